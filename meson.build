@@ -1,0 +1,42 @@
+project(
+  'fcvm', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.1',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    # Tables and structs leave out their trailing zeros, and snprintf(3) is used to cut text short.
+    '-Wno-missing-field-initializers',
+    '-Wno-format-truncation',
+    '-fstack-protector-strong',
+  ),
+  language: 'c',
+)
+
+# Programs find each other by relative paths, so an installation can be staged or moved.
+bindir = get_option('prefix') / get_option('bindir')
+libexecdir = get_option('prefix') / get_option('libexecdir') / 'fcvm'
+config = configuration_data({
+  'VERSION': meson.project_version(),
+  'LIBEXEC_FROM_BIN': run_command(
+    'realpath', '-m', '-s', '--relative-to', bindir, libexecdir, check: true,
+  ).stdout().strip(),
+})
+
+subdir('src')
+subdir('scripts')
+subdir('man')
+subdir('tests')

@@ -1,0 +1,121 @@
+# Reading a verb's command line, and building the plumbing's.
+#
+# A verb sets $usage and defines `option`, which acts on $flag and fails for one that it does not
+# know. It then calls `parse "$@"`. Words are kept in numbered variables, and lists hold references
+# to those, so `eval` never sees a user's text.
+
+die() {
+	printf 'fcvm: %s' "$1" | LC_ALL=C tr '\000-\037\177' '?' >&2
+	echo >&2
+	exit 125
+}
+
+show_usage() {
+	printf '%s\n' "$usage"
+	exit
+}
+
+word_count=0
+passed=   # for the plumbing
+operands= # the user's
+operand_count=0
+
+# Sets $reference to something that expands to the word $1.
+remember() {
+	word_count=$((word_count + 1))
+	eval "word_$word_count=\$1"
+	reference=" \"\$word_$word_count\""
+}
+
+pass() {
+	for word; do
+		remember "$word"
+		passed=$passed$reference
+	done
+}
+
+# Sets $value to the value of $flag.
+take_value() {
+	if [ "$has_attached" ]; then
+		value=$attached has_attached=''
+	elif [ "$has_next" ]; then
+		value=$next took_next=yes
+	else
+		die "$flag needs a value"
+	fi
+}
+
+pass_value() {
+	take_value
+	pass "$1" "$value"
+}
+
+take_flag() {
+	if [ "$flag" = --help ]; then show_usage; fi
+	option || die "unknown option $flag; see \`fcvm $(echo "$verb" | tr - ' ') --help\`"
+}
+
+take_long() {
+	flag=${1%%=*} attached=${1#*=} has_attached=''
+	if [ "$flag" != "$1" ]; then has_attached=yes; fi
+	case $attached in
+	true) is_true=yes ;;
+	*) is_true='' ;;
+	esac
+	take_flag
+	if [ "$has_attached" ] && [ ! "$is_true" ]; then die "$flag takes no value"; fi
+}
+
+# Several letters may share a dash, and the last may have its value attached: -it, -eA=1, -e=A=1.
+take_short() {
+	letters=${1#-}
+	while [ "$letters" ]; do
+		rest=${letters#?}
+		flag=-${letters%"$rest"} attached=${rest#=} has_attached=${rest:+yes}
+		take_flag
+		letters=${has_attached:+$rest}
+	done
+}
+
+# Options end at "--", or at operand number $last_operand if that is set: what follows is a command.
+# Sets $parsed to the number of arguments that came before that.
+parse() {
+	parsed=0 options_ended=''
+	while [ $# -gt 0 ]; do
+		has_next=${2+yes} next=${2-} took_next=''
+		case $options_ended$1 in
+		--) options_ended=yes ;;
+		--*) take_long "$1" ;;
+		-?*) take_short "$1" ;;
+		*)
+			if [ "${last_operand-}" = 0 ]; then return; fi
+			remember "$1"
+			operands=$operands$reference operand_count=$((operand_count + 1))
+			;;
+		esac
+		shift
+		parsed=$((parsed + 1))
+		if [ "$took_next" ]; then shift && parsed=$((parsed + 1)); fi
+		if [ "$operand_count" -gt 0 ] && [ "$operand_count" = "${last_operand-}" ]; then return; fi
+	done
+}
+
+# need_operands MIN MAX WHAT
+need_operands() {
+	if [ "$operand_count" -lt "$1" ] || [ "$operand_count" -gt "${2:-$operand_count}" ]; then
+		die "expected $3; see \`fcvm $(echo "$verb" | tr - ' ') --help\`"
+	fi
+}
+
+# Becomes PROGRAM COMMAND, with the passed options and the operands.
+hand_over() {
+	eval "exec \"\$bin/\$1\" \"\$2\" $passed -- $operands"
+}
+
+listing_option() {
+	case $flag in
+	-q | --quiet) pass --quiet ;;
+	--json) pass --json ;;
+	*) return 1 ;;
+	esac
+}

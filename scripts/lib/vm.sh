@@ -1,0 +1,42 @@
+# Starting a VM, which run and snapshot run share.
+
+# shellcheck source=scripts/lib/process.sh
+. "$libexec/lib/process.sh"
+
+vm_usage="      --name NAME             The VM's name
+  -d, --detach                Return once the VM takes exec, and print its id
+      --rm                    With -d, keep no status or log when it ends
+  -h, --hostname NAME         Its host name (default: its short id)
+      --vmm firecracker|qemu  Use this VMM or fail
+      --network none          No network, as without this option
+      --timeout DURATION      Kill the workload after this long
+$process_usage"
+
+detach=
+
+vm_option() {
+	case $flag in
+	--name | --vmm | --timeout) pass_value "$flag" ;;
+	-h | --hostname) pass_value --hostname ;;
+	-d | --detach) detach=yes ;;
+	--rm) pass --rm ;;
+	--network | --net)
+		take_value
+		[ "$value" = none ] || die "--network $value is not available; VMs have no network"
+		;;
+	*) process_option ;;
+	esac
+}
+
+# start_vm COMMAND...
+start_vm() {
+	eval "set -- $passed -- \"\$@\""
+	if [ ! "$detach" ]; then exec "$bin/fcvm-net" -- "$bin/fcvm-run" "$@"; fi
+
+	outcome=$("$bin/fcvm-net" -- "$bin/fcvm-run" --detach --ready-fd 3 "$@" 3>&1 >/dev/null &)
+	case $outcome in
+	'ready '*) echo "${outcome#ready }" ;;
+	'failed '*) exit "${outcome#failed }" ;;
+	*) exit 125 ;;
+	esac
+}

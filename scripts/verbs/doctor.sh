@@ -1,0 +1,117 @@
+usage="Usage: fcvm doctor [--json]
+Show each thing that fcvm needs, its state, and the command that mends it.
+Exit with 1 if VMs cannot run.
+
+      --json                  Print an array of {name, state, detail, fix}"
+
+json=
+option() { [ "$flag" = --json ] && json=yes; }
+
+parse "$@"
+need_operands 0 0 'no operand'
+
+# shellcheck source=scripts/lib/host.sh
+. "$libexec/lib/host.sh"
+
+status=0 separator='['
+install="${as_root}apt-get install"
+
+printable() { printf '%s' "$1" | LC_ALL=C tr '\000-\037\177' '?'; }
+json_text() { printf '"%s"' "$(printable "$1" | LC_ALL=C sed 's/[\\"]/\\&/g')"; }
+
+# report NAME ok|warning|error DETAIL [FIX]
+report() {
+	if [ "$2" = error ]; then status=1; fi
+	if [ "$json" ]; then
+		printf '%s\n  {"name": "%s", "state": "%s", "detail": %s, "fix": %s}' "$separator" "$1" "$2" \
+			"$(json_text "$3")" "$([ "${4-}" ] && json_text "$4" || echo null)"
+		separator=,
+	else
+		printf '%-8s %-12s %s\n' "$2" "$1" "$(printable "$3")"
+		[ ! "${4-}" ] || printf '%21s fix: %s\n' '' "$(printable "$4")"
+	fi
+}
+
+check_store() {
+	case $(stat -f -c %T "$store") in
+	btrfs | xfs) report store ok "$store; clones reflink their disks" ;;
+	*) report store ok "$store; clones copy what their source wrote to disk, about 1 ms a MiB" ;;
+	esac
+}
+
+check_guest() {
+	if find_busybox >/dev/null; then
+		report busybox ok "$(find_busybox)"
+	else
+		report busybox warning 'set-up needs a static busybox' "$install busybox-static"
+	fi
+	if [ -f "$store/guest/vmlinux" ] && [ -f "$store/guest/initramfs" ]; then
+		report kernel ok "$store/guest/vmlinux"
+	else
+		report kernel error 'there is no guest kernel' 'fcvm setup'
+	fi
+	if "$bin/fcvm-ctl" has-image fcvm:busybox 2>/dev/null; then
+		report image ok fcvm:busybox
+	else
+		report image warning 'the built-in image fcvm:busybox is missing' 'fcvm setup'
+	fi
+}
+
+check_kvm() {
+	has_kvm=
+	if ! kvm_is_plausible; then
+		report kvm warning "$kvm_problem" "$kvm_remedy"
+	elif [ "$(cat "$store/kvm" 2>/dev/null)" = works ]; then
+		report kvm ok 'a guest booted at set-up'
+		has_kvm=yes
+	else
+		report kvm warning "$(cat "$store/kvm" 2>/dev/null || echo 'it has not been tried')" 'fcvm setup'
+	fi
+}
+
+# check_vmm NAME STATE-IF-MISSING FIX
+check_vmm() {
+	if program=$("$bin/fcvm-ctl" config "$1" 2>&1); then
+		report "$1" ok "$program ($("$program" --version 2>&1 | head -n 1))"
+	else
+		report "$1" "$2" "${program#fcvm-ctl: }" "$3"
+	fi
+}
+
+check_choice() {
+	if ! vmm=$("$bin/fcvm-ctl" config vmm 2>&1); then
+		report vmm error "${vmm#fcvm-ctl: }" 'unset FCVM_VMM'
+	elif ! find_vmm "$vmm" >/dev/null; then
+		report vmm error "VMs would run on $vmm, which is missing" "$install qemu-system-x86"
+	elif [ "$has_kvm" ]; then
+		report vmm ok "VMs run on $vmm with KVM"
+	else
+		report vmm warning "VMs run on $vmm by emulation, which is slow and is not a security boundary"
+	fi
+}
+
+check_tap() {
+	if problem=$("$bin/fcvm-net" --require-tap true 2>&1); then
+		report tap ok 'VMs get a network card in a namespace of their own'
+	elif [ -w /dev/net/tun ]; then
+		report tap warning "VMs get no network card: ${problem#fcvm-net: }" \
+			"${as_root}sysctl -e kernel.apparmor_restrict_unprivileged_userns=0 user.max_user_namespaces=15000"
+	else
+		report tap warning "VMs get no network card: ${problem#fcvm-net: }" \
+			"${as_root}modprobe tun && ${as_root}chmod 666 /dev/net/tun"
+	fi
+}
+
+if store=$("$bin/fcvm-ctl" config store 2>&1); then
+	check_store
+	check_guest
+	check_kvm
+	check_vmm firecracker warning "${has_kvm:+fcvm setup}"
+	check_vmm qemu warning "$install qemu-system-x86"
+	check_choice
+	check_tap
+else
+	report store error "${store#fcvm-ctl: }" 'export FCVM_BASE_DIR="$HOME/fcvm"'
+fi
+[ ! "$json" ] || printf '\n]\n'
+exit "$status"

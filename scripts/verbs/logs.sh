@@ -1,0 +1,22 @@
+usage="Usage: fcvm logs [OPTION...] VM
+Print a workload's output.
+
+  -f, --follow                Go on printing until the VM ends
+  -n, --tail COUNT            Start with the last COUNT lines
+  -t, --timestamps            Put the time before each line
+      --since TIME            Leave out what is older: a date, or a duration such as 10m
+      --until TIME            Leave out what is newer"
+
+option() {
+	case $flag in
+	-f | --follow) pass --follow ;;
+	-n | --tail) pass_value --tail ;;
+	-t | --timestamps) pass --timestamps ;;
+	--since | --until) pass_value "$flag" ;;
+	*) return 1 ;;
+	esac
+}
+
+parse "$@"
+need_operands 1 1 'one VM'
+hand_over fcvm-ctl logs

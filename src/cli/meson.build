@@ -1,0 +1,14 @@
+cli = declare_dependency(
+  link_with: static_library(
+    'cli',
+    files(
+      'command.c',
+      'output.c',
+      'process_options.c',
+      'report.c',
+      'terminal.c',
+    ),
+    dependencies: libfcvm,
+  ),
+  dependencies: libfcvm,
+)

@@ -1,0 +1,27 @@
+/* Users and groups, from the container's own files. A static program has no NSS. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "core/error.h"
+
+#define ACCOUNT_MAX_GROUPS 1024
+
+struct account {
+	uid_t uid;
+	gid_t gid;
+	gid_t groups[ACCOUNT_MAX_GROUPS];
+	size_t group_count;
+	char home[PATH_MAX];
+};
+
+/*
+ * Resolves USER[:GROUP], names or numbers, against the text of /etc/passwd and /etc/group. An empty
+ * USER is root. A number needs no entry.
+ */
+int account_resolve(const char *spec, const char *passwd, const char *group,
+		    struct account *ret_account, struct fcvm_error *err);
+
+/* The same, against the files under the current root. */
+int account_look_up(const char *spec, struct account *ret_account, struct fcvm_error *err);

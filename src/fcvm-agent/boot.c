@@ -1,0 +1,131 @@
+#include "boot.h"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "core/io.h"
+
+#define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
+
+int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
+	      const char *options, struct fcvm_error *err)
+{
+	if (mkdir(target, 0755) < 0 && errno != EEXIST)
+		return fcvm_fail_errno(err, "make %s", target);
+	if (mount(source, target, type, flags, options) < 0)
+		return fcvm_fail_errno(err, "mount %s on %s", source, target);
+	return 0;
+}
+
+static int mount_kernel_views(struct fcvm_error *err)
+{
+	static const struct {
+		const char *type, *target;
+		unsigned long flags;
+		const char *options;
+	} views[] = {
+		{ "devtmpfs", "/dev", MS_NOSUID, NULL },
+		{ "devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "ptmxmode=0666,mode=0620,gid=5" },
+		{ "proc", "/proc", HARDENED, NULL },
+		{ "sysfs", "/sys", HARDENED, NULL },
+		{ "cgroup2", "/sys/fs/cgroup", HARDENED, "nsdelegate" },
+		{ "tmpfs", "/run", MS_NOSUID | MS_NODEV, "mode=0755" },
+	};
+
+	for (size_t i = 0; i < FCVM_COUNT(views); i++) {
+		int r = mount_new(views[i].type, views[i].target, views[i].type, views[i].flags,
+				  views[i].options, err);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+/* The files' names sort in the order of their dependencies. */
+static int load_modules(const char *group, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	char path[64];
+
+	snprintf(path, sizeof(path), "/modules/%s", group);
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, path);
+	int r = dirfd < 0 ? dirfd : fcvm_list_dir(dirfd, ".", &names);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read %s", path);
+
+	for (size_t i = 0; i < names.count; i++) {
+		FCVM_AUTO_CLOSE int fd = openat(dirfd, names.items[i], O_RDONLY | O_CLOEXEC);
+
+		/* A driver whose hardware is absent is no reason to give up the boot. */
+		if (fd < 0 || (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST &&
+			       errno != ENODEV && errno != EOPNOTSUPP))
+			return fcvm_fail_errno(err, "load module %s", names.items[i]);
+		unlinkat(dirfd, names.items[i], 0);
+	}
+	return 0;
+}
+
+static int mount_container_root(struct fcvm_error *err)
+{
+	struct stat root;
+
+	int r = mount_new("/dev/vda", "/image", "ext4", MS_RDONLY, NULL, err);
+	if (r < 0)
+		return r;
+	/* The disk is sparse, so its inode tables are zero already. */
+	r = mount_new("/dev/vdb", "/scratch", "ext4", MS_NOATIME,
+		      "noinit_itable,no_prefetch_block_bitmaps", err);
+	if (r < 0)
+		return r;
+
+	/* An overlay's root has the owner and mode of its upper directory. */
+	if (stat("/image", &root) < 0 || mkdir("/scratch/work", 0700) < 0 ||
+	    mkdir("/scratch/upper", 0700) < 0 ||
+	    chown("/scratch/upper", root.st_uid, root.st_gid) < 0 ||
+	    chmod("/scratch/upper", root.st_mode & ALLPERMS) < 0)
+		return fcvm_fail_errno(err, "prepare the scratch disk");
+	return mount_new(
+		"overlay", CONTAINER_ROOT, "overlay", 0,
+		"lowerdir=/image,upperdir=/scratch/upper,workdir=/scratch/work,redirect_dir=on",
+		err);
+}
+
+static int raise_loopback(struct fcvm_error *err)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK };
+	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+		return fcvm_fail_errno(err, "bring up the loopback interface");
+	return 0;
+}
+
+/* Docker's defaults. A kernel that lacks one of these still runs containers. */
+static void tune_kernel(void)
+{
+	fcvm_write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
+	fcvm_write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range", "0 2147483647");
+}
+
+int boot_guest(const char *transport, struct fcvm_error *err)
+{
+	int r = mount_kernel_views(err);
+
+	if (r == 0)
+		r = load_modules("common", err);
+	if (r == 0)
+		r = load_modules(transport, err);
+	if (r == 0)
+		r = mount_container_root(err);
+	if (r == 0)
+		r = raise_loopback(err);
+	tune_kernel();
+	return r;
+}

@@ -1,0 +1,14 @@
+/* From a kernel with an initramfs to a guest that has its drivers and the container's root. */
+#pragma once
+
+#include "core/error.h"
+
+/* The image with the scratch disk overlaid. */
+#define CONTAINER_ROOT "/container"
+
+/* `transport` names the link's kind, whose drivers are loaded too. */
+int boot_guest(const char *transport, struct fcvm_error *err);
+
+/* Mounts a file system, making the mount point if it is missing. */
+int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
+	      const char *options, struct fcvm_error *err);

@@ -1,0 +1,102 @@
+#include "cgroup.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/clock.h"
+#include "core/io.h"
+
+#define ROOT "/sys/fs/cgroup"
+
+/* Left for the agent's buffers and for `exec --vm` when the container has taken all it may. */
+#define RESERVE_KIB 6144
+
+#define FREEZE_WAIT_MS 2000
+
+static int directory = -1, freeze_fd = -1;
+static bool frozen;
+
+/* The number after `key` in a file of "key number" lines, or 0. */
+static uint64_t read_counter(int dirfd, const char *path, const char *key)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+
+	if (fcvm_read_file(dirfd, path, FCVM_MIB, &contents) < 0)
+		return 0;
+	const char *text = fcvm_buffer_text(&contents);
+	const char *found = text ? strstr(text, key) : NULL;
+
+	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
+}
+
+static int limit_memory(void)
+{
+	uint64_t available_kib = read_counter(AT_FDCWD, "/proc/meminfo", "MemAvailable:");
+	char limit[32];
+
+	if (available_kib < 2 * (uint64_t)RESERVE_KIB)
+		return 0;
+	snprintf(limit, sizeof(limit), "%luK", (unsigned long)(available_kib - RESERVE_KIB));
+	return fcvm_write_setting(directory, "memory.max", limit);
+}
+
+int cgroup_create(struct fcvm_error *err)
+{
+	if (fcvm_write_setting(AT_FDCWD, ROOT "/cgroup.subtree_control", "+memory +pids") < 0 ||
+	    mkdir(ROOT "/container", 0755) < 0)
+		return fcvm_fail_errno(err, "make the container's cgroup");
+	directory = fcvm_open_dir(AT_FDCWD, ROOT "/container");
+	freeze_fd = openat(directory, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
+	if (freeze_fd < 0 || limit_memory() < 0)
+		return fcvm_fail_errno(err, "set up the container's cgroup");
+	return 0;
+}
+
+int cgroup_fd(void)
+{
+	return directory;
+}
+
+static bool reports_frozen(int events_fd)
+{
+	char events[128] = "";
+
+	return pread(events_fd, events, sizeof(events) - 1, 0) > 0 && strstr(events, "frozen 1");
+}
+
+int cgroup_freeze(struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
+	int64_t deadline_ms = fcvm_now_ms() + FREEZE_WAIT_MS;
+
+	if (events_fd < 0 || write(freeze_fd, "1", 1) < 0)
+		return fcvm_fail_errno(err, "freeze the container");
+	frozen = true;
+	/*
+	 * A process that is still in a long system call at the deadline will stop on its way out of
+	 * the kernel, so it is safe to go on without it.
+	 */
+	while (!reports_frozen(events_fd) && fcvm_wait_fd(events_fd, POLLPRI, deadline_ms) == 0)
+		continue;
+	return 0;
+}
+
+int cgroup_thaw(struct fcvm_error *err)
+{
+	if (frozen && write(freeze_fd, "0", 1) < 0)
+		return fcvm_fail_errno(err, "thaw the container");
+	frozen = false;
+	return 0;
+}
+
+bool cgroup_saw_oom_kill(void)
+{
+	static uint64_t reported;
+	uint64_t before = reported;
+
+	reported = read_counter(directory, "memory.events", "oom_kill ");
+	return reported > before;
+}

@@ -1,0 +1,182 @@
+#include "jobs.h"
+
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include "cgroup.h"
+#include "spawn.h"
+
+struct job {
+	struct job *next;
+	struct fcvm_channel channel; /* it has no link once the host has been told the end */
+	pid_t pid;		     /* 0 once reaped */
+	int terminal, outcome;
+	bool detached;
+	struct fcvm_exit exit;
+};
+
+static struct job *jobs;
+
+static struct job *find_job(uint32_t channel)
+{
+	for (struct job *job = jobs; job; job = job->next)
+		if (job->channel.link && job->channel.id == channel)
+			return job;
+	return NULL;
+}
+
+static void send_exit(struct fcvm_link *link, uint32_t channel, const struct fcvm_exit *exit)
+{
+	struct fcvm_buffer fields = { 0 };
+
+	fcvm_exit_encode(exit, &fields);
+	fcvm_link_send_fields(link, FCVM_FRAME_EXIT, channel, &fields);
+}
+
+static int start_job(struct fcvm_link *link, const struct fcvm_frame *frame, struct fcvm_error *err)
+{
+	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
+	FCVM_AUTO_FREE struct job *job = calloc(1, sizeof(*job));
+	struct spawned spawned;
+
+	int r = job ? fcvm_process_decode(frame->payload, &process) : -ENOMEM;
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read the command");
+	job->detached = process.flags & FCVM_PROCESS_DETACHED;
+	r = frame->channel == FCVM_WORKLOAD_CHANNEL ? spawn_workload(&process, &spawned, err)
+						    : spawn_exec(&process, &spawned, err);
+	if (r < 0)
+		return r;
+
+	fcvm_channel_init(&job->channel, link, frame->channel, spawned.streams);
+	job->pid = spawned.pid;
+	job->terminal = spawned.terminal;
+	job->outcome = spawned.outcome;
+	job->next = jobs;
+	jobs = FCVM_TAKE(job);
+	return 0;
+}
+
+static void resize(const struct job *job, struct fcvm_bytes fields)
+{
+	const struct winsize size = {
+		.ws_row = (uint16_t)fcvm_get_number(fields, FCVM_FIELD_ROWS, 0),
+		.ws_col = (uint16_t)fcvm_get_number(fields, FCVM_FIELD_COLUMNS, 0),
+	};
+
+	if (job->terminal >= 0)
+		ioctl(job->terminal, TIOCSWINSZ, &size);
+}
+
+int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
+{
+	if (frame->type == FCVM_FRAME_START) {
+		struct fcvm_exit refusal = { .status = FCVM_EXIT_FAILURE };
+
+		if (start_job(link, frame, &refusal.error) < 0)
+			send_exit(link, frame->channel, &refusal);
+		return 0;
+	}
+
+	/* A frame for a job that is gone has crossed its EXIT. */
+	struct job *job = find_job(frame->channel);
+
+	if (job && fcvm_is_stream_frame(frame))
+		return fcvm_channel_receive(&job->channel, frame);
+	if (job && frame->type == FCVM_FRAME_RESIZE)
+		resize(job, frame->payload);
+	if (job && frame->type == FCVM_FRAME_SIGNAL && job->pid > 0)
+		kill(job->pid, (int)fcvm_get_number(frame->payload, FCVM_FIELD_SIGNAL, 0));
+	return 0;
+}
+
+static void read_outcome(void *object, short events)
+{
+	struct job *job = object;
+	struct spawn_failure failure;
+	ssize_t count = read(job->outcome, &failure, sizeof(failure));
+
+	(void)events;
+	if (count < 0)
+		return;
+	fcvm_close(&job->outcome);
+	if (count == sizeof(failure)) {
+		job->exit.error = failure.error;
+	} else if (job->channel.link) {
+		fcvm_link_send_fields(job->channel.link, FCVM_FRAME_STARTED, job->channel.id, NULL);
+		if (job->detached)
+			fcvm_channel_orphan(&job->channel);
+	}
+}
+
+static void note_exit(struct job *job, int wait_status)
+{
+	job->pid = 0;
+	job->exit.status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+						  : FCVM_EXIT_SIGNALLED + WTERMSIG(wait_status);
+	/* A shell whose child was killed ends with the same status. */
+	job->exit.out_of_memory =
+		job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL && cgroup_saw_oom_kill();
+}
+
+void jobs_reap(void)
+{
+	int wait_status;
+
+	for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
+		for (struct job *job = jobs; job; job = job->next)
+			if (job->pid == pid)
+				note_exit(job, wait_status);
+}
+
+static bool has_ended(const struct job *job)
+{
+	return job->pid == 0 && job->outcome < 0;
+}
+
+/* A job outlives its process while children of that hold its output open. */
+static void free_finished_jobs(void)
+{
+	for (struct job **slot = &jobs; *slot;) {
+		struct job *job = *slot;
+
+		if (job->channel.link || !has_ended(job) ||
+		    !fcvm_channel_sources_closed(&job->channel)) {
+			slot = &job->next;
+			continue;
+		}
+		*slot = job->next;
+		fcvm_channel_finish(&job->channel);
+		fcvm_close(&job->terminal);
+		free(job);
+	}
+}
+
+void jobs_watch(struct fcvm_loop *loop)
+{
+	for (struct job *job = jobs; job; job = job->next) {
+		if (job->pid == 0)
+			fcvm_channel_drain(&job->channel);
+		if (job->channel.link && has_ended(job) &&
+		    fcvm_channel_sources_ended(&job->channel)) {
+			send_exit(job->channel.link, job->channel.id, &job->exit);
+			fcvm_channel_orphan(&job->channel);
+		}
+	}
+	free_finished_jobs();
+	for (struct job *job = jobs; job; job = job->next) {
+		fcvm_loop_watch(loop, &job->outcome, POLLIN, read_outcome, job);
+		fcvm_channel_watch(&job->channel, loop);
+	}
+}
+
+void jobs_change_host(void)
+{
+	for (struct job *job = jobs; job; job = job->next) {
+		if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
+			fcvm_channel_renew(&job->channel);
+		else
+			fcvm_channel_orphan(&job->channel);
+	}
+}

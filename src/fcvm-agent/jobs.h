@@ -1,0 +1,16 @@
+/* The processes that the host has started, each with its channel. */
+#pragma once
+
+#include "core/link.h"
+
+/* Handles START, SIGNAL, RESIZE and the frames of streams. */
+int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame);
+
+/* Reports the jobs that are over, and asks the loop for what the others wait for. */
+void jobs_watch(struct fcvm_loop *loop);
+
+/* Collects every child that has ended, orphans of `exec --vm` included. */
+void jobs_reap(void);
+
+/* In a clone, the workload's streams go to the new host, and the source's execs run on unheard. */
+void jobs_change_host(void);

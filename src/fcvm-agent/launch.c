@@ -1,0 +1,158 @@
+#include "launch.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "core/io.h"
+#include "privileges.h"
+#include "rootfs.h"
+#include "spawn.h"
+
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+static bool is_privileged(const struct launch *launch)
+{
+	return launch->process->flags & FCVM_PROCESS_PRIVILEGED;
+}
+
+static int enter_place(const struct launch *launch, struct fcvm_error *err)
+{
+	const char *directory = launch->process->directory;
+
+	if (launch->place == LAUNCH_IN_VM)
+		return 0;
+	if (launch->place == LAUNCH_IN_CONTAINER) {
+		if (setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
+			return fcvm_fail_errno(err, "enter the container");
+		return 0;
+	}
+	/* Only now is the process in the cgroup that is to be the namespace's root. */
+	if (unshare(CLONE_NEWCGROUP) < 0)
+		return fcvm_fail_errno(err, "make a cgroup namespace");
+	int r = rootfs_enter(is_privileged(launch), err);
+	if (r == 0 && directory && fcvm_make_directories(directory, 0755) < 0)
+		return fcvm_fail_errno(err, "make the working directory %s", directory);
+	return r;
+}
+
+/* Opened by name in the new root, so that ttyname(3) finds it. */
+static int open_terminal(int number)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/pts/%d", number);
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+
+	return fd < 0 || ioctl(fd, TIOCSCTTY, 0) < 0 ? -1 : fd;
+}
+
+static int connect_streams(const struct launch *launch, uid_t owner, struct fcvm_error *err)
+{
+	int terminal = -1;
+
+	if (setsid() < 0)
+		return fcvm_fail_errno(err, "start a session");
+	if (launch->terminal_number >= 0 && (terminal = open_terminal(launch->terminal_number)) < 0)
+		return fcvm_fail_errno(err, "open the terminal");
+
+	for (int stream = 0; stream < FCVM_STREAM_COUNT; stream++) {
+		int fd = terminal >= 0 ? terminal : launch->streams[stream];
+
+		/* The user must own the streams to open /dev/stdout, as many servers do. */
+		if (fd >= 0 && owner != 0 && fchown(fd, owner, (gid_t)-1) < 0)
+			return fcvm_fail_errno(err, "hand over the standard streams");
+		if (fd < 0)
+			fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+		if (fd < 0 || dup2(fd, stream) < 0)
+			return fcvm_fail_errno(err, "connect the standard streams");
+	}
+	return 0;
+}
+
+static void complete_environment(struct fcvm_process *process, const struct account *account)
+{
+	char hostname[HOST_NAME_MAX + 1] = "";
+
+	gethostname(hostname, sizeof(hostname));
+	fcvm_env_default(&process->env, "PATH", DEFAULT_PATH);
+	fcvm_env_default(&process->env, "HOSTNAME", hostname);
+	if (process->flags & FCVM_PROCESS_TERMINAL)
+		fcvm_env_default(&process->env, "TERM", "xterm");
+	fcvm_env_default(&process->env, "HOME", account->home);
+}
+
+static int prepare(const struct launch *launch, struct fcvm_error *err)
+{
+	struct fcvm_process *process = launch->process;
+	const char *directory = process->directory ?: "/";
+	struct account account;
+	sigset_t none;
+
+	int r = enter_place(launch, err);
+	if (r == 0)
+		r = account_look_up(process->user ?: "", &account, err);
+	if (r == 0)
+		r = connect_streams(launch, account.uid, err);
+	if (r < 0)
+		return r;
+	if (process->directory && chdir(directory) < 0)
+		return fcvm_fail_errno(err, "enter the working directory %s", directory);
+
+	complete_environment(process, &account);
+	if (process->env.failed)
+		return fcvm_fail_memory(err);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	return privileges_drop(&account, is_privileged(launch), err);
+}
+
+/* As execvpe(3), but with the new environment's PATH, and never through a shell. */
+static int execute(const struct fcvm_process *process)
+{
+	char *const *argv = process->argv.items;
+	int r = -ENOENT;
+
+	if (strchr(argv[0], '/')) {
+		execve(argv[0], argv, process->env.items);
+		return fcvm_errno();
+	}
+	for (const char *next = fcvm_env_get(&process->env, "PATH"); next && argv[0][0];) {
+		size_t length = strcspn(next, ":");
+		char path[PATH_MAX];
+
+		if (length > 0 && length + strlen(argv[0]) + 2 <= sizeof(path)) {
+			stpcpy(stpcpy(mempcpy(path, next, length), "/"), argv[0]);
+			/* A failed execve(2) costs far more than a failed look-up. */
+			if (access(path, F_OK) == 0)
+				execve(path, argv, process->env.items);
+			if (errno != ENOENT && errno != ENOTDIR && errno != EACCES)
+				return fcvm_errno();
+			if (errno == EACCES && access(path, F_OK) == 0)
+				r = -EACCES;
+		}
+		next = next[length] ? next + length + 1 : NULL;
+	}
+	return r;
+}
+
+_Noreturn void launch_command(const struct launch *launch, int outcome_fd)
+{
+	const char *command = launch->process->argv.items[0];
+	struct spawn_failure failure = { .status = FCVM_EXIT_FAILURE };
+
+	if (prepare(launch, &failure.error) == 0) {
+		int r = execute(launch->process);
+
+		failure.status = r == -ENOENT ? FCVM_EXIT_NOT_FOUND : FCVM_EXIT_CANNOT_RUN;
+		if (r == -ENOENT && !strchr(command, '/'))
+			fcvm_error_set(&failure.error, "%s: command not found in PATH", command);
+		else
+			fcvm_error_set_code(&failure.error, r, "cannot run %s", command);
+	}
+	fcvm_write_all(outcome_fd, &failure, sizeof(failure));
+	_exit(failure.status);
+}

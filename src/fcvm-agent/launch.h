@@ -1,0 +1,22 @@
+/* The child's half of a spawn: from the fork to the command. */
+#pragma once
+
+#include "core/channel.h"
+#include "core/process.h"
+
+enum launch_place {
+	LAUNCH_NEW_CONTAINER,
+	LAUNCH_IN_CONTAINER,
+	LAUNCH_IN_VM,
+};
+
+struct launch {
+	struct fcvm_process *process;
+	enum launch_place place;
+	int workload_pidfd;
+	int streams[FCVM_STREAM_COUNT]; /* negative for /dev/null */
+	int terminal_number;		/* if not negative, it stands for all three */
+};
+
+/* If the command cannot run, writes a struct spawn_failure to `outcome_fd` and exits. */
+_Noreturn void launch_command(const struct launch *launch, int outcome_fd);

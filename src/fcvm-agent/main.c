@@ -1,0 +1,180 @@
+/* fcvm-agent: PID 1 of a guest. It boots it, then does what the host asks over the link. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/reboot.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <termios.h>
+
+#include "boot.h"
+#include "cgroup.h"
+#include "config.h"
+#include "core/clock.h"
+#include "core/process.h"
+#include "identity.h"
+#include "jobs.h"
+#include "transport.h"
+
+struct agent {
+	const char *transport;
+	struct fcvm_link link;
+	struct fcvm_loop loop;
+	int child_signals;
+	bool must_park; /* the host has asked for a snapshot */
+	bool is_parked;
+	struct fcvm_error error;
+};
+
+/* The host shows the console's last lines when its VMM exits, which a reboot makes it do. */
+static _Noreturn void give_up(const struct fcvm_error *err)
+{
+	dprintf(STDERR_FILENO, "fcvm-agent: %s\n", err->message);
+	tcdrain(STDERR_FILENO);
+	reboot(RB_AUTOBOOT);
+	_exit(FCVM_EXIT_FAILURE);
+}
+
+static void check(int result, const struct fcvm_error *err)
+{
+	if (result < 0)
+		give_up(err);
+}
+
+static void on_opened(void *owner, bool new_session)
+{
+	struct agent *agent = owner;
+
+	agent->is_parked = false;
+	if (new_session)
+		jobs_change_host();
+}
+
+static int on_frame(void *owner, const struct fcvm_frame *frame)
+{
+	struct agent *agent = owner;
+	struct fcvm_error *err = &agent->error;
+
+	switch (frame->type) {
+	case FCVM_FRAME_IDENTITY:
+		check(identity_assume(frame->payload, err), err);
+		check(cgroup_thaw(err), err);
+		fcvm_link_send_fields(&agent->link, FCVM_FRAME_READY, 0, NULL);
+		return 0;
+	case FCVM_FRAME_FREEZE:
+		agent->must_park = true;
+		return 0;
+	case FCVM_FRAME_THAW:
+		check(identity_set_clock(frame->payload, err), err);
+		check(cgroup_thaw(err), err);
+		return 0;
+	default:
+		return jobs_receive(&agent->link, frame);
+	}
+}
+
+static void on_child_signal(void *object, short events)
+{
+	const struct agent *agent = object;
+	struct signalfd_siginfo signals[2];
+
+	(void)events;
+	if (read(agent->child_signals, signals, sizeof(signals)) > 0)
+		jobs_reap();
+}
+
+static void take_turn(struct agent *agent)
+{
+	struct fcvm_link *link = &agent->link;
+
+	fcvm_link_watch(link, &agent->loop);
+	if (agent->must_park && agent->is_parked && fcvm_link_is_held(link)) {
+		agent->must_park = false;
+		fcvm_link_regreet(link);
+	}
+	int r = fcvm_loop_turn(&agent->loop, link->fd < 0 ? 0 : FCVM_NEVER);
+	if (r < 0)
+		check(fcvm_fail_code(&agent->error, r, "wait for events"), &agent->error);
+	check(link->failure, &link->error);
+
+	if (link->fd < 0) {
+		int fd = transport_connect(agent->transport, &agent->error);
+
+		check(fd, &agent->error);
+		fcvm_link_attach(link, fd);
+	}
+}
+
+/*
+ * The snapshot is taken somewhere in here. No job is served meanwhile, so nothing is queued that a
+ * clone's new session would drop. The next greeting, from this host or a clone's, ends the wait.
+ */
+static void park(struct agent *agent)
+{
+	check(cgroup_freeze(&agent->error), &agent->error);
+	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, NULL);
+	fcvm_link_hold(&agent->link);
+	agent->is_parked = true;
+	while (agent->is_parked)
+		take_turn(agent);
+}
+
+static int prepare_self(struct agent *agent, struct fcvm_error *err)
+{
+	const struct rlimit open_files = { 1048576, 1048576 };
+	sigset_t blocked;
+
+	umask(022);
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGCHLD);
+	agent->child_signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC);
+	/* Blocked and not ignored, so that children need only clear their mask. */
+	sigaddset(&blocked, SIGPIPE);
+	/* A child has the link open until its exec, so the container must not see into it. */
+	if (agent->child_signals < 0 || sigprocmask(SIG_BLOCK, &blocked, NULL) < 0 ||
+	    setrlimit(RLIMIT_NOFILE, &open_files) < 0 || prctl(PR_SET_DUMPABLE, 0UL) < 0)
+		return fcvm_fail_errno(err, "set up the agent");
+	return 0;
+}
+
+static _Noreturn void serve(const char *transport)
+{
+	static const struct fcvm_link_events events = { on_opened, on_frame };
+	struct agent agent = { .transport = transport };
+	struct fcvm_error *err = &agent.error;
+
+	check(prepare_self(&agent, err), err);
+	check(boot_guest(agent.transport, err), err);
+	check(identity_create_files(err), err);
+	check(cgroup_create(err), err);
+	fcvm_link_init(&agent.link, 0, &events, &agent);
+
+	for (;;) {
+		jobs_watch(&agent.loop);
+		fcvm_loop_watch(&agent.loop, &agent.child_signals, POLLIN, on_child_signal, &agent);
+		take_turn(&agent);
+		while (agent.must_park)
+			park(&agent);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	const char *option = argc == 2 ? argv[1] : "";
+	const char *transport = getenv("fcvm_link");
+
+	if (strcmp(option, "--version") == 0)
+		return puts("fcvm-agent " FCVM_VERSION) < 0;
+	if (strcmp(option, "--help") == 0)
+		return puts("Usage: fcvm-agent [--help | --version]\n"
+			    "Be the first process of an fcvm guest. fcvm-run puts it there.") < 0;
+	/* PID 1 of a container on the host is no guest either. */
+	if (getpid() != 1 || !transport) {
+		fputs("fcvm-agent: this program runs only as PID 1 of an fcvm guest\n", stderr);
+		return FCVM_EXIT_FAILURE;
+	}
+	serve(transport);
+}

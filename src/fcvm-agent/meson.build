@@ -1,0 +1,23 @@
+agent_sources = files(
+  'account.c',
+  'boot.c',
+  'cgroup.c',
+  'identity.c',
+  'jobs.c',
+  'launch.c',
+  'main.c',
+  'privileges.c',
+  'rootfs.c',
+  'spawn.c',
+  'transport.c',
+)
+
+# It runs alone in an initramfs, where a sanitizer's runtime cannot follow.
+executable(
+  'fcvm-agent', agent_sources, core_sources,
+  include_directories: includes,
+  link_args: ['-static', '-Wl,--gc-sections', '-Wl,--strip-debug'],
+  override_options: ['b_sanitize=none', 'b_pie=false'],
+  install: true,
+  install_dir: libexecdir,
+)

@@ -1,0 +1,7 @@
+/* What a process of the container may do. */
+#pragma once
+
+#include "account.h"
+
+/* Becomes `account` for good. Unless `privileged`, keeps only a container's usual capabilities. */
+int privileges_drop(const struct account *account, bool privileged, struct fcvm_error *err);

@@ -1,0 +1,202 @@
+#include "rootfs.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "boot.h"
+#include "core/io.h"
+#include "identity.h"
+
+#define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
+
+static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
+
+/* Mounts of the VM, detached before its root goes out of reach. */
+struct imports {
+	int etc[FCVM_COUNT(etc_files)];
+	int terminals;
+};
+
+static int detach(const char *path)
+{
+	return open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+}
+
+static int attach(int tree, const char *target)
+{
+	return move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
+static int take_imports(struct imports *imports, struct fcvm_error *err)
+{
+	char path[64];
+
+	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
+		snprintf(path, sizeof(path), IDENTITY_DIR "/%s", etc_files[i]);
+		imports->etc[i] = detach(path);
+		if (imports->etc[i] < 0)
+			return fcvm_fail_errno(err, "bind %s", path);
+	}
+	imports->terminals = detach("/dev/pts");
+	return imports->terminals < 0 ? fcvm_fail_errno(err, "bind /dev/pts") : 0;
+}
+
+/* An initramfs cannot be pivoted away from. A mount on top of it hides it as well. */
+static int switch_root(bool privileged, struct fcvm_error *err)
+{
+	if (chdir(CONTAINER_ROOT) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 ||
+	    chroot(".") < 0 || chdir("/") < 0)
+		return fcvm_fail_errno(err, "enter the container's root");
+	/* Device nodes that came with the image must not open. */
+	if (!privileged && mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) < 0)
+		return fcvm_fail_errno(err, "restrict the container's root");
+	return 0;
+}
+
+static int make_basic_devices(struct fcvm_error *err)
+{
+	static const struct {
+		const char *path;
+		unsigned major, minor;
+	} devices[] = {
+		{ "/dev/null", 1, 3 },	 { "/dev/zero", 1, 5 },	   { "/dev/full", 1, 7 },
+		{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
+	};
+
+	int r = mount_new("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755,size=65536k", err);
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < FCVM_COUNT(devices); i++)
+		if (mknod(devices[i].path, S_IFCHR, makedev(devices[i].major, devices[i].minor)) <
+			    0 ||
+		    chmod(devices[i].path, 0666) < 0)
+			return fcvm_fail_errno(err, "make %s", devices[i].path);
+	return 0;
+}
+
+static int populate_dev(const struct imports *imports, bool privileged, struct fcvm_error *err)
+{
+	static const char *const links[][2] = {
+		{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
+		{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
+		{ "/dev/ptmx", "pts/ptmx" },	      { "/dev/core", "/proc/kcore" },
+	};
+
+	int r = privileged ? mount_new("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, NULL, err)
+			   : make_basic_devices(err);
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < FCVM_COUNT(links); i++)
+		if (symlink(links[i][1], links[i][0]) < 0 && errno != EEXIST)
+			return fcvm_fail_errno(err, "make %s", links[i][0]);
+	if (fcvm_make_directories("/dev/pts", 0755) < 0 ||
+	    attach(imports->terminals, "/dev/pts") < 0)
+		return fcvm_fail_errno(err, "mount /dev/pts");
+
+	r = mount_new("shm", "/dev/shm", "tmpfs", HARDENED, "mode=1777,size=65536k", err);
+	return r < 0 ? r : mount_new("mqueue", "/dev/mqueue", "mqueue", HARDENED, NULL, err);
+}
+
+static int mount_kernel_views(bool privileged, struct fcvm_error *err)
+{
+	unsigned long flags = privileged ? HARDENED : HARDENED | MS_RDONLY;
+
+	int r = mount_new("proc", "/proc", "proc", HARDENED, NULL, err);
+	if (r == 0)
+		r = mount_new("sysfs", "/sys", "sysfs", flags, NULL, err);
+	if (r == 0)
+		r = mount_new("cgroup", "/sys/fs/cgroup", "cgroup2", flags, NULL, err);
+	return r;
+}
+
+static int make_read_only(const char *path)
+{
+	if (mount(path, path, NULL, MS_BIND, NULL) < 0)
+		return -1;
+	return mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | HARDENED, NULL);
+}
+
+static int mask(const char *path)
+{
+	if (mount("/dev/null", path, NULL, MS_BIND, NULL) == 0)
+		return 0;
+	return errno == ENOTDIR ? mount("tmpfs", path, "tmpfs", MS_RDONLY, NULL) : -1;
+}
+
+/* The parts of /proc and /sys through which root could control or read the kernel. */
+static int hide_kernel_controls(struct fcvm_error *err)
+{
+	static const struct {
+		const char *path;
+		int (*protect)(const char *path);
+	} controls[] = {
+		{ "/proc/bus", make_read_only },
+		{ "/proc/fs", make_read_only },
+		{ "/proc/irq", make_read_only },
+		{ "/proc/sys", make_read_only },
+		{ "/proc/sysrq-trigger", make_read_only },
+		{ "/proc/acpi", mask },
+		{ "/proc/kcore", mask },
+		{ "/proc/keys", mask },
+		{ "/proc/timer_list", mask },
+		{ "/sys/firmware", mask },
+	};
+
+	for (size_t i = 0; i < FCVM_COUNT(controls); i++)
+		if (controls[i].protect(controls[i].path) < 0 && errno != ENOENT)
+			return fcvm_fail_errno(err, "protect %s", controls[i].path);
+	return 0;
+}
+
+/* Whatever the image has at `path`, be it a dangling link, becomes a file to mount on. */
+static int make_mount_file(const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status) == 0) {
+		if (S_ISREG(status.st_mode))
+			return 0;
+		if (remove(path) < 0)
+			return -1;
+	}
+	return mknod(path, S_IFREG | 0644, 0);
+}
+
+static int populate_etc(const struct imports *imports, struct fcvm_error *err)
+{
+	char path[64];
+
+	if (fcvm_make_directories("/etc", 0755) < 0)
+		return fcvm_fail_errno(err, "make /etc");
+	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
+		snprintf(path, sizeof(path), "/etc/%s", etc_files[i]);
+		if (make_mount_file(path) < 0 || attach(imports->etc[i], path) < 0)
+			return fcvm_fail_errno(err, "mount %s", path);
+	}
+	if (symlink("/proc/mounts", "/etc/mtab") < 0 && errno != EEXIST)
+		return fcvm_fail_errno(err, "make /etc/mtab");
+	return 0;
+}
+
+int rootfs_enter(bool privileged, struct fcvm_error *err)
+{
+	struct imports imports;
+
+	/* Everything is mounted after the switch, so the image's links lead only into the image. */
+	int r = take_imports(&imports, err);
+	if (r == 0)
+		r = switch_root(privileged, err);
+	if (r == 0)
+		r = mount_kernel_views(privileged, err);
+	if (r == 0)
+		r = populate_dev(&imports, privileged, err);
+	if (r == 0 && !privileged)
+		r = hide_kernel_controls(err);
+	if (r == 0)
+		r = populate_etc(&imports, err);
+	return r;
+}

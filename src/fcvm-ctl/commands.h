@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/command.h"
+#include "store/vm.h"
+
+extern const struct cli_command exec_command;
+extern const struct cli_command list_command, inspect_command;
+extern const struct cli_command logs_command;
+extern const struct cli_command stop_command, kill_command, wait_command, remove_command;
+extern const struct cli_command snapshot_create_command, snapshot_list_command,
+	snapshot_remove_command;
+extern const struct cli_command config_command, has_image_command;
+
+/* The store, opened on first use and kept until the program ends. */
+int open_store(const struct fcvm_store **ret_store, struct fcvm_error *err);
+
+/* Opens the VM that `name` stands for or, if that is NULL, the one whose runner is `pid`. */
+int open_vm(const char *name, int64_t pid, struct fcvm_vm *vm, struct fcvm_error *err);

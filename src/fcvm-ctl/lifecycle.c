@@ -1,0 +1,104 @@
+/* Ending VMs, waiting for them, and removing them. */
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/output.h"
+#include "commands.h"
+#include "control/control.h"
+
+static int64_t signal_number, grace_s = 10;
+static bool force;
+
+static int stop_one(const char *name, struct fcvm_error *err)
+{
+	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+
+	int r = open_vm(name, 0, &vm, err)
+			?: fcvm_vm_stop(&vm, (int)signal_number, 1000 * grace_s, err);
+	if (r == 0)
+		cli_print_line(name);
+	return r;
+}
+
+static int kill_one(const char *name, struct fcvm_error *err)
+{
+	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	int number = signal_number ? (int)signal_number : SIGKILL;
+
+	int r = open_vm(name, 0, &vm, err) ?: fcvm_vm_signal(&vm, number, err);
+	/* As in Docker, the VM has ended by the time that this returns. */
+	if (r == 0 && number == SIGKILL)
+		r = fcvm_vm_wait(&vm, err);
+	if (r == 0)
+		cli_print_line(name);
+	return r;
+}
+
+static int wait_for_one(const char *name, struct fcvm_error *err)
+{
+	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	int status;
+
+	int r = open_vm(name, 0, &vm, err) ?: fcvm_vm_await_status(&vm, &status, err);
+	if (r == 0) {
+		printf("%d\n", status);
+		fflush(stdout);
+	}
+	return r;
+}
+
+static int remove_one(const char *name, struct fcvm_error *err)
+{
+	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	const struct fcvm_store *store;
+
+	int r = open_store(&store, err) ?: fcvm_vm_open(store, name, &vm, err);
+	if (r == -ENOENT && force)
+		return 0;
+	if (r == 0 && vm.alive && !force)
+		return fcvm_fail(err, -EBUSY,
+				 "VM %s is running; stop it first, or use `fcvm rm -f`", vm.name);
+	if (r == 0 && vm.alive)
+		r = fcvm_vm_destroy(&vm, err);
+	if (r == 0)
+		r = fcvm_store_remove(store, FCVM_STORE_VMS, vm.name, vm.fd, err);
+	if (r == 0)
+		cli_print_line(name);
+	return r;
+}
+
+static const struct cli_option stop_options[] = {
+	{ "signal", "SIGNAL", "send this, not the image's stop signal", cli_signal,
+	  &signal_number },
+	{ "timeout", "SECONDS", "kill it after this long (default: 10; -1: never)", cli_number,
+	  &grace_s, -1, INT_MAX },
+	{ 0 },
+};
+
+static const struct cli_option kill_options[] = {
+	{ "signal", "SIGNAL", "send this, not KILL", cli_signal, &signal_number },
+	{ 0 },
+};
+
+static const struct cli_option remove_options[] = {
+	{ "force", NULL, "end a running VM first, and accept a missing one", cli_flag, &force },
+	{ 0 },
+};
+
+const struct cli_command stop_command = {
+	"stop",	      "VM...",		"Ask workloads to end, and wait until they have.",
+	stop_options, .each = stop_one,
+};
+const struct cli_command kill_command = {
+	"kill", "VM...", "Send a signal to workloads.", kill_options, .each = kill_one,
+};
+const struct cli_command wait_command = {
+	"wait",
+	"VM...",
+	"Wait for VMs to end, and print their statuses.",
+	.each = wait_for_one,
+};
+const struct cli_command remove_command = {
+	"remove", "VM...", "Remove VMs with their logs.", remove_options, .each = remove_one,
+};

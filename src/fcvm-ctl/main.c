@@ -1,0 +1,50 @@
+/* fcvm-ctl: talks to running VMs and to the store. */
+#include "commands.h"
+
+static struct fcvm_store store = FCVM_STORE_INIT;
+
+int open_store(const struct fcvm_store **ret_store, struct fcvm_error *err)
+{
+	int r = store.fd >= 0 ? 0 : fcvm_store_open(&store, err);
+
+	if (r < 0)
+		fcvm_store_close(&store);
+	*ret_store = &store;
+	return r;
+}
+
+int open_vm(const char *name, int64_t pid, struct fcvm_vm *vm, struct fcvm_error *err)
+{
+	const struct fcvm_store *opened;
+
+	if (!name == !pid)
+		return fcvm_fail(err, -EINVAL, "name one VM, or give its --pid; see --help");
+	int r = open_store(&opened, err);
+	if (r < 0)
+		return r;
+	return name ? fcvm_vm_open(opened, name, vm, err)
+		    : fcvm_vm_open_by_pid(opened, (pid_t)pid, vm, err);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct cli_command *const commands[] = {
+		&exec_command,
+		&list_command,
+		&inspect_command,
+		&logs_command,
+		&stop_command,
+		&kill_command,
+		&wait_command,
+		&remove_command,
+		&snapshot_create_command,
+		&snapshot_list_command,
+		&snapshot_remove_command,
+		&has_image_command,
+		&config_command,
+		NULL,
+	};
+
+	(void)argc;
+	return cli_main("fcvm-ctl", commands, argv);
+}

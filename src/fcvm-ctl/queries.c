@@ -1,0 +1,62 @@
+/* Answers for scripts, which parse no JSON. */
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+#include "store/image.h"
+#include "vmm/machine.h"
+
+static int has_image(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
+	const struct fcvm_store *store;
+
+	int r = open_store(&store, err);
+	if (r < 0)
+		return r;
+	r = fcvm_image_open(store, operands[0], &image, err);
+	return r == -ENOENT ? 1 : r;
+}
+
+static int print_choice(const struct fcvm_store *store, bool of_vmm, struct fcvm_error *err)
+{
+	const char *asked = getenv("FCVM_VMM");
+	struct fcvm_machine machine;
+
+	int r = fcvm_machine_choose(store, asked && *asked ? asked : NULL, NULL, &machine, err);
+	if (r == 0)
+		puts(of_vmm ? fcvm_machine_vmm(&machine) : fcvm_machine_accelerator(&machine));
+	return r;
+}
+
+static int config(char **operands, struct fcvm_error *err)
+{
+	const char *key = operands[0];
+	FCVM_AUTO_FREE char *program = NULL;
+	const struct fcvm_store *store;
+
+	int r = open_store(&store, err);
+	if (r < 0)
+		return r;
+	if (strcmp(key, "vmm") == 0 || strcmp(key, "accelerator") == 0)
+		return print_choice(store, strcmp(key, "vmm") == 0, err);
+	if (strcmp(key, "store") != 0)
+		r = fcvm_find_vmm(store, key, &program, err);
+	if (r == 0)
+		puts(program ?: store->path);
+	return r;
+}
+
+const struct cli_command has_image_command = {
+	"has-image", "IMAGE",	"Exit with 0 if the store has an image, and 1 if not.", NULL, 1,
+	1,	     has_image,
+};
+const struct cli_command config_command = {
+	"config",
+	"store | vmm | accelerator | firecracker | qemu",
+	"Print the store's path, what new VMs run on, or a VMM's path.",
+	NULL,
+	1,
+	1,
+	config,
+};

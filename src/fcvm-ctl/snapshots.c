@@ -1,0 +1,106 @@
+/* Taking, showing and removing snapshots. */
+#include <limits.h>
+#include <stdio.h>
+
+#include "cli/output.h"
+#include "commands.h"
+#include "control/control.h"
+#include "store/snapshot.h"
+#include "text/format.h"
+
+static const char *vm_name;
+static int64_t runner_pid;
+static bool quiet, as_json;
+
+static int create(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	const struct fcvm_store *store;
+
+	int r = open_store(&store, err) ?: open_vm(vm_name, runner_pid, &vm, err);
+	if (r == 0)
+		r = fcvm_vm_snapshot(store, &vm, operands[0], err);
+	if (r == 0)
+		puts(operands[0]);
+	return r;
+}
+
+static void add_row(const cJSON *record, struct fcvm_list *cells)
+{
+	const cJSON *config = fcvm_json_get(record, "config");
+	bool is_usable = !*fcvm_json_text(record, "error");
+
+	fcvm_list_add(cells, fcvm_json_text(record, "tag"));
+	fcvm_list_add(cells, is_usable ? fcvm_json_text(config, "image") : "(unusable)");
+	fcvm_list_printf(cells, "%s %s", fcvm_json_text(config, "hypervisor"),
+			 fcvm_json_text(config, "hypervisor_version"));
+	fcvm_list_add(
+		cells,
+		fcvm_format_size((uint64_t)fcvm_json_number(config, "memory_mib") * FCVM_MIB).text);
+	fcvm_list_add(cells,
+		      fcvm_format_size((uint64_t)fcvm_json_number(record, "size_bytes")).text);
+	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(record, "created_at")).text);
+}
+
+static int list(char **operands, struct fcvm_error *err)
+{
+	static const char *const headings[] = { "TAG",	   "IMAGE",   "VMM", "MEMORY",
+						"ON DISK", "CREATED", NULL };
+	FCVM_AUTO_JSON cJSON *records = NULL;
+	const struct fcvm_store *store;
+	const cJSON *record;
+
+	(void)operands;
+	int r = open_store(&store, err) ?: fcvm_snapshot_list(store, &records, err);
+	if (r < 0)
+		return r;
+	fcvm_store_sweep(store);
+	if (as_json)
+		return cli_print_json(records, err);
+	if (!quiet)
+		return cli_print_table(headings, records, add_row, err);
+	cJSON_ArrayForEach(record, records)
+		cli_print_line(fcvm_json_text(record, "tag"));
+	return 0;
+}
+
+static int remove_one(const char *tag, struct fcvm_error *err)
+{
+	const struct fcvm_store *store;
+
+	int r = open_store(&store, err) ?: fcvm_snapshot_remove(store, tag, err);
+	if (r == 0)
+		puts(tag);
+	return r;
+}
+
+static const struct cli_option create_options[] = {
+	{ "name", "VM", "the VM, by name or id", cli_text, &vm_name },
+	{ "pid", "PID", "the VM, by its runner's process id", cli_number, &runner_pid, 1, INT_MAX },
+	{ 0 },
+};
+
+static const struct cli_option list_options[] = {
+	{ "quiet", NULL, "print only their tags", cli_flag, &quiet },
+	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+	{ 0 },
+};
+
+const struct cli_command snapshot_create_command = {
+	"snapshot-create",
+	"TAG",
+	"Snapshot a running VM, which carries on.",
+	create_options,
+	1,
+	1,
+	create,
+};
+const struct cli_command snapshot_list_command = {
+	"snapshot-list", "", "List snapshots.", list_options, 0, 0, list,
+};
+const struct cli_command snapshot_remove_command = {
+	"snapshot-remove",
+	"TAG...",
+	"Remove snapshots. Their clones carry on.",
+	.each = remove_one,
+};

@@ -1,0 +1,92 @@
+/* The commands that add images to the store. */
+#include <stdio.h>
+
+#include "build.h"
+#include "cli/process_options.h"
+#include "commands.h"
+#include "load.h"
+
+static const char *only, *import_name, *import_user, *import_directory;
+static struct fcvm_list import_entrypoint, import_cmd, import_env;
+
+static void print_id(const struct digest *id, const struct fcvm_list *names)
+{
+	(void)names;
+	printf(FCVM_DIGEST_PREFIX "%s\n", id->digits);
+}
+
+static void print_loaded(const struct digest *id, const struct fcvm_list *names)
+{
+	if (names->count == 0)
+		printf("Loaded image ID: " FCVM_DIGEST_PREFIX "%s\n", id->digits);
+	for (size_t i = 0; i < names->count; i++)
+		printf("Loaded image: %s\n", fcvm_reference_familiar(names->items[i]));
+}
+
+static int load(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	const struct load request = { &store, only, only ? print_id : print_loaded };
+
+	return open_store(&store, err) ?: load_images(&request, operands[0] ?: "-", err);
+}
+
+static const struct cli_option load_options[] = {
+	{ "only", "NAME", "load just this image (\"\": the only one), unnamed; print its id",
+	  cli_text, &only },
+	{ 0 },
+};
+
+const struct cli_command load_command = {
+	"load", "[FILE]", "Add the images in an OCI or Docker archive.", load_options, 0, 1, load,
+};
+
+static cJSON *import_defaults(void)
+{
+	cJSON *defaults = cJSON_CreateObject();
+
+	fcvm_json_set_strings(defaults, "Entrypoint", &import_entrypoint);
+	fcvm_json_set_strings(defaults, "Cmd", &import_cmd);
+	fcvm_json_set_strings(defaults, "Env", &import_env);
+	fcvm_json_set_text(defaults, "User", import_user ?: "");
+	fcvm_json_set_text(defaults, "WorkingDir", import_directory ?: "");
+	return defaults;
+}
+
+static int import(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	FCVM_AUTO_JSON cJSON *defaults = import_defaults();
+	AUTO_BLOB struct blob root = BLOB_INIT;
+	struct fcvm_reference reference;
+	struct digest id;
+
+	int r = import_name ? fcvm_reference_parse(import_name, &reference, err) : 0;
+	if (r == 0)
+		r = open_store(&store, err) ?: blob_open(operands[0], &root, err);
+	if (r < 0)
+		return r;
+	if (import_name)
+		fcvm_list_add(&names, reference.name);
+	r = build_image_from_root(&store, &root, defaults, &names, &id, err);
+	if (r < 0)
+		return fcvm_fail_within(err, r, "%s", blob_title(operands[0]));
+	print_id(&id, &names);
+	return 0;
+}
+
+static const struct cli_option import_options[] = {
+	{ "name", "IMAGE", "the image's name", cli_text, &import_name },
+	{ "entrypoint", "WORD", "add a word to its entrypoint", cli_append, &import_entrypoint },
+	{ "cmd", "WORD", "add a word to its command", cli_append, &import_cmd },
+	{ "env", "NAME=VALUE", "set a variable in it", cli_env, &import_env },
+	{ "user", "USER[:GROUP]", "its user", cli_text, &import_user },
+	{ "workdir", "DIR", "its working directory", cli_text, &import_directory },
+	{ 0 },
+};
+
+const struct cli_command import_command = {
+	"import", "FILE", "Make an image from a tar of a root file system.", import_options, 1,
+	1,	  import,
+};

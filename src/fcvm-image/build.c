@@ -1,0 +1,121 @@
+#include "build.h"
+
+#include <string.h>
+
+#include "core/io.h"
+#include "filesystem.h"
+#include "manifest.h"
+
+struct build {
+	struct fcvm_stage stage;
+	struct layer_target target;
+};
+
+#define BUILD_INIT                                                                                 \
+	{                                                                                          \
+		FCVM_STAGE_INIT, .target.disk = -1                                                 \
+	}
+
+static void end_build(struct build *build)
+{
+	tree_free(&build->target.tree);
+	fcvm_close(&build->target.disk);
+	fcvm_stage_end(&build->stage);
+}
+
+static int begin_build(const struct fcvm_store *store, struct build *build, struct fcvm_error *err)
+{
+	int r = tree_init(&build->target.tree, err) ?: fcvm_stage_begin(store, &build->stage, err);
+	if (r < 0)
+		return r;
+	r = build->target.disk = fcvm_create_file(build->stage.fd, FCVM_IMAGE_DISK);
+	return r < 0 ? fcvm_fail_code(err, r, "write to the store") : 0;
+}
+
+static int commit_build(struct build *build, const struct digest *id, const cJSON *config,
+			const struct fcvm_list *names, struct fcvm_error *err)
+{
+	int r = filesystem_write(&build->target, err);
+
+	/* Flushed here, so that the store is not locked while a large disk is written. */
+	if (r == 0 && fsync(build->target.disk) < 0)
+		r = fcvm_fail_errno(err, "write to the store");
+	return r < 0 ? r
+		     : fcvm_image_commit(build->stage.store, &build->stage, id->digits, config,
+					 names, err);
+}
+
+static int add_layer(struct build *build, const cJSON *config, const struct layer_source *layers,
+		     size_t index, struct fcvm_error *err)
+{
+	AUTO_BLOB struct blob blob = BLOB_INIT;
+	struct digest expected, actual;
+
+	int r = config_diff_id(config, index, &expected, err);
+	if (r == 0)
+		r = layers->open(layers->context, index, &blob, err);
+	if (r == 0)
+		r = layer_apply(&build->target, &blob, &actual, err)
+			    ?: digest_check(&expected, actual, err);
+	return r < 0 ? fcvm_fail_within(err, r, "layer %zu", index + 1) : 0;
+}
+
+int build_image(const struct fcvm_store *store, const struct fcvm_buffer *config_text,
+		const struct layer_source *layers, const struct fcvm_list *names,
+		struct digest *ret_id, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(end_build) struct build build = BUILD_INIT;
+	FCVM_AUTO_JSON cJSON *config = NULL;
+
+	*ret_id = digest_of(config_text->data, config_text->length);
+	int r = document_parse(config_text, &config, err);
+	if (r < 0)
+		return fcvm_fail_within(err, r, "its configuration");
+	r = config_check(config, layers->count, err);
+	if (r < 0)
+		return r;
+	if (fcvm_image_exists(store, ret_id->digits))
+		return fcvm_image_commit(store, NULL, ret_id->digits, config, names, err);
+
+	r = begin_build(store, &build, err);
+	for (size_t i = 0; i < layers->count && r == 0; i++)
+		r = add_layer(&build, config, layers, i, err);
+	return r < 0 ? r : commit_build(&build, ret_id, config, names, err);
+}
+
+/* It has no date, so that the same root always gives the same id. */
+static cJSON *config_for_root(const struct digest *diff_id, const cJSON *defaults)
+{
+	FCVM_AUTO_LIST struct fcvm_list diff_ids = { 0 };
+	cJSON *config = cJSON_CreateObject();
+	cJSON *rootfs = cJSON_AddObjectToObject(config, "rootfs");
+
+	fcvm_list_printf(&diff_ids, FCVM_DIGEST_PREFIX "%s", diff_id->digits);
+	fcvm_json_set_text(rootfs, "type", "layers");
+	fcvm_json_set_strings(rootfs, "diff_ids", &diff_ids);
+	fcvm_json_set_text(config, "architecture", OWN_ARCHITECTURE);
+	fcvm_json_set_text(config, "os", "linux");
+	fcvm_json_set(config, "config", cJSON_Duplicate(defaults, true));
+	return config;
+}
+
+int build_image_from_root(const struct fcvm_store *store, const struct blob *root,
+			  const cJSON *defaults, const struct fcvm_list *names,
+			  struct digest *ret_id, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(end_build) struct build build = BUILD_INIT;
+	struct digest diff_id;
+
+	int r = begin_build(store, &build, err) ?: layer_apply(&build.target, root, &diff_id, err);
+	if (r < 0)
+		return r;
+	if (build.target.tree.entries_made == 0)
+		return fcvm_fail(err, -ENODATA, "it has no files");
+	FCVM_AUTO_JSON cJSON *config = config_for_root(&diff_id, defaults);
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(config);
+
+	if (!text)
+		return fcvm_fail_memory(err);
+	*ret_id = digest_of(text, strlen(text));
+	return commit_build(&build, ret_id, config, names, err);
+}

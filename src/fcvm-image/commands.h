@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.h"
+#include "store/store.h"
+
+extern const struct cli_command load_command, import_command;
+extern const struct cli_command list_command, remove_command;
+extern const struct cli_command guest_command, download_command;
+
+/* Opens the store, and clears away what interrupted programs left in it. */
+int open_store(struct fcvm_store *store, struct fcvm_error *err);

@@ -1,0 +1,123 @@
+/* Making a guest: a kernel that the VMMs can boot, and an initramfs with its drivers and tools. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "commands.h"
+#include "core/io.h"
+#include "disk/cpio.h"
+#include "kernel.h"
+#include "modules.h"
+#include "store/guest.h"
+#include "store/record.h"
+#include "text/parse.h"
+
+static const char *kernel_path, *modules_path, *tools_path;
+static struct fcvm_list extra_modules;
+
+static int add_drivers(struct fcvm_buffer *archive, struct fcvm_error *err)
+{
+	static const char *const common[] = {
+		"virtio_mmio", "virtio_blk", "virtio_net", "virtio_rng", "ext4", "overlay",
+	};
+	FCVM_CLEANUP(modules_close) struct modules modules = { 0 };
+	int r = modules_open(modules_path, &modules, err);
+
+	for (size_t i = 0; i < FCVM_COUNT(common) && r == 0; i++)
+		r = modules_add(&modules, common[i], "common", archive, err);
+	for (size_t i = 0; i < extra_modules.count && r == 0; i++)
+		r = modules_add(&modules, extra_modules.items[i], "common", archive, err);
+
+	/* The agent loads only the group of the link that it has. */
+	if (r == 0)
+		r = modules_add(&modules, "virtio_console", "serial", archive, err);
+	return r < 0 ? r
+		     : modules_add(&modules, "vmw_vsock_virtio_transport", "vsock", archive, err);
+}
+
+static int add_tools(struct fcvm_buffer *archive, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer busybox = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, tools_path);
+	char path[PATH_MAX];
+
+	int r = dirfd < 0 ? dirfd : fcvm_read_file(dirfd, "busybox", 64 * FCVM_MIB, &busybox)
+					    ?: fcvm_list_dir(dirfd, ".", &names);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read %s/busybox", tools_path);
+	fcvm_cpio_add(archive, "bin/busybox", S_IFREG | 0755, busybox.data, busybox.length);
+	for (size_t i = 0; i < names.count; i++) {
+		snprintf(path, sizeof(path), "bin/%s", names.items[i]);
+		if (strcmp(names.items[i], "busybox") != 0)
+			fcvm_cpio_add(archive, path, S_IFLNK | 0777, "busybox", strlen("busybox"));
+	}
+	return 0;
+}
+
+static int write_initramfs(int dirfd, struct fcvm_error *err)
+{
+	static const char *const directories[] = {
+		"bin",		 "dev", "root", "modules", "modules/common", "modules/serial",
+		"modules/vsock",
+	};
+	FCVM_AUTO_BUFFER struct fcvm_buffer archive = { 0 };
+
+	for (size_t i = 0; i < FCVM_COUNT(directories); i++)
+		fcvm_cpio_add(&archive, directories[i], S_IFDIR | 0755, NULL, 0);
+	fcvm_cpio_add(&archive, "tmp", S_IFDIR | 01777, NULL, 0);
+	fcvm_cpio_add_device(&archive, "dev/console", S_IFCHR | 0600, makedev(5, 1));
+	int r = add_drivers(&archive, err) ?: add_tools(&archive, err);
+	if (r < 0)
+		return r;
+	fcvm_cpio_end(&archive);
+
+	FCVM_AUTO_CLOSE int fd =
+		archive.failed ? -ENOMEM : fcvm_create_file(dirfd, FCVM_GUEST_INITRAMFS);
+
+	r = fd < 0 ? fd : fcvm_write_all(fd, archive.data, archive.length);
+	return r < 0 ? fcvm_fail_code(err, r, "write the initramfs") : 0;
+}
+
+static int fill(int dirfd, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_GUEST_FORMAT);
+	FCVM_AUTO_CLOSE int kernel = fcvm_create_file(dirfd, FCVM_GUEST_KERNEL);
+
+	if (kernel < 0)
+		return fcvm_fail_code(err, kernel, "write the kernel");
+	fcvm_json_set_text(record, "kernel", basename(kernel_path));
+	fcvm_json_set_strings(record, "extra_modules", &extra_modules);
+	return kernel_extract(kernel_path, kernel, err) ?: write_initramfs(dirfd, err)
+		       ?: fcvm_record_save(dirfd, FCVM_GUEST_RECORD, record, false, err);
+}
+
+static int run(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
+
+	if (!kernel_path || !tools_path)
+		return fcvm_fail(err, -EINVAL, "--kernel and --tools are needed; see --help");
+	int r = fcvm_check_name(operands[0], err) ?: open_store(&store, err) ?: fcvm_stage_begin(&store, &stage, err);
+
+	return r < 0 ? r : fill(stage.fd, err) ?: fcvm_stage_publish(&stage, FCVM_STORE_GUESTS, operands[0], true, err);
+}
+
+static const struct cli_option options[] = {
+	{ "kernel", "FILE", "a bzImage or ELF kernel", cli_text, &kernel_path },
+	{ "modules", "DIR", "its /lib/modules/VERSION, unless all is built in", cli_text,
+	  &modules_path },
+	{ "module", "NAME", "load this module too", cli_append, &extra_modules },
+	{ "tools", "DIR", "holds a static busybox, and a name for each applet", cli_text,
+	  &tools_path },
+	{ 0 },
+};
+
+const struct cli_command guest_command = {
+	"guest", "KEY", "Make a kernel and initramfs, as guests/KEY in the store.", options, 1,
+	1,	 run,
+};

@@ -1,0 +1,27 @@
+/* fcvm-image: archives and registries in, read-only block images out. */
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "commands.h"
+#include "store/vm.h"
+
+int open_store(struct fcvm_store *store, struct fcvm_error *err)
+{
+	int r = fcvm_store_open(store, err);
+
+	if (r == 0)
+		fcvm_vm_sweep(store);
+	return r;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct cli_command *const commands[] = {
+		&load_command,	&import_command,   &list_command, &remove_command,
+		&guest_command, &download_command, NULL,
+	};
+
+	(void)argc;
+	signal(SIGXFSZ, SIG_IGN);
+	return cli_main("fcvm-image", commands, argv);
+}

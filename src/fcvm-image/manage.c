@@ -1,0 +1,90 @@
+/* The commands that show and remove images. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/output.h"
+#include "commands.h"
+#include "store/image.h"
+#include "store/vm.h"
+#include "text/format.h"
+
+static bool quiet, as_json;
+
+static void add_row(const cJSON *image, const char *name, struct fcvm_list *cells)
+{
+	const char *colon = strchr(name, '@') ? NULL : strrchr(name, ':');
+
+	fcvm_list_add_bytes(cells, name, colon ? (size_t)(colon - name) : strcspn(name, "@"));
+	fcvm_list_add(cells, colon ? colon + 1 : "<none>");
+	fcvm_list_add_bytes(cells, fcvm_json_text(image, "id"), FCVM_SHORT_ID_LENGTH);
+	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(image, "created_at")).text);
+	fcvm_list_add(cells,
+		      fcvm_format_size((uint64_t)fcvm_json_number(image, "size_bytes")).text);
+}
+
+/* A row for each tag, or else just one. */
+static void add_rows(const cJSON *image, struct fcvm_list *cells)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	size_t cells_before = cells->count;
+
+	fcvm_json_strings(image, "names", &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (!strchr(names.items[i], '@'))
+			add_row(image, fcvm_reference_familiar(names.items[i]), cells);
+	if (cells->count == cells_before)
+		add_row(image, names.count > 0 ? fcvm_reference_familiar(names.items[0]) : "<none>",
+			cells);
+}
+
+static int list(char **operands, struct fcvm_error *err)
+{
+	static const char *const headings[] = { "REPOSITORY", "TAG",  "IMAGE ID",
+						"CREATED",    "SIZE", NULL };
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_JSON cJSON *images = NULL;
+	const cJSON *image;
+
+	(void)operands;
+	int r = open_store(&store, err) ?: fcvm_image_list(&store, &images, err);
+	if (r < 0)
+		return r;
+	if (as_json)
+		return cli_print_json(images, err);
+	if (!quiet)
+		return cli_print_table(headings, images, add_rows, err);
+	cJSON_ArrayForEach(image, images)
+		printf("%.*s\n", FCVM_SHORT_ID_LENGTH, fcvm_json_text(image, "id"));
+	return 0;
+}
+
+static int remove_one(const char *wanted, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_LIST struct fcvm_list untagged = { 0 };
+	char deleted[FCVM_DIGEST_LENGTH + 1];
+
+	int r = open_store(&store, err)
+			?: fcvm_image_remove(&store, wanted, &untagged, deleted, err);
+	if (r < 0)
+		return r;
+	for (size_t i = 0; i < untagged.count; i++)
+		printf("Untagged: %s\n", fcvm_reference_familiar(untagged.items[i]));
+	if (deleted[0])
+		printf("Deleted: " FCVM_DIGEST_PREFIX "%s\n", deleted);
+	return 0;
+}
+
+static const struct cli_option list_options[] = {
+	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
+	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+	{ 0 },
+};
+
+const struct cli_command list_command = { "list", "", "List images.", list_options, 0, 0, list };
+const struct cli_command remove_command = {
+	"remove",
+	"IMAGE...",
+	"Remove images. VMs and snapshots keep what they use.",
+	.each = remove_one,
+};

@@ -1,0 +1,37 @@
+/* The JSON documents of an image, in their OCI and Docker forms. */
+#pragma once
+
+#include "blob.h"
+#include "text/json.h"
+
+#define OWN_ARCHITECTURE "amd64"
+
+/* What a manifest or an index says of a blob. */
+struct descriptor {
+	struct digest digest;
+	uint64_t size;
+};
+
+/* Parses an object. */
+int document_parse(const struct fcvm_buffer *text, cJSON **ret_document, struct fcvm_error *err);
+
+int descriptor_parse(const cJSON *json, struct descriptor *ret, struct fcvm_error *err);
+
+/* Where manifests come from: an archive or a registry. */
+struct manifest_source {
+	/* Fetches a manifest or an index, and checks its digest. */
+	int (*fetch)(void *context, const struct descriptor *descriptor, struct fcvm_buffer *text,
+		     struct fcvm_error *err);
+	void *context;
+};
+
+/* False for another platform's entry in an index, and for attestations. */
+bool manifest_suits(const cJSON *entry);
+
+/* Replaces `*document`, while it is an index, with its entry for this machine. */
+int manifest_resolve(const struct manifest_source *source, cJSON **document,
+		     struct fcvm_error *err);
+
+/* Checks an image's configuration against this machine and the manifest's number of layers. */
+int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err);
+int config_diff_id(const cJSON *config, size_t layer, struct digest *ret, struct fcvm_error *err);

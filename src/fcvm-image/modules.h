@@ -1,0 +1,22 @@
+/* Kernel modules for the initramfs. A package has no modules.dep, so each module is asked itself.
+ */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "core/list.h"
+
+struct modules {
+	const char *directory;
+	struct fcvm_list
+		available; /* NAME=path; the path is empty if it is built in or added already */
+	unsigned added;
+};
+
+/* `directory` is a /lib/modules/VERSION, or NULL for a kernel that has everything built in. */
+int modules_open(const char *directory, struct modules *modules, struct fcvm_error *err);
+void modules_close(struct modules *modules);
+
+/* Adds a module, after those that it needs, to modules/GROUP/ in `archive`. */
+int modules_add(struct modules *modules, const char *name, const char *group,
+		struct fcvm_buffer *archive, struct fcvm_error *err);

@@ -1,0 +1,1 @@
+executable('fcvm-net', files('main.c'), dependencies: cli, install: true)

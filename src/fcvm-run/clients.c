@@ -1,0 +1,233 @@
+/* The control socket: requests from fcvm-ctl and other programs of the same user. */
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "control/control.h"
+#include "core/clock.h"
+#include "runner.h"
+
+/* More wait in the socket's backlog. */
+#define MAX_CLIENTS 1024
+
+/* As ssh does, hangs up on a command whose user has gone. */
+static void drop(struct client *client)
+{
+	struct session *session = FCVM_TAKE(client->session);
+
+	if (session) {
+		session->client = NULL;
+		session_signal(session, SIGHUP);
+		fcvm_channel_hang_up(&session->channel);
+	}
+	fcvm_close(&client->fd);
+}
+
+static void answer(struct client *client, uint8_t type, const struct fcvm_exit *exit)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_exit_encode(exit, &fields);
+	fcvm_control_send(client->fd, type, &fields, NULL);
+	drop(client);
+}
+
+void client_finish(struct client *client, const struct fcvm_exit *exit)
+{
+	answer(client, FCVM_FRAME_DONE, exit);
+}
+
+void client_fail(struct client *client, const char *message)
+{
+	struct fcvm_exit exit = { .status = FCVM_EXIT_FAILURE };
+
+	fcvm_error_set(&exit.error, "%s", message);
+	answer(client, FCVM_FRAME_FAILED, &exit);
+}
+
+static void start_exec(struct runner *runner, struct client *client, struct fcvm_bytes fields)
+{
+	struct fcvm_passed_fds *passed = &client->passed;
+
+	/* The kernel passes fewer descriptors when this process is at its limit. */
+	if (passed->count != FCVM_STREAM_COUNT) {
+		client_fail(client, "its runner has too many open files for another exec");
+		return;
+	}
+	if (!(fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & FCVM_PROCESS_STDIN))
+		fcvm_close(&passed->fds[STDIN_FILENO]);
+	client->session = session_open(runner, passed->fds, &fields);
+	if (!client->session) {
+		client_fail(client, "out of memory");
+		return;
+	}
+	passed->count = 0;
+	client->session->client = client;
+}
+
+static int signal_in(struct fcvm_bytes fields, int64_t fallback)
+{
+	return (int)MIN(fcvm_get_number(fields, FCVM_FIELD_SIGNAL, (uint64_t)fallback), _NSIG);
+}
+
+static void steer_session(struct session *session, const struct fcvm_frame *frame)
+{
+	if (frame->type == FCVM_FRAME_SIGNAL)
+		session_signal(session, signal_in(frame->payload, 0));
+	else if (frame->type == FCVM_FRAME_RESIZE)
+		session_resize(session,
+			       (uint16_t)fcvm_get_number(frame->payload, FCVM_FIELD_ROWS, 0),
+			       (uint16_t)fcvm_get_number(frame->payload, FCVM_FIELD_COLUMNS, 0));
+}
+
+static void stop(struct runner *runner, struct fcvm_bytes fields)
+{
+	int64_t usual_signal = fcvm_json_number(runner->plan->config, "stop_signal");
+	uint64_t timeout_ms = fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, UINT64_MAX);
+
+	runner_stop(runner, signal_in(fields, usual_signal),
+		    timeout_ms > INT64_MAX / 2 ? FCVM_NEVER : fcvm_now_ms() + (int64_t)timeout_ms);
+}
+
+/* False if the request has to wait for another phase. */
+static bool serve(struct runner *runner, struct client *client, const struct fcvm_frame *frame)
+{
+	bool needs_workload = frame->type == FCVM_FRAME_START || frame->type == FCVM_FRAME_SNAPSHOT;
+
+	if (client->session) {
+		steer_session(client->session, frame);
+		return true;
+	}
+	if (needs_workload && runner->phase != PHASE_RUNNING)
+		return false;
+
+	switch (frame->type) {
+	case FCVM_FRAME_START:
+		start_exec(runner, client, frame->payload);
+		break;
+	case FCVM_FRAME_SNAPSHOT:
+		snapshot_begin(runner, client);
+		break;
+	case FCVM_FRAME_KILL:
+		client_finish(client, &(struct fcvm_exit){ 0 });
+		runner_stop(runner, signal_in(frame->payload, SIGKILL), FCVM_NEVER);
+		break;
+	case FCVM_FRAME_STOP:
+		client->awaits_end = true;
+		stop(runner, frame->payload);
+		break;
+	case FCVM_FRAME_DESTROY:
+		client->awaits_end = true;
+		runner_abort(runner, SIGKILL);
+		break;
+	case FCVM_FRAME_WAIT:
+		client->awaits_end = true;
+		break;
+	default:
+		client_fail(client, "its runner is older than this request; start the VM again");
+	}
+	return true;
+}
+
+static void serve_waiting_requests(struct runner *runner, struct client *client)
+{
+	while (client->fd >= 0) {
+		struct fcvm_frame frame;
+		ssize_t size = fcvm_frame_parse(fcvm_bytes_of(&client->input), &frame);
+
+		if (size < 0 || client->input.length > 2 * FCVM_FRAME_MAX_PAYLOAD)
+			drop(client);
+		if (size <= 0 || client->fd < 0 || !serve(runner, client, &frame))
+			return;
+		fcvm_buffer_consume(&client->input, (size_t)size);
+	}
+}
+
+static void free_client(struct runner *runner, struct client **slot)
+{
+	struct client *client = *slot;
+
+	drop(client);
+	if (runner->snapshot_client == client)
+		runner->snapshot_client = NULL;
+	*slot = client->next;
+	runner->client_count--;
+	fcvm_passed_fds_close(&client->passed);
+	fcvm_buffer_free(&client->input);
+	free(client);
+}
+
+void clients_advance(struct runner *runner)
+{
+	for (struct client **slot = &runner->clients; *slot;) {
+		serve_waiting_requests(runner, *slot);
+		if ((*slot)->fd >= 0) {
+			slot = &(*slot)->next;
+			continue;
+		}
+		free_client(runner, slot);
+		runner->out_of_descriptors = false;
+	}
+}
+
+static void read_client(void *object, short events)
+{
+	struct client *client = object;
+	ssize_t count = fcvm_socket_receive(client->fd, &client->input, &client->passed);
+
+	(void)events;
+	if (count <= 0 && count != -EAGAIN)
+		drop(client);
+}
+
+static bool is_same_user(int fd)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+	       (peer.uid == geteuid() || peer.uid == 0);
+}
+
+static void accept_client(void *object, short events)
+{
+	struct runner *runner = object;
+	FCVM_AUTO_CLOSE int fd =
+		accept4(runner->home.listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+	(void)events;
+	runner->out_of_descriptors = fd < 0 && (errno == EMFILE || errno == ENFILE);
+	struct client *client = fd >= 0 && is_same_user(fd) ? calloc(1, sizeof(*client)) : NULL;
+
+	if (!client)
+		return;
+	client->fd = fcvm_take_fd(&fd);
+	client->next = runner->clients;
+	runner->clients = client;
+	runner->client_count++;
+}
+
+void clients_watch(struct runner *runner)
+{
+	for (struct client *client = runner->clients; client; client = client->next)
+		fcvm_loop_watch(&runner->loop, &client->fd, POLLIN, read_client, client);
+	if (runner->client_count < MAX_CLIENTS && !runner->out_of_descriptors)
+		fcvm_loop_watch(&runner->loop, &runner->home.listener, POLLIN, accept_client,
+				runner);
+}
+
+void clients_announce_end(struct runner *runner)
+{
+	for (struct client *client = runner->clients; client; client = client->next) {
+		if (client->awaits_end && client->fd >= 0)
+			client_finish(client, &runner->exit);
+		else if (!client->session)
+			drop(client);
+	}
+}
+
+void clients_free(struct runner *runner)
+{
+	while (runner->clients)
+		free_client(runner, &runner->clients);
+}

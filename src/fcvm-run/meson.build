@@ -1,0 +1,16 @@
+executable(
+  'fcvm-run',
+  files(
+    'clients.c',
+    'guest.c',
+    'home.c',
+    'main.c',
+    'options.c',
+    'plan.c',
+    'runner.c',
+    'sessions.c',
+    'snapshot.c',
+  ),
+  dependencies: cli,
+  install: true,
+)

@@ -1,0 +1,136 @@
+#include "options.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "text/parse.h"
+#include "text/words.h"
+#include "vmm/machine.h"
+
+#define DEFAULT_BOOT_TIMEOUT_MS 120000
+#define MIN_DISK_BYTES ((int64_t)16 << 20)
+#define MAX_DISK_BYTES ((int64_t)8 << 40)
+
+struct run_options options = { .ready_fd = -1 };
+
+static int parse_cpus(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_parse_cpus(value, FCVM_MAX_VCPUS, option->target, err);
+}
+
+static int parse_memory(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	const int64_t mib = FCVM_MIB;
+	int64_t bytes;
+
+	int r = fcvm_parse_size(value, FCVM_MIN_MEMORY_MIB * mib, FCVM_MAX_MEMORY_MIB * mib, &bytes,
+				err);
+	if (r == 0)
+		*(int64_t *)option->target = (bytes + mib - 1) / mib;
+	return r;
+}
+
+static int parse_hostname(const struct cli_option *option, const char *value,
+			  struct fcvm_error *err)
+{
+	if (!fcvm_is_valid_name(value) || strlen(value) > HOST_NAME_MAX)
+		return fcvm_fail(
+			err, -EINVAL,
+			"\"%.200s\" is not a host name: use up to %d letters, digits, '.' and '-'",
+			value, HOST_NAME_MAX);
+	return cli_text(option, value, err);
+}
+
+static int parse_command_line(const struct cli_option *option, const char *value,
+			      struct fcvm_error *err)
+{
+	fcvm_list_free(option->target);
+	return fcvm_split_command_line(value, option->target, err);
+}
+
+const struct cli_option option_table[] = {
+	{ "image", "IMAGE", "boot a VM that runs this image", cli_text, &options.image },
+	{ "snapshot", "TAG", "start a clone of this snapshot", cli_text, &options.snapshot },
+	{ "name", "NAME", "the VM's name", cli_name, &options.name },
+	{ "hostname", "NAME", "its host name (default: its short id)", parse_hostname,
+	  &options.hostname },
+	{ "vmm", "NAME", "firecracker or qemu (default: the best that works)", cli_text,
+	  &options.vmm },
+	{ "accelerator", "NAME", "kvm or tcg, whatever set-up found", cli_text,
+	  &options.accelerator },
+	{ "cpus", "COUNT", "virtual CPUs (default: 1)", parse_cpus, &options.vcpus },
+	{ "mem", "MIB", "memory in MiB (default: 512)", cli_number, &options.memory_mib,
+	  FCVM_MIN_MEMORY_MIB, FCVM_MAX_MEMORY_MIB },
+	{ "memory", "SIZE", "the same with a unit, such as 2g", parse_memory, &options.memory_mib },
+	{ "rootfs-size", "SIZE", "room for the container's writes (default: 16g)", cli_size,
+	  &options.disk_bytes, MIN_DISK_BYTES, MAX_DISK_BYTES },
+	CLI_PROCESS_OPTIONS(options.process),
+	{ "command-line", "STRING", "the command, as a shell would read it", parse_command_line,
+	  &options.command },
+	{ "entrypoint", "PROGRAM", "replace the image's entrypoint and command", cli_text,
+	  &options.entrypoint },
+	{ "privileged", NULL, "give the container all of the guest", cli_flag,
+	  &options.privileged },
+	{ "detach", NULL, "leave the caller's session; log the output only", cli_flag,
+	  &options.detach },
+	{ "rm", NULL, "with --detach, keep no status or log", cli_flag, &options.remove },
+	{ "ready-fd", "FD", "write \"ready ID\" or \"failed STATUS\" here", cli_number,
+	  &options.ready_fd, 3, INT_MAX },
+	{ "boot-timeout", "DURATION", "how long the guest may take to come up (default: 2m)",
+	  cli_duration, &options.boot_timeout_ms },
+	{ "timeout", "DURATION", "kill the workload after this long", cli_duration,
+	  &options.timeout_ms },
+	{ 0 },
+};
+
+static int check_clone(struct fcvm_error *err)
+{
+	const struct cli_process_options *process = &options.process;
+
+	if (options.accelerator || options.vcpus || options.memory_mib || options.disk_bytes ||
+	    options.entrypoint || options.privileged)
+		return fcvm_fail(err, -EINVAL,
+				 "a clone has its snapshot's size and container; drop the options "
+				 "that change them");
+	if (options.command.count > 0 && options.detach)
+		return fcvm_fail(err, -EINVAL,
+				 "a clone either runs one command or is detached; use `fcvm exec` "
+				 "on a detached one");
+	if (options.command.count == 0 &&
+	    (process->env.count || process->env_from_files.count || process->user ||
+	     process->directory || process->terminal))
+		return fcvm_fail(err, -EINVAL,
+				 "a clone's workload is running already; these options need a "
+				 "command to execute");
+	return 0;
+}
+
+static const char *nonempty_variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+int options_complete(char **command, struct fcvm_error *err)
+{
+	const char *boot_timeout = nonempty_variable("FCVM_BOOT_TIMEOUT");
+
+	if (*command && options.command.count > 0)
+		return fcvm_fail(err, -EINVAL,
+				 "the command was given twice, as a string and as arguments");
+	for (; *command; command++)
+		fcvm_list_add(&options.command, *command);
+	options.vmm = options.vmm ?: nonempty_variable("FCVM_VMM");
+	if (!options.boot_timeout_ms && boot_timeout &&
+	    fcvm_parse_duration_ms(boot_timeout, &options.boot_timeout_ms, err) < 0)
+		return fcvm_fail_within(err, -EINVAL, "FCVM_BOOT_TIMEOUT");
+	options.boot_timeout_ms = options.boot_timeout_ms ?: DEFAULT_BOOT_TIMEOUT_MS;
+
+	if (options.ready_fd >= 0 && fcntl((int)options.ready_fd, F_SETFD, FD_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "--ready-fd");
+	if (!options.image == !options.snapshot)
+		return fcvm_fail(err, -EINVAL, "give one of --image and --snapshot; see --help");
+	return options.snapshot ? check_clone(err) : 0;
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/process_options.h"
+
+struct run_options {
+	const char *image, *snapshot;
+	const char *name, *hostname;
+	const char *vmm, *accelerator;
+	int64_t vcpus, memory_mib, disk_bytes; /* 0 if not given */
+
+	struct cli_process_options process;
+	const char *entrypoint;
+	bool privileged;
+	struct fcvm_list command;
+
+	bool detach, remove;
+	int64_t ready_fd;
+	int64_t boot_timeout_ms, timeout_ms;
+};
+
+extern struct run_options options;
+extern const struct cli_option option_table[];
+
+/* Refuses combinations that make no sense, and fills in what the environment sets. */
+int options_complete(char **command, struct fcvm_error *err);

@@ -1,0 +1,365 @@
+/* The VM's life: its start, the ways in which it can end, and the loop in between. */
+#include "runner.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/report.h"
+#include "cli/terminal.h"
+#include "core/clock.h"
+#include "options.h"
+#include "text/format.h"
+
+/* How long a killed workload, and the execs of one that has ended, get to report. */
+#define FORCE_AFTER_MS 5000
+#define ENDING_LIMIT_MS 10000
+
+/* PID 1 ignores signals that it has no handler for, so the user needs a way to insist. */
+#define INTERRUPTS_TO_ABORT 3
+
+#define CONSOLE_LINES 30
+#define DEBUG_CONSOLE_LINES 200
+
+void runner_enter(struct runner *runner, enum phase phase, int64_t limit_ms)
+{
+	runner->phase = phase;
+	runner->phase_deadline_ms = limit_ms > 0 ? fcvm_now_ms() + limit_ms : FCVM_NEVER;
+}
+
+static const char *exit_reason(const struct runner *runner)
+{
+	if (runner->timed_out)
+		return "timeout";
+	if (runner->exit.error.message[0])
+		return "error";
+	return runner->exit.out_of_memory ? "oom" : "exit";
+}
+
+static void end(struct runner *runner, const struct fcvm_exit *exit)
+{
+	struct fcvm_exit for_execs = { FCVM_EXIT_SIGNALLED + SIGKILL, false, exit->error };
+
+	if (runner->phase == PHASE_ENDED)
+		return;
+	runner->exit = *exit;
+	runner_enter(runner, PHASE_ENDED, 0);
+	if (exit->error.message[0])
+		for_execs.status = FCVM_EXIT_FAILURE;
+	else
+		fcvm_error_set(&for_execs.error, "the VM ended before the command did");
+	sessions_cut_off(runner, &for_execs);
+
+	if (cli_logs(CLI_LOG_DEBUG) && runner->last_console_lines.count == 0)
+		fcvm_tail_lines(&runner->vmm.console, DEBUG_CONSOLE_LINES,
+				&runner->last_console_lines);
+	fcvm_link_finish(&runner->link);
+	fcvm_vmm_finish(&runner->vmm);
+	fcvm_log_writer_close(&runner->log);
+	if (runner->last_console_lines.count > 0)
+		fcvm_json_set_strings(runner->home.record, "console", &runner->last_console_lines);
+	home_close(&runner->home, exit, exit_reason(runner));
+	clients_announce_end(runner);
+	cli_log("the VM has ended with status %d", exit->status);
+}
+
+/* Ends the VM for a failure that is not the workload's. */
+static void fail(struct runner *runner, const struct fcvm_error *why)
+{
+	struct fcvm_exit exit = { .status = FCVM_EXIT_FAILURE, .error = *why };
+
+	if (runner->phase == PHASE_STARTING && options.snapshot)
+		fcvm_error_prefix(&exit.error, "snapshot %s", options.snapshot);
+	fcvm_tail_lines(&runner->vmm.console, CONSOLE_LINES, &runner->last_console_lines);
+	end(runner, &exit);
+}
+
+void runner_abort(struct runner *runner, int number)
+{
+	if (runner->primary && runner->primary->has_exited)
+		end(runner, &runner->primary->exit);
+	else
+		end(runner, &(struct fcvm_exit){ .status = FCVM_EXIT_SIGNALLED + number });
+}
+
+void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms)
+{
+	if (runner->phase == PHASE_STARTING) {
+		runner_abort(runner, number);
+		return;
+	}
+	session_signal(runner->primary, number);
+	runner->kill_deadline_ms = MIN(runner->kill_deadline_ms, kill_deadline_ms);
+	if (number == SIGKILL)
+		runner->force_deadline_ms =
+			MIN(runner->force_deadline_ms, fcvm_now_ms() + FORCE_AFTER_MS);
+}
+
+static void act_on_signal(struct runner *runner, int number)
+{
+	bool is_interrupt = number == SIGINT || number == SIGTERM;
+	uint16_t rows, columns;
+
+	if (number == SIGCONT)
+		cli_terminal_retake();
+	if (number == SIGCONT || number == SIGWINCH) {
+		if (runner->primary && runner->plan->is_attached &&
+		    cli_terminal_size(&rows, &columns))
+			session_resize(runner->primary, rows, columns);
+	} else if (runner->phase == PHASE_ENDED) {
+		runner->gave_up_on_output = true;
+		runner->exit.status = FCVM_EXIT_SIGNALLED + number;
+	} else if (is_interrupt && ++runner->interrupts >= INTERRUPTS_TO_ABORT) {
+		runner_abort(runner, number);
+	} else {
+		runner_stop(runner, number, FCVM_NEVER);
+	}
+}
+
+/* Whoever started a detached VM may be waiting for its streams to close. */
+static void release_caller(void)
+{
+	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+}
+
+static void become_running(struct runner *runner)
+{
+	cJSON *record = runner->home.record;
+	struct fcvm_error err;
+
+	fcvm_json_set_text(record, "status", "running");
+	fcvm_json_set_text(record, "health_status", "healthy");
+	fcvm_json_set_text(record, "started_at", fcvm_format_now().text);
+	fcvm_machine_to_json(&runner->vmm.machine, home_config(&runner->home));
+	if (home_save(&runner->home, &err) < 0) {
+		fail(runner, &err);
+		return;
+	}
+	cli_log("VM %s is running", runner->home.name);
+	runner_enter(runner, PHASE_RUNNING, 0);
+	if (options.timeout_ms > 0)
+		runner->timeout_deadline_ms = fcvm_now_ms() + options.timeout_ms;
+	if (options.detach && !options.remove)
+		home_keep(&runner->home);
+	if (options.detach)
+		release_caller();
+	if (*runner->ready_fd >= 0)
+		dprintf(*runner->ready_fd, "ready %s\n", runner->home.id);
+	fcvm_close(runner->ready_fd);
+	/* Done now, it delays nobody. */
+	fcvm_vm_sweep(runner->store);
+}
+
+/* True once, when the deadline has passed. */
+static bool expires(int64_t *deadline_ms)
+{
+	if (*deadline_ms == FCVM_NEVER || fcvm_now_ms() < *deadline_ms)
+		return false;
+	*deadline_ms = FCVM_NEVER;
+	return true;
+}
+
+static void enforce_deadlines(struct runner *runner)
+{
+	if (expires(&runner->timeout_deadline_ms) && !runner->primary->has_exited) {
+		runner->timed_out = true;
+		runner_stop(runner, SIGKILL, FCVM_NEVER);
+	}
+	if (expires(&runner->kill_deadline_ms))
+		runner_stop(runner, SIGKILL, FCVM_NEVER);
+	if (expires(&runner->force_deadline_ms))
+		runner_abort(runner, SIGKILL);
+}
+
+static void begin_ending(struct runner *runner)
+{
+	/* The container's execs have died with it, but not those beside it. */
+	for (struct session *session = runner->sessions; session; session = session->next)
+		if (session->client)
+			session_signal(session, SIGKILL);
+	runner_enter(runner, PHASE_ENDING, ENDING_LIMIT_MS);
+}
+
+static void advance_phase(struct runner *runner)
+{
+	bool is_overdue = expires(&runner->phase_deadline_ms);
+	struct fcvm_error why;
+
+	if (runner->phase == PHASE_STARTING && runner->workload && runner->workload->has_started)
+		become_running(runner);
+	if (runner->phase == PHASE_STARTING && is_overdue) {
+		fcvm_error_set(&why,
+			       "the guest did not come up in %g s; FCVM_BOOT_TIMEOUT allows longer",
+			       (double)options.boot_timeout_ms / 1000);
+		fail(runner, &why);
+	}
+	if (runner->phase < PHASE_ENDING && runner->primary && runner->primary->has_exited)
+		begin_ending(runner);
+	else if (runner->phase == PHASE_ENDING && is_overdue)
+		end(runner, &runner->primary->exit);
+	snapshot_advance(runner, is_overdue);
+}
+
+static void notice_failures(struct runner *runner)
+{
+	struct fcvm_error why;
+
+	if (runner->phase == PHASE_ENDING && sessions_all_exited(runner)) {
+		end(runner, &runner->primary->exit);
+	} else if (runner->link.failure < 0) {
+		fail(runner, &runner->link.error);
+	} else if (runner->vmm_exited || runner->vmm.pid == 0) {
+		fcvm_vmm_kill(&runner->vmm, &why);
+		fail(runner, &why);
+	}
+}
+
+static void advance(struct runner *runner)
+{
+	int number = runner->has_signals ? cli_signals_next(runner->signals) : 0;
+
+	runner->has_signals = false;
+	if (number != 0)
+		act_on_signal(runner, number);
+	if (runner->phase != PHASE_ENDED) {
+		advance_phase(runner);
+		enforce_deadlines(runner);
+	}
+	sessions_advance(runner);
+	clients_advance(runner);
+	if (runner->phase != PHASE_ENDED)
+		notice_failures(runner);
+}
+
+static void set_flag(void *flag, short events)
+{
+	(void)events;
+	*(bool *)flag = true;
+}
+
+static int take_turn(struct runner *runner)
+{
+	struct fcvm_loop *loop = &runner->loop;
+	struct fcvm_vmm *vmm = &runner->vmm;
+	int64_t deadline_ms = FCVM_NEVER;
+
+	sessions_watch(runner);
+	clients_watch(runner);
+	fcvm_loop_watch(loop, &runner->signals, POLLIN, set_flag, &runner->has_signals);
+	if (runner->phase != PHASE_ENDED) {
+		fcvm_link_watch(&runner->link, loop);
+		if (vmm->link_listens)
+			fcvm_loop_watch(loop, &vmm->link_fd, POLLIN, guest_connect, runner);
+		fcvm_loop_watch(loop, &vmm->console.fd, POLLIN, fcvm_tail_read, &vmm->console);
+		fcvm_loop_watch(loop, &vmm->messages.fd, POLLIN, fcvm_tail_read, &vmm->messages);
+		fcvm_loop_watch(loop, &vmm->pidfd, POLLIN, set_flag, &runner->vmm_exited);
+		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),
+				  MIN(runner->kill_deadline_ms, runner->force_deadline_ms));
+	}
+	return fcvm_loop_turn(loop, deadline_ms);
+}
+
+static int start_vmm(struct runner *runner, struct fcvm_error *err)
+{
+	struct plan *plan = runner->plan;
+	struct fcvm_vmm *vmm = &runner->vmm;
+
+	cli_log("starting %s with %s", plan->vmm_program, fcvm_machine_accelerator(&plan->machine));
+	int r = plan->is_clone ? fcvm_vmm_restore(vmm, plan->vmm_program, plan->snapshot.fd, err)
+			       : fcvm_vmm_boot(vmm, plan->vmm_program, plan->kernel_fd,
+					       plan->initramfs_fd, err);
+	if (r < 0)
+		return r;
+	if (!vmm->link_listens)
+		guest_connect(runner, 0);
+	cli_log("%s %s is up", fcvm_machine_vmm(&vmm->machine), vmm->machine.version);
+	return 0;
+}
+
+static int start(struct runner *runner, struct fcvm_error *err)
+{
+	struct plan *plan = runner->plan;
+
+	runner_enter(runner, PHASE_STARTING, options.boot_timeout_ms);
+	runner->signals = cli_signals_open(err);
+	int r = runner->signals < 0 ? runner->signals
+				    : home_create(runner->store, plan, &runner->home, err);
+
+	fcvm_vmm_init(&runner->vmm, &plan->machine, runner->home.dir.fd, plan->tap);
+	runner->log.dirfd = runner->home.dir.fd;
+	if (r == 0)
+		r = guest_link_init(runner, err) ?: plan_make_disks(plan, runner->home.dir.fd, err);
+	if (r == 0 && (r = start_vmm(runner, err)) < 0 && plan->is_clone)
+		fcvm_error_prefix(err, "snapshot %s", options.snapshot);
+	plan_release_files(plan);
+	return r;
+}
+
+static void report_end(const struct runner *runner)
+{
+	const struct fcvm_list *console = &runner->last_console_lines;
+
+	if (runner->timed_out)
+		cli_report("killed after %g s, as --timeout asked",
+			   (double)options.timeout_ms / 1000);
+	else if (runner->exit.error.message[0])
+		cli_report("%s", runner->exit.error.message);
+	for (size_t i = 0; i < console->count; i++)
+		cli_report("console: %s", console->items[i]);
+}
+
+static void run_loop(struct runner *runner)
+{
+	struct fcvm_error why;
+
+	while (runner->phase != PHASE_ENDED ||
+	       !(sessions_all_written(runner) || runner->gave_up_on_output)) {
+		int r = take_turn(runner);
+
+		if (r < 0) {
+			fcvm_error_set_code(&why, r, "wait for events");
+			fail(runner, &why);
+			runner->gave_up_on_output = true;
+		}
+		advance(runner);
+	}
+	sessions_advance(runner);
+	if (runner->primary && runner->primary->lost_output)
+		runner->exit = runner->primary->exit;
+}
+
+int runner_supervise(const struct fcvm_store *store, struct plan *plan, int *ready_fd)
+{
+	struct runner runner = {
+		.store = store,
+		.plan = plan,
+		.ready_fd = ready_fd,
+		.home = HOME_INIT,
+		.link.fd = -1,
+		.log = FCVM_LOG_WRITER_INIT(-1),
+		.timeout_deadline_ms = FCVM_NEVER,
+		.kill_deadline_ms = FCVM_NEVER,
+		.force_deadline_ms = FCVM_NEVER,
+	};
+	struct fcvm_exit refusal = { .status = FCVM_EXIT_FAILURE };
+
+	if (start(&runner, &refusal.error) < 0) {
+		end(&runner, &refusal);
+	} else {
+		if (plan->is_attached)
+			cli_terminal_take(&plan->process);
+		run_loop(&runner);
+		cli_terminal_restore();
+	}
+	report_end(&runner);
+
+	clients_free(&runner);
+	sessions_free(&runner);
+	fcvm_loop_free(&runner.loop);
+	fcvm_list_free(&runner.last_console_lines);
+	fcvm_close(&runner.signals);
+	return runner.exit.status;
+}

@@ -1,0 +1,129 @@
+/*
+ * The runner: one thread, one loop, one VM.
+ *
+ * Handlers only note what happened. Between turns, advance() and its like act on it, so
+ * nothing that the loop refers to is freed during a turn.
+ */
+#pragma once
+
+#include "control/socket.h"
+#include "core/channel.h"
+#include "home.h"
+#include "store/log.h"
+#include "vmm/vmm.h"
+
+enum phase {
+	PHASE_STARTING, /* until the workload runs */
+	PHASE_RUNNING,
+	PHASE_FREEZING, /* for a snapshot: waiting for the agent to park */
+	PHASE_FROZEN,
+	PHASE_THAWING, /* waiting for the link to come back */
+	PHASE_ENDING,  /* the workload has ended, and execs are sending their last output */
+	PHASE_ENDED,   /* the VM is gone, and slow readers are getting what it left */
+};
+
+/* A process in the guest, and the descriptors that its streams lead to. */
+struct session {
+	struct session *next;
+	struct fcvm_channel channel;
+	struct client *client; /* who waits for it, if anyone */
+	bool is_detached;
+	bool has_started, has_exited, lost_output;
+	struct fcvm_exit exit;
+};
+
+/* A connection to the control socket. */
+struct client {
+	struct client *next;
+	int fd; /* closed when it is done with */
+	struct fcvm_buffer input;
+	struct fcvm_passed_fds passed;
+	struct session *session;
+	bool awaits_end;
+};
+
+struct runner {
+	const struct fcvm_store *store;
+	struct plan *plan;
+	struct home home;
+	struct fcvm_vmm vmm;
+	struct fcvm_link link;
+	struct fcvm_loop loop;
+	struct fcvm_log_writer log;
+	int signals;
+	int *ready_fd;
+
+	enum phase phase;
+	bool has_signals, vmm_exited;
+	bool out_of_descriptors; /* no client is accepted until one leaves */
+	bool gave_up_on_output;
+	unsigned interrupts;
+
+	struct client *clients;
+	struct session *sessions;
+	size_t client_count;
+	uint32_t last_channel;
+	struct session *workload;
+	struct session *primary; /* its end is the VM's: the workload, or a clone's one command */
+
+	struct client *snapshot_client; /* NULL once the snapshot is no longer wanted */
+
+	/* Each is FCVM_NEVER when unused. */
+	int64_t phase_deadline_ms;
+	int64_t timeout_deadline_ms; /* --timeout */
+	int64_t kill_deadline_ms;    /* a stop turns into SIGKILL */
+	int64_t force_deadline_ms;   /* SIGKILL has not worked */
+	bool timed_out;
+
+	struct fcvm_exit exit;
+	struct fcvm_list last_console_lines; /* if the guest is to blame for the end */
+};
+
+/* runner.c: the VM's life. */
+
+/* Reports what goes wrong, and returns the exit status. Closes `*ready_fd` once the VM runs. */
+int runner_supervise(const struct fcvm_store *store, struct plan *plan, int *ready_fd);
+void runner_enter(struct runner *runner, enum phase phase, int64_t limit_ms);
+
+/* Signals the primary process, and kills it at `kill_deadline_ms`. */
+void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms);
+
+/* Ends the VM at once, as if signal `number` had killed its workload. */
+void runner_abort(struct runner *runner, int number);
+
+/* guest.c: what the agent says. */
+int guest_link_init(struct runner *runner, struct fcvm_error *err);
+void guest_connect(void *runner, short events);
+
+/* sessions.c */
+
+/* Takes `fds`. `start` is the payload of a START frame, or NULL for a process that runs already. */
+struct session *session_open(struct runner *runner, const int fds[FCVM_STREAM_COUNT],
+			     const struct fcvm_bytes *start);
+void session_signal(struct session *session, int number);
+void session_resize(struct session *session, uint16_t rows, uint16_t columns);
+int sessions_receive(struct runner *runner, const struct fcvm_frame *frame);
+bool sessions_all_exited(const struct runner *runner);
+
+/* The guest is gone: gives `exit` to each session that has none yet. */
+void sessions_cut_off(struct runner *runner, const struct fcvm_exit *exit);
+void sessions_advance(struct runner *runner);
+void sessions_watch(struct runner *runner);
+bool sessions_all_written(const struct runner *runner);
+void sessions_free(struct runner *runner);
+
+/* clients.c: the control socket. */
+void clients_advance(struct runner *runner);
+void clients_watch(struct runner *runner);
+
+/* These answer a client and are done with it. */
+void client_finish(struct client *client, const struct fcvm_exit *exit);
+void client_fail(struct client *client, const char *message);
+
+/* Answers all who are not waiting for a session's output. */
+void clients_announce_end(struct runner *runner);
+void clients_free(struct runner *runner);
+
+/* snapshot.c */
+void snapshot_begin(struct runner *runner, struct client *client);
+void snapshot_advance(struct runner *runner, bool is_overdue);

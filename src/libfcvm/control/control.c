@@ -1,0 +1,188 @@
+#include "control/control.h"
+
+#include "store/snapshot.h"
+
+int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
+		      const struct fcvm_passed_fds *passed)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer bytes = { 0 };
+	struct fcvm_frame frame = { .type = type, .stream = FCVM_CONTROL_VERSION };
+
+	if (fields) {
+		frame.payload = fcvm_bytes_of(fields);
+		bytes.failed = fields->failed;
+	}
+	fcvm_frame_append(&bytes, &frame);
+	return fcvm_socket_send(fd, &bytes, passed);
+}
+
+static int not_running(const char *name, struct fcvm_error *err)
+{
+	return fcvm_fail(err, -ESRCH, "VM %s is not running; `fcvm ls -a` shows how it ended",
+			 name);
+}
+
+int fcvm_control_open(const struct fcvm_vm *vm, struct fcvm_control *control,
+		      struct fcvm_error *err)
+{
+	control->vm_name = vm->name;
+	control->fd = fcvm_socket_connect(vm->fd, FCVM_VM_CONTROL_SOCKET);
+	if (control->fd == -ENOENT || control->fd == -ECONNREFUSED)
+		return not_running(vm->name, err);
+	return control->fd < 0 ? fcvm_fail_code(err, control->fd, "reach VM %s", vm->name) : 0;
+}
+
+void fcvm_control_close(struct fcvm_control *control)
+{
+	fcvm_close(&control->fd);
+	fcvm_buffer_free(&control->input);
+}
+
+static int request(const struct fcvm_control *control, uint8_t type,
+		   const struct fcvm_buffer *fields, const struct fcvm_passed_fds *passed,
+		   struct fcvm_error *err)
+{
+	int r = fcvm_control_send(control->fd, type, fields, passed);
+
+	if (r == -EPIPE || r == -ECONNRESET)
+		return not_running(control->vm_name, err);
+	return r < 0 ? fcvm_fail_code(err, r, "write to VM %s", control->vm_name) : 0;
+}
+
+static int await_answer(struct fcvm_control *control, struct fcvm_bytes *ret_fields,
+			struct fcvm_error *err)
+{
+	struct fcvm_frame frame;
+	ssize_t size;
+
+	while ((size = fcvm_frame_parse(fcvm_bytes_of(&control->input), &frame)) == 0)
+		if (fcvm_buffer_read(&control->input, control->fd, 4 * FCVM_KIB) <= 0)
+			return fcvm_fail(err, -ESRCH, "VM %s ended; `fcvm ls -a` shows how",
+					 control->vm_name);
+	if (size < 0)
+		return fcvm_fail(err, -EPROTO, "VM %s's runner broke the protocol",
+				 control->vm_name);
+	if (frame.type == FCVM_FRAME_FAILED) {
+		fcvm_get_text(frame.payload, FCVM_FIELD_MESSAGE, err->message,
+			      sizeof(err->message));
+		return fcvm_fail_within(err, -EIO, "VM %s", control->vm_name);
+	}
+	*ret_fields = frame.payload;
+	return 0;
+}
+
+int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *process,
+		      const int streams[3], struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	const struct fcvm_passed_fds passed = { { streams[0], streams[1], streams[2] }, 3 };
+
+	return fcvm_process_encode(process, &fields, err)
+		       ?: request(control, FCVM_FRAME_START, &fields, &passed, err);
+}
+
+/* If the runner has gone, waiting for the exit reports it. */
+void fcvm_control_signal(const struct fcvm_control *control, int number)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
+	fcvm_control_send(control->fd, FCVM_FRAME_SIGNAL, &fields, NULL);
+}
+
+void fcvm_control_resize(const struct fcvm_control *control, uint16_t rows, uint16_t columns)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, FCVM_FIELD_ROWS, rows);
+	fcvm_put_number(&fields, FCVM_FIELD_COLUMNS, columns);
+	fcvm_control_send(control->fd, FCVM_FRAME_RESIZE, &fields, NULL);
+}
+
+int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_exit,
+			    struct fcvm_error *err)
+{
+	struct fcvm_bytes fields;
+
+	int r = await_answer(control, &fields, err);
+	if (r == 0)
+		fcvm_exit_decode(fields, ret_exit);
+	return r;
+}
+
+/* `ret_exit` gets the answer's status, if it has one. */
+static int exchange(const struct fcvm_vm *vm, uint8_t type, const struct fcvm_buffer *fields,
+		    const struct fcvm_passed_fds *passed, struct fcvm_exit *ret_exit,
+		    struct fcvm_error *err)
+{
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+
+	int r = fcvm_control_open(vm, &control, err)
+			?: request(&control, type, fields, passed, err);
+
+	return r < 0 ? r : fcvm_control_await_exit(&control, ret_exit, err);
+}
+
+int fcvm_vm_snapshot(const struct fcvm_store *store, const struct fcvm_vm *vm, const char *tag,
+		     struct fcvm_error *err)
+{
+	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
+	struct fcvm_exit ignored;
+
+	int r = fcvm_snapshot_begin(store, tag, &stage, err);
+	if (r < 0)
+		return r;
+	/* The runner shares the stage's lock through this, so no sweep takes it while it writes. */
+	const struct fcvm_passed_fds passed = { { stage.fd }, 1 };
+
+	return exchange(vm, FCVM_FRAME_SNAPSHOT, NULL, &passed, &ignored, err)
+		       ?: fcvm_snapshot_commit(&stage, tag, err);
+}
+
+int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	struct fcvm_exit ignored;
+
+	fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
+	return exchange(vm, FCVM_FRAME_KILL, &fields, NULL, &ignored, err);
+}
+
+/* These requests are answered when the VM ends. One that has ended already needs none. */
+static int see_to_the_end(struct fcvm_vm *vm, uint8_t type, const struct fcvm_buffer *fields,
+			  int *ret_status, struct fcvm_error *err)
+{
+	struct fcvm_exit exit;
+
+	int answered = exchange(vm, type, fields, NULL, &exit, err);
+	if (answered < 0 && answered != -ESRCH)
+		return answered;
+	int r = fcvm_vm_wait(vm, err);
+
+	*ret_status = answered == 0 ? exit.status : (int)fcvm_json_number(vm->record, "exit_code");
+	return r;
+}
+
+int fcvm_vm_stop(struct fcvm_vm *vm, int number, int64_t timeout_ms, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	int status;
+
+	if (number != 0)
+		fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
+	if (timeout_ms >= 0)
+		fcvm_put_number(&fields, FCVM_FIELD_TIMEOUT_MS, (uint64_t)timeout_ms);
+	return see_to_the_end(vm, FCVM_FRAME_STOP, &fields, &status, err);
+}
+
+int fcvm_vm_destroy(struct fcvm_vm *vm, struct fcvm_error *err)
+{
+	int status;
+
+	return see_to_the_end(vm, FCVM_FRAME_DESTROY, NULL, &status, err);
+}
+
+int fcvm_vm_await_status(struct fcvm_vm *vm, int *ret_status, struct fcvm_error *err)
+{
+	return see_to_the_end(vm, FCVM_FRAME_WAIT, NULL, ret_status, err);
+}

@@ -1,0 +1,56 @@
+/* Asking a VM's runner for something. A connection carries one request and its answer. */
+#pragma once
+
+#include "control/socket.h"
+#include "core/process.h"
+#include "store/vm.h"
+
+struct fcvm_control {
+	int fd; /* readable when the answer comes */
+	const char *vm_name;
+	struct fcvm_buffer input;
+};
+
+#define FCVM_CONTROL_INIT                                                                          \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+
+/* Sends a frame of the control protocol, in either direction. `fields` and `passed` may be NULL. */
+int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
+		      const struct fcvm_passed_fds *passed);
+
+/* Fails with -ESRCH if the VM is not running. `vm` must outlive the connection. */
+int fcvm_control_open(const struct fcvm_vm *vm, struct fcvm_control *control,
+		      struct fcvm_error *err);
+void fcvm_control_close(struct fcvm_control *control);
+
+/* The runner reads and writes the three descriptors itself. Closing the connection hangs up. */
+int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *process,
+		      const int streams[3], struct fcvm_error *err);
+void fcvm_control_signal(const struct fcvm_control *control, int number);
+void fcvm_control_resize(const struct fcvm_control *control, uint16_t rows, uint16_t columns);
+
+/* Returns when the process has ended and all of its output is written. */
+int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_exit,
+			    struct fcvm_error *err);
+
+/* Each of these is a whole exchange. */
+
+int fcvm_vm_snapshot(const struct fcvm_store *store, const struct fcvm_vm *vm, const char *tag,
+		     struct fcvm_error *err);
+
+/* Signals the workload. */
+int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err);
+
+/*
+ * Sends signal `number`, or if 0 the image's stop signal, and SIGKILL after `timeout_ms` unless
+ * that is negative. Returns when the VM has ended, as does the next, which ends it at once.
+ */
+int fcvm_vm_stop(struct fcvm_vm *vm, int number, int64_t timeout_ms, struct fcvm_error *err);
+int fcvm_vm_destroy(struct fcvm_vm *vm, struct fcvm_error *err);
+
+/* Waits for the VM to end. Works for one that removes itself, too. */
+int fcvm_vm_await_status(struct fcvm_vm *vm, int *ret_status, struct fcvm_error *err);
+
+#define FCVM_AUTO_CONTROL FCVM_CLEANUP(fcvm_control_close)

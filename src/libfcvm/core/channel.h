@@ -1,0 +1,67 @@
+/*
+ * The three standard streams of one process, carried over the link between descriptors.
+ *
+ * Each stream has a source at one end, which reads a descriptor, and a sink at the other, which
+ * writes one. A source may be FCVM_CHANNEL_WINDOW bytes ahead of its sink's descriptor and no more,
+ * so a slow reader slows its own writer and nobody else.
+ */
+#pragma once
+
+#include "core/link.h"
+
+#define FCVM_CHANNEL_WINDOW ((int64_t)256 * 1024)
+#define FCVM_STREAM_COUNT 3
+
+struct fcvm_channel;
+
+struct fcvm_stream {
+	struct fcvm_channel *channel;
+	uint8_t number;
+	bool is_source;
+	bool ended;    /* the source has sent its EOF */
+	bool unwanted; /* the sink's reader has gone */
+	int fd;	       /* negative: a source is silent, and a sink discards */
+
+	int64_t credit;		    /* source: bytes that it may send */
+	size_t drained;		    /* source: bytes sent since its process ended */
+	struct fcvm_buffer pending; /* sink: bytes not yet written */
+	int64_t owed;		    /* sink: credit not yet returned */
+	bool may_block;		    /* sink: only a write of PIPE_BUF after poll(2) is safe */
+	int write_error;	    /* sink: why it gave up, unless its reader left */
+};
+
+struct fcvm_channel {
+	struct fcvm_link *link; /* NULL: nobody listens, and sources discard what they read */
+	uint32_t id;
+	struct fcvm_stream streams[FCVM_STREAM_COUNT];
+
+	/* If set, sees each byte that arrives for a sink. */
+	void (*observe)(void *observer, uint8_t stream, struct fcvm_bytes data);
+	void *observer;
+};
+
+/* Takes `fds`, of which any may be negative. The channel must not move afterwards. */
+void fcvm_channel_init(struct fcvm_channel *channel, struct fcvm_link *link, uint32_t id,
+		       const int fds[FCVM_STREAM_COUNT]);
+void fcvm_channel_finish(struct fcvm_channel *channel);
+
+/* True for the frame types that fcvm_channel_receive() takes. */
+bool fcvm_is_stream_frame(const struct fcvm_frame *frame);
+int fcvm_channel_receive(struct fcvm_channel *channel, const struct fcvm_frame *frame);
+void fcvm_channel_watch(struct fcvm_channel *channel, struct fcvm_loop *loop);
+
+/*
+ * Call each turn once the process has ended: the sources, which must be non-blocking, send what it
+ * wrote and then their EOF. What its children write later is discarded.
+ */
+void fcvm_channel_drain(struct fcvm_channel *channel);
+bool fcvm_channel_sources_ended(const struct fcvm_channel *channel);
+bool fcvm_channel_sources_closed(const struct fcvm_channel *channel);
+bool fcvm_channel_sinks_empty(const struct fcvm_channel *channel);
+
+/* This end's user has gone: ends the sources and tells the other end to stop sending. */
+void fcvm_channel_hang_up(struct fcvm_channel *channel);
+
+/* After a new session begins: carry on with its host, or with nobody. */
+void fcvm_channel_renew(struct fcvm_channel *channel);
+void fcvm_channel_orphan(struct fcvm_channel *channel);

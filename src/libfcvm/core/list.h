@@ -1,0 +1,25 @@
+/* A list of strings that it owns, fit for execve(2). All zeros is an empty one. */
+#pragma once
+
+#include "core/base.h"
+
+struct fcvm_list {
+	char **items; /* ends in NULL, unless the list is empty */
+	size_t count;
+	bool failed; /* an allocation failed, and an item is missing */
+};
+
+void fcvm_list_add(struct fcvm_list *list, const char *text);
+void fcvm_list_add_bytes(struct fcvm_list *list, const char *text, size_t length);
+void fcvm_list_printf(struct fcvm_list *list, const char *format, ...) FCVM_PRINTF(2, 3);
+void fcvm_list_extend(struct fcvm_list *list, const struct fcvm_list *more);
+void fcvm_list_sort(struct fcvm_list *list);
+void fcvm_list_free(struct fcvm_list *list);
+
+/* For lists of NAME=value. Setting a name again replaces it in place. */
+void fcvm_env_set(struct fcvm_list *env, const char *assignment);
+void fcvm_env_merge(struct fcvm_list *env, const struct fcvm_list *overrides);
+void fcvm_env_default(struct fcvm_list *env, const char *name, const char *value);
+const char *fcvm_env_get(const struct fcvm_list *env, const char *name);
+
+#define FCVM_AUTO_LIST FCVM_CLEANUP(fcvm_list_free)

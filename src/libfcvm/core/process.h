@@ -1,0 +1,44 @@
+/* What to run in a guest, and how it ended: the payloads of START and EXIT. */
+#pragma once
+
+#include "core/error.h"
+#include "core/frame.h"
+#include "core/list.h"
+
+enum fcvm_process_flag {
+	FCVM_PROCESS_STDIN = 1 << 0, /* else its input is empty */
+	FCVM_PROCESS_TERMINAL = 1 << 1,
+	FCVM_PROCESS_IN_VM = 1 << 2,	/* beside the container, not in it */
+	FCVM_PROCESS_DETACHED = 1 << 3, /* nobody waits for it, and its output is discarded */
+
+	/* For the workload, and so for its whole container. */
+	FCVM_PROCESS_PRIVILEGED = 1 << 4,
+};
+
+/* Owns its strings. An exec takes what it leaves out from the workload. */
+struct fcvm_process {
+	struct fcvm_list argv;
+	struct fcvm_list env;
+	char *user;
+	char *directory;
+	uint64_t flags;
+	uint16_t rows, columns;
+};
+
+struct fcvm_exit {
+	int status; /* as a shell reports it, from 0 to 255 */
+	bool out_of_memory;
+	struct fcvm_error error; /* empty unless the status is fcvm's and not the process's */
+};
+
+int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *out,
+			struct fcvm_error *err);
+
+/* Fills in a zeroed `process`, which the caller frees even on failure. */
+int fcvm_process_decode(struct fcvm_bytes fields, struct fcvm_process *process);
+void fcvm_process_free(struct fcvm_process *process);
+
+void fcvm_exit_encode(const struct fcvm_exit *exit, struct fcvm_buffer *out);
+void fcvm_exit_decode(struct fcvm_bytes fields, struct fcvm_exit *ret_exit);
+
+#define FCVM_AUTO_PROCESS FCVM_CLEANUP(fcvm_process_free)

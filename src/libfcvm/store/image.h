@@ -1,0 +1,48 @@
+/* Images in the store, and the names that lead to them. */
+#pragma once
+
+#include "store/record.h"
+#include "store/store.h"
+#include "text/reference.h"
+
+/* The read-only disk. VMs and snapshots hold hard links to it, so it outlives its image. */
+#define FCVM_IMAGE_DISK "image.ext4"
+
+struct fcvm_image {
+	int fd;
+	char id[FCVM_DIGEST_LENGTH + 1]; /* the digest of its OCI configuration */
+	cJSON *record;
+};
+
+#define FCVM_IMAGE_INIT                                                                            \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+
+/* `wanted` is a name, an id, or a unique prefix of an id. Fails with -ENOENT. */
+int fcvm_image_open(const struct fcvm_store *store, const char *wanted, struct fcvm_image *image,
+		    struct fcvm_error *err);
+void fcvm_image_close(struct fcvm_image *image);
+
+/* The "config" member of its OCI configuration: Entrypoint, Cmd, Env and so on. */
+const cJSON *fcvm_image_defaults(const struct fcvm_image *image);
+
+bool fcvm_image_exists(const struct fcvm_store *store, const char *id);
+
+/*
+ * Publishes `stage`, which holds the disk, as image `id` unless that exists, and points each of the
+ * full `names` at it. `stage` may be NULL for an image that exists.
+ */
+int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
+		      const cJSON *oci_config, const struct fcvm_list *names,
+		      struct fcvm_error *err);
+
+/* An array of {id, names, created_at, size_bytes}, newest first. */
+int fcvm_image_list(const struct fcvm_store *store, cJSON **ret_images, struct fcvm_error *err);
+
+/* Drops a name, or all of an id's names, and then the image if it has no tag left. */
+int fcvm_image_remove(const struct fcvm_store *store, const char *wanted,
+		      struct fcvm_list *ret_untagged, char ret_deleted[FCVM_DIGEST_LENGTH + 1],
+		      struct fcvm_error *err);
+
+#define FCVM_AUTO_IMAGE FCVM_CLEANUP(fcvm_image_close)

@@ -1,0 +1,166 @@
+#include "store/log.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/io.h"
+#include "text/parse.h"
+
+/* Files are log.0, log.1 and so on. An entry is a frame whose type is the format's version. */
+#define PREFIX "log."
+#define LOG_FORMAT 1
+#define TIME_SIZE 8
+
+struct file_name {
+	char text[32];
+};
+
+static struct file_name file_name(uint32_t generation)
+{
+	struct file_name name;
+
+	snprintf(name.text, sizeof(name.text), PREFIX "%u", generation);
+	return name;
+}
+
+static int start_next_file(struct fcvm_log_writer *writer)
+{
+	int fd = fcvm_create_file(writer->dirfd, file_name(writer->generation).text);
+
+	if (fd < 0)
+		return fd;
+	if (writer->generation >= 2)
+		unlinkat(writer->dirfd, file_name(writer->generation - 2).text, 0);
+	fcvm_close(&writer->fd);
+	writer->fd = fd;
+	writer->length = 0;
+	writer->generation++;
+	return 0;
+}
+
+int fcvm_log_append(struct fcvm_log_writer *writer, uint8_t stream, struct fcvm_bytes data)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer payload = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer entry = { 0 };
+	uint8_t now[TIME_SIZE];
+
+	fcvm_store_le(now, sizeof(now), (uint64_t)fcvm_clock_ns(CLOCK_REALTIME));
+	fcvm_buffer_append(&payload, now, sizeof(now));
+	fcvm_buffer_append(&payload, data.data, data.length);
+	fcvm_frame_append(&entry,
+			  &(struct fcvm_frame){ LOG_FORMAT, stream, 0, fcvm_bytes_of(&payload) });
+	if (payload.failed || entry.failed)
+		return -ENOMEM;
+
+	int r = writer->fd < 0 || writer->length >= FCVM_LOG_FILE_LIMIT ? start_next_file(writer)
+									: 0;
+	if (r < 0)
+		return r;
+	r = fcvm_pwrite_all(writer->fd, entry.data, entry.length, writer->length);
+	if (r == 0)
+		writer->length += entry.length;
+	else if (ftruncate(writer->fd, (off_t)writer->length) < 0)
+		fcvm_close(&writer->fd);
+	return r;
+}
+
+void fcvm_log_writer_close(struct fcvm_log_writer *writer)
+{
+	fcvm_close(&writer->fd);
+}
+
+/* Opens the oldest file not yet read, into `next_fd`. It stays closed if there is none. */
+static int open_next_file(struct fcvm_log_reader *reader)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	int64_t oldest = INT64_MAX;
+
+	int r = fcvm_list_dir(reader->dirfd, ".", &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *digits = fcvm_after_prefix(names.items[i], PREFIX);
+		struct fcvm_error ignored;
+		int64_t generation;
+
+		if (digits && fcvm_parse_number(digits, reader->generation, UINT32_MAX - 1,
+						&generation, &ignored) == 0)
+			oldest = MIN(oldest, generation);
+	}
+	if (r < 0 || oldest == INT64_MAX)
+		return r == -ENOENT ? 0 : r;
+
+	reader->generation = (uint32_t)oldest + 1;
+	reader->next_fd =
+		openat(reader->dirfd, file_name((uint32_t)oldest).text, O_RDONLY | O_CLOEXEC);
+	if (reader->next_fd < 0)
+		return errno == ENOENT ? open_next_file(reader) : fcvm_errno();
+	return 0;
+}
+
+/* Reads whole entries by offset, so that half of one that the writer took back does no harm. */
+static int refill(struct fcvm_log_reader *reader, size_t size)
+{
+	uint8_t *room = fcvm_buffer_reserve(&reader->unread, size);
+
+	if (!room)
+		return -ENOMEM;
+	ssize_t count = pread(reader->fd, room, size, (off_t)reader->offset);
+	if (count < 0)
+		return fcvm_errno();
+	reader->unread.length = (size_t)count;
+	return 0;
+}
+
+static int read_entry(struct fcvm_log_reader *reader, struct fcvm_log_entry *ret_entry)
+{
+	struct fcvm_frame frame;
+	ssize_t size = fcvm_frame_parse(fcvm_bytes_of(&reader->unread), &frame);
+
+	if (size == 0 && reader->fd >= 0) {
+		reader->unread.length = 0;
+		int r = refill(reader, FCVM_MIB);
+		if (r < 0)
+			return r;
+		size = fcvm_frame_parse(fcvm_bytes_of(&reader->unread), &frame);
+	}
+	if (size == 0)
+		return 0;
+	if (size < 0 || frame.type != LOG_FORMAT || frame.payload.length < TIME_SIZE)
+		return -EBADMSG;
+	*ret_entry = (struct fcvm_log_entry){
+		.stream = frame.stream,
+		.time_ns = (int64_t)fcvm_load_le(frame.payload.data, TIME_SIZE),
+		.data = { frame.payload.data + TIME_SIZE, frame.payload.length - TIME_SIZE },
+	};
+	fcvm_buffer_consume(&reader->unread, (size_t)size);
+	reader->offset += (uint64_t)size;
+	return 1;
+}
+
+int fcvm_log_read(struct fcvm_log_reader *reader, struct fcvm_log_entry *ret_entry)
+{
+	for (;;) {
+		int r = read_entry(reader, ret_entry);
+		if (r != 0)
+			return r;
+		/* A file is complete only once the next exists, so it is read again after that. */
+		if (reader->next_fd < 0) {
+			r = open_next_file(reader);
+			if (r < 0 || reader->next_fd < 0)
+				return r;
+			continue;
+		}
+		fcvm_close(&reader->fd);
+		reader->fd = fcvm_take_fd(&reader->next_fd);
+		reader->offset = reader->unread.length = 0;
+	}
+}
+
+void fcvm_log_reader_close(struct fcvm_log_reader *reader)
+{
+	fcvm_close(&reader->fd);
+	fcvm_close(&reader->next_fd);
+	fcvm_buffer_free(&reader->unread);
+}

@@ -1,0 +1,47 @@
+/*
+ * A workload's output, kept in its VM's directory. When the current file is full it replaces the
+ * older one, so a log holds the last 16 to 32 MiB.
+ */
+#pragma once
+
+#include "core/frame.h"
+
+#define FCVM_LOG_FILE_LIMIT (16 * FCVM_MIB)
+
+struct fcvm_log_writer {
+	int dirfd; /* borrowed */
+	int fd;
+	uint32_t generation; /* of the next file */
+	size_t length;
+};
+
+struct fcvm_log_reader {
+	int dirfd; /* borrowed */
+	int fd, next_fd;
+	uint32_t generation; /* files before this one have been opened */
+	uint64_t offset;
+	struct fcvm_buffer unread; /* from `offset` on */
+};
+
+struct fcvm_log_entry {
+	uint8_t stream;
+	int64_t time_ns;
+	struct fcvm_bytes data; /* valid until the next read */
+};
+
+#define FCVM_LOG_WRITER_INIT(directory)                                                            \
+	{                                                                                          \
+		.dirfd = (directory), .fd = -1                                                     \
+	}
+#define FCVM_LOG_READER_INIT(directory)                                                            \
+	{                                                                                          \
+		.dirfd = (directory), .fd = -1, .next_fd = -1                                      \
+	}
+
+/* An entry that cannot be written whole is left out. */
+int fcvm_log_append(struct fcvm_log_writer *writer, uint8_t stream, struct fcvm_bytes data);
+void fcvm_log_writer_close(struct fcvm_log_writer *writer);
+
+/* Returns 1 with an entry, or 0 at the present end, from which a later call carries on. */
+int fcvm_log_read(struct fcvm_log_reader *reader, struct fcvm_log_entry *ret_entry);
+void fcvm_log_reader_close(struct fcvm_log_reader *reader);

@@ -1,0 +1,72 @@
+/*
+ * The directory that holds all of fcvm's data; fcvm-store(5) has its layout.
+ *
+ * An object is a directory. It is built in a stage under tmp/, appears by one rename, and goes by
+ * another. Its maker holds a lock on it, so whatever lies unlocked in tmp/ is rubbish.
+ */
+#pragma once
+
+#include "core/error.h"
+
+#define FCVM_STORE_GUESTS "guests"
+#define FCVM_STORE_IMAGES "images"
+#define FCVM_STORE_SNAPSHOTS "snapshots"
+#define FCVM_STORE_VMS "vms"
+
+struct fcvm_store {
+	int fd;
+	char *path;
+};
+
+struct fcvm_stage {
+	const struct fcvm_store *store;
+	int fd;	       /* stays open, and locked, after the stage is published */
+	char path[32]; /* within the store; empty once published */
+};
+
+#define FCVM_STORE_INIT                                                                            \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+#define FCVM_STAGE_INIT                                                                            \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+
+/* Opens the store that the environment names, and makes it if need be. */
+int fcvm_store_open(struct fcvm_store *store, struct fcvm_error *err);
+void fcvm_store_close(struct fcvm_store *store);
+
+/* Opens an object's directory. Fails with -ENOENT also for what is not a valid name. */
+int fcvm_store_open_object(const struct fcvm_store *store, const char *area, const char *name);
+
+/* False once the object has been removed, even if another now has its name. */
+bool fcvm_store_still_has(const struct fcvm_store *store, const char *area, const char *name,
+			  int object_fd);
+
+/* Excludes others who lock the area, until the returned descriptor is closed. */
+int fcvm_store_lock(const struct fcvm_store *store, const char *area, struct fcvm_error *err);
+
+/* Removes the object, unless its name has since passed from `object_fd` to another. */
+int fcvm_store_remove(const struct fcvm_store *store, const char *area, const char *name,
+		      int object_fd, struct fcvm_error *err);
+
+/* The same, for a caller that holds the area's lock. */
+int fcvm_store_remove_locked(const struct fcvm_store *store, const char *area, const char *name,
+			     struct fcvm_error *err);
+
+/* Removes what killed programs left in tmp/. */
+void fcvm_store_sweep(const struct fcvm_store *store);
+
+int fcvm_stage_begin(const struct fcvm_store *store, struct fcvm_stage *stage,
+		     struct fcvm_error *err);
+
+/* Fails with -EEXIST if the name is taken. If `durable`, the object survives a crash whole. */
+int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *name, bool durable,
+		       struct fcvm_error *err);
+
+/* Unlocks the stage, and removes it unless it was published. */
+void fcvm_stage_end(struct fcvm_stage *stage);
+
+#define FCVM_AUTO_STORE FCVM_CLEANUP(fcvm_store_close)
+#define FCVM_AUTO_STAGE FCVM_CLEANUP(fcvm_stage_end)

@@ -1,0 +1,150 @@
+#include "store/vm.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+
+#include "core/io.h"
+#include "core/protocol.h"
+
+#define SHORTEST_ID 4
+
+static bool is_locked(int fd)
+{
+	if (flock(fd, LOCK_SH | LOCK_NB) < 0)
+		return true;
+	flock(fd, LOCK_UN);
+	return false;
+}
+
+static void mark_lost(cJSON *record, const char *why)
+{
+	fcvm_json_set_text(record, "status", "exited");
+	fcvm_json_set_text(record, "health_status", "stopped");
+	fcvm_json_set_number(record, "exit_code", FCVM_EXIT_FAILURE);
+	fcvm_json_set_text(record, "exit_reason", "error");
+	fcvm_json_set_text(record, "error", why);
+}
+
+/* The lock is tested first: a runner writes its last record before it lets go. */
+static void refresh(struct fcvm_vm *vm)
+{
+	struct fcvm_error err = { "its runner was killed, or the host went down" };
+
+	cJSON_Delete(FCVM_TAKE(vm->record));
+	vm->alive = is_locked(vm->fd);
+	if (fcvm_record_load(vm->fd, FCVM_VM_RECORD, FCVM_VM_FORMAT, &vm->record, &err) < 0) {
+		/* It must still be listed, to be found and removed. */
+		vm->record = fcvm_record_new(FCVM_VM_FORMAT);
+		fcvm_json_set_text(vm->record, "vm_id", vm->name);
+		fcvm_json_set_text(vm->record, "name", vm->name);
+		mark_lost(vm->record, err.message);
+	} else if (!vm->alive && strcmp(fcvm_json_text(vm->record, "status"), "exited") != 0) {
+		mark_lost(vm->record, err.message);
+	}
+	if (!vm->alive)
+		fcvm_json_set(vm->record, "pid", cJSON_CreateNull());
+}
+
+static int open_by_name(const struct fcvm_store *store, const char *name, struct fcvm_vm *vm)
+{
+	vm->fd = fcvm_store_open_object(store, FCVM_STORE_VMS, name);
+	if (vm->fd < 0)
+		return vm->fd;
+	snprintf(vm->name, sizeof(vm->name), "%s", name);
+	refresh(vm);
+	return 0;
+}
+
+/* Opens the VM whose id starts with `id_prefix` or, if that is NULL, whose runner is `pid`. */
+static int open_by_search(const struct fcvm_store *store, const char *id_prefix, pid_t pid,
+			  struct fcvm_vm *vm, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *records = NULL;
+	const cJSON *record, *found = NULL;
+
+	int r = fcvm_vm_list(store, &records, err);
+	if (r < 0)
+		return r;
+	cJSON_ArrayForEach(record, records) {
+		if (id_prefix ? !fcvm_after_prefix(fcvm_json_text(record, "vm_id"), id_prefix)
+			      : fcvm_json_number(record, "pid") != pid)
+			continue;
+		if (found)
+			return fcvm_fail(err, -EINVAL,
+					 "several VMs match; give a name or more of the id");
+		found = record;
+	}
+	return found && open_by_name(store, fcvm_json_text(found, "name"), vm) == 0 ? 0 : -ENOENT;
+}
+
+int fcvm_vm_open(const struct fcvm_store *store, const char *wanted, struct fcvm_vm *vm,
+		 struct fcvm_error *err)
+{
+	int r = open_by_name(store, wanted, vm);
+
+	if (r < 0 && r != -ENOENT)
+		return fcvm_fail_code(err, r, "open VM %s", wanted);
+	if (r == -ENOENT && fcvm_is_hex(wanted, SHORTEST_ID, FCVM_VM_ID_LENGTH))
+		r = open_by_search(store, wanted, 0, vm, err);
+	return r == -ENOENT ? fcvm_fail(err, r, "no VM %.200s; `fcvm ls -a` lists them", wanted)
+			    : r;
+}
+
+int fcvm_vm_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vm *vm,
+			struct fcvm_error *err)
+{
+	int r = open_by_search(store, NULL, pid, vm, err);
+
+	return r == -ENOENT
+		       ? fcvm_fail(err, r, "no running VM has pid %d; `fcvm ls` lists them", pid)
+		       : r;
+}
+
+void fcvm_vm_close(struct fcvm_vm *vm)
+{
+	fcvm_close(&vm->fd);
+	cJSON_Delete(FCVM_TAKE(vm->record));
+}
+
+int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err)
+{
+	if (TEMP_FAILURE_RETRY(flock(vm->fd, LOCK_SH)) < 0)
+		return fcvm_fail_errno(err, "wait for VM %s", vm->name);
+	refresh(vm);
+	return 0;
+}
+
+int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	int r = fcvm_list_dir(store->fd, FCVM_STORE_VMS, &names);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "list the VMs");
+	*ret_records = cJSON_CreateArray();
+	for (size_t i = 0; i < names.count; i++) {
+		FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+
+		if (open_by_name(store, names.items[i], &vm) == 0 &&
+		    fcvm_store_still_has(store, FCVM_STORE_VMS, vm.name, vm.fd))
+			fcvm_json_append(*ret_records, FCVM_TAKE(vm.record));
+	}
+	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
+}
+
+void fcvm_vm_sweep(const struct fcvm_store *store)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_store_sweep(store);
+	fcvm_list_dir(store->fd, FCVM_STORE_VMS, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		FCVM_AUTO_CLOSE int fd =
+			fcvm_store_open_object(store, FCVM_STORE_VMS, names.items[i]);
+
+		if (fd >= 0 && faccessat(fd, FCVM_VM_TRANSIENT, F_OK, 0) == 0 && !is_locked(fd))
+			fcvm_store_remove(store, FCVM_STORE_VMS, names.items[i], fd, &ignored);
+	}
+}

@@ -1,0 +1,46 @@
+/* VMs in the store. A VM is alive exactly while its runner holds the lock on its directory. */
+#pragma once
+
+#include "store/record.h"
+#include "store/store.h"
+#include "text/parse.h"
+
+#define FCVM_VM_RECORD "vm.json"
+#define FCVM_VM_FORMAT 1
+#define FCVM_VM_ID_LENGTH 32
+#define FCVM_SHORT_ID_LENGTH 12
+
+#define FCVM_VM_CONTROL_SOCKET "control.sock"
+
+/* Present in a VM that is to leave nothing behind, even if its runner is killed. */
+#define FCVM_VM_TRANSIENT "transient"
+
+struct fcvm_vm {
+	int fd;
+	char name[FCVM_MAX_NAME_LENGTH + 1];
+	bool alive;
+	cJSON *record; /* corrected, if the runner did not live to finish it */
+};
+
+#define FCVM_VM_INIT                                                                               \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+
+/* `wanted` is a name, or a unique prefix of an id. Fails with -ENOENT. */
+int fcvm_vm_open(const struct fcvm_store *store, const char *wanted, struct fcvm_vm *vm,
+		 struct fcvm_error *err);
+int fcvm_vm_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vm *vm,
+			struct fcvm_error *err);
+void fcvm_vm_close(struct fcvm_vm *vm);
+
+/* Returns once the runner has gone, with `alive` and `record` up to date. */
+int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err);
+
+/* The records of all VMs, newest first. */
+int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
+
+/* Removes all that killed programs left: stages, and transient VMs that are dead. */
+void fcvm_vm_sweep(const struct fcvm_store *store);
+
+#define FCVM_AUTO_VM FCVM_CLEANUP(fcvm_vm_close)

@@ -1,0 +1,84 @@
+#include "text/env.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "text/parse.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list one = { 0 };
+
+	if (!*text || *text == '=')
+		return fcvm_fail(err, -EINVAL, "a variable needs a name, as in NAME=value");
+	if (strchr(text, '='))
+		fcvm_list_add(&one, text);
+	else if (getenv(text))
+		fcvm_env_default(&one, text, getenv(text));
+	fcvm_env_merge(env, &one);
+	return env->failed ? fcvm_fail_memory(err) : 0;
+}
+
+static bool starts_assignment(const char *text)
+{
+	if (!isalpha((unsigned char)*text) && *text != '_')
+		return false;
+	while (isalnum((unsigned char)*text) || *text == '_')
+		text++;
+	return *text == '=';
+}
+
+int fcvm_env_parse_list(const char *text, struct fcvm_list *env, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list pieces = { 0 };
+
+	for (const char *piece = text; piece;) {
+		size_t length = strcspn(piece, ",");
+
+		if (!starts_assignment(piece))
+			return fcvm_env_parse_one(text, env, err);
+		fcvm_list_add_bytes(&pieces, piece, length);
+		piece = piece[length] ? piece + length + 1 : NULL;
+	}
+	fcvm_env_merge(env, &pieces);
+	return env->failed ? fcvm_fail_memory(err) : 0;
+}
+
+static int parse_line(const char *line, struct fcvm_list *env, struct fcvm_error *err)
+{
+	line += strspn(line, " \t");
+	if (!*line || *line == '#')
+		return 0;
+	if (strcspn(line, " \t") < strcspn(line, "="))
+		return fcvm_fail(err, -EINVAL,
+				 "the name \"%.*s\" has a space in it; write NAME=value",
+				 (int)MIN(strcspn(line, "="), 100), line);
+	return fcvm_env_parse_one(line, env, err);
+}
+
+int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env, struct fcvm_error *err)
+{
+	char *rest = fcvm_buffer_text(contents);
+
+	if (!rest)
+		return fcvm_fail_memory(err);
+	if (strlen(rest) != contents->length)
+		return fcvm_fail(err, -EILSEQ,
+				 "it has NUL bytes, as UTF-16 does; save it as UTF-8");
+	if (fcvm_after_prefix(rest, UTF8_BOM))
+		rest += strlen(UTF8_BOM);
+	const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
+
+	for (unsigned number = 1; rest; number++) {
+		char *line = strsep(&rest, line_end);
+
+		for (size_t length = strlen(line); length > 0 && line[length - 1] == '\r';)
+			line[--length] = '\0';
+		int r = parse_line(line, env, err);
+		if (r < 0)
+			return fcvm_fail_within(err, r, "line %u", number);
+	}
+	return 0;
+}

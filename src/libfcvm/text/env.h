@@ -1,0 +1,15 @@
+/* Environment variables as users give them. A bare NAME takes the caller's value, if it has one. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "core/list.h"
+
+int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err);
+
+/* Splits at commas if every piece is NAME=value. Otherwise the commas are part of one value. */
+int fcvm_env_parse_list(const char *text, struct fcvm_list *env, struct fcvm_error *err);
+
+/* Docker's --env-file: no quoting and no expansion. Changes `contents`. */
+int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env,
+			struct fcvm_error *err);

@@ -1,0 +1,25 @@
+/* Image names, in the grammar that Docker and the OCI distribution spec share. */
+#pragma once
+
+#include "core/error.h"
+
+#define FCVM_DIGEST_LENGTH 64
+#define FCVM_DIGEST_PREFIX "sha256:"
+
+struct fcvm_reference {
+	char registry[256];
+	char repository[256];
+	char tag[129];			     /* empty if there is a digest */
+	char digest[FCVM_DIGEST_LENGTH + 1]; /* without its prefix; empty if there is a tag */
+
+	/* As the store keys it: docker.io/library/nginx:latest for nginx. */
+	char name[768];
+};
+
+int fcvm_reference_parse(const char *text, struct fcvm_reference *ret, struct fcvm_error *err);
+
+/* The part of a full name that people type: nginx:latest. */
+const char *fcvm_reference_familiar(const char *name);
+
+/* The digits of a well-formed "sha256:..." digest, or NULL. */
+const char *fcvm_digest_digits(const char *digest);

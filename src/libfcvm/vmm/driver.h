@@ -1,0 +1,55 @@
+/* What each VMM's driver provides, and the helpers that drivers share. */
+#pragma once
+
+#include "core/list.h"
+#include "vmm/vmm.h"
+
+/* For any one call to a VMM. Saving a large guest to a slow disk is the longest. */
+#define FCVM_VMM_CALL_TIMEOUT_MS 30000
+#define FCVM_VMM_SAVE_TIMEOUT_MS 1800000
+
+struct fcvm_driver {
+	const char *name;
+	const char *title;
+	const char *program;	      /* as found on PATH */
+	const char *program_variable; /* names another */
+	const char *how_to_install;
+	bool needs_kvm;
+
+	int (*boot)(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
+		    struct fcvm_error *err);
+
+	/* Maps `base_fd` privately as the guest's memory. */
+	int (*restore)(struct fcvm_vmm *vmm, const char *program, int state_fd,
+		       struct fcvm_error *err);
+
+	int (*set_paused)(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err);
+
+	/*
+	 * Writes the state file and brings the memory file, which is a copy of `base_fd` or else
+	 * all holes, up to date. Both are named relative to the VM's directory.
+	 */
+	int (*save)(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
+		    struct fcvm_error *err);
+};
+
+extern const struct fcvm_driver fcvm_firecracker_driver, fcvm_qemu_driver;
+
+/* Starts `argv` with the console as its stdout. It inherits `fds` under their own numbers. */
+int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int *fds,
+		   size_t fd_count, struct fcvm_error *err);
+
+/* Reads more of the VMM's answer into `api_input`. */
+int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err);
+int fcvm_vmm_write_api(struct fcvm_vmm *vmm, struct fcvm_buffer *request, struct fcvm_error *err);
+
+/* For when the VMM has stopped answering: ends it, and reports its last words. */
+int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err);
+
+/* Records the running VMM's version. Fails if the machine was saved by one of another release. */
+int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm_error *err);
+
+/* The kernel arguments of every guest. A driver appends its own. */
+void fcvm_vmm_kernel_arguments(const char *transport, struct fcvm_buffer *out);
+
+#define FCVM_GUEST_MAC "02:fc:00:00:00:02"

@@ -1,0 +1,149 @@
+/*
+ * Stock Firecracker. The link is vsock, and the agent connects out, so nobody polls for it.
+ *
+ * Saves are diffs, which keeps them sparse. Firecracker forgets its dirty pages at each one, so the
+ * memory file just written becomes the base of the next.
+ */
+#include <fcntl.h>
+
+#include "control/socket.h"
+#include "core/io.h"
+#include "core/protocol.h"
+#include "store/image.h"
+#include "vmm/firecracker_api.h"
+
+#define STRING(number) #number
+#define PORT_SUFFIX(number) "_" STRING(number)
+
+#define API_SOCKET "api.sock"
+#define VSOCK_SOCKET "vsock"
+#define LINK_SOCKET VSOCK_SOCKET PORT_SUFFIX(FCVM_LINK_VSOCK_PORT)
+
+#define call fcvm_firecracker_call
+
+static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int second_fd,
+		 struct fcvm_error *err)
+{
+	/* By default its log would go to stdout, into the console. */
+	const char *const words[] = { program, "--api-sock", API_SOCKET, "--log-path",
+				      "/proc/self/fd/2" };
+	const int fds[] = { first_fd, second_fd };
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+
+	vmm->link_listens = true;
+	vmm->link_fd = fcvm_socket_listen(vmm->dirfd, LINK_SOCKET);
+	if (vmm->link_fd < 0)
+		return fcvm_fail_code(err, vmm->link_fd, "listen for the agent");
+	for (size_t i = 0; i < FCVM_COUNT(words); i++)
+		fcvm_list_add(&argv, words[i]);
+	return fcvm_vmm_spawn(vmm, &argv, fds, FCVM_COUNT(fds), err)
+		       ?: fcvm_firecracker_connect(vmm, API_SOCKET, err);
+}
+
+static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	static const char *const devices[][2] = {
+		{ "PUT /drives/image",
+		  "{\"drive_id\":\"image\",\"is_root_device\":false,"
+		  "\"is_read_only\":true,\"path_on_host\":\"" FCVM_IMAGE_DISK "\"}" },
+		{ "PUT /drives/scratch", "{\"drive_id\":\"scratch\",\"is_root_device\":false,"
+					 "\"path_on_host\":\"" FCVM_VMM_SCRATCH_DISK "\"}" },
+		{ "PUT /entropy", "{}" },
+		{ "PUT /vsock", "{\"guest_cid\":3,\"uds_path\":\"" VSOCK_SOCKET "\"}" },
+	};
+	int r = 0;
+
+	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
+		r = call(vmm, err, devices[i][0], "%s", devices[i][1]);
+	if (r < 0 || !vmm->tap)
+		return r;
+	return call(vmm, err, "PUT /network-interfaces/net",
+		    "{\"iface_id\":\"net\",\"host_dev_name\":\"%s\",\"guest_mac\":\"" FCVM_GUEST_MAC
+		    "\"}",
+		    vmm->tap);
+}
+
+static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
+		struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer arguments = { 0 };
+
+	fcvm_vmm_kernel_arguments("vsock", &arguments);
+	/* A reset through the keyboard controller is the only one that it notices. */
+	fcvm_buffer_append_text(&arguments, " reboot=k");
+	if (!fcvm_buffer_text(&arguments))
+		return fcvm_fail_memory(err);
+
+	int r = spawn(vmm, program, kernel_fd, initramfs_fd, err);
+	if (r == 0)
+		r = call(vmm, err, "PUT /machine-config",
+			 "{\"vcpu_count\":%u,\"mem_size_mib\":%u,\"track_dirty_pages\":true}",
+			 vmm->machine.vcpus, vmm->machine.memory_mib);
+	if (r == 0)
+		r = call(vmm, err, "PUT /boot-source",
+			 "{\"kernel_image_path\":\"%s\",\"initrd_path\":\"%s\",\"boot_args\":\"%"
+			 "s\"}",
+			 fcvm_fd_path(kernel_fd).text, fcvm_fd_path(initramfs_fd).text,
+			 fcvm_buffer_text(&arguments));
+	if (r == 0)
+		r = add_devices(vmm, err);
+	return r < 0 ? r : call(vmm, err, "PUT /actions", "{\"action_type\":\"InstanceStart\"}");
+}
+
+static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer overrides = { 0 };
+
+	if (vmm->tap)
+		fcvm_buffer_printf(&overrides, "{\"iface_id\":\"net\",\"host_dev_name\":\"%s\"}",
+				   vmm->tap);
+	if (!fcvm_buffer_text(&overrides))
+		return fcvm_fail_memory(err);
+
+	int r = spawn(vmm, program, state_fd, vmm->base_fd, err);
+	if (r < 0)
+		return r;
+	return call(vmm, err, "PUT /snapshot/load",
+		    "{\"snapshot_path\":\"%s\",\"mem_backend\":{\"backend_type\":\"File\","
+		    "\"backend_path\":\"%s\"},\"network_overrides\":[%s],"
+		    "\"track_dirty_pages\":true,\"resume_vm\":true}",
+		    fcvm_fd_path(state_fd).text, fcvm_fd_path(vmm->base_fd).text,
+		    fcvm_buffer_text(&overrides));
+}
+
+/* In 1.16, vsock stays blocked after a pause with no save in it. Every pause here has one. */
+static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
+{
+	return call(vmm, err, "PATCH /vm", "{\"state\":\"%s\"}", paused ? "Paused" : "Resumed");
+}
+
+static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
+		struct fcvm_error *err)
+{
+	/* Opened first, as the snapshot may be abandoned and its files removed at any time. */
+	FCVM_AUTO_CLOSE int memory_fd = openat(vmm->dirfd, memory_path, O_RDONLY | O_CLOEXEC);
+
+	int r = call(vmm, err, "PUT /snapshot/create",
+		     "{\"snapshot_type\":\"%s\",\"snapshot_path\":\"%s\",\"mem_file_path\":\"%s\"}",
+		     vmm->lost_dirty_pages ? "Full" : "Diff", state_path, memory_path);
+
+	/* After a failure there is no telling which dirty pages it still remembers. */
+	vmm->lost_dirty_pages = r < 0 || memory_fd < 0;
+	fcvm_close(&vmm->base_fd);
+	if (!vmm->lost_dirty_pages)
+		vmm->base_fd = fcvm_take_fd(&memory_fd);
+	return r;
+}
+
+const struct fcvm_driver fcvm_firecracker_driver = {
+	.name = "firecracker",
+	.title = "Firecracker",
+	.program = "firecracker",
+	.program_variable = "FCVM_FIRECRACKER_BIN",
+	.how_to_install = "`fcvm setup` downloads it",
+	.needs_kvm = true,
+	.boot = boot,
+	.restore = restore,
+	.set_paused = set_paused,
+	.save = save,
+};

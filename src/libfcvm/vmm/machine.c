@@ -1,0 +1,188 @@
+#include "vmm/machine.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "store/guest.h"
+#include "vmm/driver.h"
+
+/* In order of preference. */
+static const struct fcvm_driver *const drivers[] = { &fcvm_firecracker_driver, &fcvm_qemu_driver };
+
+static int find_driver(const char *name, const struct fcvm_driver **ret, struct fcvm_error *err)
+{
+	for (size_t i = 0; i < FCVM_COUNT(drivers); i++) {
+		if (strcmp(drivers[i]->name, name) == 0) {
+			*ret = drivers[i];
+			return 0;
+		}
+	}
+	return fcvm_fail(err, -EINVAL, "unknown VMM \"%s\"; use firecracker or qemu", name);
+}
+
+static char *program_at(const char *directory, size_t length, const char *name)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "%.*s%s", (int)length, directory, name);
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || access(path, X_OK) < 0)
+		return NULL;
+	return realpath(path, NULL);
+}
+
+static char *search_path(const char *program)
+{
+	char name[PATH_MAX];
+	char *found = NULL;
+
+	if (strchr(program, '/'))
+		return program_at("", 0, program);
+	snprintf(name, sizeof(name), "/%s", program);
+	for (const char *next = getenv("PATH") ?: "/usr/local/bin:/usr/bin"; *next && !found;) {
+		size_t length = strcspn(next, ":");
+
+		found = length > 0 ? program_at(next, length, name) : NULL;
+		next += length + (next[length] == ':');
+	}
+	return found;
+}
+
+int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_path,
+		  struct fcvm_error *err)
+{
+	const struct fcvm_driver *driver;
+	char downloaded[NAME_MAX];
+
+	int r = find_driver(vmm, &driver, err);
+	if (r < 0)
+		return r;
+	const char *named = getenv(driver->program_variable);
+
+	if (named && *named) {
+		*ret_path = search_path(named);
+		return *ret_path ? 0
+				 : fcvm_fail(err, -EINVAL, "%s names %s, which is not a program",
+					     driver->program_variable, named);
+	}
+	snprintf(downloaded, sizeof(downloaded), "/bin/%s", driver->program);
+	*ret_path = search_path(driver->program)
+			    ?: program_at(store->path, strlen(store->path), downloaded);
+	return *ret_path ? 0
+			 : fcvm_fail(err, -ENOENT, "%s is not installed; %s", driver->title,
+				     driver->how_to_install);
+}
+
+/* A VMM that the user named wrongly counts, so that the mistake is reported. */
+static bool is_installed(const struct fcvm_store *store, const struct fcvm_driver *driver)
+{
+	FCVM_AUTO_FREE char *path = NULL;
+	struct fcvm_error ignored;
+
+	return fcvm_find_vmm(store, driver->name, &path, &ignored) != -ENOENT;
+}
+
+static int choose_accelerator(const char *accelerator, const char **ret_kvm_problem,
+			      struct fcvm_error *err)
+{
+	if (strcmp(accelerator, "kvm") == 0)
+		*ret_kvm_problem = NULL;
+	else if (strcmp(accelerator, "tcg") == 0)
+		*ret_kvm_problem = "emulation was asked for";
+	else
+		return fcvm_fail(err, -EINVAL, "unknown accelerator \"%s\"; use kvm or tcg",
+				 accelerator);
+	return 0;
+}
+
+int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const char *accelerator,
+			struct fcvm_machine *machine, struct fcvm_error *err)
+{
+	const char *kvm_problem = fcvm_guest_kvm_problem(store);
+	const struct fcvm_driver *driver = NULL;
+
+	int r = accelerator ? choose_accelerator(accelerator, &kvm_problem, err) : 0;
+	if (r == 0 && vmm)
+		r = find_driver(vmm, &driver, err);
+	if (r < 0)
+		return r;
+
+	for (size_t i = 0; !driver; i++)
+		if (i + 1 == FCVM_COUNT(drivers) ||
+		    (!(drivers[i]->needs_kvm && kvm_problem) && is_installed(store, drivers[i])))
+			driver = drivers[i];
+	if (driver->needs_kvm && kvm_problem)
+		return fcvm_fail(err, -ENODEV,
+				 "%s needs KVM, but %s; see `fcvm doctor`, or use --vmm qemu",
+				 driver->title, kvm_problem);
+	machine->driver = driver;
+	machine->kvm = !kvm_problem;
+	return 0;
+}
+
+int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
+		       const struct fcvm_machine *machine, struct fcvm_error *err)
+{
+	const struct fcvm_driver *asked = machine->driver;
+
+	int r = vmm ? find_driver(vmm, &asked, err) : 0;
+	if (r < 0)
+		return r;
+	if (asked != machine->driver)
+		return fcvm_fail(err, -EXDEV,
+				 "it was taken under %s and cannot run under %s; use --vmm %s, or "
+				 "take it again",
+				 machine->driver->title, asked->title, machine->driver->name);
+
+	const char *kvm_problem = machine->kvm ? fcvm_guest_kvm_problem(store) : NULL;
+
+	if (kvm_problem)
+		return fcvm_fail(err, -ENODEV,
+				 "it was taken under %s with KVM, but %s; see `fcvm doctor`, or "
+				 "take it again",
+				 machine->driver->title, kvm_problem);
+	return 0;
+}
+
+const char *fcvm_machine_vmm(const struct fcvm_machine *machine)
+{
+	return machine->driver->name;
+}
+
+const char *fcvm_machine_accelerator(const struct fcvm_machine *machine)
+{
+	return machine->kvm ? "kvm" : "tcg";
+}
+
+void fcvm_machine_to_json(const struct fcvm_machine *machine, cJSON *config)
+{
+	fcvm_json_set_number(config, "vcpu", machine->vcpus);
+	fcvm_json_set_number(config, "memory_mib", machine->memory_mib);
+	fcvm_json_set_text(config, "hypervisor", fcvm_machine_vmm(machine));
+	fcvm_json_set_text(config, "hypervisor_version", machine->version);
+	fcvm_json_set_text(config, "accelerator", fcvm_machine_accelerator(machine));
+	fcvm_json_set_flag(config, "emulated", !machine->kvm);
+	fcvm_json_set_flag(config, "nic", machine->has_nic);
+}
+
+int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct fcvm_error *err)
+{
+	int64_t vcpus = fcvm_json_number(config, "vcpu");
+	int64_t memory_mib = fcvm_json_number(config, "memory_mib");
+
+	if (vcpus < 1 || vcpus > FCVM_MAX_VCPUS || memory_mib < 1 ||
+	    memory_mib > FCVM_MAX_MEMORY_MIB)
+		return fcvm_fail(err, -EBADMSG,
+				 "its record is damaged; remove it and take it again");
+	*ret = (struct fcvm_machine){
+		.kvm = strcmp(fcvm_json_text(config, "accelerator"), "kvm") == 0,
+		.has_nic = fcvm_json_flag(config, "nic"),
+		.vcpus = (unsigned)vcpus,
+		.memory_mib = (unsigned)memory_mib,
+	};
+	snprintf(ret->version, sizeof(ret->version), "%s",
+		 fcvm_json_text(config, "hypervisor_version"));
+	return find_driver(fcvm_json_text(config, "hypervisor"), &ret->driver, err);
+}

@@ -1,0 +1,43 @@
+/* The shape of a VM and the VMM that runs it: all that a clone must have in common with its source.
+ */
+#pragma once
+
+#include "store/store.h"
+#include "text/json.h"
+
+#define FCVM_MAX_VCPUS 32
+#define FCVM_MIN_MEMORY_MIB 128
+#define FCVM_MAX_MEMORY_MIB 1048576
+
+struct fcvm_driver;
+
+struct fcvm_machine {
+	const struct fcvm_driver *driver;
+	char version[32]; /* the VMM's; empty until one has run */
+	bool kvm;	  /* else the CPU is emulated */
+	bool has_nic;
+	unsigned vcpus;
+	unsigned memory_mib;
+};
+
+/*
+ * Chooses the driver and accelerator for a new VM. `vmm` and `accelerator` are names, or NULL for
+ * the best that works. An accelerator that is named is used whatever set-up found.
+ */
+int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const char *accelerator,
+			struct fcvm_machine *machine, struct fcvm_error *err);
+
+/* Checks that a snapshot's machine can run here, under `vmm` if that is not NULL. */
+int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
+		       const struct fcvm_machine *machine, struct fcvm_error *err);
+
+/* The absolute path of the VMM called `vmm`, which the caller frees. */
+int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_path,
+		  struct fcvm_error *err);
+
+const char *fcvm_machine_vmm(const struct fcvm_machine *machine);
+const char *fcvm_machine_accelerator(const struct fcvm_machine *machine);
+
+/* As members of a record's "config". */
+void fcvm_machine_to_json(const struct fcvm_machine *machine, cJSON *config);
+int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct fcvm_error *err);

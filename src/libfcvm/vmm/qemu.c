@@ -1,0 +1,212 @@
+/*
+ * QEMU's microvm machine. The link is a virtio serial port.
+ *
+ * QEMU's own snapshots put memory inside a stream, where clones could not map it. So QEMU saves
+ * only its devices, and the memory is copied from outside: from the memfd of a booted VM, and from
+ * the pages that a restored one has made private.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <x86intrin.h>
+
+#include "core/clock.h"
+#include "core/io.h"
+#include "disk/sparse.h"
+#include "store/image.h"
+#include "vmm/private_pages.h"
+#include "vmm/qmp.h"
+
+#define TSC_SAMPLE_NS (4 * FCVM_NS_PER_MS)
+
+static uint64_t memory_size(const struct fcvm_vmm *vmm)
+{
+	return vmm->machine.memory_mib * FCVM_MIB;
+}
+
+/* Takes the narrowest of several readings, as any one may be interrupted. */
+static void read_clocks(uint64_t *ret_ticks, int64_t *ret_ns)
+{
+	uint64_t narrowest = UINT64_MAX;
+
+	for (int i = 0; i < 16; i++) {
+		uint64_t before = __rdtsc();
+		int64_t now_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
+		uint64_t width = __rdtsc() - before;
+
+		if (i == 0 || width < narrowest) {
+			narrowest = width;
+			*ret_ticks = before + width / 2;
+			*ret_ns = now_ns;
+		}
+	}
+}
+
+/* An emulated guest reads the host's counter, and can hang trying to measure its rate itself. */
+static uint64_t measure_tsc_khz(void)
+{
+	uint64_t first_ticks, last_ticks;
+	int64_t first_ns, last_ns;
+
+	read_clocks(&first_ticks, &first_ns);
+	do
+		read_clocks(&last_ticks, &last_ns);
+	while (last_ns - first_ns < TSC_SAMPLE_NS);
+	return (uint64_t)((double)(last_ticks - first_ticks) * 1e6 / (double)(last_ns - first_ns));
+}
+
+#define add_option(argv, name, ...) (fcvm_list_add(argv, name), fcvm_list_printf(argv, __VA_ARGS__))
+
+static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_list *argv)
+{
+	const struct fcvm_machine *machine = &vmm->machine;
+
+	fcvm_list_add(argv, "-nodefaults");
+	fcvm_list_add(argv, "-no-user-config");
+	fcvm_list_add(argv, "-no-reboot");
+	add_option(argv, "-display", "none");
+	/* A stream of devices alone has neither a description nor a configuration section. */
+	add_option(argv, "-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off");
+	add_option(argv, "-global", "migration.send-configuration=off");
+	add_option(argv, "-accel", "%s", fcvm_machine_accelerator(machine));
+	/* Five levels of page tables only slow an emulator down. */
+	add_option(argv, "-cpu", "%s", machine->kvm ? "host" : "max,la57=off");
+	add_option(argv, "-smp", "%u", machine->vcpus);
+	add_option(argv, "-m", "%u", machine->memory_mib);
+	add_option(argv, "-object", "memory-backend-file,id=ram,size=%uM,mem-path=%s,share=%s",
+		   machine->memory_mib, fcvm_fd_path(memory_fd).text,
+		   memory_fd == vmm->memory_fd ? "on" : "off");
+}
+
+/* The order is part of a snapshot's format. */
+static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_list *argv)
+{
+	add_option(argv, "-serial", "stdio");
+	add_option(argv, "-global", "virtio-mmio.force-legacy=off");
+	add_option(argv, "-drive",
+		   "id=image,if=none,format=raw,readonly=on,file.locking=off,file=%s",
+		   FCVM_IMAGE_DISK);
+	add_option(argv, "-device", "virtio-blk-device,drive=image");
+	add_option(
+		argv, "-drive",
+		"id=scratch,if=none,format=raw,cache=unsafe,werror=report,file.locking=off,file=%s",
+		FCVM_VMM_SCRATCH_DISK);
+	add_option(argv, "-device", "virtio-blk-device,drive=scratch");
+	add_option(argv, "-device", "virtio-rng-device");
+	add_option(argv, "-device", "virtio-serial-device,max_ports=2");
+	add_option(argv, "-chardev", "socket,id=link,fd=%d", link_fd);
+	add_option(argv, "-device", "virtserialport,chardev=link,name=fcvm.link");
+	if (vmm->tap) {
+		add_option(argv, "-netdev", "tap,id=net,ifname=%s,script=no,downscript=no",
+			   vmm->tap);
+		add_option(argv, "-device", "virtio-net-device,netdev=net,mac=" FCVM_GUEST_MAC);
+	}
+}
+
+/* Returns QEMU's end. */
+static int open_socket_pair(int *ret_own_fd)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+		return -1;
+	*ret_own_fd = ends[0];
+	return ends[1];
+}
+
+/* `options` name the descriptors `first` and `second`. */
+static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_list *options,
+		 int first, int second, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+	FCVM_AUTO_CLOSE int api_fd = open_socket_pair(&vmm->api_fd);
+	FCVM_AUTO_CLOSE int link_fd = open_socket_pair(&vmm->link_fd);
+	int memory_fd = vmm->memory_fd >= 0 ? vmm->memory_fd : vmm->base_fd;
+	const int fds[] = { api_fd, link_fd, memory_fd, first, second };
+
+	if (api_fd < 0 || link_fd < 0)
+		return fcvm_fail_errno(err, "make sockets for QEMU");
+	fcvm_list_add(&argv, program);
+	add_machine(vmm, memory_fd, &argv);
+	add_devices(vmm, link_fd, &argv);
+	add_option(&argv, "-chardev", "socket,id=api,fd=%d", api_fd);
+	add_option(&argv, "-mon", "api,mode=control");
+	fcvm_list_extend(&argv, options);
+	return fcvm_vmm_spawn(vmm, &argv, fds, FCVM_COUNT(fds), err);
+}
+
+static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
+		struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer arguments = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
+
+	vmm->memory_fd = memfd_create("guest", MFD_CLOEXEC);
+	if (vmm->memory_fd < 0 || ftruncate(vmm->memory_fd, (off_t)memory_size(vmm)) < 0)
+		return fcvm_fail_errno(err, "make the guest's memory");
+
+	fcvm_vmm_kernel_arguments("serial", &arguments);
+	/* An emulated CPU does not speculate, so there is nothing to mitigate. */
+	if (!vmm->machine.kvm)
+		fcvm_buffer_printf(
+			&arguments,
+			" tsc_early_khz=%llu tsc=reliable no_timer_check mitigations=off",
+			(unsigned long long)measure_tsc_khz());
+	if (!fcvm_buffer_text(&arguments))
+		return fcvm_fail_memory(err);
+	add_option(&options, "-kernel", "%s", fcvm_fd_path(kernel_fd).text);
+	add_option(&options, "-initrd", "%s", fcvm_fd_path(initramfs_fd).text);
+	add_option(&options, "-append", "%s", fcvm_buffer_text(&arguments));
+	return spawn(vmm, program, &options, kernel_fd, initramfs_fd, err)
+		       ?: fcvm_qmp_open(vmm, err);
+}
+
+static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
+	char uri[32];
+
+	/* Deferred, so that the version is checked before QEMU reads the state. */
+	add_option(&options, "-incoming", "defer");
+	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", state_fd);
+	int r = spawn(vmm, program, &options, state_fd, -1, err) ?: fcvm_qmp_open(vmm, err);
+
+	return r < 0 ? r : fcvm_qmp_call(vmm, "migrate-incoming", uri, err);
+}
+
+static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
+{
+	return fcvm_qmp_call(vmm, paused ? "stop" : "cont", "", err);
+}
+
+static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
+		struct fcvm_error *err)
+{
+	char arguments[128];
+
+	/* Unless told that this is not live, QEMU gives up the disks for a successor. */
+	snprintf(arguments, sizeof(arguments), "\"filename\":\"%s\",\"live\":false", state_path);
+	int r = fcvm_qmp_call(vmm, "xen-save-devices-state", arguments, err);
+	if (r < 0)
+		return r;
+
+	FCVM_AUTO_CLOSE int out = openat(vmm->dirfd, memory_path, O_WRONLY | O_CLOEXEC);
+
+	if (out >= 0 && vmm->memory_fd < 0)
+		return fcvm_copy_private_pages(vmm->pid, memory_size(vmm), out, err);
+	r = out < 0 ? fcvm_errno() : fcvm_copy_sparse(vmm->memory_fd, out);
+	return r < 0 ? fcvm_fail_code(err, r, "copy the guest's memory") : 0;
+}
+
+const struct fcvm_driver fcvm_qemu_driver = {
+	.name = "qemu",
+	.title = "QEMU",
+	.program = "qemu-system-x86_64",
+	.program_variable = "FCVM_QEMU_BIN",
+	.how_to_install = "install the package qemu-system-x86",
+	.boot = boot,
+	.restore = restore,
+	.set_paused = set_paused,
+	.save = save,
+};

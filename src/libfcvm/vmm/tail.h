@@ -1,0 +1,21 @@
+/* The last of what came through a pipe. The writer never waits, and memory stays bounded. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/list.h"
+
+struct fcvm_tail {
+	int fd; /* closed at the pipe's end */
+	struct fcvm_buffer kept;
+};
+
+/* Returns the end to write to. */
+int fcvm_tail_open(struct fcvm_tail *tail);
+
+/* Takes in what is waiting. Fits fcvm_loop_watch(). */
+void fcvm_tail_read(void *tail, short events);
+
+/* Appends the last `count` lines that are not blank, made printable. */
+void fcvm_tail_lines(struct fcvm_tail *tail, size_t count, struct fcvm_list *lines);
+
+void fcvm_tail_close(struct fcvm_tail *tail);
