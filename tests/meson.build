@@ -1,0 +1,23 @@
+check = dependency('check', required: get_option('tests'), include_type: 'system')
+if not check.found()
+  subdir_done()
+endif
+
+executable('floor', 'bench/floor.c')
+
+unit = executable(
+  'unit',
+  files(
+    '../src/fcvm-agent/account.c',
+    'unit/account.c',
+    'unit/disk.c',
+    'unit/link.c',
+    'unit/main.c',
+    'unit/store.c',
+    'unit/text.c',
+    'unit/tree.c',
+  ),
+  link_with: image_parts,
+  dependencies: [check, image_dependencies],
+)
+test('unit', unit, timeout: 300)

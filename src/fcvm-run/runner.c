@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/report.h"
 #include "cli/terminal.h"
@@ -18,8 +19,8 @@
 /* PID 1 ignores signals that it has no handler for, so the user needs a way to insist. */
 #define INTERRUPTS_TO_ABORT 3
 
-#define CONSOLE_LINES 30
-#define DEBUG_CONSOLE_LINES 200
+#define CONSOLE_LINES 20
+#define MAX_CONSOLE_LINES 200
 
 void runner_enter(struct runner *runner, enum phase phase, int64_t limit_ms)
 {
@@ -51,7 +52,7 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	sessions_cut_off(runner, &for_execs);
 
 	if (cli_logs(CLI_LOG_DEBUG) && runner->last_console_lines.count == 0)
-		fcvm_tail_lines(&runner->vmm.console, DEBUG_CONSOLE_LINES,
+		fcvm_tail_lines(&runner->vmm.console, MAX_CONSOLE_LINES,
 				&runner->last_console_lines);
 	fcvm_link_finish(&runner->link);
 	fcvm_vmm_finish(&runner->vmm);
@@ -63,6 +64,21 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	cli_log("the VM has ended with status %d", exit->status);
 }
 
+/* A panic says why in its first line, and the trace that follows may be long. */
+static void keep_console_lines(struct runner *runner)
+{
+	FCVM_AUTO_LIST struct fcvm_list lines = { 0 };
+	bool is_kept = false;
+
+	fcvm_tail_lines(&runner->vmm.console, MAX_CONSOLE_LINES, &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		is_kept = is_kept || lines.count - i <= CONSOLE_LINES ||
+			  strstr(lines.items[i], "Kernel panic");
+		if (is_kept)
+			fcvm_list_add(&runner->last_console_lines, lines.items[i]);
+	}
+}
+
 /* Ends the VM for a failure that is not the workload's. */
 static void fail(struct runner *runner, const struct fcvm_error *why)
 {
@@ -70,7 +86,7 @@ static void fail(struct runner *runner, const struct fcvm_error *why)
 
 	if (runner->phase == PHASE_STARTING && options.snapshot)
 		fcvm_error_prefix(&exit.error, "snapshot %s", options.snapshot);
-	fcvm_tail_lines(&runner->vmm.console, CONSOLE_LINES, &runner->last_console_lines);
+	keep_console_lines(runner);
 	end(runner, &exit);
 }
 

@@ -70,8 +70,8 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	add_option(argv, "-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off");
 	add_option(argv, "-global", "migration.send-configuration=off");
 	add_option(argv, "-accel", "%s", fcvm_machine_accelerator(machine));
-	/* Five levels of page tables only slow an emulator down. */
-	add_option(argv, "-cpu", "%s", machine->kvm ? "host" : "max,la57=off");
+	/* Five levels of page tables, and copying by bytes, only slow an emulator down. */
+	add_option(argv, "-cpu", "%s", machine->kvm ? "host" : "max,la57=off,erms=off");
 	add_option(argv, "-smp", "%u", machine->vcpus);
 	add_option(argv, "-m", "%u", machine->memory_mib);
 	add_option(argv, "-object", "memory-backend-file,id=ram,size=%uM,mem-path=%s,share=%s",
@@ -147,6 +147,8 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 		return fcvm_fail_errno(err, "make the guest's memory");
 
 	fcvm_vmm_kernel_arguments("serial", &arguments);
+	/* By default it would reboot through the firmware, which a snapshot does not hold. */
+	fcvm_buffer_append_text(&arguments, " reboot=t");
 	/* An emulated CPU does not speculate, so there is nothing to mitigate. */
 	if (!vmm->machine.kvm)
 		fcvm_buffer_printf(

@@ -1,0 +1,74 @@
+fcvm-ctl(1)
+
+# NAME
+
+fcvm-ctl - talk to running microVMs and to fcvm's store
+
+# SYNOPSIS
+
+*fcvm-ctl* _command_ [*--help* | _option_... _operand_...]++
+*fcvm-ctl* *--version*
+
+# DESCRIPTION
+
+This is the plumbing beneath most verbs of *fcvm*(1), where the options are explained.
+Here they are long, and come before the operands.
+
+# COMMANDS
+
+*exec* (*--name* _VM_ | *--pid* _PID_) [_option_...] _command_...
+	*fcvm exec*, with *--vm*, *--detach*, *--interactive*, *--tty*, *--env*, *--env-list*,
+	*--env-file*, *--user* and *--workdir*. The standard streams are passed to the VM's
+	runner, which reads and writes them itself.
+
+*list* [*--all*] [*--pid* _PID_] [*--quiet* | *--json*]
+	*fcvm ls*. It also removes what killed programs left in the store.
+
+*inspect* _VM_...
+	*fcvm inspect*.
+
+*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] _VM_
+	*fcvm logs*.
+
+*stop* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] _VM_...
+	*fcvm stop*.
+
+*kill* [*--signal* _SIGNAL_] _VM_...
+	*fcvm kill*.
+
+*wait* _VM_...
+	*fcvm wait*.
+
+*remove* [*--force*] _VM_...
+	*fcvm rm*.
+
+*snapshot-create* (*--name* _VM_ | *--pid* _PID_) _TAG_
+	*fcvm snapshot create*.
+
+*snapshot-list* [*--quiet* | *--json*]
+	*fcvm snapshots*.
+
+*snapshot-remove* _TAG_...
+	*fcvm snapshot rm*.
+
+*has-image* _IMAGE_
+	Exit with 0 if the store has the image, and 1 if not.
+
+*config* *store* | *vmm* | *accelerator* | *firecracker* | *qemu*
+	Print the store's path, the VMM or accelerator that a new VM would get, or the path
+	of a VMM's program.
+
+# EXIT STATUS
+
+*exec* exits as *fcvm*(1) describes. The others exit with 0, or with 125 if they failed
+for any operand.
+
+# EXAMPLE
+
+```
+fcvm-ctl exec --name web --interactive -- wc -l </etc/passwd
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-run*(1), *fcvm-store*(5)

@@ -1,0 +1,122 @@
+fcvm-link(7)
+
+# NAME
+
+fcvm-link - the protocol between fcvm-run and a guest's agent
+
+# DESCRIPTION
+
+This is version 1. It runs over any byte stream: on Firecracker the agent connects to
+vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
+the agent that took it, so a host speaks every earlier version. The host trusts nothing
+that it receives. Numbers are little-endian.
+
+# CONNECTIONS
+
+Each direction is one sequence of bytes, which outlives connections. A connection opens
+with a greeting from the host and then one from the agent:
+
+[[ Offset
+:[ Size
+:< Contents
+|  0
+:  8
+:  "fcvmlink"
+|  8
+:  4
+:  The sender's version
+|  16
+:  8
+:  The session, which the host chooses at random
+|  24
+:  8
+:  How many bytes of the sequence the sender has received
+
+Each end then resends from where the other stands. It keeps what it sent until a
+greeting or an ACK covers it, and sends an ACK for every 128 KiB received. An agent that
+hears a new session has been booted or cloned, and both sequences start from zero.
+
+# FRAMES
+
+A frame has a type (1 byte), a stream (1), two zero bytes, a channel (4), the payload's
+length (4, at most 4 MiB) and the payload. Frames of unknown types are ignored.
+
+Unless said otherwise, a payload is fields: a tag (2 bytes), a length (4) and the value.
+A number has 8 bytes, and text has no terminator. Unknown fields are ignored. Below,
+numbers in parentheses are types and tags.
+
+## The VM, on channel 0
+
+*ACK* (1)
+	_offset_ (1): the bytes received so far.
+
+*IDENTITY* (32), from the host
+	_time_ in nanoseconds (14), _seed_ (15) and _hostname_ (16). The first frame of a
+	session. The agent applies them, thaws the container, and answers *READY* (33).
+
+*FREEZE* (34), from the host
+	The host sends nothing more. The agent freezes the container, answers *FROZEN* (35),
+	and waits for a greeting. The link is now empty, and the VM can be saved.
+
+*THAW* (36), from the host
+	_time_ (14). Sent after the greetings that follow a save.
+
+## Processes
+
+Channel 1 is the workload, and the host numbers further processes upwards. In a new
+session, channel 1 carries on with fresh windows, and the other processes lose their
+channels.
+
+*START* (16), from the host
+	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
+	_rows_ (8) and _columns_ (9). The flags are 1 for input, 2 for a terminal, 4 for
+	beside the container, 8 for detached, and 16 for privileged.
+
+*STARTED* (17), from the agent
+	The command is running. A detached one is not heard of again.
+
+*SIGNAL* (18), *RESIZE* (19), from the host
+	_signal_ (10); _rows_ (8) and _columns_ (9).
+
+*EXIT* (20), from the agent
+	_status_ (11), _out of memory_ (13), and a _message_ (12) if the command never ran.
+	It follows all of the process's output, and ends the channel.
+
+## Streams
+
+Streams 0, 1 and 2 are a process's standard streams. A sender starts with 256 KiB of
+credit for each. Sending more than its credit fails the link.
+
+*DATA* (2), *EOF* (3)
+	The payload of DATA is the bytes themselves.
+
+*CREDIT* (4)
+	The payload is 4 bytes: how many more may be sent.
+
+*UNWANTED* (5)
+	The reader has gone, and the sender closes what it was reading.
+
+# THE CONTROL SOCKET
+
+_control.sock_ in a VM's directory takes the same frames with no greeting, from the
+runner's user or root. The stream byte holds this protocol's version, 1. A connection
+carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields of EXIT.
+
+*START* (16)
+	With three descriptors, which the runner reads and writes. SIGNAL and RESIZE may
+	follow. The answer comes when all output is written. Closing the connection hangs
+	up on the process.
+
+*SNAPSHOT* (64)
+	With the descriptor of an empty directory in the store, which the runner fills.
+
+*KILL* (66)
+	_signal_ (10), for the workload.
+
+*STOP* (65), *DESTROY* (67), *WAIT* (68)
+	Each is answered when the VM ends. STOP has a _signal_ (10) and a _timeout_ in
+	milliseconds (17), both optional. DESTROY kills the VMM.
+
+# SEE ALSO
+
+*fcvm-run*(1), *fcvm-agent*(1), *fcvm-store*(5)

@@ -1,0 +1,73 @@
+fcvm-run(1)
+
+# NAME
+
+fcvm-run - start or restore one microVM and supervise it
+
+# SYNOPSIS
+
+*fcvm-run* [_option_...] *--image* _IMAGE_ [*--*] [_command_...]++
+*fcvm-run* [_option_...] *--snapshot* _TAG_ [*--*] [_command_...]
+
+# DESCRIPTION
+
+*fcvm-run* is the one process that lives as long as a VM. It starts the VMM, talks to
+the guest's agent, keeps the VM's record and log, and serves *fcvm-ctl*(1). It stays
+in the foreground. However it ends, the kernel kills its VMM.
+
+With *--image* it boots a VM, and _command_ replaces the image's command. With
+*--snapshot* it starts a clone; if there is a _command_, it runs that in the clone and
+ends with it.
+
+# OPTIONS
+
+These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
+*--rootfs-size*, *--entrypoint*, *--privileged*, *--timeout*, *--rm*, *--interactive*,
+*--tty*, *--env-file*, *--user* and *--workdir*. *--env* is its *-e*, and *--env-list* its
+*--env*.
+
+*--command-line* _STRING_
+	The command as one string, read as *fcvm snapshot run --exec* reads it.
+
+*--detach*
+	Start a new session, and send the workload's output to the log alone. Once the VM
+	runs, replace the standard streams with _/dev/null_, and keep the record and log
+	after the end. It does not fork: the caller puts it in the background.
+
+*--ready-fd* _FD_
+	Write "ready _ID_" and a newline here once the VM takes *exec*, or "failed _STATUS_"
+	if it never does, and close it.
+
+*--accelerator* *kvm*|*tcg*
+	Use KVM or emulation, whatever set-up found.
+
+*--boot-timeout* _DURATION_
+	How long the guest may take to come up. This overrides *FCVM_BOOT_TIMEOUT*.
+
+*--help*, *--version*
+	Print that, and exit.
+
+# DESCRIPTORS
+
+The standard streams are the workload's. All others but *--ready-fd* are closed at the
+start. Up to 1,024 control connections are served at once, and more wait.
+
+# ENVIRONMENT
+
+That of *fcvm*(1), and *FCVM_TAP*: the TAP device for the VM's network card, as
+*fcvm-net*(1) sets it. Without it a new VM has no card, and a snapshot that has one is
+refused.
+
+# EXIT STATUS
+
+As in *fcvm*(1).
+
+# EXAMPLE
+
+```
+outcome=$(fcvm-net fcvm-run --detach --ready-fd 3 --snapshot warm 3>&1 >/dev/null &)
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-ctl*(1), *fcvm-link*(7)

@@ -1,0 +1,320 @@
+fcvm(1)
+
+# NAME
+
+fcvm - run OCI images in microVMs, snapshot them and clone them
+
+# SYNOPSIS
+
+*fcvm* _verb_ [*--help* | _argument_...]++
+*fcvm* *--version*
+
+# DESCRIPTION
+
+*fcvm* runs each container in a VM of its own, without root and without a
+daemon. It uses Firecracker where KVM works, and otherwise QEMU. Without KVM,
+QEMU emulates the CPU, which is slow and is not a security boundary.
+
+Options are spelled as in Docker. An unknown option is refused. A _VM_ is a
+name, or at least four digits of an id. An _IMAGE_ is a name, or at least four
+digits of an id. Names of VMs and snapshots have up to 128 letters, digits, "\_",
+"." and "-", and start with a letter or digit.
+
+# SETTING UP
+
+## fcvm setup [OPTION...]
+
+Makes the built-in image *fcvm:busybox*, the guest kernel and its initramfs, and
+boots a guest to learn whether KVM works. If it does and there is no Firecracker,
+downloads release v1.16.1 and checks its digest; should that fail, VMs run on
+QEMU. Results are cached by content and appear atomically, so set-up is safe to
+interrupt and to repeat. Repeat it to take up a newer kernel.
+
+The kernel is Debian's newest cloud kernel, downloaded with APT and unpacked but
+not installed. Without APT it is the newest readable kernel in _/boot_. One
+chosen with the options below stays until another is chosen.
+
+*--kernel-package* _DEB_, *--kernel-sha256* _DIGEST_
+	Take the kernel from a Debian package, a file or a URL. A URL needs the digest.
+
+*--kernel* _FILE_, *--modules* _DIR_
+	Take a bzImage or ELF kernel, 5.14 or later with PVH support, and its
+	_/lib/modules/VERSION_ unless the drivers are built in.
+
+*--module* _NAME_
+	Load this module in every guest too. May be repeated.
+
+*--firecracker*
+	Download Firecracker even where KVM does not work.
+
+*--if-needed*
+	Do nothing if set-up has been completed before.
+
+*-q*, *--quiet*
+	Print only warnings and errors.
+
+## fcvm doctor [--json]
+
+Shows each requirement, its state (*ok*, *warning* or *error*) and the command
+that mends it. Exits with 1 if VMs cannot run. *--json* prints an array of
+objects with *name*, *state*, *detail* and *fix*.
+
+# IMAGES
+
+## fcvm load [-i FILE]
+
+Adds the images in an OCI or Docker archive, compressed or not, from standard
+input or from *-i*, *--input* _FILE_. *fcvm-image*(1) has the details and limits.
+
+## fcvm import (FILE | -) [IMAGE]
+
+Makes an image from a tar of a root file system, and prints its id.
+
+## fcvm images [-q] [--json]
+
+Lists images: as a table, as ids with *-q*, *--quiet*, or with *--json* as an
+array of objects with *id*, *names*, *created_at* and *size_bytes*.
+
+## fcvm rmi IMAGE...
+
+Removes a name, and the image with its last tag. VMs and snapshots keep the disk
+that they use, so *-f*, *--force* is accepted and changes nothing.
+
+# RUNNING
+
+## fcvm run [OPTION...] IMAGE [--] [COMMAND...]
+
+Boots a VM and runs the image's entrypoint and command in it, with the image's
+environment, user and working directory. The workload's standard output, standard
+error and exit status are fcvm's, and the VM is removed when it ends. *fcvm podman
+run* is the same.
+
+Signals are passed on to the workload. It is PID 1 and so ignores those that it
+has no handler for; the third SIGINT or SIGTERM ends the VM.
+
+*--name* _NAME_
+	The VM's name. The default is "vm-" and its short id.
+
+*-d*, *--detach*
+	Print the VM's id and return, once it takes *exec*. Its status and log stay
+	until *rm*.
+
+*--rm*
+	With *-d*, keep no status or log.
+
+*-h*, *--hostname* _NAME_
+	The host name. The default is the short id.
+
+*--entrypoint* _PROGRAM_
+	Replace the image's entrypoint, and drop its command.
+
+*--cpus*, *--cpu* _COUNT_
+	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up.
+
+*--mem* _MIB_, *-m*, *--memory* _SIZE_
+	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
+	The guest's kernel takes about 60 MiB of it.
+
+*--rootfs-size* _SIZE_
+	Room for the container's writes, from 16m to 8t. The default is 16g. Only what
+	is written takes space.
+
+*--privileged*
+	Give the container all capabilities and devices of the guest. It gains nothing
+	on the host.
+
+*--timeout* _DURATION_
+	Kill the workload after this long: seconds, or for example 500ms or 1h30m.
+
+*--vmm* *firecracker*|*qemu*
+	Use this VMM or fail.
+
+*--network*, *--net* *none*
+	VMs have a loopback interface and no other network. This is the only mode.
+
+*--setup*
+	Run *fcvm setup* first, if it has not been completed.
+
+These describe the process, here and in *exec* and *snapshot run*:
+
+*-i*, *--interactive*
+	Pass standard input on. Otherwise the process reads nothing.
+
+*-t*, *--tty*
+	Give the process a terminal, which merges its standard error into its output.
+
+*-e* _NAME_[=_VALUE_]
+	Set a variable. A bare name passes on the caller's value, if there is one.
+
+*--env* _LIST_
+	The same, split at commas if every piece is _NAME_=_VALUE_.
+
+*--env-file* _FILE_
+	Read variables, one a line, with no quoting or expansion. Lines that start with
+	"#" are comments. The file overrides the image, and *-e* overrides the file.
+
+*-u*, *--user* _USER_[:_GROUP_]
+	Run as this user: a number, or a name in the container's _/etc/passwd_.
+
+*-w*, *--workdir* _DIR_
+	Run in this directory.
+
+A command and its environment may take 4 MiB together.
+
+## fcvm exec [OPTION...] (VM | --name VM | --pid PID) [--] COMMAND...
+
+Runs a command in a VM's container, with the workload's environment, user and
+directory, and exits with its status. It ends when the command does; what the
+command's background children write later is discarded. If *fcvm exec* is killed,
+the command gets SIGHUP and its streams close. *--pid* is the *pid* of *fcvm ls*.
+
+*--vm*
+	Run beside the container, as root in the guest's own root, which has busybox.
+
+*-d*, *--detach*
+	Return once the command has started, and discard its output.
+
+## fcvm ls [OPTION...]
+
+Lists running VMs, newest first. *fcvm ps* is the same.
+
+*-a*, *--all*
+	Include those that have ended.
+
+*-q*, *--quiet*
+	Print only their ids.
+
+*--pid* _PID_
+	Only the VM with this runner.
+
+*--json*
+	Print an array of their records, which *fcvm-store*(5) describes.
+
+## fcvm inspect VM...
+
+Prints those VMs' records as an array.
+
+## fcvm logs [OPTION...] VM
+
+Prints a workload's output, each stream on its own. The last 16 to 32 MiB are kept.
+
+*-f*, *--follow*
+	Go on printing until the VM ends.
+
+*-n*, *--tail* _COUNT_
+	Start with the last _COUNT_ lines.
+
+*-t*, *--timestamps*
+	Put the time before each line.
+
+*--since* _TIME_, *--until* _TIME_
+	Leave out what is older, or newer, than an RFC 3339 time, seconds since the
+	epoch, or a duration ago.
+
+## fcvm stop [-s SIGNAL] [-t SECONDS] VM...
+
+Sends the image's stop signal, or that of *-s*, *--signal*, and waits for the VM to
+end. Kills it after 10 seconds, or those of *-t*, *--timeout*, *--time*; -1 waits for
+ever.
+
+## fcvm kill [-s SIGNAL] VM...
+
+Sends SIGKILL, or the signal of *-s*, *--signal*, to workloads.
+
+## fcvm wait VM...
+
+Waits for VMs to end, and prints their exit statuses.
+
+## fcvm rm [-f] VM...
+
+Removes VMs that have ended. *-f*, *--force* ends a running one first, and accepts
+a missing one.
+
+# SNAPSHOTS
+
+## fcvm snapshot create (VM | --name VM | --pid PID) --tag TAG
+
+Saves a running VM's memory, devices and disk as of one instant. The VM is paused
+meanwhile and then carries on; its streams lose and repeat nothing. The snapshot
+holds whatever secrets the VM's memory did.
+
+## fcvm snapshot run --snapshot TAG [OPTION...]
+
+Starts a clone. It has the source's processes, memory and disk, and shares with its
+siblings each page that it does not write. Before its workload runs again it gets
+the right time, fresh kernel entropy and its own host name. Commands that *exec* was
+running in the source carry on with no input, and their output is discarded.
+
+With neither *-d* nor *--exec*, it stays in the foreground with the workload's further
+output. It takes *--name*, *-d*, *--rm*, *--hostname*, *--timeout*, *--vmm* and
+*--network* as *run* does.
+
+*--exec* _STRING_
+	Run one command in the clone, print only its output, and end with its status.
+	Plain words and quotes need no shell in the image; anything else is run by
+	_/bin/sh -c_.
+
+A clone needs the VMM and accelerator that took the snapshot, in the same
+_major_._minor_ release, and a CPU with the same features.
+
+## fcvm snapshots [-q] [--json]
+
+Lists snapshots: as a table, as tags with *-q*, *--quiet*, or as records with *--json*.
+
+## fcvm snapshot rm TAG...
+
+Removes snapshots. Their clones carry on, and so do snapshots of those.
+
+# EXIT STATUS
+
+*125*
+	fcvm itself failed, or the guest crashed. One line names the cause. For a guest
+	that crashed or did not come up, its last console lines follow.
+
+*126*, *127*
+	The command cannot be run, or was not found.
+
+*128*+_N_
+	Signal _N_ killed the command.
+
+Any other status is the command's own.
+
+# ENVIRONMENT
+
+*FCVM_BASE_DIR*
+	Where all data is kept. The default is _$XDG_DATA_HOME/fcvm_ if that is set, or
+	else _/var/lib/fcvm_ for root and _~/.local/share/fcvm_ for others.
+
+*FCVM_VMM*
+	The default for *--vmm*.
+
+*FCVM_FIRECRACKER_BIN*, *FCVM_QEMU_BIN*
+	The VMMs' programs. By default they are found on *PATH*.
+
+*FCVM_BOOT_TIMEOUT*
+	How long a guest may take to come up. The default is 2m, and 30 seconds for
+	set-up's trial of KVM.
+
+*FCVM_LOG*
+	*info* logs each step with its time to standard error. *debug* adds the guest's
+	console at the end.
+
+*FCVM_FIRECRACKER_URL*, *FCVM_FIRECRACKER_SHA256*
+	A mirror of Firecracker's release archive, and its digest if that differs.
+
+*FCVM_BUSYBOX*
+	The static busybox that set-up uses.
+
+# EXAMPLE
+
+```
+fcvm setup
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm snapshot create web --tag warm
+fcvm snapshot run --snapshot warm --exec 'wget -qO- 127.0.0.1/hostname'
+```
+
+# SEE ALSO
+
+*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-agent*(1),
+*fcvm-store*(5), *fcvm-link*(7)

@@ -1,0 +1,60 @@
+# What quickstart and test share: installing packages, and building into build/prefix.
+
+build=$top/build
+prefix=$build/prefix
+
+build_packages='gcc libc6-dev meson ninja-build pkgconf scdoc libarchive-dev libcjson-dev
+libcurl4-openssl-dev libext2fs-dev libseccomp-dev nettle-dev'
+run_packages='busybox-static ca-certificates qemu-system-x86'
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Runs a command whose output matters only if it fails.
+quietly() {
+	mkdir -p "$build"
+	"$@" >"$build/last-step.log" 2>&1 && return
+	tail -n 60 "$build/last-step.log" >&2
+	return 1
+}
+
+install_packages() {
+	if ! command -v apt-get >/dev/null; then
+		echo "There is no apt-get here. Going on, in the hope that these are installed: $*" >&2
+		return
+	fi
+	missing=
+	for package; do
+		dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+			missing="$missing $package"
+	done
+	# Set-up looks for the guest kernel in APT's lists, which a fresh machine may not have.
+	if [ "$missing" ] || ! apt-cache show linux-image-cloud-amd64 >/dev/null 2>&1; then
+		echo 'Updating the package lists'
+		as_root apt-get -qq update || echo 'Some lists could not be updated' >&2
+	fi
+	[ "$missing" ] || return 0
+	echo "Installing:$missing"
+	# shellcheck disable=SC2086 # a list of names
+	quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $missing
+}
+
+# configure DIRECTORY MESON-OPTION...
+configure() {
+	directory=$build/$1
+	shift
+	if [ ! -f "$directory/build.ninja" ]; then
+		quietly meson setup "$directory" "$top" "$@"
+	elif [ "$(cat "$directory/options" 2>/dev/null)" != "$*" ]; then
+		quietly meson setup --reconfigure "$directory" "$top" "$@"
+	fi
+	echo "$*" >"$directory/options"
+}
+
+# build_and_install DIRECTORY MESON-OPTION...
+build_and_install() {
+	echo 'Building'
+	configure "$@" --prefix "$prefix"
+	quietly meson install -C "$build/$1"
+}

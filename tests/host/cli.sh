@@ -1,0 +1,106 @@
+# The command line, and bad input that needs no guest.
+
+verbs() { find "$TEST_PREFIX/libexec/fcvm/verbs" -name '*.sh' -printf '%f\n' | sed 's/\.sh$//'; }
+
+test_missing_things_are_named() {
+	refused 'no snapshot nothing; `fcvm snapshots` lists them' fcvm snapshot run --snapshot nothing
+	refused 'no snapshot ../images' fcvm snapshot rm ../images
+	refused 'no VM nothing' fcvm exec nothing true
+	refused 'no VM nothing' fcvm snapshot create nothing --tag t
+	refused 'no running VM has pid 1' fcvm exec --pid 1 true
+	refused 'no image localhost/nothing' fcvm run localhost/nothing
+	refused 'no image localhost/nothing' fcvm run -d localhost/nothing
+	refused 'No such file' fcvm load -i nothing.tar
+	refused 'FCVM_QEMU_BIN names nothing' env FCVM_QEMU_BIN=nothing fcvm run fcvm:busybox
+	rm "$FCVM_BASE_DIR/guest"
+	refused 'no guest kernel' fcvm run fcvm:busybox
+	contains "$(cat err)" 'run `fcvm setup`'
+}
+
+test_bad_values_are_named() {
+	for number in abc '' 0 -1 1e3 ' 512' 99999999999999999999; do
+		refused "--mem: \"$number\" is not a whole number from 128" fcvm run --mem "$number" fcvm:busybox
+	done
+	refused '--cpus: "33"' fcvm run --cpu 33 fcvm:busybox
+	refused '--memory: "2x"' fcvm run -m 2x fcvm:busybox
+	refused 'is not a valid name' fcvm run --name ../a fcvm:busybox
+	refused 'is not an image name' fcvm run UPPER
+	refused 'unknown VMM "xen"' fcvm run --vmm xen fcvm:busybox
+	refused 'is not a signal' fcvm kill -s NOPE a
+	refused 'a quote is not closed' fcvm snapshot run --snapshot idle --exec "echo 'a"
+}
+
+test_unknown_words_are_refused() {
+	refused 'unknown verb "frobnicate"' fcvm frobnicate
+	refused 'unknown verb "../lib/vm"' fcvm ../lib/vm
+	for verb in $(verbs); do
+		refused 'unknown option --frobnicate' fcvm "$verb" --frobnicate
+	done
+	refused 'unknown option -Z' fcvm run -iZ fcvm:busybox
+	refused '--rm takes no value' fcvm run --rm=maybe fcvm:busybox
+	refused '--name needs a value' fcvm run --name
+	refused 'expected an image' fcvm run -i
+	refused 'unknown option --nam' fcvm-run --nam a
+	refused 'unknown option --a?[2J' fcvm ls "--a$(printf '\033')[2J"
+}
+
+test_firecracker_does_not_fall_back() {
+	rm "$FCVM_BASE_DIR/kvm"
+	refused 'Firecracker needs KVM' fcvm run --vmm firecracker fcvm:busybox true
+}
+
+test_reused_pid_is_left_alone() {
+	sleep 600 &
+	helpers=$!
+	mkdir "$FCVM_BASE_DIR/vms/stale" "$FCVM_BASE_DIR/vms/damaged"
+	echo "{\"format\": 1, \"vm_id\": \"abcd\", \"name\": \"stale\", \"pid\": $!, \"status\": \"running\"}" \
+		>"$FCVM_BASE_DIR/vms/stale/vm.json"
+	: >"$FCVM_BASE_DIR/vms/damaged/vm.json"
+	equal "$(fcvm ls -a --json | jq -r '.[].status')" "$(lines exited exited)"
+	prints "$(lines stale damaged)" fcvm rm -f stale damaged
+	kill -0 $!
+}
+
+test_store_follows_the_xdg_rules() {
+	prints "$PWD/data/fcvm" env -u FCVM_BASE_DIR XDG_DATA_HOME="$PWD/data" fcvm-ctl config store
+	equal "$(stat -c %a data/fcvm)" 700
+	echo '{"format": 2}' >data/fcvm/store.json
+	refused 'upgrade fcvm' env FCVM_BASE_DIR=data/fcvm fcvm ls
+}
+
+test_installation_can_be_moved_and_linked() {
+	cp -a "$TEST_PREFIX" 'a prefix'
+	ln -s 'a prefix/bin/fcvm' link
+	prints hello ./link run fcvm:busybox echo hello
+}
+
+test_failed_write_of_results_is_an_error() {
+	exits 125 sh -c 'fcvm images >/dev/full'
+	contains "$(cat err)" 'No space left on device'
+}
+
+long_options() { grep -oE -- '--[a-z][a-z0-9-]+' | sort -u; }
+
+# check_manual PAGE HELP-TEXT
+check_manual() {
+	documented=$(sed 's/\\-/-/g' "$TEST_PREFIX/share/man/man1/$1.1" | long_options)
+	for option in $(echo "$2" | long_options); do
+		echo "$documented" | grep -qx -- "$option" || fail "$1(1) lacks $option"
+	done
+}
+
+test_every_option_has_help_and_a_manual() {
+	for verb in $(verbs); do
+		help=$(fcvm "$verb" --help)
+		contains "$help" 'Usage: fcvm '
+		check_manual fcvm "$help"
+	done
+	for program in "$TEST_PREFIX"/bin/fcvm-* "$TEST_PREFIX/libexec/fcvm/fcvm-agent"; do
+		help=$("$program" --help)
+		for command in $(echo "$help" | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p'); do
+			help="$help $("$program" "$command" --help)"
+		done
+		check_manual "${program##*/}" "$help"
+		prints "${program##*/} $(fcvm --version | cut -d ' ' -f 2)" "$program" --version
+	done
+}

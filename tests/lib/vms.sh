@@ -1,0 +1,83 @@
+# Helpers for tests of VMs.
+
+fixtures=$TEST_FIXTURES
+
+# A running busybox VM, quickly.
+start_idle() { fcvm snapshot run --snapshot idle -d --name "$1" >/dev/null; }
+
+# boot NAME [OPTION...] IMAGE [COMMAND...]
+boot() { fcvm run -d --name "$@" >/dev/null; }
+snapshot() { fcvm snapshot create "$1" --tag "$2" >/dev/null; }
+clone() { fcvm snapshot run --snapshot "$1" -d --name "$2" >/dev/null; }
+load() { fcvm load -i "$fixtures/$1.tar" >/dev/null; }
+
+# in_vm VM SCRIPT
+in_vm() { fcvm exec "$1" sh -c "$2"; }
+
+# field VM JQ-FILTER
+field() { fcvm inspect "$1" | jq -r ".[0] | $2"; }
+has_status() { [ "$(field "$1" .status)" = "$2" ]; }
+has_logged() { fcvm logs "$1" 2>&1 | grep -q -- "$2"; }
+vmm_of() { pgrep -P "$(field "$1" .pid)"; }
+
+allocated_kib() { du -k "$1" | cut -f 1; }
+
+# edit_json FILE JQ-FILTER: replaces the file, which other tests may have links to.
+edit_json() { jq "$2" "$1" >edited && mv edited "$1"; }
+
+# move_store_to MOUNT-ARGUMENT...
+move_store_to() {
+	mkdir mounted
+	mount "$@" mounted
+	cp -a "$FCVM_BASE_DIR" mounted/store
+	FCVM_BASE_DIR=$PWD/mounted/store
+}
+
+# From here on, `as_user` runs a command as an ordinary user, who has a store of their own and the
+# device modes of a desktop. Those are nodes in this test's mount namespace.
+become_ordinary_user() {
+	[ "$(id -u)" = 0 ] || return 0
+	mkdir nodes
+	mount -t tmpfs nodes nodes
+	mknod -m 666 nodes/tun c 10 200
+	mount --bind nodes/tun /dev/net/tun
+	if [ "$(cat "$FCVM_BASE_DIR/kvm")" = works ]; then
+		mknod -m 666 nodes/kvm c 10 232
+		mount --bind nodes/kvm /dev/kvm
+	fi
+	cp -a "$TEST_PREFIX" prefix
+	chmod -R a+rX prefix
+	if [ "$FCVM_VMM" = firecracker ]; then
+		install -m 755 "$(fcvm-ctl config firecracker)" prefix/bin/firecracker
+		unset FCVM_FIRECRACKER_BIN
+	fi
+	cp -a "$FCVM_BASE_DIR" own-store
+	chown -R 65534:65534 own-store
+	FCVM_BASE_DIR=$PWD/own-store PATH=$PWD/prefix/bin:$PATH
+}
+
+as_user() {
+	if [ "$(id -u)" = 0 ]; then setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; else "$@"; fi
+}
+
+# start_server PROGRAM ARGUMENT...: a tool that prints its port once it listens. Sets $port.
+start_server() {
+	server=$1
+	shift
+	rm -f port && mkfifo port
+	python3 "$tests/tools/$server" "$@" >port &
+	helpers="$helpers $!"
+	read -r port <port
+}
+
+helpers=
+
+# Every test also checks that nothing is left once its VMs are removed.
+end_test() {
+	# shellcheck disable=SC2086 # a list of process ids
+	[ ! "$helpers" ] || kill $helpers 2>/dev/null || :
+	fcvm ls -aq | xargs -r fcvm rm -f >/dev/null
+	[ "$1" = 0 ] || exit "$1"
+	equal "$(find "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/tmp" -mindepth 1)" ''
+	equal "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$FCVM_BASE_DIR/*" 2>/dev/null)" ''
+}

@@ -1,0 +1,172 @@
+"""Usage: make_images.py BUSYBOX DIRECTORY. Writes NAME.tar for each function marked @image."""
+
+import json
+import struct
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import oci
+from oci import directory, entry, file, hard_link, oci_archive, symlink, tar
+
+BUSYBOX = Path(sys.argv[1]).read_bytes()
+APPLETS = subprocess.check_output([sys.argv[1], "--list"], text=True).split()
+BASE = tar(
+    directory("tmp", 0o1777),
+    file("bin/busybox", BUSYBOX, 0o755),
+    *(symlink(f"bin/{name}", "busybox") for name in APPLETS if name != "busybox"),
+)
+SMALL = tar(file("greeting", "hello\n"))
+
+
+def image(make):
+    name = make.__name__.replace("_", "-")
+    Path(sys.argv[2], name + ".tar").write_bytes(make(name))
+
+
+@image
+def configured(name):
+    layer = tar(
+        file("etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:1000:1001::/home/app:/bin/sh\n"),
+        file("etc/group", "root:x:0:\napp:x:1001:\nextra:x:2000:other,app\nstaff:x:50:\n"),
+        file("etc/hosts"),
+        symlink("etc/resolv.conf", "/run/nowhere/resolv.conf"),
+        file("app/say", '#!/bin/sh\n[ "$1" != run ] || exec sh -c "$2"\necho "$@"\n', 0o755),
+        file("opt/t/hi", "#!/bin/sh\necho hi\n", 0o755),
+    )
+    return oci_archive(
+        name,
+        [BASE, layer],
+        Entrypoint=["./say"],
+        Cmd=["a"],
+        WorkingDir="/app",
+        User="app",
+        Env=["PATH=/opt/t:/bin", "FROM_IMAGE=1", "REPLACED=old"],
+        StopSignal="SIGUSR1",
+    )
+
+
+@image
+def layered(name):
+    net_raw = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0, 0).decode("latin-1")
+    lower = tar(
+        file("d/old"),
+        file("d/deep/old"),
+        file("gone"),
+        file("was-file"),
+        file("was-dir/old"),
+        directory("usr/lib"),
+        symlink("lib", "usr/lib"),
+        symlink("up", "../../.."),
+        file("first", "linked\n"),
+        file("1", "gzip\n"),
+    )
+    upper = tar(
+        file("d/new"),
+        file("d/deep/new"),
+        file("d/.wh..wh..opq"),
+        file(".wh.gone"),
+        file("kept"),
+        file(".wh.kept"),
+        directory("was-file"),
+        file("was-dir"),
+        file("lib/through-link"),
+        file("up/at-root"),
+        hard_link("second", "first"),
+        file("2", "zstd\n"),
+    )
+    special = tar(
+        file("s", "", 0o4755),
+        directory("own", 0o700, uid=999, gid=999),
+        file("far", uid=3000000, gid=70000, mtime=4102444800),
+        file("c/cat", BUSYBOX, 0o755, pax_headers={"SCHILY.xattr.security.capability": net_raw}),
+        entry("pipe", tarfile.FIFOTYPE, 0o600),
+        entry("device", tarfile.CHRTYPE, 0o666, devmajor=1, devminor=300),
+        symlink("long-link", "x" * 300),
+        file("names/cafe\u0301"),
+        file("names/\udcff"),
+        file("holes", bytes(1 << 20) + b"end"),
+        *(file(f"many/{number:05}", str(number)) for number in range(20000)),
+        file("3", "plain\n"),
+    )
+    layers = [BASE, lower, upper, special]
+    return oci_archive(name, layers, methods=["gzip", "gzip", "zstd", None], Cmd=["sh"])
+
+
+@image
+def legacy_docker(name):
+    return oci.docker_archive(f"{name}:1", [SMALL, tar(file("greeting", "other\n")), SMALL])
+
+
+@image
+def nameless(_):
+    return oci_archive(None, [SMALL])
+
+
+@image
+def multi_platform(name):
+    """As recent Docker saves one: the index names platforms whose blobs are left out."""
+    layout = oci.Layout()
+    absent = oci.Layout().add_image([SMALL], architecture="arm64")
+    entries = [
+        oci.for_platform(absent, "arm64"),
+        oci.for_platform(absent, "unknown", "unknown"),
+        oci.for_platform(layout.add_image([SMALL]), "amd64"),
+    ]
+    return layout.archive(oci.named(layout.add_document(oci.INDEX, manifests=entries), name))
+
+
+@image
+def foreign(name):
+    return oci_archive(name, [SMALL], architecture="arm64")
+
+
+@image
+def wrong_blob(name):
+    layout = oci.Layout()
+    manifest = layout.add_image([SMALL], methods=[None])
+    layout.blobs[oci.digest(SMALL)] = SMALL.replace(b"hello", b"jello")
+    return layout.archive(oci.named(manifest, name))
+
+
+@image
+def wrong_diff_id(name):
+    return oci_archive(name, [SMALL], config=oci.configuration([tar()]))
+
+
+@image
+def escaping(name):
+    return oci_archive(name, [tar(file("a/../../outside"))])
+
+
+@image
+def escaping_link(name):
+    return oci_archive(name, [tar(hard_link("shadow", "../etc/shadow"))])
+
+
+@image
+def link_loop(name):
+    return oci_archive(name, [tar(symlink("a", "b"), symlink("b", "a"), file("a/file"))])
+
+
+@image
+def too_many_layers(name):
+    return oci_archive(name, [SMALL] * 513)
+
+
+@image
+def too_large(name):
+    header, _ = file("huge")
+    header.size = 1 << 40
+    return oci_archive(name, [header.tobuf(tarfile.PAX_FORMAT) + bytes(4096)])
+
+
+@image
+def huge_manifest(_):
+    return tar(file("index.json", json.dumps({"padding": " " * (17 << 20)})))
+
+
+@image
+def control_characters(name):
+    return oci_archive(name, [tar(file("\x1b[2J\u009b/../../x"))])

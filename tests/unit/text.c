@@ -1,0 +1,173 @@
+#include <string.h>
+
+#include "text/env.h"
+#include "text/format.h"
+#include "text/parse.h"
+#include "text/reference.h"
+#include "text/words.h"
+#include "unit.h"
+
+#define REFUSED (-1)
+#define DIGEST "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+static struct fcvm_error err;
+
+static int parse_size(const char *text, int64_t *ret, struct fcvm_error *error)
+{
+	return fcvm_parse_size(text, 1, INT64_C(1) << 50, ret, error);
+}
+
+static int parse_cpus(const char *text, int64_t *ret, struct fcvm_error *error)
+{
+	return fcvm_parse_cpus(text, 32, ret, error);
+}
+
+static int parse_time(const char *text, int64_t *ret, struct fcvm_error *error)
+{
+	(void)error;
+	return fcvm_parse_time(text, ret);
+}
+
+static const struct {
+	int (*parse)(const char *text, int64_t *ret, struct fcvm_error *err);
+	const char *text;
+	int64_t expected;
+} numbers[] = {
+	{ parse_size, "512", 512 },
+	{ parse_size, "512b", 512 },
+	{ parse_size, "1.5g", 1610612736 },
+	{ parse_size, "2MiB", 2097152 },
+	{ parse_size, "2MB", 2097152 },
+	{ parse_size, "m", REFUSED },
+	{ parse_size, "1e3", REFUSED },
+	{ parse_size, "-1m", REFUSED },
+	{ parse_size, "1mm", REFUSED },
+	{ parse_size, "99999999999t", REFUSED },
+	{ parse_cpus, "0.5", 1 },
+	{ parse_cpus, "2.0", 2 },
+	{ parse_cpus, "0", REFUSED },
+	{ parse_cpus, "1,5", REFUSED },
+	{ fcvm_parse_duration_ms, "90", 90000 },
+	{ fcvm_parse_duration_ms, "0.25", 250 },
+	{ fcvm_parse_duration_ms, "500ms", 500 },
+	{ fcvm_parse_duration_ms, "1h30m", 5400000 },
+	{ fcvm_parse_duration_ms, "1h30", REFUSED },
+	{ fcvm_parse_duration_ms, "", REFUSED },
+	{ fcvm_parse_signal, "sigterm", 15 },
+	{ fcvm_parse_signal, "QUIT", 3 },
+	{ fcvm_parse_signal, "9", 9 },
+	{ fcvm_parse_signal, "SIGRTMIN+3", 37 },
+	{ fcvm_parse_signal, "RTMAX", 64 },
+	{ fcvm_parse_signal, "0", REFUSED },
+	{ fcvm_parse_signal, "RTMIN-1", REFUSED },
+	{ parse_time, "1970-01-01T00:00:01.5Z", 1500000000 },
+	{ parse_time, "1970-01-01T02:00:00+01:00", 3600000000000 },
+	{ parse_time, "1970-01-01T00:00:01Zx", REFUSED },
+	{ parse_time, "1700000000", REFUSED },
+};
+
+START_TEST(parses_numbers)
+{
+	int64_t value = REFUSED;
+	int r = numbers[_i].parse(numbers[_i].text, &value, &err);
+
+	ck_assert_msg(value == numbers[_i].expected, "%s gave %lld", numbers[_i].text,
+		      (long long)value);
+	ck_assert((r < 0) == (value == REFUSED));
+}
+
+static int parse_reference(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	struct fcvm_reference reference;
+
+	int r = fcvm_reference_parse(text, &reference, error);
+	if (r == 0) {
+		fcvm_list_add(out, reference.name);
+		fcvm_list_add(out, fcvm_reference_familiar(reference.name));
+	}
+	return r;
+}
+
+static int parse_env_file(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+
+	fcvm_buffer_append_text(&contents, text);
+	return fcvm_env_parse_file(&contents, out, error);
+}
+
+static int make_printable(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	(void)error;
+	fcvm_list_add(out, text);
+	fcvm_make_printable(out->items[0]);
+	return 0;
+}
+
+/* The pieces are expected joined by '|', and NULL means a refusal. */
+static const struct {
+	int (*parse)(const char *text, struct fcvm_list *out, struct fcvm_error *err);
+	const char *text, *expected;
+} lists[] = {
+	{ parse_reference, "nginx", "docker.io/library/nginx:latest|nginx:latest" },
+	{ parse_reference, "index.docker.io/a/b__c-d:V1", "docker.io/a/b__c-d:V1|a/b__c-d:V1" },
+	{ parse_reference, "localhost:5000", "docker.io/library/localhost:5000|localhost:5000" },
+	{ parse_reference, "localhost/a", "localhost/a:latest|localhost/a:latest" },
+	{ parse_reference, "[::1]:5000/a", "[::1]:5000/a:latest|[::1]:5000/a:latest" },
+	{ parse_reference, "q.io/a:1@" DIGEST, "q.io/a@" DIGEST "|q.io/a@" DIGEST },
+	{ parse_reference, "", NULL },
+	{ parse_reference, "Nginx", NULL },
+	{ parse_reference, "a/../b", NULL },
+	{ parse_reference, "a:", NULL },
+	{ parse_reference, "a:b?c", NULL },
+	{ parse_reference, "a@sha256:12", NULL },
+	{ parse_reference, "https://q.io/a", NULL },
+	{ fcvm_split_command_line, " a  'b c' \"d\\\"e\" f\\ g '' '$x' --y=1",
+	  "a|b c|d\"e|f g||$x|--y=1" },
+	{ fcvm_split_command_line, "a | b", "/bin/sh|-c|a | b" },
+	{ fcvm_split_command_line, "echo \"$x\"", "/bin/sh|-c|echo \"$x\"" },
+	{ fcvm_split_command_line, "A=/b c", "/bin/sh|-c|A=/b c" },
+	{ fcvm_split_command_line, "exit 3", "/bin/sh|-c|exit 3" },
+	{ fcvm_split_command_line, "a 'b", NULL },
+	{ fcvm_split_command_line, " ", NULL },
+	{ fcvm_env_parse_list, "A=1,B=2,A=3", "A=3|B=2" },
+	{ fcvm_env_parse_list, "A=1,2,B=3", "A=1,2,B=3" },
+	{ fcvm_env_parse_list, "A=1,", "A=1," },
+	{ fcvm_env_parse_list, "=1", NULL },
+	{ parse_env_file,
+	  "\xef\xbb\xbf"
+	  "A=1\r\n\r\n # no\r\n  B=\"x\" # y \r\nC=",
+	  "A=1|B=\"x\" # y |C=" },
+	{ parse_env_file, "A=1\rB=2\r", "A=1|B=2" },
+	{ parse_env_file, "FCVM_TEST_UNSET\n", "" },
+	{ parse_env_file, "export A=1\n", NULL },
+	{ make_printable, "a\tb\x1b[m\x7f\xc2\x9b\xff \xc3\xa9\xe2\x82\xac\xc0\x9b\xe2\x82",
+	  "a?b?[m???? \xc3\xa9\xe2\x82\xac????" },
+};
+
+START_TEST(parses_lists)
+{
+	FCVM_AUTO_LIST struct fcvm_list pieces = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer joined = { 0 };
+	int r = lists[_i].parse(lists[_i].text, &pieces, &err);
+
+	for (size_t i = 0; i < pieces.count; i++)
+		fcvm_buffer_printf(&joined, "%s%s", i > 0 ? "|" : "", pieces.items[i]);
+	ck_assert_pstr_eq(r < 0 ? NULL : fcvm_buffer_text(&joined), lists[_i].expected);
+}
+
+START_TEST(long_context_keeps_the_cause)
+{
+	char path[4000] = "";
+
+	memset(path, 'x', sizeof(path) - 1);
+	fcvm_error_set_code(&err, -ENOSPC, "write %s", path);
+	ck_assert_ptr_nonnull(strstr(err.message, ": No space left on device"));
+}
+
+void add_text_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, parses_numbers, 0, FCVM_COUNT(numbers));
+	tcase_add_loop_test(tests, parses_lists, 0, FCVM_COUNT(lists));
+	tcase_add_test(tests, long_context_keeps_the_cause);
+}

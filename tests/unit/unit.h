@@ -1,0 +1,19 @@
+#pragma once
+
+#include <check.h>
+
+#include "core/base.h"
+
+/* Each file adds its tests to the one suite. */
+void add_account_tests(TCase *tests);
+void add_disk_tests(TCase *tests);
+void add_link_tests(TCase *tests);
+void add_store_tests(TCase *tests);
+void add_text_tests(TCase *tests);
+void add_tree_tests(TCase *tests);
+
+/* The same numbers from the same seed, everywhere. Returns one below `bound`. */
+uint32_t next_random(uint64_t *state, uint32_t bound);
+
+/* A new directory, which is removed when the run ends. */
+const char *temporary_directory(void);
