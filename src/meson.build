@@ -2,11 +2,13 @@ configure_file(input: 'config.h.in', output: 'config.h', configuration: config)
 includes = include_directories('.', 'libfcvm')
 
 cjson = dependency('libcjson', include_type: 'system')
+libarchive = dependency('libarchive')
 ext2fs = [dependency('ext2fs', include_type: 'system'), dependency('com_err', include_type: 'system')]
 
 subdir('libfcvm')
 subdir('cli')
 subdir('fcvm-agent')
+subdir('fcvm-cp')
 subdir('fcvm-ctl')
 subdir('fcvm-image')
 subdir('fcvm-net')

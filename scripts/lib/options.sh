@@ -45,6 +45,14 @@ take_value() {
 	fi
 }
 
+# Succeeds for a bare $flag and for =true, and fails for =false.
+take_boolean() {
+	[ "$has_attached" ] || return 0
+	take_value
+	[ "$value" = true ] || [ "$value" = false ] || die "$flag takes true or false"
+	[ "$value" = true ]
+}
+
 pass_value() {
 	take_value
 	pass "$1" "$value"
@@ -58,12 +66,8 @@ take_flag() {
 take_long() {
 	flag=${1%%=*} attached=${1#*=} has_attached=''
 	if [ "$flag" != "$1" ]; then has_attached=yes; fi
-	case $attached in
-	true) is_true=yes ;;
-	*) is_true='' ;;
-	esac
 	take_flag
-	if [ "$has_attached" ] && [ ! "$is_true" ]; then die "$flag takes no value"; fi
+	if [ "$has_attached" ] && [ "$attached" != true ]; then die "$flag takes no value"; fi
 }
 
 # Several letters may share a dash, and the last may have its value attached: -it, -eA=1, -e=A=1.
@@ -107,9 +111,9 @@ need_operands() {
 	fi
 }
 
-# Becomes PROGRAM COMMAND, with the passed options and the operands.
+# Becomes PROGRAM [COMMAND], with the passed options and the operands.
 hand_over() {
-	eval "exec \"\$bin/\$1\" \"\$2\" $passed -- $operands"
+	eval "exec \"\$bin/\$1\" ${2-} $passed -- $operands"
 }
 
 listing_option() {

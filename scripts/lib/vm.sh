@@ -10,6 +10,8 @@ vm_usage="      --name NAME             The VM's name
       --vmm firecracker|qemu  Use this VMM or fail
       --network none          No network, as without this option
       --timeout DURATION      Kill the workload after this long
+  -l, --label KEY[=VALUE]     Add a label to the VM's record
+      --sig-proxy=false       Let a signal end the VM, and pass none on
 $process_usage"
 
 detach=
@@ -20,6 +22,8 @@ vm_option() {
 	-h | --hostname) pass_value --hostname ;;
 	-d | --detach) detach=yes ;;
 	--rm) pass --rm ;;
+	-l | --label) pass_value --label ;;
+	--sig-proxy) take_boolean || pass --no-sig-proxy ;;
 	--network | --net)
 		take_value
 		[ "$value" = none ] || die "--network $value is not available; VMs have no network"

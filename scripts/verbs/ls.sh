@@ -4,12 +4,21 @@ List running VMs. \`fcvm ps\` is the same.
   -a, --all                   Include those that have ended
   -q, --quiet                 Print only their ids
       --pid PID               Only the one with this runner
+  -f, --filter KEY=VALUE      Only those that match: id, name, label, status, health, exited, ancestor
+  -n, --last COUNT            Only the newest, ended or not
+  -l, --latest                Only the newest one
+      --no-trunc              Print whole ids
+      --format TEMPLATE       Print a line for each: json, or text with {{.Field}}s
       --json                  Print an array of their records"
 
 option() {
 	case $flag in
 	-a | --all) pass --all ;;
-	--pid) pass_value --pid ;;
+	--pid | --format) pass_value "$flag" ;;
+	-f | --filter) pass_value --filter ;;
+	-n | --last) pass_value --last ;;
+	-l | --latest) pass --last 1 ;;
+	--no-trunc) pass --no-trunc ;;
 	*) listing_option ;;
 	esac
 }

@@ -1,5 +1,7 @@
 # shellcheck source=scripts/lib/vm.sh
 . "$libexec/lib/vm.sh"
+# shellcheck source=scripts/lib/image.sh
+. "$libexec/lib/image.sh"
 
 usage="Usage: fcvm run [OPTION...] IMAGE [--] [COMMAND...]
 Run an image in a new VM, and exit with its workload's status.
@@ -11,18 +13,26 @@ $vm_usage
   -m, --memory SIZE           The same with a unit, such as 2g
       --rootfs-size SIZE      Room for the container's writes (default: 16g)
       --privileged            Give the container all of the guest
-      --setup                 Run \`fcvm setup\` first, if it has not been run"
+      --init                  Run the workload under a PID 1 that reaps orphans
+      --cmd STRING            The command, as one string
+      --stop-signal SIGNAL    Replace the image's stop signal
+      --health-check URL      Be healthy once this answers in the guest
+      --setup                 Run \`fcvm setup\` first, if it has not been run
+      --pull POLICY           missing (the default), always or never
+$pull_usage"
 
-set_up=
+set_up='' pull_policy=missing
 
 option() {
 	case $flag in
-	--entrypoint | --mem | --rootfs-size) pass_value "$flag" ;;
+	--entrypoint | --mem | --rootfs-size | --stop-signal | --health-check) pass_value "$flag" ;;
+	--cmd) pass_value --command-line ;;
 	--cpu | --cpus) pass_value --cpus ;;
 	-m | --memory) pass_value --memory ;;
-	--privileged) pass --privileged ;;
+	--privileged | --init) pass "$flag" ;;
 	--setup) set_up=yes ;;
-	*) vm_option ;;
+	--pull) take_value && pull_policy=$value ;;
+	*) vm_option || pull_option ;;
 	esac
 }
 
@@ -31,9 +41,12 @@ parse "$@"
 shift "$parsed"
 need_operands 1 1 'an image'
 if [ "${1-}" = -- ]; then shift; fi
-image=
-eval "image=${operands# }"
+case $pull_policy in
+always | missing | never) ;;
+*) die "--pull: \"$pull_policy\" is not always, missing or never" ;;
+esac
 
 if [ "$set_up" ]; then "$self" setup --if-needed --quiet </dev/null >&2; fi
+eval "provide_image $operands \"\$pull_policy\""
 pass --image "$image"
 start_vm "$@"

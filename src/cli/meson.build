@@ -3,6 +3,7 @@ cli = declare_dependency(
     'cli',
     files(
       'command.c',
+      'keyboard.c',
       'output.c',
       'process_options.c',
       'report.c',

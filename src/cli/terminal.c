@@ -1,12 +1,13 @@
 #include "cli/terminal.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <termios.h>
 
 static struct termios original;
-static bool is_raw;
+static int taken = -1;
 
 int cli_signals_open(struct fcvm_error *err)
 {
@@ -40,7 +41,7 @@ int cli_signals_next(int fd)
 
 bool cli_terminal_size(uint16_t *ret_rows, uint16_t *ret_columns)
 {
-	static const int preferred[] = { STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO };
+	const int preferred[] = { taken, STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO };
 	struct winsize size;
 
 	for (size_t i = 0; i < FCVM_COUNT(preferred); i++) {
@@ -53,11 +54,17 @@ bool cli_terminal_size(uint16_t *ret_rows, uint16_t *ret_columns)
 	return false;
 }
 
-void cli_terminal_take(const struct fcvm_process *process)
+bool cli_terminal_is_wanted(const struct fcvm_process *process)
 {
 	const uint64_t both = FCVM_PROCESS_STDIN | FCVM_PROCESS_TERMINAL;
 
-	is_raw = (process->flags & both) == both && tcgetattr(STDIN_FILENO, &original) == 0;
+	return (process->flags & both) == both && isatty(STDIN_FILENO);
+}
+
+void cli_terminal_take(void)
+{
+	if (tcgetattr(STDIN_FILENO, &original) == 0)
+		taken = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	cli_terminal_retake();
 }
 
@@ -66,13 +73,18 @@ void cli_terminal_retake(void)
 	struct termios raw = original;
 
 	cfmakeraw(&raw);
-	if (is_raw)
-		tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+	if (taken >= 0)
+		tcsetattr(taken, TCSANOW, &raw);
 }
 
 void cli_terminal_restore(void)
 {
-	if (is_raw)
-		tcsetattr(STDIN_FILENO, TCSANOW, &original);
-	is_raw = false;
+	if (taken >= 0)
+		tcsetattr(taken, TCSANOW, &original);
+	cli_terminal_forget();
+}
+
+void cli_terminal_forget(void)
+{
+	fcvm_close(&taken);
 }

@@ -15,9 +15,15 @@ int cli_signals_next(int fd);
 /* False if none of the standard streams is a terminal. */
 bool cli_terminal_size(uint16_t *ret_rows, uint16_t *ret_columns);
 
-/* Puts standard input in raw mode, if `process` has both a terminal and input. */
-void cli_terminal_take(const struct fcvm_process *process);
+/* True if the user types into `process` through a terminal of its own. */
+bool cli_terminal_is_wanted(const struct fcvm_process *process);
+
+/* Puts the terminal of standard input in raw mode. */
+void cli_terminal_take(void);
 
 /* Does so again after a stop, during which the shell had the terminal. */
 void cli_terminal_retake(void);
 void cli_terminal_restore(void);
+
+/* Lets go of it as it is, for when another process has restored it. */
+void cli_terminal_forget(void);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "core/clock.h"
+#include "core/frame.h"
 #include "core/io.h"
 
 #define ROOT "/sys/fs/cgroup"
@@ -99,4 +100,18 @@ bool cgroup_saw_oom_kill(void)
 
 	reported = read_counter(directory, "memory.events", "oom_kill ");
 	return reported > before;
+}
+
+void cgroup_measure(struct fcvm_buffer *fields)
+{
+	uint64_t charged = read_counter(directory, "memory.current", "");
+	/* As Docker does, this leaves out the cache that is first to go. */
+	uint64_t cold_cache = read_counter(directory, "memory.stat", "\ninactive_file ");
+
+	fcvm_put_number(fields, FCVM_FIELD_CPU_TIME_US,
+			read_counter(directory, "cpu.stat", "usage_usec "));
+	fcvm_put_number(fields, FCVM_FIELD_MEMORY_BYTES, charged - MIN(charged, cold_cache));
+	fcvm_put_number(fields, FCVM_FIELD_MEMORY_LIMIT_BYTES,
+			read_counter(directory, "memory.max", ""));
+	fcvm_put_number(fields, FCVM_FIELD_TASKS, read_counter(directory, "pids.current", ""));
 }

@@ -1,6 +1,7 @@
 /* The cgroup that holds the container: it freezes it, and keeps its memory use off the agent. */
 #pragma once
 
+#include "core/buffer.h"
 #include "core/error.h"
 
 int cgroup_create(struct fcvm_error *err);
@@ -14,3 +15,6 @@ int cgroup_thaw(struct fcvm_error *err);
 
 /* True if the kernel has killed a process for memory since the last call. */
 bool cgroup_saw_oom_kill(void);
+
+/* Appends the fields of a USAGE frame. */
+void cgroup_measure(struct fcvm_buffer *fields);

@@ -19,6 +19,9 @@ static const char standard_hosts[] = "127.0.0.1\tlocalhost\n"
 				     "ff02::1\tip6-allnodes\n"
 				     "ff02::2\tip6-allrouters\n";
 
+/* Where user-mode networks have theirs. With no network, look-ups fail at once. */
+static const char standard_resolver[] = "nameserver 10.0.2.3\n";
+
 /* Kept open, which spares each clone the path look-ups. */
 static int hostname_fd = -1, hosts_fd = -1, random_fd = -1;
 static char current_name[HOST_NAME_MAX + 1];
@@ -33,7 +36,8 @@ static int create_file(const char *path, const char *contents)
 
 int identity_create_files(struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int resolver_fd = create_file(IDENTITY_DIR "/resolv.conf", "");
+	FCVM_AUTO_CLOSE int resolver_fd =
+		create_file(IDENTITY_DIR "/resolv.conf", standard_resolver);
 
 	hostname_fd = create_file(IDENTITY_DIR "/hostname", "");
 	hosts_fd = create_file(IDENTITY_DIR "/hosts", standard_hosts);

@@ -113,8 +113,7 @@ static void read_outcome(void *object, short events)
 static void note_exit(struct job *job, int wait_status)
 {
 	job->pid = 0;
-	job->exit.status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
-						  : FCVM_EXIT_SIGNALLED + WTERMSIG(wait_status);
+	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory =
 		job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL && cgroup_saw_oom_kill();

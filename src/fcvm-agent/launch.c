@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "core/io.h"
+#include "init.h"
 #include "privileges.h"
 #include "rootfs.h"
 #include "spawn.h"
@@ -25,7 +26,7 @@ static int enter_place(const struct launch *launch, struct fcvm_error *err)
 
 	if (launch->place == LAUNCH_IN_VM)
 		return 0;
-	if (launch->place == LAUNCH_IN_CONTAINER) {
+	if (launch->place != LAUNCH_NEW_CONTAINER) {
 		if (setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
 			return fcvm_fail_errno(err, "enter the container");
 		return 0;
@@ -90,7 +91,6 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	struct fcvm_process *process = launch->process;
 	const char *directory = process->directory ?: "/";
 	struct account account;
-	sigset_t none;
 
 	int r = enter_place(launch, err);
 	if (r == 0)
@@ -105,9 +105,11 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	complete_environment(process, &account);
 	if (process->env.failed)
 		return fcvm_fail_memory(err);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	return privileges_drop(&account, is_privileged(launch), err);
+	r = privileges_drop(&account, is_privileged(launch), err);
+	if (r == 0 && launch->place == LAUNCH_NEW_CONTAINER &&
+	    (process->flags & FCVM_PROCESS_UNDER_INIT))
+		r = init_fork(launch->terminal_number >= 0, err);
+	return r;
 }
 
 /* As execvpe(3), but with the new environment's PATH, and never through a shell. */
@@ -139,13 +141,26 @@ static int execute(const struct fcvm_process *process)
 	return r;
 }
 
+static int execute_tool(int busybox, const struct fcvm_process *process)
+{
+	fexecve(busybox, process->argv.items, process->env.items);
+	return fcvm_errno();
+}
+
 _Noreturn void launch_command(const struct launch *launch, int outcome_fd)
 {
 	const char *command = launch->process->argv.items[0];
 	struct spawn_failure failure = { .status = FCVM_EXIT_FAILURE };
 
+	/* Opened while the guest's own root is still in reach. */
+	int busybox = launch->place == LAUNCH_TOOL ? open("/bin/busybox", O_PATH | O_CLOEXEC) : -1;
+	sigset_t none;
+
 	if (prepare(launch, &failure.error) == 0) {
-		int r = execute(launch->process);
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		int r = launch->place == LAUNCH_TOOL ? execute_tool(busybox, launch->process)
+						     : execute(launch->process);
 
 		failure.status = r == -ENOENT ? FCVM_EXIT_NOT_FOUND : FCVM_EXIT_CANNOT_RUN;
 		if (r == -ENOENT && !strchr(command, '/'))

@@ -15,8 +15,10 @@
 #include "config.h"
 #include "core/clock.h"
 #include "core/process.h"
+#include "health.h"
 #include "identity.h"
 #include "jobs.h"
+#include "syscall_filter.h"
 #include "transport.h"
 
 struct agent {
@@ -57,12 +59,21 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 {
 	struct agent *agent = owner;
 	struct fcvm_error *err = &agent->error;
+	struct fcvm_buffer fields = { 0 };
 
 	switch (frame->type) {
 	case FCVM_FRAME_IDENTITY:
 		check(identity_assume(frame->payload, err), err);
 		check(cgroup_thaw(err), err);
+		health_repeat();
 		fcvm_link_send_fields(&agent->link, FCVM_FRAME_READY, 0, NULL);
+		return 0;
+	case FCVM_FRAME_CHECK_HEALTH:
+		health_start(&agent->link, frame->payload);
+		return 0;
+	case FCVM_FRAME_MEASURE:
+		cgroup_measure(&fields);
+		fcvm_link_send_fields(&agent->link, FCVM_FRAME_USAGE, 0, &fields);
 		return 0;
 	case FCVM_FRAME_FREEZE:
 		agent->must_park = true;
@@ -86,7 +97,7 @@ static void on_child_signal(void *object, short events)
 		jobs_reap();
 }
 
-static void take_turn(struct agent *agent)
+static void take_turn(struct agent *agent, int64_t deadline_ms)
 {
 	struct fcvm_link *link = &agent->link;
 
@@ -95,7 +106,7 @@ static void take_turn(struct agent *agent)
 		agent->must_park = false;
 		fcvm_link_regreet(link);
 	}
-	int r = fcvm_loop_turn(&agent->loop, link->fd < 0 ? 0 : FCVM_NEVER);
+	int r = fcvm_loop_turn(&agent->loop, link->fd < 0 ? 0 : deadline_ms);
 	if (r < 0)
 		check(fcvm_fail_code(&agent->error, r, "wait for events"), &agent->error);
 	check(link->failure, &link->error);
@@ -119,12 +130,14 @@ static void park(struct agent *agent)
 	fcvm_link_hold(&agent->link);
 	agent->is_parked = true;
 	while (agent->is_parked)
-		take_turn(agent);
+		take_turn(agent, FCVM_NEVER);
 }
 
 static int prepare_self(struct agent *agent, struct fcvm_error *err)
 {
-	const struct rlimit open_files = { 1048576, 1048576 };
+	/* The limits that Docker gives a container, which inherits them from here. */
+	const struct rlimit open_files = { 1048576, 1048576 },
+			    none = { RLIM_INFINITY, RLIM_INFINITY };
 	sigset_t blocked;
 
 	umask(022);
@@ -135,7 +148,8 @@ static int prepare_self(struct agent *agent, struct fcvm_error *err)
 	sigaddset(&blocked, SIGPIPE);
 	/* A child has the link open until its exec, so the container must not see into it. */
 	if (agent->child_signals < 0 || sigprocmask(SIG_BLOCK, &blocked, NULL) < 0 ||
-	    setrlimit(RLIMIT_NOFILE, &open_files) < 0 || prctl(PR_SET_DUMPABLE, 0UL) < 0)
+	    setrlimit(RLIMIT_NOFILE, &open_files) < 0 || setrlimit(RLIMIT_NPROC, &none) < 0 ||
+	    prctl(PR_SET_DUMPABLE, 0UL) < 0)
 		return fcvm_fail_errno(err, "set up the agent");
 	return 0;
 }
@@ -150,12 +164,13 @@ static _Noreturn void serve(const char *transport)
 	check(boot_guest(agent.transport, err), err);
 	check(identity_create_files(err), err);
 	check(cgroup_create(err), err);
+	check(syscall_filter_prepare(err), err);
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 
 	for (;;) {
 		jobs_watch(&agent.loop);
 		fcvm_loop_watch(&agent.loop, &agent.child_signals, POLLIN, on_child_signal, &agent);
-		take_turn(&agent);
+		take_turn(&agent, health_watch(&agent.loop));
 		while (agent.must_park)
 			park(&agent);
 	}

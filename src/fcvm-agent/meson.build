@@ -2,13 +2,16 @@ agent_sources = files(
   'account.c',
   'boot.c',
   'cgroup.c',
+  'health.c',
   'identity.c',
+  'init.c',
   'jobs.c',
   'launch.c',
   'main.c',
   'privileges.c',
   'rootfs.c',
   'spawn.c',
+  'syscall_filter.c',
   'transport.c',
 )
 
@@ -16,6 +19,7 @@ agent_sources = files(
 executable(
   'fcvm-agent', agent_sources, core_sources,
   include_directories: includes,
+  dependencies: dependency('libseccomp', static: true),
   link_args: ['-static', '-Wl,--gc-sections', '-Wl,--strip-debug'],
   override_options: ['b_sanitize=none', 'b_pie=false'],
   install: true,

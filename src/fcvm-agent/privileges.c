@@ -5,6 +5,8 @@
 
 #include <linux/capability.h>
 
+#include "syscall_filter.h"
+
 #define CAP(name) (1ULL << CAP_##name)
 
 /* Docker's set without MKNOD, which is safe only behind a device cgroup. */
@@ -27,6 +29,9 @@ static int bound_capabilities(void)
 
 int privileges_drop(const struct account *account, bool privileged, struct fcvm_error *err)
 {
+	int r = privileged ? 0 : syscall_filter_apply(err);
+	if (r < 0)
+		return r;
 	if (!privileged && bound_capabilities() < 0)
 		return fcvm_fail_errno(err, "drop capabilities");
 	if (setgroups(account->group_count, account->groups) < 0 || setgid(account->gid) < 0 ||

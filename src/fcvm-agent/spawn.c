@@ -159,6 +159,8 @@ int spawn_exec(struct fcvm_process *process, struct spawned *ret, struct fcvm_er
 		process->flags |= FCVM_PROCESS_PRIVILEGED;
 		return spawn(process, LAUNCH_IN_VM, ret, err);
 	}
+	if (process->flags & FCVM_PROCESS_TOOL)
+		return spawn(process, LAUNCH_TOOL, ret, err);
 	if (inherit_from_workload(process) < 0)
 		return fcvm_fail_memory(err);
 	int r = spawn(process, LAUNCH_IN_CONTAINER, ret, err);

@@ -6,88 +6,125 @@
 #include "cli/output.h"
 #include "commands.h"
 #include "text/format.h"
+#include "view.h"
 
-static bool all, quiet, as_json;
-static int64_t runner_pid;
+static bool all, quiet, as_json, whole_ids;
+static int64_t runner_pid, last = -1;
+static const char *format;
+static struct fcvm_list filters;
 
-static bool has_exited(const cJSON *record)
+/* As in Docker, asking for what may have ended implies --all. */
+static bool shows_ended(void)
 {
-	return strcmp(fcvm_json_text(record, "status"), "exited") == 0;
+	return all || last >= 0 || fcvm_env_get(&filters, "status") ||
+	       fcvm_env_get(&filters, "exited");
 }
 
 static bool is_wanted(const cJSON *record)
 {
-	return (all || !has_exited(record)) &&
-	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid);
+	struct fcvm_error ignored;
+
+	return (shows_ended() || strcmp(fcvm_json_text(record, "status"), "exited") != 0) &&
+	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid) &&
+	       view_matches(&filters, record, &ignored) > 0;
 }
 
-static void add_status(const cJSON *record, struct fcvm_list *cells)
+static void drop_unwanted(cJSON *records)
 {
-	const char *reason = fcvm_json_text(record, "exit_reason");
-	bool is_plain = strcmp(reason, "exit") == 0;
+	int64_t kept = 0;
 
-	if (has_exited(record))
-		fcvm_list_printf(cells, "exited (%d%s%s)",
-				 (int)fcvm_json_number(record, "exit_code"), is_plain ? "" : ", ",
-				 is_plain ? "" : reason);
-	else
-		fcvm_list_add(cells, fcvm_json_text(record, "status"));
+	for (cJSON *record = records->child, *next; record; record = next) {
+		next = record->next;
+		if (kept != last && is_wanted(record))
+			kept++;
+		else
+			cJSON_Delete(cJSON_DetachItemViaPointer(records, record));
+	}
+}
+
+static size_t id_length(void)
+{
+	return whole_ids ? FCVM_VM_ID_LENGTH : FCVM_SHORT_ID_LENGTH;
 }
 
 static void add_row(const cJSON *record, struct fcvm_list *cells)
 {
 	const cJSON *config = fcvm_json_get(record, "config");
+	char status[64];
 
-	fcvm_list_add_bytes(cells, fcvm_json_text(record, "vm_id"), FCVM_SHORT_ID_LENGTH);
+	fcvm_list_add_bytes(cells, fcvm_json_text(record, "vm_id"), id_length());
 	fcvm_list_add(cells, fcvm_json_text(record, "name"));
 	fcvm_list_add(cells, fcvm_json_text(config, "image"));
-	add_status(record, cells);
+	fcvm_list_add(cells, view_status(record, status));
 	fcvm_list_add(cells, fcvm_json_text(record, "health_status"));
 	fcvm_list_printf(cells, "%s%s", fcvm_json_text(config, "hypervisor"),
 			 fcvm_json_flag(config, "emulated") ? " (emulated)" : "");
 	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(record, "created_at")).text);
 }
 
-static int list(char **operands, struct fcvm_error *err)
+static int print_records(const cJSON *records, struct fcvm_error *err)
 {
 	static const char *const headings[] = { "ID",	  "NAME", "IMAGE",   "STATUS",
 						"HEALTH", "VMM",  "CREATED", NULL };
+	const cJSON *record;
+	int r = 0;
+
+	if (as_json)
+		return cli_print_json(records, err);
+	if (!quiet && !format)
+		return cli_print_table(headings, records, add_row, err);
+	cJSON_ArrayForEach(record, records) {
+		if (quiet)
+			printf("%.*s\n", (int)id_length(), fcvm_json_text(record, "vm_id"));
+		else if (r == 0)
+			r = view_print(format, record, !whole_ids, err);
+	}
+	return r;
+}
+
+static int list(char **operands, struct fcvm_error *err)
+{
 	FCVM_AUTO_JSON cJSON *records = NULL;
 	const struct fcvm_store *store;
-	cJSON *record, *next;
 
 	(void)operands;
-	int r = open_store(&store, err);
+	int r = view_matches(&filters, NULL, err);
+	if (r >= 0)
+		r = open_store(&store, err);
 	if (r < 0)
 		return r;
 	fcvm_vm_sweep(store);
 	r = fcvm_vm_list(store, &records, err);
 	if (r < 0)
 		return r;
-	for (record = records->child; record; record = next) {
-		next = record->next;
-		if (!is_wanted(record))
-			cJSON_Delete(cJSON_DetachItemViaPointer(records, record));
-	}
-
-	if (as_json)
-		return cli_print_json(records, err);
-	if (!quiet)
-		return cli_print_table(headings, records, add_row, err);
-	cJSON_ArrayForEach(record, records)
-		printf("%.*s\n", FCVM_SHORT_ID_LENGTH, fcvm_json_text(record, "vm_id"));
-	return 0;
+	drop_unwanted(records);
+	return print_records(records, err);
 }
 
-static const struct cli_option options[] = {
+static int parse_format(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return view_print(value, NULL, false, err) ?: cli_text(option, value, err);
+}
+
+#define FORMAT_OPTION                                                                              \
+	{                                                                                          \
+		"format", "TEMPLATE", "print a line for each: json, or text with {{.Field}}s",     \
+			parse_format, &format                                                      \
+	}
+
+static const struct cli_option list_options[] = {
 	{ "all", NULL, "include those that have ended", cli_flag, &all },
 	{ "pid", "PID", "only the one with this runner", cli_number, &runner_pid, 1, INT_MAX },
+	{ "filter", "KEY=VALUE", "only those that match", cli_append, &filters },
+	{ "last", "COUNT", "only the newest, ended or not", cli_number, &last, -1, INT_MAX },
 	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
+	{ "no-trunc", NULL, "print whole ids", cli_flag, &whole_ids },
 	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+	FORMAT_OPTION,
 	{ 0 },
 };
 
-const struct cli_command list_command = { "list", "", "List VMs.", options, 0, 0, list };
+const struct cli_command list_command = { "list", "", "List VMs.", list_options, 0, 0, list };
 
 static cJSON *inspected;
 
@@ -96,6 +133,8 @@ static int inspect_one(const char *name, struct fcvm_error *err)
 	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
 
 	int r = open_vm(name, 0, &vm, err);
+	if (r == 0 && format)
+		return view_print(format, vm.record, false, err);
 	if (r == 0)
 		fcvm_json_append(inspected, FCVM_TAKE(vm.record));
 	return r;
@@ -106,9 +145,12 @@ static int inspect(char **names, struct fcvm_error *err)
 	inspected = cJSON_CreateArray();
 	int status = cli_for_each(names, inspect_one);
 
-	return cli_print_json(inspected, err) ?: status;
+	return format ? status : cli_print_json(inspected, err) ?: status;
 }
 
+static const struct cli_option inspect_options[] = { FORMAT_OPTION, { 0 } };
+
 const struct cli_command inspect_command = {
-	"inspect", "VM...", "Print VMs' records as a JSON array.", NULL, 1, CLI_ANY_NUMBER, inspect,
+	"inspect",	"VM...", "Print VMs' records as a JSON array.", inspect_options, 1,
+	CLI_ANY_NUMBER, inspect,
 };

@@ -33,6 +33,7 @@ int main(int argc, char **argv)
 		&list_command,
 		&inspect_command,
 		&logs_command,
+		&stats_command,
 		&stop_command,
 		&kill_command,
 		&wait_command,

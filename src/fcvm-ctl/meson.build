@@ -8,6 +8,8 @@ executable(
     'main.c',
     'queries.c',
     'snapshots.c',
+    'stats.c',
+    'view.c',
   ),
   dependencies: cli,
   install: true,

@@ -50,11 +50,6 @@ int blob_read(const struct blob *blob, struct fcvm_buffer *out, struct fcvm_erro
 	return digest_check(&blob->digest, digest_of(room, blob->size), err);
 }
 
-const char *archive_complaint(struct archive *archive)
-{
-	return archive_error_string(archive) ?: "it is damaged";
-}
-
 static la_ssize_t read_stored(struct archive *filter, void *object, const void **ret_bytes)
 {
 	struct blob_reader *reader = object;

@@ -1,8 +1,7 @@
 /* A run of bytes in a file, and reading it with its compression undone. */
 #pragma once
 
-#include <archive.h>
-
+#include "cli/archives.h"
 #include "core/buffer.h"
 #include "digest.h"
 
@@ -56,14 +55,5 @@ int blob_expand(const struct blob *blob, size_t limit, struct fcvm_buffer *out,
 		struct fcvm_error *err);
 int blob_expand_to_file(const struct blob *blob, int out, struct fcvm_error *err);
 
-static inline void archive_free_at(struct archive **archive)
-{
-	archive_free(*archive);
-}
-
-/* What libarchive has to say about its last failure. */
-const char *archive_complaint(struct archive *archive);
-
 #define AUTO_BLOB FCVM_CLEANUP(blob_close)
 #define AUTO_BLOB_READER FCVM_CLEANUP(blob_reader_close)
-#define AUTO_ARCHIVE FCVM_CLEANUP(archive_free_at)

@@ -51,12 +51,12 @@ static int add_layer(struct build *build, const cJSON *config, const struct laye
 	AUTO_BLOB struct blob blob = BLOB_INIT;
 	struct digest expected, actual;
 
-	int r = config_diff_id(config, index, &expected, err);
-	if (r == 0)
-		r = layers->open(layers->context, index, &blob, err);
-	if (r == 0)
-		r = layer_apply(&build->target, &blob, &actual, err)
-			    ?: digest_check(&expected, actual, err);
+	int r = config_diff_id(config, index, &expected, err)
+			?: layers->open(layers->context, index, &blob, err);
+	if (r < 0)
+		return r;
+	r = layer_apply(&build->target, &blob, &actual, err)
+		    ?: digest_check(&expected, actual, err);
 	return r < 0 ? fcvm_fail_within(err, r, "layer %zu", index + 1) : 0;
 }
 

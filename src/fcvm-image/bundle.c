@@ -8,7 +8,7 @@
 
 #include "bounds.h"
 #include "core/io.h"
-#include "path.h"
+#include "text/path.h"
 
 #define MAX_LINK_HOPS 8
 
@@ -34,11 +34,11 @@ static int find_link(struct archive_entry *entry, const char *name, char link[PA
 	char joined[2 * PATH_MAX];
 
 	if (archive_entry_hardlink(entry))
-		return path_clean(archive_entry_hardlink(entry), link, err);
+		return fcvm_path_clean(archive_entry_hardlink(entry), link, err);
 	if (!archive_entry_symlink(entry))
 		return 0;
 	snprintf(joined, sizeof(joined), "%s/../%s", name, archive_entry_symlink(entry));
-	return path_clean(joined, link, err);
+	return fcvm_path_clean(joined, link, err);
 }
 
 static int add_member(struct bundle *bundle, struct archive_entry *entry, uint64_t offset,
@@ -52,7 +52,7 @@ static int add_member(struct bundle *bundle, struct archive_entry *entry, uint64
 				 "use `fcvm import`",
 				 MAX_ARCHIVE_MEMBERS);
 	/* Nothing can refer to a member with a strange name, so it needs no error. */
-	if (path_clean(archive_entry_pathname(entry) ?: "", name, err) < 0 ||
+	if (fcvm_path_clean(archive_entry_pathname(entry) ?: "", name, err) < 0 ||
 	    find_link(entry, name, link, err) < 0)
 		return 0;
 	struct member member = { strdup(name), strdup(link), offset,
@@ -188,7 +188,7 @@ int bundle_open_file(const struct bundle *bundle, const char *name, struct blob 
 {
 	char clean[PATH_MAX];
 
-	int r = path_clean(name, clean, err);
+	int r = fcvm_path_clean(name, clean, err);
 	if (r < 0)
 		return fcvm_fail_within(err, r, "%.200s", name);
 	r = bundle->is_directory ? open_in_directory(bundle, clean, blob)

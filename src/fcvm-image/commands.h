@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "store/store.h"
 
-extern const struct cli_command load_command, import_command;
-extern const struct cli_command list_command, remove_command;
+extern const struct cli_command pull_command, load_command, import_command;
+extern const struct cli_command list_command, tag_command, remove_command, prune_command;
 extern const struct cli_command guest_command, download_command;
 
 /* Opens the store, and clears away what interrupted programs left in it. */

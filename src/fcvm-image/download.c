@@ -1,67 +1,41 @@
 /* Fetching one file whose digest is known, for set-up. */
-#include <curl/curl.h>
-#include <fcntl.h>
 #include <stdio.h>
 
 #include "commands.h"
-#include "config.h"
 #include "core/io.h"
 #include "digest.h"
+#include "http.h"
 #include "text/parse.h"
 
 #define MAX_DOWNLOAD_SIZE (4 * FCVM_GIB)
 
 static struct digest expected;
 
-struct download {
-	struct sha256_ctx hash;
-	uint64_t size;
-	int failure;
-};
-
-static size_t on_data(char *bytes, size_t one, size_t size, void *object)
+static int receive(void *hash, uint64_t offset, const void *bytes, size_t size,
+		   struct fcvm_error *err)
 {
-	struct download *download = object;
+	int r = offset + size > MAX_DOWNLOAD_SIZE ? -EFBIG
+						  : fcvm_write_all(STDOUT_FILENO, bytes, size);
 
-	(void)one;
-	download->size += size;
-	sha256_update(&download->hash, size, (const uint8_t *)bytes);
-	download->failure = download->size > MAX_DOWNLOAD_SIZE
-				    ? -EFBIG
-				    : fcvm_write_all(STDOUT_FILENO, bytes, size);
-	return download->failure < 0 ? 0 : size;
+	sha256_update(hash, size, bytes);
+	return r < 0 ? fcvm_fail_code(err, r, "save it") : 0;
 }
 
 static int run(char **operands, struct fcvm_error *err)
 {
-	struct download download = { 0 };
-	char complaint[CURL_ERROR_SIZE] = "";
-	CURL *curl = curl_easy_init();
+	AUTO_CURL CURL *curl = curl_easy_init();
+	AUTO_RESPONSE struct http_response response = { 0 };
+	struct sha256_ctx hash;
+	const struct http_request request = { .url = operands[0],
+					      .receive = receive,
+					      .context = &hash };
 
-	if (!curl)
-		return fcvm_fail_memory(err);
-	sha256_init(&download.hash);
-	curl_easy_setopt(curl, CURLOPT_URL, operands[0]);
-	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "https,http");
-	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
-	curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 30L);
-	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, 60L);
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, "fcvm/" FCVM_VERSION);
-	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, complaint);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
-	CURLcode code = curl_easy_perform(curl);
-
-	curl_easy_cleanup(curl);
-	if (download.failure < 0)
-		return fcvm_fail_code(err, download.failure, "save %s", operands[0]);
-	int r = code == CURLE_OK ? digest_check(&expected, digest_finish(&download.hash), err)
-				 : fcvm_fail(err, -EIO, "%s",
-					     complaint[0] ? complaint : curl_easy_strerror(code));
-
+	sha256_init(&hash);
+	int r = http_perform(curl, &request, &response, err);
+	if (r == 0 && response.status != 200)
+		r = fcvm_fail(err, -EIO, "the server answered %ld", response.status);
+	if (r == 0)
+		r = digest_check(&expected, digest_finish(&hash), err);
 	return r < 0 ? fcvm_fail_within(err, r, "%s", operands[0]) : 0;
 }
 

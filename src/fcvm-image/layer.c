@@ -8,8 +8,8 @@
 #include "core/frame.h"
 #include "disk/ext4.h"
 #include "disk/sparse.h"
-#include "path.h"
 #include "text/parse.h"
+#include "text/path.h"
 
 #define WHITEOUT ".wh."
 #define OPAQUE ".wh..wh..opq"
@@ -167,7 +167,7 @@ static int apply_entry(struct layer *layer, struct archive_entry *entry, struct 
 	const char *original = archive_entry_hardlink(entry);
 	char path[PATH_MAX], original_path[PATH_MAX];
 
-	int r = path_clean(archive_entry_pathname(entry) ?: "", path, err);
+	int r = fcvm_path_clean(archive_entry_pathname(entry) ?: "", path, err);
 	if (r < 0)
 		return r;
 	char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -175,7 +175,7 @@ static int apply_entry(struct layer *layer, struct archive_entry *entry, struct 
 	if (fcvm_after_prefix(name, WHITEOUT))
 		return apply_whiteout(tree, path, name, err);
 	if (original)
-		return path_clean(original, original_path, err)
+		return fcvm_path_clean(original, original_path, err)
 			       ?: tree_add_hard_link(tree, path, original_path, err);
 	return add_node(layer, path, entry, err);
 }

@@ -1,14 +1,15 @@
-/* The commands that show and remove images. */
+/* The commands that show, name and remove images. */
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/output.h"
 #include "commands.h"
 #include "store/image.h"
+#include "store/snapshot.h"
 #include "store/vm.h"
 #include "text/format.h"
 
-static bool quiet, as_json;
+static bool quiet, as_json, prunes_all;
 
 static void add_row(const cJSON *image, const char *name, struct fcvm_list *cells)
 {
@@ -75,6 +76,78 @@ static int remove_one(const char *wanted, struct fcvm_error *err)
 	return 0;
 }
 
+static int tag(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	struct fcvm_reference reference;
+
+	int r = fcvm_reference_parse(operands[1], &reference, err);
+	if (r == 0 && reference.digest[0])
+		r = fcvm_fail(err, -EINVAL, "a new name cannot have a digest; give NAME:TAG");
+	if (r == 0)
+		r = open_store(&store, err) ?: fcvm_image_open(&store, operands[0], &image, err);
+	if (r < 0)
+		return r;
+	fcvm_list_add(&names, reference.name);
+	return fcvm_image_commit(&store, NULL, image.id, NULL, &names, err);
+}
+
+static bool is_used_by(const cJSON *records, const cJSON *image)
+{
+	const cJSON *record;
+
+	cJSON_ArrayForEach(record, records)
+		if (strcmp(fcvm_json_text(fcvm_json_get(record, "config"), "image_id"),
+			   fcvm_json_text(image, "id")) == 0)
+			return true;
+	return false;
+}
+
+static bool has_protecting_name(const cJSON *image)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	fcvm_json_strings(image, "names", &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (prunes_all ? strcmp(fcvm_reference_familiar(names.items[i]),
+					FCVM_BUILT_IN_IMAGE) == 0
+			       : !strchr(names.items[i], '@'))
+			return true;
+	return names.failed;
+}
+
+static int prune(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_JSON cJSON *images = NULL;
+	FCVM_AUTO_JSON cJSON *vms = NULL;
+	FCVM_AUTO_JSON cJSON *snapshots = NULL;
+	const cJSON *image;
+	int64_t freed = 0;
+
+	(void)operands;
+	int r = open_store(&store, err) ?: fcvm_image_list(&store, &images, err);
+	if (r == 0)
+		r = fcvm_vm_list(&store, &vms, err) ?: fcvm_snapshot_list(&store, &snapshots, err);
+	cJSON_ArrayForEach(image, images) {
+		if (r < 0 || has_protecting_name(image) || is_used_by(vms, image) ||
+		    is_used_by(snapshots, image))
+			continue;
+		r = remove_one(fcvm_json_text(image, "id"), err);
+		freed += fcvm_json_number(image, "size_bytes");
+	}
+	if (r == 0)
+		printf("Total reclaimed space: %s\n", fcvm_format_size((uint64_t)freed).text);
+	return r;
+}
+
+static const struct cli_option prune_options[] = {
+	{ "all", NULL, "those with tags too, but for the built-in one", cli_flag, &prunes_all },
+	{ 0 },
+};
+
 static const struct cli_option list_options[] = {
 	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
 	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
@@ -87,4 +160,11 @@ const struct cli_command remove_command = {
 	"IMAGE...",
 	"Remove images. VMs and snapshots keep what they use.",
 	.each = remove_one,
+};
+const struct cli_command tag_command = {
+	"tag", "IMAGE NAME", "Give an image another name.", NULL, 2, 2, tag
+};
+const struct cli_command prune_command = {
+	"prune", "",	"Remove images that have no tag and no VM or snapshot.", prune_options, 0,
+	0,	 prune,
 };

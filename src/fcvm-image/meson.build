@@ -1,4 +1,4 @@
-image_dependencies = [cli, dependency('libarchive'), dependency('libcurl'), dependency('nettle')]
+image_dependencies = [cli, libarchive, dependency('libcurl'), dependency('nettle'), dependency('threads')]
 
 # A library, so that the unit tests can link it.
 image_parts = static_library(
@@ -8,17 +8,22 @@ image_parts = static_library(
     'blob.c',
     'build.c',
     'bundle.c',
+    'credentials.c',
     'digest.c',
     'download.c',
+    'fetcher.c',
     'filesystem.c',
     'guest.c',
+    'http.c',
     'kernel.c',
     'layer.c',
     'load.c',
+    'login.c',
     'manage.c',
     'manifest.c',
     'modules.c',
-    'path.c',
+    'pull.c',
+    'registry.c',
     'tree.c',
   ),
   dependencies: image_dependencies,

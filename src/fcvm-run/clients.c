@@ -70,9 +70,22 @@ static int signal_in(struct fcvm_bytes fields, int64_t fallback)
 	return (int)MIN(fcvm_get_number(fields, FCVM_FIELD_SIGNAL, (uint64_t)fallback), _NSIG);
 }
 
-static void steer_session(struct session *session, const struct fcvm_frame *frame)
+static void detach(struct client *client)
 {
-	if (frame->type == FCVM_FRAME_SIGNAL)
+	struct session *session = FCVM_TAKE(client->session);
+
+	session->client = NULL;
+	fcvm_channel_discard(&session->channel);
+	client_finish(client, &(struct fcvm_exit){ 0 });
+}
+
+static void steer_session(struct client *client, const struct fcvm_frame *frame)
+{
+	struct session *session = client->session;
+
+	if (frame->type == FCVM_FRAME_DETACH)
+		detach(client);
+	else if (frame->type == FCVM_FRAME_SIGNAL)
 		session_signal(session, signal_in(frame->payload, 0));
 	else if (frame->type == FCVM_FRAME_RESIZE)
 		session_resize(session,
@@ -92,10 +105,12 @@ static void stop(struct runner *runner, struct fcvm_bytes fields)
 /* False if the request has to wait for another phase. */
 static bool serve(struct runner *runner, struct client *client, const struct fcvm_frame *frame)
 {
-	bool needs_workload = frame->type == FCVM_FRAME_START || frame->type == FCVM_FRAME_SNAPSHOT;
+	bool needs_workload = frame->type == FCVM_FRAME_START ||
+			      frame->type == FCVM_FRAME_SNAPSHOT ||
+			      frame->type == FCVM_FRAME_MEASURE;
 
 	if (client->session) {
-		steer_session(client->session, frame);
+		steer_session(client, frame);
 		return true;
 	}
 	if (needs_workload && runner->phase != PHASE_RUNNING)
@@ -107,6 +122,10 @@ static bool serve(struct runner *runner, struct client *client, const struct fcv
 		break;
 	case FCVM_FRAME_SNAPSHOT:
 		snapshot_begin(runner, client);
+		break;
+	case FCVM_FRAME_MEASURE:
+		client->awaits_usage = true;
+		fcvm_link_send_fields(&runner->link, FCVM_FRAME_MEASURE, 0, NULL);
 		break;
 	case FCVM_FRAME_KILL:
 		client_finish(client, &(struct fcvm_exit){ 0 });
@@ -214,6 +233,19 @@ void clients_watch(struct runner *runner)
 	if (runner->client_count < MAX_CLIENTS && !runner->out_of_descriptors)
 		fcvm_loop_watch(&runner->loop, &runner->home.listener, POLLIN, accept_client,
 				runner);
+}
+
+void clients_announce_usage(struct runner *runner, struct fcvm_bytes fields)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer copy = { 0 };
+
+	fcvm_buffer_append(&copy, fields.data, MIN(fields.length, FCVM_KIB));
+	for (struct client *client = runner->clients; client; client = client->next) {
+		if (client->awaits_usage && client->fd >= 0) {
+			fcvm_control_send(client->fd, FCVM_FRAME_DONE, &copy, NULL);
+			drop(client);
+		}
+	}
 }
 
 void clients_announce_end(struct runner *runner)

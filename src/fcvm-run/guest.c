@@ -4,6 +4,7 @@
 
 #include "cli/report.h"
 #include "core/clock.h"
+#include "options.h"
 #include "runner.h"
 
 #define SEED_SIZE 32
@@ -75,6 +76,9 @@ static void on_opened(void *owner, bool new_session)
 		cli_log("the agent answered, with link version %u", runner->link.peer_version);
 		send_identity(runner);
 		open_first_sessions(runner);
+		if (options.health_check.length > 0)
+			fcvm_link_send_fields(&runner->link, FCVM_FRAME_CHECK_HEALTH, 0,
+					      &options.health_check);
 	} else if (runner->phase == PHASE_THAWING) {
 		struct fcvm_buffer fields = { 0 };
 
@@ -92,6 +96,12 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 		runner->workload->has_started = true;
 	else if (frame->type == FCVM_FRAME_FROZEN && runner->phase == PHASE_FREEZING)
 		runner_enter(runner, PHASE_FROZEN, 0);
+	else if (frame->type == FCVM_FRAME_HEALTH)
+		runner->health = fcvm_get_number(frame->payload, FCVM_FIELD_HEALTHY, 0)
+					 ? "healthy"
+					 : "unhealthy";
+	else if (frame->type == FCVM_FRAME_USAGE)
+		clients_announce_usage(runner, frame->payload);
 	return sessions_receive(runner, frame);
 }
 

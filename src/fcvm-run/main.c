@@ -1,10 +1,11 @@
 /* fcvm-run: starts or restores one VM, and supervises it until it ends. */
 #include <signal.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "cli/report.h"
+#include "cli/terminal.h"
+#include "front.h"
 #include "options.h"
 #include "runner.h"
 
@@ -36,7 +37,7 @@ static void prepare_process(void)
 		setsid();
 }
 
-static int run_vm(char **command, int *ready_fd, struct fcvm_error *err)
+static int run_vm(char **command, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_CLEANUP(plan_free) struct plan plan = PLAN_INIT;
@@ -51,22 +52,24 @@ static int run_vm(char **command, int *ready_fd, struct fcvm_error *err)
 	/* The directory that it started in must stay free to unmount. */
 	if (chdir("/") < 0)
 		return fcvm_fail_errno(err, "leave the working directory");
-	return runner_supervise(&store, &plan, ready_fd);
+	if (!plan.is_attached || !cli_terminal_is_wanted(&plan.process))
+		return runner_supervise(&store, &plan, -1);
+
+	int leash = -1;
+
+	r = front_split(&leash, err);
+	return leash < 0 ? r : runner_supervise(&store, &plan, leash);
 }
 
 static int run(char **command, struct fcvm_error *err)
 {
-	int ready_fd = (int)options.ready_fd;
-	int status = run_vm(command, &ready_fd, err);
+	int status = run_vm(command, err);
 
-	/* The message comes first, since the caller may exit as soon as it reads this. */
-	if (status < 0) {
-		cli_report("%s", err->message);
-		status = FCVM_EXIT_FAILURE;
-	}
-	if (ready_fd >= 0)
-		dprintf(ready_fd, "failed %d\n", status);
-	return status;
+	if (status >= 0)
+		return status;
+	cli_report("%s", err->message);
+	caller_announce_failure((int)options.ready_fd, FCVM_EXIT_FAILURE);
+	return FCVM_EXIT_FAILURE;
 }
 
 static const struct cli_command command = {

@@ -1,7 +1,9 @@
 executable(
   'fcvm-run',
   files(
+    'caller.c',
     'clients.c',
+    'front.c',
     'guest.c',
     'home.c',
     'main.c',

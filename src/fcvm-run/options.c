@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "text/health_url.h"
 #include "text/parse.h"
 #include "text/words.h"
 #include "vmm/machine.h"
@@ -49,6 +50,21 @@ static int parse_command_line(const struct cli_option *option, const char *value
 	return fcvm_split_command_line(value, option->target, err);
 }
 
+static int parse_label(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	if (!*value || *value == '=')
+		return fcvm_fail(err, -EINVAL, "a label needs a key, as in KEY=value");
+	return cli_append(option, value, err);
+}
+
+static int parse_health_url(const struct cli_option *option, const char *value,
+			    struct fcvm_error *err)
+{
+	fcvm_buffer_free(&options.health_check);
+	return fcvm_health_url_encode(value, &options.health_check, err)
+		       ?: cli_text(option, value, err);
+}
+
 const struct cli_option option_table[] = {
 	{ "image", "IMAGE", "boot a VM that runs this image", cli_text, &options.image },
 	{ "snapshot", "TAG", "start a clone of this snapshot", cli_text, &options.snapshot },
@@ -72,6 +88,15 @@ const struct cli_option option_table[] = {
 	  &options.entrypoint },
 	{ "privileged", NULL, "give the container all of the guest", cli_flag,
 	  &options.privileged },
+	{ "init", NULL, "run the workload under a PID 1 that reaps orphans", cli_flag,
+	  &options.under_init },
+	{ "stop-signal", "SIGNAL", "replace the image's stop signal", cli_signal,
+	  &options.stop_signal },
+	{ "label", "KEY[=VALUE]", "add a label to the VM's record", parse_label, &options.labels },
+	{ "health-check", "URL", "be healthy once this answers in the guest", parse_health_url,
+	  &options.health_url },
+	{ "no-sig-proxy", NULL, "let a signal end the VM, and pass none on", cli_flag,
+	  &options.keeps_signals },
 	{ "detach", NULL, "leave the caller's session; log the output only", cli_flag,
 	  &options.detach },
 	{ "rm", NULL, "with --detach, keep no status or log", cli_flag, &options.remove },
@@ -89,7 +114,8 @@ static int check_clone(struct fcvm_error *err)
 	const struct cli_process_options *process = &options.process;
 
 	if (options.accelerator || options.vcpus || options.memory_mib || options.disk_bytes ||
-	    options.entrypoint || options.privileged)
+	    options.entrypoint || options.privileged || options.under_init || options.stop_signal ||
+	    options.health_url)
 		return fcvm_fail(err, -EINVAL,
 				 "a clone has its snapshot's size and container; drop the options "
 				 "that change them");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/process_options.h"
+#include "core/buffer.h"
 
 struct run_options {
 	const char *image, *snapshot;
@@ -10,10 +11,14 @@ struct run_options {
 
 	struct cli_process_options process;
 	const char *entrypoint;
-	bool privileged;
+	bool privileged, under_init;
+	int64_t stop_signal;
+	struct fcvm_list labels;
+	const char *health_url;
+	struct fcvm_buffer health_check; /* the same, encoded */
 	struct fcvm_list command;
 
-	bool detach, remove;
+	bool detach, remove, keeps_signals;
 	int64_t ready_fd;
 	int64_t boot_timeout_ms, timeout_ms;
 };

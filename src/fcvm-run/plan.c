@@ -48,6 +48,8 @@ static int plan_workload(const cJSON *defaults, struct fcvm_process *process,
 	process->directory = copy_if_set(fcvm_json_text(defaults, "WorkingDir"));
 	if (options.privileged)
 		process->flags |= FCVM_PROCESS_PRIVILEGED;
+	if (options.under_init)
+		process->flags |= FCVM_PROCESS_UNDER_INIT;
 	return cli_process_apply(&options.process, !options.detach, process, err);
 }
 
@@ -55,9 +57,11 @@ static int describe_container(struct plan *plan, struct fcvm_error *err)
 {
 	const char *stop_signal = fcvm_json_text(fcvm_image_defaults(&plan->image), "StopSignal");
 	cJSON *config = plan->config = cJSON_CreateObject();
-	int64_t number = SIGTERM;
+	const cJSON *labels = fcvm_json_get(fcvm_image_defaults(&plan->image), "Labels");
+	int64_t number = options.stop_signal ?: SIGTERM;
 
-	if (*stop_signal && fcvm_parse_signal(stop_signal, &number, err) < 0)
+	if (*stop_signal && !options.stop_signal &&
+	    fcvm_parse_signal(stop_signal, &number, err) < 0)
 		return fcvm_fail_within(err, -EINVAL, "the stop signal of image %s", options.image);
 	fcvm_json_set_text(config, "image", options.image);
 	fcvm_json_set_text(config, "image_id", plan->image.id);
@@ -66,7 +70,12 @@ static int describe_container(struct plan *plan, struct fcvm_error *err)
 	fcvm_json_set_text(config, "workdir", plan->process.directory ?: "/");
 	fcvm_json_set_flag(config, "tty", options.process.terminal);
 	fcvm_json_set_flag(config, "privileged", options.privileged);
+	fcvm_json_set_flag(config, "init", options.under_init);
 	fcvm_json_set_number(config, "stop_signal", number);
+	fcvm_json_set_text(config, "health_check", options.health_url);
+	fcvm_json_set(config, "labels",
+		      cJSON_IsObject(labels) ? cJSON_Duplicate(labels, true)
+					     : cJSON_CreateObject());
 	fcvm_json_set_number(config, "rootfs_bytes", options.disk_bytes ?: DEFAULT_DISK_BYTES);
 	return 0;
 }
@@ -131,6 +140,16 @@ static void describe_network(cJSON *config)
 	fcvm_json_set(config, "network", network);
 }
 
+static void add_labels(cJSON *labels)
+{
+	for (size_t i = 0; i < options.labels.count; i++) {
+		char *value = options.labels.items[i];
+		const char *key = strsep(&value, "=");
+
+		fcvm_json_set_text(labels, key, value ?: "");
+	}
+}
+
 static int find_tap(struct plan *plan, struct fcvm_error *err)
 {
 	const char *tap = getenv("FCVM_TAP");
@@ -157,6 +176,7 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	fcvm_json_set_text(plan->config, "snapshot_name", options.snapshot);
 	describe_network(plan->config);
+	add_labels(fcvm_json_get(plan->config, "labels"));
 	return fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err);
 }
 

@@ -1,9 +1,7 @@
 /* The VM's life: its start, the ways in which it can end, and the loop in between. */
 #include "runner.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "cli/report.h"
@@ -16,9 +14,7 @@
 #define FORCE_AFTER_MS 5000
 #define ENDING_LIMIT_MS 10000
 
-/* PID 1 ignores signals that it has no handler for, so the user needs a way to insist. */
-#define INTERRUPTS_TO_ABORT 3
-
+#define HEALTH_INTERVAL_MS 500
 #define CONSOLE_LINES 20
 #define MAX_CONSOLE_LINES 200
 
@@ -111,43 +107,13 @@ void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms)
 			MIN(runner->force_deadline_ms, fcvm_now_ms() + FORCE_AFTER_MS);
 }
 
-static void act_on_signal(struct runner *runner, int number)
-{
-	bool is_interrupt = number == SIGINT || number == SIGTERM;
-	uint16_t rows, columns;
-
-	if (number == SIGCONT)
-		cli_terminal_retake();
-	if (number == SIGCONT || number == SIGWINCH) {
-		if (runner->primary && runner->plan->is_attached &&
-		    cli_terminal_size(&rows, &columns))
-			session_resize(runner->primary, rows, columns);
-	} else if (runner->phase == PHASE_ENDED) {
-		runner->gave_up_on_output = true;
-		runner->exit.status = FCVM_EXIT_SIGNALLED + number;
-	} else if (is_interrupt && ++runner->interrupts >= INTERRUPTS_TO_ABORT) {
-		runner_abort(runner, number);
-	} else {
-		runner_stop(runner, number, FCVM_NEVER);
-	}
-}
-
-/* Whoever started a detached VM may be waiting for its streams to close. */
-static void release_caller(void)
-{
-	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-}
-
 static void become_running(struct runner *runner)
 {
 	cJSON *record = runner->home.record;
 	struct fcvm_error err;
 
 	fcvm_json_set_text(record, "status", "running");
-	fcvm_json_set_text(record, "health_status", "healthy");
+	fcvm_json_set_text(record, "health_status", runner->health);
 	fcvm_json_set_text(record, "started_at", fcvm_format_now().text);
 	fcvm_machine_to_json(&runner->vmm.machine, home_config(&runner->home));
 	if (home_save(&runner->home, &err) < 0) {
@@ -158,13 +124,7 @@ static void become_running(struct runner *runner)
 	runner_enter(runner, PHASE_RUNNING, 0);
 	if (options.timeout_ms > 0)
 		runner->timeout_deadline_ms = fcvm_now_ms() + options.timeout_ms;
-	if (options.detach && !options.remove)
-		home_keep(&runner->home);
-	if (options.detach)
-		release_caller();
-	if (*runner->ready_fd >= 0)
-		dprintf(*runner->ready_fd, "ready %s\n", runner->home.id);
-	fcvm_close(runner->ready_fd);
+	caller_announce_start(runner);
 	/* Done now, it delays nobody. */
 	fcvm_vm_sweep(runner->store);
 }
@@ -176,6 +136,20 @@ static bool expires(int64_t *deadline_ms)
 		return false;
 	*deadline_ms = FCVM_NEVER;
 	return true;
+}
+
+/* At a bounded rate, so that a guest cannot keep the host's disk busy. */
+static void record_health(struct runner *runner)
+{
+	struct fcvm_error ignored;
+
+	expires(&runner->health_deadline_ms);
+	if (runner->phase == PHASE_STARTING || runner->health_deadline_ms != FCVM_NEVER ||
+	    strcmp(fcvm_json_text(runner->home.record, "health_status"), runner->health) == 0)
+		return;
+	fcvm_json_set_text(runner->home.record, "health_status", runner->health);
+	home_save(&runner->home, &ignored);
+	runner->health_deadline_ms = fcvm_now_ms() + HEALTH_INTERVAL_MS;
 }
 
 static void enforce_deadlines(struct runner *runner)
@@ -235,25 +209,17 @@ static void notice_failures(struct runner *runner)
 
 static void advance(struct runner *runner)
 {
-	int number = runner->has_signals ? cli_signals_next(runner->signals) : 0;
-
-	runner->has_signals = false;
-	if (number != 0)
-		act_on_signal(runner, number);
 	if (runner->phase != PHASE_ENDED) {
+		record_health(runner);
 		advance_phase(runner);
-		enforce_deadlines(runner);
 	}
+	if (runner->phase != PHASE_ENDED)
+		enforce_deadlines(runner);
+	caller_advance(runner);
 	sessions_advance(runner);
 	clients_advance(runner);
 	if (runner->phase != PHASE_ENDED)
 		notice_failures(runner);
-}
-
-static void set_flag(void *flag, short events)
-{
-	(void)events;
-	*(bool *)flag = true;
 }
 
 static int take_turn(struct runner *runner)
@@ -264,16 +230,17 @@ static int take_turn(struct runner *runner)
 
 	sessions_watch(runner);
 	clients_watch(runner);
-	fcvm_loop_watch(loop, &runner->signals, POLLIN, set_flag, &runner->has_signals);
+	caller_watch(runner);
 	if (runner->phase != PHASE_ENDED) {
 		fcvm_link_watch(&runner->link, loop);
 		if (vmm->link_listens)
 			fcvm_loop_watch(loop, &vmm->link_fd, POLLIN, guest_connect, runner);
 		fcvm_loop_watch(loop, &vmm->console.fd, POLLIN, fcvm_tail_read, &vmm->console);
 		fcvm_loop_watch(loop, &vmm->messages.fd, POLLIN, fcvm_tail_read, &vmm->messages);
-		fcvm_loop_watch(loop, &vmm->pidfd, POLLIN, set_flag, &runner->vmm_exited);
+		fcvm_loop_watch(loop, &vmm->pidfd, POLLIN, fcvm_loop_set_flag, &runner->vmm_exited);
 		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),
 				  MIN(runner->kill_deadline_ms, runner->force_deadline_ms));
+		deadline_ms = MIN(deadline_ms, runner->health_deadline_ms);
 	}
 	return fcvm_loop_turn(loop, deadline_ms);
 }
@@ -300,9 +267,10 @@ static int start(struct runner *runner, struct fcvm_error *err)
 	struct plan *plan = runner->plan;
 
 	runner_enter(runner, PHASE_STARTING, options.boot_timeout_ms);
-	runner->signals = cli_signals_open(err);
-	int r = runner->signals < 0 ? runner->signals
-				    : home_create(runner->store, plan, &runner->home, err);
+	int r = runner->caller.signals = cli_signals_open(err);
+
+	if (r >= 0)
+		r = home_create(runner->store, plan, &runner->home, err);
 
 	fcvm_vmm_init(&runner->vmm, &plan->machine, runner->home.dir.fd, plan->tap);
 	runner->log.dirfd = runner->home.dir.fd;
@@ -314,31 +282,18 @@ static int start(struct runner *runner, struct fcvm_error *err)
 	return r;
 }
 
-static void report_end(const struct runner *runner)
-{
-	const struct fcvm_list *console = &runner->last_console_lines;
-
-	if (runner->timed_out)
-		cli_report("killed after %g s, as --timeout asked",
-			   (double)options.timeout_ms / 1000);
-	else if (runner->exit.error.message[0])
-		cli_report("%s", runner->exit.error.message);
-	for (size_t i = 0; i < console->count; i++)
-		cli_report("console: %s", console->items[i]);
-}
-
 static void run_loop(struct runner *runner)
 {
 	struct fcvm_error why;
 
 	while (runner->phase != PHASE_ENDED ||
-	       !(sessions_all_written(runner) || runner->gave_up_on_output)) {
+	       !(sessions_all_written(runner) || runner->caller.gave_up_on_output)) {
 		int r = take_turn(runner);
 
 		if (r < 0) {
 			fcvm_error_set_code(&why, r, "wait for events");
 			fail(runner, &why);
-			runner->gave_up_on_output = true;
+			runner->caller.gave_up_on_output = true;
 		}
 		advance(runner);
 	}
@@ -347,12 +302,14 @@ static void run_loop(struct runner *runner)
 		runner->exit = runner->primary->exit;
 }
 
-int runner_supervise(const struct fcvm_store *store, struct plan *plan, int *ready_fd)
+int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leash)
 {
 	struct runner runner = {
 		.store = store,
 		.plan = plan,
-		.ready_fd = ready_fd,
+		.caller = { (int)options.ready_fd, leash },
+		.health = *fcvm_json_text(plan->config, "health_check") ? "starting" : "healthy",
+		.health_deadline_ms = FCVM_NEVER,
 		.home = HOME_INIT,
 		.link.fd = -1,
 		.log = FCVM_LOG_WRITER_INIT(-1),
@@ -362,20 +319,16 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int *rea
 	};
 	struct fcvm_exit refusal = { .status = FCVM_EXIT_FAILURE };
 
-	if (start(&runner, &refusal.error) < 0) {
+	if (start(&runner, &refusal.error) < 0)
 		end(&runner, &refusal);
-	} else {
-		if (plan->is_attached)
-			cli_terminal_take(&plan->process);
+	else
 		run_loop(&runner);
-		cli_terminal_restore();
-	}
-	report_end(&runner);
+	caller_announce_end(&runner);
 
 	clients_free(&runner);
 	sessions_free(&runner);
 	fcvm_loop_free(&runner.loop);
 	fcvm_list_free(&runner.last_console_lines);
-	fcvm_close(&runner.signals);
+	fcvm_close(&runner.caller.signals);
 	return runner.exit.status;
 }

@@ -39,7 +39,15 @@ struct client {
 	struct fcvm_buffer input;
 	struct fcvm_passed_fds passed;
 	struct session *session;
-	bool awaits_end;
+	bool awaits_end, awaits_usage;
+};
+
+struct caller {
+	int ready_fd;
+	int leash; /* see front.h */
+	int signals;
+	bool has_signal, missed_resize, has_detached, has_vanished, gave_up_on_output;
+	unsigned interrupts;
 };
 
 struct runner {
@@ -50,14 +58,12 @@ struct runner {
 	struct fcvm_link link;
 	struct fcvm_loop loop;
 	struct fcvm_log_writer log;
-	int signals;
-	int *ready_fd;
+	struct caller caller;
 
 	enum phase phase;
-	bool has_signals, vmm_exited;
+	bool vmm_exited;
 	bool out_of_descriptors; /* no client is accepted until one leaves */
-	bool gave_up_on_output;
-	unsigned interrupts;
+	const char *health;	 /* as the agent last said; it reaches the record in its own time */
 
 	struct client *clients;
 	struct session *sessions;
@@ -73,6 +79,7 @@ struct runner {
 	int64_t timeout_deadline_ms; /* --timeout */
 	int64_t kill_deadline_ms;    /* a stop turns into SIGKILL */
 	int64_t force_deadline_ms;   /* SIGKILL has not worked */
+	int64_t health_deadline_ms;  /* until then, changes of health are not recorded */
 	bool timed_out;
 
 	struct fcvm_exit exit;
@@ -81,8 +88,8 @@ struct runner {
 
 /* runner.c: the VM's life. */
 
-/* Reports what goes wrong, and returns the exit status. Closes `*ready_fd` once the VM runs. */
-int runner_supervise(const struct fcvm_store *store, struct plan *plan, int *ready_fd);
+/* Reports what goes wrong, and returns the exit status. `leash` may be negative. */
+int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leash);
 void runner_enter(struct runner *runner, enum phase phase, int64_t limit_ms);
 
 /* Signals the primary process, and kills it at `kill_deadline_ms`. */
@@ -90,6 +97,13 @@ void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms);
 
 /* Ends the VM at once, as if signal `number` had killed its workload. */
 void runner_abort(struct runner *runner, int number);
+
+/* caller.c */
+void caller_watch(struct runner *runner);
+void caller_advance(struct runner *runner);
+void caller_announce_start(struct runner *runner);
+void caller_announce_end(struct runner *runner);
+void caller_announce_failure(int ready_fd, int status);
 
 /* guest.c: what the agent says. */
 int guest_link_init(struct runner *runner, struct fcvm_error *err);
@@ -119,6 +133,9 @@ void clients_watch(struct runner *runner);
 /* These answer a client and are done with it. */
 void client_finish(struct client *client, const struct fcvm_exit *exit);
 void client_fail(struct client *client, const char *message);
+
+/* Passes the agent's figures to all who asked for them. */
+void clients_announce_usage(struct runner *runner, struct fcvm_bytes fields);
 
 /* Answers all who are not waiting for a session's output. */
 void clients_announce_end(struct runner *runner);

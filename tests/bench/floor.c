@@ -98,7 +98,7 @@ static void qemu_start(const char *kernel_arguments)
 	if (!kernel_arguments && dup2(open("state", O_RDONLY | O_CLOEXEC), QEMU_STATE_FD) < 0)
 		err(1, "state");
 	snprintf(words, sizeof(words),
-		 "-nodefaults -no-user-config -no-reboot -display none -accel %s -cpu %s -m 512 "
+		 "-nodefaults -no-user-config -no-reboot -display none -accel %s -m 512 "
 		 "-machine microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off "
 		 "-global migration.send-configuration=off -global virtio-mmio.force-legacy=off "
 		 "-object memory-backend-file,id=ram,size=512M,mem-path=memory,share=%s -serial "
@@ -112,7 +112,8 @@ static void qemu_start(const char *kernel_arguments)
 		 "-netdev tap,id=net,ifname=tap0,script=no,downscript=no -device "
 		 "virtio-net-device,netdev=net "
 		 "-chardev socket,id=api,fd=20 -mon api,mode=control %s",
-		 accelerator, strcmp(accelerator, "kvm") == 0 ? "host" : "max,la57=off,erms=off",
+		 strcmp(accelerator, "kvm") == 0 ? "kvm -cpu host"
+						 : "tcg,thread=single -cpu max,la57=off,erms=off",
 		 kernel_arguments ? "on" : "off",
 		 kernel_arguments ? "-kernel vmlinux -initrd initramfs -append"
 				  : "-incoming fd:21");

@@ -8,27 +8,43 @@ outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"
 }
 
-# in_outer_vm FIRECRACKER COMMAND...: runs COMMAND with the installation, the tests and the fixtures
-# under /outer, and that Firecracker on PATH.
-in_outer_vm() {
+prepare_outer_store() {
 	debian_root outer "$outer_packages"
 	outer_fcvm setup --quiet --kernel-package "$fixtures/shipped/kernel.deb" \
 		--module kvm_amd --module tun --module loop --module btrfs --module xfs
 	if [ ! -f "$fixtures/outer.id" ] || ! outer_fcvm images --json | grep -q "$(cut -d : -f 2 "$fixtures/outer.id")"; then
 		outer_fcvm import "$fixtures/outer.root.tar" outer >"$fixtures/outer.id"
 	fi
+}
 
+# in_outer_vm SHARD COMMAND...
+in_outer_vm() {
+	shard=$1
+	shift
+	tar -c -h -C "$payload" . | outer_fcvm run -i --privileged --mem 6144 -w /outer \
+		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
+		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_SLOW outer \
+		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@"
+}
+
+# in_outer_vms COUNT FIRECRACKER COMMAND...: runs COMMAND in up to COUNT VMs at once, each with the
+# installation, the tests and the fixtures under /outer, and with that Firecracker on PATH.
+in_outer_vms() {
+	count=$(($1 > 4 ? 4 : $1)) runs='' outer_status=0
+	prepare_outer_store || return
 	payload=$(mktemp -d)
 	ln -s "$prefix" "$payload/prefix"
 	ln -s "$tests" "$payload/tests"
 	ln -s "$fixtures/shipped" "$payload/fixtures"
-	ln -s "$1" "$payload/firecracker"
-	shift
-	outer_status=0 cpus=$(($(nproc) > 1 ? 2 : 1))
-	tar -c -h -C "$payload" . | outer_fcvm run -i --privileged --cpus "$cpus" --mem 8192 \
-		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
-		-e TEST_FIXTURES=/outer/fixtures -e TEST_JOBS="$cpus" -w /outer outer \
-		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@" || outer_status=$?
+	ln -s "$2" "$payload/firecracker"
+	shift 2
+	for number in $(seq "$count"); do
+		in_outer_vm "$number/$count" "$@" &
+		runs="$runs $!"
+	done
+	for run in $runs; do
+		wait "$run" || outer_status=$?
+	done
 	rm -r "$payload"
 	return "$outer_status"
 }

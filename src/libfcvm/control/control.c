@@ -1,6 +1,12 @@
 #include "control/control.h"
 
+#include <poll.h>
+
+#include "core/clock.h"
+#include "core/io.h"
 #include "store/snapshot.h"
+
+#define USAGE_LIMIT_MS 10000
 
 int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
 		      const struct fcvm_passed_fds *passed)
@@ -108,6 +114,41 @@ int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_
 	if (r == 0)
 		fcvm_exit_decode(fields, ret_exit);
 	return r;
+}
+
+int fcvm_control_detach(struct fcvm_control *control, struct fcvm_error *err)
+{
+	struct fcvm_bytes ignored;
+
+	return request(control, FCVM_FRAME_DETACH, NULL, NULL, err)
+		       ?: await_answer(control, &ignored, err);
+}
+
+static int64_t get_count(struct fcvm_bytes fields, uint16_t tag)
+{
+	return (int64_t)MIN(fcvm_get_number(fields, tag, 0), 1ULL << 53);
+}
+
+int fcvm_vm_usage(const struct fcvm_vm *vm, struct fcvm_usage *ret, struct fcvm_error *err)
+{
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	struct fcvm_bytes fields;
+
+	int r = fcvm_control_open(vm, &control, err)
+			?: request(&control, FCVM_FRAME_MEASURE, NULL, NULL, err);
+	if (r == 0 && fcvm_wait_fd(control.fd, POLLIN, fcvm_now_ms() + USAGE_LIMIT_MS) < 0)
+		r = fcvm_fail(err, -ETIMEDOUT, "VM %s's guest does not answer", vm->name);
+	if (r == 0)
+		r = await_answer(&control, &fields, err);
+	if (r < 0)
+		return r;
+	*ret = (struct fcvm_usage){
+		.cpu_time_us = get_count(fields, FCVM_FIELD_CPU_TIME_US),
+		.memory_bytes = get_count(fields, FCVM_FIELD_MEMORY_BYTES),
+		.memory_limit_bytes = get_count(fields, FCVM_FIELD_MEMORY_LIMIT_BYTES),
+		.tasks = get_count(fields, FCVM_FIELD_TASKS),
+	};
+	return 0;
 }
 
 /* `ret_exit` gets the answer's status, if it has one. */

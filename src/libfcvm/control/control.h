@@ -31,6 +31,9 @@ int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *p
 void fcvm_control_signal(const struct fcvm_control *control, int number);
 void fcvm_control_resize(const struct fcvm_control *control, uint16_t rows, uint16_t columns);
 
+/* Leaves the process running unheard. Returns once the runner has let go of the descriptors. */
+int fcvm_control_detach(struct fcvm_control *control, struct fcvm_error *err);
+
 /* Returns when the process has ended and all of its output is written. */
 int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_exit,
 			    struct fcvm_error *err);
@@ -39,6 +42,13 @@ int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_
 
 int fcvm_vm_snapshot(const struct fcvm_store *store, const struct fcvm_vm *vm, const char *tag,
 		     struct fcvm_error *err);
+
+/* What the container uses, by its guest's word. */
+struct fcvm_usage {
+	int64_t cpu_time_us, memory_bytes, memory_limit_bytes, tasks;
+};
+
+int fcvm_vm_usage(const struct fcvm_vm *vm, struct fcvm_usage *ret, struct fcvm_error *err);
 
 /* Signals the workload. */
 int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err);

@@ -278,6 +278,13 @@ void fcvm_channel_hang_up(struct fcvm_channel *channel)
 	}
 }
 
+void fcvm_channel_discard(struct fcvm_channel *channel)
+{
+	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
+		give_credit(&channel->streams[i], channel->streams[i].pending.length);
+	fcvm_channel_finish(channel);
+}
+
 void fcvm_channel_renew(struct fcvm_channel *channel)
 {
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {

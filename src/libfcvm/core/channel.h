@@ -62,6 +62,9 @@ bool fcvm_channel_sinks_empty(const struct fcvm_channel *channel);
 /* This end's user has gone: ends the sources and tells the other end to stop sending. */
 void fcvm_channel_hang_up(struct fcvm_channel *channel);
 
+/* This end's user has detached: closes the descriptors, and the other end notices nothing. */
+void fcvm_channel_discard(struct fcvm_channel *channel);
+
 /* After a new session begins: carry on with its host, or with nobody. */
 void fcvm_channel_renew(struct fcvm_channel *channel);
 void fcvm_channel_orphan(struct fcvm_channel *channel);

@@ -21,6 +21,12 @@ void fcvm_loop_watch(struct fcvm_loop *loop, const int *fd, short events,
 	fcvm_buffer_append(&loop->handlers, &watch, sizeof(watch));
 }
 
+void fcvm_loop_set_flag(void *flag, short events)
+{
+	(void)events;
+	*(bool *)flag = true;
+}
+
 int fcvm_loop_turn(struct fcvm_loop *loop, int64_t deadline_ms)
 {
 	struct pollfd *polled = (void *)loop->polled.data;

@@ -23,6 +23,9 @@ struct fcvm_loop {
 void fcvm_loop_watch(struct fcvm_loop *loop, const int *fd, short events,
 		     fcvm_loop_handler *handler, void *object);
 
+/* A handler whose object is a bool. */
+void fcvm_loop_set_flag(void *flag, short events);
+
 /* Waits for an event or the deadline, calls the handlers in order, and forgets them. */
 int fcvm_loop_turn(struct fcvm_loop *loop, int64_t deadline_ms);
 void fcvm_loop_free(struct fcvm_loop *loop);

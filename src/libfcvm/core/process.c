@@ -65,6 +65,12 @@ void fcvm_process_free(struct fcvm_process *process)
 	*process = (struct fcvm_process){ 0 };
 }
 
+int fcvm_status_of(int wait_status)
+{
+	return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+				      : FCVM_EXIT_SIGNALLED + WTERMSIG(wait_status);
+}
+
 void fcvm_exit_encode(const struct fcvm_exit *exit, struct fcvm_buffer *out)
 {
 	fcvm_put_number(out, FCVM_FIELD_STATUS, (uint64_t)exit->status);

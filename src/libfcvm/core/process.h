@@ -13,6 +13,10 @@ enum fcvm_process_flag {
 
 	/* For the workload, and so for its whole container. */
 	FCVM_PROCESS_PRIVILEGED = 1 << 4,
+	FCVM_PROCESS_UNDER_INIT = 1 << 5,
+
+	/* An applet of the guest's busybox, as root among the container's files. */
+	FCVM_PROCESS_TOOL = 1 << 6,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */
@@ -37,6 +41,9 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 /* Fills in a zeroed `process`, which the caller frees even on failure. */
 int fcvm_process_decode(struct fcvm_bytes fields, struct fcvm_process *process);
 void fcvm_process_free(struct fcvm_process *process);
+
+/* From a status of waitpid(2) to a shell's. */
+int fcvm_status_of(int wait_status);
 
 void fcvm_exit_encode(const struct fcvm_exit *exit, struct fcvm_buffer *out);
 void fcvm_exit_decode(struct fcvm_bytes fields, struct fcvm_exit *ret_exit);

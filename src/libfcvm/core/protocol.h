@@ -37,6 +37,10 @@ enum fcvm_frame_type {
 	FCVM_FRAME_FREEZE = 34,
 	FCVM_FRAME_FROZEN = 35,
 	FCVM_FRAME_THAW = 36,
+	FCVM_FRAME_CHECK_HEALTH = 37,
+	FCVM_FRAME_HEALTH = 38,
+	FCVM_FRAME_MEASURE = 39,
+	FCVM_FRAME_USAGE = 40,
 
 	/* The control socket alone. */
 	FCVM_FRAME_SNAPSHOT = 64,
@@ -46,6 +50,7 @@ enum fcvm_frame_type {
 	FCVM_FRAME_WAIT = 68,
 	FCVM_FRAME_DONE = 69,
 	FCVM_FRAME_FAILED = 70,
+	FCVM_FRAME_DETACH = 71,
 };
 
 enum fcvm_field_tag {
@@ -66,6 +71,13 @@ enum fcvm_field_tag {
 	FCVM_FIELD_SEED = 15,
 	FCVM_FIELD_HOSTNAME = 16,
 	FCVM_FIELD_TIMEOUT_MS = 17,
+	FCVM_FIELD_PORT = 18,
+	FCVM_FIELD_REQUEST = 19,
+	FCVM_FIELD_HEALTHY = 20,
+	FCVM_FIELD_CPU_TIME_US = 21,
+	FCVM_FIELD_MEMORY_BYTES = 22,
+	FCVM_FIELD_MEMORY_LIMIT_BYTES = 23,
+	FCVM_FIELD_TASKS = 24,
 };
 
 /* Exit statuses that are not the workload's own, as in Docker. */

@@ -66,8 +66,12 @@ static int match_id(const struct fcvm_store *store, const char *prefix, struct m
 
 static int missing(const char *wanted, struct fcvm_error *err)
 {
-	return fcvm_fail(err, -ENOENT,
-			 "no image %s; `fcvm images` lists them, and `fcvm load` adds one", wanted);
+	if (strcmp(wanted, FCVM_BUILT_IN_IMAGE) == 0)
+		return fcvm_fail(err, -ENOENT, "no image %s; `fcvm setup` makes it", wanted);
+	return fcvm_fail(
+		err, -ENOENT,
+		"no image %s; `fcvm images` lists them, and `fcvm pull` or `fcvm load` adds one",
+		wanted);
 }
 
 static int resolve(const struct fcvm_store *store, const cJSON *names, const char *wanted,

@@ -8,6 +8,9 @@
 /* The read-only disk. VMs and snapshots hold hard links to it, so it outlives its image. */
 #define FCVM_IMAGE_DISK "image.ext4"
 
+/* Set-up makes it. */
+#define FCVM_BUILT_IN_IMAGE "fcvm:busybox"
+
 struct fcvm_image {
 	int fd;
 	char id[FCVM_DIGEST_LENGTH + 1]; /* the digest of its OCI configuration */

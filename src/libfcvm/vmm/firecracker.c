@@ -5,6 +5,7 @@
  * memory file just written becomes the base of the next.
  */
 #include <fcntl.h>
+#include <string.h>
 
 #include "control/socket.h"
 #include "core/io.h"
@@ -127,7 +128,12 @@ static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory
 		     "{\"snapshot_type\":\"%s\",\"snapshot_path\":\"%s\",\"mem_file_path\":\"%s\"}",
 		     vmm->lost_dirty_pages ? "Full" : "Diff", state_path, memory_path);
 
-	/* After a failure there is no telling which dirty pages it still remembers. */
+	/*
+	 * When writing pages fails, as on a full disk, it keeps them dirty. After any other failure
+	 * there is no telling what it remembers.
+	 */
+	if (r < 0 && strstr(err->message, "Cannot dump memory"))
+		return r;
 	vmm->lost_dirty_pages = r < 0 || memory_fd < 0;
 	fcvm_close(&vmm->base_fd);
 	if (!vmm->lost_dirty_pages)

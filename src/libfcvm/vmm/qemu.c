@@ -69,7 +69,9 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	/* A stream of devices alone has neither a description nor a configuration section. */
 	add_option(argv, "-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off");
 	add_option(argv, "-global", "migration.send-configuration=off");
-	add_option(argv, "-accel", "%s", fcvm_machine_accelerator(machine));
+	/* With a thread for each vCPU, QEMU 7.2 can run stale code while the kernel patches itself.
+	 */
+	add_option(argv, "-accel", "%s", machine->kvm ? "kvm" : "tcg,thread=single");
 	/* Five levels of page tables, and copying by bytes, only slow an emulator down. */
 	add_option(argv, "-cpu", "%s", machine->kvm ? "host" : "max,la57=off,erms=off");
 	add_option(argv, "-smp", "%u", machine->vcpus);

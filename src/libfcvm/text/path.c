@@ -1,8 +1,8 @@
-#include "path.h"
+#include "text/path.h"
 
 #include <string.h>
 
-int path_clean(const char *path, char clean[PATH_MAX], struct fcvm_error *err)
+int fcvm_path_clean(const char *path, char clean[PATH_MAX], struct fcvm_error *err)
 {
 	size_t length = 0;
 

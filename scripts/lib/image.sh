@@ -1,0 +1,99 @@
+# Getting an image into the store, wherever its name says that it is.
+
+pull_usage='      --authfile FILE         Take registry logins from this file alone
+      --cert-dir DIR          Trust the certificates in this directory
+      --tls-verify=false      Accept any certificate, and plain HTTP
+      --platform linux/amd64  The only platform
+  -q, --quiet                 Show no progress'
+
+auth_file='' cert_dir='' insecure='' quiet=''
+
+pull_option() {
+	case $flag in
+	--authfile) take_value && auth_file=$value ;;
+	--cert-dir) take_value && cert_dir=$value ;;
+	--tls-verify) if take_boolean; then insecure=; else insecure=yes; fi ;;
+	-q | --quiet) quiet=yes ;;
+	--platform)
+		take_value
+		[ "${value#linux/}" = amd64 ] || die "--platform $value is not available; guests run linux/amd64"
+		;;
+	*) return 1 ;;
+	esac
+}
+
+# These print the image's id.
+
+from_registry() {
+	"$bin/fcvm-image" pull ${auth_file:+--authfile "$auth_file"} ${cert_dir:+--cert-dir "$cert_dir"} \
+		${insecure:+--insecure} ${quiet:+--quiet} -- "$1"
+}
+
+# PATH[:NAME], as Podman has it. A path that has a colon is taken whole if it exists.
+from_archive() {
+	if [ -e "$1" ] || [ "${1%%:*}" = "$1" ]; then
+		"$bin/fcvm-image" load --only '' -- "$1"
+	else
+		"$bin/fcvm-image" load --only "${1#*:}" -- "${1%%:*}"
+	fi
+}
+
+# from_engine podman|docker NAME-THERE NAME-HERE
+from_engine() {
+	id=$("$1" save -- "$2" | "$bin/fcvm-image" load --only '') && "$bin/fcvm-image" tag -- "$id" "$3" && echo "$id"
+}
+
+from_local_engine() {
+	if podman image inspect -- "$1" >/dev/null 2>&1; then
+		from_engine podman "$1" "$1"
+		return
+	fi
+	# Docker does not put localhost/ before what it builds.
+	for name in "$1" "${1#localhost/}"; do
+		case ${name##*/} in
+		*:*) ;;
+		*) name=$name:latest ;;
+		esac
+		if docker image inspect -- "$name" >/dev/null 2>&1; then
+			from_engine docker "$name" "$1"
+			return
+		fi
+	done
+	die "no image $1 in fcvm's store, nor in Podman's or Docker's; build it, or use \`fcvm load\`"
+}
+
+fetch_image() {
+	case $1 in
+	oci:* | oci-archive:* | docker-archive:*) from_archive "${1#*:}" ;;
+	docker://*) from_registry "${1#docker://}" ;;
+	localhost/*) from_local_engine "$1" ;;
+	*) from_registry "$1" ;;
+	esac </dev/null
+}
+
+# Ids, and the built-in image, are in no registry.
+is_local_only() {
+	case $1 in
+	fcvm:busybox | sha256:*) return 0 ;;
+	*[!0-9a-f]*) return 1 ;;
+	*) [ ${#1} -ge 12 ] ;;
+	esac
+}
+
+# provide_image IMAGE always|missing|never: sets $image to what the runner is to be given.
+provide_image() {
+	case $1 in
+	oci:* | oci-archive:* | docker-archive:*)
+		image=$(fetch_image "$1") || exit 125
+		return
+		;;
+	esac
+	image=${1#docker://} has_image=1
+	if [ "$2" = never ] || is_local_only "$image"; then return; fi
+	if [ "$2" = missing ]; then "$bin/fcvm-ctl" has-image -- "$image" && has_image=0 || has_image=$?; fi
+	case $has_image in
+	0) ;;
+	1) fetch_image "$1" >/dev/null || exit 125 ;;
+	*) exit 125 ;;
+	esac
+}

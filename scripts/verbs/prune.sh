@@ -1,0 +1,17 @@
+usage="Usage: fcvm prune [-a]
+Remove images that have no tag and that no VM or snapshot uses.
+
+  -a, --all                   Those with tags too, but for the built-in one
+  -f, --force                 Accepted for Docker's sake; it never asks"
+
+option() {
+	case $flag in
+	-a | --all) pass --all ;;
+	-f | --force) ;;
+	*) return 1 ;;
+	esac
+}
+
+parse "$@"
+need_operands 0 0 'no operand'
+hand_over fcvm-image prune

@@ -1,0 +1,7 @@
+/* For --init: a PID 1 in the container that passes signals on and reaps orphans. */
+#pragma once
+
+#include "core/error.h"
+
+/* Forks, and returns only in the child. The parent exits with the child's status. */
+int init_fork(bool has_terminal, struct fcvm_error *err);

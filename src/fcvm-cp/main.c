@@ -1,0 +1,154 @@
+/* fcvm-cp: copies files between the host and a running container, as a tar stream. */
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "core/io.h"
+#include "place.h"
+#include "tar.h"
+#include "tool.h"
+
+static bool keeps_owners, follows_link;
+
+static bool is_stream(const struct place *place)
+{
+	return !place->vm && strcmp(place->path, "-") == 0;
+}
+
+static int start_packing(const struct fcvm_vm *vm, const struct location *from, int out,
+			 struct tool *tool, struct fcvm_error *err)
+{
+	const char *const argv[] = { "tar",	      "-c", "--numeric-owner", "-C",
+				     from->directory, "--", from->name,	       NULL };
+
+	return tool_start(vm, argv, -1, out, tool, err);
+}
+
+static int start_unpacking(const struct fcvm_vm *vm, const char *directory, int in,
+			   struct tool *tool, struct fcvm_error *err)
+{
+	const char *const argv[] = { "tar", "-x", "--numeric-owner", "-C", directory, NULL };
+
+	return tool_start(vm, argv, in, -1, tool, err);
+}
+
+static int copy_out(const struct place *source, const struct place *target, struct fcvm_error *err)
+{
+	AUTO_TOOL struct tool tool = TOOL_INIT;
+	struct location from, to;
+	int ends[2];
+
+	int r = place_plan(source, is_stream(target) ? NULL : target, &from, &to, err);
+	if (r < 0)
+		return r;
+	if (is_stream(target))
+		return start_packing(source->vm, &from, STDOUT_FILENO, &tool, err)
+			       ?: tool_finish(&tool, err);
+	if (chdir(to.directory) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "%s", to.directory);
+	FCVM_AUTO_CLOSE int in = ends[0];
+
+	r = start_packing(source->vm, &from, ends[1], &tool, err);
+	close(ends[1]);
+	if (r < 0)
+		return r;
+	r = tar_unpack(in, from.name, to.name, keeps_owners, err);
+	if (r < 0 && r != -ENODATA)
+		return r;
+	/* Padding may follow the archive's end. If the archive broke off, the guest knows why. */
+	for (char rest[PIPE_BUF]; r == 0 && read(in, rest, sizeof(rest)) > 0;)
+		continue;
+	fcvm_close(&in);
+	return tool_finish(&tool, err) ?: r;
+}
+
+static int copy_in(const struct place *source, const struct place *target, struct fcvm_error *err)
+{
+	AUTO_TOOL struct tool tool = TOOL_INIT;
+	struct location from, to;
+	int ends[2];
+
+	if (is_stream(source) && target->kind != PLACE_DIRECTORY)
+		return fcvm_fail(err, -ENOTDIR, "there is no directory %s to unpack the archive in",
+				 target->typed);
+	if (is_stream(source))
+		return start_unpacking(target->vm, target->resolved, STDIN_FILENO, &tool, err)
+			       ?: tool_finish(&tool, err);
+
+	int r = place_plan(source, target, &from, &to, err);
+	if (r < 0)
+		return r;
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "make a pipe");
+	FCVM_AUTO_CLOSE int out = ends[1];
+
+	r = start_unpacking(target->vm, to.directory, ends[0], &tool, err);
+	close(ends[0]);
+	if (r < 0)
+		return r;
+	r = tar_pack(source->resolved, to.name, keeps_owners, out, err);
+	fcvm_close(&out);
+	/* If the guest stopped reading, it either knows why or has all that it needs. */
+	return r < 0 && r != -EPIPE ? r : tool_finish(&tool, err);
+}
+
+/* VM:PATH, unless what precedes the colon cannot be a name, as in ./a:b. */
+static int open_place(const struct fcvm_store *store, const char *typed, struct fcvm_vm *vm,
+		      struct place *place, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *name = strndup(typed, strcspn(typed, ":"));
+
+	*place = (struct place){ .typed = typed, .path = typed };
+	if (!name || !strchr(typed, ':') || !fcvm_is_valid_name(name))
+		return 0;
+	place->vm = vm;
+	place->path = strchr(typed, ':') + 1;
+	return fcvm_vm_open(store, name, vm, err);
+}
+
+static int run(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_VM struct fcvm_vm source_vm = FCVM_VM_INIT;
+	FCVM_AUTO_VM struct fcvm_vm target_vm = FCVM_VM_INIT;
+	struct place source, target;
+
+	signal(SIGPIPE, SIG_IGN);
+	int r = fcvm_store_open(&store, err);
+	if (r == 0)
+		r = open_place(&store, operands[0], &source_vm, &source, err);
+	if (r == 0)
+		r = open_place(&store, operands[1], &target_vm, &target, err);
+	if (r < 0)
+		return r;
+	if (!source.vm == !target.vm)
+		return fcvm_fail(err, -EINVAL, "exactly one of the two paths must be VM:PATH");
+	r = place_examine(&source, follows_link, err) ?: place_examine(&target, true, err);
+	if (r < 0)
+		return r;
+	return source.vm ? copy_out(&source, &target, err) : copy_in(&source, &target, err);
+}
+
+static const struct cli_option options[] = {
+	{ "archive", NULL, "keep the files' owners", cli_flag, &keeps_owners },
+	{ "follow-link", NULL, "if SOURCE is a symbolic link, copy what it leads to", cli_flag,
+	  &follows_link },
+	{ 0 },
+};
+
+static const struct cli_command command = {
+	.operands = "SOURCE TARGET",
+	.summary = "Copy files into or out of a container. One path is VM:PATH; the other may be - "
+		   "for tar.",
+	.options = options,
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = run,
+};
+
+int main(int argc, char **argv)
+{
+	(void)argc;
+	return cli_main("fcvm-cp", (const struct cli_command *const[]){ &command, NULL }, argv);
+}

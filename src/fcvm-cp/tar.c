@@ -1,0 +1,155 @@
+#include "tar.h"
+
+#include <archive_entry.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/archives.h"
+#include "text/parse.h"
+#include "text/path.h"
+
+#define BLOCK_SIZE (64 * FCVM_KIB)
+
+static int complain(struct archive *archive, const char *path, struct fcvm_error *err)
+{
+	int code = archive_errno(archive) > 0 && archive_errno(archive) != EILSEQ
+			   ? archive_errno(archive)
+			   : 0;
+
+	return fcvm_fail(err, code ? -code : -EIO, "%s: %s", path,
+			 code ? strerror(code) : archive_complaint(archive));
+}
+
+/* Copies one entry. Warnings are about names that are not ASCII, whose bytes are kept. */
+static int copy_entry(struct archive *from, struct archive *to, struct archive_entry *entry,
+		      struct fcvm_error *err)
+{
+	const char *path = archive_entry_pathname(entry);
+	char block[BLOCK_SIZE];
+	la_ssize_t count = 0;
+
+	if (archive_write_header(to, entry) < ARCHIVE_WARN)
+		return complain(to, path, err);
+	while (archive_entry_size(entry) > 0 &&
+	       (count = archive_read_data(from, block, sizeof(block))) > 0)
+		if (archive_write_data(to, block, (size_t)count) != count)
+			return complain(to, path, err);
+	if (count < 0)
+		return complain(from, path, err);
+	return archive_write_finish_entry(to) < ARCHIVE_WARN ? complain(to, path, err) : 0;
+}
+
+static int pack_entry(struct archive *disk, struct archive *tar,
+		      struct archive_entry_linkresolver *links, struct archive_entry *entry,
+		      struct fcvm_error *err)
+{
+	struct archive_entry *unused;
+
+	archive_read_disk_descend(disk);
+	if (archive_entry_filetype(entry) == AE_IFSOCK)
+		return 0;
+	archive_entry_linkify(links, &entry, &unused);
+	return copy_entry(disk, tar, entry, err);
+}
+
+int tar_pack(const char *path, const char *name, bool keeps_owners, int out, struct fcvm_error *err)
+{
+	AUTO_ARCHIVE struct archive *disk = archive_read_disk_new();
+	AUTO_ARCHIVE struct archive *tar = archive_write_new();
+	struct archive_entry_linkresolver *links = archive_entry_linkresolver_new();
+	struct archive_entry *entry;
+	int r = 0, status;
+
+	if (!disk || !tar || !links || archive_write_set_format_gnutar(tar) != ARCHIVE_OK ||
+	    archive_write_open_fd(tar, out) != ARCHIVE_OK ||
+	    archive_read_disk_open(disk, path) != ARCHIVE_OK)
+		r = fcvm_fail_memory(err);
+	while (r == 0 && (status = archive_read_next_header(disk, &entry)) != ARCHIVE_EOF) {
+		char renamed[2 * PATH_MAX];
+
+		if (status < ARCHIVE_WARN) {
+			r = complain(disk, archive_entry_pathname(entry) ?: path, err);
+			break;
+		}
+		snprintf(renamed, sizeof(renamed), "%s%s%s", name,
+			 strcmp(path, "/") == 0 ? "/" : "",
+			 archive_entry_pathname(entry) + strlen(path));
+		archive_entry_copy_pathname(entry, renamed);
+		if (!keeps_owners) {
+			archive_entry_set_uid(entry, 0);
+			archive_entry_set_gid(entry, 0);
+		}
+		r = pack_entry(disk, tar, links, entry, err);
+	}
+	archive_entry_linkresolver_free(links);
+	return r == 0 && archive_write_close(tar) != ARCHIVE_OK ? complain(tar, path, err) : r;
+}
+
+/* Moves a path from beneath `from` to beneath `to`, and refuses any other. */
+static int relocate(const char *path, const char *from, const char *to, char moved[2 * PATH_MAX],
+		    struct fcvm_error *err)
+{
+	char clean[PATH_MAX];
+	bool is_all = strcmp(from, ".") == 0;
+	const char *rest = fcvm_path_clean(path ?: "", clean, err) < 0
+				   ? NULL
+				   : fcvm_after_prefix(clean, is_all ? "" : from);
+
+	if (!rest || (!is_all && *rest && *rest != '/'))
+		return fcvm_fail(err, -EPERM, "the guest sent %.200s, which was not asked for",
+				 path ?: "");
+	snprintf(moved, 2 * (size_t)PATH_MAX, "%s%s%s", to, is_all && *rest ? "/" : "", rest);
+	return 0;
+}
+
+static int unpack_entry(struct archive *tar, struct archive *disk, struct archive_entry *entry,
+			const char *from, const char *to, struct fcvm_error *err)
+{
+	mode_t mode = archive_entry_mode(entry);
+	char moved[2 * PATH_MAX];
+	struct stat existing;
+
+	int r = relocate(archive_entry_pathname(entry), from, to, moved, err);
+	if (r < 0 || S_ISCHR(mode) || S_ISBLK(mode))
+		return r;
+	/* The directory that the user named keeps its own mode and owner. */
+	if (strcmp(moved, ".") == 0)
+		return 0;
+	if (lstat(moved, &existing) == 0 && S_ISDIR(existing.st_mode) != S_ISDIR(mode))
+		return fcvm_fail(err, -EEXIST, "%s: cannot replace a %s", moved,
+				 S_ISDIR(mode) ? "file with a directory" : "directory with a file");
+	archive_entry_copy_pathname(entry, moved);
+	archive_entry_set_perm(entry, mode & ~(mode_t)(S_ISUID | S_ISGID));
+
+	if (archive_entry_hardlink(entry)) {
+		r = relocate(archive_entry_hardlink(entry), from, to, moved, err);
+		archive_entry_copy_hardlink(entry, moved);
+		archive_entry_set_size(entry, 0);
+	}
+	return r < 0 ? r : copy_entry(tar, disk, entry, err);
+}
+
+int tar_unpack(int in, const char *from, const char *to, bool keeps_owners, struct fcvm_error *err)
+{
+	const int flags = ARCHIVE_EXTRACT_TIME | ARCHIVE_EXTRACT_PERM |
+			  ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_SECURE_NODOTDOT |
+			  ARCHIVE_EXTRACT_SAFE_WRITES;
+	AUTO_ARCHIVE struct archive *tar = archive_read_new();
+	AUTO_ARCHIVE struct archive *disk = archive_write_disk_new();
+	struct archive_entry *entry;
+	int r = 0, status;
+
+	if (!tar || !disk)
+		return fcvm_fail_memory(err);
+	archive_write_disk_set_options(disk, flags | (keeps_owners ? ARCHIVE_EXTRACT_OWNER : 0));
+	archive_read_support_format_tar(tar);
+	if (archive_read_open_fd(tar, in, BLOCK_SIZE) != ARCHIVE_OK)
+		return fcvm_fail(err, -ENODATA, "the guest sent no archive");
+	while (r == 0 && (status = archive_read_next_header(tar, &entry)) != ARCHIVE_EOF)
+		r = status == ARCHIVE_OK || status == ARCHIVE_WARN
+			    ? unpack_entry(tar, disk, entry, from, to, err)
+			    : fcvm_fail(err, -ENODATA, "the guest's archive is damaged");
+	return r == 0 && archive_write_close(disk) < ARCHIVE_WARN ? complain(disk, to, err) : r;
+}

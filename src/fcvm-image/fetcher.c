@@ -1,0 +1,216 @@
+#include "fetcher.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "bounds.h"
+#include "core/clock.h"
+#include "core/io.h"
+#include "text/format.h"
+
+#define THREAD_COUNT 4
+#define REDRAW_MS 100
+#define CLEAR_LINE "\r\033[K"
+
+struct download {
+	struct fetcher *fetcher;
+	struct descriptor descriptor;
+	int fd;
+	uint64_t received;
+	struct sha256_ctx hash;
+	bool is_done; /* under the lock */
+};
+
+struct fetcher {
+	struct registry *registry;
+	struct fcvm_stage stage;
+	pthread_t threads[THREAD_COUNT];
+	size_t thread_count;
+	bool shows_progress;
+	uint64_t bytes_expected;
+
+	pthread_mutex_t lock; /* for the rest */
+	pthread_cond_t changed;
+	size_t started, done;
+	uint64_t bytes_received;
+	int64_t drawn_at_ms;
+	int failure;
+	struct fcvm_error error;
+
+	size_t count;
+	struct download downloads[];
+};
+
+static void draw_progress(struct fetcher *fetcher, bool at_once)
+{
+	if (!fetcher->shows_progress ||
+	    (!at_once && fcvm_now_ms() - fetcher->drawn_at_ms < REDRAW_MS))
+		return;
+	fetcher->drawn_at_ms = fcvm_now_ms();
+	dprintf(STDERR_FILENO, CLEAR_LINE "%zu of %zu layers, %s of %s", fetcher->done,
+		fetcher->count, fcvm_format_size(fetcher->bytes_received).text,
+		fcvm_format_size(fetcher->bytes_expected).text);
+}
+
+static int receive(void *context, uint64_t offset, const void *bytes, size_t size,
+		   struct fcvm_error *err)
+{
+	struct download *download = context;
+	struct fetcher *fetcher = download->fetcher;
+
+	if (offset + size > download->descriptor.size)
+		return fcvm_fail(err, -EBADMSG, "it is longer than the manifest says");
+	if (offset == 0)
+		sha256_init(&download->hash);
+	sha256_update(&download->hash, size, bytes);
+	int r = fcvm_pwrite_all(download->fd, bytes, size, offset);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "write to the store");
+
+	pthread_mutex_lock(&fetcher->lock);
+	fetcher->bytes_received += offset + size - download->received;
+	draw_progress(fetcher, false);
+	pthread_mutex_unlock(&fetcher->lock);
+	download->received = offset + size;
+	return 0;
+}
+
+static bool is_cancelled(void *context)
+{
+	struct fetcher *fetcher = ((struct download *)context)->fetcher;
+
+	pthread_mutex_lock(&fetcher->lock);
+	bool has_failed = fetcher->failure < 0;
+	pthread_mutex_unlock(&fetcher->lock);
+	return has_failed;
+}
+
+static int fetch(struct download *download, CURL *curl, struct fcvm_error *err)
+{
+	struct fetcher *fetcher = download->fetcher;
+	char path[128], name[32];
+	struct registry_get get = {
+		.path = path,
+		.request = { .receive = receive,
+			     .is_cancelled = is_cancelled,
+			     .context = download },
+		.received = &download->received,
+	};
+
+	/* With no name, the file's space is freed as soon as the layer has been applied. */
+	snprintf(name, sizeof(name), "%td", download - fetcher->downloads);
+	download->fd = fcvm_create_file(fetcher->stage.fd, name);
+	if (download->fd < 0 || unlinkat(fetcher->stage.fd, name, 0) < 0)
+		return fcvm_fail_errno(err, "write to the store");
+
+	snprintf(path, sizeof(path), "blobs/" FCVM_DIGEST_PREFIX "%s",
+		 download->descriptor.digest.digits);
+	sha256_init(&download->hash);
+	return registry_get(fetcher->registry, curl, &get, err)
+		       ?: digest_check(&download->descriptor.digest, digest_finish(&download->hash),
+				       err);
+}
+
+static void *work(void *object)
+{
+	struct fetcher *fetcher = object;
+	AUTO_CURL CURL *curl = curl_easy_init();
+	struct fcvm_error err;
+
+	pthread_mutex_lock(&fetcher->lock);
+	while (fetcher->started < fetcher->count && fetcher->failure == 0) {
+		struct download *download = &fetcher->downloads[fetcher->started++];
+
+		pthread_mutex_unlock(&fetcher->lock);
+		int r = fetch(download, curl, &err);
+		pthread_mutex_lock(&fetcher->lock);
+
+		if (r < 0 && fetcher->failure == 0)
+			fetcher->failure =
+				fcvm_fail(&fetcher->error, r, "blob %.12s: %s",
+					  download->descriptor.digest.digits, err.message);
+		download->is_done = true;
+		fetcher->done++;
+		draw_progress(fetcher, true);
+		pthread_cond_broadcast(&fetcher->changed);
+	}
+	pthread_mutex_unlock(&fetcher->lock);
+	return NULL;
+}
+
+int fetcher_start(const struct fcvm_store *store, struct registry *registry, const cJSON *layers,
+		  bool shows_progress, struct fetcher **ret_fetcher, struct fcvm_error *err)
+{
+	size_t count = (size_t)cJSON_GetArraySize(layers);
+	struct fetcher *fetcher = malloc(sizeof(*fetcher) + count * sizeof(struct download));
+
+	if (!fetcher)
+		return fcvm_fail_memory(err);
+	*fetcher = (struct fetcher){
+		.registry = registry,
+		.stage = FCVM_STAGE_INIT,
+		.shows_progress = shows_progress,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	int r = fcvm_stage_begin(store, &fetcher->stage, err);
+
+	while (r == 0 && fetcher->count < count) {
+		struct download *download = &fetcher->downloads[fetcher->count];
+
+		*download = (struct download){ fetcher, .fd = -1 };
+		r = descriptor_parse(cJSON_GetArrayItem(layers, (int)fetcher->count++),
+				     &download->descriptor, err);
+		fetcher->bytes_expected += download->descriptor.size;
+	}
+	if (r == 0 && fetcher->bytes_expected > MAX_EXPANDED_SIZE)
+		r = fcvm_fail(err, -EFBIG, "its layers pass the limit of %d GiB",
+			      (int)(MAX_EXPANDED_SIZE / FCVM_GIB));
+	while (r == 0 && fetcher->thread_count < MIN(count, THREAD_COUNT)) {
+		r = -pthread_create(&fetcher->threads[fetcher->thread_count], NULL, work, fetcher);
+		if (r < 0)
+			fcvm_error_set_code(err, r, "start a thread");
+		fetcher->thread_count += r == 0;
+	}
+	if (r < 0)
+		fetcher_free(fetcher);
+	else
+		*ret_fetcher = fetcher;
+	return r;
+}
+
+int fetcher_take(struct fetcher *fetcher, size_t index, struct blob *blob, struct fcvm_error *err)
+{
+	struct download *download = &fetcher->downloads[index];
+
+	pthread_mutex_lock(&fetcher->lock);
+	while (!download->is_done && fetcher->failure == 0)
+		pthread_cond_wait(&fetcher->changed, &fetcher->lock);
+	int r = fetcher->failure;
+
+	if (r < 0)
+		*err = fetcher->error;
+	else
+		*blob = (struct blob){ .fd = fcvm_take_fd(&download->fd),
+				       .size = download->received };
+	pthread_mutex_unlock(&fetcher->lock);
+	return r;
+}
+
+void fetcher_free(struct fetcher *fetcher)
+{
+	if (!fetcher)
+		return;
+	pthread_mutex_lock(&fetcher->lock);
+	fetcher->failure = -ECANCELED;
+	pthread_mutex_unlock(&fetcher->lock);
+	for (size_t i = 0; i < fetcher->thread_count; i++)
+		pthread_join(fetcher->threads[i], NULL);
+
+	if (fetcher->shows_progress)
+		dprintf(STDERR_FILENO, CLEAR_LINE);
+	for (size_t i = 0; i < fetcher->count; i++)
+		fcvm_close(&fetcher->downloads[i].fd);
+	fcvm_stage_end(&fetcher->stage);
+	free(fetcher);
+}

@@ -1,0 +1,69 @@
+/* One HTTP request at a time, with libcurl. Proxies come from the usual variables. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "core/list.h"
+
+/* Whom to trust, and how to be known, besides what the system says. */
+struct http_trust {
+	struct fcvm_buffer authorities; /* PEM */
+	char *certificate, *key;	/* paths */
+	bool is_unchecked;
+};
+
+/* Adds the *.crt authorities of a directory, and its first pair of *.cert and *.key. */
+int http_trust_add_directory(struct http_trust *trust, const char *path, struct fcvm_error *err);
+void http_trust_free(struct http_trust *trust);
+
+struct http_request {
+	const char *url;
+	const char *accept;
+	const char *authorization; /* never follows a redirect to another origin */
+	const char *form;	   /* makes it a POST */
+	uint64_t first_byte;
+	const struct http_trust *trust;
+
+	/* Gets the body of a success, from byte `offset` of the whole on. May fail the request. */
+	int (*receive)(void *context, uint64_t offset, const void *bytes, size_t size,
+		       struct fcvm_error *err);
+
+	/* If set, is asked about once a second whether to give up. */
+	bool (*is_cancelled)(void *context);
+	void *context;
+};
+
+struct http_response {
+	long status;
+	long retry_after_s;
+	bool left_origin;	     /* a redirect led elsewhere */
+	struct fcvm_list challenges; /* its WWW-Authenticate headers */
+	char content_digest[128];
+	struct fcvm_buffer complaint; /* the start of a failure's body */
+};
+
+/*
+ * Returns 0 for an answer of any status. Fails with -EAGAIN where another try may do better,
+ * -EPROTO where the server does not speak TLS, -EKEYREJECTED for its certificate, -ECONNREFUSED,
+ * -ETIMEDOUT, and otherwise with -EIO or what `receive` returned.
+ * `curl` keeps connections open from one request to the next.
+ */
+int http_perform(CURL *curl, const struct http_request *request, struct http_response *response,
+		 struct fcvm_error *err);
+void http_response_free(struct http_response *response);
+
+/* A `receive` that fills a struct fcvm_buffer, up to the limit for documents. */
+int http_receive_document(void *buffer, uint64_t offset, const void *bytes, size_t size,
+			  struct fcvm_error *err);
+
+bool http_is_loopback(const char *url);
+
+static inline void http_free_at(CURL **curl)
+{
+	curl_easy_cleanup(*curl);
+}
+
+#define AUTO_CURL FCVM_CLEANUP(http_free_at)
+#define AUTO_RESPONSE FCVM_CLEANUP(http_response_free)

@@ -1,0 +1,227 @@
+#include "registry.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/report.h"
+#include "core/clock.h"
+#include "text/json.h"
+
+/* Tries in a row that bring no new byte. */
+#define MAX_TRIES 5
+#define FIRST_PAUSE_MS 250
+#define MAX_RETRY_AFTER_S 120
+#define CANCEL_CHECK_MS 200
+
+static int trust_usual_directories(struct registry *registry, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list paths = { 0 };
+	const char *host = registry->reference.registry;
+
+	fcvm_list_printf(&paths, "%s/.config/containers/certs.d/%s", getenv("HOME") ?: "", host);
+	fcvm_list_printf(&paths, "/etc/containers/certs.d/%s", host);
+	fcvm_list_printf(&paths, "/etc/docker/certs.d/%s", host);
+	for (size_t i = 0; i < paths.count; i++)
+		if (access(paths.items[i], R_OK) == 0)
+			return http_trust_add_directory(&registry->trust, paths.items[i], err);
+	return 0;
+}
+
+struct url {
+	char text[PATH_MAX];
+};
+
+static struct url url_of(const struct fcvm_reference *reference, bool uses_http, const char *path)
+{
+	bool is_hub = strcmp(reference->registry, "docker.io") == 0;
+	struct url url;
+
+	snprintf(url.text, sizeof(url.text), "%s://%s/v2/%s/%s", uses_http ? "http" : "https",
+		 is_hub ? "registry-1.docker.io" : reference->registry, reference->repository,
+		 path);
+	return url;
+}
+
+int registry_open(const char *name, const struct registry_options *options,
+		  struct registry *registry, struct fcvm_error *err)
+{
+	int r = fcvm_reference_parse(name, &registry->reference, err);
+	if (r < 0)
+		return r;
+	registry->trust.is_unchecked = options->is_insecure;
+	registry->may_use_http = options->is_insecure ||
+				 http_is_loopback(url_of(&registry->reference, false, "").text);
+	r = options->certificate_directory
+		    ? http_trust_add_directory(&registry->trust, options->certificate_directory,
+					       err)
+		    : trust_usual_directories(registry, err);
+	return r < 0 ? r
+		     : credentials_find(&registry->reference, options->auth_file,
+					&registry->credentials, err);
+}
+
+void registry_close(struct registry *registry)
+{
+	credentials_free(&registry->credentials);
+	http_trust_free(&registry->trust);
+	free(FCVM_TAKE(registry->authorization));
+}
+
+static int try_once(struct registry *registry, CURL *curl, const struct registry_get *get,
+		    struct http_response *response, struct fcvm_error *err)
+{
+	struct http_request request = get->request;
+
+	pthread_mutex_lock(&registry->lock);
+	struct url url = url_of(&registry->reference, registry->uses_http, get->path);
+	FCVM_AUTO_FREE char *authorization =
+		registry->authorization ? strdup(registry->authorization) : NULL;
+	pthread_mutex_unlock(&registry->lock);
+
+	request.url = url.text;
+	request.authorization = authorization;
+	request.trust = &registry->trust;
+	request.first_byte = get->received ? *get->received : 0;
+	int r = http_perform(curl, &request, response, err);
+
+	cli_log("GET %s from byte %llu: %ld%s%s", url.text, (unsigned long long)request.first_byte,
+		response->status, r < 0 ? ", " : "", r < 0 ? err->message : "");
+	return r;
+}
+
+/* Only before the first answer, so that nobody can force a registry that has TLS down to HTTP. */
+static bool fall_back_to_http(struct registry *registry, int result)
+{
+	pthread_mutex_lock(&registry->lock);
+	bool falls_back = (result == -EPROTO || result == -ECONNREFUSED) &&
+			  registry->may_use_http && !registry->has_answered && !registry->uses_http;
+
+	registry->uses_http = registry->uses_http || falls_back;
+	registry->has_answered = registry->has_answered || result == 0;
+	pthread_mutex_unlock(&registry->lock);
+	return falls_back;
+}
+
+static int log_in(struct registry *registry, CURL *curl, const struct http_response *response,
+		  struct fcvm_error *err)
+{
+	struct login login = { &registry->reference, &registry->credentials, &registry->trust };
+	char *authorization = NULL;
+
+	pthread_mutex_lock(&registry->lock);
+	login.allows_plain_realm = registry->uses_http || registry->trust.is_unchecked;
+	int r = login_answer(&login, curl, &response->challenges, &authorization, err);
+
+	if (r == 0) {
+		free(registry->authorization);
+		registry->authorization = authorization;
+	}
+	pthread_mutex_unlock(&registry->lock);
+	return r;
+}
+
+static int describe_refusal(const struct http_response *response, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *body = cJSON_ParseWithLength((const char *)response->complaint.data,
+							   response->complaint.length);
+	const char *reason =
+		fcvm_json_text(cJSON_GetArrayItem(fcvm_json_get(body, "errors"), 0), "message");
+	long status = response->status;
+
+	fcvm_error_set(err, "%s answered %ld%s%.300s%s",
+		       response->left_origin ? "the registry's storage" : "the registry", status,
+		       *reason ? " (" : "", reason, *reason ? ")" : "");
+	if (status == 429)
+		return fcvm_fail(err, -EAGAIN,
+				 "the rate limit was reached: %s; log in, or try later",
+				 err->message);
+	if (status == 404)
+		return fcvm_fail(err, -ENOENT, "not found: %s; check the name and the tag",
+				 err->message);
+	if ((status == 401 || status == 403) && !response->left_origin)
+		return -EACCES;
+	return status == 408 || (status >= 500 && status != 501) ? -EAGAIN : -EIO;
+}
+
+static int add_advice(const struct registry *registry, int result, struct fcvm_error *err)
+{
+	const struct credentials *credentials = &registry->credentials;
+	const char *host = registry->reference.registry;
+
+	if (result == -EACCES && credentials->helper_problem.message[0])
+		fcvm_error_set(err, "access denied: %s; %s", err->message,
+			       credentials->helper_problem.message);
+	else if (result == -EACCES)
+		fcvm_error_set(err, "access denied%s: %s; check the name, or run `docker login %s`",
+			       credentials->basic || credentials->identity_token
+				       ? " with the stored login"
+				       : "",
+			       err->message, host);
+	else if (result == -EKEYREJECTED)
+		fcvm_error_set(err,
+			       "%s; put its authority in ~/.config/containers/certs.d/%s/ca.crt",
+			       err->message, host);
+	else if (result == -EPROTO)
+		fcvm_error_set(err, "%s; for a registry with no TLS, pull with --tls-verify=false",
+			       err->message);
+	return result;
+}
+
+static bool pause_before_retry(const struct http_request *request, long retry_after_s, int tries)
+{
+	int64_t deadline_ms = fcvm_now_ms() + (retry_after_s > 0 ? 1000 * retry_after_s
+								 : FIRST_PAUSE_MS << (tries - 1));
+
+	while (fcvm_now_ms() <= deadline_ms) {
+		if (request->is_cancelled && request->is_cancelled(request->context))
+			return false;
+		poll(NULL, 0, MIN(fcvm_ms_until(deadline_ms) + 1, CANCEL_CHECK_MS));
+	}
+	return true;
+}
+
+/* One try, and another after a login if it is asked for: tokens expire during long pulls. */
+static int try_with_login(struct registry *registry, CURL *curl, const struct registry_get *get,
+			  struct http_response *response, struct fcvm_error *err)
+{
+	int r = try_once(registry, curl, get, response, err);
+
+	if (fall_back_to_http(registry, r)) {
+		http_response_free(response);
+		r = try_once(registry, curl, get, response, err);
+	}
+	if (r == 0 && response->status == 401 && !response->left_origin) {
+		r = log_in(registry, curl, response, err);
+		http_response_free(response);
+		if (r == 0)
+			r = try_once(registry, curl, get, response, err);
+	}
+	if (r == -ETIMEDOUT && response->status != 0)
+		return -EAGAIN;
+	return r == 0 && response->status / 100 != 2 ? describe_refusal(response, err) : r;
+}
+
+int registry_get(struct registry *registry, CURL *curl, struct registry_get *get,
+		 struct fcvm_error *err)
+{
+	uint64_t furthest = 0;
+
+	for (int tries = 1;; tries++) {
+		AUTO_RESPONSE struct http_response response = { 0 };
+		int r = try_with_login(registry, curl, get, &response, err);
+
+		memcpy(get->content_digest, response.content_digest, sizeof(get->content_digest));
+		if (get->received && *get->received > furthest) {
+			furthest = *get->received;
+			tries = 1;
+		}
+		if (r == -EAGAIN && response.retry_after_s > MAX_RETRY_AFTER_S)
+			return fcvm_fail(err, r, "%s (it asks for %ld s)", err->message,
+					 response.retry_after_s);
+		if (r != -EAGAIN || tries == MAX_TRIES ||
+		    !pause_before_retry(&get->request, response.retry_after_s, tries))
+			return add_advice(registry, r, err);
+	}
+}

@@ -1,0 +1,47 @@
+/* One repository of a registry: requests that log in, retry and resume. Threads may share it. */
+#pragma once
+
+#include <pthread.h>
+
+#include "login.h"
+
+struct registry_options {
+	const char *auth_file, *certificate_directory;
+	bool is_insecure; /* any certificate will do, and so will plain HTTP */
+};
+
+struct registry {
+	struct fcvm_reference reference;
+	struct credentials credentials;
+	struct http_trust trust;
+	bool may_use_http;
+
+	pthread_mutex_t lock; /* for the rest */
+	bool uses_http, has_answered;
+	char *authorization;
+};
+
+#define REGISTRY_INIT                                                                              \
+	{                                                                                          \
+		.lock = PTHREAD_MUTEX_INITIALIZER                                                  \
+	}
+
+/* Makes no request yet. */
+int registry_open(const char *name, const struct registry_options *options,
+		  struct registry *registry, struct fcvm_error *err);
+void registry_close(struct registry *registry);
+
+struct registry_get {
+	const char *path; /* within the repository, such as manifests/latest */
+
+	/* `accept`, `receive`, `is_cancelled` and `context` are the caller's to set. */
+	struct http_request request;
+
+	/* If set, says how much has been received, from where a retry resumes. */
+	const uint64_t *received;
+
+	char content_digest[128]; /* what the registry says that it sent */
+};
+
+int registry_get(struct registry *registry, CURL *curl, struct registry_get *get,
+		 struct fcvm_error *err);

@@ -1,0 +1,125 @@
+/* Whoever started the runner: their signals, their streams, and what they are told. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "cli/report.h"
+#include "cli/terminal.h"
+#include "core/clock.h"
+#include "options.h"
+#include "runner.h"
+
+/* PID 1 ignores signals that it has no handler for, so the user needs a way to insist. */
+#define INTERRUPTS_TO_ABORT 3
+
+static void act_on_signal(struct runner *runner, int number)
+{
+	struct caller *caller = &runner->caller;
+	bool is_interrupt = number == SIGINT || number == SIGTERM;
+	uint16_t rows, columns;
+
+	if (number == SIGCONT)
+		cli_terminal_retake();
+	if (number == SIGCONT || number == SIGWINCH) {
+		if (!cli_terminal_size(&rows, &columns))
+			return;
+		if (runner->primary)
+			session_resize(runner->primary, rows, columns);
+		else
+			caller->missed_resize = true;
+	} else if (runner->phase == PHASE_ENDED) {
+		caller->gave_up_on_output = true;
+		runner->exit.status = FCVM_EXIT_SIGNALLED + number;
+	} else if (options.keeps_signals ||
+		   (is_interrupt && ++caller->interrupts >= INTERRUPTS_TO_ABORT)) {
+		runner_abort(runner, number);
+	} else {
+		runner_stop(runner, number, FCVM_NEVER);
+	}
+}
+
+/* Whoever started a detached VM may be waiting for its streams to close. */
+static void let_go(struct runner *runner)
+{
+	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	if (!options.remove)
+		home_keep(&runner->home);
+	cli_terminal_forget();
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	fcvm_channel_discard(&runner->primary->channel);
+}
+
+static void read_leash(void *object, short events)
+{
+	struct caller *caller = object;
+	char byte;
+
+	(void)events;
+	caller->has_detached = read(caller->leash, &byte, 1) == 1;
+	caller->has_vanished = !caller->has_detached;
+	fcvm_close(&caller->leash);
+}
+
+void caller_watch(struct runner *runner)
+{
+	struct caller *caller = &runner->caller;
+
+	fcvm_loop_watch(&runner->loop, &caller->signals, POLLIN, fcvm_loop_set_flag,
+			&caller->has_signal);
+	fcvm_loop_watch(&runner->loop, &caller->leash, POLLIN, read_leash, caller);
+}
+
+void caller_advance(struct runner *runner)
+{
+	struct caller *caller = &runner->caller;
+	int number = caller->has_signal ? cli_signals_next(caller->signals) : 0;
+
+	caller->has_signal = false;
+	if (number != 0)
+		act_on_signal(runner, number);
+	if (caller->missed_resize && runner->primary) {
+		caller->missed_resize = false;
+		act_on_signal(runner, SIGWINCH);
+	}
+	if (caller->has_vanished) {
+		runner_abort(runner, SIGKILL);
+		caller->gave_up_on_output = true;
+	}
+	if (caller->has_detached && runner->phase == PHASE_RUNNING) {
+		caller->has_detached = false;
+		let_go(runner);
+	}
+}
+
+void caller_announce_start(struct runner *runner)
+{
+	if (options.detach)
+		let_go(runner);
+	if (runner->caller.ready_fd >= 0)
+		dprintf(runner->caller.ready_fd, "ready %s\n", runner->home.id);
+	fcvm_close(&runner->caller.ready_fd);
+}
+
+void caller_announce_failure(int ready_fd, int status)
+{
+	if (ready_fd >= 0)
+		dprintf(ready_fd, "failed %d\n", status);
+}
+
+void caller_announce_end(struct runner *runner)
+{
+	const struct fcvm_list *console = &runner->last_console_lines;
+
+	cli_terminal_restore();
+	if (runner->timed_out)
+		cli_report("killed after %g s, as --timeout asked",
+			   (double)options.timeout_ms / 1000);
+	else if (runner->exit.error.message[0])
+		cli_report("%s", runner->exit.error.message);
+	for (size_t i = 0; i < console->count; i++)
+		cli_report("console: %s", console->items[i]);
+	/* Last, since the caller may exit as soon as it reads this. */
+	caller_announce_failure(runner->caller.ready_fd, runner->exit.status);
+}
