@@ -16,12 +16,37 @@ to run anywhere else.
 It loads the modules in _/modules_, mounts the image (_/dev/vda_) with the scratch disk
 (_/dev/vdb_) overlaid, and opens the link that *fcvm-link*(7) describes. It then starts
 the container and further commands, freezes the container for a snapshot, and gives a
-clone its clock, entropy and host name before thawing it. It never wakes up by itself.
-
-The container has its own mount, PID, IPC and cgroup namespaces, and shares the guest's
-network and host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent.
+clone its clock, entropy and host name before thawing it. It wakes up by itself only for
+a health check.
 
 If the agent cannot go on, it says why on the console and reboots, which ends the VM.
+
+# THE CONTAINER
+
+It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's network and
+host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent.
+
+*Files*
+	_/proc_ with its kernel controls masked or read-only; _/sys_ and _/sys/fs/cgroup_,
+	read-only; _/dev_ with the usual six devices, _pts_, _mqueue_ and 64 MiB of _shm_; and
+	_/etc/hostname_, _/etc/hosts_ and _/etc/resolv.conf_, mounted over the image's.
+
+*Environment*
+	*PATH*, *HOSTNAME* and *HOME*, and *TERM* with a terminal, unless they are set already.
+
+*Capabilities*
+	AUDIT_WRITE, CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, NET_BIND_SERVICE, NET_RAW,
+	SETFCAP, SETGID, SETPCAP, SETUID and SYS_CHROOT.
+
+*Seccomp*
+	Refuses new namespaces, keyrings, io_uring, vsock, bpf, perf events, userfaultfd, NUMA
+	policies and a few obsolete calls. 32-bit x86 programs work, and x32 ones do not.
+
+*Limits*
+	1,048,576 open files, and no limit on processes.
+
+A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
+no filter.
 
 # ENVIRONMENT
 

@@ -21,11 +21,15 @@ Here they are long, and come before the operands.
 	*--env-file*, *--user* and *--workdir*. The standard streams are passed to the VM's
 	runner, which reads and writes them itself.
 
-*list* [*--all*] [*--pid* _PID_] [*--quiet* | *--json*]
-	*fcvm ls*. It also removes what killed programs left in the store.
+*list* [_option_...]
+	*fcvm ls*, with *--all*, *--pid*, *--filter*, *--last*, *--quiet*, *--no-trunc*, *--json*
+	and *--format*. It also removes what killed programs left in the store.
 
-*inspect* _VM_...
+*inspect* [*--format* _TEMPLATE_] _VM_...
 	*fcvm inspect*.
+
+*stats* [*--no-stream*] [*--json*] [_VM_...]
+	*fcvm stats*.
 
 *logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] _VM_
 	*fcvm logs*.

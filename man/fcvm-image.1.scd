@@ -22,6 +22,10 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 
 # COMMANDS
 
+*pull* [*--authfile* _FILE_] [*--cert-dir* _DIR_] [*--insecure*] [*--quiet*] _IMAGE_
+	Add an image from a registry, and print its id. *--insecure* accepts any certificate,
+	and plain HTTP. *--quiet* shows no progress on a terminal.
+
 *load* [*--only* _NAME_] [_FILE_]
 	Add the images in an archive of *docker save*, *podman save* or *skopeo copy*, or in
 	an OCI layout directory. A compressed or piped archive is first copied into the
@@ -39,8 +43,14 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *list* [*--quiet* | *--json*]
 	*fcvm images*.
 
+*tag* _IMAGE_ _NAME_
+	*fcvm tag*.
+
 *remove* _IMAGE_...
 	*fcvm rmi*.
+
+*prune* [*--all*]
+	*fcvm prune*.
 
 *guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... *--tools* _DIR_ _KEY_
 	For set-up: make _guests/KEY_ in the store, with the kernel as an ELF file and an
@@ -50,6 +60,42 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *download* [*--sha256* _DIGEST_] _URL_
 	For set-up: write a file of up to 4 GiB to standard output, and fail if its digest
 	differs.
+
+# REGISTRIES
+
+Manifests may be OCI's or Docker's schema 2, with SHA-256 digests. From an index, the
+plainest linux/amd64 image is taken. Four layers download at once, and each is applied
+while the next arrive.
+
+## Logins
+
+Logins are read from *--authfile* or *REGISTRY_AUTH_FILE* alone, or else from the first of
+these that has one:
+
+. _$XDG_RUNTIME_DIR/containers/auth.json_, or _/run/containers/UID/auth.json_
+. _$XDG_CONFIG_HOME/containers/auth.json_, or the same in _~/.config_
+. _$DOCKER_CONFIG/config.json_, or the same in _~/.docker_
+
+In each, the registry's *credHelpers* entry comes before *credsStore*, and both before
+*auths*, where the longest key that fits the repository wins. A helper that has no login
+or fails does not stop the pull of a public image. Basic and token authentication work,
+as do identity tokens. A token is renewed when the registry refuses it. No login follows
+a redirect to another origin.
+
+## Connections
+
+HTTPS is required, except for a registry on loopback or with *--insecure*. Further
+authorities (_\*.crt_) and a client certificate (_\*.cert_ with _\*.key_) are read from
+*--cert-dir*, or from the first of _~/.config/containers/certs.d_,
+_/etc/containers/certs.d_ and _/etc/docker/certs.d_ that has a directory named as the
+registry. *SSL_CERT_FILE* and *SSL_CERT_DIR* replace the system's authorities.
+
+*https_proxy*, *http_proxy* and *no_proxy* apply in either case. Loopback is never proxied.
+
+A broken connection, 60 seconds of silence, and the statuses 408, 429 and 5xx are tried
+again, and a download resumes where it stopped. It gives up after five tries in a row
+that bring nothing new. It waits as *Retry-After* says, and fails at once if that is over
+two minutes.
 
 # LIMITS
 
@@ -69,6 +115,8 @@ An image past one of these is refused, and nothing is stored.
 :  16 MiB
 |  Depth of indexes
 :  8
+|  Redirects of one request
+:  10
 |  Members of an archive
 :  100,000
 

@@ -61,6 +61,15 @@ numbers in parentheses are types and tags.
 *THAW* (36), from the host
 	_time_ (14). Sent after the greetings that follow a save.
 
+*CHECK_HEALTH* (37), from the host
+	A TCP _port_ (18) on the guest's loopback, and the HTTP _request_ (19) to send there.
+	The agent sends *HEALTH* (38) with _healthy_ (20) at each change, and in each new
+	session once the check has passed.
+
+*MEASURE* (39), from the host
+	The agent answers *USAGE* (40): the container's _CPU time_ in microseconds (21),
+	_memory_ (22), _memory limit_ (23) and _tasks_ (24).
+
 ## Processes
 
 Channel 1 is the workload, and the host numbers further processes upwards. In a new
@@ -70,7 +79,8 @@ channels.
 *START* (16), from the host
 	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
 	_rows_ (8) and _columns_ (9). The flags are 1 for input, 2 for a terminal, 4 for
-	beside the container, 8 for detached, and 16 for privileged.
+	beside the container, 8 for detached, 16 for privileged, 32 for under an init, and
+	64 for an applet of the guest's busybox, run among the container's files.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.
@@ -105,7 +115,10 @@ carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields
 *START* (16)
 	With three descriptors, which the runner reads and writes. SIGNAL and RESIZE may
 	follow. The answer comes when all output is written. Closing the connection hangs
-	up on the process.
+	up on the process. *DETACH* (71) leaves it running unheard, and is answered at once.
+
+*MEASURE* (39)
+	The answer has the fields of USAGE.
 
 *SNAPSHOT* (64)
 	With the descriptor of an empty directory in the store, which the runner fills.

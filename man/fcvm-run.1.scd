@@ -13,7 +13,8 @@ fcvm-run - start or restore one microVM and supervise it
 
 *fcvm-run* is the one process that lives as long as a VM. It starts the VMM, talks to
 the guest's agent, keeps the VM's record and log, and serves *fcvm-ctl*(1). It stays
-in the foreground. However it ends, the kernel kills its VMM.
+in the foreground. However it ends, the kernel kills its VMM. With both *--interactive*
+and *--tty* it forks first, so that the user can detach; the child is then the runner.
 
 With *--image* it boots a VM, and _command_ replaces the image's command. With
 *--snapshot* it starts a clone; if there is a _command_, it runs that in the clone and
@@ -22,12 +23,10 @@ ends with it.
 # OPTIONS
 
 These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
-*--rootfs-size*, *--entrypoint*, *--privileged*, *--timeout*, *--rm*, *--interactive*,
+*--rootfs-size*, *--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
+*--health-check*, *--timeout*, *--rm*, *--interactive*,
 *--tty*, *--env-file*, *--user* and *--workdir*. *--env* is its *-e*, and *--env-list* its
-*--env*.
-
-*--command-line* _STRING_
-	The command as one string, read as *fcvm snapshot run --exec* reads it.
+*--env*. *--command-line* is its *--cmd*, and *--no-sig-proxy* its *--sig-proxy=false*.
 
 *--detach*
 	Start a new session, and send the workload's output to the log alone. Once the VM

@@ -69,7 +69,8 @@ _vms/NAME/log.N_
 	*starting*, *running* or *exited*.
 
 *health_status*
-	*unknown*, *healthy* once the workload has started, or *stopped*.
+	*unknown* until the workload has started; then *starting*, *healthy* or *unhealthy*, as
+	*--health-check* in *fcvm*(1) describes; at the end, *stopped*.
 
 *exit_code*, *exit_reason*, *error*
 	Null until the end. The reason is *exit* for the workload's own status, *oom*,
@@ -83,7 +84,7 @@ _vms/NAME/log.N_
 
 *config*
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
-	*stop_signal*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
+	*init*, *stop_signal*, *health_check*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *nic*, *snapshot_name*,
 	*network_mode*, *port_mappings*, and *network* with *guest_ip*, *host_ip* and
 	*loopback_ip*. The environment is not recorded, since it may hold secrets.

@@ -16,8 +16,8 @@ daemon. It uses Firecracker where KVM works, and otherwise QEMU. Without KVM,
 QEMU emulates the CPU, which is slow and is not a security boundary.
 
 Options are spelled as in Docker. An unknown option is refused. A _VM_ is a
-name, or at least four digits of an id. An _IMAGE_ is a name, or at least four
-digits of an id. Names of VMs and snapshots have up to 128 letters, digits, "\_",
+name, or at least four digits of an id, and so is an _IMAGE_ in the store.
+Names of VMs and snapshots have up to 128 letters, digits, "\_",
 "." and "-", and start with a letter or digit.
 
 # SETTING UP
@@ -61,6 +61,36 @@ objects with *name*, *state*, *detail* and *fix*.
 
 # IMAGES
 
+## fcvm pull [OPTION...] IMAGE
+
+Adds an image and prints its id. *run* does this for an image that the store lacks,
+and makes no request for one that it has. _IMAGE_ is one of:
+
+[_REGISTRY_/]_NAME_[:_TAG_|@_DIGEST_]
+	From a registry, by default Docker Hub. *fcvm-image*(1) covers logins,
+	certificates, proxies and retries. "docker://" may come first.
+
+*localhost/*_NAME_[:_TAG_]
+	From the local Podman store, or else from Docker's.
+
+*oci-archive:*_FILE_[:_NAME_], *docker-archive:*_FILE_[:_NAME_], *oci:*_DIR_[:_NAME_]
+	From an archive or an OCI layout. _NAME_ chooses among several images.
+
+*--authfile* _FILE_
+	Take registry logins from this file alone.
+
+*--cert-dir* _DIR_
+	Trust the certificates in this directory.
+
+*--tls-verify=false*
+	Accept any certificate, and plain HTTP.
+
+*--platform* *linux/amd64*
+	The only platform.
+
+*-q*, *--quiet*
+	Show no progress. It is shown only on a terminal.
+
 ## fcvm load [-i FILE]
 
 Adds the images in an OCI or Docker archive, compressed or not, from standard
@@ -74,6 +104,16 @@ Makes an image from a tar of a root file system, and prints its id.
 
 Lists images: as a table, as ids with *-q*, *--quiet*, or with *--json* as an
 array of objects with *id*, *names*, *created_at* and *size_bytes*.
+
+## fcvm tag IMAGE NAME
+
+Gives an image another name.
+
+## fcvm prune [-a]
+
+Removes the images that have no tag and that no VM or snapshot uses. *-a*, *--all*
+removes unused ones with tags too, but for *fcvm:busybox*. It never asks, so *-f*,
+*--force* changes nothing.
 
 ## fcvm rmi IMAGE...
 
@@ -92,6 +132,9 @@ run* is the same.
 Signals are passed on to the workload. It is PID 1 and so ignores those that it
 has no handler for; the third SIGINT or SIGTERM ends the VM.
 
+*--pull* *missing*|*always*|*never*
+	When to get the image. The default is *missing*. The options of *pull* apply.
+
 *--name* _NAME_
 	The VM's name. The default is "vm-" and its short id.
 
@@ -108,8 +151,33 @@ has no handler for; the third SIGINT or SIGTERM ends the VM.
 *--entrypoint* _PROGRAM_
 	Replace the image's entrypoint, and drop its command.
 
+*--cmd* _STRING_
+	The command as one string. Plain words and quotes need no shell in the image;
+	anything else is run by _/bin/sh -c_.
+
+*--init*
+	Run the workload under a PID 1 that passes signals on and reaps orphans.
+
+*--stop-signal* _SIGNAL_
+	Replace the image's stop signal.
+
+*-l*, *--label* _KEY_[=_VALUE_]
+	Add a label to those of the image, in the VM's record.
+
+*--health-check* _URL_
+	The VM's health is *starting* until an HTTP GET of _URL_ gives 2xx or 3xx, and
+	then *healthy*. The request is made in the guest, to its loopback address, with
+	the URL's host in the Host header: at first up to 20 times a second, slowing to
+	once, and every 5 seconds while it passes. Three failures in a row after that
+	make it *unhealthy*. Without this option a VM is healthy once its workload has
+	started. Clones keep the check.
+
+*--sig-proxy=false*
+	Let a signal end the VM, and pass none on.
+
 *--cpus*, *--cpu* _COUNT_
-	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up.
+	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up. Emulated
+	ones share one thread of the host.
 
 *--mem* _MIB_, *-m*, *--memory* _SIZE_
 	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
@@ -120,11 +188,12 @@ has no handler for; the third SIGINT or SIGTERM ends the VM.
 	is written takes space.
 
 *--privileged*
-	Give the container all capabilities and devices of the guest. It gains nothing
-	on the host.
+	Give the container all capabilities and devices of the guest, and no seccomp
+	filter. It gains nothing on the host. *fcvm-agent*(1) describes the default.
 
 *--timeout* _DURATION_
-	Kill the workload after this long: seconds, or for example 500ms or 1h30m.
+	Kill the workload after this long: seconds, or for example 500ms or 1h30m. The
+	status is then 137, and the record's *exit_reason* is *timeout*.
 
 *--vmm* *firecracker*|*qemu*
 	Use this VMM or fail.
@@ -141,7 +210,9 @@ These describe the process, here and in *exec* and *snapshot run*:
 	Pass standard input on. Otherwise the process reads nothing.
 
 *-t*, *--tty*
-	Give the process a terminal, which merges its standard error into its output.
+	Give the process a terminal, which merges its standard error into its output and
+	follows the size of the caller's. With *-i*, standard input must be a terminal. It
+	is in raw mode meanwhile, and Ctrl-P Ctrl-Q detaches and leaves the process running.
 
 *-e* _NAME_[=_VALUE_]
 	Set a variable. A bare name passes on the caller's value, if there is one.
@@ -151,7 +222,8 @@ These describe the process, here and in *exec* and *snapshot run*:
 
 *--env-file* _FILE_
 	Read variables, one a line, with no quoting or expansion. Lines that start with
-	"#" are comments. The file overrides the image, and *-e* overrides the file.
+	"#" are comments. It is UTF-8, with any line ends and perhaps a byte order mark.
+	The file overrides the image, and *-e* overrides the file.
 
 *-u*, *--user* _USER_[:_GROUP_]
 	Run as this user: a number, or a name in the container's _/etc/passwd_.
@@ -174,6 +246,11 @@ the command gets SIGHUP and its streams close. *--pid* is the *pid* of *fcvm ls*
 *-d*, *--detach*
 	Return once the command has started, and discard its output.
 
+## fcvm cp [-a] [-L] SOURCE TARGET
+
+Copies files into or out of a running container, with *-a*, *--archive* and *-L*,
+*--follow-link* as *fcvm-cp*(1) describes.
+
 ## fcvm ls [OPTION...]
 
 Lists running VMs, newest first. *fcvm ps* is the same.
@@ -187,12 +264,37 @@ Lists running VMs, newest first. *fcvm ps* is the same.
 *--pid* _PID_
 	Only the VM with this runner.
 
+*-f*, *--filter* _KEY_=_VALUE_
+	Only those that match: *id* (a prefix), *name* (a regular expression), *label*
+	(_KEY_ or _KEY_=_VALUE_), *status*, *health*, *exited* (a status) or *ancestor* (an
+	image's name). A VM must match every label, and one value of each other key.
+
+*-n*, *--last* _COUNT_; *-l*, *--latest*
+	Only the newest _COUNT_, or one, ended or not.
+
+*--no-trunc*
+	Print whole ids.
+
 *--json*
 	Print an array of their records, which *fcvm-store*(5) describes.
 
-## fcvm inspect VM...
+*--format* _TEMPLATE_
+	Print a line for each: its record for *json*, or else the text with each {{._field_}}
+	filled in. A field is a path in the record, such as .config.vcpu, or one of Docker's:
+	.ID, .Id, .Name, .Names, .Image, .Command, .Labels, .Created, .CreatedAt, .RunningFor,
+	.Status, .State; .State with .Status, .Running, .Pid, .ExitCode, .OOMKilled, .Error,
+	.StartedAt, .FinishedAt or .Health.Status; .Config with .Image, .Hostname, .Labels,
+	.User or .WorkingDir.
 
-Prints those VMs' records as an array.
+## fcvm inspect [-f TEMPLATE] VM...
+
+Prints those VMs' records as an array, or with *-f*, *--format* as *ls* does.
+
+## fcvm stats [--no-stream] [--json] [VM...]
+
+Shows each container's CPU, memory and processes as its guest counts them: every
+second, or once with *--no-stream*. *--json* prints arrays of objects with *vm_id*, *name*,
+*cpu_percent*, *cpu_time_us*, *memory_bytes*, *memory_limit_bytes*, *pids* and *sampled_ms*.
 
 ## fcvm logs [OPTION...] VM
 
@@ -246,13 +348,12 @@ the right time, fresh kernel entropy and its own host name. Commands that *exec*
 running in the source carry on with no input, and their output is discarded.
 
 With neither *-d* nor *--exec*, it stays in the foreground with the workload's further
-output. It takes *--name*, *-d*, *--rm*, *--hostname*, *--timeout*, *--vmm* and
-*--network* as *run* does.
+output. It takes *--name*, *-d*, *--rm*, *--hostname*, *--label*, *--timeout*,
+*--sig-proxy*, *--vmm* and *--network* as *run* does.
 
 *--exec* _STRING_
 	Run one command in the clone, print only its output, and end with its status.
-	Plain words and quotes need no shell in the image; anything else is run by
-	_/bin/sh -c_.
+	The string is read as that of *--cmd*.
 
 A clone needs the VMM and accelerator that took the snapshot, in the same
 _major_._minor_ release, and a CPU with the same features.
@@ -316,5 +417,5 @@ fcvm snapshot run --snapshot warm --exec 'wget -qO- 127.0.0.1/hostname'
 
 # SEE ALSO
 
-*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-agent*(1),
+*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-cp*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-agent*(1),
 *fcvm-store*(5), *fcvm-link*(7)

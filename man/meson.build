@@ -6,6 +6,7 @@ endif
 foreach page : [
   'fcvm.1',
   'fcvm-agent.1',
+  'fcvm-cp.1',
   'fcvm-ctl.1',
   'fcvm-image.1',
   'fcvm-net.1',

@@ -4,6 +4,11 @@ if not check.found()
 endif
 
 executable('floor', 'bench/floor.c')
+executable(
+  'lying-tool', 'tools/lying_tool.c',
+  link_args: '-static',
+  override_options: ['b_sanitize=none', 'b_pie=false'],
+)
 
 unit = executable(
   'unit',

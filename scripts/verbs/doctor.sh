@@ -5,6 +5,7 @@ Exit with 1 if VMs cannot run.
       --json                  Print an array of {name, state, detail, fix}"
 
 json=
+# shellcheck disable=SC2317 # parse calls it
 option() { [ "$flag" = --json ] && json=yes; }
 
 parse "$@"

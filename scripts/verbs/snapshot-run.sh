@@ -21,4 +21,5 @@ option() {
 parse "$@"
 need_operands 0 0 'no operand: the tag goes after --snapshot'
 [ "$has_snapshot" ] || die 'expected --snapshot TAG; `fcvm snapshots` lists them'
-start_vm
+set --
+start_vm "$@"

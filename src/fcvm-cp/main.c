@@ -112,7 +112,7 @@ static int run(char **operands, struct fcvm_error *err)
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_VM struct fcvm_vm source_vm = FCVM_VM_INIT;
 	FCVM_AUTO_VM struct fcvm_vm target_vm = FCVM_VM_INIT;
-	struct place source, target;
+	struct place source = { 0 }, target = { 0 };
 
 	signal(SIGPIPE, SIG_IGN);
 	int r = fcvm_store_open(&store, err);

@@ -95,7 +95,7 @@ static int run(char **command, struct fcvm_error *err)
 	FCVM_CLEANUP(release)
 	struct attachment attachment = { FCVM_CONTROL_INIT, .signals = -1,
 					 .keyboard = CLI_KEYBOARD_INIT };
-	struct fcvm_exit exit;
+	struct fcvm_exit exit = { 0 };
 
 	int r = describe_process(command, &process, err) ?: open_vm(vm_name, runner_pid, &vm, err);
 	if (r == 0)

@@ -31,7 +31,7 @@ static int64_t cpu_time_in(const cJSON *previous, const struct fcvm_vm *vm, int6
 static int sample_one(const char *name, const cJSON *previous, cJSON *rows, struct fcvm_error *err)
 {
 	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
-	struct fcvm_usage usage;
+	struct fcvm_usage usage = { 0 };
 	int64_t then_ms = 0;
 
 	int r = open_vm(name, 0, &vm, err) ?: fcvm_vm_usage(&vm, &usage, err);

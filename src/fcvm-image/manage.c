@@ -63,7 +63,7 @@ static int remove_one(const char *wanted, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_LIST struct fcvm_list untagged = { 0 };
-	char deleted[FCVM_DIGEST_LENGTH + 1];
+	char deleted[FCVM_DIGEST_LENGTH + 1] = "";
 
 	int r = open_store(&store, err)
 			?: fcvm_image_remove(&store, wanted, &untagged, deleted, err);

@@ -62,10 +62,10 @@ int tree_add_hard_link(struct tree *tree, const char *path, const char *target,
 		       struct fcvm_error *err);
 
 /*
- * Removes what earlier layers put at `name` in `directory` or, if `name` is NULL, anywhere in it.
- * What the current layer put there stays, whether it came before this call or comes after.
+ * Removes what earlier layers put at `name` in the directory `path` or, if `name` is NULL, anywhere
+ * in it. What the current layer put there stays, whether it came before this call or comes after.
  */
-int tree_hide(struct tree *tree, const char *directory, const char *name, struct fcvm_error *err);
+int tree_hide(struct tree *tree, const char *path, const char *name, struct fcvm_error *err);
 
 /* Appends a directory's entries, as pointers in the order of their names. */
 void tree_list(const struct node *directory, struct fcvm_buffer *entries);

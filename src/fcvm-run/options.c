@@ -123,9 +123,8 @@ static int check_clone(struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL,
 				 "a clone either runs one command or is detached; use `fcvm exec` "
 				 "on a detached one");
-	if (options.command.count == 0 &&
-	    (process->env.count || process->env_from_files.count || process->user ||
-	     process->directory || process->terminal))
+	if (options.command.count == 0 && (process->env.count || process->env_from_files.count ||
+					   process->user || process->directory))
 		return fcvm_fail(err, -EINVAL,
 				 "a clone's workload is running already; these options need a "
 				 "command to execute");

@@ -125,6 +125,13 @@ static int plan_clone(const struct fcvm_store *store, struct plan *plan, struct 
 	if (r < 0)
 		return fcvm_fail_within(err, r, "snapshot %s", options.snapshot);
 	fcvm_list_extend(&plan->process.argv, &options.command);
+	/* With no command, the process is the workload, which has a terminal or not already. */
+	if (options.command.count == 0 && fcvm_json_flag(plan->config, "tty"))
+		plan->process.flags |= FCVM_PROCESS_TERMINAL;
+	else if (options.command.count == 0 && options.process.terminal)
+		return fcvm_fail(err, -EINVAL,
+				 "the workload of snapshot %s has no terminal; drop -t",
+				 options.snapshot);
 	return cli_process_apply(&options.process, !options.detach, &plan->process, err);
 }
 

@@ -307,7 +307,9 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 	struct runner runner = {
 		.store = store,
 		.plan = plan,
-		.caller = { (int)options.ready_fd, leash },
+		.caller = { (int)options.ready_fd, leash,
+			    .missed_resize = plan->is_clone && plan->is_attached &&
+					     (plan->process.flags & FCVM_PROCESS_TERMINAL) },
 		.health = *fcvm_json_text(plan->config, "health_check") ? "starting" : "healthy",
 		.health_deadline_ms = FCVM_NEVER,
 		.home = HOME_INIT,

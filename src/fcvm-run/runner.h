@@ -107,7 +107,9 @@ void caller_announce_failure(int ready_fd, int status);
 
 /* guest.c: what the agent says. */
 int guest_link_init(struct runner *runner, struct fcvm_error *err);
-void guest_connect(void *runner, short events);
+
+/* A loop handler, whose object is the runner. */
+void guest_connect(void *object, short events);
 
 /* sessions.c */
 

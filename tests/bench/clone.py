@@ -30,9 +30,7 @@ def prepare_floor(directory, config, kernel_arguments):
         subprocess.run(["cp", STORE / "snapshots/busybox" / disk, directory], check=True)
     (directory / "init").write_text(FLOOR_INIT)
     (directory / "init").chmod(0o755)
-    init = subprocess.check_output(
-        "echo init | busybox cpio -o -H newc", shell=True, cwd=directory
-    )
+    init = subprocess.check_output("echo init | busybox cpio -o -H newc", shell=True, cwd=directory)
     (directory / "initramfs").write_bytes((STORE / "guest/initramfs").read_bytes() + init)
 
     vmm = config["hypervisor"]

@@ -34,9 +34,7 @@ def interleave(rounds, *measurements):
     for measure in measurements:
         measure()
     results = [[measure() for measure in measurements] for _ in range(rounds)]
-    return [
-        [statistics.median(column) for column in zip(*samples)] for samples in zip(*results)
-    ]
+    return [[statistics.median(column) for column in zip(*samples)] for samples in zip(*results)]
 
 
 def report(what, value, unit, at_most=None, at_least=None):

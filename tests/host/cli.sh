@@ -8,8 +8,8 @@ test_missing_things_are_named() {
 	refused 'no VM nothing' fcvm exec nothing true
 	refused 'no VM nothing' fcvm snapshot create nothing --tag t
 	refused 'no running VM has pid 1' fcvm exec --pid 1 true
-	refused 'no image localhost/nothing' fcvm run localhost/nothing
-	refused 'no image localhost/nothing' fcvm run -d localhost/nothing
+	refused 'no image localhost/nothing' fcvm run --pull never localhost/nothing
+	refused 'no image localhost/nothing' fcvm run -d --pull never localhost/nothing
 	refused 'No such file' fcvm load -i nothing.tar
 	refused 'FCVM_QEMU_BIN names nothing' env FCVM_QEMU_BIN=nothing fcvm run fcvm:busybox
 	rm "$FCVM_BASE_DIR/guest"

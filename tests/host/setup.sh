@@ -6,7 +6,7 @@ serve() {
 	kernel_sha256=$(sha256sum <www/kernel.deb | cut -d ' ' -f 1)
 	start_server serve_files.py www
 	url=http://127.0.0.1:$port
-	export no_proxy=127.0.0.1 FCVM_FIRECRACKER_URL="$url/absent.tgz"
+	export FCVM_FIRECRACKER_URL="$url/absent.tgz"
 }
 
 # A release archive whose program only says its name, and a PATH that has no other.
@@ -39,7 +39,7 @@ test_from_nothing_then_from_the_cache() {
 
 test_run_sets_up_first_from_debians_own_package() {
 	FCVM_BASE_DIR=$PWD/fresh
-	export FCVM_FIRECRACKER_URL=http://127.0.0.1:1/
+	export FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ https_proxy="$own_https_proxy"
 	exits 0 fcvm run --setup fcvm:busybox echo hello
 	equal "$(cat out)" hello
 }

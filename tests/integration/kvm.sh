@@ -23,7 +23,7 @@ test_setup_gets_firecracker_where_kvm_works() {
 	unset FCVM_VMM FCVM_FIRECRACKER_BIN
 	PATH=$TEST_PREFIX/bin:/usr/bin:/bin
 	! command -v firecracker || skip 'Firecracker is installed in /usr/bin'
-	export no_proxy=127.0.0.1 FCVM_BOOT_TIMEOUT=120
+	export FCVM_BOOT_TIMEOUT=120
 
 	# Until the download succeeds, QEMU has KVM to itself.
 	exits 0 env FCVM_FIRECRACKER_URL="http://127.0.0.1:$port/absent.tgz" fcvm setup

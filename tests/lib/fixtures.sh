@@ -1,5 +1,8 @@
 # Images made from Debian's packages, kept in $fixtures from one run to the next.
 
+# shellcheck source=tests/lib/differential.sh
+. "$tests/lib/differential.sh"
+
 # debian_root NAME PACKAGE,...: makes $fixtures/NAME.root.tar, unless it is there with these packages.
 debian_root() {
 	[ "$(cat "$fixtures/$1.packages" 2>/dev/null)" != "$2" ] || return 0
@@ -16,8 +19,10 @@ debian_root() {
 # Podman with a store of its own.
 private_podman() {
 	as_root env CONTAINERS_CONF="$tests/lib/containers.conf" podman --root "$fixtures/podman" \
-		--runroot "/tmp/fcvm-podman-$(id -u)" --storage-driver vfs "$@"
+		--runroot "/tmp/fcvm-podman-$$" --tmpdir "/tmp/fcvm-podman-$$/tmp" --storage-driver vfs "$@"
 }
+
+forget_podman() { [ ! -e "$fixtures/podman" ] || as_root rm -rf "$fixtures/podman" "/tmp/fcvm-podman-$$"; }
 
 # debian_image NAME PACKAGE,... CHANGE...: has Podman save localhost/NAME as shipped/NAME.tar.
 debian_image() {
@@ -39,23 +44,71 @@ nginx_image() {
 	debian_image nginx nginx-light,curl 'CMD ["nginx", "-g", "daemon off;"]' 'STOPSIGNAL SIGQUIT'
 }
 
+# download_package NAME FILE
+download_package() {
+	(cd "$fixtures" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1")
+	mv "$fixtures/$1"_*.deb "$2"
+}
+
 # The Debian package of the guest kernel, so that each store is set up without a download.
 kernel_package() {
 	package=$(LC_ALL=C apt-cache depends linux-image-6.12-cloud-amd64 linux-image-cloud-amd64 2>/dev/null |
 		sed -n 's/^ *Depends: //p' | sort -V | tail -n 1)
 	[ "$(cat "$fixtures/kernel.name" 2>/dev/null)" != "$package" ] || return 0
-	(cd "$fixtures" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package")
-	mv "$fixtures/$package"_*.deb "$fixtures/shipped/kernel.deb"
+	download_package "$package" "$fixtures/shipped/kernel.deb"
 	echo "$package" >"$fixtures/kernel.name"
+}
+
+# Unpacked and not installed, since the package would start a service.
+registry_program() {
+	[ ! -d "$fixtures/shipped/registry" ] || return 0
+	download_package docker-registry "$fixtures/registry.deb"
+	dpkg-deb -x "$fixtures/registry.deb" "$fixtures/shipped/registry"
+}
+
+# Records one case of the differential suite. Podman is given Docker's capabilities.
+same() {
+	recorded=$fixtures/shipped/podman/$1 status=0
+	shift
+	differential_input | private_podman run --rm --pull never --network none --cap-add AUDIT_WRITE,NET_RAW "$@" \
+		>"$recorded.out" 2>"$recorded.err" || status=$?
+	echo "$status" >"$recorded.status"
+}
+
+# record_podman IMAGE
+record_podman() {
+	done_file=$fixtures/shipped/podman/$1.done
+	inputs=$(cat "$tests/lib/differential.sh" "$fixtures/shipped/$1.tar" | cksum)
+	[ "$(cat "$done_file" 2>/dev/null)" != "$inputs" ] || return 0
+	echo "Recording what Podman does with $1" >&2
+	mkdir -p "$fixtures/shipped/podman"
+	rm -f "$done_file"
+	{
+		private_podman load --quiet <"$fixtures/shipped/$1.tar" &&
+			private_podman run --rm --network none --entrypoint /bin/true "$1"
+	} >"$fixtures/podman.log" 2>&1 || return 0
+	"cases_$1"
+	private_podman rmi --all --force >/dev/null
+	echo "$inputs" >"$done_file"
 }
 
 # What the suites need goes in shipped/, which is also copied into the outer VM.
 make_fixtures() {
 	mkdir -p "$fixtures/shipped"
+	forget_podman
 	kernel_package
 	nginx_image
-	cp "$build/test/tests/floor" "$fixtures/shipped/"
+	registry_program
+	cp "$build/test/tests/floor" "$build/test/tests/lying-tool" "$fixtures/shipped/"
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
+	if [ "$TEST_SLOW" ]; then
+		debian_image postgres postgresql 'USER postgres'
+		debian_image python python3 'CMD ["python3"]'
+	fi
+	for image in configured layered nginx ${TEST_SLOW:+postgres python}; do
+		record_podman "$image"
+	done
+	forget_podman
 	# With this URL, a machine that has KVM and no Firecracker downloads nothing.
 	FCVM_BASE_DIR=$fixtures/shipped/store FCVM_VMM=qemu FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ \
 		"$prefix/bin/fcvm" setup --quiet --kernel-package "$fixtures/shipped/kernel.deb"

@@ -2,6 +2,16 @@
 
 fixtures=$TEST_FIXTURES
 
+# No test reads the user's logins or engines, or reaches a registry that is not its own.
+isolate_from_user() {
+	own_https_proxy=${https_proxy-}
+	unset DOCKER_CONFIG REGISTRY_AUTH_FILE XDG_CONFIG_HOME SSL_CERT_FILE NO_PROXY
+	lines '[storage]' 'driver = "vfs"' "graphroot = \"$PWD/podman\"" "runroot = \"$PWD/podman-run\"" >storage.conf
+	export HOME="$PWD/home" XDG_RUNTIME_DIR="$PWD/run" DOCKER_HOST="unix://$PWD/no-docker" \
+		CONTAINERS_STORAGE_CONF="$PWD/storage.conf" CONTAINERS_CONF="$tests/lib/containers.conf" \
+		https_proxy=http://127.0.0.1:1 no_proxy=127.0.0.1
+}
+
 # A running busybox VM, quickly.
 start_idle() { fcvm snapshot run --snapshot idle -d --name "$1" >/dev/null; }
 
@@ -65,6 +75,7 @@ start_server() {
 	server=$1
 	shift
 	rm -f port && mkfifo port
+	# shellcheck disable=SC2094 # it is a FIFO
 	python3 "$tests/tools/$server" "$@" >port &
 	helpers="$helpers $!"
 	read -r port <port

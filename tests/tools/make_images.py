@@ -91,7 +91,8 @@ def layered(name):
         file("3", "plain\n"),
     )
     layers = [BASE, lower, upper, special]
-    return oci_archive(name, layers, methods=["gzip", "gzip", "zstd", None], Cmd=["sh"])
+    methods = ["gzip", "gzip", "zstd", None]
+    return oci_archive(name, layers, methods=methods, Cmd=["sh"], Env=["PATH=/bin"])
 
 
 @image
@@ -113,6 +114,16 @@ def multi_platform(name):
         oci.for_platform(absent, "arm64"),
         oci.for_platform(absent, "unknown", "unknown"),
         oci.for_platform(layout.add_image([SMALL]), "amd64"),
+    ]
+    return layout.archive(oci.named(layout.add_document(oci.INDEX, manifests=entries), name))
+
+
+@image
+def two_platforms(name):
+    layout = oci.Layout()
+    entries = [
+        oci.for_platform(layout.add_image([SMALL], architecture=architecture), architecture)
+        for architecture in ("arm64", "amd64")
     ]
     return layout.archive(oci.named(layout.add_document(oci.INDEX, manifests=entries), name))
 

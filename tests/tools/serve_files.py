@@ -1,41 +1,25 @@
-"""Usage: serve_files.py DIRECTORY. Serves it on loopback, and prints the port.
+"""Usage: serve_files.py DIRECTORY. /moved/NAME redirects, and /stall/NAME hangs half way."""
 
-Each path that is asked for is added to the file "requests". /stall/NAME sends half and then hangs.
-"""
-
-import http.server
 import sys
 import threading
 from pathlib import Path
 
+import serving
 
-class Handler(http.server.BaseHTTPRequestHandler):
+
+class Files(serving.Handler):
     def do_GET(self):
-        with open("requests", "a") as log:
-            print(self.path, file=log)
+        self.note(self.path)
         path = Path(sys.argv[1], Path(self.path).name)
         if self.path.startswith("/moved/"):
-            self.send_response(302)
-            self.send_header("Location", "/" + path.name)
-            self.end_headers()
-        elif path.is_file():
-            self.send_file(path.read_bytes())
-        else:
-            self.send_error(404)
-
-    def send_file(self, data):
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        if self.path.startswith("/stall/"):
-            self.wfile.write(data[: len(data) // 2])
+            self.answer(302, Location="/" + path.name)
+        elif not path.is_file():
+            self.answer(404)
+        elif self.path.startswith("/stall/"):
+            self.answer(200, path.read_bytes(), send_only=path.stat().st_size // 2)
             threading.Event().wait()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
+        else:
+            self.answer(200, path.read_bytes())
 
 
-server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-print(server.server_port, flush=True)
-server.serve_forever()
+serving.serve(Files)

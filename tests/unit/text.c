@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "fcvm-image/login.h"
 #include "text/env.h"
 #include "text/format.h"
 #include "text/parse.h"
@@ -104,6 +105,12 @@ static int make_printable(const char *text, struct fcvm_list *out, struct fcvm_e
 	return 0;
 }
 
+static int parse_bearer(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	(void)error;
+	return login_parse_challenge(text, "Bearer", out) ? 0 : -ENOENT;
+}
+
 /* The pieces are expected joined by '|', and NULL means a refusal. */
 static const struct {
 	int (*parse)(const char *text, struct fcvm_list *out, struct fcvm_error *err);
@@ -141,6 +148,11 @@ static const struct {
 	{ parse_env_file, "A=1\rB=2\r", "A=1|B=2" },
 	{ parse_env_file, "FCVM_TEST_UNSET\n", "" },
 	{ parse_env_file, "export A=1\n", NULL },
+	{ parse_bearer, "Bearer realm=\"a\",scope=\"b:pull,push\"", "realm=a|scope=b:pull,push" },
+	{ parse_bearer, "Basic realm=x, bearer REALM = \"q\\\"\" , s=t, Other u=v",
+	  "realm=q\"|s=t" },
+	{ parse_bearer, "Bearer realm=\"cut\\", "realm=cut\\" },
+	{ parse_bearer, "Basic realm=\"Bearer a=b\"", NULL },
 	{ make_printable, "a\tb\x1b[m\x7f\xc2\x9b\xff \xc3\xa9\xe2\x82\xac\xc0\x9b\xe2\x82",
 	  "a?b?[m???? \xc3\xa9\xe2\x82\xac????" },
 };

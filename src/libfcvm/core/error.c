@@ -43,7 +43,9 @@ void fcvm_error_prefix(struct fcvm_error *err, const char *format, ...)
 {
 	va_list args;
 
+	const struct fcvm_error cause = *err;
+
 	va_start(args, format);
-	compose(err, err->message, format, args);
+	compose(err, cause.message, format, args);
 	va_end(args);
 }

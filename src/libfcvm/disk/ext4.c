@@ -95,5 +95,7 @@ int fcvm_ext4_format(int fd, uint64_t bytes, struct fcvm_error *err)
 	};
 	FCVM_AUTO_EXT4 ext2_filsys fs = NULL;
 
-	return fcvm_ext4_create(fd, &plan, &fs, err) ?: fcvm_ext4_flush(fs, err);
+	int r = fcvm_ext4_create(fd, &plan, &fs, err);
+
+	return fs ? fcvm_ext4_flush(fs, err) : r;
 }

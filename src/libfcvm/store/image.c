@@ -109,7 +109,7 @@ int fcvm_image_open(const struct fcvm_store *store, const char *wanted, struct f
 		    struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *table = NULL;
-	struct match match;
+	struct match match = { 0 };
 
 	int r = load_names(store, &table, err);
 	if (r == 0)
@@ -232,7 +232,7 @@ int fcvm_image_remove(const struct fcvm_store *store, const char *wanted,
 {
 	FCVM_AUTO_JSON cJSON *table = NULL;
 	FCVM_AUTO_CLOSE int lock = fcvm_store_lock(store, FCVM_STORE_IMAGES, err);
-	struct match match;
+	struct match match = { 0 };
 
 	int r = lock < 0 ? lock : load_names(store, &table, err);
 	cJSON *names = fcvm_json_get(table, "names");

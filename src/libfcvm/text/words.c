@@ -24,9 +24,8 @@ static enum outcome take_word(const char **line, struct fcvm_buffer *word)
 			quote = '\0';
 		} else if (!quote && strchr("'\"", *next)) {
 			quote = *next;
-		} else if (quote != '\'' && strchr(quote ? EXPANSIONS : OPERATORS, *next)) {
-			return NEEDS_SHELL;
-		} else if (quote != '\'' && *next == '\\' && next[1] == '\n') {
+		} else if (quote != '\'' && (strchr(quote ? EXPANSIONS : OPERATORS, *next) ||
+					     (*next == '\\' && next[1] == '\n'))) {
 			return NEEDS_SHELL;
 		} else {
 			if (quote != '\'' && *next == '\\' && next[1] &&

@@ -109,10 +109,11 @@ int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const c
 	if (r < 0)
 		return r;
 
-	for (size_t i = 0; !driver; i++)
-		if (i + 1 == FCVM_COUNT(drivers) ||
-		    (!(drivers[i]->needs_kvm && kvm_problem) && is_installed(store, drivers[i])))
+	for (size_t i = 0; i < FCVM_COUNT(drivers) && !driver; i++)
+		if (!(drivers[i]->needs_kvm && kvm_problem) && is_installed(store, drivers[i]))
 			driver = drivers[i];
+	/* With none installed, the user is told to install the one that works anywhere. */
+	driver = driver ?: &fcvm_qemu_driver;
 	if (driver->needs_kvm && kvm_problem)
 		return fcvm_fail(err, -ENODEV,
 				 "%s needs KVM, but %s; see `fcvm doctor`, or use --vmm qemu",

@@ -12,8 +12,8 @@ struct fcvm_tail {
 /* Returns the end to write to. */
 int fcvm_tail_open(struct fcvm_tail *tail);
 
-/* Takes in what is waiting. Fits fcvm_loop_watch(). */
-void fcvm_tail_read(void *tail, short events);
+/* Takes in what is waiting. A loop handler, whose object is the tail. */
+void fcvm_tail_read(void *object, short events);
 
 /* Appends the last `count` lines that are not blank, made printable. */
 void fcvm_tail_lines(struct fcvm_tail *tail, size_t count, struct fcvm_list *lines);

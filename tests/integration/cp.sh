@@ -1,0 +1,92 @@
+# Copying files in and out.
+
+describe() { (cd "$1" && find . -printf '%p %y %m %n %l\n' | sort && find . -type f -exec cksum {} + | sort); }
+
+test_tree_goes_in_and_comes_back() { # short
+	long=$(printf '%0200d' 0)
+	mkdir -p "tree/$long" tree/empty
+	head -c 1M /dev/urandom >"tree/$long/$long"
+	echo odd >"tree/-é \"\$x
+"
+	install -m 750 /dev/null tree/program
+	ln tree/program tree/twin
+	ln -s ../nowhere tree/link
+	start_idle a
+	# The image has no tools of its own now.
+	fcvm exec a mv /bin /hidden
+	prints '' fcvm cp tree a:/copy
+	prints '' fcvm cp a:copy back
+	equal "$(describe back)" "$(describe tree)"
+}
+
+test_dockers_rules_for_what_goes_where() {
+	start_idle a
+	mkdir dir here && echo one >dir/file && ln -s dir/file link && echo two >./a:b
+	fcvm cp dir/file a:/tmp
+	fcvm cp ./a:b a:/tmp/file
+	fcvm cp dir/ a:/tmp/
+	fcvm cp dir/. a:/home
+	fcvm cp link a:/tmp/kept
+	fcvm cp -L link a:/tmp
+	prints "$(lines two one one one dir/file 0:0)" in_vm a \
+		'cd /tmp; cat file dir/file /home/file link; readlink kept; stat -c %u:%g file'
+	refused 'there is no directory a:/new/' fcvm cp dir/file a:/new/
+	refused 'a directory cannot replace it' fcvm cp dir a:/tmp/file
+	refused 'No such file or directory' fcvm cp dir/file a:/no/where
+	refused 'missing: No such file' fcvm cp missing a:/tmp
+
+	fcvm cp a:/tmp/dir here
+	fcvm cp a:/home/. here
+	fcvm cp -L a:/tmp/kept here/followed
+	fcvm cp a:/etc/hostname here/name
+	equal "$(cat here/dir/file here/file here/followed here/name)" "$(lines one one one "$(fcvm exec a hostname)")"
+	refused 'a:/missing: No such file' fcvm cp a:/missing here
+	refused 'exactly one' fcvm cp dir here
+}
+
+test_tar_streams_and_owners() {
+	start_idle a
+	mkdir dir && echo one >dir/file
+	tar -c --owner=12 --group=34 dir | fcvm cp - a:/tmp
+	prints 12:34 fcvm exec a stat -c %u:%g /tmp/dir/file
+	equal "$(fcvm cp a:/tmp/dir - | tar -xO dir/file)" one
+	refused 'no directory a:/new' fcvm cp - a:/new </dev/null
+
+	in_vm a 'chmod 4755 /tmp/dir/file'
+	fcvm cp a:/tmp/dir/file plain
+	equal "$(stat -c '%u %a' plain)" "$(id -u) 755"
+	if [ "$(id -u)" = 0 ]; then
+		fcvm cp -a a:/tmp/dir/file owned
+		fcvm cp -a owned a:/owned
+		prints 12:34 fcvm exec a stat -c %u:%g /owned
+	fi
+}
+
+# A guest whose tar has been replaced, and sends the archive at /tmp/evil.tar whatever is asked.
+test_guest_cannot_write_outside_the_target() {
+	start_idle a
+	fcvm exec a mkdir /wanted
+	python3 - "$tests/tools" "$PWD" <<-'END'
+		import sys
+		sys.path.insert(0, sys.argv[1])
+		from oci import *
+		top = directory("wanted")
+		for name, entries in {
+		    "sibling": [file("victim", "x")],
+		    "prefix": [file("wanted2", "x")],
+		    "dots": [file("wanted/../victim", "x")],
+		    "through-link": [symlink("wanted/l", sys.argv[2]), file("wanted/l/victim", "x")],
+		    "hard-link": [hard_link("wanted/h", "victim"), file("wanted/h", "x")],
+		    "link-then-hard": [symlink("wanted/l", ".."), hard_link("wanted/h", "wanted/l/victim")],
+		}.items():
+		    open(name + ".tar", "wb").write(tar(top, *entries))
+	END
+	echo untouched >victim
+	fcvm exec --vm -i a sh -c 'cat >/lying && chmod +x /lying && mv /lying /bin/busybox' <"$fixtures/lying-tool"
+	for archive in *.tar; do
+		fcvm exec -i a sh -c 'cat >/tmp/evil.tar' <"$archive"
+		rm -rf wanted
+		exits 125 fcvm cp a:/wanted .
+		equal "$(stat -c %h victim) $(cat victim) $(echo wanted*)" '1 untouched wanted'
+	done
+}

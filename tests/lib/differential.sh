@@ -1,0 +1,47 @@
+# Command lines that must give the same output and status under Podman and under fcvm.
+# Each `same NAME OPTION... IMAGE COMMAND...` is the arguments of a `run`, with a fixed input.
+
+cases_configured() {
+	same default configured
+	same entrypoint --entrypoint pwd configured
+	same user-and-environment -h box -e REPLACED=new -e EMPTY= --entrypoint /bin/sh -w /made/up configured -c \
+		'id; pwd; hi; env | grep -v -e ^container= -e ^TERM= | sort; hostname; umask; echo $$'
+	same user-and-group -u app:staff configured run 'id; echo $HOME; grep ^Cap /proc/self/status'
+	same unknown-user -u nosuch configured
+	same input -i configured run 'cat; cat >&2; echo to-stdout >/dev/stdout; exit 3'
+	same terminal -t configured run 'tty; echo err >&2; echo $TERM; test -t 0'
+	same not-found --entrypoint nosuch configured
+	same not-runnable --entrypoint /etc/passwd configured
+}
+
+cases_layered() {
+	same files layered sh -c 'find /d /was-* /kept /usr /names | sort; ls /gone; cat /1 /2 /3 /second
+		stat -c "%n %u:%g %a %h %F" /s /far /first /pipe /tmp; ls /many | wc -l'
+	same file-capability -u 1000 layered sh -c '/c/cat /proc/self/status | grep ^CapEff'
+	same confinement layered sh -c 'grep -E "^(Cap|Seccomp:|NoNewPrivs|Sig(Blk|Ign))" /proc/self/status; ls /dev
+		mknod /tmp/disk b 254 0; hostname other; mount -t tmpfs x /tmp; echo 1 >/proc/sys/vm/drop_caches
+		touch /sys/x; wc -c </proc/keys; df -k /dev/shm | tail -n 1 | tr -s " "; stat -c %a /dev/shm /dev/null
+		ls /proc/self/fd'
+	same pid-1-ignores-signals layered sh -c 'kill $$; echo survived'
+	same init-does-not --init layered sh -c 'kill $$; sleep 10'
+}
+
+cases_nginx() {
+	same nginx nginx sh -c 'nginx -t && nginx && curl -fsS localhost/ && getent hosts localhost >/dev/null &&
+		su -s /bin/sh -c id www-data && dpkg --verify nginx'
+}
+
+cases_postgres() {
+	same postgres postgres sh -ec 'PATH=$(echo /usr/lib/postgresql/*/bin):$PATH; export PGDATA=/tmp/db
+		initdb --no-sync >/dev/null; pg_ctl -s -l /tmp/log -o "-k /tmp" start
+		psql -h localhost -Atc "select current_user, sum(n) from generate_series(1, 100000) n"; pg_ctl -s stop'
+}
+
+cases_python() {
+	same python -i -u 1000 python python3 -c 'import multiprocessing as m, os, pty, socket, sys, threading
+m.Lock(); print(m.Pool(2).map(abs, [-1, -2]), sys.stdin.read(), os.getgid())
+t = threading.Thread(target=print, args=("thread",)); t.start(); t.join()
+print(os.ttyname(pty.openpty()[1]), socket.gethostbyname("localhost")); sys.exit("gone")'
+}
+
+differential_input() { printf 'one\r\ntwo\n\377'; }

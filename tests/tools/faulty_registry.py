@@ -1,0 +1,119 @@
+"""A registry with faults that a real one cannot be given. The repository names the fault."""
+
+import json
+import random
+import threading
+import time
+
+import oci
+import serving
+
+LAYOUT = oci.Layout()
+LAYERS = [oci.tar(oci.file(str(n), random.Random(n).randbytes(300000))) for n in range(3)]
+MANIFEST = LAYOUT.blobs[LAYOUT.add_image(LAYERS)["digest"]]
+all_layers_asked_for = threading.Barrier(len(LAYERS), timeout=30)
+state = {"token": 0, "not_before": None}
+
+
+class Storage(serving.Handler):
+    """Like presigned storage, it rejects a request that has a login."""
+
+    def do_GET(self):
+        self.note("storage", self.path, self.headers["Authorization"])
+        if self.path == "/phish":
+            self.answer(401, WWW_Authenticate=f'Bearer realm="{STORAGE}/token"')
+        elif self.headers["Authorization"]:
+            self.answer(400)
+        else:
+            self.answer(200, LAYOUT.blobs[self.path[1:]])
+
+
+class Registry(serving.Handler):
+    def do_GET(self):
+        self.note(self.path, self.headers["Range"])
+        if self.path.startswith("/token"):
+            self.note("login", self.headers["Authorization"])
+            return self.answer(200, json.dumps({"token": f"t{state['token']}"}).encode())
+        if self.headers["Authorization"] != f"Bearer t{state['token']}":
+            realm = f"http://{self.headers['Host']}/token"
+            return self.answer(401, WWW_Authenticate=f'Bearer realm="{realm}",service="a, b"')
+
+        _, _, fault, kind, name = self.path.split("/")
+        data = MANIFEST if kind == "manifests" else LAYOUT.blobs[name]
+        part = "manifest" if kind == "manifests" else "layer" if len(data) > 10000 else "config"
+        behave = getattr(self, f"{fault}_{part}".replace("-", "_"), None)
+        return behave(data) if behave else self.answer(200, data)
+
+    def send_rest(self, data, at_most=None):
+        first = int((self.headers["Range"] or "bytes=0-")[6:-1])
+        span = f"bytes {first}-{len(data) - 1}/{len(data)}"
+        self.answer(206 if first else 200, data[first:], at_most, Content_Range=span)
+
+    def expiring_config(self, data):
+        state["token"] += 1
+        self.answer(200, data)
+
+    def redirecting_layer(self, data):
+        self.answer(307, Location=f"{STORAGE}/{oci.digest(data)}")
+
+    def phishing_layer(self, _):
+        self.answer(307, Location=f"{STORAGE}/phish")
+
+    def circling_layer(self, _):
+        self.answer(307, Location=self.path)
+
+    def local_file_layer(self, _):
+        self.answer(307, Location="file:///etc/passwd")
+
+    def limited_manifest(self, _):
+        errors = {"errors": [{"code": "TOOMANYREQUESTS", "message": "quota \x1b[2J used"}]}
+        self.answer(429, json.dumps(errors).encode(), Retry_After="3600")
+
+    def busy_manifest(self, data):
+        if state["not_before"] is None:
+            state["not_before"] = time.monotonic() + 2
+            self.answer(503, Retry_After="2")
+        else:
+            self.answer(200 if time.monotonic() >= state["not_before"] else 400, data)
+
+    def broken_manifest(self, _):
+        self.answer(502)
+
+    def cutting_layer(self, data):
+        self.send_rest(data, 40000)
+
+    def rangeless_layer(self, data):
+        self.answer(200, data, None if self.headers["Range"] else 40000)
+
+    def stalling_layer(self, data):
+        self.answer(200, data, 40000)
+        threading.Event().wait()
+
+    def parallel_layer(self, data):
+        all_layers_asked_for.wait()
+        self.answer(200, data)
+
+    def wrong_layer_layer(self, data):
+        self.answer(200, data[:-1] + b"!")
+
+    def long_layer_layer(self, data):
+        self.answer(200, data * 2)
+
+    def wrong_config_config(self, data):
+        self.answer(200, data + b" ")
+
+    def wrong_manifest_manifest(self, data):
+        self.answer(200, data + b" ", Docker_Content_Digest=oci.digest(data))
+
+    def huge_manifest(self, _):
+        self.answer(200, b" " * (17 << 20))
+
+    def deep_manifest(self, _):
+        self.answer(200, b'{"a":' * 100000)
+
+    def retired_manifest(self, _):
+        self.answer(200, b'{"schemaVersion": 1, "fsLayers": []}')
+
+
+STORAGE = f"http://127.0.0.1:{serving.start(Storage)}"
+serving.serve(Registry)
