@@ -66,8 +66,8 @@ objects with *name*, *state*, *detail* and *fix*.
 Adds an image and prints its id. *run* does this for an image that the store lacks,
 and makes no request for one that it has. _IMAGE_ is one of:
 
-[_REGISTRY_/]_NAME_[:_TAG_|@_DIGEST_]
-	From a registry, by default Docker Hub. *fcvm-image*(1) covers logins,
+_NAME_[:_TAG_|@_DIGEST_]
+	From the registry that starts _NAME_, or else from Docker Hub. *fcvm-image*(1) covers logins,
 	certificates, proxies and retries. "docker://" may come first.
 
 *localhost/*_NAME_[:_TAG_]
@@ -373,7 +373,8 @@ Removes snapshots. Their clones carry on, and so do snapshots of those.
 	that crashed or did not come up, its last console lines follow.
 
 *126*, *127*
-	The command cannot be run, or was not found.
+	The command cannot be run, as when its user or directory does not exist; or it was
+	not found.
 
 *128*+_N_
 	Signal _N_ killed the command.

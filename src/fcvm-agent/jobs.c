@@ -94,7 +94,7 @@ int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 static void read_outcome(void *object, short events)
 {
 	struct job *job = object;
-	struct spawn_failure failure;
+	struct fcvm_error failure;
 	ssize_t count = read(job->outcome, &failure, sizeof(failure));
 
 	(void)events;
@@ -102,7 +102,7 @@ static void read_outcome(void *object, short events)
 		return;
 	fcvm_close(&job->outcome);
 	if (count == sizeof(failure)) {
-		job->exit.error = failure.error;
+		job->exit.error = failure;
 	} else if (job->channel.link) {
 		fcvm_link_send_fields(job->channel.link, FCVM_FRAME_STARTED, job->channel.id, NULL);
 		if (job->detached)

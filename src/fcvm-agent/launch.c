@@ -11,7 +11,6 @@
 #include "init.h"
 #include "privileges.h"
 #include "rootfs.h"
-#include "spawn.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -92,9 +91,7 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	const char *directory = process->directory ?: "/";
 	struct account account;
 
-	int r = enter_place(launch, err);
-	if (r == 0)
-		r = account_look_up(process->user ?: "", &account, err);
+	int r = account_look_up(process->user ?: "", &account, err);
 	if (r == 0)
 		r = connect_streams(launch, account.uid, err);
 	if (r < 0)
@@ -147,27 +144,35 @@ static int execute_tool(int busybox, const struct fcvm_process *process)
 	return fcvm_errno();
 }
 
-_Noreturn void launch_command(const struct launch *launch, int outcome_fd)
+/* Returns only if the command cannot be run, with the status for that. */
+static int try_launch(const struct launch *launch, struct fcvm_error *err)
 {
 	const char *command = launch->process->argv.items[0];
-	struct spawn_failure failure = { .status = FCVM_EXIT_FAILURE };
-
 	/* Opened while the guest's own root is still in reach. */
 	int busybox = launch->place == LAUNCH_TOOL ? open("/bin/busybox", O_PATH | O_CLOEXEC) : -1;
 	sigset_t none;
 
-	if (prepare(launch, &failure.error) == 0) {
-		sigemptyset(&none);
-		sigprocmask(SIG_SETMASK, &none, NULL);
-		int r = launch->place == LAUNCH_TOOL ? execute_tool(busybox, launch->process)
-						     : execute(launch->process);
+	if (enter_place(launch, err) < 0)
+		return FCVM_EXIT_FAILURE;
+	if (prepare(launch, err) < 0)
+		return FCVM_EXIT_CANNOT_RUN;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	int r = launch->place == LAUNCH_TOOL ? execute_tool(busybox, launch->process)
+					     : execute(launch->process);
 
-		failure.status = r == -ENOENT ? FCVM_EXIT_NOT_FOUND : FCVM_EXIT_CANNOT_RUN;
-		if (r == -ENOENT && !strchr(command, '/'))
-			fcvm_error_set(&failure.error, "%s: command not found in PATH", command);
-		else
-			fcvm_error_set_code(&failure.error, r, "cannot run %s", command);
-	}
-	fcvm_write_all(outcome_fd, &failure, sizeof(failure));
-	_exit(failure.status);
+	if (r == -ENOENT && !strchr(command, '/'))
+		fcvm_error_set(err, "%s: command not found in PATH", command);
+	else
+		fcvm_error_set_code(err, r, "cannot run %s", command);
+	return r == -ENOENT ? FCVM_EXIT_NOT_FOUND : FCVM_EXIT_CANNOT_RUN;
+}
+
+_Noreturn void launch_command(const struct launch *launch, int outcome_fd)
+{
+	struct fcvm_error err = { "" };
+	int status = try_launch(launch, &err);
+
+	fcvm_write_all(outcome_fd, &err, sizeof(err));
+	_exit(status);
 }

@@ -19,5 +19,5 @@ struct launch {
 	int terminal_number;		/* if not negative, it stands for all three */
 };
 
-/* If the command cannot run, writes a struct spawn_failure to `outcome_fd` and exits. */
+/* If the command cannot run, writes a struct fcvm_error to `outcome_fd` and exits. */
 _Noreturn void launch_command(const struct launch *launch, int outcome_fd);

@@ -10,13 +10,8 @@ struct spawned {
 	int streams[FCVM_STREAM_COUNT];
 	int terminal;
 
-	/* Gives EOF once the command runs, or else a struct spawn_failure. */
+	/* Gives EOF once the command runs, or else a struct fcvm_error. */
 	int outcome;
-};
-
-struct spawn_failure {
-	int status;
-	struct fcvm_error error;
 };
 
 /* Neither waits for the child, which the container may hold up. Both may change `process`. */

@@ -6,12 +6,16 @@ test_names_resolve_whatever_the_image_has() {
 	equal "$(cat out)" "$(lines 127.0.1.1 "$(printf '127.0.0.1\tlocalhost')" 'nameserver 10.0.2.3')"
 }
 
+test_working_directory_is_made() { prints /made/up fcvm run -w /made/up fcvm:busybox pwd; }
+
 test_users_by_number_and_unknown_ones() {
 	start_idle a
 	prints 'uid=4242 gid=0(root) groups=0(root) /' fcvm exec -u 4242 a sh -c 'echo $(id) $HOME'
 	prints '/root 1048576 unlimited' in_vm a 'echo $HOME $(ulimit -n) $(ulimit -u)'
-	refused 'no user "nosuch"' fcvm exec -u nosuch a true
-	refused 'enter the working directory /nowhere' fcvm exec -w /nowhere a true
+	exits 126 fcvm exec -u nosuch a true
+	contains "$(cat err)" 'no user "nosuch"'
+	exits 126 fcvm exec -w /nowhere a true
+	contains "$(cat err)" 'enter the working directory /nowhere'
 	refused 'is not an absolute path' fcvm exec -w relative a true
 }
 

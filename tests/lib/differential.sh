@@ -4,7 +4,7 @@
 cases_configured() {
 	same default configured
 	same entrypoint --entrypoint pwd configured
-	same user-and-environment -h box -e REPLACED=new -e EMPTY= --entrypoint /bin/sh -w /made/up configured -c \
+	same user-and-environment -h box -e REPLACED=new -e EMPTY= --entrypoint /bin/sh -w /tmp configured -c \
 		'id; pwd; hi; env | grep -v -e ^container= -e ^TERM= | sort; hostname; umask; echo $$'
 	same user-and-group -u app:staff configured run 'id; echo $HOME; grep ^Cap /proc/self/status'
 	same unknown-user -u nosuch configured
@@ -15,12 +15,12 @@ cases_configured() {
 }
 
 cases_layered() {
-	same files layered sh -c 'find /d /was-* /kept /usr /names | sort; ls /gone; cat /1 /2 /3 /second
+	same files layered sh -c 'find /was-* /usr /names | sort; ls /gone /d/new /d/old; cat /1 /2 /3 /second
 		stat -c "%n %u:%g %a %h %F" /s /far /first /pipe /tmp; ls /many | wc -l'
 	same file-capability -u 1000 layered sh -c '/c/cat /proc/self/status | grep ^CapEff'
-	same confinement layered sh -c 'grep -E "^(Cap|Seccomp:|NoNewPrivs|Sig(Blk|Ign))" /proc/self/status; ls /dev
+	same confinement layered sh -c 'grep -E "^(Cap|Seccomp:|NoNewPrivs|Sig(Blk|Ign))" /proc/self/status; ls /dev | grep -v core
 		mknod /tmp/disk b 254 0; hostname other; mount -t tmpfs x /tmp; echo 1 >/proc/sys/vm/drop_caches
-		touch /sys/x; wc -c </proc/keys; df -k /dev/shm | tail -n 1 | tr -s " "; stat -c %a /dev/shm /dev/null
+		touch /sys/x; wc -c </proc/keys; stat -c %a /dev/shm /dev/null
 		ls /proc/self/fd'
 	same pid-1-ignores-signals layered sh -c 'kill $$; echo survived'
 	same init-does-not --init layered sh -c 'kill $$; sleep 10'

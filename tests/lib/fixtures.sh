@@ -66,11 +66,11 @@ registry_program() {
 	dpkg-deb -x "$fixtures/registry.deb" "$fixtures/shipped/registry"
 }
 
-# Records one case of the differential suite. Podman is given Docker's capabilities.
+# Records one case of the differential suite. Only a privileged fcvm container has MKNOD.
 same() {
 	recorded=$fixtures/shipped/podman/$1 status=0
 	shift
-	differential_input | private_podman run --rm --pull never --network none --cap-add AUDIT_WRITE,NET_RAW "$@" \
+	differential_input | private_podman run --rm --pull never --network none --cap-drop MKNOD "$@" \
 		>"$recorded.out" 2>"$recorded.err" || status=$?
 	echo "$status" >"$recorded.status"
 }
