@@ -107,7 +107,9 @@ An image past one of these is refused, and nothing is stored.
 :  8,000,000
 |  Their contents, expanded
 :  256 GiB
-|  Their attributes and link targets
+|  One compressed layer or archive, expanded
+:  32 GiB + 100 times its size
+|  Attributes and link targets in all layers
 :  256 MiB
 |  Depth of directories
 :  2,048

@@ -15,7 +15,8 @@ fcvm - run OCI images in microVMs, snapshot them and clone them
 daemon. It uses Firecracker where KVM works, and otherwise QEMU. Without KVM,
 QEMU emulates the CPU, which is slow and is not a security boundary.
 
-Options are spelled as in Docker. An unknown option is refused. A _VM_ is a
+Options are spelled as in Docker, and a verb may follow *container* or *image* as it
+does there. An unknown option is refused. A _VM_ is a
 name, or at least four digits of an id, and so is an _IMAGE_ in the store.
 Names of VMs and snapshots have up to 128 letters, digits, "\_",
 "." and "-", and start with a letter or digit.

@@ -19,6 +19,7 @@ word_count=0
 passed=   # for the plumbing
 operands= # the user's
 operand_count=0
+last_operand=
 
 # Sets $reference to something that expands to the word $1.
 remember() {
@@ -92,7 +93,7 @@ parse() {
 		--*) take_long "$1" ;;
 		-?*) take_short "$1" ;;
 		*)
-			if [ "${last_operand-}" = 0 ]; then return; fi
+			if [ "$last_operand" = 0 ]; then return; fi
 			remember "$1"
 			operands=$operands$reference operand_count=$((operand_count + 1))
 			;;
@@ -100,7 +101,7 @@ parse() {
 		shift
 		parsed=$((parsed + 1))
 		if [ "$took_next" ]; then shift && parsed=$((parsed + 1)); fi
-		if [ "$operand_count" -gt 0 ] && [ "$operand_count" = "${last_operand-}" ]; then return; fi
+		if [ "$operand_count" -gt 0 ] && [ "$operand_count" = "$last_operand" ]; then return; fi
 	done
 }
 
@@ -109,6 +110,12 @@ need_operands() {
 	if [ "$operand_count" -lt "$1" ] || [ "$operand_count" -gt "${2:-$operand_count}" ]; then
 		die "expected $3; see \`fcvm $(echo "$verb" | tr - ' ') --help\`"
 	fi
+}
+
+# Becomes a program, with the environment that the caller gave.
+become() {
+	eval "$fcvm_caller_environment"
+	exec "$@"
 }
 
 # Becomes PROGRAM [COMMAND], with the passed options and the operands.

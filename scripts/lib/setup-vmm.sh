@@ -16,6 +16,8 @@ unpack_firecracker() {
 # The user's own Firecracker comes first. One that an earlier set-up downloaded is kept if it is the
 # pinned one.
 get_firecracker() {
+	[ ! "$has_looked" ] || return 0
+	has_looked=yes
 	if found=$(find_vmm firecracker); then
 		[ "$found" = "$store/bin/firecracker" ] || return 0
 		[ "$(cat "$found.sha256" 2>/dev/null)" != "$firecracker_sha256" ] || return 0
@@ -46,7 +48,8 @@ probe_kvm() {
 }
 
 choose_vmm() {
-	if [ "$wants_firecracker" ] && ! kvm_is_plausible; then get_firecracker; fi
+	has_looked=
+	if [ "$wants_firecracker" ]; then get_firecracker; fi
 	if probe_kvm; then
 		record kvm works
 	else

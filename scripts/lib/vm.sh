@@ -35,9 +35,9 @@ vm_option() {
 # start_vm COMMAND...
 start_vm() {
 	eval "set -- $passed -- \"\$@\""
-	if [ ! "$detach" ]; then exec "$bin/fcvm-net" -- "$bin/fcvm-run" "$@"; fi
+	if [ ! "$detach" ]; then become "$bin/fcvm-net" -- "$bin/fcvm-run" "$@"; fi
 
-	outcome=$("$bin/fcvm-net" -- "$bin/fcvm-run" --detach --ready-fd 3 "$@" 3>&1 >/dev/null &)
+	outcome=$(become "$bin/fcvm-net" -- "$bin/fcvm-run" --detach --ready-fd 3 "$@" 3>&1 >/dev/null &)
 	case $outcome in
 	'ready '*) echo "${outcome#ready }" ;;
 	'failed '*) exit "${outcome#failed }" ;;

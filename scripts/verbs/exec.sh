@@ -30,4 +30,4 @@ if [ "$last_operand" = 1 ]; then
 	shift "$parsed"
 fi
 [ $# -gt 0 ] || die 'expected a command; see `fcvm exec --help`'
-eval "exec \"\$bin/fcvm-ctl\" exec $passed -- \"\$@\""
+eval "become \"\$bin/fcvm-ctl\" exec $passed -- \"\$@\""

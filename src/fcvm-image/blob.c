@@ -6,6 +6,7 @@
 
 #include "bounds.h"
 #include "core/io.h"
+#include "disk/sparse.h"
 
 #define CHUNK_SIZE (256 * FCVM_KIB)
 
@@ -102,6 +103,17 @@ bool blob_reader_is_compressed(const struct blob_reader *reader)
 	return archive_filter_count(reader->filter) > 1;
 }
 
+int blob_reader_check_room(const struct blob_reader *reader, uint64_t more, struct fcvm_error *err)
+{
+	uint64_t stored = MIN(reader->blob->size, MAX_EXPANDED_SIZE);
+	uint64_t limit = MIN(EXPANSION_ALLOWANCE + MAX_EXPANSION_RATIO * stored, MAX_EXPANDED_SIZE);
+
+	if (reader->plain_size <= limit && more <= limit - reader->plain_size)
+		return 0;
+	return fcvm_fail(err, -EFBIG, "it expands past the limit of %d GiB for its size",
+			 (int)(limit / FCVM_GIB));
+}
+
 ssize_t blob_reader_next(struct blob_reader *reader, const void **ret_bytes, struct fcvm_error *err)
 {
 	size_t size = 0;
@@ -115,10 +127,7 @@ ssize_t blob_reader_next(struct blob_reader *reader, const void **ret_bytes, str
 				 archive_complaint(reader->filter));
 	reader->is_empty = status == ARCHIVE_EOF;
 	reader->plain_size += size;
-	if (reader->plain_size > MAX_EXPANDED_SIZE)
-		return fcvm_fail(err, -EFBIG, "it expands past the limit of %d GiB",
-				 (int)(MAX_EXPANDED_SIZE / FCVM_GIB));
-	return (ssize_t)size;
+	return blob_reader_check_room(reader, 0, err) ?: (ssize_t)size;
 }
 
 int blob_reader_verify(struct blob_reader *reader, struct fcvm_error *err)
@@ -161,9 +170,12 @@ int blob_expand_to_file(const struct blob *blob, int out, struct fcvm_error *err
 	ssize_t count = blob_reader_open(blob, &reader, err);
 
 	while (count >= 0 && (count = blob_reader_next(&reader, &bytes, err)) > 0) {
-		int r = fcvm_write_all(out, bytes, (size_t)count);
+		int r = fcvm_write_sparse(out, bytes, (size_t)count,
+					  reader.plain_size - (uint64_t)count);
 		if (r < 0)
 			return fcvm_fail_code(err, r, "write to the store");
 	}
+	if (count == 0 && ftruncate(out, (off_t)reader.plain_size) < 0)
+		return fcvm_fail_errno(err, "write to the store");
 	return (int)count;
 }

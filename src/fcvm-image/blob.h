@@ -46,6 +46,9 @@ bool blob_reader_is_compressed(const struct blob_reader *reader);
 ssize_t blob_reader_next(struct blob_reader *reader, const void **ret_bytes,
 			 struct fcvm_error *err);
 
+/* Fails if `more` plain bytes would take the blob past the limits. */
+int blob_reader_check_room(const struct blob_reader *reader, uint64_t more, struct fcvm_error *err);
+
 /* Reads what is left of the stored bytes, and checks the digest. */
 int blob_reader_verify(struct blob_reader *reader, struct fcvm_error *err);
 void blob_reader_close(struct blob_reader *reader);

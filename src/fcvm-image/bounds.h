@@ -10,4 +10,11 @@
 #define MAX_ENTRIES 8000000		   /* likewise */
 #define MAX_XATTR_SIZE (256 * FCVM_MIB)	   /* likewise, with the targets of symbolic links */
 #define MAX_DIRECTORY_DEPTH 2048
+
+/* One compressed blob. The allowance is for the images that really hold gigabytes of zeros. */
+#define EXPANSION_ALLOWANCE (32 * FCVM_GIB)
+#define MAX_EXPANSION_RATIO 100
+
+/* Archivers pad a tar to a whole record, of a few MiB at the very most. */
+#define MAX_TAR_PADDING (64 * FCVM_MIB)
 #define MAX_ARCHIVE_MEMBERS 100000

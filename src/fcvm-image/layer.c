@@ -59,6 +59,8 @@ static int store_contents(struct layer *layer, uint64_t size, struct node *file,
 	if (size > MAX_EXPANDED_SIZE - target->bytes_expanded)
 		return fcvm_fail(err, -EFBIG, "the image expands past the limit of %d GiB",
 				 (int)(MAX_EXPANDED_SIZE / FCVM_GIB));
+	if (blob_reader_check_room(&layer->reader, size, err) < 0)
+		return -EFBIG;
 	file->file.first_block = FCVM_EXT4_FIRST_FREE_BLOCK + target->blocks_taken;
 	file->file.size = size;
 	target->blocks_taken += node_block_count(file);
@@ -200,8 +202,12 @@ static int apply_entries(struct layer *layer, struct fcvm_error *err)
 						archive_entry_pathname(entry) ?: "");
 	}
 	/* The padding after the last entry counts towards the digest. */
-	while (status == ARCHIVE_EOF && read_plain(layer->tar, layer, &ignored) > 0)
-		continue;
+	for (uint64_t end = layer->reader.plain_size;
+	     status == ARCHIVE_EOF && read_plain(layer->tar, layer, &ignored) > 0;)
+		if (layer->reader.plain_size - end > MAX_TAR_PADDING)
+			return fcvm_fail(err, -EFBIG,
+					 "it goes on past the limit of %zu MiB after its last file",
+					 MAX_TAR_PADDING / FCVM_MIB);
 	return status == ARCHIVE_EOF && layer->read_failure == 0 ? 0 : tar_failure(layer, err);
 }
 

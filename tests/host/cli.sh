@@ -44,6 +44,14 @@ test_unknown_words_are_refused() {
 	refused 'unknown option --a?[2J' fcvm ls "--a$(printf '\033')[2J"
 }
 
+test_dockers_longer_spellings() {
+	prints '' fcvm image tag fcvm:busybox other
+	equal "$(fcvm image ls -q)" "$(fcvm images -q)"
+	prints 'Untagged: other:latest' fcvm image rm other
+	prints '[]' fcvm container ls --json
+	refused 'unknown verb "container"' fcvm container prune
+}
+
 test_firecracker_does_not_fall_back() {
 	rm "$FCVM_BASE_DIR/kvm"
 	refused 'Firecracker needs KVM' fcvm run --vmm firecracker fcvm:busybox true

@@ -85,6 +85,8 @@ test_bad_images_are_refused() {
 		foreign it is for linux/arm64
 		too-many-layers limit of 512 layers
 		too-large limit of 256 GiB
+		bomb limit of 32 GiB for its size
+		endless-padding limit of 64 MiB after its last file
 		huge-manifest limit of 16 MiB
 		control-characters ?[2J??/../../x
 	END

@@ -22,6 +22,15 @@ test_inherits_from_the_workload() {
 	prints 'app /app 2' fcvm snapshot run --snapshot s --exec 'echo $(whoami) $PWD $FROM_RUN'
 }
 
+test_callers_variables_pass_whatever_their_names() {
+	start_idle a
+	echo verb >names.env
+	set -- env value="it's" bin=2 verb=3 last_operand=4
+	prints "it's 2 3 4" "$@" fcvm exec -ie value --env bin --env-file names.env -e last_operand a \
+		sh -c 'echo $value $bin $verb $last_operand'
+	prints "it's" "$@" fcvm snapshot run --snapshot idle -e value --exec 'echo $value'
+}
+
 test_large_stream_with_a_slow_reader() {
 	start_idle a
 	head -c 16M /dev/urandom >input

@@ -166,11 +166,25 @@ def too_many_layers(name):
     return oci_archive(name, [SMALL] * 513)
 
 
+def start_of_file(size):
+    header, _ = file("huge")
+    header.size = size
+    return header.tobuf(tarfile.PAX_FORMAT) + bytes(4096)
+
+
 @image
 def too_large(name):
-    header, _ = file("huge")
-    header.size = 1 << 40
-    return oci_archive(name, [header.tobuf(tarfile.PAX_FORMAT) + bytes(4096)])
+    return oci_archive(name, [start_of_file(1 << 40)])
+
+
+@image
+def bomb(name):
+    return oci_archive(name, [start_of_file(100 << 30)])
+
+
+@image
+def endless_padding(name):
+    return oci_archive(name, [SMALL + bytes(70 << 20)])
 
 
 @image

@@ -5,7 +5,7 @@
 
 #define FCVM_PAGE_SIZE ((size_t)4096)
 
-/* Writes all but the pages of zeros, for a range that is a hole. `offset` is page-aligned. */
+/* Writes all but the pages of zeros, for a range that is a hole. */
 int fcvm_write_sparse(int fd, const uint8_t *bytes, size_t size, uint64_t offset);
 
 /* Makes the empty file `to` a copy: by reflink where the file system can, and sparsely elsewhere.
