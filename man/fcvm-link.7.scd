@@ -95,7 +95,8 @@ channels.
 ## Streams
 
 Streams 0, 1 and 2 are a process's standard streams. A sender starts with 256 KiB of
-credit for each. Sending more than its credit fails the link.
+credit for each. What a process leaves behind at its end may overdraw that by 1 MiB.
+Sending more fails the link.
 
 *DATA* (2), *EOF* (3)
 	The payload of DATA is the bytes themselves.

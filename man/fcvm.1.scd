@@ -238,8 +238,10 @@ A command and its environment may take 4 MiB together.
 
 Runs a command in a VM's container, with the workload's environment, user and
 directory, and exits with its status. It ends when the command does; what the
-command's background children write later is discarded. If *fcvm exec* is killed,
-the command gets SIGHUP and its streams close. *--pid* is the *pid* of *fcvm ls*.
+command's background children write later is discarded. Signals are passed on, and
+SIGINT, SIGQUIT and SIGHUP reach the command's whole process group. If *fcvm exec* is
+killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its streams close.
+*--pid* is the *pid* of *fcvm ls*.
 
 *--vm*
 	Run beside the container, as root in the guest's own root, which has busybox.
@@ -412,7 +414,8 @@ Any other status is the command's own.
 
 ```
 fcvm setup
-fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm run -d --name web fcvm:busybox sleep 1d
+fcvm exec web httpd -h /etc
 fcvm snapshot create web --tag warm
 fcvm snapshot run --snapshot warm --exec 'wget -qO- 127.0.0.1/hostname'
 ```

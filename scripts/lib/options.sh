@@ -67,6 +67,8 @@ take_flag() {
 take_long() {
 	flag=${1%%=*} attached=${1#*=} has_attached=''
 	if [ "$flag" != "$1" ]; then has_attached=yes; fi
+	# A trial in a subshell shows whether this is a switch, which =false leaves off.
+	if [ "$attached" = false ] && (take_flag && [ "$has_attached" ]) >/dev/null 2>&1; then return; fi
 	take_flag
 	if [ "$has_attached" ] && [ "$attached" != true ]; then die "$flag takes no value"; fi
 }
@@ -90,7 +92,7 @@ parse() {
 		has_next=${2+yes} next=${2-} took_next=''
 		case $options_ended$1 in
 		--) options_ended=yes ;;
-		--*) take_long "$1" ;;
+		--* | -?=*) take_long "$1" ;;
 		-?*) take_short "$1" ;;
 		*)
 			if [ "$last_operand" = 0 ]; then return; fi

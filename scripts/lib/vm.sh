@@ -37,7 +37,9 @@ start_vm() {
 	eval "set -- $passed -- \"\$@\""
 	if [ ! "$detach" ]; then become "$bin/fcvm-net" -- "$bin/fcvm-run" "$@"; fi
 
-	outcome=$(become "$bin/fcvm-net" -- "$bin/fcvm-run" --detach --ready-fd 3 "$@" 3>&1 >/dev/null &)
+	# A background command would lose its input, which may be an --env-file.
+	true 2>/dev/null 9<&0 || exec </dev/null
+	{ outcome=$(become "$bin/fcvm-net" -- "$bin/fcvm-run" --detach --ready-fd 8 "$@" <&9 8>&1 >/dev/null &); } 9<&0
 	case $outcome in
 	'ready '*) echo "${outcome#ready }" ;;
 	'failed '*) exit "${outcome#failed }" ;;

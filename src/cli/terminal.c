@@ -39,6 +39,13 @@ int cli_signals_next(int fd)
 	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
 }
 
+bool cli_signals_insist(int number)
+{
+	static unsigned interrupts;
+
+	return (number == SIGINT || number == SIGTERM) && ++interrupts >= 3;
+}
+
 bool cli_terminal_size(uint16_t *ret_rows, uint16_t *ret_columns)
 {
 	const int preferred[] = { taken, STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO };

@@ -12,6 +12,9 @@ int cli_signals_open(struct fcvm_error *err);
 /* The next signal that has arrived, or 0. */
 int cli_signals_next(int fd);
 
+/* Counts a signal. True from the third SIGINT or SIGTERM on, when the user wants out regardless. */
+bool cli_signals_insist(int number);
+
 /* False if none of the standard streams is a terminal. */
 bool cli_terminal_size(uint16_t *ret_rows, uint16_t *ret_columns);
 

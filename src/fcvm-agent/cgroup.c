@@ -95,11 +95,7 @@ int cgroup_thaw(struct fcvm_error *err)
 
 bool cgroup_saw_oom_kill(void)
 {
-	static uint64_t reported;
-	uint64_t before = reported;
-
-	reported = read_counter(directory, "memory.events", "oom_kill ");
-	return reported > before;
+	return read_counter(directory, "memory.events", "oom_kill ") > 0;
 }
 
 void cgroup_measure(struct fcvm_buffer *fields)

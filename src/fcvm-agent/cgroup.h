@@ -13,7 +13,7 @@ int cgroup_fd(void);
 int cgroup_freeze(struct fcvm_error *err);
 int cgroup_thaw(struct fcvm_error *err);
 
-/* True if the kernel has killed a process for memory since the last call. */
+/* True if the kernel has ever killed one of the container's processes for memory. */
 bool cgroup_saw_oom_kill(void);
 
 /* Appends the fields of a USAGE frame. */

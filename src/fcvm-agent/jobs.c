@@ -12,7 +12,7 @@ struct job {
 	struct fcvm_channel channel; /* it has no link once the host has been told the end */
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, outcome;
-	bool detached;
+	bool detached, was_killed;
 	struct fcvm_exit exit;
 };
 
@@ -69,6 +69,24 @@ static void resize(const struct job *job, struct fcvm_bytes fields)
 		ioctl(job->terminal, TIOCSWINSZ, &size);
 }
 
+static void send_signal(struct job *job, int number)
+{
+	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
+	bool is_for_group = job->channel.id != FCVM_WORKLOAD_CHANNEL &&
+			    (number == SIGINT || number == SIGQUIT || number == SIGHUP);
+
+	if (!is_for_group || kill(-job->pid, number) < 0)
+		kill(job->pid, number);
+	job->was_killed = job->was_killed || number == SIGKILL;
+}
+
+/* Only when the last copy of its master closes does a terminal hang up. */
+static void close_terminal(struct job *job)
+{
+	fcvm_close(&job->terminal);
+	fcvm_channel_hang_up(&job->channel);
+}
+
 int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 {
 	if (frame->type == FCVM_FRAME_START) {
@@ -82,12 +100,14 @@ int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 	/* A frame for a job that is gone has crossed its EXIT. */
 	struct job *job = find_job(frame->channel);
 
+	if (job && frame->type == FCVM_FRAME_UNWANTED && job->terminal >= 0)
+		close_terminal(job);
 	if (job && fcvm_is_stream_frame(frame))
 		return fcvm_channel_receive(&job->channel, frame);
 	if (job && frame->type == FCVM_FRAME_RESIZE)
 		resize(job, frame->payload);
 	if (job && frame->type == FCVM_FRAME_SIGNAL && job->pid > 0)
-		kill(job->pid, (int)fcvm_get_number(frame->payload, FCVM_FIELD_SIGNAL, 0));
+		send_signal(job, (int)fcvm_get_number(frame->payload, FCVM_FIELD_SIGNAL, 0));
 	return 0;
 }
 
@@ -115,8 +135,8 @@ static void note_exit(struct job *job, int wait_status)
 	job->pid = 0;
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
-	job->exit.out_of_memory =
-		job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL && cgroup_saw_oom_kill();
+	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
+				  !job->was_killed && cgroup_saw_oom_kill();
 }
 
 void jobs_reap(void)

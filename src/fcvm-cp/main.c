@@ -112,7 +112,7 @@ static int run(char **operands, struct fcvm_error *err)
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_VM struct fcvm_vm source_vm = FCVM_VM_INIT;
 	FCVM_AUTO_VM struct fcvm_vm target_vm = FCVM_VM_INIT;
-	struct place source = { 0 }, target = { 0 };
+	struct place source, target;
 
 	signal(SIGPIPE, SIG_IGN);
 	int r = fcvm_store_open(&store, err);
@@ -120,7 +120,7 @@ static int run(char **operands, struct fcvm_error *err)
 		r = open_place(&store, operands[0], &source_vm, &source, err);
 	if (r == 0)
 		r = open_place(&store, operands[1], &target_vm, &target, err);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	if (!source.vm == !target.vm)
 		return fcvm_fail(err, -EINVAL, "exactly one of the two paths must be VM:PATH");

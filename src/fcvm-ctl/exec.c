@@ -20,6 +20,7 @@ struct attachment {
 	struct fcvm_control control;
 	int signals;
 	bool answered;
+	int insisted; /* the signal with which the user gave up */
 	struct cli_keyboard keyboard;
 };
 
@@ -33,11 +34,13 @@ static void release(struct attachment *attachment)
 
 static void on_signal(void *object, short events)
 {
-	const struct attachment *attachment = object;
+	struct attachment *attachment = object;
 	int number = cli_signals_next(attachment->signals);
 	uint16_t rows, columns;
 
 	(void)events;
+	if (cli_signals_insist(number))
+		attachment->insisted = number;
 	if (number == SIGCONT)
 		cli_terminal_retake();
 	if (number != SIGCONT && number != SIGWINCH)
@@ -51,7 +54,8 @@ static int await_answer(struct attachment *attachment, struct fcvm_error *err)
 	FCVM_CLEANUP(fcvm_loop_free) struct fcvm_loop loop = { 0 };
 	int r = 0;
 
-	while (!attachment->answered && !attachment->keyboard.wants_detach && r == 0) {
+	while (!attachment->answered && !attachment->insisted &&
+	       !attachment->keyboard.wants_detach && r == 0) {
 		fcvm_loop_watch(&loop, &attachment->control.fd, POLLIN, fcvm_loop_set_flag,
 				&attachment->answered);
 		fcvm_loop_watch(&loop, &attachment->signals, POLLIN, on_signal, attachment);
@@ -108,6 +112,8 @@ static int run(char **command, struct fcvm_error *err)
 	r = attachment.signals < 0 ? attachment.signals : start(&attachment, &process, err);
 	if (r == 0)
 		r = await_answer(&attachment, err);
+	if (r == 0 && attachment.insisted)
+		return FCVM_EXIT_SIGNALLED + attachment.insisted;
 	if (r == 0 && !attachment.answered)
 		return fcvm_control_detach(&attachment.control, err);
 	if (r == 0)

@@ -9,13 +9,9 @@
 #include "options.h"
 #include "runner.h"
 
-/* PID 1 ignores signals that it has no handler for, so the user needs a way to insist. */
-#define INTERRUPTS_TO_ABORT 3
-
 static void act_on_signal(struct runner *runner, int number)
 {
 	struct caller *caller = &runner->caller;
-	bool is_interrupt = number == SIGINT || number == SIGTERM;
 	uint16_t rows, columns;
 
 	if (number == SIGCONT)
@@ -30,10 +26,12 @@ static void act_on_signal(struct runner *runner, int number)
 	} else if (runner->phase == PHASE_ENDED) {
 		caller->gave_up_on_output = true;
 		runner->exit.status = FCVM_EXIT_SIGNALLED + number;
-	} else if (options.keeps_signals ||
-		   (is_interrupt && ++caller->interrupts >= INTERRUPTS_TO_ABORT)) {
+	} else if (options.keeps_signals || cli_signals_insist(number)) {
 		runner_abort(runner, number);
+		caller->gave_up_on_output = true;
 	} else {
+		if (runner->primary)
+			session_note_users_signal(runner->primary, number);
 		runner_stop(runner, number, FCVM_NEVER);
 	}
 }

@@ -83,6 +83,8 @@ static void steer_session(struct client *client, const struct fcvm_frame *frame)
 {
 	struct session *session = client->session;
 
+	if (frame->type == FCVM_FRAME_SIGNAL)
+		session_note_users_signal(session, signal_in(frame->payload, 0));
 	if (frame->type == FCVM_FRAME_DETACH)
 		detach(client);
 	else if (frame->type == FCVM_FRAME_SIGNAL)

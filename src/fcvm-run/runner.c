@@ -186,7 +186,13 @@ static void advance_phase(struct runner *runner)
 			       (double)options.boot_timeout_ms / 1000);
 		fail(runner, &why);
 	}
-	if (runner->phase < PHASE_ENDING && runner->primary && runner->primary->has_exited)
+	/* The link is held for a snapshot, so the execs' last words must wait until that is over.
+	 */
+	bool link_is_free =
+		runner->phase <= PHASE_RUNNING ||
+		(runner->phase == PHASE_FREEZING && runner->phase_deadline_ms == FCVM_NEVER);
+
+	if (link_is_free && runner->primary && runner->primary->has_exited)
 		begin_ending(runner);
 	else if (runner->phase == PHASE_ENDING && is_overdue)
 		end(runner, &runner->primary->exit);
@@ -216,10 +222,14 @@ static void advance(struct runner *runner)
 	if (runner->phase != PHASE_ENDED)
 		enforce_deadlines(runner);
 	caller_advance(runner);
-	sessions_advance(runner);
 	clients_advance(runner);
-	if (runner->phase != PHASE_ENDED)
-		notice_failures(runner);
+	sessions_advance(runner);
+	if (runner->phase == PHASE_ENDED)
+		return;
+	notice_failures(runner);
+	/* An end cuts sessions off, and nothing may wake the loop to tell their clients. */
+	if (runner->phase == PHASE_ENDED)
+		sessions_advance(runner);
 }
 
 static int take_turn(struct runner *runner)
@@ -297,7 +307,6 @@ static void run_loop(struct runner *runner)
 		}
 		advance(runner);
 	}
-	sessions_advance(runner);
 	if (runner->primary && runner->primary->lost_output)
 		runner->exit = runner->primary->exit;
 }

@@ -29,6 +29,7 @@ struct session {
 	struct client *client; /* who waits for it, if anyone */
 	bool is_detached;
 	bool has_started, has_exited, lost_output;
+	int users_signal; /* the last that the user of its streams sent */
 	struct fcvm_exit exit;
 };
 
@@ -47,7 +48,6 @@ struct caller {
 	int leash; /* see front.h */
 	int signals;
 	bool has_signal, missed_resize, has_detached, has_vanished, gave_up_on_output;
-	unsigned interrupts;
 };
 
 struct runner {
@@ -117,6 +117,9 @@ void guest_connect(void *object, short events);
 struct session *session_open(struct runner *runner, const int fds[FCVM_STREAM_COUNT],
 			     const struct fcvm_bytes *start);
 void session_signal(struct session *session, int number);
+
+/* Notes a signal from the user of its streams. If that ends it, they do not wait for its output. */
+void session_note_users_signal(struct session *session, int number);
 void session_resize(struct session *session, uint16_t rows, uint16_t columns);
 int sessions_receive(struct runner *runner, const struct fcvm_frame *frame);
 bool sessions_all_exited(const struct runner *runner);

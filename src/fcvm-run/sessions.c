@@ -1,5 +1,5 @@
 /* The guest's processes, as the host sees them. */
-#include <string.h>
+#include <signal.h>
 
 #include "runner.h"
 
@@ -39,6 +39,20 @@ void session_signal(struct session *session, int number)
 	send_to_process(session, FCVM_FRAME_SIGNAL, &fields);
 }
 
+void session_note_users_signal(struct session *session, int number)
+{
+	session->users_signal = number;
+	if (session->has_exited && (number == SIGINT || number == SIGTERM || number == SIGHUP))
+		session->exit.status = FCVM_EXIT_SIGNALLED + number;
+}
+
+static bool is_written(const struct session *session)
+{
+	return fcvm_channel_sinks_empty(&session->channel) ||
+	       (session->users_signal > 0 &&
+		session->exit.status == FCVM_EXIT_SIGNALLED + session->users_signal);
+}
+
 void session_resize(struct session *session, uint16_t rows, uint16_t columns)
 {
 	struct fcvm_buffer fields = { 0 };
@@ -54,7 +68,7 @@ static void note_exit(struct session *session, const struct fcvm_exit *exit)
 	session->has_exited = true;
 	session->exit = *exit;
 	fcvm_channel_orphan(&session->channel);
-	fcvm_close(&session->channel.streams[STDIN_FILENO].fd);
+	fcvm_endpoint_close(&session->channel.streams[STDIN_FILENO].end);
 }
 
 int sessions_receive(struct runner *runner, const struct fcvm_frame *frame)
@@ -123,8 +137,7 @@ void sessions_advance(struct runner *runner)
 {
 	for (struct session **slot = &runner->sessions; *slot;) {
 		struct session *session = *slot;
-		bool is_complete =
-			session->has_exited && fcvm_channel_sinks_empty(&session->channel);
+		bool is_complete = session->has_exited && is_written(session);
 
 		if (is_complete)
 			note_write_errors(session);
@@ -149,7 +162,7 @@ void sessions_watch(struct runner *runner)
 bool sessions_all_written(const struct runner *runner)
 {
 	for (const struct session *session = runner->sessions; session; session = session->next)
-		if (!fcvm_channel_sinks_empty(&session->channel))
+		if (!is_written(session))
 			return false;
 	return true;
 }

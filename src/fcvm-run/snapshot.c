@@ -68,7 +68,9 @@ void snapshot_advance(struct runner *runner, bool is_overdue)
 	}
 	if (runner->phase != PHASE_FROZEN)
 		return;
-	if (client && client->fd >= 0)
+	if (client && runner->workload->has_exited)
+		client_fail(client, "its workload has ended");
+	else if (client && client->fd >= 0)
 		save(runner, client);
 	runner->snapshot_client = NULL;
 	runner_enter(runner, PHASE_THAWING, 0);

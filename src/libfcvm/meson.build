@@ -2,6 +2,7 @@
 core_sources = files(
   'core/buffer.c',
   'core/channel.c',
+  'core/endpoint.c',
   'core/error.c',
   'core/frame.c',
   'core/io.c',

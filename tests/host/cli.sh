@@ -48,7 +48,8 @@ test_dockers_longer_spellings() {
 	prints '' fcvm image tag fcvm:busybox other
 	equal "$(fcvm image ls -q)" "$(fcvm images -q)"
 	prints 'Untagged: other:latest' fcvm image rm other
-	prints '[]' fcvm container ls --json
+	prints '[]' fcvm container ls --json -a=true
+	contains "$(fcvm images --json=false -q=false)" REPOSITORY
 	refused 'unknown verb "container"' fcvm container prune
 }
 

@@ -77,6 +77,17 @@ test_clones_of_clones() {
 	equal "$(fcvm exec vm grep -c 127.0.1.1 /etc/hosts)" 1
 }
 
+test_input_that_had_ended_stays_ended() {
+	head -c 100000 /dev/zero >input
+	fcvm run -i --name a fcvm:busybox sh -c 'until [ -e /go ]; do sleep 0.1; done; wc -c' <input &
+	eventually fcvm exec a true
+	snapshot a s
+	echo more | fcvm snapshot run -i --snapshot s --name b >output &
+	eventually fcvm exec -d b touch /go
+	wait $!
+	equal "$(cat output)" 100000
+}
+
 test_exec_string_gives_its_status_and_streams() {
 	echo input >input
 	exits 6 fcvm snapshot run --snapshot idle -i --exec 'cat; echo err >&2; exit 6' <input

@@ -54,6 +54,8 @@ test_env_file_and_cmd() {
 	printf '\357\273\277A=from file\r\n\r\n# comment\r\nB="quoted" $x\r\nC=file\r\nPASSED\r\n' >windows.env
 	prints "$(lines 'from file' '"quoted" $x' option yes)" env PASSED=yes \
 		fcvm run -e C=option --env-file windows.env --cmd 'printf "%s\n" "$A" "$B" "$C" "$PASSED"' fcvm:busybox
+	echo SECRET=piped | fcvm run -d --name a --env-file /dev/stdin fcvm:busybox sleep 1d >/dev/null
+	prints piped in_vm a 'echo $SECRET'
 	echo 'A=1' | iconv -t UTF-16 >wide.env
 	refused 'wide.env: it has NUL bytes' fcvm run --env-file wide.env fcvm:busybox
 }
@@ -63,7 +65,11 @@ ending_of() { fcvm wait "$1" >/dev/null && field "$1" '[.exit_code, .exit_reason
 test_out_of_memory_is_told_apart() {
 	boot a -m 128m fcvm:busybox sh -c 'until [ -e /go ]; do sleep 0.2; done; exec tail /dev/zero'
 	exits 137 fcvm exec a tail /dev/zero
-	prints '' fcvm exec -d a touch /go
+	snapshot a s
+	clone s b
+	fcvm kill b
+	equal "$(ending_of b)" '137 exit'
+	prints '' fcvm exec -d a sh -c 'touch /go; sleep 1d'
 	equal "$(ending_of a)" '137 oom'
 	prints 'true 137' fcvm inspect -f '{{.State.OOMKilled}} {{ .State.ExitCode }}' a
 }

@@ -44,6 +44,54 @@ test_large_stream_with_a_slow_reader() {
 	cmp input output
 }
 
+test_shared_input_and_stalled_terminal_hold_up_nothing() {
+	start_idle a
+	mkfifo input
+	exec 3<>input
+	for _ in 1 2; do
+		fcvm exec -i a sh -c 'echo up; cat' <&3 >>output &
+	done
+	eventually sh -c '[ "$(grep -c up output)" = 2 ]'
+	echo line >&3
+	eventually grep line output
+	prints hello fcvm exec a echo hello
+	# The terminal is not read while a step runs.
+	exits 143 python3 "$tests/tools/terminal.py" expect:y 'run:for _ in 1 2 3 4 5; do fcvm exec a true; done' \
+		signal:TERM -- fcvm exec a yes
+}
+
+# stall COMMAND...: starts it as $! with nobody reading, and waits for the guest to touch /written.
+stall() {
+	rm -f pipe && mkfifo pipe
+	exec 3<>pipe
+	"$@" >pipe 3>&- &
+	eventually fcvm exec a rm /written
+}
+
+test_stalled_reader_loses_nothing_and_delays_nobody() {
+	start_idle a
+	stall fcvm exec a sh -c 'dd if=/dev/zero bs=1k count=270 2>/dev/null; touch /written; exit 6'
+	stalled=$!
+	eventually in_vm a '! pidof -o $$ sh'
+	fcvm exec a sh -c 'echo up; sleep 1d' >output &
+	eventually grep up output
+	prints a fcvm rm -f a
+	exits 137 wait $!
+	equal "$(head -c 270K <&3 | wc -c)" $((270 * 1024))
+	exits 6 wait "$stalled"
+}
+
+test_signals_end_it_however_it_is_stuck() {
+	start_idle a
+	stall fcvm exec a sh -c 'dd if=/dev/zero bs=1k count=200 2>/dev/null; touch /written; exec yes'
+	kill $!
+	exits 143 wait $!
+	exits 130 python3 "$tests/tools/terminal.py" expect:up 'send:\x03' -- \
+		fcvm exec a sh -c '(echo up; exec sleep 1d); echo not reached'
+	exits 130 python3 "$tests/tools/terminal.py" expect:up 'send:\x03' expect:got 'send:\x03' expect:got 'send:\x03' -- \
+		fcvm exec a sh -c 'trap "echo got" INT; echo up; while :; do sleep 1d & wait; done'
+}
+
 test_background_child_does_not_delay_the_end() {
 	start_idle a
 	prints started in_vm a '(until [ -e /go ]; do sleep 0.1; done; echo unheard; touch /survived; sleep 1d) & echo started'
@@ -55,6 +103,8 @@ test_closed_pipe_ends_the_writer() {
 	start_idle a
 	equal "$({ fcvm exec a yes || echo $? >status; } | head -n 1)" y
 	equal "$(cat status)" 141
+	equal "$({ fcvm exec -t a yes || echo $? >status; } | head -c 1)" y
+	equal "$(cat status)" 129
 }
 
 test_output_that_cannot_be_written_is_an_error() {

@@ -65,3 +65,15 @@ test_hung_guest_can_be_stopped() {
 	prints a fcvm stop -t 0 a
 	prints 137 fcvm wait a
 }
+
+test_stopped_runner_can_be_removed() {
+	start_idle a
+	kill -STOP "$(field a .pid)"
+	prints a fcvm rm -f a
+}
+
+test_closed_standard_streams() {
+	fcvm snapshot run --snapshot idle -d --name a <&- 2>&- >id
+	equal "$(cat id)" "$(field a .vm_id)"
+	exits 3 sh -c 'fcvm exec -i a sh -c "cat; echo unheard; exit 3" <&- >&- 2>&-'
+}

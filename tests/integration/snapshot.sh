@@ -3,6 +3,7 @@
 test_streams_lose_and_repeat_nothing() { # short
 	start_idle a
 	mkfifo input
+	: >output
 	fcvm exec -i a cat <input >output &
 	copier=$!
 	# The writer keeps both directions full until all of the snapshots are taken.

@@ -9,7 +9,7 @@ lint_with() {
 		echo "ok    lint/$linter"
 	else
 		echo "FAIL  lint/$linter"
-		grep -Ev 'warnings? generated|: note: ' "$build/lint.log" | sed 's/^/      /'
+		grep -Ev 'warnings? generated' "$build/lint.log" | sed 's/^/      /'
 	fi
 }
 
@@ -18,7 +18,7 @@ run_clang_format() { c_files '*.[ch]' | xargs -0 clang-format --dry-run --Werror
 
 run_clang_tidy() {
 	c_files '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$build/test" \
-		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+		--extra-arg=-Wno-unknown-warning-option
 }
 
 # A fragment shares variables with the scripts that source it, so alone it seems to misuse them.

@@ -74,11 +74,10 @@ as_user() {
 start_server() {
 	server=$1
 	shift
-	rm -f port && mkfifo port
-	# shellcheck disable=SC2094 # it is a FIFO
-	python3 "$tests/tools/$server" "$@" >port &
+	rm -f listening && mkfifo listening
+	python3 "$tests/tools/$server" "$@" >listening &
 	helpers="$helpers $!"
-	read -r port <port
+	read -r port <listening
 }
 
 helpers=

@@ -116,8 +116,8 @@ START_TEST(cut_connections_lose_and_repeat_nothing)
 
 	open_end(&host, SESSION, dup(input), dup(output_copy));
 	open_end(&agent, 0, dup(input_copy), dup(output));
-	while (host.channel.streams[STDOUT_FILENO].fd >= 0 ||
-	       agent.channel.streams[STDIN_FILENO].fd >= 0) {
+	while (host.channel.streams[STDOUT_FILENO].end.fd >= 0 ||
+	       agent.channel.streams[STDIN_FILENO].end.fd >= 0) {
 		exchange(1U << next_random(&random, 18), 1U << next_random(&random, 18));
 		ck_assert_int_eq(host.link.failure | agent.link.failure, 0);
 		if (next_random(&random, 25) == 0) {
@@ -147,7 +147,7 @@ START_TEST(stalled_reader_holds_back_only_a_window)
 
 	close(pipe_ends[0]);
 	settle();
-	ck_assert_int_lt(agent.channel.streams[STDOUT_FILENO].fd, 0);
+	ck_assert_int_lt(agent.channel.streams[STDOUT_FILENO].end.fd, 0);
 }
 
 START_TEST(held_frames_wait_for_the_next_greeting)
@@ -172,7 +172,8 @@ static const struct fcvm_frame hostile_frames[] = {
 	{ FCVM_FRAME_DATA,
 	  STDOUT_FILENO,
 	  1,
-	  { (const uint8_t[FCVM_CHANNEL_WINDOW + 1]){ 0 }, FCVM_CHANNEL_WINDOW + 1 } },
+	  { (const uint8_t[FCVM_CHANNEL_WINDOW + FCVM_CHANNEL_OVERDRAFT + 1]){ 0 },
+	    FCVM_CHANNEL_WINDOW + FCVM_CHANNEL_OVERDRAFT + 1 } },
 	{ FCVM_FRAME_CREDIT, STDIN_FILENO, 1, { (const uint8_t *)"\1\0\0\0", 4 } },
 	{ FCVM_FRAME_CREDIT, STDIN_FILENO, 1, { (const uint8_t *)"\0", 1 } },
 	{ FCVM_FRAME_ACK, 0, 0, { (const uint8_t *)"\1\0\10\0\0\0\0\0\0\1\0\0\0\0", 14 } },

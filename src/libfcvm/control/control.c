@@ -1,12 +1,16 @@
 #include "control/control.h"
 
 #include <poll.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
 
 #include "core/clock.h"
 #include "core/io.h"
 #include "store/snapshot.h"
 
 #define USAGE_LIMIT_MS 10000
+#define DESTROY_LIMIT_MS 10000
 
 int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
 		      const struct fcvm_passed_fds *passed)
@@ -151,6 +155,24 @@ int fcvm_vm_usage(const struct fcvm_vm *vm, struct fcvm_usage *ret, struct fcvm_
 	return 0;
 }
 
+/* A runner that was stopped, as by Ctrl-Z, must still end when it is told to. */
+static void rouse_runner(const struct fcvm_control *control, bool kills_if_deaf)
+{
+	struct ucred runner = { 0 };
+	socklen_t size = sizeof(runner);
+
+	getsockopt(control->fd, SOL_SOCKET, SO_PEERCRED, &runner, &size);
+	FCVM_AUTO_CLOSE int pidfd = pidfd_open(runner.pid, 0);
+
+	/* While the connection is open and silent, the process id is still the runner's. */
+	if (fcvm_wait_fd(control->fd, POLLIN, 0) == 0)
+		return;
+	pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
+	if (kills_if_deaf &&
+	    fcvm_wait_fd(control->fd, POLLIN, fcvm_now_ms() + DESTROY_LIMIT_MS) < 0)
+		pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
+}
+
 /* `ret_exit` gets the answer's status, if it has one. */
 static int exchange(const struct fcvm_vm *vm, uint8_t type, const struct fcvm_buffer *fields,
 		    const struct fcvm_passed_fds *passed, struct fcvm_exit *ret_exit,
@@ -161,6 +183,9 @@ static int exchange(const struct fcvm_vm *vm, uint8_t type, const struct fcvm_bu
 	int r = fcvm_control_open(vm, &control, err)
 			?: request(&control, type, fields, passed, err);
 
+	if (r == 0 &&
+	    (type == FCVM_FRAME_STOP || type == FCVM_FRAME_KILL || type == FCVM_FRAME_DESTROY))
+		rouse_runner(&control, type == FCVM_FRAME_DESTROY);
 	return r < 0 ? r : fcvm_control_await_exit(&control, ret_exit, err);
 }
 

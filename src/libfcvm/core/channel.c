@@ -1,23 +1,6 @@
 #include "core/channel.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
-
 #define CHUNK_SIZE (64 * FCVM_KIB)
-
-/* All that a pipe can hold by default limits, so a child that keeps writing cannot delay the end.
- */
-#define DRAIN_LIMIT FCVM_MIB
-
-/* A user's descriptor is shared with other processes, so its O_NONBLOCK is not ours to set. */
-static bool write_may_block(int fd)
-{
-	struct stat status;
-
-	return fd >= 0 && !(fcntl(fd, F_GETFL) & O_NONBLOCK) &&
-	       !(fstat(fd, &status) == 0 && S_ISREG(status.st_mode));
-}
 
 void fcvm_channel_init(struct fcvm_channel *channel, struct fcvm_link *link, uint32_t id,
 		       const int fds[FCVM_STREAM_COUNT])
@@ -30,17 +13,18 @@ void fcvm_channel_init(struct fcvm_channel *channel, struct fcvm_link *link, uin
 			.channel = channel,
 			.number = number,
 			.is_source = is_source,
-			.fd = fds[number],
 			.credit = FCVM_CHANNEL_WINDOW,
-			.may_block = !is_source && write_may_block(fds[number]),
 		};
+		/* The host has its users' descriptors, and the agent its own. */
+		fcvm_endpoint_init(&channel->streams[number].end, fds[number], !is_source,
+				   link->is_host);
 	}
 }
 
 void fcvm_channel_finish(struct fcvm_channel *channel)
 {
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {
-		fcvm_close(&channel->streams[i].fd);
+		fcvm_endpoint_close(&channel->streams[i].end);
 		fcvm_buffer_free(&channel->streams[i].pending);
 	}
 }
@@ -63,27 +47,29 @@ static void end_source(struct fcvm_stream *source)
 static void close_source(struct fcvm_stream *source)
 {
 	end_source(source);
-	fcvm_close(&source->fd);
+	fcvm_endpoint_close(&source->end);
 }
 
-static bool can_read(const struct fcvm_stream *source)
+/* `allowance` is how far its credit may go below zero. */
+static bool can_read(const struct fcvm_stream *source, int64_t allowance)
 {
-	if (source->fd < 0)
+	if (source->end.fd < 0)
 		return false;
 	return source->ended ||
-	       (source->credit > 0 && !fcvm_link_is_congested(source->channel->link));
+	       (source->credit + allowance > 0 && !fcvm_link_is_congested(source->channel->link));
 }
 
 /* Returns the number of bytes read. */
-static size_t forward(struct fcvm_stream *source)
+static size_t forward(struct fcvm_stream *source, int64_t allowance)
 {
 	uint8_t chunk[CHUNK_SIZE];
-	size_t size = source->ended ? sizeof(chunk) : MIN(sizeof(chunk), (size_t)source->credit);
-	ssize_t count = TEMP_FAILURE_RETRY(read(source->fd, chunk, size));
+	size_t size = source->ended ? sizeof(chunk)
+				    : MIN(sizeof(chunk), (size_t)(source->credit + allowance));
+	ssize_t count = fcvm_endpoint_read(&source->end, chunk, size);
 
 	if (count <= 0) {
 		/* With EIO, a terminal reports that its last user has gone. */
-		if (count == 0 || errno != EAGAIN)
+		if (count != -EAGAIN)
 			close_source(source);
 		return 0;
 	}
@@ -97,8 +83,8 @@ static size_t forward(struct fcvm_stream *source)
 static void read_source(void *object, short events)
 {
 	(void)events;
-	if (can_read(object))
-		forward(object);
+	if (can_read(object, 0))
+		forward(object, 0);
 }
 
 static void give_credit(struct fcvm_stream *sink, size_t bytes)
@@ -119,37 +105,29 @@ static void refuse_more(struct fcvm_stream *sink)
 	if (!sink->unwanted && !sink->ended)
 		send_frame(sink, FCVM_FRAME_UNWANTED, (struct fcvm_bytes){ 0 });
 	sink->unwanted = true;
-	fcvm_close(&sink->fd);
+	fcvm_endpoint_close(&sink->end);
 	fcvm_buffer_free(&sink->pending);
 }
 
 static void close_sink_if_done(struct fcvm_stream *sink)
 {
 	if (sink->ended && sink->pending.length == 0)
-		fcvm_close(&sink->fd);
-}
-
-static bool is_writable(int fd)
-{
-	struct pollfd polled = { .fd = fd, .events = POLLOUT };
-
-	return poll(&polled, 1, 0) > 0;
+		fcvm_endpoint_close(&sink->end);
 }
 
 static void write_sink(void *object, short events)
 {
 	struct fcvm_stream *sink = object;
 
-	/* Ask each time: another sink may have filled the same pipe since the loop looked. */
-	while (sink->pending.length > 0 && (!sink->may_block || is_writable(sink->fd))) {
-		size_t size = MIN(sink->pending.length, sink->may_block ? PIPE_BUF : SSIZE_MAX);
-		ssize_t count = TEMP_FAILURE_RETRY(write(sink->fd, sink->pending.data, size));
+	while (sink->pending.length > 0) {
+		ssize_t count =
+			fcvm_endpoint_write(&sink->end, sink->pending.data, sink->pending.length);
 
-		if (count < 0 && errno == EAGAIN && !(events & POLLHUP))
+		if (count == -EAGAIN && !(events & POLLHUP))
 			return;
 		if (count < 0) {
-			if (errno != EPIPE && errno != EAGAIN && errno != ECONNRESET)
-				sink->write_error = fcvm_errno();
+			if (count != -EPIPE && count != -EAGAIN && count != -ECONNRESET)
+				sink->write_error = (int)count;
 			refuse_more(sink);
 			return;
 		}
@@ -163,16 +141,21 @@ static int receive_data(struct fcvm_stream *sink, struct fcvm_bytes data)
 {
 	const struct fcvm_channel *channel = sink->channel;
 
-	if (sink->ended ||
-	    (int64_t)(sink->pending.length + data.length) + sink->owed > FCVM_CHANNEL_WINDOW)
+	if ((int64_t)(sink->pending.length + data.length) + sink->owed >
+	    FCVM_CHANNEL_WINDOW + FCVM_CHANNEL_OVERDRAFT)
 		return -EPROTO;
 	if (channel->observe)
 		channel->observe(channel->observer, sink->number, data);
-	if (sink->fd < 0)
+	/* A clone's host does not know if its source's had ended the input. */
+	if (sink->end.fd < 0 || sink->ended) {
 		give_credit(sink, data.length);
-	else
-		fcvm_buffer_append(&sink->pending, data.data, data.length);
-	return sink->pending.failed ? -ENOMEM : 0;
+		return 0;
+	}
+	fcvm_buffer_append(&sink->pending, data.data, data.length);
+	if (sink->pending.failed)
+		return -ENOMEM;
+	write_sink(sink, POLLOUT);
+	return 0;
 }
 
 static int receive_credit(struct fcvm_stream *source, struct fcvm_bytes amount)
@@ -218,10 +201,10 @@ void fcvm_channel_watch(struct fcvm_channel *channel, struct fcvm_loop *loop)
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {
 		struct fcvm_stream *stream = &channel->streams[i];
 
-		if (stream->is_source && can_read(stream))
-			fcvm_loop_watch(loop, &stream->fd, POLLIN, read_source, stream);
+		if (stream->is_source && can_read(stream, 0))
+			fcvm_loop_watch(loop, &stream->end.fd, POLLIN, read_source, stream);
 		else if (stream->pending.length > 0)
-			fcvm_loop_watch(loop, &stream->fd, POLLOUT, write_sink, stream);
+			fcvm_loop_watch(loop, &stream->end.fd, POLLOUT, write_sink, stream);
 	}
 }
 
@@ -232,14 +215,14 @@ void fcvm_channel_drain(struct fcvm_channel *channel)
 
 		if (!stream->is_source)
 			continue;
-		while (!stream->ended && can_read(stream)) {
-			size_t count = forward(stream);
+		while (!stream->ended && can_read(stream, FCVM_CHANNEL_OVERDRAFT)) {
+			size_t count = forward(stream, FCVM_CHANNEL_OVERDRAFT);
 
 			stream->drained += count;
-			if (count == 0 || stream->drained >= DRAIN_LIMIT)
+			if (count == 0 || stream->drained >= FCVM_CHANNEL_OVERDRAFT)
 				end_source(stream);
 		}
-		if (stream->fd < 0)
+		if (stream->end.fd < 0)
 			end_source(stream);
 	}
 }
@@ -255,7 +238,7 @@ bool fcvm_channel_sources_ended(const struct fcvm_channel *channel)
 bool fcvm_channel_sources_closed(const struct fcvm_channel *channel)
 {
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
-		if (channel->streams[i].is_source && channel->streams[i].fd >= 0)
+		if (channel->streams[i].is_source && channel->streams[i].end.fd >= 0)
 			return false;
 	return true;
 }
@@ -288,16 +271,9 @@ void fcvm_channel_discard(struct fcvm_channel *channel)
 void fcvm_channel_renew(struct fcvm_channel *channel)
 {
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {
-		struct fcvm_stream *stream = &channel->streams[i];
-
-		stream->credit = FCVM_CHANNEL_WINDOW;
-		if (stream->is_source)
-			continue;
+		channel->streams[i].credit = FCVM_CHANNEL_WINDOW;
 		/* What is pending came from the old host, so the new one earns no credit for it. */
-		stream->owed = -(int64_t)stream->pending.length;
-		/* The new host does not know that input has ended. Whatever it sends is discarded.
-		 */
-		stream->ended = stream->ended && stream->fd >= 0;
+		channel->streams[i].owed = -(int64_t)channel->streams[i].pending.length;
 	}
 }
 

@@ -2,14 +2,22 @@
  * The three standard streams of one process, carried over the link between descriptors.
  *
  * Each stream has a source at one end, which reads a descriptor, and a sink at the other, which
- * writes one. A source may be FCVM_CHANNEL_WINDOW bytes ahead of its sink's descriptor and no more,
+ * writes one. A source may be FCVM_CHANNEL_WINDOW bytes ahead of its sink's descriptor,
  * so a slow reader slows its own writer and nobody else.
  */
 #pragma once
 
+#include "core/endpoint.h"
 #include "core/link.h"
 
 #define FCVM_CHANNEL_WINDOW ((int64_t)256 * 1024)
+
+/*
+ * What a process leaves in its pipe is sent beyond the window, so that its end is reported however
+ * slow its reader. This is all that a pipe can hold by the default limits.
+ */
+#define FCVM_CHANNEL_OVERDRAFT ((int64_t)1024 * 1024)
+
 #define FCVM_STREAM_COUNT 3
 
 struct fcvm_channel;
@@ -18,15 +26,14 @@ struct fcvm_stream {
 	struct fcvm_channel *channel;
 	uint8_t number;
 	bool is_source;
-	bool ended;    /* the source has sent its EOF */
-	bool unwanted; /* the sink's reader has gone */
-	int fd;	       /* negative: a source is silent, and a sink discards */
+	bool ended;		  /* the source has sent its EOF */
+	bool unwanted;		  /* the sink's reader has gone */
+	struct fcvm_endpoint end; /* once closed, a source is silent, and a sink discards */
 
 	int64_t credit;		    /* source: bytes that it may send */
 	size_t drained;		    /* source: bytes sent since its process ended */
 	struct fcvm_buffer pending; /* sink: bytes not yet written */
 	int64_t owed;		    /* sink: credit not yet returned */
-	bool may_block;		    /* sink: only a write of PIPE_BUF after poll(2) is safe */
 	int write_error;	    /* sink: why it gave up, unless its reader left */
 };
 

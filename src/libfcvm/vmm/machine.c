@@ -8,7 +8,6 @@
 #include "store/guest.h"
 #include "vmm/driver.h"
 
-/* In order of preference. */
 static const struct fcvm_driver *const drivers[] = { &fcvm_firecracker_driver, &fcvm_qemu_driver };
 
 static int find_driver(const char *name, const struct fcvm_driver **ret, struct fcvm_error *err)
@@ -84,6 +83,12 @@ static bool is_installed(const struct fcvm_store *store, const struct fcvm_drive
 	return fcvm_find_vmm(store, driver->name, &path, &ignored) != -ENOENT;
 }
 
+static const struct fcvm_driver *best_driver(const struct fcvm_store *store, bool has_kvm)
+{
+	return has_kvm && is_installed(store, &fcvm_firecracker_driver) ? &fcvm_firecracker_driver
+									: &fcvm_qemu_driver;
+}
+
 static int choose_accelerator(const char *accelerator, const char **ret_kvm_problem,
 			      struct fcvm_error *err)
 {
@@ -109,11 +114,7 @@ int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const c
 	if (r < 0)
 		return r;
 
-	for (size_t i = 0; i < FCVM_COUNT(drivers) && !driver; i++)
-		if (!(drivers[i]->needs_kvm && kvm_problem) && is_installed(store, drivers[i]))
-			driver = drivers[i];
-	/* With none installed, the user is told to install the one that works anywhere. */
-	driver = driver ?: &fcvm_qemu_driver;
+	driver = driver ?: best_driver(store, !kvm_problem);
 	if (driver->needs_kvm && kvm_problem)
 		return fcvm_fail(err, -ENODEV,
 				 "%s needs KVM, but %s; see `fcvm doctor`, or use --vmm qemu",
