@@ -28,7 +28,7 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 
 *load* [*--only* _NAME_] [_FILE_]
 	Add the images in an archive of *docker save*, *podman save* or *skopeo copy*, or in
-	an OCI layout directory. A compressed or piped archive is first copied into the
+	a directory that they wrote. A compressed or piped archive is first copied into the
 	store. A bare OCI name such as "web" becomes "localhost/web", which "web" also
 	finds.
 

@@ -28,7 +28,8 @@ struct cli_command {
 	/* Returns the exit status, or a negative errno for 125 and the message in `err`. */
 	int (*run)(char **operands, struct fcvm_error *err);
 
-	/* In place of the last three: takes one operand or more, and goes through cli_for_each().
+	/*
+	 * In place of the last three: takes one operand or more, and goes through cli_for_each().
 	 */
 	int (*each)(const char *operand, struct fcvm_error *err);
 };

@@ -24,7 +24,8 @@ cli_parser cli_env, cli_env_list, cli_env_file;
 	{ "workdir", "DIR", "run in this directory", cli_text, &(options).directory }
 /* clang-format on */
 
-/* Lays the options over what `process` has. `attached` is false if the caller's streams go unused.
+/*
+ * Lays the options over what `process` has. `attached` is false if the caller's streams go unused.
  */
 int cli_process_apply(const struct cli_process_options *options, bool attached,
 		      struct fcvm_process *process, struct fcvm_error *err);

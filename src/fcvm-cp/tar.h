@@ -3,8 +3,10 @@
 
 #include "core/error.h"
 
-/* Writes the tree at `path` to `out`, with `name` in place of `path`. Root owns it, unless
- * `keeps_owners`. */
+/*
+ * Writes the tree at `path` to `out`, with `name` in place of `path`. Root owns it, unless
+ * `keeps_owners`.
+ */
 int tar_pack(const char *path, const char *name, bool keeps_owners, int out,
 	     struct fcvm_error *err);
 

@@ -40,7 +40,8 @@ static void list_usual_files(struct fcvm_list *paths)
 		fcvm_list_printf(paths, "%s/.docker/config.json", home);
 }
 
-/* How well a key fits: its length if it is the registry or a path down to the repository, else 0.
+/*
+ * How well a key fits: its length if it is the registry or a path down to the repository, else 0.
  */
 static size_t fit(const char *key, const struct fcvm_reference *reference)
 {

@@ -1,4 +1,5 @@
-/* The logins that Docker and Podman have stored: in their auth files, or with a credential helper.
+/*
+ * The logins that Docker and Podman have stored: in their auth files, or with a credential helper.
  */
 #pragma once
 

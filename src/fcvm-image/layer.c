@@ -79,7 +79,8 @@ static int store_contents(struct layer *layer, uint64_t size, struct node *file,
 	return status == ARCHIVE_EOF ? 0 : tar_failure(layer, err);
 }
 
-/* Overlayfs would obey its own attributes, and labels belong to the machine that built the layer.
+/*
+ * Overlayfs would obey its own attributes, and labels belong to the machine that built the layer.
  */
 static bool keeps_xattr(const char *name)
 {

@@ -13,7 +13,11 @@
 struct loader {
 	const struct load *load;
 	struct bundle bundle;
-	bool is_docker;
+	enum {
+		OCI_LAYOUT,
+		DOCKER_SAVE,
+		FLAT_DIRECTORY
+	} dialect;
 	const cJSON *layers;
 };
 
@@ -22,8 +26,16 @@ static int open_blob(const struct loader *loader, const struct descriptor *descr
 {
 	char name[128];
 
-	snprintf(name, sizeof(name), "blobs/sha256/%s", descriptor->digest.digits);
 	blob->digest = descriptor->digest;
+	if (loader->dialect == FLAT_DIRECTORY) {
+		snprintf(name, sizeof(name), "%s.manifest.json", descriptor->digest.digits);
+		int r = bundle_open_file(&loader->bundle, name, blob, err);
+
+		return r == -ENOENT ? bundle_open_file(&loader->bundle, descriptor->digest.digits,
+						       blob, err)
+				    : r;
+	}
+	snprintf(name, sizeof(name), "blobs/sha256/%s", descriptor->digest.digits);
 	return bundle_open_file(&loader->bundle, name, blob, err);
 }
 
@@ -41,7 +53,7 @@ static int open_layer(void *context, size_t index, struct blob *blob, struct fcv
 	const cJSON *layer = cJSON_GetArrayItem(loader->layers, (int)index);
 	struct descriptor descriptor;
 
-	if (loader->is_docker)
+	if (loader->dialect == DOCKER_SAVE)
 		return bundle_open_file(&loader->bundle, cJSON_GetStringValue(layer) ?: "", blob,
 					err);
 	return descriptor_parse(layer, &descriptor, err)
@@ -88,25 +100,31 @@ static int load_docker_entry(struct loader *loader, const cJSON *entry,
 	return build(loader, &config, fcvm_json_get(entry, "Layers"), names, err);
 }
 
-static int load_oci_entry(struct loader *loader, const cJSON *entry, const struct fcvm_list *names,
-			  struct fcvm_error *err)
+/* `*document` is a manifest or an index, and is replaced on the way down. */
+static int load_document(struct loader *loader, cJSON **document, const struct fcvm_list *names,
+			 struct fcvm_error *err)
 {
 	const struct manifest_source source = { fetch_blob, loader };
 	FCVM_AUTO_BUFFER struct fcvm_buffer config = { 0 };
-	FCVM_AUTO_JSON cJSON *manifest = cJSON_CreateObject();
 	struct descriptor descriptor;
 
-	/* An index of this entry alone. */
-	fcvm_json_append(cJSON_AddArrayToObject(manifest, "manifests"),
-			 cJSON_Duplicate(entry, true));
-	int r = manifest_resolve(&source, &manifest, err);
+	int r = manifest_resolve(&source, document, err);
 	if (r < 0)
 		return r;
-	r = descriptor_parse(fcvm_json_get(manifest, "config"), &descriptor, err)
+	r = descriptor_parse(fcvm_json_get(*document, "config"), &descriptor, err)
 		    ?: fetch_blob(loader, &descriptor, &config, err);
 	if (r < 0)
 		return fcvm_fail_within(err, r, "its configuration");
-	return build(loader, &config, fcvm_json_get(manifest, "layers"), names, err);
+	return build(loader, &config, fcvm_json_get(*document, "layers"), names, err);
+}
+
+static int load_oci_entry(struct loader *loader, const cJSON *entry, const struct fcvm_list *names,
+			  struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *index = cJSON_CreateObject();
+
+	fcvm_json_append(cJSON_AddArrayToObject(index, "manifests"), cJSON_Duplicate(entry, true));
+	return load_document(loader, &index, names, err);
 }
 
 /* What an entry calls itself, as written. */
@@ -115,7 +133,7 @@ static void labels_of(const struct loader *loader, const cJSON *entry, struct fc
 	static const char *const keys[] = { "io.containerd.image.name",
 					    "org.opencontainers.image.ref.name" };
 
-	if (loader->is_docker)
+	if (loader->dialect == DOCKER_SAVE)
 		fcvm_json_strings(entry, "RepoTags", labels);
 	for (size_t i = 0; i < FCVM_COUNT(keys); i++)
 		if (*fcvm_json_text(fcvm_json_get(entry, "annotations"), keys[i]))
@@ -123,8 +141,10 @@ static void labels_of(const struct loader *loader, const cJSON *entry, struct fc
 				      fcvm_json_text(fcvm_json_get(entry, "annotations"), keys[i]));
 }
 
-/* An OCI label may be a mere tag. A bare word that does not look like one is a local name, as in
- * Podman. */
+/*
+ * An OCI label may be a mere tag. A bare word that does not look like one is a local name, as in
+ * Podman.
+ */
 static void names_from(const struct fcvm_list *labels, struct fcvm_list *names)
 {
 	for (size_t i = 0; i < labels->count; i++) {
@@ -173,8 +193,8 @@ static int load_entry(struct loader *loader, const cJSON *entry, struct fcvm_err
 	labels_of(loader, entry, &labels);
 	if (!loader->load->only)
 		names_from(&labels, &names);
-	return loader->is_docker ? load_docker_entry(loader, entry, &names, err)
-				 : load_oci_entry(loader, entry, &names, err);
+	return loader->dialect == DOCKER_SAVE ? load_docker_entry(loader, entry, &names, err)
+					      : load_oci_entry(loader, entry, &names, err);
 }
 
 static int load_entries(struct loader *loader, const cJSON *entries, struct fcvm_error *err)
@@ -219,9 +239,17 @@ static int load_bundle(struct loader *loader, struct fcvm_error *err)
 	int r = read_listing(loader, "manifest.json", &docker, err);
 	if (r < 0 && r != -ENOENT)
 		return r;
-	loader->is_docker = cJSON_GetArraySize(docker) > 0 && cJSON_IsArray(docker);
-	if (loader->is_docker)
+	if (cJSON_IsArray(docker) && cJSON_GetArraySize(docker) > 0) {
+		loader->dialect = DOCKER_SAVE;
 		return load_entries(loader, docker, err);
+	}
+	/*
+	 * Podman's docker-dir and skopeo's dir: have the image's own manifest there, and no name.
+	 */
+	if (cJSON_IsObject(docker)) {
+		loader->dialect = FLAT_DIRECTORY;
+		return load_document(loader, &docker, &(struct fcvm_list){ 0 }, err);
+	}
 
 	r = read_listing(loader, "index.json", &index, err);
 	if (r == -ENOENT)

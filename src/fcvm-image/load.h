@@ -7,8 +7,10 @@
 struct load {
 	const struct fcvm_store *store;
 
-	/* If set, only one image is loaded, without its names: the one so called, or for "" the
-	 * only one. */
+	/*
+	 * If set, only one image is loaded, without its names: the one so called, or for "" the
+	 * only one.
+	 */
 	const char *only;
 
 	/* Told of each image. */

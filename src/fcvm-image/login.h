@@ -17,7 +17,8 @@ struct login {
 	bool allows_plain_realm;
 };
 
-/* Gives the value for an Authorization header. Fails with -EACCES if the login is missing or wrong.
+/*
+ * Gives the value for an Authorization header. Fails with -EACCES if the login is missing or wrong.
  */
 int login_answer(const struct login *login, CURL *curl, const struct fcvm_list *challenges,
 		 char **ret_authorization, struct fcvm_error *err);

@@ -1,4 +1,5 @@
-/* Kernel modules for the initramfs. A package has no modules.dep, so each module is asked itself.
+/*
+ * Kernel modules for the initramfs. A package has no modules.dep, so each module is asked itself.
  */
 #pragma once
 

@@ -49,7 +49,8 @@ int front_split(int *ret_leash, struct fcvm_error *err)
 	FCVM_AUTO_CLOSE int held = ends[0];
 	FCVM_AUTO_CLOSE int leash = ends[1];
 
-	/* Before the fork, so that either process can restore the terminal if the other is killed.
+	/*
+	 * Before the fork, so that either process can restore the terminal if the other is killed.
 	 */
 	cli_terminal_take();
 	pid_t runner = fork();

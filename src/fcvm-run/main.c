@@ -31,8 +31,10 @@ static void prepare_process(void)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	/* This fails only for the leader of a process group, which its caller has set apart
-	 * already. */
+	/*
+	 * This fails only for the leader of a process group, which its caller has set apart
+	 * already.
+	 */
 	if (options.detach)
 		setsid();
 }

@@ -186,8 +186,7 @@ static void advance_phase(struct runner *runner)
 			       (double)options.boot_timeout_ms / 1000);
 		fail(runner, &why);
 	}
-	/* The link is held for a snapshot, so the execs' last words must wait until that is over.
-	 */
+	/* A snapshot holds the link, so the execs' last words wait until it is over. */
 	bool link_is_free =
 		runner->phase <= PHASE_RUNNING ||
 		(runner->phase == PHASE_FREEZING && runner->phase_deadline_ms == FCVM_NEVER);

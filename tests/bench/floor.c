@@ -1,6 +1,6 @@
 /*
  * The bare-VMM floor: the least that restoring a VM and running one command can cost. It has no
- * fcvm code in it and never sleeps. The guest's init is a shell on the serial port.
+ * fcvm code in it and `run` never sleeps. The guest's init is a shell on the serial port.
  *
  *   floor qemu|firecracker PROGRAM kvm|tcg save KERNEL-ARGUMENTS
  *   floor qemu|firecracker PROGRAM kvm|tcg run COMMAND
@@ -20,6 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define LIMIT_S 90
 #define QEMU_API_FD 20
 #define QEMU_STATE_FD 21
 
@@ -195,6 +196,12 @@ static void kill_vmm(void)
 		waitpid(vmm, NULL, 0);
 }
 
+static void give_up(int number)
+{
+	kill(vmm > 0 ? vmm : getpid(), SIGKILL);
+	_exit(128 + number);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 6)
@@ -205,12 +212,18 @@ int main(int argc, char **argv)
 	program = argv[2];
 	accelerator = argv[3];
 	atexit(kill_vmm);
+	signal(SIGALRM, give_up);
+	alarm(LIMIT_S);
 	(is_qemu ? qemu_start : firecracker_start)(saves ? argv[5] : NULL);
 	if (saves) {
 		await(serial, "ready\n");
-		/* A second round trip finds the shell back in its read, and the port idle. */
 		dprintf(serial, "/bin/echo again\n");
 		await(serial, "again\n");
+		/*
+		 * Saved while it is still sending, Firecracker's serial port is dead in each
+		 * restore.
+		 */
+		sleep(1);
 		(is_qemu ? qemu_save : firecracker_save)();
 		return 0;
 	}

@@ -30,7 +30,8 @@ def seconds_of(*commands):
 def with_fcvm(archive):
     """Seconds, and the peak resident memory in MiB. The time includes flushing the image."""
     seconds = seconds_of(f"/usr/bin/time -o peak -f %M fcvm load -i {archive}")
-    fcvm("rmi", "bench")
+    if "Deleted" not in fcvm("rmi", "bench"):
+        raise SystemExit("the store has this image under another name, so it was not built")
     return seconds, int(Path("peak").read_text()) / 1024
 
 

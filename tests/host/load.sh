@@ -61,6 +61,24 @@ test_what_skopeo_writes_loads_compressed_or_piped() {
 	done
 }
 
+test_what_podman_writes_loads() {
+	need_root 'give Podman a store of its own'
+	podman load --quiet -i "$fixtures/configured.tar"
+	podman load --quiet -i "$fixtures/legacy-docker.tar"
+	for format in docker-archive oci-archive docker-dir oci-dir; do
+		podman save --quiet --format "$format" -o "$format" configured
+		id=$(fcvm-image load --only '' "$format")
+		contains "$(debugfs -R 'cat /opt/t/hi' "$FCVM_BASE_DIR/images/${id#*:}/image.ext4")" 'echo hi'
+		fcvm rmi "$id"
+	done
+	podman save --quiet --multi-image-archive configured legacy-docker:1 >both.tar
+	exits 0 fcvm load -i both.tar
+	equal "$(grep -c '^Loaded image: ' out)" 2
+
+	skopeo copy -q --all "oci-archive:$fixtures/two-platforms.tar" dir:flat
+	exits 0 fcvm load -i flat
+}
+
 test_truncated_archive_is_refused() {
 	gzip <"$fixtures/configured.tar" >whole.gz
 	for size in 700 1024 2048 100000 900000; do

@@ -21,7 +21,7 @@ prepare_outer_store() {
 in_outer_vm() {
 	shard=$1
 	shift
-	tar -c -h -C "$payload" . | outer_fcvm run -i --privileged --mem 6144 -w /outer \
+	tar -c -h -C "$payload" --exclude=./fixtures/registry . | outer_fcvm run -i --privileged --mem 6144 -w /outer \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
 		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_SLOW outer \
 		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@"

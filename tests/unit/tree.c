@@ -11,7 +11,8 @@
 
 static struct fcvm_error err;
 
-/* A word is a file, a directory if it ends in '/', a symbolic link with '>' or a hard one with '='.
+/*
+ * A word is a file, a directory if it ends in '/', a symbolic link with '>' or a hard one with '='.
  */
 static void write_word(struct archive *tar, char *word)
 {

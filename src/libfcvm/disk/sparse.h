@@ -8,7 +8,8 @@
 /* Writes all but the pages of zeros, for a range that is a hole. */
 int fcvm_write_sparse(int fd, const uint8_t *bytes, size_t size, uint64_t offset);
 
-/* Makes the empty file `to` a copy: by reflink where the file system can, and sparsely elsewhere.
+/*
+ * Makes the empty file `to` a copy: by reflink where the file system can, and sparsely elsewhere.
  */
 int fcvm_copy_sparse(int from, int to);
 

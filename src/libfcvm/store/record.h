@@ -6,7 +6,8 @@
 
 cJSON *fcvm_record_new(int format);
 
-/* Fails with -ENOENT, -EBADMSG if it is damaged, or -ENOTSUP if it is newer than `newest_format`.
+/*
+ * Fails with -ENOENT, -EBADMSG if it is damaged, or -ENOTSUP if it is newer than `newest_format`.
  */
 int fcvm_record_load(int dirfd, const char *name, int newest_format, cJSON **ret_record,
 		     struct fcvm_error *err);

@@ -12,7 +12,8 @@ static inline void fcvm_json_free_at(cJSON **json)
 
 #define FCVM_AUTO_JSON FCVM_CLEANUP(fcvm_json_free_at)
 
-/* These take NULL for `object`. A member that is missing or of another type gives "", 0 or false.
+/*
+ * These take NULL for `object`. A member that is missing or of another type gives "", 0 or false.
  */
 cJSON *fcvm_json_get(const cJSON *object, const char *key);
 const char *fcvm_json_text(const cJSON *object, const char *key);

@@ -1,4 +1,5 @@
-/* The shape of a VM and the VMM that runs it: all that a clone must have in common with its source.
+/*
+ * The shape of a VM and the VMM that runs it: all that a clone must have in common with its source.
  */
 #pragma once
 

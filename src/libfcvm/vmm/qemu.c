@@ -69,7 +69,8 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	/* A stream of devices alone has neither a description nor a configuration section. */
 	add_option(argv, "-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off");
 	add_option(argv, "-global", "migration.send-configuration=off");
-	/* With a thread for each vCPU, QEMU 7.2 can run stale code while the kernel patches itself.
+	/*
+	 * With a thread for each vCPU, QEMU 7.2 can run stale code while the kernel patches itself.
 	 */
 	add_option(argv, "-accel", "%s", machine->kvm ? "kvm" : "tcg,thread=single");
 	/* Five levels of page tables, and copying by bytes, only slow an emulator down. */
