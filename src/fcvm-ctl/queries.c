@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "store/image.h"
+#include "text/env.h"
 #include "vmm/machine.h"
 
 static int has_image(char **operands, struct fcvm_error *err)
@@ -20,10 +21,9 @@ static int has_image(char **operands, struct fcvm_error *err)
 
 static int print_choice(const struct fcvm_store *store, bool of_vmm, struct fcvm_error *err)
 {
-	const char *asked = getenv("FCVM_VMM");
 	struct fcvm_machine machine;
 
-	int r = fcvm_machine_choose(store, asked && *asked ? asked : NULL, NULL, &machine, err);
+	int r = fcvm_machine_choose(store, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
 	if (r == 0)
 		puts(of_vmm ? fcvm_machine_vmm(&machine) : fcvm_machine_accelerator(&machine));
 	return r;

@@ -10,32 +10,26 @@
 
 #include "bounds.h"
 #include "core/io.h"
+#include "text/env.h"
 #include "text/json.h"
 #include "text/parse.h"
 
 #define HUB_LOGIN "https://index.docker.io/v1/"
 
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
-
 static void list_usual_files(struct fcvm_list *paths)
 {
-	const char *home = variable("HOME") ?: "/nonexistent";
+	const char *home = fcvm_getenv("HOME") ?: "/nonexistent";
 
-	if (variable("XDG_RUNTIME_DIR"))
-		fcvm_list_printf(paths, "%s/containers/auth.json", variable("XDG_RUNTIME_DIR"));
+	if (fcvm_getenv("XDG_RUNTIME_DIR"))
+		fcvm_list_printf(paths, "%s/containers/auth.json", fcvm_getenv("XDG_RUNTIME_DIR"));
 	else
 		fcvm_list_printf(paths, "/run/containers/%u/auth.json", geteuid());
-	if (variable("XDG_CONFIG_HOME"))
-		fcvm_list_printf(paths, "%s/containers/auth.json", variable("XDG_CONFIG_HOME"));
+	if (fcvm_getenv("XDG_CONFIG_HOME"))
+		fcvm_list_printf(paths, "%s/containers/auth.json", fcvm_getenv("XDG_CONFIG_HOME"));
 	else
 		fcvm_list_printf(paths, "%s/.config/containers/auth.json", home);
-	if (variable("DOCKER_CONFIG"))
-		fcvm_list_printf(paths, "%s/config.json", variable("DOCKER_CONFIG"));
+	if (fcvm_getenv("DOCKER_CONFIG"))
+		fcvm_list_printf(paths, "%s/config.json", fcvm_getenv("DOCKER_CONFIG"));
 	else
 		fcvm_list_printf(paths, "%s/.docker/config.json", home);
 }
@@ -189,8 +183,8 @@ int credentials_find(const struct fcvm_reference *reference, const char *auth_fi
 
 	if (auth_file)
 		return search_file(auth_file, reference, credentials, err);
-	if (variable("REGISTRY_AUTH_FILE"))
-		fcvm_list_add(&paths, variable("REGISTRY_AUTH_FILE"));
+	if (fcvm_getenv("REGISTRY_AUTH_FILE"))
+		fcvm_list_add(&paths, fcvm_getenv("REGISTRY_AUTH_FILE"));
 	else
 		list_usual_files(&paths);
 

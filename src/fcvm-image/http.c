@@ -8,6 +8,7 @@
 #include "bounds.h"
 #include "config.h"
 #include "core/io.h"
+#include "text/env.h"
 #include "text/parse.h"
 
 #define CONNECT_LIMIT_S 30L
@@ -78,8 +79,8 @@ static void set_trust(CURL *curl, const struct http_trust *trust)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
 	else
 		curl_easy_getinfo(curl, CURLINFO_CAINFO, &bundle);
-	if (getenv("SSL_CERT_DIR"))
-		curl_easy_setopt(curl, CURLOPT_CAPATH, getenv("SSL_CERT_DIR"));
+	if (fcvm_getenv("SSL_CERT_DIR"))
+		curl_easy_setopt(curl, CURLOPT_CAPATH, fcvm_getenv("SSL_CERT_DIR"));
 	if (!trust)
 		return;
 

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "text/env.h"
 #include "text/health_url.h"
 #include "text/parse.h"
 #include "text/words.h"
@@ -131,23 +132,16 @@ static int check_clone(struct fcvm_error *err)
 	return 0;
 }
 
-static const char *nonempty_variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
-
 int options_complete(char **command, struct fcvm_error *err)
 {
-	const char *boot_timeout = nonempty_variable("FCVM_BOOT_TIMEOUT");
+	const char *boot_timeout = fcvm_getenv("FCVM_BOOT_TIMEOUT");
 
 	if (*command && options.command.count > 0)
 		return fcvm_fail(err, -EINVAL,
 				 "the command was given twice, as a string and as arguments");
 	for (; *command; command++)
 		fcvm_list_add(&options.command, *command);
-	options.vmm = options.vmm ?: nonempty_variable("FCVM_VMM");
+	options.vmm = options.vmm ?: fcvm_getenv("FCVM_VMM");
 	if (!options.boot_timeout_ms && boot_timeout &&
 	    fcvm_parse_duration_ms(boot_timeout, &options.boot_timeout_ms, err) < 0)
 		return fcvm_fail_within(err, -EINVAL, "FCVM_BOOT_TIMEOUT");

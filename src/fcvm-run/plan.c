@@ -12,6 +12,7 @@
 #include "disk/sparse.h"
 #include "options.h"
 #include "store/guest.h"
+#include "text/env.h"
 #include "text/parse.h"
 #include "vmm/vmm.h"
 
@@ -159,12 +160,12 @@ static void add_labels(cJSON *labels)
 
 static int find_tap(struct plan *plan, struct fcvm_error *err)
 {
-	const char *tap = getenv("FCVM_TAP");
+	const char *tap = fcvm_getenv("FCVM_TAP");
 
 	/* The name goes into the VMMs' options unquoted. */
-	if (tap && *tap && !fcvm_is_valid_name(tap))
+	if (tap && !fcvm_is_valid_name(tap))
 		return fcvm_fail(err, -EINVAL, "FCVM_TAP: \"%s\" is not a device's name", tap);
-	plan->tap = tap && *tap ? tap : NULL;
+	plan->tap = tap;
 	return 0;
 }
 

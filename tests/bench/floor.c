@@ -26,7 +26,7 @@
 
 static const char *program, *accelerator;
 static pid_t vmm;
-static int serial, messages, api;
+static int keyboard, screen, messages, api;
 
 /* Reads until `marker` has come, and returns what came. */
 static const char *await(int fd, const char *marker)
@@ -60,29 +60,29 @@ static int open_pair(int child_fd)
 /* `words` is split at spaces; `last` is one more word, or NULL. */
 static void spawn(char *words, const char *last)
 {
-	enum {
-		SERIAL_FD = 22
-	};
 	const char *argv[128] = { program };
 	size_t count = 1;
-	int log[2];
+	int input[2], output[2], log[2];
 
 	while (words)
 		argv[count++] = strsep(&words, " ");
 	argv[count] = last;
-	serial = open_pair(SERIAL_FD);
-	if (pipe2(log, O_CLOEXEC) < 0 || (vmm = fork()) < 0)
+	/* Firecracker reads its serial port only from a pipe or a terminal. */
+	if (pipe2(input, O_CLOEXEC) < 0 || pipe2(output, O_CLOEXEC) < 0 ||
+	    pipe2(log, O_CLOEXEC) < 0 || (vmm = fork()) < 0)
 		err(1, "fork");
 	if (vmm == 0) {
-		dup2(SERIAL_FD, STDIN_FILENO);
-		dup2(SERIAL_FD, STDOUT_FILENO);
+		dup2(input[0], STDIN_FILENO);
+		dup2(output[1], STDOUT_FILENO);
 		dup2(log[1], STDERR_FILENO);
 		execv(program, (char **)argv);
 		err(1, "%s", program);
 	}
+	keyboard = input[1];
+	screen = output[0];
 	messages = log[0];
 	close(log[1]);
-	close(SERIAL_FD);
+	close(output[1]);
 }
 
 static void qemu_call(const char *json)
@@ -216,17 +216,16 @@ int main(int argc, char **argv)
 	alarm(LIMIT_S);
 	(is_qemu ? qemu_start : firecracker_start)(saves ? argv[5] : NULL);
 	if (saves) {
-		await(serial, "ready\n");
-		dprintf(serial, "/bin/echo again\n");
-		await(serial, "again\n");
+		await(screen, "ready\n");
+		dprintf(keyboard, "/bin/echo again\n");
+		await(screen, "again\n");
 		/*
-		 * Saved while it is still sending, Firecracker's serial port is dead in each
-		 * restore.
+		 * A serial port that is saved while it sends may be dead in each restore.
 		 */
 		sleep(1);
 		(is_qemu ? qemu_save : firecracker_save)();
 		return 0;
 	}
-	dprintf(serial, "%s\n", argv[5]);
-	return dprintf(STDOUT_FILENO, "%s", await(serial, "\n")) < 0;
+	dprintf(keyboard, "%s\n", argv[5]);
+	return dprintf(STDOUT_FILENO, "%s", await(screen, "\n")) < 0;
 }

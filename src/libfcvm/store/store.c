@@ -9,6 +9,7 @@
 
 #include "core/io.h"
 #include "store/record.h"
+#include "text/env.h"
 #include "text/format.h"
 #include "text/parse.h"
 
@@ -26,9 +27,9 @@ static const char *absolute_variable(const char *name)
 
 static int choose_path(struct fcvm_buffer *path, struct fcvm_error *err)
 {
-	const char *chosen = getenv("FCVM_BASE_DIR");
+	const char *chosen = fcvm_getenv("FCVM_BASE_DIR");
 
-	if (chosen && *chosen)
+	if (chosen)
 		fcvm_buffer_append_text(path, chosen);
 	else if (absolute_variable("XDG_DATA_HOME"))
 		fcvm_buffer_printf(path, "%s/fcvm", absolute_variable("XDG_DATA_HOME"));

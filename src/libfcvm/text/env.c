@@ -7,6 +7,13 @@
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
+const char *fcvm_getenv(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
 int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list one = { 0 };

@@ -5,6 +5,9 @@
 #include "core/error.h"
 #include "core/list.h"
 
+/* One of fcvm's own settings, for which empty means unset. */
+const char *fcvm_getenv(const char *name);
+
 int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err);
 
 /* Splits at commas if every piece is NAME=value. Otherwise the commas are part of one value. */

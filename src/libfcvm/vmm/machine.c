@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "store/guest.h"
+#include "text/env.h"
 #include "vmm/driver.h"
 
 static const struct fcvm_driver *const drivers[] = { &fcvm_firecracker_driver, &fcvm_qemu_driver };
@@ -58,9 +59,9 @@ int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_pa
 	int r = find_driver(vmm, &driver, err);
 	if (r < 0)
 		return r;
-	const char *named = getenv(driver->program_variable);
+	const char *named = fcvm_getenv(driver->program_variable);
 
-	if (named && *named) {
+	if (named) {
 		*ret_path = search_path(named);
 		return *ret_path ? 0
 				 : fcvm_fail(err, -EINVAL, "%s names %s, which is not a program",
