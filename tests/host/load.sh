@@ -18,6 +18,7 @@ test_layers_make_the_right_file_system() {
 	prints "$(lines '0:0 4755 1 0' '999:999 700 2 0' '3000000:70000 644 1 4102444800' '0:0 644 2 0')" \
 		fcvm exec a stat -c '%u:%g %a %h %Y' /s /own /far /first
 	prints 1:12c fcvm exec a stat -c %t:%T /device
+	prints 1000 in_vm a 'cat /accents/* | wc -c'
 	prints 301 in_vm a 'readlink /long-link | wc -c'
 	prints "$(printf 'cafe\314\201 \377')" in_vm a 'cd /names; echo *'
 	prints '20000 0 12345 19999' in_vm a 'cd /many; echo $(ls | wc -l) $(cat 00000) $(cat 12345) $(cat 19999)'
@@ -134,4 +135,11 @@ test_image_goes_with_its_last_tag() {
 	prints 'Untagged: one:latest' fcvm rmi one
 	prints "$(lines 'Untagged: two:2' "Deleted: $id")" fcvm rmi docker.io/library/two:2
 	refused 'no image two:2' fcvm rmi two:2
+}
+
+test_image_of_200000_files() { # slow
+	python3 -c 'import sys; sys.path.insert(0, sys.argv[1]); from oci import file, tar
+sys.stdout.buffer.write(tar(file("sh", open(sys.argv[2], "rb").read(), 0o755),
+    *(file(f"d/{n}", "x") for n in range(200000))))' "$tests/tools" "$(command -v busybox)" | fcvm import - many
+	prints 'x made' fcvm run many /sh -c 'echo made >/d/new; read -r a </d/199999; read -r b </d/new; echo $a $b'
 }

@@ -92,10 +92,3 @@ test_full_scratch_disk_is_the_workloads_problem() {
 	contains "$(cat err)" 'No space left on device'
 	equal "$(cat out)" room
 }
-
-test_image_of_200000_files() { # slow
-	python3 -c 'import sys; sys.path.insert(0, sys.argv[1]); from oci import file, tar
-sys.stdout.buffer.write(tar(file("sh", open(sys.argv[2], "rb").read(), 0o755),
-    *(file(f"d/{n}", "x") for n in range(200000))))' "$tests/tools" "$(command -v busybox)" | fcvm import - many
-	prints 'x made' fcvm run many /sh -c 'echo made >/d/new; read -r a </d/199999; read -r b </d/new; echo $a $b'
-}

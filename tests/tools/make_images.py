@@ -88,6 +88,7 @@ def layered(name):
         file("names/\udcff"),
         file("holes", bytes(1 << 20) + b"end"),
         *(file(f"many/{number:05}", str(number)) for number in range(20000)),
+        *(file(f"accents/é{number}", "x") for number in range(1000)),
         file("3", "plain\n"),
     )
     layers = [BASE, lower, upper, special]

@@ -46,7 +46,7 @@ static errcode_t populate(ext2_filsys fs, const struct fcvm_ext4_plan *plan)
 	    getrandom(super->s_hash_seed, sizeof(super->s_hash_seed), 0) < 0)
 		return errno;
 	super->s_def_hash_version = EXT2_HASH_HALF_MD4;
-	super->s_flags |= EXT2_FLAGS_UNSIGNED_HASH;
+	super->s_flags = EXT2_FLAGS_UNSIGNED_HASH;
 	super->s_default_mount_opts = EXT2_DEFM_XATTR_USER | EXT2_DEFM_ACL;
 	if (plan->blocks_taken > 0)
 		ext2fs_block_alloc_stats_range(fs, FCVM_EXT4_FIRST_FREE_BLOCK,
