@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import os
 import subprocess
 import tarfile
 
@@ -88,11 +89,14 @@ class Layout:
         )
 
     def archive(self, *manifests):
-        return tar(
-            file("oci-layout", '{"imageLayoutVersion": "1.0.0"}'),
-            *(file("blobs/" + name.replace(":", "/"), data) for name, data in self.blobs.items()),
-            file("index.json", json.dumps({"schemaVersion": 2, "manifests": manifests})),
-        )
+        members = {
+            "oci-layout": '{"imageLayoutVersion": "1.0.0"}',
+            **{"blobs/" + name.replace(":", "/"): data for name, data in self.blobs.items()},
+            "index.json": json.dumps({"schemaVersion": 2, "manifests": manifests}),
+        }
+        # skopeo gives what it unpacks these owners, which only root could do for another's.
+        owner = {"uid": os.getuid(), "gid": os.getgid()}
+        return tar(*(file(name, data, **owner) for name, data in members.items()))
 
 
 def named(descriptor, name):
