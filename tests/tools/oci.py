@@ -96,7 +96,10 @@ class Layout:
         }
         # skopeo gives what it unpacks these owners, which only root could do for another's.
         owner = {"uid": os.getuid(), "gid": os.getgid()}
-        return tar(*(file(name, data, **owner) for name, data in members.items()))
+        return tar(
+            *(directory(name, **owner) for name in ("blobs", "blobs/sha256")),
+            *(file(name, data, **owner) for name, data in members.items()),
+        )
 
 
 def named(descriptor, name):
