@@ -6,8 +6,8 @@ carriage_return=$(printf '\r')
 # A shell's session, the same for run and for exec. Arithmetic keeps the echo from matching.
 use_shell() {
 	exits 3 on_terminal raw 'expect:# ' 'send:stty size; tty\r' 'expect:40 120\r\n/dev/pts/' \
-		'send:trap "stty size" WINCH; echo $((6 * 7)); until stty size | grep -q 50; do sleep 0.1; done\r' \
-		'expect:42\r' resize:50,132 'expect:50 132' \
+		'send:sh -c "trap \x27stty size; exit\x27 WINCH; echo $((6 * 7)); while :; do sleep 0.1; done"\r' \
+		'expect:42\r' resize:50,132 'expect:50 132' 'expect:# ' \
 		'send:sh -c "echo $((5 * 5)); exec sleep 1d"; echo not reached\r' 'expect:25\r' 'send:\x03' 'expect:# ' \
 		'send:echo status $?\r' 'expect:status 130' \
 		'send:stty raw; echo $((3 * 3)); head -c 4 | od -An -tx1; stty -raw\r' 'expect:9\n' \
