@@ -132,7 +132,7 @@ static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory
 	 * When writing pages fails, as on a full disk, it keeps them dirty. After any other failure
 	 * there is no telling what it remembers.
 	 */
-	if (r < 0 && strstr(err->message, "Cannot dump memory"))
+	if (r < 0 && strstr(err->message, "Cannot write memory file"))
 		return r;
 	vmm->lost_dirty_pages = r < 0 || memory_fd < 0;
 	fcvm_close(&vmm->base_fd);
