@@ -4,6 +4,7 @@ if not check.found()
 endif
 
 executable('floor', 'bench/floor.c')
+executable('network-probe', 'bench/network_probe.c')
 executable(
   'lying-tool', 'tools/lying_tool.c',
   link_args: '-static',
@@ -14,10 +15,12 @@ unit = executable(
   'unit',
   files(
     '../src/fcvm-agent/account.c',
+    '../src/fcvm-net/mapping.c',
     'unit/account.c',
     'unit/disk.c',
     'unit/link.c',
     'unit/main.c',
+    'unit/network.c',
     'unit/store.c',
     'unit/text.c',
     'unit/tree.c',

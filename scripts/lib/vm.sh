@@ -2,16 +2,18 @@
 
 # shellcheck source=scripts/lib/process.sh
 . "$libexec/lib/process.sh"
+# shellcheck source=scripts/lib/network.sh
+. "$libexec/lib/network.sh"
 
 vm_usage="      --name NAME             The VM's name
   -d, --detach                Return once the VM takes exec, and print its id
       --rm                    With -d, keep no status or log when it ends
   -h, --hostname NAME         Its host name (default: its short id)
       --vmm firecracker|qemu  Use this VMM or fail
-      --network none          No network, as without this option
       --timeout DURATION      Kill the workload after this long
   -l, --label KEY[=VALUE]     Add a label to the VM's record
       --sig-proxy=false       Let a signal end the VM, and pass none on
+$network_usage
 $process_usage"
 
 detach=
@@ -24,22 +26,18 @@ vm_option() {
 	--rm) pass --rm ;;
 	-l | --label) pass_value --label ;;
 	--sig-proxy) take_boolean || pass --no-sig-proxy ;;
-	--network | --net)
-		take_value
-		[ "$value" = none ] || die "--network $value is not available; VMs have no network"
-		;;
-	*) process_option ;;
+	*) network_option || process_option ;;
 	esac
 }
 
 # start_vm COMMAND...
 start_vm() {
-	eval "set -- $passed -- \"\$@\""
-	if [ ! "$detach" ]; then become "$bin/fcvm-net" -- "$bin/fcvm-run" "$@"; fi
+	eval "set -- \"\$bin/fcvm-net\" $for_network -- \"\$bin/fcvm-run\" ${detach:+--detach --ready-fd 8} $passed -- \"\$@\""
+	if [ ! "$detach" ]; then become "$@"; fi
 
 	# A background command would lose its input, which may be an --env-file.
 	true 2>/dev/null 9<&0 || exec </dev/null
-	{ outcome=$(become "$bin/fcvm-net" -- "$bin/fcvm-run" --detach --ready-fd 8 "$@" <&9 8>&1 >/dev/null &); } 9<&0
+	{ outcome=$(become "$@" <&9 8>&1 >/dev/null &); } 9<&0
 	case $outcome in
 	'ready '*) echo "${outcome#ready }" ;;
 	'failed '*) exit "${outcome#failed }" ;;

@@ -13,6 +13,8 @@ need_operands 0 0 'no operand'
 
 # shellcheck source=scripts/lib/host.sh
 . "$libexec/lib/host.sh"
+# shellcheck source=scripts/lib/doctor-network.sh
+. "$libexec/lib/doctor-network.sh"
 
 status=0 separator='['
 install="${as_root}apt-get install"
@@ -91,18 +93,6 @@ check_choice() {
 	fi
 }
 
-check_tap() {
-	if problem=$("$bin/fcvm-net" --require-tap true 2>&1); then
-		report tap ok 'VMs get a network card in a namespace of their own'
-	elif [ -w /dev/net/tun ]; then
-		report tap warning "VMs get no network card: ${problem#fcvm-net: }" \
-			"${as_root}sysctl -e kernel.apparmor_restrict_unprivileged_userns=0 user.max_user_namespaces=15000"
-	else
-		report tap warning "VMs get no network card: ${problem#fcvm-net: }" \
-			"${as_root}modprobe tun && ${as_root}chmod 666 /dev/net/tun"
-	fi
-}
-
 if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_store
 	check_guest
@@ -110,7 +100,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_vmm firecracker warning "${has_kvm:+fcvm setup}"
 	check_vmm qemu warning "$install qemu-system-x86"
 	check_choice
-	check_tap
+	check_network
 else
 	report store error "${store#fcvm-ctl: }" 'export FCVM_BASE_DIR="$HOME/fcvm"'
 fi

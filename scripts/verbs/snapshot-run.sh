@@ -12,7 +12,7 @@ has_snapshot=
 
 option() {
 	case $flag in
-	--snapshot) pass_value --snapshot && has_snapshot=yes ;;
+	--snapshot) pass_value --snapshot && pass_to_network --snapshot "$value" && has_snapshot=yes ;;
 	--exec) pass_value --command-line ;;
 	*) vm_option ;;
 	esac

@@ -5,6 +5,7 @@ cli = declare_dependency(
       'command.c',
       'keyboard.c',
       'output.c',
+      'process.c',
       'process_options.c',
       'report.c',
       'terminal.c',

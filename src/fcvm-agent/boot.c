@@ -1,18 +1,13 @@
 #include "boot.h"
 
 #include <fcntl.h>
-#include <net/if.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "core/io.h"
-
-#define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
 int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
 	      const char *options, struct fcvm_error *err)
@@ -97,23 +92,6 @@ static int mount_container_root(struct fcvm_error *err)
 		err);
 }
 
-static int raise_loopback(struct fcvm_error *err)
-{
-	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK };
-	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
-		return fcvm_fail_errno(err, "bring up the loopback interface");
-	return 0;
-}
-
-/* Docker's defaults. A kernel that lacks one of these still runs containers. */
-static void tune_kernel(void)
-{
-	fcvm_write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
-	fcvm_write_setting(AT_FDCWD, "/proc/sys/net/ipv4/ping_group_range", "0 2147483647");
-}
-
 int boot_guest(const char *transport, struct fcvm_error *err)
 {
 	int r = mount_kernel_views(err);
@@ -122,10 +100,5 @@ int boot_guest(const char *transport, struct fcvm_error *err)
 		r = load_modules("common", err);
 	if (r == 0)
 		r = load_modules(transport, err);
-	if (r == 0)
-		r = mount_container_root(err);
-	if (r == 0)
-		r = raise_loopback(err);
-	tune_kernel();
-	return r;
+	return r < 0 ? r : mount_container_root(err);
 }

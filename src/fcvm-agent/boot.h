@@ -1,7 +1,11 @@
 /* From a kernel with an initramfs to a guest that has its drivers and the container's root. */
 #pragma once
 
+#include <sys/mount.h>
+
 #include "core/error.h"
+
+#define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
 /* The image with the scratch disk overlaid. */
 #define CONTAINER_ROOT "/container"

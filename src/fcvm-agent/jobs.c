@@ -5,14 +5,21 @@
 #include <sys/wait.h>
 
 #include "cgroup.h"
+#include "connections.h"
+#include "core/clock.h"
 #include "spawn.h"
+
+/* The kernel has no event for the end of a connection that no process has open. */
+#define LINGER_LIMIT_MS 5000
+#define LINGER_INTERVAL_MS 5
 
 struct job {
 	struct job *next;
 	struct fcvm_channel channel; /* it has no link once the host has been told the end */
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, outcome;
-	bool detached, was_killed;
+	bool detached, was_killed, ends_vm;
+	int64_t ended_ms;
 	struct fcvm_exit exit;
 };
 
@@ -44,6 +51,7 @@ static int start_job(struct fcvm_link *link, const struct fcvm_frame *frame, str
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the command");
 	job->detached = process.flags & FCVM_PROCESS_DETACHED;
+	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
 	r = frame->channel == FCVM_WORKLOAD_CHANNEL ? spawn_workload(&process, &spawned, err)
 						    : spawn_exec(&process, &spawned, err);
 	if (r < 0)
@@ -133,6 +141,7 @@ static void read_outcome(void *object, short events)
 static void note_exit(struct job *job, int wait_status)
 {
 	job->pid = 0;
+	job->ended_ms = fcvm_now_ms();
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
@@ -172,13 +181,26 @@ static void free_finished_jobs(void)
 	}
 }
 
-void jobs_watch(struct fcvm_loop *loop)
+/* What it wrote to a socket before it closed that would be lost with the VM. */
+static bool must_linger(const struct job *job)
 {
+	return job->ends_vm && !job->was_killed &&
+	       fcvm_now_ms() < job->ended_ms + LINGER_LIMIT_MS && connections_are_closing();
+}
+
+int64_t jobs_watch(struct fcvm_loop *loop)
+{
+	int64_t deadline_ms = FCVM_NEVER;
+
 	for (struct job *job = jobs; job; job = job->next) {
 		if (job->pid == 0)
 			fcvm_channel_drain(&job->channel);
-		if (job->channel.link && has_ended(job) &&
-		    fcvm_channel_sources_ended(&job->channel)) {
+		if (!job->channel.link || !has_ended(job) ||
+		    !fcvm_channel_sources_ended(&job->channel))
+			continue;
+		if (must_linger(job)) {
+			deadline_ms = fcvm_now_ms() + LINGER_INTERVAL_MS;
+		} else {
 			send_exit(job->channel.link, job->channel.id, &job->exit);
 			fcvm_channel_orphan(&job->channel);
 		}
@@ -188,6 +210,7 @@ void jobs_watch(struct fcvm_loop *loop)
 		fcvm_loop_watch(loop, &job->outcome, POLLIN, read_outcome, job);
 		fcvm_channel_watch(&job->channel, loop);
 	}
+	return deadline_ms;
 }
 
 void jobs_change_host(void)

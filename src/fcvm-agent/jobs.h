@@ -6,8 +6,11 @@
 /* Handles START, SIGNAL, RESIZE and the frames of streams. */
 int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame);
 
-/* Reports the jobs that are over, and asks the loop for what the others wait for. */
-void jobs_watch(struct fcvm_loop *loop);
+/*
+ * Reports the jobs that are over, and asks the loop for what the others wait for. Returns when the
+ * loop must wake next.
+ */
+int64_t jobs_watch(struct fcvm_loop *loop);
 
 /* Collects every child that has ended, orphans of `exec --vm` included. */
 void jobs_reap(void);

@@ -13,6 +13,7 @@
 #include "boot.h"
 #include "cgroup.h"
 #include "config.h"
+#include "connections.h"
 #include "core/clock.h"
 #include "core/process.h"
 #include "health.h"
@@ -126,6 +127,7 @@ static void take_turn(struct agent *agent, int64_t deadline_ms)
 static void park(struct agent *agent)
 {
 	check(cgroup_freeze(&agent->error), &agent->error);
+	connections_note();
 	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, NULL);
 	fcvm_link_hold(&agent->link);
 	agent->is_parked = true;
@@ -162,15 +164,17 @@ static _Noreturn void serve(const char *transport)
 
 	check(prepare_self(&agent, err), err);
 	check(boot_guest(agent.transport, err), err);
-	check(identity_create_files(err), err);
+	check(identity_prepare(err), err);
 	check(cgroup_create(err), err);
 	check(syscall_filter_prepare(err), err);
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 
 	for (;;) {
-		jobs_watch(&agent.loop);
+		int64_t jobs_deadline_ms = jobs_watch(&agent.loop);
+		int64_t health_deadline_ms = health_watch(&agent.loop);
+
 		fcvm_loop_watch(&agent.loop, &agent.child_signals, POLLIN, on_child_signal, &agent);
-		take_turn(&agent, health_watch(&agent.loop));
+		take_turn(&agent, MIN(jobs_deadline_ms, health_deadline_ms));
 		while (agent.must_park)
 			park(&agent);
 	}

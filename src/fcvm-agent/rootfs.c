@@ -9,9 +9,7 @@
 
 #include "boot.h"
 #include "core/io.h"
-#include "identity.h"
-
-#define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
+#include "names.h"
 
 static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
 
@@ -36,7 +34,7 @@ static int take_imports(struct imports *imports, struct fcvm_error *err)
 	char path[64];
 
 	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
-		snprintf(path, sizeof(path), IDENTITY_DIR "/%s", etc_files[i]);
+		snprintf(path, sizeof(path), NAMES_DIR "/%s", etc_files[i]);
 		imports->etc[i] = detach(path);
 		if (imports->etc[i] < 0)
 			return fcvm_fail_errno(err, "bind %s", path);

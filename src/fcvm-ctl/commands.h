@@ -5,7 +5,7 @@
 
 extern const struct cli_command exec_command;
 extern const struct cli_command list_command, inspect_command;
-extern const struct cli_command logs_command, stats_command;
+extern const struct cli_command logs_command, stats_command, port_command;
 extern const struct cli_command stop_command, kill_command, wait_command, remove_command;
 extern const struct cli_command snapshot_create_command, snapshot_list_command,
 	snapshot_remove_command;

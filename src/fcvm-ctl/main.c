@@ -34,6 +34,7 @@ int main(int argc, char **argv)
 		&inspect_command,
 		&logs_command,
 		&stats_command,
+		&port_command,
 		&stop_command,
 		&kill_command,
 		&wait_command,

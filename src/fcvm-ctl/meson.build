@@ -6,6 +6,7 @@ executable(
     'list.c',
     'logs.c',
     'main.c',
+    'ports.c',
     'queries.c',
     'snapshots.c',
     'stats.c',

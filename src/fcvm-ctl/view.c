@@ -6,6 +6,7 @@
 
 #include "cli/output.h"
 #include "core/buffer.h"
+#include "ports.h"
 #include "store/vm.h"
 #include "text/format.h"
 
@@ -20,6 +21,7 @@ static const char *const aliases[][2] = {
 	{ "Labels", "config.labels" },
 	{ "Created", "created_at" },
 	{ "CreatedAt", "created_at" },
+	{ "Networks", "config.network_mode" },
 	{ "State", "status" },
 	{ "State.Status", "status" },
 	{ "State.Pid", "pid" },
@@ -98,6 +100,10 @@ static int append_field(struct fcvm_buffer *line, const char *name, const cJSON 
 	const char *derived = derived_field(name, record, for_listing, text);
 	const char *path = *name >= 'a' ? name : NULL;
 
+	if (strcmp(name, "Ports") == 0) {
+		ports_summarize(record, line);
+		return 0;
+	}
 	for (size_t i = 0; i < FCVM_COUNT(aliases); i++)
 		if (strcmp(name, aliases[i][0]) == 0)
 			path = aliases[i][1];

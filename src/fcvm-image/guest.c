@@ -28,6 +28,9 @@ static int add_drivers(struct fcvm_buffer *archive, struct fcvm_error *err)
 
 	for (size_t i = 0; i < FCVM_COUNT(common) && r == 0; i++)
 		r = modules_add(&modules, common[i], "common", archive, err);
+	/* Without this, a clone's inherited connections fail only when it next uses them. */
+	if (r == 0 && (r = modules_add(&modules, "tcp_diag", "common", archive, err)) == -ENOENT)
+		r = 0;
 	for (size_t i = 0; i < extra_modules.count && r == 0; i++)
 		r = modules_add(&modules, extra_modules.items[i], "common", archive, err);
 

@@ -1,82 +1,91 @@
-/* fcvm-net: gives a VM a network namespace with a TAP device in it, then runs the next program. */
+/*
+ * fcvm-net: gives a VM a network namespace with a TAP device in it, then runs the next program.
+ *
+ * A child makes the namespace, and this process joins it only when all has gone well. There is no
+ * way back out of a user namespace that turns out to be useless.
+ */
 #include <fcntl.h>
-#include <net/if.h>
-#include <sched.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/ioctl.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 
-#include <linux/if_tun.h>
-
-#include "cli/command.h"
 #include "cli/report.h"
-#include "core/io.h"
+#include "control/keeper.h"
+#include "keeper.h"
+#include "namespace.h"
+#include "request.h"
 
-#define TUN_DEVICE "/dev/net/tun"
-#define TAP_NAME "tap0"
-
-static bool tap_required;
-
-static int map_id(const char *path, unsigned id)
+/* Returns the socket to the keeper. */
+static int enter_network(pid_t *ret_keeper, struct fcvm_error *err)
 {
-	char map[32];
+	int ends[2];
 
-	snprintf(map, sizeof(map), "%u %u 1", id, id);
-	return fcvm_write_setting(AT_FDCWD, path, map);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fcvm_fail_errno(err, "make a socket pair");
+	FCVM_AUTO_CLOSE int fd = ends[0];
+
+	*ret_keeper = fork();
+	if (*ret_keeper == 0)
+		keeper_run(ends[1]);
+	fcvm_close(&ends[1]);
+	FCVM_AUTO_CLOSE int pidfd = *ret_keeper < 0 ? -1 : pidfd_open(*ret_keeper, 0);
+
+	if (pidfd < 0)
+		return fcvm_fail_errno(err, "start the network's keeper");
+	return fcvm_keeper_await(fd, err) ?: namespace_join(pidfd, err) ?: fcvm_take_fd(&fd);
 }
 
-/* The user keeps their own ids, so the next program has no capabilities and finds its files. */
-static int enter_namespaces(struct fcvm_error *err)
+static int set_up(struct fcvm_error *err)
 {
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
+	pid_t keeper = -1;
+	int fd = enter_network(&keeper, err);
+	char number[16];
 
-	if (unshare(CLONE_NEWNET) == 0)
-		return 0;
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNET) < 0 || map_id("/proc/self/uid_map", uid) < 0 ||
-	    fcvm_write_setting(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
-	    map_id("/proc/self/gid_map", gid) < 0)
-		return fcvm_fail_errno(err, "make a user and network namespace");
-	return 0;
-}
+	if (fd >= 0 && setenv("FCVM_TAP", TAP_DEVICE, true) < 0)
+		return fcvm_fail_memory(err);
+	if (fd < 0 || request.mode == MODE_NONE) {
+		int r = MIN(fd, 0);
 
-/* It lasts as long as the namespace, and its owner can open it without privileges. */
-static int make_tap(struct fcvm_error *err)
-{
-	struct ifreq request = { .ifr_name = TAP_NAME, .ifr_flags = IFF_TAP | IFF_NO_PI };
-	FCVM_AUTO_CLOSE int fd = open(TUN_DEVICE, O_RDWR | O_CLOEXEC);
-
-	if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 ||
-	    ioctl(fd, TUNSETOWNER, (unsigned long)geteuid()) < 0 ||
-	    ioctl(fd, TUNSETPERSIST, 1UL) < 0)
-		return fcvm_fail_errno(err, "make a TAP device");
+		fcvm_close(&fd);
+		if (keeper > 0 && r != -ETIMEDOUT)
+			TEMP_FAILURE_RETRY(waitpid(keeper, NULL, 0));
+		return r;
+	}
+	snprintf(number, sizeof(number), "%d", fd);
+	if (fcntl(fd, F_SETFD, 0) < 0 || setenv(FCVM_KEEPER_VARIABLE, number, true) < 0)
+		return fcvm_fail_errno(err, "pass the network on");
 	return 0;
 }
 
 static int run(char **command, struct fcvm_error *err)
 {
-	int r = access(TUN_DEVICE, R_OK | W_OK) < 0 ? fcvm_fail_errno(err, "open " TUN_DEVICE) : 0;
+	int r = request_complete(err);
+	if (r < 0)
+		return r;
+	unsetenv("FCVM_TAP");
+	unsetenv(FCVM_KEEPER_VARIABLE);
 
-	if (r == 0)
-		r = enter_namespaces(err) ?: make_tap(err);
-	if (r < 0 && tap_required)
+	r = set_up(err);
+	if (r < 0 && request.mode != MODE_NONE && request.is_optional) {
+		cli_report("the VM gets no network: %s", err->message);
+		request.mode = MODE_NONE;
+		r = set_up(err);
+	}
+	if (r < 0 && (request.mode != MODE_NONE || request.needs_tap))
 		return r;
 	if (r < 0)
 		cli_log("the VM gets no network card: %s", err->message);
-	if ((r < 0 ? unsetenv("FCVM_TAP") : setenv("FCVM_TAP", TAP_NAME, true)) == 0)
-		execvp(command[0], command);
+	else
+		cli_log("the network is %s", mode_name(request.mode));
+	execvp(command[0], command);
 	return fcvm_fail_errno(err, "run %s", command[0]);
 }
 
-static const struct cli_option options[] = {
-	{ "require-tap", NULL, "fail where no TAP device can be made", cli_flag, &tap_required },
-	{ 0 },
-};
-
 static const struct cli_command command = {
 	.operands = "PROGRAM [ARGUMENT...]",
-	.summary = "Run PROGRAM in a network namespace whose TAP device, $FCVM_TAP, leads nowhere.",
-	.options = options,
+	.summary = "Run PROGRAM in a network namespace that has a TAP device, $FCVM_TAP, for a VM.",
+	.options = option_table,
 	.min_operands = 1,
 	.max_operands = CLI_ANY_NUMBER,
 	.run = run,

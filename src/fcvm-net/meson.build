@@ -1,1 +1,33 @@
-executable('fcvm-net', files('main.c'), dependencies: cli, install: true)
+# It loads libnftables only when it needs it.
+nftables_headers = dependency('libnftables').partial_dependency(compile_args: true)
+
+executable(
+  'fcvm-net',
+  files(
+    'bridge.c',
+    'device.c',
+    'firewall.c',
+    'flows.c',
+    'keeper.c',
+    'lease.c',
+    'main.c',
+    'mapping.c',
+    'namespace.c',
+    'network.c',
+    'nft.c',
+    'ports.c',
+    'relay.c',
+    'request.c',
+    'router.c',
+    'routes.c',
+    'slirp.c',
+    'streams.c',
+  ),
+  dependencies: [
+    cli,
+    dependency('dl'),
+    dependency('libnl-route-3.0', include_type: 'system'),
+    nftables_headers,
+  ],
+  install: true,
+)

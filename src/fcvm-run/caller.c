@@ -1,8 +1,8 @@
 /* Whoever started the runner: their signals, their streams, and what they are told. */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 
+#include "cli/process.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
@@ -39,13 +39,10 @@ static void act_on_signal(struct runner *runner, int number)
 /* Whoever started a detached VM may be waiting for its streams to close. */
 static void let_go(struct runner *runner)
 {
-	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
 	if (!options.remove)
 		home_keep(&runner->home);
 	cli_terminal_forget();
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
+	cli_close_streams();
 	fcvm_channel_discard(&runner->primary->channel);
 }
 

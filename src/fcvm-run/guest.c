@@ -17,6 +17,7 @@ static void put_time(struct fcvm_buffer *fields)
 static void send_identity(struct runner *runner)
 {
 	struct fcvm_buffer fields = { 0 };
+	const struct fcvm_buffer *network = &runner->plan->network.identity;
 	uint8_t seed[SEED_SIZE];
 
 	/* With no seed the agent refuses to go on. */
@@ -24,6 +25,7 @@ static void send_identity(struct runner *runner)
 		fcvm_put_bytes(&fields, FCVM_FIELD_SEED, seed, sizeof(seed));
 	fcvm_put_text(&fields, FCVM_FIELD_HOSTNAME,
 		      fcvm_json_text(home_config(&runner->home), "hostname"));
+	fcvm_buffer_append(&fields, network->data, network->length);
 	put_time(&fields);
 	fcvm_link_send_fields(&runner->link, FCVM_FRAME_IDENTITY, 0, &fields);
 }

@@ -1,36 +1,23 @@
 /* fcvm-run: starts or restores one VM, and supervises it until it ends. */
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "cli/process.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "front.h"
 #include "options.h"
 #include "runner.h"
 
-/* A descriptor that leaked in would be held, and perhaps waited for, as long as the VM runs. */
-static void close_stray_descriptors(int keep)
-{
-	if (keep > 3)
-		close_range(3, (unsigned)keep - 1, 0);
-	close_range(keep >= 3 ? (unsigned)keep + 1 : 3, ~0U, 0);
-}
-
 static void prepare_process(void)
 {
-	struct rlimit files;
-
-	close_stray_descriptors((int)options.ready_fd);
+	cli_close_strays((int[]){ (int)options.ready_fd, (int)options.keeper_fd }, 2);
 	umask(077);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 	/* Each exec takes four descriptors. */
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	cli_allow_many_files();
 	/*
 	 * This fails only for the leader of a process group, which its caller has set apart
 	 * already.
@@ -45,6 +32,8 @@ static int run_vm(char **command, struct fcvm_error *err)
 	FCVM_CLEANUP(plan_free) struct plan plan = PLAN_INIT;
 
 	int r = options_complete(command, err);
+
+	plan.network.keeper = (int)options.keeper_fd;
 	if (r < 0)
 		return r;
 	prepare_process();
@@ -60,7 +49,11 @@ static int run_vm(char **command, struct fcvm_error *err)
 	int leash = -1;
 
 	r = front_split(&leash, err);
-	return leash < 0 ? r : runner_supervise(&store, &plan, leash);
+	if (leash >= 0)
+		return runner_supervise(&store, &plan, leash);
+	/* The network is the runner's, which may carry on. */
+	fcvm_close(&plan.network.keeper);
+	return r;
 }
 
 static int run(char **command, struct fcvm_error *err)

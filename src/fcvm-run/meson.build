@@ -7,6 +7,7 @@ executable(
     'guest.c',
     'home.c',
     'main.c',
+    'network.c',
     'options.c',
     'plan.c',
     'runner.c',

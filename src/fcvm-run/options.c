@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "control/keeper.h"
+#include "text/address.h"
 #include "text/env.h"
 #include "text/health_url.h"
 #include "text/parse.h"
@@ -14,7 +16,7 @@
 #define MIN_DISK_BYTES ((int64_t)16 << 20)
 #define MAX_DISK_BYTES ((int64_t)8 << 40)
 
-struct run_options options = { .ready_fd = -1 };
+struct run_options options = { .ready_fd = -1, .keeper_fd = -1 };
 
 static int parse_cpus(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
@@ -66,6 +68,26 @@ static int parse_health_url(const struct cli_option *option, const char *value,
 		       ?: cli_text(option, value, err);
 }
 
+static int parse_server(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	struct fcvm_address address;
+
+	return fcvm_address_parse(value, &address, err)
+		       ?: cli_append(option, fcvm_address_format(&address).text, err);
+}
+
+static int parse_word(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_resolver_check_word(value, err) ?: cli_append(option, value, err);
+}
+
+static int parse_host(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer trial = { 0 };
+
+	return fcvm_hosts_add_entry(value, &trial, err) ?: cli_append(option, value, err);
+}
+
 const struct cli_option option_table[] = {
 	{ "image", "IMAGE", "boot a VM that runs this image", cli_text, &options.image },
 	{ "snapshot", "TAG", "start a clone of this snapshot", cli_text, &options.snapshot },
@@ -96,6 +118,14 @@ const struct cli_option option_table[] = {
 	{ "label", "KEY[=VALUE]", "add a label to the VM's record", parse_label, &options.labels },
 	{ "health-check", "URL", "be healthy once this answers in the guest", parse_health_url,
 	  &options.health_url },
+	{ "dns", "ADDRESS", "use this name server", parse_server, &options.resolver.servers },
+	{ "dns-search", "DOMAIN", "search this domain", parse_word, &options.resolver.search },
+	{ "dns-option", "OPTION", "set this option of the resolver", parse_word,
+	  &options.resolver.options },
+	{ "add-host", "NAME:ADDRESS", "add a line to /etc/hosts", parse_host,
+	  &options.extra_hosts },
+	{ "no-http-proxy", NULL, "do not pass the proxy variables on", cli_flag,
+	  &options.keeps_proxies },
 	{ "no-sig-proxy", NULL, "let a signal end the VM, and pass none on", cli_flag,
 	  &options.keeps_signals },
 	{ "detach", NULL, "leave the caller's session; log the output only", cli_flag,
@@ -132,10 +162,22 @@ static int check_clone(struct fcvm_error *err)
 	return 0;
 }
 
+static int find_keeper(struct fcvm_error *err)
+{
+	const char *number = fcvm_getenv(FCVM_KEEPER_VARIABLE);
+
+	if (number && (fcvm_parse_number(number, 3, INT_MAX, &options.keeper_fd, err) < 0 ||
+		       fcntl((int)options.keeper_fd, F_SETFD, FD_CLOEXEC) < 0))
+		return fcvm_fail(err, -EBADF, FCVM_KEEPER_VARIABLE " names no open descriptor");
+	return 0;
+}
+
 int options_complete(char **command, struct fcvm_error *err)
 {
 	const char *boot_timeout = fcvm_getenv("FCVM_BOOT_TIMEOUT");
 
+	if (find_keeper(err) < 0)
+		return -EBADF;
 	if (*command && options.command.count > 0)
 		return fcvm_fail(err, -EINVAL,
 				 "the command was given twice, as a string and as arguments");

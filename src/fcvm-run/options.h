@@ -2,6 +2,7 @@
 
 #include "cli/process_options.h"
 #include "core/buffer.h"
+#include "text/resolver.h"
 
 struct run_options {
 	const char *image, *snapshot;
@@ -17,6 +18,11 @@ struct run_options {
 	const char *health_url;
 	struct fcvm_buffer health_check; /* the same, encoded */
 	struct fcvm_list command;
+
+	struct fcvm_resolver resolver;
+	struct fcvm_list extra_hosts;
+	bool keeps_proxies;
+	int64_t keeper_fd;
 
 	bool detach, remove, keeps_signals;
 	int64_t ready_fd;

@@ -14,6 +14,7 @@
 #include "store/guest.h"
 #include "text/env.h"
 #include "text/parse.h"
+#include "text/proxy.h"
 #include "vmm/vmm.h"
 
 #define DEFAULT_MEMORY_MIB 512
@@ -136,18 +137,6 @@ static int plan_clone(const struct fcvm_store *store, struct plan *plan, struct 
 	return cli_process_apply(&options.process, !options.detach, &plan->process, err);
 }
 
-static void describe_network(cJSON *config)
-{
-	cJSON *network = cJSON_CreateObject();
-
-	fcvm_json_set_text(network, "guest_ip", NULL);
-	fcvm_json_set_text(network, "host_ip", NULL);
-	fcvm_json_set_text(network, "loopback_ip", NULL);
-	fcvm_json_set_text(config, "network_mode", "none");
-	fcvm_json_set(config, "port_mappings", cJSON_CreateArray());
-	fcvm_json_set(config, "network", network);
-}
-
 static void add_labels(cJSON *labels)
 {
 	for (size_t i = 0; i < options.labels.count; i++) {
@@ -169,6 +158,37 @@ static int find_tap(struct plan *plan, struct fcvm_error *err)
 	return 0;
 }
 
+static int check_clones_network(const struct plan *plan, struct fcvm_error *err)
+{
+	bool is_too_old = fcvm_json_number(plan->snapshot.record, "link_version") <
+			  FCVM_LINK_VERSION_WITH_NETWORK;
+	bool has_names = options.extra_hosts.count || options.resolver.servers.count ||
+			 options.resolver.search.count || options.resolver.options.count;
+
+	if (is_too_old && (plan->network.keeper >= 0 || has_names))
+		return fcvm_fail(err, -ENOTSUP,
+				 "snapshot %s is from an fcvm without networks; take it again, or "
+				 "drop the network's options",
+				 options.snapshot);
+	if (plan->network.keeper >= 0 && !plan->machine.has_nic)
+		return fcvm_fail(
+			err, -ENODEV,
+			"snapshot %s has no network card; take it again, or use --network none",
+			options.snapshot);
+	return 0;
+}
+
+static void pass_proxies_on(struct plan *plan)
+{
+	FCVM_AUTO_LIST struct fcvm_list given = { 0 };
+
+	if (plan->network.keeper < 0 || options.keeps_proxies)
+		return;
+	fcvm_env_merge(&given, &options.process.env_from_files);
+	fcvm_env_merge(&given, &options.process.env);
+	fcvm_proxy_pass_on(&given, plan->network.reaches_host, &plan->process.env);
+}
+
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
 	plan->is_clone = options.snapshot != NULL;
@@ -177,13 +197,19 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	int r = find_tap(plan, err);
 	if (r == 0)
 		r = plan->is_clone ? plan_clone(store, plan, err) : plan_boot(store, plan, err);
+	if (r == 0 && plan->is_clone)
+		r = check_clones_network(plan, err);
 	if (r == 0)
-		r = fcvm_process_encode(&plan->process, &plan->start, err);
+		r = network_join(&plan->network, plan->config, err);
+	if (r < 0)
+		return r;
+	pass_proxies_on(plan);
+	plan->process.flags |= FCVM_PROCESS_ENDS_VM;
+	r = fcvm_process_encode(&plan->process, &plan->start, err);
 	if (r < 0)
 		return r;
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	fcvm_json_set_text(plan->config, "snapshot_name", options.snapshot);
-	describe_network(plan->config);
 	add_labels(fcvm_json_get(plan->config, "labels"));
 	return fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err);
 }
@@ -219,6 +245,7 @@ void plan_release_files(struct plan *plan)
 void plan_free(struct plan *plan)
 {
 	plan_release_files(plan);
+	network_leave(&plan->network);
 	fcvm_process_free(&plan->process);
 	fcvm_buffer_free(&plan->start);
 	cJSON_Delete(FCVM_TAKE(plan->config));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/process.h"
+#include "network.h"
 #include "store/image.h"
 #include "store/snapshot.h"
 #include "vmm/machine.h"
@@ -10,6 +11,7 @@ struct plan {
 	struct fcvm_machine machine;
 	char *vmm_program;
 	const char *tap;
+	struct network network;
 	cJSON *config; /* for the VM's record */
 
 	/* The workload of a new VM, or the one command of a clone. No arguments means none. */
@@ -26,7 +28,8 @@ struct plan {
 
 #define PLAN_INIT                                                                                  \
 	{                                                                                          \
-		.image.fd = -1, .kernel_fd = -1, .initramfs_fd = -1, .snapshot.fd = -1             \
+		.network.keeper = -1, .image.fd = -1, .kernel_fd = -1, .initramfs_fd = -1,         \
+		.snapshot.fd = -1                                                                  \
 	}
 
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err);

@@ -6,6 +6,7 @@
 
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "control/keeper.h"
 #include "core/clock.h"
 #include "options.h"
 #include "text/format.h"
@@ -52,6 +53,7 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 				&runner->last_console_lines);
 	fcvm_link_finish(&runner->link);
 	fcvm_vmm_finish(&runner->vmm);
+	network_leave(&runner->plan->network);
 	fcvm_log_writer_close(&runner->log);
 	if (runner->last_console_lines.count > 0)
 		fcvm_json_set_strings(runner->home.record, "console", &runner->last_console_lines);
@@ -120,6 +122,7 @@ static void become_running(struct runner *runner)
 		fail(runner, &err);
 		return;
 	}
+	network_open_ports(&runner->plan->network);
 	cli_log("VM %s is running", runner->home.name);
 	runner_enter(runner, PHASE_RUNNING, 0);
 	if (options.timeout_ms > 0)
@@ -170,6 +173,8 @@ static void begin_ending(struct runner *runner)
 	for (struct session *session = runner->sessions; session; session = session->next)
 		if (session->client)
 			session_signal(session, SIGKILL);
+	if (runner->primary->exit.status < FCVM_EXIT_SIGNALLED)
+		network_linger(&runner->plan->network);
 	runner_enter(runner, PHASE_ENDING, ENDING_LIMIT_MS);
 }
 
@@ -204,9 +209,16 @@ static void notice_failures(struct runner *runner)
 
 	if (runner->phase == PHASE_ENDING && sessions_all_exited(runner)) {
 		end(runner, &runner->primary->exit);
+	} else if (runner->network_failed) {
+		struct fcvm_exit exit = { FCVM_EXIT_FAILURE,
+					  false,
+					  { "the VM's network has failed" } };
+
+		fcvm_keeper_await(runner->plan->network.keeper, &exit.error);
+		end(runner, &exit);
 	} else if (runner->link.failure < 0) {
 		fail(runner, &runner->link.error);
-	} else if (runner->vmm_exited || runner->vmm.pid == 0) {
+	} else if (runner->vmm_exited || runner->vmm.process.pid == 0) {
 		fcvm_vmm_kill(&runner->vmm, &why);
 		fail(runner, &why);
 	}
@@ -245,8 +257,12 @@ static int take_turn(struct runner *runner)
 		if (vmm->link_listens)
 			fcvm_loop_watch(loop, &vmm->link_fd, POLLIN, guest_connect, runner);
 		fcvm_loop_watch(loop, &vmm->console.fd, POLLIN, fcvm_tail_read, &vmm->console);
-		fcvm_loop_watch(loop, &vmm->messages.fd, POLLIN, fcvm_tail_read, &vmm->messages);
-		fcvm_loop_watch(loop, &vmm->pidfd, POLLIN, fcvm_loop_set_flag, &runner->vmm_exited);
+		fcvm_loop_watch(loop, &vmm->process.messages.fd, POLLIN, fcvm_tail_read,
+				&vmm->process.messages);
+		fcvm_loop_watch(loop, &vmm->process.pidfd, POLLIN, fcvm_loop_set_flag,
+				&runner->vmm_exited);
+		fcvm_loop_watch(loop, &runner->plan->network.keeper, POLLIN, fcvm_loop_set_flag,
+				&runner->network_failed);
 		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),
 				  MIN(runner->kill_deadline_ms, runner->force_deadline_ms));
 		deadline_ms = MIN(deadline_ms, runner->health_deadline_ms);
@@ -288,7 +304,7 @@ static int start(struct runner *runner, struct fcvm_error *err)
 	if (r == 0 && (r = start_vmm(runner, err)) < 0 && plan->is_clone)
 		fcvm_error_prefix(err, "snapshot %s", options.snapshot);
 	plan_release_files(plan);
-	return r;
+	return r < 0 ? r : network_raise(&plan->network, err);
 }
 
 static void run_loop(struct runner *runner)

@@ -61,7 +61,7 @@ struct runner {
 	struct caller caller;
 
 	enum phase phase;
-	bool vmm_exited;
+	bool vmm_exited, network_failed;
 	bool out_of_descriptors; /* no client is accepted until one leaves */
 	const char *health;	 /* as the agent last said; it reaches the record in its own time */
 

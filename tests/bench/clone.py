@@ -41,27 +41,31 @@ def prepare_floor(directory, config, kernel_arguments):
 
 
 def first_output():
-    fcvm("run", "-d", "--name", "source", "fcvm:busybox", "sleep", "1d")
-    config = record_of("source")["config"]
-    arguments = fcvm("exec", "--vm", "source", "cat", "/proc/cmdline").split()
-    # Like the floor's shell, the source has run the command once.
-    fcvm("exec", "source", *COMMAND.split())
-    fcvm("snapshot", "create", "source", "--tag", "busybox")
-    fcvm("rm", "-f", "source")
+    for tag, mode in (("closed", "none"), ("busybox", "rootless")):
+        fcvm("run", "-d", "--name", "source", "--network", mode, "fcvm:busybox", "sleep", "1d")
+        config = record_of("source")["config"]
+        arguments = fcvm("exec", "--vm", "source", "cat", "/proc/cmdline").split()
+        # Like the floor's shell, the source has run the command once.
+        fcvm("exec", "source", *COMMAND.split())
+        fcvm("snapshot", "create", "source", "--tag", tag)
+        fcvm("rm", "-f", "source")
     print(f"{config['hypervisor']} {config['hypervisor_version']}, {config['accelerator']}")
 
     with tempfile.TemporaryDirectory(dir=STORE) as directory:
         own = [word for word in arguments if not word.startswith("virtio_mmio.")]
         floor = prepare_floor(Path(directory), config, " ".join(own))
-        clone = ["fcvm", "snapshot", "run", "--snapshot", "busybox", "--exec", COMMAND]
-        (bare, bare_end), (ours, our_end) = interleave(
+        clone = ["fcvm", "snapshot", "run", "--exec", COMMAND, "--snapshot"]
+        (bare, bare_end), (alone, _), (ours, our_end) = interleave(
             ROUNDS,
             lambda: time_command(floor, b"hello\n", cwd=directory),
-            lambda: time_command(clone, b"hello\n"),
+            lambda: time_command([*clone, "closed"], b"hello\n"),
+            lambda: time_command([*clone, "busybox"], b"hello\n"),
         )
     report(f"bare VMM, to first output (median of {ROUNDS})", bare, "ms")
     report("clone, to first output", ours, "ms")
     report("ratio", ours / bare, "x", at_most=1.5)
+    report("clone with no network, to first output", alone, "ms")
+    report("ratio", alone / bare, "x", at_most=1.5)
     report("bare VMM, to its end", bare_end, "ms")
     report("clone, to its end", our_end, "ms")
 
@@ -69,7 +73,7 @@ def first_output():
 def guest_memory_kib(name):
     """The counters of the VMM's mapping of the snapshot's memory file."""
     runner = record_of(name)["pid"]
-    vmm = subprocess.check_output(["pgrep", "-P", str(runner)], text=True).split()[0]
+    vmm = int(subprocess.check_output(["pgrep", "-P", str(runner), "qemu|firecracker"]))
     counters, inside = {}, False
     for line in Path(f"/proc/{vmm}/smaps").read_text().splitlines():
         key, *rest = line.split()

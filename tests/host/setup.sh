@@ -37,7 +37,7 @@ test_from_nothing_then_from_the_cache() {
 	prints hello fcvm run fcvm:busybox echo hello
 }
 
-test_run_sets_up_first_from_debians_own_package() {
+test_run_sets_up_first_from_debians_own_package() { # online
 	FCVM_BASE_DIR=$PWD/fresh
 	export FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ https_proxy="$own_https_proxy"
 	exits 0 fcvm run --setup fcvm:busybox echo hello

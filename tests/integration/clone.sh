@@ -21,7 +21,7 @@ test_has_the_sources_processes_memory_and_disk() { # short
 
 test_has_its_own_name_and_entropy() { # short
 	for name in a b; do
-		fcvm snapshot run --snapshot idle --exec 'head -c 16 /dev/urandom | md5sum; hostname; cat /etc/hostname; grep 127.0.1.1 /etc/hosts | cut -f 2' >"$name"
+		fcvm snapshot run --snapshot idle --exec 'head -c 16 /dev/urandom | md5sum; hostname; cat /etc/hostname; grep -E "^(10.0.2.100|127.0.1.1)" /etc/hosts | cut -f 2' >"$name"
 		equal "$(tail -n +2 "$name" | uniq -c | awk '{ print $1 }')" 3
 	done
 	differ "$(head -n 1 a)" "$(head -n 1 b)"
@@ -74,7 +74,7 @@ test_clones_of_clones() {
 	clone "$parent" vm
 	fcvm exec --vm vm sh -c 'echo 3 >/proc/sys/vm/drop_caches'
 	prints "$(lines 1 2 3 1 2 3)" fcvm exec vm cat /disk /dev/shm/memory
-	equal "$(fcvm exec vm grep -c 127.0.1.1 /etc/hosts)" 1
+	equal "$(fcvm exec vm grep -cE '^(10.0.2.100|127.0.1.1)' /etc/hosts)" 1
 }
 
 test_input_that_had_ended_stays_ended() {

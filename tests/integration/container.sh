@@ -2,7 +2,7 @@
 
 test_names_resolve_whatever_the_image_has() {
 	load configured
-	exits 0 fcvm run -h box configured run 'hostname -i; grep -w localhost /etc/hosts | head -n 1; cat /etc/resolv.conf'
+	exits 0 fcvm run --network none -h box configured run 'hostname -i; grep -w localhost /etc/hosts | head -n 1; cat /etc/resolv.conf'
 	equal "$(cat out)" "$(lines 127.0.1.1 "$(printf '127.0.0.1\tlocalhost')" 'nameserver 10.0.2.3')"
 }
 

@@ -38,8 +38,8 @@ test_killed_runner_leaves_no_vmm() { # short
 
 test_runner_killed_during_the_boot_leaves_nothing() {
 	fcvm run --name a fcvm:busybox sleep 1d &
-	eventually pgrep -P $!
-	vmm=$(pgrep -P $!)
+	eventually vmm_under $!
+	vmm=$(vmm_under $!)
 	kill -9 $!
 	eventually is_gone "$vmm"
 	start_idle a

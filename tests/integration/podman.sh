@@ -7,7 +7,7 @@ same() {
 	recorded=$fixtures/podman/$1
 	shift
 	differential_input >input
-	exits "$(cat "$recorded.status")" fcvm run "$@" <input
+	exits "$(cat "$recorded.status")" fcvm run --network none "$@" <input
 	diff -a "$recorded.out" out || fail "the output of $recorded differs"
 	# Each engine words its own failures.
 	case $actual_status in

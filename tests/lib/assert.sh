@@ -67,7 +67,7 @@ refused() {
 
 # Waits for something that another process is on its way to doing.
 eventually() {
-	deadline=$(($(date +%s) + 120))
+	deadline=$(($(date +%s) + ${patience:-120}))
 	until "$@" >/dev/null 2>&1; do
 		[ "$(date +%s)" -lt "$deadline" ] || fail "waited in vain for: $*"
 		sleep 0.2

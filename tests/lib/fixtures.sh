@@ -41,7 +41,7 @@ debian_image() {
 }
 
 nginx_image() {
-	debian_image nginx nginx-light,curl 'CMD ["nginx", "-g", "daemon off;"]' 'STOPSIGNAL SIGQUIT'
+	debian_image nginx nginx-light,curl,iperf3,socat 'CMD ["nginx", "-g", "daemon off;"]' 'STOPSIGNAL SIGQUIT'
 }
 
 # download_package NAME FILE
@@ -99,7 +99,7 @@ make_fixtures() {
 	kernel_package
 	nginx_image
 	registry_program
-	cp "$build/test/tests/floor" "$build/test/tests/lying-tool" "$fixtures/shipped/"
+	for program in floor lying-tool network-probe; do cp "$build/test/tests/$program" "$fixtures/shipped/"; done
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
 		debian_image postgres postgresql 'USER postgres'

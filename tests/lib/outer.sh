@@ -3,6 +3,8 @@
 
 outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,mount
 outer_packages=$outer_packages,procps,python3,qemu-system-x86,xfsprogs
+outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
+outer_modules='kvm_amd tun loop btrfs xfs veth unix_diag nft_chain_nat nft_ct nft_fib_ipv4 nft_masq nft_nat nft_reject_inet'
 
 outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"
@@ -10,8 +12,8 @@ outer_fcvm() {
 
 prepare_outer_store() {
 	debian_root outer "$outer_packages"
-	outer_fcvm setup --quiet --kernel-package "$fixtures/shipped/kernel.deb" \
-		--module kvm_amd --module tun --module loop --module btrfs --module xfs
+	# shellcheck disable=SC2046,SC2086 # lists of words
+	outer_fcvm setup --quiet --kernel-package "$fixtures/shipped/kernel.deb" $(printf ' --module %s' $outer_modules)
 	if [ ! -f "$fixtures/outer.id" ] || ! outer_fcvm images --json | grep -q "$(cut -d : -f 2 "$fixtures/outer.id")"; then
 		outer_fcvm import "$fixtures/outer.root.tar" outer >"$fixtures/outer.id"
 	fi
@@ -21,7 +23,7 @@ prepare_outer_store() {
 in_outer_vm() {
 	shard=$1
 	shift
-	tar -c -h -C "$payload" --exclude=./fixtures/registry . | outer_fcvm run -i --privileged --mem 6144 -w /outer \
+	tar -c -h -C "$payload" --exclude=./fixtures/registry . | outer_fcvm run -i --network none --privileged --mem 6144 -w /outer \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
 		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_SLOW outer \
 		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@"

@@ -28,7 +28,8 @@ in_vm() { fcvm exec "$1" sh -c "$2"; }
 field() { fcvm inspect "$1" | jq -r ".[0] | $2"; }
 has_status() { [ "$(field "$1" .status)" = "$2" ]; }
 has_logged() { fcvm logs "$1" 2>&1 | grep -q -- "$2"; }
-vmm_of() { pgrep -P "$(field "$1" .pid)"; }
+vmm_of() { vmm_under "$(field "$1" .pid)"; }
+vmm_under() { pgrep -P "$1" 'qemu|firecracker'; }
 
 allocated_kib() { du -k "$1" | cut -f 1; }
 
@@ -75,7 +76,7 @@ start_server() {
 	server=$1
 	shift
 	rm -f listening && mkfifo listening
-	python3 "$tests/tools/$server" "$@" >listening &
+	${server_prefix-} python3 "$tests/tools/$server" "$@" >listening &
 	helpers="$helpers $!"
 	read -r port <listening
 }

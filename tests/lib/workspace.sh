@@ -15,7 +15,9 @@ open_workspace() {
 	*) FCVM_VMM=qemu ;;
 	esac
 	export TEST_WORKSPACE PATH FCVM_BASE_DIR FCVM_VMM LC_ALL=C
-	unset FCVM_LOG
+	unset FCVM_LOG FCVM_NETWORK FCVM_BRIDGE_SUBNET
+	# Only root can give each test a network of its own.
+	[ "$(id -u)" = 0 ] || export FCVM_NETWORK=none
 	trap close_workspace EXIT
 	trap 'exit 130' HUP INT TERM
 

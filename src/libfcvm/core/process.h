@@ -17,6 +17,9 @@ enum fcvm_process_flag {
 
 	/* An applet of the guest's busybox, as root among the container's files. */
 	FCVM_PROCESS_TOOL = 1 << 6,
+
+	/* Its end is reported only when the connections that were closed have sent their data. */
+	FCVM_PROCESS_ENDS_VM = 1 << 7,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */

@@ -7,7 +7,8 @@
  */
 #pragma once
 
-#define FCVM_LINK_VERSION 1
+#define FCVM_LINK_VERSION 2
+#define FCVM_LINK_VERSION_WITH_NETWORK 2
 #define FCVM_CONTROL_VERSION 1
 
 #define FCVM_LINK_VSOCK_PORT 1023
@@ -78,6 +79,9 @@ enum fcvm_field_tag {
 	FCVM_FIELD_MEMORY_BYTES = 22,
 	FCVM_FIELD_MEMORY_LIMIT_BYTES = 23,
 	FCVM_FIELD_TASKS = 24,
+	FCVM_FIELD_MTU = 25,
+	FCVM_FIELD_RESOLVER = 26,
+	FCVM_FIELD_HOSTS = 27,
 };
 
 /* Exit statuses that are not the workload's own, as in Docker. */

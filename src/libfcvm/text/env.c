@@ -5,8 +5,6 @@
 
 #include "text/parse.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
-
 const char *fcvm_getenv(const char *name)
 {
 	const char *value = getenv(name);
@@ -74,8 +72,7 @@ int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env, str
 	if (strlen(rest) != contents->length)
 		return fcvm_fail(err, -EILSEQ,
 				 "it has NUL bytes, as UTF-16 does; save it as UTF-8");
-	if (fcvm_after_prefix(rest, UTF8_BOM))
-		rest += strlen(UTF8_BOM);
+	rest += fcvm_skip_bom(rest) - rest;
 	const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
 
 	for (unsigned number = 1; rest; number++) {

@@ -200,3 +200,8 @@ const char *fcvm_after_prefix(const char *text, const char *prefix)
 
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
+
+const char *fcvm_skip_bom(const char *text)
+{
+	return fcvm_after_prefix(text, "\xef\xbb\xbf") ?: text;
+}

@@ -30,3 +30,6 @@ bool fcvm_is_hex(const char *text, size_t min, size_t max);
 
 /* What follows `prefix` in `text`, or NULL. */
 const char *fcvm_after_prefix(const char *text, const char *prefix);
+
+/* What follows the mark with which some editors start a UTF-8 file, or all of `text`. */
+const char *fcvm_skip_bom(const char *text);

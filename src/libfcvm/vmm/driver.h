@@ -1,6 +1,7 @@
 /* What each VMM's driver provides, and the helpers that drivers share. */
 #pragma once
 
+#include "core/addresses.h"
 #include "core/list.h"
 #include "vmm/vmm.h"
 
@@ -51,5 +52,3 @@ int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm
 
 /* The kernel arguments of every guest. A driver appends its own. */
 void fcvm_vmm_kernel_arguments(const char *transport, struct fcvm_buffer *out);
-
-#define FCVM_GUEST_MAC "02:fc:00:00:00:02"

@@ -74,12 +74,12 @@ int fcvm_firecracker_connect(struct fcvm_vmm *vmm, const char *socket_name, stru
 
 	/* It takes no listening descriptor, but it logs a line once it listens. */
 	while (vmm->api_fd < 0) {
-		if (vmm->messages.fd < 0)
+		if (vmm->process.messages.fd < 0)
 			return fcvm_vmm_lost(vmm, err);
-		if (fcvm_wait_fd(vmm->messages.fd, POLLIN, deadline_ms) < 0)
+		if (fcvm_wait_fd(vmm->process.messages.fd, POLLIN, deadline_ms) < 0)
 			return fcvm_fail(err, -ETIMEDOUT,
 					 "Firecracker did not open its API socket");
-		fcvm_tail_read(&vmm->messages, POLLIN);
+		fcvm_tail_read(&vmm->process.messages, POLLIN);
 		vmm->api_fd = fcvm_socket_connect(vmm->dirfd, socket_name);
 	}
 	return exchange(vmm, "GET /version", "", &answer, err)

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "child/program.h"
 #include "store/guest.h"
 #include "text/env.h"
 #include "vmm/driver.h"
@@ -22,34 +22,6 @@ static int find_driver(const char *name, const struct fcvm_driver **ret, struct 
 	return fcvm_fail(err, -EINVAL, "unknown VMM \"%s\"; use firecracker or qemu", name);
 }
 
-static char *program_at(const char *directory, size_t length, const char *name)
-{
-	char path[PATH_MAX];
-	struct stat status;
-
-	snprintf(path, sizeof(path), "%.*s%s", (int)length, directory, name);
-	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || access(path, X_OK) < 0)
-		return NULL;
-	return realpath(path, NULL);
-}
-
-static char *search_path(const char *program)
-{
-	char name[PATH_MAX];
-	char *found = NULL;
-
-	if (strchr(program, '/'))
-		return program_at("", 0, program);
-	snprintf(name, sizeof(name), "/%s", program);
-	for (const char *next = getenv("PATH") ?: "/usr/local/bin:/usr/bin"; *next && !found;) {
-		size_t length = strcspn(next, ":");
-
-		found = length > 0 ? program_at(next, length, name) : NULL;
-		next += length + (next[length] == ':');
-	}
-	return found;
-}
-
 int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_path,
 		  struct fcvm_error *err)
 {
@@ -62,14 +34,14 @@ int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_pa
 	const char *named = fcvm_getenv(driver->program_variable);
 
 	if (named) {
-		*ret_path = search_path(named);
+		*ret_path = fcvm_find_program(named);
 		return *ret_path ? 0
 				 : fcvm_fail(err, -EINVAL, "%s names %s, which is not a program",
 					     driver->program_variable, named);
 	}
-	snprintf(downloaded, sizeof(downloaded), "/bin/%s", driver->program);
-	*ret_path = search_path(driver->program)
-			    ?: program_at(store->path, strlen(store->path), downloaded);
+	snprintf(downloaded, sizeof(downloaded), "bin/%s", driver->program);
+	*ret_path =
+		fcvm_find_program(driver->program) ?: fcvm_find_program_in(store->path, downloaded);
 	return *ret_path ? 0
 			 : fcvm_fail(err, -ENOENT, "%s is not installed; %s", driver->title,
 				     driver->how_to_install);

@@ -199,7 +199,7 @@ static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory
 	FCVM_AUTO_CLOSE int out = openat(vmm->dirfd, memory_path, O_WRONLY | O_CLOEXEC);
 
 	if (out >= 0 && vmm->memory_fd < 0)
-		return fcvm_copy_private_pages(vmm->pid, memory_size(vmm), out, err);
+		return fcvm_copy_private_pages(vmm->process.pid, memory_size(vmm), out, err);
 	r = out < 0 ? fcvm_errno() : fcvm_copy_sparse(vmm->memory_fd, out);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the guest's memory") : 0;
 }

@@ -22,10 +22,8 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.machine = *machine,
 		.dirfd = dirfd,
 		.tap = machine->has_nic ? tap : NULL,
-		.pidfd = -1,
-		.lifeline = -1,
+		.process = FCVM_CHILD_INIT,
 		.console.fd = -1,
-		.messages.fd = -1,
 		.link_fd = -1,
 		.api_fd = -1,
 		.base_fd = -1,
@@ -158,14 +156,12 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	struct stat status;
 
-	fcvm_vmm_kill(vmm, NULL);
-	fcvm_close(&vmm->lifeline);
+	fcvm_child_close(&vmm->process);
 	fcvm_close(&vmm->link_fd);
 	fcvm_close(&vmm->api_fd);
 	fcvm_close(&vmm->base_fd);
 	fcvm_close(&vmm->memory_fd);
 	fcvm_tail_close(&vmm->console);
-	fcvm_tail_close(&vmm->messages);
 	fcvm_buffer_free(&vmm->api_input);
 
 	unlinkat(vmm->dirfd, FCVM_IMAGE_DISK, 0);

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "child/child.h"
 #include "vmm/machine.h"
-#include "vmm/tail.h"
 
 /* Files of a snapshot. A VM's directory has the last too, and FCVM_IMAGE_DISK. */
 #define FCVM_VMM_STATE "state"
@@ -19,10 +19,8 @@ struct fcvm_vmm {
 	int dirfd;		     /* borrowed */
 	const char *tap;	     /* borrowed: the NIC's device, if the machine has a NIC */
 
-	pid_t pid;
-	int pidfd;    /* readable once the VMM has ended */
-	int lifeline; /* the kernel kills the VMM when this closes */
-	struct fcvm_tail console, messages;
+	struct fcvm_child process;
+	struct fcvm_tail console;
 
 	/* Either a listener that the agent connects to, or the one stream that it uses for life. */
 	int link_fd;

@@ -1,4 +1,4 @@
-#include "vmm/tail.h"
+#include "child/tail.h"
 
 #include <fcntl.h>
 #include <string.h>

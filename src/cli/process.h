@@ -1,0 +1,16 @@
+/* What a program that lives long does to its own process. */
+#pragma once
+
+#include "core/base.h"
+
+/*
+ * Closes all but the standard streams and `kept`, of which any may be negative. A descriptor that
+ * leaked in would be held, and perhaps waited for, as long as the program runs.
+ */
+void cli_close_strays(const int *kept, size_t count);
+
+/* Puts /dev/null in place of the standard streams. */
+void cli_close_streams(void);
+
+/* Raises the limit on descriptors as far as the user may. */
+void cli_allow_many_files(void);

@@ -1,0 +1,122 @@
+#include "connections.h"
+
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <string.h>
+
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+
+#include "core/addresses.h"
+#include "core/buffer.h"
+#include "network.h"
+
+#define CLOSING_STATES (1U << TCP_FIN_WAIT1 | 1U << TCP_CLOSING | 1U << TCP_LAST_ACK)
+#define CONNECTED_STATES (~(1U << TCP_LISTEN | 1U << TCP_CLOSE) & 0xfff)
+
+static int diag = -1;
+static struct fcvm_buffer noted; /* of struct inet_diag_msg */
+
+static bool ask(uint16_t type, uint16_t flags, const struct inet_diag_req_v2 *request)
+{
+	const struct {
+		struct nlmsghdr header;
+		struct inet_diag_req_v2 request;
+	} message = { { sizeof(message), type, NLM_F_REQUEST | flags }, *request };
+
+	if (diag < 0)
+		diag = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	return send(diag, &message, sizeof(message), 0) == sizeof(message);
+}
+
+static bool is_the_cards(uint8_t family, const uint32_t *address)
+{
+	struct in6_addr v6;
+
+	if (family == AF_INET)
+		return address[0] == inet_addr(FCVM_GUEST_IPV4);
+	if (IN6_IS_ADDR_V4MAPPED(address))
+		return is_the_cards(AF_INET, address + 3);
+	inet_pton(AF_INET6, FCVM_GUEST_IPV6, &v6);
+	return memcmp(address, &v6, sizeof(v6)) == 0;
+}
+
+/* False at the end of the list. */
+static bool read_some(struct fcvm_buffer *found)
+{
+	static _Alignas(struct nlmsghdr) uint8_t answer[8192];
+	ssize_t count = recv(diag, answer, sizeof(answer), 0);
+
+	for (const struct nlmsghdr *header = (const void *)answer; NLMSG_OK(header, count);
+	     header = NLMSG_NEXT(header, count)) {
+		const struct inet_diag_msg *socket = NLMSG_DATA(header);
+
+		if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY)
+			return false;
+		if (is_the_cards(socket->idiag_family, socket->id.idiag_src) &&
+		    !is_the_cards(socket->idiag_family, socket->id.idiag_dst))
+			fcvm_buffer_append(found, socket, sizeof(*socket));
+	}
+	return count == 0;
+}
+
+static const struct inet_diag_msg *list(uint32_t states, struct fcvm_buffer *found)
+{
+	static const uint8_t families[] = { AF_INET, AF_INET6 };
+
+	for (size_t i = 0; i < FCVM_COUNT(families) && network_is_up(); i++) {
+		const struct inet_diag_req_v2 request = { families[i], IPPROTO_TCP,
+							  .idiag_states = states };
+
+		for (bool has_more = ask(SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, &request); has_more;)
+			has_more = read_some(found);
+	}
+	return (const void *)found->data;
+}
+
+static void destroy(const struct inet_diag_msg *socket)
+{
+	const struct inet_diag_req_v2 request = { socket->idiag_family, IPPROTO_TCP,
+						  .id = socket->id };
+	char ignored;
+
+	if (ask(SOCK_DESTROY, NLM_F_ACK, &request))
+		recv(diag, &ignored, 1, 0);
+}
+
+void connections_note(void)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer found = { 0 };
+	const struct inet_diag_msg *sockets = list(CONNECTED_STATES, &found);
+
+	noted.length = 0;
+	/* The remains of old connections could refuse a clone's new ones. They go once, here. */
+	for (size_t i = 0; i < found.length / sizeof(*sockets); i++) {
+		if (sockets[i].idiag_state == TCP_TIME_WAIT)
+			destroy(&sockets[i]);
+		else
+			fcvm_buffer_append(&noted, &sockets[i], sizeof(*sockets));
+	}
+}
+
+void connections_reset(void)
+{
+	const struct inet_diag_msg *sockets = (const void *)noted.data;
+
+	for (size_t i = 0; i < noted.length / sizeof(*sockets); i++)
+		destroy(&sockets[i]);
+	noted.length = 0;
+}
+
+bool connections_are_closing(void)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer found = { 0 };
+	const struct inet_diag_msg *sockets = list(CLOSING_STATES, &found);
+
+	/* The closing itself counts as one byte. */
+	for (size_t i = 0; i < found.length / sizeof(*sockets); i++)
+		if (sockets[i].idiag_wqueue > 1)
+			return true;
+	return false;
+}

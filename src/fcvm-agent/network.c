@@ -1,0 +1,117 @@
+#include "network.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <net/route.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include <linux/ipv6.h>
+
+#include "core/addresses.h"
+#include "core/io.h"
+
+#define CARD "eth0"
+
+static unsigned current_mtu;
+
+static int set_flags(int fd, const char *name, short flags)
+{
+	struct ifreq request = { .ifr_flags = flags };
+
+	memcpy(request.ifr_name, name, strlen(name));
+	return ioctl(fd, SIOCSIFFLAGS, &request);
+}
+
+int network_prepare(struct fcvm_error *err)
+{
+	static const char *const settings[][2] = {
+		/* Docker's defaults. */
+		{ "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0" },
+		{ "/proc/sys/net/ipv4/ping_group_range", "0 2147483647" },
+		/* Nothing else is on the link, so there is nothing to ask or to wait for. */
+		{ "/proc/sys/net/ipv6/conf/" CARD "/accept_dad", "0" },
+		{ "/proc/sys/net/ipv6/conf/" CARD "/accept_ra", "0" },
+	};
+	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	/* A kernel that lacks one of these still runs containers. */
+	for (size_t i = 0; i < FCVM_COUNT(settings); i++)
+		fcvm_write_setting(AT_FDCWD, settings[i][0], settings[i][1]);
+	if (fd < 0 || set_flags(fd, "lo", IFF_UP | IFF_LOOPBACK) < 0)
+		return fcvm_fail_errno(err, "bring up the loopback interface");
+	return 0;
+}
+
+static struct sockaddr ipv4(const char *text)
+{
+	union {
+		struct sockaddr_in v4;
+		struct sockaddr any;
+	} address = { { .sin_family = AF_INET } };
+
+	inet_pton(AF_INET, text, &address.v4.sin_addr);
+	return address.any;
+}
+
+static int add_ipv4(int fd)
+{
+	struct ifreq address = { .ifr_name = CARD, .ifr_addr = ipv4(FCVM_GUEST_IPV4) };
+	struct ifreq mask = { .ifr_name = CARD, .ifr_netmask = ipv4(FCVM_GUEST_NETMASK) };
+	struct rtentry route = {
+		.rt_dst = ipv4("0.0.0.0"),
+		.rt_genmask = ipv4("0.0.0.0"),
+		.rt_gateway = ipv4(FCVM_HOST_IPV4),
+		.rt_flags = RTF_UP | RTF_GATEWAY,
+	};
+
+	if (ioctl(fd, SIOCSIFADDR, &address) < 0 || ioctl(fd, SIOCSIFNETMASK, &mask) < 0)
+		return -1;
+	return ioctl(fd, SIOCADDRT, &route) < 0 && errno != EEXIST ? -1 : 0;
+}
+
+/* The kernel may have no IPv6, the MTU may be too small for it, or it may be there already. */
+static void try_ipv6(void)
+{
+	FCVM_AUTO_CLOSE int fd = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int index = (int)if_nametoindex(CARD);
+	struct in6_ifreq address = { .ifr6_prefixlen = FCVM_GUEST_IPV6_PREFIX_LENGTH,
+				     .ifr6_ifindex = index };
+	struct in6_rtmsg route = { .rtmsg_flags = RTF_UP | RTF_GATEWAY, .rtmsg_ifindex = index };
+
+	inet_pton(AF_INET6, FCVM_GUEST_IPV6, &address.ifr6_addr);
+	inet_pton(AF_INET6, FCVM_ROUTER_IPV6, &route.rtmsg_gateway);
+	if (fd >= 0 && ioctl(fd, SIOCSIFADDR, &address) == 0)
+		ioctl(fd, SIOCADDRT, &route);
+}
+
+static int connect_card(int fd, unsigned mtu)
+{
+	struct ifreq size = { .ifr_name = CARD, .ifr_mtu = (int)mtu };
+
+	if (ioctl(fd, SIOCSIFMTU, &size) < 0 ||
+	    set_flags(fd, CARD, IFF_UP | IFF_BROADCAST | IFF_MULTICAST) < 0 || add_ipv4(fd) < 0)
+		return -1;
+	try_ipv6();
+	return 0;
+}
+
+int network_set(unsigned mtu, struct fcvm_error *err)
+{
+	if (mtu == current_mtu)
+		return 0;
+	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int r = mtu > 0 ? connect_card(fd, mtu)
+			: set_flags(fd, CARD, IFF_BROADCAST | IFF_MULTICAST);
+
+	if (r < 0)
+		return fcvm_fail_errno(err, "set up " CARD);
+	current_mtu = mtu;
+	return 0;
+}
+
+bool network_is_up(void)
+{
+	return current_mtu > 0;
+}

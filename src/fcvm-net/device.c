@@ -1,0 +1,157 @@
+#include "device.h"
+
+#include <netlink/route/addr.h>
+#include <netlink/route/link/veth.h>
+#include <netlink/route/neighbour.h>
+#include <netlink/route/route.h>
+
+#include <linux/if.h>
+
+static void put_address_at(struct nl_addr **address)
+{
+	nl_addr_put(*address);
+}
+
+static void put_object_at(void *object)
+{
+	nl_object_put(*(struct nl_object **)object);
+}
+
+#define AUTO_ADDRESS FCVM_CLEANUP(put_address_at)
+#define AUTO_OBJECT FCVM_CLEANUP(put_object_at)
+
+int netlink_check(int result, const char *what, const char *object, struct fcvm_error *err)
+{
+	return result < 0 ? fcvm_fail(err, -EIO, "%s %s: %s", what, object, nl_geterror(result))
+			  : 0;
+}
+
+int netlink_open(struct nl_sock **ret_socket, struct fcvm_error *err)
+{
+	*ret_socket = nl_socket_alloc();
+	return netlink_check(*ret_socket ? nl_connect(*ret_socket, NETLINK_ROUTE) : -NLE_NOMEM,
+			     "open", "a netlink socket", err);
+}
+
+static struct nl_addr *parse(const char *text, int family)
+{
+	struct nl_addr *address = NULL;
+
+	return text && nl_addr_parse(text, family, &address) == 0 ? address : NULL;
+}
+
+static void note(struct device *device, int result, const char *what)
+{
+	device->result = netlink_check(result, what, device->name, device->err);
+}
+
+struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
+			   struct fcvm_error *err)
+{
+	AUTO_OBJECT struct rtnl_link *link = NULL;
+	AUTO_OBJECT struct rtnl_link *changes = rtnl_link_alloc();
+	AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
+	struct device device = { socket, name, err };
+
+	note(&device, changes ? rtnl_link_get_kernel(socket, 0, name, &link) : -NLE_NOMEM, "find");
+	if (device.result < 0)
+		return device;
+	device.index = rtnl_link_get_ifindex(link);
+	if (hardware)
+		rtnl_link_set_addr(changes, hardware);
+	rtnl_link_set_mtu(changes, mtu);
+	rtnl_link_set_flags(changes, IFF_UP);
+	note(&device, rtnl_link_change(socket, link, changes, 0), "bring up");
+	return device;
+}
+
+void device_add_address(struct device *device, const char *address)
+{
+	AUTO_OBJECT struct rtnl_addr *assignment = rtnl_addr_alloc();
+	AUTO_ADDRESS struct nl_addr *local = parse(address, AF_UNSPEC);
+	int r = -NLE_NOMEM;
+
+	if (device->result < 0)
+		return;
+	if (assignment && local) {
+		rtnl_addr_set_ifindex(assignment, device->index);
+		rtnl_addr_set_flags(assignment, IFA_F_NODAD);
+		r = rtnl_addr_set_local(assignment, local)
+			    ?: rtnl_addr_add(device->socket, assignment, 0);
+	}
+	note(device, r, "give an address to");
+}
+
+void device_add_neighbour(struct device *device, const char *address, const char *mac)
+{
+	AUTO_OBJECT struct rtnl_neigh *neighbour = rtnl_neigh_alloc();
+	AUTO_ADDRESS struct nl_addr *remote = parse(address, AF_UNSPEC);
+	AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
+	int r = -NLE_NOMEM;
+
+	if (device->result < 0)
+		return;
+	if (neighbour && remote && hardware) {
+		rtnl_neigh_set_ifindex(neighbour, device->index);
+		rtnl_neigh_set_lladdr(neighbour, hardware);
+		rtnl_neigh_set_state(neighbour, NUD_PERMANENT);
+		r = rtnl_neigh_set_dst(neighbour, remote)
+			    ?: rtnl_neigh_add(device->socket, neighbour,
+					      NLM_F_CREATE | NLM_F_REPLACE);
+	}
+	note(device, r, "add a neighbour on");
+}
+
+void device_add_route(struct device *device, const char *destination, const char *gateway)
+{
+	AUTO_OBJECT struct rtnl_route *route = rtnl_route_alloc();
+	AUTO_ADDRESS struct nl_addr *to = parse(destination, AF_UNSPEC);
+	AUTO_ADDRESS struct nl_addr *via = parse(gateway, AF_UNSPEC);
+	int r = -NLE_NOMEM;
+
+	if (device->result < 0)
+		return;
+	struct rtnl_nexthop *hop = route && to && !via == !gateway ? rtnl_route_nh_alloc() : NULL;
+
+	if (hop) {
+		rtnl_route_nh_set_ifindex(hop, device->index);
+		if (via)
+			rtnl_route_nh_set_gateway(hop, via);
+		if (via && nl_addr_get_family(via) == AF_INET)
+			rtnl_route_set_flags(route, RTNH_F_ONLINK);
+		rtnl_route_add_nexthop(route, hop);
+		r = rtnl_route_set_dst(route, to) ?: rtnl_route_add(device->socket, route, 0);
+	}
+	note(device, r, "add a route through");
+}
+
+int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,
+		    struct fcvm_error *err)
+{
+	return netlink_check(rtnl_link_veth_add(socket, name, peer, getpid()),
+			     "make the veth device", name, err);
+}
+
+void device_remove(struct nl_sock *socket, const char *name)
+{
+	AUTO_OBJECT struct rtnl_link *link = NULL;
+
+	if (rtnl_link_get_kernel(socket, 0, name, &link) == 0)
+		rtnl_link_delete(socket, link);
+}
+
+uint64_t device_bytes_sent(struct nl_sock *socket, const char *name)
+{
+	AUTO_OBJECT struct rtnl_link *link = NULL;
+
+	return rtnl_link_get_kernel(socket, 0, name, &link) < 0
+		       ? 0
+		       : rtnl_link_get_stat(link, RTNL_LINK_TX_BYTES);
+}
+
+unsigned device_mtu(struct nl_sock *socket, int index)
+{
+	AUTO_OBJECT struct rtnl_link *link = NULL;
+
+	return rtnl_link_get_kernel(socket, index, NULL, &link) < 0 ? 0 : rtnl_link_get_mtu(link);
+}

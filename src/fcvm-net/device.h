@@ -1,0 +1,44 @@
+/* Network devices, through libnl. A socket stays in the namespace that it was opened in. */
+#pragma once
+
+#include <netlink/netlink.h>
+
+#include "core/error.h"
+
+int netlink_open(struct nl_sock **ret_socket, struct fcvm_error *err);
+
+/* Turns a result of libnl into ours. */
+int netlink_check(int result, const char *what, const char *object, struct fcvm_error *err);
+
+/*
+ * The steps of setting a device up. After a failure the further ones do nothing, so the caller
+ * takes them all and looks at `result` once. Addresses are text.
+ */
+struct device {
+	struct nl_sock *socket;
+	const char *name;
+	struct fcvm_error *err;
+	int index;
+	int result;
+};
+
+/* Brings it up. A `mac` of NULL leaves that as it is. */
+struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
+			   struct fcvm_error *err);
+void device_add_address(struct device *device, const char *address);
+
+/* A permanent one: it is never stale, and does not count against the host's small table. */
+void device_add_neighbour(struct device *device, const char *address, const char *mac);
+
+/* `gateway` is NULL for what is on the link itself. */
+void device_add_route(struct device *device, const char *destination, const char *gateway);
+
+/* Makes a pair whose `peer` is in this process's namespace, wherever the socket is. */
+int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,
+		    struct fcvm_error *err);
+
+void device_remove(struct nl_sock *socket, const char *name);
+
+/* Each is 0 if there is no such device. */
+unsigned device_mtu(struct nl_sock *socket, int index);
+uint64_t device_bytes_sent(struct nl_sock *socket, const char *name);

@@ -1,0 +1,152 @@
+#include "firewall.h"
+
+#include <search.h>
+#include <string.h>
+
+#include "bridge.h"
+#include "core/addresses.h"
+#include "namespace.h"
+#include "request.h"
+#include "slirp.h"
+
+#define TABLE "inet fcvm"
+#define ANY_PORT "meta l4proto { tcp, udp } th dport"
+
+int firewall_open(struct firewall *firewall, struct fcvm_error *err)
+{
+	if (!request.denies_host)
+		return 0;
+	int r = netlink_open(&firewall->host, err) ?: routes_subscribe(firewall->host, err);
+	if (r == 0)
+		firewall->news = nl_socket_get_fd(firewall->host);
+	return r;
+}
+
+static const char *family_of(const struct fcvm_address *address)
+{
+	return address->family == AF_INET ? "ip" : "ip6";
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void deny_if_local(const struct route *route, void *object)
+{
+	struct firewall *firewall = object;
+	struct fcvm_address_text address = fcvm_address_format(&route->destination);
+
+	/* A local route for everything is a transparent proxy's, for the packets that it marks. */
+	if (!route->is_local || route->destination.prefix_length == 0 ||
+	    tfind(address.text, &firewall->denied, compare_texts))
+		return;
+	char *kept = strdup(address.text);
+
+	if (kept && !tsearch(kept, &firewall->denied, compare_texts))
+		free(kept);
+	fcvm_buffer_printf(&firewall->commands, "add rule " TABLE " host %s daddr %s goto refuse\n",
+			   family_of(&route->destination), address.text);
+}
+
+static void write_host_chain(struct fcvm_buffer *rules)
+{
+	fcvm_buffer_append_text(rules, "chain host {\n"
+				       "ip daddr " FCVM_RESOLVER_IPV4 " " ANY_PORT " 53 return\n"
+				       "ip6 daddr " FCVM_RESOLVER_IPV6 " " ANY_PORT " 53 return\n"
+				       "ip daddr " SLIRP_IPV4_NETWORK " goto refuse\n"
+				       "ip6 daddr " SLIRP_IPV6_NETWORK " goto refuse\n}\n");
+}
+
+static int write_destinations(struct fcvm_buffer *rules, struct fcvm_error *err)
+{
+	for (size_t i = 0; i < request.destinations.count; i++) {
+		struct destination allowed;
+
+		int r = destination_parse(request.destinations.items[i], &allowed, err);
+		if (r < 0)
+			return r;
+		fcvm_buffer_printf(rules, "%s daddr %s", family_of(&allowed.network),
+				   fcvm_address_format(&allowed.network).text);
+		if (allowed.ports.first > 0)
+			fcvm_buffer_printf(rules, " " ANY_PORT " { %u-%u }", allowed.ports.first,
+					   allowed.ports.last);
+		fcvm_buffer_append_text(rules, " accept\n");
+	}
+	fcvm_buffer_append_text(rules, "goto refuse\n");
+	return 0;
+}
+
+/* A connection is judged by its first packet, and refused so that the guest does not wait. */
+static int write_limits(struct fcvm_buffer *rules, struct fcvm_error *err)
+{
+	fcvm_buffer_append_text(rules, "chain refuse {\n"
+				       "meta l4proto tcp reject with tcp reset\n"
+				       "reject with icmpx admin-prohibited\n}\n");
+	if (request.denies_host)
+		write_host_chain(rules);
+	fcvm_buffer_append_text(
+		rules, "chain limits { type filter hook forward priority 1\n"
+		       "ct state established,related accept\n"
+		       /* Anyone can send to its UDP sockets, and the guest could then answer. */
+		       "iifname " SLIRP_DEVICE " drop\n"
+		       "iifname != " TAP_DEVICE " accept\n"
+		       /* It would take these for IPv4 addresses, the host's loopback among them. */
+		       "ip6 daddr ::/64 goto refuse\n");
+	if (request.denies_host)
+		fcvm_buffer_append_text(rules, "jump host\n");
+	int r = request.limits_egress ? write_destinations(rules, err) : 0;
+
+	fcvm_buffer_append_text(rules, "}\n");
+	return r;
+}
+
+/* All guests have one address, so each goes by that of its veth device outside. */
+static void write_translations(const struct lease *lease, const struct ports *ports,
+			       struct fcvm_buffer *rules)
+{
+	const char *separator = "iifname " VETH_DEVICE " tcp dport {";
+
+	fcvm_buffer_printf(rules,
+			   "chain leaving { type nat hook postrouting priority 100\n"
+			   "oifname " VETH_DEVICE " snat ip to %s\n}\n"
+			   "chain arriving { type nat hook prerouting priority -100\n",
+			   fcvm_address_format(&lease->peer).text);
+	for (size_t i = 0; i < ports->count; i++) {
+		if (bridge_translates(&ports->items[i])) {
+			fcvm_buffer_printf(rules, "%s %u", separator, ports->items[i].guest);
+			separator = ",";
+		}
+	}
+	if (*separator == ',')
+		fcvm_buffer_append_text(rules, " } dnat ip to " FCVM_GUEST_IPV4 "\n");
+	fcvm_buffer_append_text(rules, "}\n");
+}
+
+int firewall_raise(struct firewall *firewall, const struct lease *lease, const struct ports *ports,
+		   struct fcvm_error *err)
+{
+	bool has_limits = request.denies_host || request.limits_egress;
+	struct fcvm_buffer *rules = &firewall->commands;
+
+	if (!has_limits && request.mode != MODE_BRIDGED)
+		return 0;
+	/* What is not tracked is not translated, and would leave with the source that it claims. */
+	fcvm_buffer_append_text(rules, "table " TABLE " {\n"
+				       "chain tracked { type filter hook forward priority 0\n"
+				       "ct state invalid,untracked drop\n}\n");
+	if (request.mode == MODE_BRIDGED)
+		write_translations(lease, ports, rules);
+	int r = has_limits ? write_limits(rules, err) : 0;
+
+	fcvm_buffer_append_text(rules, "}\n");
+	if (r == 0 && firewall->host)
+		r = routes_read(firewall->host, deny_if_local, firewall, err);
+	return r < 0 ? r : nft_open(&firewall->nft, err) ?: nft_apply(firewall->nft, rules, err);
+}
+
+int firewall_update(struct firewall *firewall, struct fcvm_error *err)
+{
+	return routes_read_news(firewall->host, deny_if_local, firewall, err)
+		       ?: nft_apply(firewall->nft, &firewall->commands, err);
+}

@@ -1,0 +1,27 @@
+/* The rules in the VM's namespace, where nothing that runs in the guest can reach them. */
+#pragma once
+
+#include "core/loop.h"
+#include "lease.h"
+#include "nft.h"
+#include "ports.h"
+
+struct firewall {
+	struct nft_ctx *nft;
+	struct fcvm_buffer commands;
+
+	/* For --no-host-access, which follows the host's addresses as they come. */
+	struct nl_sock *host;
+	int news;
+	void *denied; /* a tree of their texts */
+};
+
+/* Call in the host's namespace. */
+int firewall_open(struct firewall *firewall, struct fcvm_error *err);
+
+/* Call in the VM's. A rootless VM with no limits gets no rules. */
+int firewall_raise(struct firewall *firewall, const struct lease *lease, const struct ports *ports,
+		   struct fcvm_error *err);
+
+/* For when `news` is readable. */
+int firewall_update(struct firewall *firewall, struct fcvm_error *err);

@@ -1,0 +1,110 @@
+#include "keeper.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+
+#include "cli/process.h"
+#include "control/keeper.h"
+#include "core/clock.h"
+#include "network.h"
+#include "request.h"
+
+#define REQUEST_LIMIT_MS 10000
+
+struct keeper {
+	int fd;
+	struct network network;
+	bool is_dismissed;
+};
+
+/* Whoever started the VM may be waiting for its streams to close, and may press Ctrl-C. */
+static void leave_caller(int kept)
+{
+	cli_close_strays(&kept, 1);
+	cli_close_streams();
+	cli_allow_many_files();
+	setsid();
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+}
+
+static int announce(const struct keeper *keeper, struct fcvm_error *err)
+{
+	fcvm_keeper_say(keeper->fd, "", FCVM_KEEPER_OK);
+	if (request.mode == MODE_NONE)
+		return 0;
+	FCVM_AUTO_JSON cJSON *description = network_describe(&keeper->network);
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(description);
+
+	if (!text)
+		return fcvm_fail_memory(err);
+	fcvm_keeper_say(keeper->fd, "", text);
+	/* The directory that it started in must stay free to unmount. */
+	return chdir("/") < 0 ? fcvm_fail_errno(err, "leave the working directory") : 0;
+}
+
+static int serve_request(struct keeper *keeper, struct fcvm_error *err)
+{
+	struct network *network = &keeper->network;
+	FCVM_AUTO_FREE char *line = NULL;
+
+	keeper->is_dismissed =
+		fcvm_keeper_hear(keeper->fd, fcvm_now_ms() + REQUEST_LIMIT_MS, &line) != 0;
+	if (keeper->is_dismissed)
+		return 0;
+	if (strcmp(line, FCVM_KEEPER_LINGER) == 0) {
+		network->lingers = true;
+		return 0;
+	}
+	if (strcmp(line, FCVM_KEEPER_OPEN) == 0)
+		return relay_open(&network->relay, &network->ports, err);
+	if (strcmp(line, FCVM_KEEPER_UP) != 0)
+		return fcvm_fail(err, -EPROTO, "fcvm-net does not know the request \"%.100s\"",
+				 line);
+	int r = router_connect_guest(&network->router, err);
+	if (r == 0)
+		fcvm_keeper_say(keeper->fd, "", FCVM_KEEPER_OK);
+	return r;
+}
+
+static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_error *err)
+{
+	struct network *network = &keeper->network;
+	struct fcvm_child *slirp = &network->slirp.process;
+	bool has_request = false, has_news = false, has_lost_slirp = false;
+
+	fcvm_loop_watch(loop, &keeper->fd, POLLIN, fcvm_loop_set_flag, &has_request);
+	fcvm_loop_watch(loop, &network->firewall.news, POLLIN, fcvm_loop_set_flag, &has_news);
+	fcvm_loop_watch(loop, &slirp->pidfd, POLLIN, fcvm_loop_set_flag, &has_lost_slirp);
+	fcvm_loop_watch(loop, &slirp->messages.fd, POLLIN, fcvm_tail_read, &slirp->messages);
+	fcvm_loop_watch(loop, &network->relay.epoll, POLLIN, relay_work, &network->relay);
+	int r = fcvm_loop_turn(loop, flows_expire(&network->relay));
+
+	if (r < 0)
+		return fcvm_fail_code(err, r, "wait for the network's events");
+	if (has_lost_slirp)
+		return slirp_lost(&network->slirp, err);
+	if (has_news)
+		r = firewall_update(&network->firewall, err);
+	return r == 0 && has_request ? serve_request(keeper, err) : r;
+}
+
+_Noreturn void keeper_run(int fd)
+{
+	struct keeper keeper = { fd, NETWORK_INIT };
+	struct fcvm_loop loop = { 0 };
+	struct fcvm_error err;
+
+	leave_caller(fd);
+	int r = network_create(&keeper.network, &err) ?: announce(&keeper, &err);
+
+	while (r == 0 && !keeper.is_dismissed)
+		r = take_turn(&keeper, &loop, &err);
+	network_withdraw(&keeper.network);
+	if (r < 0)
+		fcvm_keeper_say(fd, FCVM_KEEPER_ERROR, err.message);
+	shutdown(fd, SHUT_WR);
+	network_destroy(&keeper.network);
+	_exit(r < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,107 @@
+#include "namespace.h"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include <linux/if_tun.h>
+
+#include "core/io.h"
+
+#define TUN_PATH "/dev/net/tun"
+
+static bool kernel_setting_is(const char *path, char digit)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer value = { 0 };
+
+	return fcvm_read_file(AT_FDCWD, path, FCVM_KIB, &value) == 0 && value.length > 0 &&
+	       value.data[0] == digit;
+}
+
+/* Asked before the attempt, since a new user namespace has settings of its own. */
+static const char *remedy_for_user_namespaces(void)
+{
+	if (kernel_setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", '1'))
+		return "run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
+	if (kernel_setting_is("/proc/sys/kernel/unprivileged_userns_clone", '0'))
+		return "run `sudo sysctl kernel.unprivileged_userns_clone=1`";
+	if (kernel_setting_is("/proc/sys/user/max_user_namespaces", '0'))
+		return "run `sudo sysctl user.max_user_namespaces=15000`";
+	return "allow this user to make user and network namespaces";
+}
+
+static int map_id(const char *path, unsigned id)
+{
+	char map[32];
+
+	snprintf(map, sizeof(map), "%u %u 1", id, id);
+	return fcvm_write_setting(AT_FDCWD, path, map);
+}
+
+/* The user keeps their own ids, so the next program has no capabilities and finds its files. */
+static int unshare_with_users(void)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNET) < 0)
+		return fcvm_errno();
+	return map_id("/proc/self/uid_map", uid)
+		       ?: fcvm_write_setting(AT_FDCWD, "/proc/self/setgroups", "deny")
+				  ?: map_id("/proc/self/gid_map", gid);
+}
+
+/* It lasts as long as the namespace, and its owner can open it without privileges. */
+static int make_tap(void)
+{
+	struct ifreq request = { .ifr_name = TAP_DEVICE, .ifr_flags = IFF_TAP | IFF_NO_PI };
+	FCVM_AUTO_CLOSE int fd = open(TUN_PATH, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 ||
+	    ioctl(fd, TUNSETOWNER, (unsigned long)geteuid()) < 0 ||
+	    ioctl(fd, TUNSETPERSIST, 1UL) < 0)
+		return fcvm_errno();
+	return 0;
+}
+
+int namespace_create(struct fcvm_error *err)
+{
+	if (access(TUN_PATH, R_OK | W_OK) < 0)
+		return fcvm_fail(err, -ENODEV,
+				 "open " TUN_PATH
+				 ": %s; run `sudo modprobe tun && sudo chmod 666 " TUN_PATH "`",
+				 strerror(errno));
+	if (unshare(CLONE_NEWNET) == 0) {
+		int r = make_tap();
+
+		return r < 0 ? fcvm_fail_code(err, r, "make a TAP device") : 0;
+	}
+	const char *remedy = remedy_for_user_namespaces();
+
+	/* Ubuntu lets the namespace be made, and then refuses what is tried in it. */
+	int r = unshare_with_users() ?: make_tap();
+	if (r < 0)
+		return fcvm_fail(err, r, "make a user and network namespace: %s; %s",
+				 r == -ENOSPC ? "their limit is reached" : strerror(-r), remedy);
+	return 0;
+}
+
+int namespace_join(int pidfd, struct fcvm_error *err)
+{
+	if (setns(pidfd, CLONE_NEWNET) < 0 && setns(pidfd, CLONE_NEWUSER | CLONE_NEWNET) < 0)
+		return fcvm_fail_errno(err, "enter the VM's network namespace");
+	return 0;
+}
+
+int namespace_set(const char *setting, const char *value, struct fcvm_error *err)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/proc/sys/net/%s", setting);
+	int r = fcvm_write_setting(AT_FDCWD, path, value);
+
+	return r < 0 ? fcvm_fail_code(err, r, "write %s", path) : 0;
+}

@@ -1,0 +1,15 @@
+/* The VM's network namespace, and the TAP device in it. */
+#pragma once
+
+#include "core/error.h"
+
+#define TAP_DEVICE "tap0"
+
+/* Moves this process into a new one, with all capabilities over it. The device is left down. */
+int namespace_create(struct fcvm_error *err);
+
+/* Moves this process to where the process `pidfd` is. */
+int namespace_join(int pidfd, struct fcvm_error *err);
+
+/* Writes a file under /proc/sys/net, in this process's namespace. */
+int namespace_set(const char *setting, const char *value, struct fcvm_error *err);

@@ -1,0 +1,115 @@
+#include "network.h"
+
+#include "control/keeper.h"
+#include "core/addresses.h"
+#include "core/clock.h"
+#include "core/io.h"
+#include "namespace.h"
+#include "request.h"
+
+/* The buffers of a host's socket and of its peer take this much without being read. */
+#define SURELY_PASSED_ON (64 * FCVM_KIB)
+#define LINGER_MS 5000
+
+static bool is_bridged(void)
+{
+	return request.mode == MODE_BRIDGED;
+}
+
+static unsigned mtu_of(const struct network *network)
+{
+	return is_bridged() ? network->bridge.mtu : SLIRP_LARGEST_MTU;
+}
+
+static int prepare_on_host(struct network *network, struct fcvm_error *err)
+{
+	int r = is_bridged() ? bridge_open(&network->bridge, &network->lease, err)
+			     : lease_loopback_address(&network->lease, err);
+	if (r == 0)
+		r = slirp_prepare(&network->slirp, mtu_of(network), request.denies_host, err);
+	if (r == 0)
+		r = ports_bind(&network->ports, &request.mappings, &network->lease.address, err);
+	return r < 0 ? r : firewall_open(&network->firewall, err);
+}
+
+int network_create(struct network *network, struct fcvm_error *err)
+{
+	if (request.mode == MODE_NONE)
+		return namespace_create(err);
+	int r = prepare_on_host(network, err) ?: namespace_create(err);
+	if (r < 0)
+		return r;
+
+	/* It takes longest, so the rest is done while it starts. */
+	slirp_release(&network->slirp);
+	r = router_open(&network->router, mtu_of(network), err);
+	if (r == 0 && is_bridged())
+		r = bridge_connect(&network->bridge, &network->lease, &network->router,
+				   &network->ports, err);
+	if (r == 0)
+		r = firewall_raise(&network->firewall, &network->lease, &network->ports, err);
+	if (r == 0)
+		r = slirp_await(&network->slirp, err);
+	return r < 0 ? r : router_connect_slirp(&network->router, !is_bridged(), err);
+}
+
+static cJSON *describe_port(const struct port *port)
+{
+	cJSON *mapping = cJSON_CreateObject();
+
+	fcvm_json_set_text(mapping, "host_ip", fcvm_address_format(&port->address).text);
+	fcvm_json_set_number(mapping, "host_port", port->host);
+	fcvm_json_set_number(mapping, "guest_port", port->guest);
+	fcvm_json_set_text(mapping, "proto", protocol_name(port->type));
+	return mapping;
+}
+
+cJSON *network_describe(const struct network *network)
+{
+	struct fcvm_address_text own = fcvm_address_format(&network->lease.address);
+	cJSON *description = fcvm_keeper_describe_none();
+	cJSON *details = fcvm_json_get(description, "network");
+	cJSON *mappings = fcvm_json_get(description, "port_mappings");
+
+	fcvm_json_set_number(description, "format", FCVM_KEEPER_FORMAT);
+	fcvm_json_set_text(description, "network_mode", mode_name(request.mode));
+	fcvm_json_set_text(details, "guest_ip", FCVM_GUEST_IPV4);
+	fcvm_json_set_text(details, "guest_ipv6",
+			   network->router.has_ipv6 ? FCVM_GUEST_IPV6 : NULL);
+	fcvm_json_set_text(details, "host_ip", own.text);
+	fcvm_json_set_text(details, "loopback_ip", is_bridged() ? NULL : own.text);
+	fcvm_json_set_number(details, "mtu", mtu_of(network));
+	fcvm_json_set_flag(details, "host_access", !request.denies_host);
+	if (request.limits_egress)
+		fcvm_json_set_strings(details, "allow_egress", &request.destinations);
+	for (size_t i = 0; i < network->ports.count; i++)
+		if (!network->ports.items[i].is_alias)
+			fcvm_json_append(mappings, describe_port(&network->ports.items[i]));
+	return description;
+}
+
+void network_withdraw(struct network *network)
+{
+	if (network->ports.count > 0)
+		bridge_withdraw_ports(&network->bridge);
+	ports_close(&network->ports);
+}
+
+/* slirp4netns may hold data for a slow receiver, and has no way to say so. */
+static void let_slirp_finish(const struct network *network)
+{
+	if (device_bytes_sent(network->router.socket, SLIRP_DEVICE) > SURELY_PASSED_ON)
+		fcvm_wait_fd(network->slirp.process.pidfd, POLLIN, fcvm_now_ms() + LINGER_MS);
+}
+
+void network_destroy(struct network *network)
+{
+	relay_finish(&network->relay);
+	if (network->lingers)
+		let_slirp_finish(network);
+	fcvm_child_close(&network->slirp.process);
+	/* A socket that is still closing could keep the namespace, and so the pair, for minutes. */
+	if (is_bridged() && network->router.socket)
+		device_remove(network->router.socket, VETH_DEVICE);
+	bridge_close(&network->bridge);
+}

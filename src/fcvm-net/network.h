@@ -1,0 +1,37 @@
+/* All the parts of one VM's network. */
+#pragma once
+
+#include "bridge.h"
+#include "firewall.h"
+#include "relay.h"
+#include "slirp.h"
+#include "text/json.h"
+
+struct network {
+	struct lease lease;
+	struct ports ports;
+	struct bridge bridge;
+	struct slirp slirp;
+	struct router router;
+	struct firewall firewall;
+	struct relay relay;
+	bool lingers; /* the guest ended of its own accord, and what it sent is to arrive */
+};
+
+#define NETWORK_INIT                                                                               \
+	{                                                                                          \
+		.lease.fd = -1, .slirp = { FCVM_CHILD_INIT, -1 }, .firewall.news = -1,             \
+		.relay.epoll = -1                                                                  \
+	}
+
+/* Makes what the request asks for, and leaves this process in the VM's namespace. */
+int network_create(struct network *network, struct fcvm_error *err);
+
+/* As members of a VM's "config". */
+cJSON *network_describe(const struct network *network);
+
+/* Frees at once what another VM may ask for. */
+void network_withdraw(struct network *network);
+
+/* Does the slow rest. This process's end does the same, less gently. */
+void network_destroy(struct network *network);

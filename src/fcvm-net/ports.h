@@ -1,0 +1,32 @@
+/* The host's sockets for published ports. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/list.h"
+#include "mapping.h"
+
+union socket_address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+struct port {
+	int fd;
+	int type;
+	struct fcvm_address address;
+	uint16_t host, guest;
+	bool is_alias; /* the port before it is the same one, on another address */
+};
+
+struct ports {
+	struct port *items;
+	size_t count;
+};
+
+/* Binds all that `mappings` ask for. `own` is the VM's address, which need not exist yet. */
+int ports_bind(struct ports *ports, const struct fcvm_list *mappings,
+	       const struct fcvm_address *own, struct fcvm_error *err);
+void ports_close(struct ports *ports);
+
+union socket_address socket_address_of(const struct fcvm_address *address, uint16_t port);

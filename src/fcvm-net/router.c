@@ -1,0 +1,71 @@
+#include "router.h"
+
+#include "core/addresses.h"
+#include "namespace.h"
+#include "slirp.h"
+
+#define SMALLEST_IPV6_MTU 1280
+
+static int apply_settings(const char *const settings[][2], size_t count, struct fcvm_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = namespace_set(settings[i][0], settings[i][1], err);
+	return r;
+}
+
+int router_open(struct router *router, unsigned mtu, struct fcvm_error *err)
+{
+	static const char *const ipv4[][2] = {
+		{ "ipv4/ip_forward", "1" },
+		/* The guest and slirp4netns each take the other for a neighbour. */
+		{ "ipv4/conf/all/proxy_arp", "1" },
+		{ "ipv4/neigh/" TAP_DEVICE "/proxy_delay", "0" },
+		/* All connections to a published port share one pair of addresses. */
+		{ "ipv4/tcp_tw_reuse", "1" },
+	};
+	static const char *const ipv6[][2] = {
+		{ "ipv6/conf/all/forwarding", "1" },
+		/* No link-local addresses, and so none of the timers and packets that they bring.
+		 */
+		{ "ipv6/conf/all/addr_gen_mode", "1" },
+	};
+
+	router->mtu = mtu;
+	router->has_ipv6 = mtu >= SMALLEST_IPV6_MTU && access("/proc/sys/net/ipv6", F_OK) == 0;
+	int r = netlink_open(&router->socket, err) ?: apply_settings(ipv4, FCVM_COUNT(ipv4), err);
+
+	return r < 0 || !router->has_ipv6 ? r : apply_settings(ipv6, FCVM_COUNT(ipv6), err);
+}
+
+int router_connect_slirp(const struct router *router, bool takes_all, struct fcvm_error *err)
+{
+	struct device slirp = device_raise(router->socket, SLIRP_DEVICE, router->mtu, NULL, err);
+
+	device_add_address(&slirp, FCVM_ROUTER_IPV4 "/32");
+	device_add_neighbour(&slirp, FCVM_HOST_IPV4, SLIRP_MAC);
+	/* That network is the host's stand-in and the resolver's. */
+	device_add_route(&slirp, takes_all ? "0.0.0.0/0" : FCVM_HOST_IPV4 "/31", FCVM_HOST_IPV4);
+	if (router->has_ipv6) {
+		device_add_neighbour(&slirp, SLIRP_LINK_LOCAL, SLIRP_MAC);
+		device_add_route(&slirp, "::/0", SLIRP_LINK_LOCAL);
+	}
+	int r = slirp.result ?: namespace_set("ipv4/neigh/" SLIRP_DEVICE "/proxy_delay", "0", err);
+
+	return r < 0 || !router->has_ipv6 ? r : slirp_introduce_guest(err);
+}
+
+int router_connect_guest(const struct router *router, struct fcvm_error *err)
+{
+	struct device tap =
+		device_raise(router->socket, TAP_DEVICE, router->mtu, FCVM_ROUTER_MAC, err);
+
+	device_add_neighbour(&tap, FCVM_GUEST_IPV4, FCVM_GUEST_MAC);
+	device_add_route(&tap, FCVM_GUEST_IPV4, NULL);
+	if (router->has_ipv6) {
+		device_add_address(&tap, FCVM_ROUTER_IPV6 "/64");
+		device_add_neighbour(&tap, FCVM_GUEST_IPV6, FCVM_GUEST_MAC);
+	}
+	return tap.result;
+}

@@ -1,0 +1,22 @@
+/* The VM's namespace as a router, between the guest's TAP device and the ways out. */
+#pragma once
+
+#include "device.h"
+
+struct router {
+	struct nl_sock *socket;
+	unsigned mtu;
+	bool has_ipv6;
+};
+
+/* Call in the VM's namespace. */
+int router_open(struct router *router, unsigned mtu, struct fcvm_error *err);
+
+/* slirp4netns gets IPv6 and the host's stand-ins, and the rest too if it `takes_all`. */
+int router_connect_slirp(const struct router *router, bool takes_all, struct fcvm_error *err);
+
+/*
+ * Call once the VMM has the TAP device open. One that is brought up earlier drops packets until a
+ * worker of the kernel gets round to noticing its carrier.
+ */
+int router_connect_guest(const struct router *router, struct fcvm_error *err);

@@ -1,0 +1,31 @@
+/* slirp4netns, which turns the packets that reach its device into sockets of the host. */
+#pragma once
+
+#include "child/child.h"
+
+#define SLIRP_DEVICE "slirp0"
+#define SLIRP_MAC "52:55:0a:00:02:02"
+#define SLIRP_LINK_LOCAL "fe80::2"
+#define SLIRP_IPV4_NETWORK "10.0.2.0/24"
+#define SLIRP_IPV6_NETWORK "fd00::/64"
+
+/* It pays for each packet and hardly for each byte. */
+#define SLIRP_LARGEST_MTU 65520
+
+struct slirp {
+	struct fcvm_child process;
+	int ready;
+};
+
+/* Call in the host's namespace. It serves the one that this process is in at slirp_release(). */
+int slirp_prepare(struct slirp *slirp, unsigned mtu, bool denies_host, struct fcvm_error *err);
+void slirp_release(struct slirp *slirp);
+
+/* Returns once its device exists. */
+int slirp_await(struct slirp *slirp, struct fcvm_error *err);
+
+/* For when it has ended: says why, and fails. */
+int slirp_lost(struct slirp *slirp, struct fcvm_error *err);
+
+/* Tells it where the guest's IPv6 address is. Its device must be up, with a route to it. */
+int slirp_introduce_guest(struct fcvm_error *err);

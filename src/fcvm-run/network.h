@@ -1,0 +1,27 @@
+/* The VM's network, which fcvm-net has made: what the record and the guest are to know of it. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/error.h"
+#include "text/json.h"
+
+struct network {
+	int keeper; /* negative if there is no network */
+	bool has_ports, reaches_host;
+	struct fcvm_buffer identity; /* its fields of an IDENTITY frame */
+};
+
+/* Sets the network's members of `config`, which may be those of a clone's source. */
+int network_join(struct network *network, cJSON *config, struct fcvm_error *err);
+
+/* Call once the VMM has opened the TAP device. */
+int network_raise(const struct network *network, struct fcvm_error *err);
+
+/* Lets in the clients of published ports, who have been waiting so far. */
+void network_open_ports(const struct network *network);
+
+/* Asks that what the guest has sent be delivered, even after its end. */
+void network_linger(const struct network *network);
+
+/* Returns when the ports are free. */
+void network_leave(struct network *network);

@@ -1,0 +1,7 @@
+/* Finding programs. Each returns an absolute path that the caller frees, or NULL. */
+#pragma once
+
+/* As a shell would: on PATH, unless the name has a slash. */
+char *fcvm_find_program(const char *name);
+
+char *fcvm_find_program_in(const char *directory, const char *name);

@@ -1,0 +1,34 @@
+/*
+ * Talking to the process that keeps a VM's network going. fcvm-net(1) leaves a socket to it, on
+ * which each message is a line.
+ */
+#pragma once
+
+#include "core/error.h"
+#include "text/json.h"
+
+#define FCVM_KEEPER_VARIABLE "FCVM_NET_FD"
+#define FCVM_KEEPER_FORMAT 1
+
+#define FCVM_KEEPER_UP "up"
+#define FCVM_KEEPER_OPEN "open"
+#define FCVM_KEEPER_LINGER "linger"
+#define FCVM_KEEPER_OK "ok"
+#define FCVM_KEEPER_ERROR "error "
+
+int fcvm_keeper_say(int fd, const char *prefix, const char *text);
+
+/* Takes one line and no more off the socket. The caller frees it. Fails with -EPIPE at the end. */
+int fcvm_keeper_hear(int fd, int64_t deadline_ms, char **ret_line);
+
+/* Fails unless the keeper's next line is "ok". */
+int fcvm_keeper_await(int fd, struct fcvm_error *err);
+
+/* Reads the members of a VM's "config" that describe its network. */
+int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_error *err);
+
+/* The same for a VM that has no network, as a base to fill in. */
+cJSON *fcvm_keeper_describe_none(void);
+
+/* Ends the network. If `awaits_ports`, returns only when its ports are free for another. */
+void fcvm_keeper_dismiss(int *fd, bool awaits_ports);

@@ -1,0 +1,34 @@
+/* IP addresses and networks as users type them. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include "core/error.h"
+
+struct fcvm_address {
+	sa_family_t family;
+	union {
+		struct in_addr v4;
+		struct in6_addr v6;
+	};
+	uint8_t prefix_length; /* all of its bits, unless it is a network */
+};
+
+struct fcvm_address_text {
+	char text[INET6_ADDRSTRLEN + 16];
+};
+
+/* One address of either family. An IPv6 one may be in brackets. */
+int fcvm_address_parse(const char *text, struct fcvm_address *ret, struct fcvm_error *err);
+
+/* The same, or ADDRESS/LENGTH. The bits beyond the length are cleared. */
+int fcvm_network_parse(const char *text, struct fcvm_address *ret, struct fcvm_error *err);
+
+/* With "/LENGTH" if it is a network. */
+struct fcvm_address_text fcvm_address_format(const struct fcvm_address *address);
+
+/* ADDRESS:PORT, where an IPv6 address gets brackets. */
+struct fcvm_address_text fcvm_format_endpoint(const char *address, unsigned port);
+
+bool fcvm_address_is_loopback(const struct fcvm_address *address);
+bool fcvm_address_is_wildcard(const struct fcvm_address *address);

@@ -1,0 +1,66 @@
+/* The VMM as a process: starting it, hearing from it, and its end. */
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "core/clock.h"
+#include "core/io.h"
+#include "vmm/driver.h"
+
+#define MAX_ANSWER_SIZE FCVM_MIB
+
+/* Firecracker grows its descriptor table to the limit at once, which takes time if that is huge. */
+#define MAX_OPEN_FILES 1024
+
+int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int *fds,
+		   size_t fd_count, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int console = fcvm_tail_open(&vmm->console);
+	const struct fcvm_child_plan plan = {
+		argv, fds, fd_count, &vmm->dirfd, &console, MAX_OPEN_FILES,
+	};
+
+	if (console < 0)
+		return fcvm_fail_code(err, console, "make a pipe for the console");
+	return fcvm_child_start(&vmm->process, &plan, err);
+}
+
+void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)
+{
+	int wait_status = fcvm_child_kill(&vmm->process);
+
+	if (ret_how && wait_status == 0)
+		fcvm_error_set(ret_how, "the guest crashed or shut down");
+	else if (ret_how)
+		fcvm_child_describe_end(&vmm->process, vmm->machine.driver->title, wait_status,
+					ret_how);
+}
+
+int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	fcvm_child_await_end(&vmm->process);
+	fcvm_vmm_kill(vmm, err);
+	return -EPIPE;
+}
+
+int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err)
+{
+	if (fcvm_wait_fd(vmm->api_fd, POLLIN, deadline_ms) < 0 ||
+	    vmm->api_input.length > MAX_ANSWER_SIZE) {
+		/* A late answer would be taken for the next call's. */
+		fcvm_vmm_kill(vmm, NULL);
+		return fcvm_fail(err, -ETIMEDOUT, "%s does not answer", vmm->machine.driver->title);
+	}
+	if (fcvm_buffer_read(&vmm->api_input, vmm->api_fd, 4 * FCVM_KIB) <= 0)
+		return fcvm_vmm_lost(vmm, err);
+	return 0;
+}
+
+int fcvm_vmm_write_api(struct fcvm_vmm *vmm, struct fcvm_buffer *request, struct fcvm_error *err)
+{
+	if (request->failed)
+		return fcvm_fail_memory(err);
+	if (send(vmm->api_fd, request->data, request->length, MSG_NOSIGNAL) !=
+	    (ssize_t)request->length)
+		return fcvm_vmm_lost(vmm, err);
+	return 0;
+}

@@ -1,0 +1,137 @@
+"""The time to make a VM's network, and iperf3 through it beside a plain TAP and the bare helper.
+
+The floors run the same guest under the same runner, on a TAP device that `ip` has set up: with the
+server on the device itself, or bridged to a slirp4netns that has nothing else around it.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from measure import fcvm, interleave, record_of, report
+
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
+SETUP_ROUNDS = 51
+SECONDS = 3
+SERVER = "192.0.2.1"
+FIXTURES = Path(os.environ["TEST_FIXTURES"])
+
+# Its own time, with no network, is taken off.
+PROBE = FIXTURES / "network-probe"
+
+
+def time_setup(mode):
+    start = time.perf_counter()
+    command = ["fcvm-net", "--network", mode, PROBE] if mode else [PROBE]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        output = process.stdout.readline()
+        ready = time.perf_counter()
+    end = time.perf_counter()
+    if process.returncode != 0 or output != b"ready\n":
+        raise SystemExit(f"{command} failed")
+    time.sleep(0.1)  # so that the kernel's clearing up falls on no later round
+    return (ready - start) * 1000, (end - ready) * 1000
+
+
+def setup():
+    modes = (None, "rootless", "bridged")
+    (probe, probe_end), *results = interleave(
+        SETUP_ROUNDS, *(lambda mode=mode: time_setup(mode) for mode in modes)
+    )
+    for mode, (ready, end) in zip(modes[1:], results):
+        report(f"{mode}: set-up (median of {SETUP_ROUNDS})", ready - probe, "ms", at_most=10)
+        report(f"{mode}: tear-down on the caller's path", end - probe_end, "ms")
+
+
+@contextlib.contextmanager
+def background(*command, **options):
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def start_floor(stack, name, mtu, set_up):
+    """Starts a clone in a namespace that `set_up` arranges. Returns the prefix to enter that."""
+    holder = stack.enter_context(
+        background("unshare", "--net", "sh", "-c", "echo; exec sleep 1d", stdout=subprocess.PIPE)
+    )
+    holder.stdout.readline()
+    enter = ["nsenter", "--net", "--target", str(holder.pid)]
+    steps = ["link set lo up", "tuntap add tap0 mode tap", f"link set tap0 mtu {mtu} up"]
+    steps += set_up(holder.pid)
+    subprocess.run([*enter, "ip", "-batch", "-"], input="\n".join(steps), text=True, check=True)
+    runner = ["env", "FCVM_TAP=tap0", "fcvm-run", "--snapshot", "web", "--name", name]
+    ready, theirs = os.pipe()
+    stack.enter_context(
+        background(*enter, *runner, "--detach", "--rm", f"--ready-fd={theirs}", pass_fds=[theirs])
+    )
+    os.close(theirs)
+    os.read(ready, 100)
+    card = f"ip link set eth0 mtu {mtu} up; ip route add default via 10.0.2.2; ip neigh flush dev eth0"
+    fcvm("exec", "--vm", name, "sh", "-c", card)
+    return enter
+
+
+def start_server(stack, *enter):
+    server = background(*enter, "iperf3", "--server", "--forceflush", stdout=subprocess.PIPE)
+    stack.enter_context(server).stdout.readline()
+
+
+def bare_helper(stack, mtu, pid):
+    ready, theirs = os.pipe()
+    command = ["slirp4netns", f"--mtu={mtu}", f"--ready-fd={theirs}", str(pid), "slirp0"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    stack.enter_context(background(*command, pass_fds=[theirs], **quiet))
+    os.close(theirs)
+    os.read(ready, 1)
+    ports = [f"link set {port} mtu {mtu} master br0 up" for port in ("tap0", "slirp0")]
+    return ["link add br0 up type bridge", *ports]
+
+
+def megabits(name):
+    speeds = []
+    for direction in ([], ["--reverse"]):
+        client = ["iperf3", "--client", SERVER, "--time", SECONDS, "--json", *direction]
+        result = json.loads(fcvm("exec", name, *client))
+        speeds.append(result["end"]["sum_received"]["bits_per_second"] / 1e6)
+    return speeds
+
+
+def throughput(stack):
+    fcvm("load", "-i", FIXTURES / "nginx.tar")
+    fcvm("run", "-d", "--name", "source", "nginx", "sleep", "1d")
+    config = record_of("source")["config"]
+    print(f"{config['hypervisor']} {config['hypervisor_version']}, {config['accelerator']}")
+    fcvm("snapshot", "create", "source", "--tag", "web")
+    fcvm("rm", "-f", "source")
+
+    subprocess.run(["ip", "address", "add", SERVER, "dev", "lo"], check=True)
+    start_server(stack)
+    mtu = {}
+    for mode in ("bridged", "rootless"):
+        fcvm("snapshot", "run", "--snapshot", "web", "-d", "--name", mode, "--network", mode)
+        mtu[mode] = record_of(mode)["config"]["network"]["mtu"]
+    own = [f"address add {address} dev tap0" for address in ("10.0.2.2/24", SERVER)]
+    start_server(stack, *start_floor(stack, "plain", mtu["bridged"], lambda _: own))
+    start_floor(
+        stack, "helper", mtu["rootless"], lambda pid: bare_helper(stack, mtu["rootless"], pid)
+    )
+
+    names = ("plain", "bridged", "helper", "rootless")
+    speeds = dict(zip(names, interleave(ROUNDS, *(lambda n=n: megabits(n) for n in names))))
+    for ours, floor in (("bridged", "plain"), ("rootless", "helper")):
+        for index, direction in enumerate(("from the guest", "to the guest")):
+            report(f"{floor}, {direction} (median of {ROUNDS})", speeds[floor][index], "Mb/s")
+            report(f"{ours}, {direction}", speeds[ours][index], "Mb/s")
+            report("share", 100 * speeds[ours][index] / speeds[floor][index], "%", at_least=90)
+
+
+if __name__ == "__main__":
+    setup()
+    with contextlib.ExitStack() as processes:
+        throughput(processes)
