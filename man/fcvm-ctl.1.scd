@@ -28,6 +28,9 @@ Here they are long, and come before the operands.
 *inspect* [*--format* _TEMPLATE_] _VM_...
 	*fcvm inspect*.
 
+*port* _VM_ [_PORT_[/_PROTOCOL_]]
+	*fcvm port*.
+
 *stats* [*--no-stream*] [*--json*] [_VM_...]
 	*fcvm stats*.
 

@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 1. It runs over any byte stream: on Firecracker the agent connects to
+This is version 2; an agent of version 1 has no network. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -54,6 +54,11 @@ numbers in parentheses are types and tags.
 	_time_ in nanoseconds (14), _seed_ (15) and _hostname_ (16). The first frame of a
 	session. The agent applies them, thaws the container, and answers *READY* (33).
 
+	From version 2 it also has the card's _MTU_ (25), or 0 for no network; the text of the
+	_resolver_'s file (26); and more lines for _hosts_ (27). The guest's addresses are fixed:
+	10.0.2.100/24 through 10.0.2.2, and fd00:1::2/64 through fd00:1::1, both of which must be
+	at 02:fc:00:00:00:01.
+
 *FREEZE* (34), from the host
 	The host sends nothing more. The agent freezes the container, answers *FROZEN* (35),
 	and waits for a greeting. The link is now empty, and the VM can be saved.
@@ -79,8 +84,9 @@ channels.
 *START* (16), from the host
 	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
 	_rows_ (8) and _columns_ (9). The flags are 1 for input, 2 for a terminal, 4 for
-	beside the container, 8 for detached, 16 for privileged, 32 for under an init, and
-	64 for an applet of the guest's busybox, run among the container's files.
+	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
+	an applet of the guest's busybox, run among the container's files, and 128 to hold back
+	its EXIT for up to 5 seconds while closed connections have data to send.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.

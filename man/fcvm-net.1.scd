@@ -2,30 +2,69 @@ fcvm-net(1)
 
 # NAME
 
-fcvm-net - give a microVM a network namespace
+fcvm-net - give a microVM a network
 
 # SYNOPSIS
 
-*fcvm-net* [*--require-tap*] [*--*] _program_ [_argument_...]
+*fcvm-net* [_option_...] [*--*] _program_ [_argument_...]
 
 # DESCRIPTION
 
-*fcvm-net* makes a network namespace with one TAP device that leads nowhere, names the
-device in *FCVM_TAP*, and becomes _program_. Without the privilege for that, it makes a
-user namespace too, in which the user keeps their own ids. Both go when their last
-process ends.
+*fcvm-net* makes a network namespace with a TAP device, names the device in *FCVM_TAP*,
+and becomes _program_ there. Without the privilege for that, it makes a user namespace
+too, in which the user keeps their own ids.
 
-A device cannot be added to a snapshot, so a VM gets its network card from the start.
-Where _/dev/net/tun_ or user namespaces are closed to the user, _program_ runs without
-*FCVM_TAP*, and its VM has no card.
+Unless the network is *none*, a child stays as its keeper. That runs *slirp4netns*(1),
+relays the published ports, and holds the VM's address and nftables rules. The kernel
+reclaims all of these, however the keeper ends.
+
+A device cannot be added to a snapshot, so even with *none* a VM gets a network card, which
+leads nowhere. Where _/dev/net/tun_ or user namespaces are closed to the user, _program_
+then runs without *FCVM_TAP*, and its VM has no card.
 
 # OPTIONS
+
+*--network* *none*|*rootless*|*bridged*|*default*
+	Without this option it is *none*. *default* is the snapshot's mode, or else that of
+	*FCVM_NETWORK*, or else *rootless*. If a mode that nobody named cannot be had, and no port
+	or destination is given, *fcvm-net* says why and goes on with *none*.
+
+*--publish* _LIST_, *--no-host-access*, *--allow-egress* _LIST_
+	As in *fcvm*(1).
+
+*--snapshot* _TAG_
+	Take the default mode, and the limits that are not given, from this snapshot.
+
+*--host-access*
+	Undo the snapshot's *--no-host-access*.
 
 *--require-tap*
 	Fail where no TAP device can be made.
 
 *--help*, *--version*
 	Print that, and exit.
+
+# THE KEEPER'S SOCKET
+
+*FCVM_NET_FD* is the number of a stream socket on which each message is a line. The
+keeper's first is a JSON object with *format* 1 and the members *network_mode*,
+*port_mappings* and *network* of *fcvm-store*(5). _program_ then sends:
+
+*up*
+	Once its VMM has opened the TAP device. The answer is *ok*, when packets flow.
+
+*open*
+	Once the guest is ready for the clients of published ports, who wait until then.
+
+*linger*
+	Before the end, if what the guest has sent is still to be delivered.
+
+When _program_ shuts the socket down or closes it, the keeper frees the ports, shuts its own
+side down, and then clears up the rest. If it fails, its last line is "error" and the cause.
+
+# ENVIRONMENT
+
+*FCVM_NETWORK*, *FCVM_BRIDGE_SUBNET*, *FCVM_BASE_DIR* and *FCVM_LOG*, as in *fcvm*(1).
 
 # EXIT STATUS
 
@@ -34,9 +73,9 @@ That of _program_, or 125.
 # EXAMPLE
 
 ```
-fcvm-net fcvm-run --image fcvm:busybox ip link
+fcvm-net --network rootless --publish 8080:80 fcvm-run --image nginx
 ```
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-run*(1)
+*fcvm*(1), *fcvm-run*(1), *slirp4netns*(1)

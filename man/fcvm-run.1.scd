@@ -24,9 +24,10 @@ ends with it.
 
 These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
 *--rootfs-size*, *--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
-*--health-check*, *--timeout*, *--rm*, *--interactive*,
+*--health-check*, *--timeout*, *--rm*, *--dns*, *--dns-search*, *--dns-option*, *--add-host*, *--interactive*,
 *--tty*, *--env-file*, *--user* and *--workdir*. *--env* is its *-e*, and *--env-list* its
-*--env*. *--command-line* is its *--cmd*, and *--no-sig-proxy* its *--sig-proxy=false*.
+*--env*. *--command-line* is its *--cmd*, *--no-sig-proxy* its *--sig-proxy=false*, and
+*--no-http-proxy* its *--http-proxy=false*.
 
 *--detach*
 	Start a new session, and send the workload's output to the log alone. Once the VM
@@ -48,14 +49,20 @@ These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *
 
 # DESCRIPTORS
 
-The standard streams are the workload's. All others but *--ready-fd* are closed at the
-start. Up to 1,024 control connections are served at once, and more wait.
+The standard streams are the workload's. All others but *--ready-fd* and *FCVM_NET_FD* are
+closed at the start. Up to 1,024 control connections are served at once, and more wait.
 
 # ENVIRONMENT
 
-That of *fcvm*(1), and *FCVM_TAP*: the TAP device for the VM's network card, as
-*fcvm-net*(1) sets it. Without it a new VM has no card, and a snapshot that has one is
-refused.
+That of *fcvm*(1), and two that *fcvm-net*(1) sets:
+
+*FCVM_TAP*
+	The TAP device for the VM's network card. Without it a new VM has no card, and a snapshot
+	that has one is refused.
+
+*FCVM_NET_FD*
+	The socket to the network's keeper. Without it the guest leaves its card down. If the
+	keeper fails, the VM ends.
 
 # EXIT STATUS
 

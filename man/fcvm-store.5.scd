@@ -86,8 +86,17 @@ _vms/NAME/log.N_
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
 	*init*, *stop_signal*, *health_check*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *nic*, *snapshot_name*,
-	*network_mode*, *port_mappings*, and *network* with *guest_ip*, *host_ip* and
-	*loopback_ip*. The environment is not recorded, since it may hold secrets.
+	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and the next two. The
+	environment is not recorded, since it may hold secrets.
+
+*config.port_mappings*
+	An array of objects with *host_ip*, *host_port*, *guest_port* and *proto*. A port that is
+	on localhost and the VM's own address is listed once, with 127.0.0.1.
+
+*config.network*
+	*guest_ip*, *guest_ipv6*, *mtu*; *host_ip*, the VM's own address on the host; *loopback_ip*,
+	the same if the VM is rootless; *host_access*; and *allow_egress*, an array if that is
+	limited. What does not apply is null.
 
 # SEE ALSO
 

@@ -199,11 +199,43 @@ has no handler for; the third SIGINT or SIGTERM ends the VM.
 *--vmm* *firecracker*|*qemu*
 	Use this VMM or fail.
 
-*--network*, *--net* *none*
-	VMs have a loopback interface and no other network. This is the only mode.
-
 *--setup*
 	Run *fcvm setup* first, if it has not been completed.
+
+These describe the network, here and in *snapshot run*:
+
+*--network*, *--net* *rootless*|*bridged*|*none*
+	*rootless*, the default, leads out through *slirp4netns*(1). *bridged* (or *bridge*) needs
+	root, and sends IPv4 through a veth pair and the kernel's NAT. In both, the guest is
+	10.0.2.100 and fd00:1::2, and reaches the host's loopback at 10.0.2.2 and fd00::2. Where
+	the default cannot be had, a line on standard error says why, and the VM has *none*.
+
+*-p*, *--publish* [[_ADDRESS_:]_HOST_:]_GUEST_[/tcp|/udp][,...]
+	Pass a port of the host on to one of the guest. Each may be a range, such as 8000-8009.
+	With no _HOST_, or a range for one _GUEST_, a free port is picked. It listens on 127.0.0.1,
+	::1 and the VM's own address; with the _ADDRESS_ *vm* on the last alone, so that many VMs can
+	use one number; and with any other _ADDRESS_, such as 0.0.0.0 or [::], on just that. A VM can
+	publish 16,384 ports.
+
+*--no-host-access*
+	Refuse connections to the host's loopback and to all of its addresses. DNS still works.
+
+*--allow-egress* _NETWORK_[:_PORT_][,...]
+	Refuse connections to anything else, DNS at 10.0.2.3:53 included. _NETWORK_ is an address
+	or a CIDR prefix; a lone IPv6 address needs brackets before a port. _PORT_, which may be a
+	range, covers TCP and UDP. *none* allows nothing. There may be 4,096 of them.
+
+*--dns* _ADDRESS_, *--dns-search* _DOMAIN_, *--dns-option*, *--dns-opt* _OPTION_
+	Replace that part of the guest's _/etc/resolv.conf_, which otherwise follows the host's.
+	The domain "." stands for none.
+
+*--add-host* _NAME_:_ADDRESS_
+	Add a line to _/etc/hosts_. The address *host-gateway* is 10.0.2.2.
+
+*--http-proxy=false*
+	Do not pass on *http_proxy*, *https_proxy*, *ftp_proxy*, *all_proxy* and *no_proxy*, in lower
+	or upper case. They override the image's, and *-e* overrides them. A proxy on the host's
+	loopback gets the guest's address for that, or with *--no-host-access* is left out.
 
 These describe the process, here and in *exec* and *snapshot run*:
 
@@ -285,13 +317,18 @@ Lists running VMs, newest first. *fcvm ps* is the same.
 	Print a line for each: its record for *json*, or else the text with each {{._field_}}
 	filled in. A field is a path in the record, such as .config.vcpu, or one of Docker's:
 	.ID, .Id, .Name, .Names, .Image, .Command, .Labels, .Created, .CreatedAt, .RunningFor,
-	.Status, .State; .State with .Status, .Running, .Pid, .ExitCode, .OOMKilled, .Error,
+	.Status, .State, .Ports, .Networks; .State with .Status, .Running, .Pid, .ExitCode, .OOMKilled, .Error,
 	.StartedAt, .FinishedAt or .Health.Status; .Config with .Image, .Hostname, .Labels,
 	.User or .WorkingDir.
 
 ## fcvm inspect [-f TEMPLATE] VM...
 
 Prints those VMs' records as an array, or with *-f*, *--format* as *ls* does.
+
+## fcvm port VM [PORT[/PROTOCOL]]
+
+Prints a line such as "80/tcp -> 127.0.0.1:8080" for each published port, or the host's
+address and port for the guest's _PORT_.
 
 ## fcvm stats [--no-stream] [--json] [VM...]
 
@@ -352,7 +389,11 @@ running in the source carry on with no input, and their output is discarded.
 
 With neither *-d* nor *--exec*, it stays in the foreground with the workload's further
 output. It takes *--name*, *-d*, *--rm*, *--hostname*, *--label*, *--timeout*,
-*--sig-proxy*, *--vmm* and *--network* as *run* does.
+*--sig-proxy*, *--vmm* and the network's options as *run* does.
+
+A clone has its source's network mode, limits, name servers and added hosts, unless options
+replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
+connections to the outside that it inherits fail at once, and carry on in the source.
 
 *--exec* _STRING_
 	Run one command in the clone, print only its output, and end with its status.
@@ -392,6 +433,12 @@ Any other status is the command's own.
 
 *FCVM_VMM*
 	The default for *--vmm*.
+
+*FCVM_NETWORK*
+	The default for *--network* in *run*.
+
+*FCVM_BRIDGE_SUBNET*
+	Where bridged VMs' addresses come from, in place of 172.30.0.0/16.
 
 *FCVM_FIRECRACKER_BIN*, *FCVM_QEMU_BIN*
 	The VMMs' programs. By default they are found on *PATH*.

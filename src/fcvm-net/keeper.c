@@ -99,6 +99,8 @@ _Noreturn void keeper_run(int fd)
 	leave_caller(fd);
 	int r = network_create(&keeper.network, &err) ?: announce(&keeper, &err);
 
+	if (r == 0)
+		r = network_complete(&keeper.network, &err);
 	while (r == 0 && !keeper.is_dismissed)
 		r = take_turn(&keeper, &loop, &err);
 	network_withdraw(&keeper.network);

@@ -13,6 +13,9 @@
 
 #define TUN_PATH "/dev/net/tun"
 
+/* Set if a user namespace was needed. */
+static const char *remedy;
+
 static bool kernel_setting_is(const char *path, char digit)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer value = { 0 };
@@ -74,19 +77,24 @@ int namespace_create(struct fcvm_error *err)
 				 "open " TUN_PATH
 				 ": %s; run `sudo modprobe tun && sudo chmod 666 " TUN_PATH "`",
 				 strerror(errno));
-	if (unshare(CLONE_NEWNET) == 0) {
-		int r = make_tap();
-
-		return r < 0 ? fcvm_fail_code(err, r, "make a TAP device") : 0;
-	}
-	const char *remedy = remedy_for_user_namespaces();
-
-	/* Ubuntu lets the namespace be made, and then refuses what is tried in it. */
-	int r = unshare_with_users() ?: make_tap();
+	if (unshare(CLONE_NEWNET) == 0)
+		return 0;
+	remedy = remedy_for_user_namespaces();
+	int r = unshare_with_users();
 	if (r < 0)
 		return fcvm_fail(err, r, "make a user and network namespace: %s; %s",
 				 r == -ENOSPC ? "their limit is reached" : strerror(-r), remedy);
 	return 0;
+}
+
+int namespace_add_tap(struct fcvm_error *err)
+{
+	int r = make_tap();
+
+	/* Ubuntu lets a user namespace be made, and then refuses what is tried in it. */
+	if (r == -EPERM && remedy)
+		return fcvm_fail(err, r, "make a TAP device: %s; %s", strerror(-r), remedy);
+	return r < 0 ? fcvm_fail_code(err, r, "make a TAP device") : 0;
 }
 
 int namespace_join(int pidfd, struct fcvm_error *err)

@@ -5,8 +5,11 @@
 
 #define TAP_DEVICE "tap0"
 
-/* Moves this process into a new one, with all capabilities over it. The device is left down. */
+/* Moves this process into a new one, with all capabilities over it. */
 int namespace_create(struct fcvm_error *err);
+
+/* The device is left down. */
+int namespace_add_tap(struct fcvm_error *err);
 
 /* Moves this process to where the process `pidfd` is. */
 int namespace_join(int pidfd, struct fcvm_error *err);

@@ -35,15 +35,23 @@ static int prepare_on_host(struct network *network, struct fcvm_error *err)
 int network_create(struct network *network, struct fcvm_error *err)
 {
 	if (request.mode == MODE_NONE)
-		return namespace_create(err);
+		return namespace_create(err) ?: namespace_add_tap(err);
 	int r = prepare_on_host(network, err) ?: namespace_create(err);
 	if (r < 0)
 		return r;
 
 	/* It takes longest, so the rest is done while it starts. */
 	slirp_release(&network->slirp);
-	r = router_open(&network->router, mtu_of(network), err);
-	if (r == 0 && is_bridged())
+	return namespace_add_tap(err) ?: router_open(&network->router, mtu_of(network), err);
+}
+
+int network_complete(struct network *network, struct fcvm_error *err)
+{
+	int r = 0;
+
+	if (request.mode == MODE_NONE)
+		return 0;
+	if (is_bridged())
 		r = bridge_connect(&network->bridge, &network->lease, &network->router,
 				   &network->ports, err);
 	if (r == 0)

@@ -24,8 +24,11 @@ struct network {
 		.relay.epoll = -1                                                                  \
 	}
 
-/* Makes what the request asks for, and leaves this process in the VM's namespace. */
+/* Makes what a VMM needs in order to start, and leaves this process in the VM's namespace. */
 int network_create(struct network *network, struct fcvm_error *err);
+
+/* Makes the ways out, while the VMM starts. */
+int network_complete(struct network *network, struct fcvm_error *err);
 
 /* As members of a VM's "config". */
 cJSON *network_describe(const struct network *network);

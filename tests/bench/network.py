@@ -19,31 +19,23 @@ SECONDS = 3
 SERVER = "192.0.2.1"
 FIXTURES = Path(os.environ["TEST_FIXTURES"])
 
-# Its own time, with no network, is taken off.
-PROBE = FIXTURES / "network-probe"
-
 
 def time_setup(mode):
-    start = time.perf_counter()
-    command = ["fcvm-net", "--network", mode, PROBE] if mode else [PROBE]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.readline()
-        ready = time.perf_counter()
-    end = time.perf_counter()
-    if process.returncode != 0 or output != b"ready\n":
-        raise SystemExit(f"{command} failed")
+    with subprocess.Popen([FIXTURES / "network-probe", mode], stdout=subprocess.PIPE) as process:
+        entered, up = map(float, process.stdout.readline().split())
+        done = time.perf_counter()
+    ending = (time.perf_counter() - done) * 1000
     time.sleep(0.1)  # so that the kernel's clearing up falls on no later round
-    return (ready - start) * 1000, (end - ready) * 1000
+    return entered, up, ending
 
 
 def setup():
-    modes = (None, "rootless", "bridged")
-    (probe, probe_end), *results = interleave(
-        SETUP_ROUNDS, *(lambda mode=mode: time_setup(mode) for mode in modes)
-    )
-    for mode, (ready, end) in zip(modes[1:], results):
-        report(f"{mode}: set-up (median of {SETUP_ROUNDS})", ready - probe, "ms", at_most=10)
-        report(f"{mode}: tear-down on the caller's path", end - probe_end, "ms")
+    modes = ("rootless", "bridged")
+    results = interleave(SETUP_ROUNDS, *(lambda mode=mode: time_setup(mode) for mode in modes))
+    for mode, (entered, up, ending) in zip(modes, results):
+        report(f"{mode}: until the runner starts (median of {SETUP_ROUNDS})", entered, "ms")
+        report(f"{mode}: until the network is up", up, "ms", at_most=10)
+        report(f"{mode}: the runner's exit", ending, "ms")
 
 
 @contextlib.contextmanager
