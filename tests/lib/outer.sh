@@ -19,6 +19,13 @@ prepare_outer_store() {
 	fi
 }
 
+# While it runs a nested guest, QEMU 7.2 can fail to deliver the outer one's timer interrupt, and that
+# then sleeps until some other interrupt comes. Asking for its statistics gives it one each second.
+keep_outer_vms_awake() {
+	FCVM_BASE_DIR=$fixtures/outer-store "$prefix/bin/fcvm" stats >/dev/null 2>&1 &
+	waker=$!
+}
+
 # in_outer_vm SHARD COMMAND...
 in_outer_vm() {
 	shard=$1
@@ -44,9 +51,11 @@ in_outer_vms() {
 		in_outer_vm "$number/$count" "$@" &
 		runs="$runs $!"
 	done
+	keep_outer_vms_awake
 	for run in $runs; do
 		wait "$run" || outer_status=$?
 	done
+	kill "$waker"
 	rm -r "$payload"
 	return "$outer_status"
 }
