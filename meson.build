@@ -22,9 +22,11 @@ add_project_arguments(
     '-Wno-missing-field-initializers',
     '-Wno-format-truncation',
     '-fstack-protector-strong',
+    '-ffunction-sections',
   ),
   language: 'c',
 )
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 
 # Programs find each other by relative paths, so an installation can be staged or moved.
 bindir = get_option('prefix') / get_option('bindir')

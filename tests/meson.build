@@ -4,6 +4,8 @@ if not check.found()
 endif
 
 executable('floor', 'bench/floor.c')
+executable('page-handler', 'bench/page_handler.c')
+executable('fake-vmm', 'tools/fake_vmm.c', dependencies: dependency('threads'))
 executable('network-probe', 'bench/network_probe.c')
 executable(
   'lying-tool', 'tools/lying_tool.c',
@@ -16,10 +18,12 @@ unit = executable(
   files(
     '../src/fcvm-agent/account.c',
     '../src/fcvm-net/mapping.c',
+    '../src/fcvm-uffd/handshake.c',
     'unit/account.c',
     'unit/disk.c',
     'unit/link.c',
     'unit/main.c',
+    'unit/memory.c',
     'unit/network.c',
     'unit/store.c',
     'unit/text.c',

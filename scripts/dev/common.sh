@@ -4,7 +4,8 @@ build=$top/build
 prefix=$build/prefix
 
 build_packages='gcc libc6-dev meson ninja-build pkgconf scdoc libarchive-dev libcjson-dev
-libcurl4-openssl-dev libext2fs-dev libnftables-dev libnl-route-3-dev libseccomp-dev nettle-dev'
+libcurl4-openssl-dev libext2fs-dev libfuse3-dev libnftables-dev libnl-route-3-dev libseccomp-dev
+liburing-dev libxxhash-dev libzstd-dev nettle-dev'
 run_packages='busybox-static ca-certificates qemu-system-x86 slirp4netns'
 
 as_root() {

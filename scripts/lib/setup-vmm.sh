@@ -30,7 +30,7 @@ get_firecracker() {
 boots_with_kvm() {
 	find_vmm "$1" >/dev/null || return
 	say "Trying KVM with $1"
-	"$bin/fcvm-run" --vmm "$1" --accelerator kvm --mem 256 --boot-timeout "${FCVM_BOOT_TIMEOUT:-30}" \
+	"$bin/fcvm-run" --vmm "$1" --accelerator kvm --no-snapshot --mem 256 --boot-timeout "${FCVM_BOOT_TIMEOUT:-30}" \
 		--timeout 30 --image fcvm:busybox true </dev/null >"$work/probe" 2>&1 9>&- && return
 	kvm_problem="no guest came up under $1: $(head -n 1 "$work/probe")"
 	return 1

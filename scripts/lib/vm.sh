@@ -11,6 +11,7 @@ vm_usage="      --name NAME             The VM's name
   -h, --hostname NAME         Its host name (default: its short id)
       --vmm firecracker|qemu  Use this VMM or fail
       --timeout DURATION      Kill the workload after this long
+      --on-restore STRING     Run this command whenever the workload is resumed in a new VM
   -l, --label KEY[=VALUE]     Add a label to the VM's record
       --sig-proxy=false       Let a signal end the VM, and pass none on
 $network_usage
@@ -20,7 +21,7 @@ detach=
 
 vm_option() {
 	case $flag in
-	--name | --vmm | --timeout) pass_value "$flag" ;;
+	--name | --vmm | --timeout | --on-restore) pass_value "$flag" ;;
 	-h | --hostname) pass_value --hostname ;;
 	-d | --detach) detach=yes ;;
 	--rm) pass --rm ;;

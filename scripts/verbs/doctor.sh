@@ -93,6 +93,15 @@ check_choice() {
 	fi
 }
 
+check_fuse() {
+	if [ -r /dev/fuse ] && [ -w /dev/fuse ]; then
+		report fuse ok 'a server can deliver diffs and compressed snapshots'
+	else
+		report fuse warning 'diffs and compressed snapshots are written out in full before they run' \
+			"${as_root}modprobe fuse && ${as_root}chmod 666 /dev/fuse"
+	fi
+}
+
 if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_store
 	check_guest
@@ -101,6 +110,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_vmm qemu warning "$install qemu-system-x86"
 	check_choice
 	check_network
+	check_fuse
 else
 	report store error "${store#fcvm-ctl: }" 'export FCVM_BASE_DIR="$HOME/fcvm"'
 fi

@@ -1,12 +1,14 @@
-usage="Usage: fcvm prune [-a]
+usage="Usage: fcvm prune [-a] [--cache]
 Remove images that have no tag and that no VM or snapshot uses.
 
   -a, --all                   Those with tags too, but for the built-in one
+  --cache                 The cached snapshots that no VM uses, too
   -f, --force                 Accepted for Docker's sake; it never asks"
 
 option() {
 	case $flag in
 	-a | --all) pass --all ;;
+	--cache) pass --cache ;;
 	-f | --force) ;;
 	*) return 1 ;;
 	esac

@@ -12,6 +12,9 @@ $vm_usage
       --mem MIB               Memory in MiB (default: 512)
   -m, --memory SIZE           The same with a unit, such as 2g
       --rootfs-size SIZE      Room for the container's writes (default: 16g)
+      --hugepages             Make its memory of the host's 2 MiB pages
+      --balloon               Return the memory that the guest frees
+      --no-snapshot           Boot, and neither use the cache nor add to it
       --privileged            Give the container all of the guest
       --init                  Run the workload under a PID 1 that reaps orphans
       --cmd STRING            The command, as one string
@@ -29,7 +32,7 @@ option() {
 	--cmd) pass_value --command-line ;;
 	--cpu | --cpus) pass_value --cpus ;;
 	-m | --memory) pass_value --memory ;;
-	--privileged | --init) pass "$flag" ;;
+	--privileged | --init | --hugepages | --balloon | --no-snapshot) pass "$flag" ;;
 	--setup) set_up=yes ;;
 	--pull) take_value && pull_policy=$value ;;
 	*) vm_option || pull_option ;;

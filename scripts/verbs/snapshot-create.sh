@@ -2,6 +2,7 @@ usage="Usage: fcvm snapshot create (VM | --name VM | --pid PID) --tag TAG
 Snapshot a running VM, which carries on.
 
       --tag TAG               The snapshot's name
+      --compress              Store its memory in zstd chunks
       --name VM               The VM, by name or id
       --pid PID               The VM, by its runner's process id"
 
@@ -11,6 +12,7 @@ unset tag
 option() {
 	case $flag in
 	--tag) take_value && tag=$value ;;
+	--compress) pass --compress ;;
 	--name | --pid) pass_value "$flag" && has_vm=yes ;;
 	*) return 1 ;;
 	esac

@@ -1,18 +1,22 @@
 # shellcheck source=scripts/lib/vm.sh
 . "$libexec/lib/vm.sh"
 
-usage="Usage: fcvm snapshot run --snapshot TAG [OPTION...]
+usage="Usage: fcvm snapshot run (--snapshot TAG | --pid SERVER) [OPTION...]
 Start a clone of a snapshot.
 
       --snapshot TAG          The snapshot
+      --pid SERVER            The one that this \`fcvm snapshot serve\` serves
       --exec STRING           Run this command in the clone, and end it then
 $vm_usage"
 
 has_snapshot=
 
+pass_source() { pass_value "$1" && pass_to_network "$1" "$value" && has_snapshot=yes; }
+
 option() {
 	case $flag in
-	--snapshot) pass_value --snapshot && pass_to_network --snapshot "$value" && has_snapshot=yes ;;
+	--snapshot) pass_source --snapshot ;;
+	--pid) pass_source --server ;;
 	--exec) pass_value --command-line ;;
 	*) vm_option ;;
 	esac

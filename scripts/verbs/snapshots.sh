@@ -1,10 +1,11 @@
 usage="Usage: fcvm snapshots [OPTION...]
 List snapshots.
 
+  --cache                 List those that fcvm took by itself
   -q, --quiet                 Print only their tags
       --json                  Print an array of their records"
 
-option() { listing_option; }
+option() { if [ "$flag" = --cache ]; then pass --cache; else listing_option; fi; }
 
 parse "$@"
 need_operands 0 0 'no operand'

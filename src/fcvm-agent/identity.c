@@ -8,6 +8,7 @@
 
 #include "connections.h"
 #include "core/clock.h"
+#include "generation.h"
 #include "names.h"
 #include "network.h"
 
@@ -20,7 +21,7 @@ int identity_prepare(struct fcvm_error *err)
 	random_fd = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
 	if (random_fd < 0)
 		return fcvm_fail_errno(err, "open /dev/urandom");
-	return network_prepare(err) ?: names_create_files(err);
+	return network_prepare(err) ?: names_create_files(err) ?: generation_create(err);
 }
 
 int identity_set_clock(struct fcvm_bytes fields, struct fcvm_error *err)
@@ -55,7 +56,7 @@ int identity_assume(struct fcvm_bytes fields, struct fcvm_error *err)
 {
 	int r = identity_set_clock(fields, err);
 	if (r == 0)
-		r = reseed(fcvm_get_bytes(fields, FCVM_FIELD_SEED), err);
+		r = reseed(fcvm_get_bytes(fields, FCVM_FIELD_SEED), err) ?: generation_advance(err);
 	connections_reset();
 	if (r == 0)
 		r = network_set((unsigned)fcvm_get_number(fields, FCVM_FIELD_MTU, 0), err);

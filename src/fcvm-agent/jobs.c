@@ -6,8 +6,9 @@
 
 #include "cgroup.h"
 #include "connections.h"
+#include "container.h"
 #include "core/clock.h"
-#include "spawn.h"
+#include "exec.h"
 
 /* The kernel has no event for the end of a connection that no process has open. */
 #define LINGER_LIMIT_MS 5000
@@ -52,8 +53,9 @@ static int start_job(struct fcvm_link *link, const struct fcvm_frame *frame, str
 		return fcvm_fail_code(err, r, "read the command");
 	job->detached = process.flags & FCVM_PROCESS_DETACHED;
 	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
-	r = frame->channel == FCVM_WORKLOAD_CHANNEL ? spawn_workload(&process, &spawned, err)
-						    : spawn_exec(&process, &spawned, err);
+	r = frame->channel == FCVM_WORKLOAD_CHANNEL
+		    ? container_start(&process, frame->payload, &spawned, err)
+		    : exec_start(&process, &spawned, err);
 	if (r < 0)
 		return r;
 

@@ -14,26 +14,54 @@
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-static bool is_privileged(const struct launch *launch)
+static int make_container(const struct launch *launch, struct fcvm_error *err)
 {
-	return launch->process->flags & FCVM_PROCESS_PRIVILEGED;
+	/* Only now is the process in the cgroup that is to be the namespace's root. */
+	if (unshare(CLONE_NEWCGROUP) < 0)
+		return fcvm_fail_errno(err, "make a cgroup namespace");
+	return rootfs_enter(launch->is_privileged, err);
 }
 
 static int enter_place(const struct launch *launch, struct fcvm_error *err)
 {
+	int r = 0;
+
+	if (launch->place == LAUNCH_NEW_CONTAINER)
+		r = make_container(launch, err);
+	else if (launch->place != LAUNCH_IN_VM &&
+		 setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
+		r = fcvm_fail_errno(err, "enter the container");
+	return r < 0 || launch->is_privileged ? r : privileges_confine(err);
+}
+
+/* Says that the container is ready, and waits to hear the terminal's number and the process. */
+static int await_orders(struct launch *launch)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer orders = { 0 };
+
+	int r = fcvm_write_all(launch->orders, "", 1)
+			?: fcvm_read_to_end(launch->orders, SIZE_MAX - 1, &orders);
+	if (r < 0 || orders.length < sizeof(launch->terminal_number))
+		return -EPROTO;
+	memcpy(&launch->terminal_number, orders.data, sizeof(launch->terminal_number));
+	fcvm_buffer_consume(&orders, sizeof(launch->terminal_number));
+	r = fcvm_process_decode(fcvm_bytes_of(&orders), launch->process);
+	if (!(launch->process->flags & FCVM_PROCESS_STDIN))
+		fcvm_close(&launch->streams[STDIN_FILENO]);
+	return r;
+}
+
+/* A container that could not be made says so only when its workload is to start. */
+static int arrive(struct launch *launch, struct fcvm_error *err)
+{
+	int r = enter_place(launch, err);
+
+	if (launch->place != LAUNCH_NEW_CONTAINER)
+		return r;
+	if (await_orders(launch) < 0)
+		return fcvm_fail(err, -EPROTO, "the container was not told its command");
 	const char *directory = launch->process->directory;
 
-	if (launch->place == LAUNCH_IN_VM)
-		return 0;
-	if (launch->place != LAUNCH_NEW_CONTAINER) {
-		if (setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
-			return fcvm_fail_errno(err, "enter the container");
-		return 0;
-	}
-	/* Only now is the process in the cgroup that is to be the namespace's root. */
-	if (unshare(CLONE_NEWCGROUP) < 0)
-		return fcvm_fail_errno(err, "make a cgroup namespace");
-	int r = rootfs_enter(is_privileged(launch), err);
 	if (r == 0 && directory && fcvm_make_directories(directory, 0755) < 0)
 		return fcvm_fail_errno(err, "make the working directory %s", directory);
 	return r;
@@ -102,7 +130,7 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	complete_environment(process, &account);
 	if (process->env.failed)
 		return fcvm_fail_memory(err);
-	r = privileges_drop(&account, is_privileged(launch), err);
+	r = privileges_become(&account, err);
 	if (r == 0 && launch->place == LAUNCH_NEW_CONTAINER &&
 	    (process->flags & FCVM_PROCESS_UNDER_INIT))
 		r = init_fork(launch->terminal_number >= 0, err);
@@ -145,14 +173,13 @@ static int execute_tool(int busybox, const struct fcvm_process *process)
 }
 
 /* Returns only if the command cannot be run, with the status for that. */
-static int try_launch(const struct launch *launch, struct fcvm_error *err)
+static int try_launch(struct launch *launch, struct fcvm_error *err)
 {
-	const char *command = launch->process->argv.items[0];
 	/* Opened while the guest's own root is still in reach. */
 	int busybox = launch->place == LAUNCH_TOOL ? open("/bin/busybox", O_PATH | O_CLOEXEC) : -1;
 	sigset_t none;
 
-	if (enter_place(launch, err) < 0)
+	if (arrive(launch, err) < 0)
 		return FCVM_EXIT_FAILURE;
 	if (prepare(launch, err) < 0)
 		return FCVM_EXIT_CANNOT_RUN;
@@ -160,6 +187,7 @@ static int try_launch(const struct launch *launch, struct fcvm_error *err)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	int r = launch->place == LAUNCH_TOOL ? execute_tool(busybox, launch->process)
 					     : execute(launch->process);
+	const char *command = launch->process->argv.items[0];
 
 	if (r == -ENOENT && !strchr(command, '/'))
 		fcvm_error_set(err, "%s: command not found in PATH", command);
@@ -168,7 +196,7 @@ static int try_launch(const struct launch *launch, struct fcvm_error *err)
 	return r == -ENOENT ? FCVM_EXIT_NOT_FOUND : FCVM_EXIT_CANNOT_RUN;
 }
 
-_Noreturn void launch_command(const struct launch *launch, int outcome_fd)
+_Noreturn void launch_command(struct launch *launch, int outcome_fd)
 {
 	struct fcvm_error err = { "" };
 	int status = try_launch(launch, &err);

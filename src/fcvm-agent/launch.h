@@ -14,10 +14,12 @@ enum launch_place {
 struct launch {
 	struct fcvm_process *process;
 	enum launch_place place;
-	int workload_pidfd;
+	bool is_privileged;
+	int workload_pidfd;		/* to join the container */
+	int orders;			/* to make it: a socket, on which the process comes later */
 	int streams[FCVM_STREAM_COUNT]; /* negative for /dev/null */
 	int terminal_number;		/* if not negative, it stands for all three */
 };
 
 /* If the command cannot run, writes a struct fcvm_error to `outcome_fd` and exits. */
-_Noreturn void launch_command(const struct launch *launch, int outcome_fd);
+_Noreturn void launch_command(struct launch *launch, int outcome_fd);

@@ -14,6 +14,7 @@
 #include "cgroup.h"
 #include "config.h"
 #include "connections.h"
+#include "container.h"
 #include "core/clock.h"
 #include "core/process.h"
 #include "health.h"
@@ -167,6 +168,7 @@ static _Noreturn void serve(const char *transport)
 	check(identity_prepare(err), err);
 	check(cgroup_create(err), err);
 	check(syscall_filter_prepare(err), err);
+	check(container_prepare(err), err);
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 
 	for (;;) {

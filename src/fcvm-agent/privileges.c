@@ -27,13 +27,15 @@ static int bound_capabilities(void)
 	return 0;
 }
 
-int privileges_drop(const struct account *account, bool privileged, struct fcvm_error *err)
+int privileges_confine(struct fcvm_error *err)
 {
-	int r = privileged ? 0 : syscall_filter_apply(err);
-	if (r < 0)
-		return r;
-	if (!privileged && bound_capabilities() < 0)
-		return fcvm_fail_errno(err, "drop capabilities");
+	int r = syscall_filter_apply(err);
+
+	return r == 0 && bound_capabilities() < 0 ? fcvm_fail_errno(err, "drop capabilities") : r;
+}
+
+int privileges_become(const struct account *account, struct fcvm_error *err)
+{
 	if (setgroups(account->group_count, account->groups) < 0 || setgid(account->gid) < 0 ||
 	    setuid(account->uid) < 0)
 		return fcvm_fail_errno(err, "become user %u", account->uid);

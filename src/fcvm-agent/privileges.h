@@ -3,7 +3,8 @@
 
 #include "account.h"
 
-/*
- * Becomes `account` for good. Unless `privileged`, has a container's usual capabilities and filter.
- */
-int privileges_drop(const struct account *account, bool privileged, struct fcvm_error *err);
+/* Gives what it executes a container's usual capabilities and filter. */
+int privileges_confine(struct fcvm_error *err);
+
+/* For good. */
+int privileges_become(const struct account *account, struct fcvm_error *err);

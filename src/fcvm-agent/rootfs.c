@@ -9,6 +9,7 @@
 
 #include "boot.h"
 #include "core/io.h"
+#include "generation.h"
 #include "names.h"
 
 static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
@@ -16,7 +17,7 @@ static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
 /* Mounts of the VM, detached before its root goes out of reach. */
 struct imports {
 	int etc[FCVM_COUNT(etc_files)];
-	int terminals;
+	int terminals, generation;
 };
 
 static int detach(const char *path)
@@ -39,6 +40,9 @@ static int take_imports(struct imports *imports, struct fcvm_error *err)
 		if (imports->etc[i] < 0)
 			return fcvm_fail_errno(err, "bind %s", path);
 	}
+	imports->generation = detach(GENERATION_FILE);
+	if (imports->generation < 0)
+		return fcvm_fail_errno(err, "bind " GENERATION_FILE);
 	imports->terminals = detach("/dev/pts");
 	return imports->terminals < 0 ? fcvm_fail_errno(err, "bind /dev/pts") : 0;
 }
@@ -94,6 +98,9 @@ static int populate_dev(const struct imports *imports, bool privileged, struct f
 	if (fcvm_make_directories("/dev/pts", 0755) < 0 ||
 	    attach(imports->terminals, "/dev/pts") < 0)
 		return fcvm_fail_errno(err, "mount /dev/pts");
+	if (mknod(GENERATION_IN_CONTAINER, S_IFREG, 0) < 0 ||
+	    attach(imports->generation, GENERATION_IN_CONTAINER) < 0)
+		return fcvm_fail_errno(err, "mount " GENERATION_IN_CONTAINER);
 
 	r = mount_new("shm", "/dev/shm", "tmpfs", HARDENED, "mode=1777,size=65536k", err);
 	return r < 0 ? r : mount_new("mqueue", "/dev/mqueue", "mqueue", HARDENED, NULL, err);

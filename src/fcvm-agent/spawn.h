@@ -1,8 +1,7 @@
-/* Starting a process: as the container's first, inside the container, or beside it. */
+/* The agent's half of starting a process: its streams, and the fork. */
 #pragma once
 
-#include "core/channel.h"
-#include "core/process.h"
+#include "launch.h"
 
 /* The agent's ends of a new process. The descriptors are non-blocking, and negative if unused. */
 struct spawned {
@@ -14,6 +13,13 @@ struct spawned {
 	int outcome;
 };
 
-/* Neither waits for the child, which the container may hold up. Both may change `process`. */
-int spawn_workload(struct fcvm_process *process, struct spawned *ret, struct fcvm_error *err);
-int spawn_exec(struct fcvm_process *process, struct spawned *ret, struct fcvm_error *err);
+/*
+ * Fills in the streams of `launch`. It does not wait for the child, which the container may hold
+ * up. `ret_pidfd` is for a new container.
+ */
+int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
+		  struct fcvm_error *err);
+
+/* Puts a terminal in place of any streams, and returns its number or -1. */
+int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spawned);
+void spawned_close(struct spawned *spawned);

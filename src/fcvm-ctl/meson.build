@@ -10,6 +10,7 @@ executable(
     'queries.c',
     'snapshots.c',
     'stats.c',
+    'transfers.c',
     'view.c',
   ),
   dependencies: cli,

@@ -5,53 +5,71 @@
 #include "cli/output.h"
 #include "commands.h"
 #include "control/control.h"
-#include "store/snapshot.h"
+#include "store/contents.h"
 #include "text/format.h"
 
 static const char *vm_name;
 static int64_t runner_pid;
-static bool quiet, as_json;
+static bool quiet, as_json, of_cache, compresses;
 
 static int create(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
 	const struct fcvm_store *store;
 
 	int r = open_store(&store, err) ?: open_vm(vm_name, runner_pid, &vm, err);
 	if (r == 0)
-		r = fcvm_vm_snapshot(store, &vm, operands[0], err);
+		r = fcvm_snapshot_begin(store, operands[0], &stage, err)
+			    ?: fcvm_vm_save(&vm, &stage, err);
+	if (r == 0)
+		r = fcvm_snapshot_complete(&stage, compresses, err)
+			    ?: fcvm_snapshot_publish(&stage, operands[0], err);
 	if (r == 0)
 		puts(operands[0]);
 	return r;
 }
 
+static void add_size(const cJSON *record, const char *key, struct fcvm_list *cells)
+{
+	fcvm_list_add(cells, fcvm_format_size((uint64_t)fcvm_json_number(record, key)).text);
+}
+
 static void add_row(const cJSON *record, struct fcvm_list *cells)
 {
+	int name_length = of_cache ? FCVM_SHORT_ID_LENGTH : FCVM_MAX_NAME_LENGTH;
+	const char *parent = fcvm_json_text(record, "parent");
 	const cJSON *config = fcvm_json_get(record, "config");
 	bool is_usable = !*fcvm_json_text(record, "error");
 
-	fcvm_list_add(cells, fcvm_json_text(record, "tag"));
+	fcvm_list_printf(cells, "%.*s", name_length, fcvm_json_text(record, "tag"));
 	fcvm_list_add(cells, is_usable ? fcvm_json_text(config, "image") : "(unusable)");
 	fcvm_list_printf(cells, "%s %s", fcvm_json_text(config, "hypervisor"),
 			 fcvm_json_text(config, "hypervisor_version"));
 	fcvm_list_add(
 		cells,
 		fcvm_format_size((uint64_t)fcvm_json_number(config, "memory_mib") * FCVM_MIB).text);
-	fcvm_list_add(cells,
-		      fcvm_format_size((uint64_t)fcvm_json_number(record, "size_bytes")).text);
+	add_size(record, "size_bytes", cells);
 	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(record, "created_at")).text);
+	add_size(record, "total_bytes", cells);
+	fcvm_list_printf(cells, "%.*s%s", name_length, *parent ? parent : "-",
+			 fcvm_json_flag(record, "parent_removed") ? " (removed)" : "");
 }
 
 static int list(char **operands, struct fcvm_error *err)
 {
-	static const char *const headings[] = { "TAG",	   "IMAGE",   "VMM", "MEMORY",
-						"ON DISK", "CREATED", NULL };
+	static const char *const headings[] = { "TAG",		"IMAGE",   "VMM",
+						"MEMORY",	"ON DISK", "CREATED",
+						"WITH PARENTS", "PARENT",  NULL };
 	FCVM_AUTO_JSON cJSON *records = NULL;
 	const struct fcvm_store *store;
 	const cJSON *record;
 
 	(void)operands;
-	int r = open_store(&store, err) ?: fcvm_snapshot_list(store, &records, err);
+	int r = open_store(&store, err)
+			?: fcvm_snapshot_list_area(
+				   store, of_cache ? FCVM_STORE_CACHE : FCVM_STORE_SNAPSHOTS,
+				   &records, err);
 	if (r < 0)
 		return r;
 	fcvm_store_sweep(store);
@@ -77,10 +95,12 @@ static int remove_one(const char *tag, struct fcvm_error *err)
 static const struct cli_option create_options[] = {
 	{ "name", "VM", "the VM, by name or id", cli_text, &vm_name },
 	{ "pid", "PID", "the VM, by its runner's process id", cli_number, &runner_pid, 1, INT_MAX },
+	{ "compress", NULL, "store its memory in zstd chunks", cli_flag, &compresses },
 	{ 0 },
 };
 
 static const struct cli_option list_options[] = {
+	{ "cache", NULL, "list the cache's, and not the user's", cli_flag, &of_cache },
 	{ "quiet", NULL, "print only their tags", cli_flag, &quiet },
 	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
 	{ 0 },

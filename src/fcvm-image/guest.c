@@ -18,6 +18,14 @@
 static const char *kernel_path, *modules_path, *tools_path;
 static struct fcvm_list extra_modules;
 
+static bool has_balloon;
+
+static int add_if_there(struct modules *modules, const char *name, struct fcvm_buffer *archive,
+			struct fcvm_error *err)
+{
+	return modules_have(modules, name) ? modules_add(modules, name, "common", archive, err) : 0;
+}
+
 static int add_drivers(struct fcvm_buffer *archive, struct fcvm_error *err)
 {
 	static const char *const common[] = {
@@ -28,9 +36,12 @@ static int add_drivers(struct fcvm_buffer *archive, struct fcvm_error *err)
 
 	for (size_t i = 0; i < FCVM_COUNT(common) && r == 0; i++)
 		r = modules_add(&modules, common[i], "common", archive, err);
-	/* Without this, a clone's inherited connections fail only when it next uses them. */
-	if (r == 0 && (r = modules_add(&modules, "tcp_diag", "common", archive, err)) == -ENOENT)
-		r = 0;
+	/* Without the first, a clone's inherited connections fail only when it next uses them. */
+	if (r == 0)
+		r = add_if_there(&modules, "tcp_diag", archive, err);
+	if (r == 0)
+		r = add_if_there(&modules, "virtio_balloon", archive, err);
+	has_balloon = modules_have(&modules, "virtio_balloon");
 	for (size_t i = 0; i < extra_modules.count && r == 0; i++)
 		r = modules_add(&modules, extra_modules.items[i], "common", archive, err);
 
@@ -94,8 +105,10 @@ static int fill(int dirfd, struct fcvm_error *err)
 		return fcvm_fail_code(err, kernel, "write the kernel");
 	fcvm_json_set_text(record, "kernel", basename(kernel_path));
 	fcvm_json_set_strings(record, "extra_modules", &extra_modules);
-	return kernel_extract(kernel_path, kernel, err) ?: write_initramfs(dirfd, err)
-		       ?: fcvm_record_save(dirfd, FCVM_GUEST_RECORD, record, false, err);
+	int r = kernel_extract(kernel_path, kernel, err) ?: write_initramfs(dirfd, err);
+
+	fcvm_json_set_flag(record, "balloon", has_balloon);
+	return r < 0 ? r : fcvm_record_save(dirfd, FCVM_GUEST_RECORD, record, false, err);
 }
 
 static int run(char **operands, struct fcvm_error *err)

@@ -4,12 +4,12 @@
 
 #include "cli/output.h"
 #include "commands.h"
+#include "store/cache.h"
 #include "store/image.h"
-#include "store/snapshot.h"
 #include "store/vm.h"
 #include "text/format.h"
 
-static bool quiet, as_json, prunes_all;
+static bool quiet, as_json, prunes_all, prunes_cache;
 
 static void add_row(const cJSON *image, const char *name, struct fcvm_list *cells)
 {
@@ -71,8 +71,10 @@ static int remove_one(const char *wanted, struct fcvm_error *err)
 		return r;
 	for (size_t i = 0; i < untagged.count; i++)
 		printf("Untagged: %s\n", fcvm_reference_familiar(untagged.items[i]));
-	if (deleted[0])
+	if (deleted[0]) {
+		fcvm_cache_forget_image(&store, deleted);
 		printf("Deleted: " FCVM_DIGEST_PREFIX "%s\n", deleted);
+	}
 	return 0;
 }
 
@@ -138,6 +140,8 @@ static int prune(char **operands, struct fcvm_error *err)
 		r = remove_one(fcvm_json_text(image, "id"), err);
 		freed += fcvm_json_number(image, "size_bytes");
 	}
+	if (r == 0 && prunes_cache)
+		freed += fcvm_cache_trim(&store, 0);
 	if (r == 0)
 		printf("Total reclaimed space: %s\n", fcvm_format_size((uint64_t)freed).text);
 	return r;
@@ -145,6 +149,7 @@ static int prune(char **operands, struct fcvm_error *err)
 
 static const struct cli_option prune_options[] = {
 	{ "all", NULL, "those with tags too, but for the built-in one", cli_flag, &prunes_all },
+	{ "cache", NULL, "the cached snapshots that no VM uses, too", cli_flag, &prunes_cache },
 	{ 0 },
 };
 

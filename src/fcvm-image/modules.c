@@ -105,3 +105,8 @@ int modules_add(struct modules *modules, const char *name, const char *group,
 	fcvm_cpio_add(archive, text, S_IFREG | 0644, module.data, module.length);
 	return r;
 }
+
+bool modules_have(const struct modules *modules, const char *name)
+{
+	return !modules->directory || fcvm_env_get(&modules->available, name_of(name).text);
+}

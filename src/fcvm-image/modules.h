@@ -21,3 +21,6 @@ void modules_close(struct modules *modules);
 /* Adds a module, after those that it needs, to modules/GROUP/ in `archive`. */
 int modules_add(struct modules *modules, const char *name, const char *group,
 		struct fcvm_buffer *archive, struct fcvm_error *err);
+
+/* True also if it is built in, as all is taken to be where there is no directory. */
+bool modules_have(const struct modules *modules, const char *name);

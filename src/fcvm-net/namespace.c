@@ -9,6 +9,7 @@
 
 #include <linux/if_tun.h>
 
+#include "cli/process.h"
 #include "core/io.h"
 
 #define TUN_PATH "/dev/net/tun"
@@ -36,27 +37,6 @@ static const char *remedy_for_user_namespaces(void)
 	return "allow this user to make user and network namespaces";
 }
 
-static int map_id(const char *path, unsigned id)
-{
-	char map[32];
-
-	snprintf(map, sizeof(map), "%u %u 1", id, id);
-	return fcvm_write_setting(AT_FDCWD, path, map);
-}
-
-/* The user keeps their own ids, so the next program has no capabilities and finds its files. */
-static int unshare_with_users(void)
-{
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
-
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNET) < 0)
-		return fcvm_errno();
-	return map_id("/proc/self/uid_map", uid)
-		       ?: fcvm_write_setting(AT_FDCWD, "/proc/self/setgroups", "deny")
-				  ?: map_id("/proc/self/gid_map", gid);
-}
-
 /* It lasts as long as the namespace, and its owner can open it without privileges. */
 static int make_tap(void)
 {
@@ -80,7 +60,7 @@ int namespace_create(struct fcvm_error *err)
 	if (unshare(CLONE_NEWNET) == 0)
 		return 0;
 	remedy = remedy_for_user_namespaces();
-	int r = unshare_with_users();
+	int r = cli_unshare_as_user(CLONE_NEWNET);
 	if (r < 0)
 		return fcvm_fail(err, r, "make a user and network namespace: %s; %s",
 				 r == -ENOSPC ? "their limit is reached" : strerror(-r), remedy);

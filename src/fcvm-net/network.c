@@ -18,7 +18,7 @@ static bool is_bridged(void)
 
 static unsigned mtu_of(const struct network *network)
 {
-	return is_bridged() ? network->bridge.mtu : SLIRP_LARGEST_MTU;
+	return is_bridged() ? network->bridge.mtu : FCVM_ROOTLESS_MTU;
 }
 
 static int prepare_on_host(struct network *network, struct fcvm_error *err)

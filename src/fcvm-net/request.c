@@ -1,9 +1,10 @@
 #include "request.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "mapping.h"
-#include "store/snapshot.h"
+#include "store/server.h"
 #include "text/env.h"
 
 #define MAX_PORTS 16384
@@ -13,6 +14,7 @@ struct request request;
 
 static const char *const mode_names[] = { "none", "rootless", "bridged" };
 static const char *snapshot_tag;
+static int64_t server_pid;
 static bool is_automatic, is_host_access_given;
 
 const char *mode_name(enum mode mode)
@@ -114,6 +116,8 @@ const struct cli_option option_table[] = {
 	  parse_egress },
 	{ "snapshot", "TAG", "take the default mode and limits from this snapshot", cli_text,
 	  &snapshot_tag },
+	{ "server", "PID", "or from the one that this server serves", cli_number, &server_pid, 1,
+	  INT_MAX },
 	{ "require-tap", NULL, "fail where no TAP device can be made", cli_flag,
 	  &request.needs_tap },
 	{ 0 },
@@ -125,8 +129,13 @@ static int follow_snapshot(struct fcvm_error *err)
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
 
-	int r = fcvm_store_open(&store, err)
-			?: fcvm_snapshot_open(&store, snapshot_tag, &snapshot, err);
+	FCVM_AUTO_FREE char *served_tag = NULL;
+
+	int r = fcvm_store_open(&store, err);
+	if (r == 0)
+		r = snapshot_tag ? fcvm_snapshot_open(&store, snapshot_tag, &snapshot, err)
+				 : fcvm_server_open(&store, (pid_t)server_pid, &snapshot,
+						    &served_tag, err);
 	if (r < 0)
 		return r;
 	const cJSON *config = fcvm_json_get(snapshot.record, "config");
@@ -138,16 +147,21 @@ static int follow_snapshot(struct fcvm_error *err)
 		request.limits_egress = cJSON_IsArray(fcvm_json_get(network, "allow_egress"));
 		fcvm_json_strings(network, "allow_egress", &request.destinations);
 	}
-	return is_automatic ? set_mode(fcvm_json_text(config, "network_mode"), err) : 0;
+	r = is_automatic ? set_mode(fcvm_json_text(config, "network_mode"), err) : 0;
+	/* Root may have exported it. */
+	if (is_automatic && request.mode == MODE_BRIDGED && geteuid() != 0)
+		request.mode = MODE_ROOTLESS;
+	return r;
 }
 
 int request_complete(struct fcvm_error *err)
 {
-	const char *usual_mode = snapshot_tag ? NULL : fcvm_getenv("FCVM_NETWORK");
+	bool is_clone = snapshot_tag || server_pid;
+	const char *usual_mode = is_clone ? NULL : fcvm_getenv("FCVM_NETWORK");
 
 	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&
 			      request.destinations.count == 0;
-	if (snapshot_tag) {
+	if (is_clone) {
 		int r = follow_snapshot(err);
 		if (r < 0)
 			return r;

@@ -9,9 +9,6 @@
 #define SLIRP_IPV4_NETWORK "10.0.2.0/24"
 #define SLIRP_IPV6_NETWORK "fd00::/64"
 
-/* It pays for each packet and hardly for each byte. */
-#define SLIRP_LARGEST_MTU 65520
-
 struct slirp {
 	struct fcvm_child process;
 	int ready;

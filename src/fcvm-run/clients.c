@@ -56,6 +56,8 @@ static void start_exec(struct runner *runner, struct client *client, struct fcvm
 	}
 	if (!(fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & FCVM_PROCESS_STDIN))
 		fcvm_close(&passed->fds[STDIN_FILENO]);
+	/* What it changes must not reach later runs. */
+	runner->plan->cache.takes_startup = false;
 	client->session = session_open(runner, passed->fds, &fields);
 	if (!client->session) {
 		client_fail(client, "out of memory");

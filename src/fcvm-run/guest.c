@@ -1,8 +1,8 @@
 /* The conversation with the agent about the VM as a whole. Nothing that it says is trusted. */
-#include <fcntl.h>
 #include <sys/random.h>
 
 #include "cli/report.h"
+#include "core/addresses.h"
 #include "core/clock.h"
 #include "options.h"
 #include "runner.h"
@@ -14,73 +14,59 @@ static void put_time(struct fcvm_buffer *fields)
 	fcvm_put_number(fields, FCVM_FIELD_TIME_NS, (uint64_t)fcvm_clock_ns(CLOCK_REALTIME));
 }
 
-static void send_identity(struct runner *runner)
+/* Takes `fields`. The time is read now, when the agent is listening, so that it arrives fresh. */
+static void send_identity(struct runner *runner, const char *hostname, struct fcvm_buffer *fields)
 {
-	struct fcvm_buffer fields = { 0 };
-	const struct fcvm_buffer *network = &runner->plan->network.identity;
 	uint8_t seed[SEED_SIZE];
 
 	/* With no seed the agent refuses to go on. */
 	if (getrandom(seed, sizeof(seed), 0) == sizeof(seed))
-		fcvm_put_bytes(&fields, FCVM_FIELD_SEED, seed, sizeof(seed));
-	fcvm_put_text(&fields, FCVM_FIELD_HOSTNAME,
-		      fcvm_json_text(home_config(&runner->home), "hostname"));
-	fcvm_buffer_append(&fields, network->data, network->length);
-	put_time(&fields);
-	fcvm_link_send_fields(&runner->link, FCVM_FRAME_IDENTITY, 0, &fields);
+		fcvm_put_bytes(fields, FCVM_FIELD_SEED, seed, sizeof(seed));
+	fcvm_put_text(fields, FCVM_FIELD_HOSTNAME, hostname);
+	put_time(fields);
+	fcvm_link_send_fields(&runner->link, FCVM_FRAME_IDENTITY, 0, fields);
 }
 
-static void log_output(void *observer, uint8_t stream, struct fcvm_bytes data)
+/* The guest is told nothing of this run, and does ahead what most runs would have it do. */
+static void park_for_cache(struct runner *runner)
 {
-	/* A full disk costs log entries, and not the workload. */
-	fcvm_log_append(observer, stream, data);
+	struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, FCVM_FIELD_MTU,
+			runner->vmm.machine.has_nic ? FCVM_ROOTLESS_MTU : 0);
+	send_identity(runner, "fcvm", &fields);
+	snapshot_freeze(runner);
+	runner->priming = PRIMING_PARKING;
 }
 
-/* Copies of this process's standard streams, or none. */
-static void choose_streams(const struct runner *runner, bool attached, int fds[FCVM_STREAM_COUNT])
+static void begin(struct runner *runner)
 {
-	bool takes_input = runner->plan->process.flags & FCVM_PROCESS_STDIN;
+	struct network *network = &runner->plan->network;
+	struct fcvm_buffer fields = { 0 };
 
-	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
-		fds[fd] = attached && (fd != STDIN_FILENO || takes_input)
-				  ? fcntl(fd, F_DUPFD_CLOEXEC, 0)
-				  : -1;
-}
-
-static void open_first_sessions(struct runner *runner)
-{
-	const struct plan *plan = runner->plan;
-	struct fcvm_bytes start = fcvm_bytes_of(&plan->start);
-	bool is_one_command = plan->is_clone && plan->process.argv.count > 0;
-	int fds[FCVM_STREAM_COUNT];
-
-	choose_streams(runner, plan->is_attached && !is_one_command, fds);
-	runner->primary = runner->workload =
-		session_open(runner, fds, plan->is_clone ? NULL : &start);
-	if (runner->workload && is_one_command) {
-		choose_streams(runner, true, fds);
-		runner->primary = session_open(runner, fds, &start);
-	}
-	if (!runner->primary) {
-		runner->link.failure = fcvm_fail_memory(&runner->link.error);
+	runner->has_begun = true;
+	runner->priming = PRIMING_NONE;
+	runner->network_failed = network_raise(network) < 0;
+	if (runner->network_failed)
 		return;
-	}
-	runner->workload->channel.observe = log_output;
-	runner->workload->channel.observer = &runner->log;
+	fcvm_buffer_append(&fields, network->identity.data, network->identity.length);
+	send_identity(runner, fcvm_json_text(home_config(&runner->home), "hostname"), &fields);
+	begin_workload(runner);
+	if (options.health_check.length > 0 && !plan_resumes_workload(runner->plan))
+		fcvm_link_send_fields(&runner->link, FCVM_FRAME_CHECK_HEALTH, 0,
+				      &options.health_check);
 }
 
-/* The time is read here, when the agent is known to be listening, so that it arrives fresh. */
 static void on_opened(void *owner, bool new_session)
 {
 	struct runner *runner = owner;
 
-	if (new_session) {
+	if (new_session)
 		cli_log("the agent answered, with link version %u", runner->link.peer_version);
-		send_identity(runner);
-		open_first_sessions(runner);
-		if (options.health_check.length > 0)
-			fcvm_link_send_fields(&runner->link, FCVM_FRAME_CHECK_HEALTH, 0,
-					      &options.health_check);
+	if (new_session && runner->plan->cache.takes_prestart) {
+		park_for_cache(runner);
+	} else if (new_session || runner->priming == PRIMING_ABANDONED) {
+		begin(runner);
 	} else if (runner->phase == PHASE_THAWING) {
 		struct fcvm_buffer fields = { 0 };
 
@@ -94,8 +80,11 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 {
 	struct runner *runner = owner;
 
-	if (frame->type == FCVM_FRAME_READY && runner->plan->is_clone)
+	if (frame->type == FCVM_FRAME_READY && runner->workload &&
+	    plan_resumes_workload(runner->plan))
 		runner->workload->has_started = true;
+	else if (frame->type == FCVM_FRAME_FROZEN && runner->priming == PRIMING_PARKING)
+		runner->priming = PRIMING_PARKED;
 	else if (frame->type == FCVM_FRAME_FROZEN && runner->phase == PHASE_FREEZING)
 		runner_enter(runner, PHASE_FROZEN, 0);
 	else if (frame->type == FCVM_FRAME_HEALTH)

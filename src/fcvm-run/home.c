@@ -95,6 +95,7 @@ void home_close(struct home *home, const struct fcvm_exit *exit, const char *rea
 			   exit->error.message[0] ? exit->error.message : NULL);
 	fcvm_json_set_text(home->record, "finished_at", fcvm_format_now().text);
 
+	unlinkat(home->dir.fd, FCVM_VM_CONTROL_SOCKET, 0);
 	/* If either fails, readers find an unlocked directory and draw their own conclusion. */
 	if (home->dir.fd >= 0 && home->is_transient)
 		fcvm_store_remove(home->dir.store, FCVM_STORE_VMS, home->name, home->dir.fd,

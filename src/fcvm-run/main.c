@@ -53,6 +53,7 @@ static int run_vm(char **command, struct fcvm_error *err)
 		return runner_supervise(&store, &plan, leash);
 	/* The network is the runner's, which may carry on. */
 	fcvm_close(&plan.network.keeper);
+	fcvm_close(&plan.cache.claim);
 	return r;
 }
 
@@ -68,7 +69,7 @@ static int run(char **command, struct fcvm_error *err)
 }
 
 static const struct cli_command command = {
-	.operands = "(--image IMAGE | --snapshot TAG) [--] [COMMAND...]",
+	.operands = "(--image IMAGE | --snapshot TAG | --server PID) [--] [COMMAND...]",
 	.summary = "Run one VM until its workload ends. In a clone, run COMMAND and then end.",
 	.options = option_table,
 	.max_operands = CLI_ANY_NUMBER,

@@ -1,6 +1,8 @@
 executable(
   'fcvm-run',
   files(
+    'begin.c',
+    'cache.c',
     'caller.c',
     'clients.c',
     'front.c',
@@ -13,6 +15,7 @@ executable(
     'runner.c',
     'sessions.c',
     'snapshot.c',
+    'start.c',
   ),
   dependencies: cli,
   install: true,

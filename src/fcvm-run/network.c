@@ -69,12 +69,20 @@ int network_join(struct network *network, cJSON *config, struct fcvm_error *err)
 	return network->identity.failed ? fcvm_fail_memory(err) : r;
 }
 
-int network_raise(const struct network *network, struct fcvm_error *err)
+int network_raise(struct network *network)
 {
 	if (network->keeper < 0)
 		return 0;
 	fcvm_keeper_say(network->keeper, "", FCVM_KEEPER_UP);
-	return fcvm_keeper_await(network->keeper, err);
+	return fcvm_keeper_await(network->keeper, &network->failure);
+}
+
+const struct fcvm_error *network_failure(struct network *network)
+{
+	if (!network->failure.message[0] &&
+	    fcvm_keeper_await(network->keeper, &network->failure) == 0)
+		fcvm_error_set(&network->failure, "fcvm-net broke the protocol");
+	return &network->failure;
 }
 
 void network_open_ports(const struct network *network)

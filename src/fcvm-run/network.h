@@ -9,13 +9,17 @@ struct network {
 	int keeper; /* negative if there is no network */
 	bool has_ports, reaches_host;
 	struct fcvm_buffer identity; /* its fields of an IDENTITY frame */
+	struct fcvm_error failure;
 };
 
 /* Sets the network's members of `config`, which may be those of a clone's source. */
 int network_join(struct network *network, cJSON *config, struct fcvm_error *err);
 
 /* Call once the VMM has opened the TAP device. */
-int network_raise(const struct network *network, struct fcvm_error *err);
+int network_raise(struct network *network);
+
+/* For when that has failed, or the keeper has spoken unasked. */
+const struct fcvm_error *network_failure(struct network *network);
 
 /* Lets in the clients of published ports, who have been waiting so far. */
 void network_open_ports(const struct network *network);

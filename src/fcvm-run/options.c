@@ -91,6 +91,10 @@ static int parse_host(const struct cli_option *option, const char *value, struct
 const struct cli_option option_table[] = {
 	{ "image", "IMAGE", "boot a VM that runs this image", cli_text, &options.image },
 	{ "snapshot", "TAG", "start a clone of this snapshot", cli_text, &options.snapshot },
+	{ "server", "PID", "or of the one that this fcvm-uffd serves", cli_number,
+	  &options.server_pid, 1, INT_MAX },
+	{ "no-snapshot", NULL, "boot, and neither use the cache nor add to it", cli_flag,
+	  &options.no_snapshot },
 	{ "name", "NAME", "the VM's name", cli_name, &options.name },
 	{ "hostname", "NAME", "its host name (default: its short id)", parse_hostname,
 	  &options.hostname },
@@ -104,7 +108,12 @@ const struct cli_option option_table[] = {
 	{ "memory", "SIZE", "the same with a unit, such as 2g", parse_memory, &options.memory_mib },
 	{ "rootfs-size", "SIZE", "room for the container's writes (default: 16g)", cli_size,
 	  &options.disk_bytes, MIN_DISK_BYTES, MAX_DISK_BYTES },
+	{ "hugepages", NULL, "make its memory of the host's 2 MiB pages", cli_flag,
+	  &options.huge_pages },
+	{ "balloon", NULL, "return the memory that the guest frees", cli_flag, &options.balloon },
 	CLI_PROCESS_OPTIONS(options.process),
+	{ "on-restore", "STRING", "run this command whenever the workload is resumed",
+	  parse_command_line, &options.on_restore },
 	{ "command-line", "STRING", "the command, as a shell would read it", parse_command_line,
 	  &options.command },
 	{ "entrypoint", "PROGRAM", "replace the image's entrypoint and command", cli_text,
@@ -146,7 +155,7 @@ static int check_clone(struct fcvm_error *err)
 
 	if (options.accelerator || options.vcpus || options.memory_mib || options.disk_bytes ||
 	    options.entrypoint || options.privileged || options.under_init || options.stop_signal ||
-	    options.health_url)
+	    options.health_url || options.huge_pages || options.balloon)
 		return fcvm_fail(err, -EINVAL,
 				 "a clone has its snapshot's size and container; drop the options "
 				 "that change them");
@@ -191,7 +200,12 @@ int options_complete(char **command, struct fcvm_error *err)
 
 	if (options.ready_fd >= 0 && fcntl((int)options.ready_fd, F_SETFD, FD_CLOEXEC) < 0)
 		return fcvm_fail_errno(err, "--ready-fd");
-	if (!options.image == !options.snapshot)
-		return fcvm_fail(err, -EINVAL, "give one of --image and --snapshot; see --help");
-	return options.snapshot ? check_clone(err) : 0;
+	if (!!options.image + !!options.snapshot + !!options.server_pid != 1)
+		return fcvm_fail(err, -EINVAL,
+				 "give one of --image, --snapshot and --server; see --help");
+	if (options.huge_pages && options.balloon)
+		return fcvm_fail(err, -EINVAL,
+				 "huge pages stay reserved, so drop --hugepages or --balloon");
+	options.no_snapshot = options.no_snapshot || fcvm_getenv_flag("FCVM_NO_SNAPSHOT");
+	return options.image ? 0 : check_clone(err);
 }

@@ -6,9 +6,12 @@
 
 struct run_options {
 	const char *image, *snapshot;
+	int64_t server_pid;
+	bool no_snapshot;
 	const char *name, *hostname;
 	const char *vmm, *accelerator;
 	int64_t vcpus, memory_mib, disk_bytes; /* 0 if not given */
+	bool huge_pages, balloon;
 
 	struct cli_process_options process;
 	const char *entrypoint;
@@ -17,7 +20,7 @@ struct run_options {
 	struct fcvm_list labels;
 	const char *health_url;
 	struct fcvm_buffer health_check; /* the same, encoded */
-	struct fcvm_list command;
+	struct fcvm_list command, on_restore;
 
 	struct fcvm_resolver resolver;
 	struct fcvm_list extra_hosts;

@@ -1,21 +1,17 @@
 #include "plan.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "child/program.h"
 #include "config.h"
-#include "core/io.h"
-#include "disk/ext4.h"
-#include "disk/sparse.h"
 #include "options.h"
 #include "store/guest.h"
+#include "store/server.h"
 #include "text/env.h"
 #include "text/parse.h"
 #include "text/proxy.h"
-#include "vmm/vmm.h"
+#include "vmm/own_memory.h"
 
 #define DEFAULT_MEMORY_MIB 512
 #define DEFAULT_DISK_BYTES ((int64_t)16 << 30)
@@ -82,19 +78,6 @@ static int describe_container(struct plan *plan, struct fcvm_error *err)
 	return 0;
 }
 
-/* Found relative to this program, so that an installation can be moved. */
-static int open_guest(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
-{
-	FCVM_AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	char agent[PATH_MAX];
-
-	if (!self)
-		return fcvm_fail_errno(err, "find this program");
-	*strrchr(self, '/') = '\0';
-	snprintf(agent, sizeof(agent), "%s/" FCVM_LIBEXEC_FROM_BIN "/fcvm-agent", self);
-	return fcvm_guest_open(store, agent, &plan->kernel_fd, &plan->initramfs_fd, err);
-}
-
 static int plan_boot(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
 	plan->machine = (struct fcvm_machine){
@@ -102,9 +85,15 @@ static int plan_boot(const struct fcvm_store *store, struct plan *plan, struct f
 		.memory_mib =
 			options.memory_mib ? (unsigned)options.memory_mib : DEFAULT_MEMORY_MIB,
 		.has_nic = plan->tap != NULL,
+		.has_huge_pages = options.huge_pages,
+		.has_balloon = options.balloon,
 	};
+	plan->agent_path = fcvm_find_companion(FCVM_LIBEXEC_FROM_BIN "/fcvm-agent");
 
-	int r = open_guest(store, plan, err);
+	int r = plan->agent_path ? fcvm_guest_check(store, options.balloon, err)
+				 : fcvm_fail_errno(err, "find the agent");
+	if (r == 0)
+		r = fcvm_huge_pages_check(&plan->machine, err);
 	if (r == 0)
 		r = fcvm_machine_choose(store, options.vmm, options.accelerator, &plan->machine,
 					err);
@@ -115,25 +104,35 @@ static int plan_boot(const struct fcvm_store *store, struct plan *plan, struct f
 	return r < 0 ? r : describe_container(plan, err);
 }
 
+static int open_snapshot(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
+{
+	if (options.server_pid)
+		return fcvm_server_open(store, (pid_t)options.server_pid, &plan->snapshot,
+					&plan->tag, err);
+	plan->tag = strdup(options.snapshot);
+	return plan->tag ? fcvm_snapshot_open(store, plan->tag, &plan->snapshot, err)
+			 : fcvm_fail_memory(err);
+}
+
 static int plan_clone(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
-	int r = fcvm_snapshot_open(store, options.snapshot, &plan->snapshot, err);
+	int r = open_snapshot(store, plan, err);
 	if (r < 0)
 		return r;
-	plan->config = cJSON_DetachItemFromObjectCaseSensitive(plan->snapshot.record, "config");
+	plan->origin = ORIGIN_SNAPSHOT;
+	plan->config = cJSON_Duplicate(fcvm_json_get(plan->snapshot.record, "config"), true);
 
 	r = fcvm_machine_from_json(plan->config, &plan->machine, err)
 		    ?: fcvm_machine_check(store, options.vmm, &plan->machine, err);
 	if (r < 0)
-		return fcvm_fail_within(err, r, "snapshot %s", options.snapshot);
+		return fcvm_fail_within(err, r, "snapshot %s", plan->tag);
 	fcvm_list_extend(&plan->process.argv, &options.command);
 	/* With no command, the process is the workload, which has a terminal or not already. */
 	if (options.command.count == 0 && fcvm_json_flag(plan->config, "tty"))
 		plan->process.flags |= FCVM_PROCESS_TERMINAL;
 	else if (options.command.count == 0 && options.process.terminal)
 		return fcvm_fail(err, -EINVAL,
-				 "the workload of snapshot %s has no terminal; drop -t",
-				 options.snapshot);
+				 "the workload of snapshot %s has no terminal; drop -t", plan->tag);
 	return cli_process_apply(&options.process, !options.detach, &plan->process, err);
 }
 
@@ -169,12 +168,12 @@ static int check_clones_network(const struct plan *plan, struct fcvm_error *err)
 		return fcvm_fail(err, -ENOTSUP,
 				 "snapshot %s is from an fcvm without networks; take it again, or "
 				 "drop the network's options",
-				 options.snapshot);
+				 plan->tag);
 	if (plan->network.keeper >= 0 && !plan->machine.has_nic)
 		return fcvm_fail(
 			err, -ENODEV,
 			"snapshot %s has no network card; take it again, or use --network none",
-			options.snapshot);
+			plan->tag);
 	return 0;
 }
 
@@ -189,15 +188,26 @@ static void pass_proxies_on(struct plan *plan)
 	fcvm_proxy_pass_on(&given, plan->network.reaches_host, &plan->process.env);
 }
 
+/* A clone has its source's, unless it is given another. */
+static int plan_hook(struct plan *plan, struct fcvm_error *err)
+{
+	struct fcvm_process hook = { 0 };
+
+	if (options.on_restore.count == 0)
+		fcvm_json_strings(plan->config, "on_restore", &options.on_restore);
+	fcvm_json_set_strings(plan->config, "on_restore", &options.on_restore);
+	hook.argv = options.on_restore;
+	return hook.argv.count > 0 ? fcvm_process_encode(&hook, &plan->on_restore, err) : 0;
+}
+
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
-	plan->is_clone = options.snapshot != NULL;
 	plan->is_attached = !options.detach;
 
 	int r = find_tap(plan, err);
 	if (r == 0)
-		r = plan->is_clone ? plan_clone(store, plan, err) : plan_boot(store, plan, err);
-	if (r == 0 && plan->is_clone)
+		r = options.image ? plan_boot(store, plan, err) : plan_clone(store, plan, err);
+	if (r == 0 && !options.image)
 		r = check_clones_network(plan, err);
 	if (r == 0)
 		r = network_join(&plan->network, plan->config, err);
@@ -205,49 +215,27 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 		return r;
 	pass_proxies_on(plan);
 	plan->process.flags |= FCVM_PROCESS_ENDS_VM;
-	r = fcvm_process_encode(&plan->process, &plan->start, err);
+	r = fcvm_process_encode(&plan->process, &plan->start, err) ?: plan_hook(plan, err);
 	if (r < 0)
 		return r;
 	fcvm_machine_to_json(&plan->machine, plan->config);
-	fcvm_json_set_text(plan->config, "snapshot_name", options.snapshot);
+	fcvm_json_set_text(plan->config, "snapshot_name", plan->tag);
 	add_labels(fcvm_json_get(plan->config, "labels"));
-	return fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err);
-}
-
-int plan_make_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
-{
-	int source_fd = options.snapshot ? plan->snapshot.fd : plan->image.fd;
-
-	if (linkat(source_fd, FCVM_IMAGE_DISK, dirfd, FCVM_IMAGE_DISK, 0) < 0)
-		return fcvm_fail_errno(err, "link to the disk of %s",
-				       options.snapshot ?: options.image);
-	if (options.snapshot) {
-		int r = fcvm_copy_sparse_at(source_fd, dirfd, FCVM_VMM_SCRATCH_DISK);
-
-		return r < 0 ? fcvm_fail_code(err, r, "copy the disk of %s", options.snapshot) : 0;
-	}
-
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_VMM_SCRATCH_DISK);
-
-	if (fd < 0)
-		return fcvm_fail_code(err, fd, "make the VM's disk");
-	return fcvm_ext4_format(fd, (uint64_t)fcvm_json_number(plan->config, "rootfs_bytes"), err);
-}
-
-void plan_release_files(struct plan *plan)
-{
-	fcvm_image_close(&plan->image);
-	fcvm_snapshot_close(&plan->snapshot);
-	fcvm_close(&plan->kernel_fd);
-	fcvm_close(&plan->initramfs_fd);
+	r = fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err);
+	return r == 0 && options.image ? cache_choose(store, plan, err) : r;
 }
 
 void plan_free(struct plan *plan)
 {
-	plan_release_files(plan);
+	fcvm_cache_release(&plan->cache.claim);
+	fcvm_image_close(&plan->image);
+	fcvm_snapshot_close(&plan->snapshot);
 	network_leave(&plan->network);
 	fcvm_process_free(&plan->process);
 	fcvm_buffer_free(&plan->start);
 	cJSON_Delete(FCVM_TAKE(plan->config));
+	fcvm_buffer_free(&plan->on_restore);
 	free(FCVM_TAKE(plan->vmm_program));
+	free(FCVM_TAKE(plan->agent_path));
+	free(FCVM_TAKE(plan->tag));
 }

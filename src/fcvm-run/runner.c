@@ -6,7 +6,6 @@
 
 #include "cli/report.h"
 #include "cli/terminal.h"
-#include "control/keeper.h"
 #include "core/clock.h"
 #include "options.h"
 #include "text/format.h"
@@ -51,8 +50,10 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	if (cli_logs(CLI_LOG_DEBUG) && runner->last_console_lines.count == 0)
 		fcvm_tail_lines(&runner->vmm.console, MAX_CONSOLE_LINES,
 				&runner->last_console_lines);
-	fcvm_link_finish(&runner->link);
-	fcvm_vmm_finish(&runner->vmm);
+	start_undo(runner);
+	fcvm_stage_end(&runner->entry);
+	fcvm_cache_release(&runner->plan->cache.claim);
+	fcvm_snapshot_close(&runner->plan->snapshot);
 	network_leave(&runner->plan->network);
 	fcvm_log_writer_close(&runner->log);
 	if (runner->last_console_lines.count > 0)
@@ -77,15 +78,36 @@ static void keep_console_lines(struct runner *runner)
 	}
 }
 
-/* Ends the VM for a failure that is not the workload's. */
-static void fail(struct runner *runner, const struct fcvm_error *why)
+/* Ends the VM for a failure that is neither the workload's nor the guest's. */
+static void give_up(struct runner *runner, const struct fcvm_error *why)
 {
-	struct fcvm_exit exit = { .status = FCVM_EXIT_FAILURE, .error = *why };
+	end(runner, &(struct fcvm_exit){ .status = FCVM_EXIT_FAILURE, .error = *why });
+}
 
-	if (runner->phase == PHASE_STARTING && options.snapshot)
-		fcvm_error_prefix(&exit.error, "snapshot %s", options.snapshot);
-	keep_console_lines(runner);
-	end(runner, &exit);
+static void start_again(struct runner *runner)
+{
+	struct fcvm_error why;
+
+	if (start_vmm(runner, &why) < 0)
+		give_up(runner, &why);
+}
+
+/* The guest or its VMM has failed, which they also do when their memory has. */
+static void fail(struct runner *runner, struct fcvm_error *why)
+{
+	bool lacks_memory = fcvm_supply_has_failed(&runner->supply, why);
+
+	if (start_can_fall_back(runner, why)) {
+		start_again(runner);
+		return;
+	}
+	if (lacks_memory)
+		fcvm_error_prefix(why, "VM %s cannot go on", runner->home.name);
+	else
+		keep_console_lines(runner);
+	if (runner->phase == PHASE_STARTING && runner->plan->tag)
+		fcvm_error_prefix(why, "snapshot %s", runner->plan->tag);
+	give_up(runner, why);
 }
 
 void runner_abort(struct runner *runner, int number)
@@ -102,6 +124,7 @@ void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms)
 		runner_abort(runner, number);
 		return;
 	}
+	runner->plan->cache.takes_startup = false;
 	session_signal(runner->primary, number);
 	runner->kill_deadline_ms = MIN(runner->kill_deadline_ms, kill_deadline_ms);
 	if (number == SIGKILL)
@@ -115,11 +138,11 @@ static void become_running(struct runner *runner)
 	struct fcvm_error err;
 
 	fcvm_json_set_text(record, "status", "running");
-	fcvm_json_set_text(record, "health_status", runner->health);
+	fcvm_json_set_text(record, "health_status",
+			   runner->plan->cache.takes_startup ? "starting" : runner->health);
 	fcvm_json_set_text(record, "started_at", fcvm_format_now().text);
-	fcvm_machine_to_json(&runner->vmm.machine, home_config(&runner->home));
 	if (home_save(&runner->home, &err) < 0) {
-		fail(runner, &err);
+		give_up(runner, &err);
 		return;
 	}
 	network_open_ports(&runner->plan->network);
@@ -147,7 +170,9 @@ static void record_health(struct runner *runner)
 	struct fcvm_error ignored;
 
 	expires(&runner->health_deadline_ms);
-	if (runner->phase == PHASE_STARTING || runner->health_deadline_ms != FCVM_NEVER ||
+	/* Clients that wait for health must not get into the cache's startup entry. */
+	if (runner->phase == PHASE_STARTING || runner->entry.fd >= 0 ||
+	    runner->health_deadline_ms != FCVM_NEVER ||
 	    strcmp(fcvm_json_text(runner->home.record, "health_status"), runner->health) == 0)
 		return;
 	fcvm_json_set_text(runner->home.record, "health_status", runner->health);
@@ -178,19 +203,32 @@ static void begin_ending(struct runner *runner)
 	runner_enter(runner, PHASE_ENDING, ENDING_LIMIT_MS);
 }
 
-static void advance_phase(struct runner *runner)
+static void advance_start(struct runner *runner)
 {
-	bool is_overdue = expires(&runner->phase_deadline_ms);
 	struct fcvm_error why;
 
-	if (runner->phase == PHASE_STARTING && runner->workload && runner->workload->has_started)
+	if (runner->priming == PRIMING_PARKED) {
+		if (snapshot_take_prestart(runner))
+			start_again(runner);
+	} else if (begin_advance(runner, &why) < 0) {
+		give_up(runner, &why);
+	} else if (runner->workload && runner->workload->has_started && !runner->hook) {
 		become_running(runner);
-	if (runner->phase == PHASE_STARTING && is_overdue) {
-		fcvm_error_set(&why,
-			       "the guest did not come up in %g s; FCVM_BOOT_TIMEOUT allows longer",
+	} else if (expires(&runner->phase_deadline_ms)) {
+		fcvm_error_set(&why, "%s in %g s; FCVM_BOOT_TIMEOUT allows longer",
+			       runner->hook ? "--on-restore did not end"
+					    : "the guest did not come up",
 			       (double)options.boot_timeout_ms / 1000);
 		fail(runner, &why);
 	}
+}
+
+static void advance_phase(struct runner *runner)
+{
+	if (runner->phase == PHASE_STARTING)
+		advance_start(runner);
+	bool is_overdue = runner->phase != PHASE_STARTING && expires(&runner->phase_deadline_ms);
+
 	/* A snapshot holds the link, so the execs' last words wait until it is over. */
 	bool link_is_free =
 		runner->phase <= PHASE_RUNNING ||
@@ -201,6 +239,7 @@ static void advance_phase(struct runner *runner)
 	else if (runner->phase == PHASE_ENDING && is_overdue)
 		end(runner, &runner->primary->exit);
 	snapshot_advance(runner, is_overdue);
+	snapshot_consider_startup(runner);
 }
 
 static void notice_failures(struct runner *runner)
@@ -210,15 +249,11 @@ static void notice_failures(struct runner *runner)
 	if (runner->phase == PHASE_ENDING && sessions_all_exited(runner)) {
 		end(runner, &runner->primary->exit);
 	} else if (runner->network_failed) {
-		struct fcvm_exit exit = { FCVM_EXIT_FAILURE,
-					  false,
-					  { "the VM's network has failed" } };
-
-		fcvm_keeper_await(runner->plan->network.keeper, &exit.error);
-		end(runner, &exit);
+		give_up(runner, network_failure(&runner->plan->network));
 	} else if (runner->link.failure < 0) {
-		fail(runner, &runner->link.error);
-	} else if (runner->vmm_exited || runner->vmm.process.pid == 0) {
+		why = runner->link.error;
+		fail(runner, &why);
+	} else if (runner->vmm_exited || runner->supply_failed || runner->vmm.process.pid == 0) {
 		fcvm_vmm_kill(&runner->vmm, &why);
 		fail(runner, &why);
 	}
@@ -226,12 +261,12 @@ static void notice_failures(struct runner *runner)
 
 static void advance(struct runner *runner)
 {
+	if (runner->phase != PHASE_ENDED)
+		advance_phase(runner);
 	if (runner->phase != PHASE_ENDED) {
 		record_health(runner);
-		advance_phase(runner);
-	}
-	if (runner->phase != PHASE_ENDED)
 		enforce_deadlines(runner);
+	}
 	caller_advance(runner);
 	clients_advance(runner);
 	sessions_advance(runner);
@@ -263,6 +298,8 @@ static int take_turn(struct runner *runner)
 				&runner->vmm_exited);
 		fcvm_loop_watch(loop, &runner->plan->network.keeper, POLLIN, fcvm_loop_set_flag,
 				&runner->network_failed);
+		fcvm_loop_watch(loop, &runner->supply.fd, POLLIN, fcvm_loop_set_flag,
+				&runner->supply_failed);
 		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),
 				  MIN(runner->kill_deadline_ms, runner->force_deadline_ms));
 		deadline_ms = MIN(deadline_ms, runner->health_deadline_ms);
@@ -270,41 +307,15 @@ static int take_turn(struct runner *runner)
 	return fcvm_loop_turn(loop, deadline_ms);
 }
 
-static int start_vmm(struct runner *runner, struct fcvm_error *err)
-{
-	struct plan *plan = runner->plan;
-	struct fcvm_vmm *vmm = &runner->vmm;
-
-	cli_log("starting %s with %s", plan->vmm_program, fcvm_machine_accelerator(&plan->machine));
-	int r = plan->is_clone ? fcvm_vmm_restore(vmm, plan->vmm_program, plan->snapshot.fd, err)
-			       : fcvm_vmm_boot(vmm, plan->vmm_program, plan->kernel_fd,
-					       plan->initramfs_fd, err);
-	if (r < 0)
-		return r;
-	if (!vmm->link_listens)
-		guest_connect(runner, 0);
-	cli_log("%s %s is up", fcvm_machine_vmm(&vmm->machine), vmm->machine.version);
-	return 0;
-}
-
 static int start(struct runner *runner, struct fcvm_error *err)
 {
-	struct plan *plan = runner->plan;
-
-	runner_enter(runner, PHASE_STARTING, options.boot_timeout_ms);
 	int r = runner->caller.signals = cli_signals_open(err);
 
+	fcvm_vmm_init(&runner->vmm, &runner->plan->machine, -1, NULL);
 	if (r >= 0)
-		r = home_create(runner->store, plan, &runner->home, err);
-
-	fcvm_vmm_init(&runner->vmm, &plan->machine, runner->home.dir.fd, plan->tap);
+		r = home_create(runner->store, runner->plan, &runner->home, err);
 	runner->log.dirfd = runner->home.dir.fd;
-	if (r == 0)
-		r = guest_link_init(runner, err) ?: plan_make_disks(plan, runner->home.dir.fd, err);
-	if (r == 0 && (r = start_vmm(runner, err)) < 0 && plan->is_clone)
-		fcvm_error_prefix(err, "snapshot %s", options.snapshot);
-	plan_release_files(plan);
-	return r < 0 ? r : network_raise(&plan->network, err);
+	return r < 0 ? r : start_vmm(runner, err);
 }
 
 static void run_loop(struct runner *runner)
@@ -317,7 +328,7 @@ static void run_loop(struct runner *runner)
 
 		if (r < 0) {
 			fcvm_error_set_code(&why, r, "wait for events");
-			fail(runner, &why);
+			give_up(runner, &why);
 			runner->caller.gave_up_on_output = true;
 		}
 		advance(runner);
@@ -332,11 +343,13 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 		.store = store,
 		.plan = plan,
 		.caller = { (int)options.ready_fd, leash,
-			    .missed_resize = plan->is_clone && plan->is_attached &&
+			    .missed_resize = plan_resumes_workload(plan) && plan->is_attached &&
 					     (plan->process.flags & FCVM_PROCESS_TERMINAL) },
 		.health = *fcvm_json_text(plan->config, "health_check") ? "starting" : "healthy",
 		.health_deadline_ms = FCVM_NEVER,
 		.home = HOME_INIT,
+		.supply = FCVM_SUPPLY_INIT,
+		.entry = FCVM_STAGE_INIT,
 		.link.fd = -1,
 		.log = FCVM_LOG_WRITER_INIT(-1),
 		.timeout_deadline_ms = FCVM_NEVER,
@@ -355,6 +368,8 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 	sessions_free(&runner);
 	fcvm_loop_free(&runner.loop);
 	fcvm_list_free(&runner.last_console_lines);
+	fcvm_list_free(&runner.save.layers);
+	fcvm_buffer_free(&runner.hook_output);
 	fcvm_close(&runner.caller.signals);
 	return runner.exit.status;
 }

@@ -7,10 +7,11 @@
 #pragma once
 
 #include "control/socket.h"
+#include "control/supply.h"
 #include "core/channel.h"
 #include "home.h"
 #include "store/log.h"
-#include "vmm/vmm.h"
+#include "vmm/save.h"
 
 enum phase {
 	PHASE_STARTING, /* until the workload runs */
@@ -20,6 +21,14 @@ enum phase {
 	PHASE_THAWING, /* waiting for the link to come back */
 	PHASE_ENDING,  /* the workload has ended, and execs are sending their last output */
 	PHASE_ENDED,   /* the VM is gone, and slow readers are getting what it left */
+};
+
+/* Within PHASE_STARTING: saving a booted VM for the cache, to start it again from there. */
+enum priming {
+	PRIMING_NONE,
+	PRIMING_PARKING,
+	PRIMING_PARKED,
+	PRIMING_ABANDONED, /* it could not be saved, and goes on as it is */
 };
 
 /* A process in the guest, and the descriptors that its streams lead to. */
@@ -55,13 +64,16 @@ struct runner {
 	struct plan *plan;
 	struct home home;
 	struct fcvm_vmm vmm;
+	struct fcvm_supply supply;
 	struct fcvm_link link;
 	struct fcvm_loop loop;
 	struct fcvm_log_writer log;
 	struct caller caller;
 
 	enum phase phase;
-	bool vmm_exited, network_failed;
+	enum priming priming;
+	bool has_begun; /* the guest has been told of this run, so there is no starting again */
+	bool vmm_exited, network_failed, supply_failed;
 	bool out_of_descriptors; /* no client is accepted until one leaves */
 	const char *health;	 /* as the agent last said; it reaches the record in its own time */
 
@@ -72,7 +84,13 @@ struct runner {
 	struct session *workload;
 	struct session *primary; /* its end is the VM's: the workload, or a clone's one command */
 
-	struct client *snapshot_client; /* NULL once the snapshot is no longer wanted */
+	struct session *hook; /* --on-restore, until it has ended */
+	struct fcvm_buffer hook_output;
+
+	/* The snapshot being taken is for one of these, or is no longer wanted. */
+	struct fcvm_save save;
+	struct client *snapshot_client;
+	struct fcvm_stage entry;
 
 	/* Each is FCVM_NEVER when unused. */
 	int64_t phase_deadline_ms;
@@ -97,6 +115,23 @@ void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms);
 
 /* Ends the VM at once, as if signal `number` had killed its workload. */
 void runner_abort(struct runner *runner, int number);
+
+/* start.c */
+
+/* Starts a VMM, in place of any earlier one. */
+int start_vmm(struct runner *runner, struct fcvm_error *err);
+
+/* True if the cache may be to blame, and there is now another origin to start from. */
+bool start_can_fall_back(struct runner *runner, const struct fcvm_error *why);
+
+/* Ends the VMM, and lets go of its link and memory. */
+void start_undo(struct runner *runner);
+
+/* begin.c */
+void begin_workload(struct runner *runner);
+
+/* Goes on once --on-restore has ended. Fails if that did. */
+int begin_advance(struct runner *runner, struct fcvm_error *err);
 
 /* caller.c */
 void caller_watch(struct runner *runner);
@@ -147,5 +182,12 @@ void clients_announce_end(struct runner *runner);
 void clients_free(struct runner *runner);
 
 /* snapshot.c */
+void snapshot_freeze(struct runner *runner);
 void snapshot_begin(struct runner *runner, struct client *client);
+
+/* For a guest that is parked. True if the VM is to be started again, from the new entry. */
+bool snapshot_take_prestart(struct runner *runner);
+
+/* Begins the cache's startup entry, if its moment has come. */
+void snapshot_consider_startup(struct runner *runner);
 void snapshot_advance(struct runner *runner, bool is_overdue);

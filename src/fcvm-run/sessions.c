@@ -141,7 +141,8 @@ void sessions_advance(struct runner *runner)
 
 		if (is_complete)
 			note_write_errors(session);
-		if (!is_complete || session == runner->workload || session == runner->primary) {
+		if (!is_complete || session == runner->workload || session == runner->primary ||
+		    session == runner->hook) {
 			slot = &session->next;
 			continue;
 		}

@@ -1,59 +1,178 @@
 /*
- * Taking a snapshot of the running VM, into a directory that a client passed.
+ * Taking snapshots of the VM: for a client, into a directory that it passed, or for the cache.
  *
  * The agent freezes the container and both ends empty the link. The VM is saved in that state, and
  * the link is opened again. A clone wakes up in the same wait as its source, and hears another
  * host.
  */
+#include <string.h>
+
 #include "cli/report.h"
 #include "core/clock.h"
 #include "runner.h"
+#include "store/contents.h"
+#include "store/image.h"
+#include "store/seal.h"
 #include "text/format.h"
 
 #define FREEZE_LIMIT_MS 60000
 
-static int destination(const struct client *client)
+/* A resumed workload's output starts with what it wrote before it was saved. */
+#define MAX_STARTUP_OUTPUT FCVM_MIB
+
+static void describe_lineage(const struct runner *runner, cJSON *record)
 {
-	return client->passed.fds[0];
+	const struct plan *plan = runner->plan;
+	const cJSON *parent = plan->snapshot.record;
+	const struct fcvm_list *layers = &runner->save.layers;
+	bool is_diff = layers->count > 1;
+
+	fcvm_json_set_text(record, "parent",
+			   is_diff ? plan->tag ?: plan->cache.prestart.digits : NULL);
+	fcvm_json_set_text(record, "parent_created_at",
+			   is_diff ? fcvm_json_text(parent, "created_at") : NULL);
+	fcvm_seal_inherit(parent, FCVM_IMAGE_DISK, record);
+	for (size_t i = 0; i + 1 < layers->count; i++)
+		fcvm_seal_inherit(parent, layers->items[i], record);
 }
 
+/* `config` is the VM's, or for a pre-start entry no more than its shape. */
+static int write_record(const struct runner *runner, const cJSON *config, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
+
+	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
+	fcvm_json_set_text(record, "source", runner->has_begun ? runner->home.name : NULL);
+	fcvm_json_set_number(record, "link_version", runner->link.peer_version);
+	fcvm_json_set(record, "config", cJSON_Duplicate(config, true));
+	fcvm_json_set_strings(record, "layers", &runner->save.layers);
+	describe_lineage(runner, record);
+	return fcvm_record_save(runner->save.dirfd, FCVM_SNAPSHOT_RECORD, record, false, err);
+}
+
+static int prepare(struct runner *runner, int dirfd, bool wants_diff, struct fcvm_error *err)
+{
+	fcvm_list_free(&runner->save.layers);
+	runner->save = (struct fcvm_save){ dirfd, wants_diff };
+	return fcvm_save_prepare(&runner->vmm, &runner->save, err);
+}
+
+static int save(struct runner *runner, const cJSON *config, struct fcvm_error *err)
+{
+	cli_log("saving a snapshot");
+	int r = fcvm_save_perform(&runner->vmm, &runner->save, err)
+			?: write_record(runner, config, err);
+
+	cli_log("resumed");
+	return r;
+}
+
+void snapshot_freeze(struct runner *runner)
+{
+	fcvm_link_send_fields(&runner->link, FCVM_FRAME_FREEZE, 0, NULL);
+	fcvm_link_hold(&runner->link);
+}
+
+static void reconnect(struct runner *runner)
+{
+	fcvm_link_detach(&runner->link);
+	if (!runner->vmm.link_listens)
+		guest_connect(runner, 0);
+}
+
+/* Only a clone's is a diff. Others' clones then need no server, and no cache entry stays alive. */
 void snapshot_begin(struct runner *runner, struct client *client)
 {
 	struct fcvm_error err = { "the request named no directory" };
 
 	if (client->passed.count != 1 ||
-	    fcvm_vmm_prepare_save(&runner->vmm, destination(client), &err) < 0) {
+	    prepare(runner, client->passed.fds[0], runner->plan->origin == ORIGIN_SNAPSHOT, &err) <
+		    0) {
 		client_fail(client, err.message);
 		return;
 	}
-	fcvm_link_send_fields(&runner->link, FCVM_FRAME_FREEZE, 0, NULL);
-	fcvm_link_hold(&runner->link);
+	snapshot_freeze(runner);
 	runner->snapshot_client = client;
 	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
 }
 
-static int write_record(const struct runner *runner, int dirfd, struct fcvm_error *err)
+static int begin_entry(struct runner *runner, struct fcvm_error *err)
 {
-	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
-
-	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
-	fcvm_json_set_text(record, "source", runner->home.name);
-	fcvm_json_set_number(record, "link_version", runner->link.peer_version);
-	fcvm_json_set(record, "config", cJSON_Duplicate(home_config(&runner->home), true));
-	return fcvm_record_save(dirfd, FCVM_SNAPSHOT_RECORD, record, false, err);
+	return fcvm_stage_begin(runner->store, &runner->entry, err)
+		       ?: prepare(runner, runner->entry.fd, true, err);
 }
 
-static void save(struct runner *runner, struct client *client)
+/* A VM does without an entry that cannot be made. */
+static void end_entry(struct runner *runner, int result, const struct fcvm_cache_key *key,
+		      struct fcvm_error *err)
+{
+	if (result == 0)
+		result = fcvm_snapshot_complete(&runner->entry, false, err)
+				 ?: fcvm_cache_publish(&runner->entry, key, err);
+	if (result < 0)
+		cli_log("the VM was not cached: %s", err->message);
+	else
+		fcvm_cache_trim(runner->store, runner->plan->cache.limit);
+}
+
+bool snapshot_take_prestart(struct runner *runner)
+{
+	struct plan *plan = runner->plan;
+	FCVM_AUTO_JSON cJSON *shape = cJSON_CreateObject();
+	struct fcvm_error err;
+
+	fcvm_machine_to_json(&runner->vmm.machine, shape);
+	fcvm_json_set_text(shape, "image", fcvm_json_text(plan->config, "image"));
+	fcvm_json_set_text(shape, "image_id", plan->image.id);
+	end_entry(runner, begin_entry(runner, &err) ?: save(runner, shape, &err),
+		  &plan->cache.prestart, &err);
+	bool is_cached = cache_take_up(runner->store, plan);
+
+	fcvm_stage_end(&runner->entry);
+	if (!is_cached) {
+		runner->priming = PRIMING_ABANDONED;
+		reconnect(runner);
+	}
+	return is_cached;
+}
+
+void snapshot_consider_startup(struct runner *runner)
 {
 	struct fcvm_error err;
 
-	cli_log("saving a snapshot");
-	if (fcvm_vmm_save(&runner->vmm, destination(client), &err) < 0 ||
-	    write_record(runner, destination(client), &err) < 0)
+	if (!runner->plan->cache.takes_startup || runner->phase != PHASE_RUNNING ||
+	    strcmp(runner->health, "healthy") != 0)
+		return;
+	runner->plan->cache.takes_startup = false;
+	if (begin_entry(runner, &err) < 0) {
+		fcvm_stage_end(&runner->entry);
+		return;
+	}
+	snapshot_freeze(runner);
+	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
+}
+
+static void save_startup(struct runner *runner)
+{
+	struct fcvm_error err;
+
+	int r = fcvm_log_copy(&runner->log, runner->entry.fd, MAX_STARTUP_OUTPUT);
+
+	r = r < 0 ? fcvm_fail_code(&err, r, "keep its output")
+		  : save(runner, home_config(&runner->home), &err);
+	end_entry(runner, r, &runner->plan->cache.startup, &err);
+}
+
+static void save_for(struct runner *runner, struct client *client)
+{
+	struct fcvm_error err;
+
+	if (runner->workload->has_exited)
+		client_fail(client, "its workload has ended");
+	else if (save(runner, home_config(&runner->home), &err) < 0)
 		client_fail(client, err.message);
 	else
 		client_finish(client, &(struct fcvm_exit){ 0 });
-	cli_log("resumed");
 }
 
 void snapshot_advance(struct runner *runner, bool is_overdue)
@@ -64,17 +183,17 @@ void snapshot_advance(struct runner *runner, bool is_overdue)
 		/* If the agent answers after all, the VM is thawed without a save. */
 		if (client)
 			client_fail(client, "its guest does not answer");
+		fcvm_stage_end(&runner->entry);
 		runner->phase_deadline_ms = FCVM_NEVER;
 	}
 	if (runner->phase != PHASE_FROZEN)
 		return;
-	if (client && runner->workload->has_exited)
-		client_fail(client, "its workload has ended");
-	else if (client && client->fd >= 0)
-		save(runner, client);
+	if (client && client->fd >= 0)
+		save_for(runner, client);
+	else if (runner->entry.fd >= 0 && !runner->workload->has_exited)
+		save_startup(runner);
+	fcvm_stage_end(&runner->entry);
 	runner->snapshot_client = NULL;
 	runner_enter(runner, PHASE_THAWING, 0);
-	fcvm_link_detach(&runner->link);
-	if (!runner->vmm.link_listens)
-		guest_connect(runner, 0);
+	reconnect(runner);
 }

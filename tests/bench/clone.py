@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import fcvm, interleave, record_of, report, time_command
+from measure import fcvm, interleave, record_of, report, time_command, vmm_of
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "21"))
 IDLE_SECONDS = 10
@@ -72,8 +72,7 @@ def first_output():
 
 def guest_memory_kib(name):
     """The counters of the VMM's mapping of the snapshot's memory file."""
-    runner = record_of(name)["pid"]
-    vmm = int(subprocess.check_output(["pgrep", "-P", str(runner), "qemu|firecracker"]))
+    vmm = vmm_of(name)
     counters, inside = {}, False
     for line in Path(f"/proc/{vmm}/smaps").read_text().splitlines():
         key, *rest = line.split()

@@ -101,6 +101,7 @@ static void qemu_start(const char *kernel_arguments)
 	snprintf(words, sizeof(words),
 		 "-nodefaults -no-user-config -no-reboot -display none -accel %s -m 512 "
 		 "-machine microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off "
+		 "-global migration.announce-rounds=0 "
 		 "-global migration.send-configuration=off -global virtio-mmio.force-legacy=off "
 		 "-object memory-backend-file,id=ram,size=512M,mem-path=memory,share=%s -serial "
 		 "stdio "

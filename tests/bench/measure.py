@@ -1,5 +1,6 @@
 """What the benchmarks share: running fcvm, timing commands, and printing results."""
 
+import contextlib
 import json
 import statistics
 import subprocess
@@ -14,6 +15,20 @@ def fcvm(*arguments):
 
 def record_of(name):
     return json.loads(fcvm("inspect", name))[0]
+
+
+def vmm_of(name):
+    runner = str(record_of(name)["pid"])
+    return int(subprocess.check_output(["pgrep", "-P", runner, "qemu|firecracker"]))
+
+
+@contextlib.contextmanager
+def background(*command, **options):
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def time_command(command, expected, **options):

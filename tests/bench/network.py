@@ -11,7 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from measure import fcvm, interleave, record_of, report
+from measure import background, fcvm, interleave, record_of, report
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
 SETUP_ROUNDS = 51
@@ -36,15 +36,6 @@ def setup():
         report(f"{mode}: until the runner starts (median of {SETUP_ROUNDS})", entered, "ms")
         report(f"{mode}: until the network is up", up, "ms", at_most=10)
         report(f"{mode}: the runner's exit", ending, "ms")
-
-
-@contextlib.contextmanager
-def background(*command, **options):
-    with subprocess.Popen(command, **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def start_floor(stack, name, mtu, set_up):

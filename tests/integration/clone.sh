@@ -54,9 +54,7 @@ test_siblings_share_unwritten_pages() {
 		clone s "$name"
 		in_vm "$name" 'md5sum /dev/shm/data'
 	done
-	shared_kib=$(awk '/^[0-9a-f]+-/ { inside = /\/memory$/ } inside && /^Shared_/ { sum += $2 } END { print sum }' \
-		"/proc/$(vmm_of b)/smaps")
-	at_least "$shared_kib" $((32 * 1024))
+	at_least "$(memory_kib b Shared_)" $((32 * 1024))
 }
 
 test_clones_of_clones() {

@@ -37,7 +37,7 @@ test_killed_runner_leaves_no_vmm() { # short
 }
 
 test_runner_killed_during_the_boot_leaves_nothing() {
-	fcvm run --name a fcvm:busybox sleep 1d &
+	fcvm run --name a --mem 300 fcvm:busybox sleep 1d &
 	eventually vmm_under $!
 	vmm=$(vmm_under $!)
 	kill -9 $!
@@ -46,7 +46,7 @@ test_runner_killed_during_the_boot_leaves_nothing() {
 }
 
 test_vm_can_be_ended_during_its_boot() {
-	fcvm run --name a fcvm:busybox sleep 1d &
+	fcvm run --name a --mem 300 fcvm:busybox sleep 1d &
 	eventually has_status a starting
 	prints a fcvm rm -f a
 	exits 137 wait $!

@@ -98,6 +98,14 @@ test_nothing_outlives_a_killed_process() { # short
 	done
 }
 
+# An announcement that meets the card going down hangs the guest, about one time in ten.
+test_restored_guest_is_not_asked_to_announce_itself() {
+	make_world
+	start_idle a
+	sent='sleep 1; grep -c . /proc/net/arp; awk "/^Icmp6OutNeighborAdv/ { print \$2 }" /proc/net/snmp6'
+	prints "$(lines 1 0)" in_vm a "$sent"
+}
+
 test_snapshot_from_before_networks_still_runs() {
 	edit_json "$FCVM_BASE_DIR/snapshots/idle/snapshot.json" \
 		'.link_version = 1 | .config.network_mode = "none" | .config.network = {guest_ip: null} | del(.config.dns)'

@@ -18,7 +18,7 @@ cases_layered() {
 	same files layered sh -c 'find /was-* /usr /names | sort; ls /gone /d/new /d/old; cat /1 /2 /3 /second
 		stat -c "%n %u:%g %a %h %F" /s /far /first /pipe /tmp; ls /many | wc -l'
 	same file-capability -u 1000 layered sh -c '/c/cat /proc/self/status | grep ^CapEff'
-	same confinement layered sh -c 'grep -E "^(Cap|Seccomp:|NoNewPrivs|Sig(Blk|Ign))" /proc/self/status; ls /dev | grep -v core
+	same confinement layered sh -c 'grep -E "^(Cap|Seccomp:|NoNewPrivs|Sig(Blk|Ign))" /proc/self/status; ls /dev | grep -v -e core -e fcvm-generation
 		mknod /tmp/disk b 254 0; hostname other; mount -t tmpfs x /tmp; echo 1 >/proc/sys/vm/drop_caches
 		touch /sys/x; wc -c </proc/keys; stat -c %a /dev/shm /dev/null
 		ls /proc/self/fd'

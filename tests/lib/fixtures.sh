@@ -99,7 +99,7 @@ make_fixtures() {
 	kernel_package
 	nginx_image
 	registry_program
-	for program in floor lying-tool network-probe; do cp "$build/test/tests/$program" "$fixtures/shipped/"; done
+	for program in floor fake-vmm lying-tool network-probe page-handler; do cp "$build/test/tests/$program" "$fixtures/shipped/"; done
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
 		debian_image postgres postgresql 'USER postgres'

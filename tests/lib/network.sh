@@ -60,8 +60,6 @@ get_web_snapshot() {
 	cp -al "$TEST_WORKSPACE/web/snapshots/web" "$FCVM_BASE_DIR/snapshots/"
 }
 
-is_healthy() { [ "$(field "$1" .health_status)" = healthy ]; }
-
 # start_web NAME [OPTION...]: it answers /name with NAME.
 start_web() {
 	[ -d "$FCVM_BASE_DIR/snapshots/web" ] || get_web_snapshot

@@ -4,7 +4,8 @@
 outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,mount
 outer_packages=$outer_packages,procps,python3,qemu-system-x86,xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
-outer_modules='kvm_amd tun loop btrfs xfs veth unix_diag nft_chain_nat nft_ct nft_fib_ipv4 nft_masq nft_nat nft_reject_inet'
+outer_packages=$outer_packages,libfuse3-3,liburing2,strace
+outer_modules='kvm_amd tun fuse loop btrfs xfs veth unix_diag nft_chain_nat nft_ct nft_fib_ipv4 nft_masq nft_nat nft_reject_inet'
 
 outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"
@@ -32,7 +33,7 @@ in_outer_vm() {
 	shift
 	tar -c -h -C "$payload" --exclude=./fixtures/registry . | outer_fcvm run -i --network none --privileged --mem 6144 -w /outer \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
-		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_SLOW outer \
+		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_SLOW -e BENCH_ROUNDS -e TEST_OWNS_MACHINE=yes outer \
 		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@"
 }
 

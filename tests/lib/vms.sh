@@ -27,9 +27,16 @@ in_vm() { fcvm exec "$1" sh -c "$2"; }
 # field VM JQ-FILTER
 field() { fcvm inspect "$1" | jq -r ".[0] | $2"; }
 has_status() { [ "$(field "$1" .status)" = "$2" ]; }
+is_healthy() { [ "$(field "$1" .health_status)" = healthy ]; }
 has_logged() { fcvm logs "$1" 2>&1 | grep -q -- "$2"; }
 vmm_of() { vmm_under "$(field "$1" .pid)"; }
 vmm_under() { pgrep -P "$1" 'qemu|firecracker'; }
+
+# memory_kib VM COUNTER: of its VMM's mapping of the guest's memory.
+memory_kib() {
+	awk -v counter="^$2" '/^Size:/ { inside = $2 == 524288 } inside && $1 ~ counter { sum += $2 } END { print sum }' \
+		"/proc/$(vmm_of "$1")/smaps"
+}
 
 allocated_kib() { du -k "$1" | cut -f 1; }
 
@@ -52,6 +59,8 @@ become_ordinary_user() {
 	mount -t tmpfs nodes nodes
 	mknod -m 666 nodes/tun c 10 200
 	mount --bind nodes/tun /dev/net/tun
+	mknod -m 666 nodes/fuse c 10 229
+	mount --bind nodes/fuse /dev/fuse
 	if [ "$(cat "$FCVM_BASE_DIR/kvm")" = works ]; then
 		mknod -m 666 nodes/kvm c 10 232
 		mount --bind nodes/kvm /dev/kvm
@@ -83,12 +92,37 @@ start_server() {
 
 helpers=
 
+# A server ends a moment after its last clone. Listing VMs clears up after one that was killed.
+has_no_servers() {
+	fcvm ls >/dev/null
+	[ ! "$(find "$FCVM_BASE_DIR/servers" "$FCVM_BASE_DIR/tmp" -mindepth 1 2>/dev/null)" ]
+}
+
+# serve TAG [OPTION...]: sets $server. Its messages go to the file server.log.
+serve() {
+	rm -f serving && mkfifo serving
+	FCVM_LOG=info fcvm snapshot serve "$@" >serving 2>server.log &
+	helpers="$helpers $!"
+	read -r server <serving || fail "$(cat server.log)"
+}
+
+# damage FILE OFFSET: flips a byte, in a copy of the file, since other tests may have links to it.
+damage() {
+	cp --sparse=always -p "$1" damaged
+	python3 -c 'import sys
+with open("damaged", "r+b") as file:
+    file.seek(int(sys.argv[1])); byte = file.read(1)[0]; file.seek(-1, 1); file.write(bytes([byte ^ 1]))' "$2"
+	[ ! "${keeps_time-}" ] || touch -r "$1" damaged
+	mv damaged "$1"
+}
+
 # Every test also checks that nothing is left once its VMs are removed.
 end_test() {
 	# shellcheck disable=SC2086 # a list of process ids
 	[ ! "$helpers" ] || kill $helpers 2>/dev/null || :
 	fcvm ls -aq | xargs -r fcvm rm -f >/dev/null
 	[ "$1" = 0 ] || exit "$1"
+	patience=30 eventually has_no_servers
 	equal "$(find "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/tmp" -mindepth 1)" ''
 	equal "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$FCVM_BASE_DIR/*" 2>/dev/null)" ''
 }

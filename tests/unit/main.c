@@ -60,6 +60,7 @@ int main(void)
 	run_group("account", add_account_tests);
 	run_group("disk", add_disk_tests);
 	run_group("link", add_link_tests);
+	run_group("memory", add_memory_tests);
 	run_group("network", add_network_tests);
 	run_group("store", add_store_tests);
 	run_group("text", add_text_tests);

@@ -8,6 +8,7 @@
 void add_account_tests(TCase *tests);
 void add_disk_tests(TCase *tests);
 void add_link_tests(TCase *tests);
+void add_memory_tests(TCase *tests);
 void add_network_tests(TCase *tests);
 void add_store_tests(TCase *tests);
 void add_text_tests(TCase *tests);

@@ -35,3 +35,13 @@ char *fcvm_find_program(const char *name)
 		found = *directory ? fcvm_find_program_in(directory, name) : NULL;
 	return found;
 }
+
+char *fcvm_find_companion(const char *path)
+{
+	FCVM_AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	char *found = NULL;
+
+	if (!self || asprintf(&found, "%.*s/%s", (int)(strrchr(self, '/') - self), self, path) < 0)
+		return NULL;
+	return found;
+}

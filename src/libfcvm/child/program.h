@@ -5,3 +5,6 @@
 char *fcvm_find_program(const char *name);
 
 char *fcvm_find_program_in(const char *directory, const char *name);
+
+/* One that is installed with this one. `path` leads there from this one's directory. */
+char *fcvm_find_companion(const char *path);

@@ -7,7 +7,6 @@
 
 #include "core/clock.h"
 #include "core/io.h"
-#include "store/snapshot.h"
 
 #define USAGE_LIMIT_MS 10000
 #define DESTROY_LIMIT_MS 10000
@@ -189,20 +188,13 @@ static int exchange(const struct fcvm_vm *vm, uint8_t type, const struct fcvm_bu
 	return r < 0 ? r : fcvm_control_await_exit(&control, ret_exit, err);
 }
 
-int fcvm_vm_snapshot(const struct fcvm_store *store, const struct fcvm_vm *vm, const char *tag,
-		     struct fcvm_error *err)
+int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struct fcvm_error *err)
 {
-	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
+	/* The runner shares the stage's lock through this, so no sweep takes it while it writes. */
+	const struct fcvm_passed_fds passed = { { stage->fd }, 1 };
 	struct fcvm_exit ignored;
 
-	int r = fcvm_snapshot_begin(store, tag, &stage, err);
-	if (r < 0)
-		return r;
-	/* The runner shares the stage's lock through this, so no sweep takes it while it writes. */
-	const struct fcvm_passed_fds passed = { { stage.fd }, 1 };
-
-	return exchange(vm, FCVM_FRAME_SNAPSHOT, NULL, &passed, &ignored, err)
-		       ?: fcvm_snapshot_commit(&stage, tag, err);
+	return exchange(vm, FCVM_FRAME_SNAPSHOT, NULL, &passed, &ignored, err);
 }
 
 int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err)

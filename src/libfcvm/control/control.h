@@ -40,8 +40,8 @@ int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_
 
 /* Each of these is a whole exchange. */
 
-int fcvm_vm_snapshot(const struct fcvm_store *store, const struct fcvm_vm *vm, const char *tag,
-		     struct fcvm_error *err);
+/* Has the runner save its VM into an empty stage. */
+int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struct fcvm_error *err);
 
 /* What the container uses, by its guest's word. */
 struct fcvm_usage {

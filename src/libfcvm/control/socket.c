@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "core/error.h"
@@ -22,9 +23,8 @@ static struct sockaddr_un address_of(int dirfd, const char *name)
 	return address;
 }
 
-int fcvm_socket_listen(int dirfd, const char *name)
+static int listen_at(struct sockaddr_un address)
 {
-	struct sockaddr_un address = address_of(dirfd, name);
 	FCVM_AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
@@ -33,14 +33,40 @@ int fcvm_socket_listen(int dirfd, const char *name)
 	return fcvm_take_fd(&fd);
 }
 
-int fcvm_socket_connect(int dirfd, const char *name)
+static int connect_to(struct sockaddr_un address)
 {
-	struct sockaddr_un address = address_of(dirfd, name);
 	FCVM_AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return fcvm_errno();
 	return fcvm_take_fd(&fd);
+}
+
+int fcvm_socket_listen(int dirfd, const char *name)
+{
+	return listen_at(address_of(dirfd, name));
+}
+
+int fcvm_socket_connect(int dirfd, const char *name)
+{
+	return connect_to(address_of(dirfd, name));
+}
+
+int fcvm_socket_listen_at_path(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct stat status;
+
+	if (!*path || strlen(path) >= sizeof(address.sun_path))
+		return *path ? -ENAMETOOLONG : -ENOENT;
+	memcpy(address.sun_path, path, strlen(path));
+	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode)) {
+		FCVM_AUTO_CLOSE int trial = connect_to(address);
+
+		if (trial == -ECONNREFUSED)
+			unlink(path);
+	}
+	return listen_at(address);
 }
 
 int fcvm_socket_send(int fd, const struct fcvm_buffer *bytes, const struct fcvm_passed_fds *passed)

@@ -14,6 +14,9 @@ struct fcvm_passed_fds {
 int fcvm_socket_listen(int dirfd, const char *name);
 int fcvm_socket_connect(int dirfd, const char *name);
 
+/* At a path that a user chose. A socket there that nobody listens on is replaced. */
+int fcvm_socket_listen_at_path(const char *path);
+
 /* Sends all of `bytes`, and with them `passed` unless it is NULL. Raises no SIGPIPE. */
 int fcvm_socket_send(int fd, const struct fcvm_buffer *bytes, const struct fcvm_passed_fds *passed);
 

@@ -22,3 +22,6 @@
 /* These stand for the host's first name server of each family. */
 #define FCVM_RESOLVER_IPV4 "10.0.2.3"
 #define FCVM_RESOLVER_IPV6 "fd00::3"
+
+/* slirp4netns pays for each packet and hardly for each byte. */
+#define FCVM_ROOTLESS_MTU 65520

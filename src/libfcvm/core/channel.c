@@ -166,6 +166,19 @@ static int receive_credit(struct fcvm_stream *source, struct fcvm_bytes amount)
 	return source->credit > FCVM_CHANNEL_WINDOW ? -EPROTO : 0;
 }
 
+void fcvm_channel_preload(struct fcvm_channel *channel, uint8_t stream, struct fcvm_bytes data)
+{
+	struct fcvm_stream *sink = &channel->streams[stream % FCVM_STREAM_COUNT];
+
+	if (channel->observe)
+		channel->observe(channel->observer, stream, data);
+	if (sink->is_source || sink->end.fd < 0)
+		return;
+	fcvm_buffer_append(&sink->pending, data.data, data.length);
+	sink->owed -= (int64_t)data.length;
+	write_sink(sink, POLLOUT);
+}
+
 bool fcvm_is_stream_frame(const struct fcvm_frame *frame)
 {
 	return frame->type >= FCVM_FRAME_DATA && frame->type <= FCVM_FRAME_UNWANTED;

@@ -52,6 +52,9 @@ void fcvm_channel_init(struct fcvm_channel *channel, struct fcvm_link *link, uin
 		       const int fds[FCVM_STREAM_COUNT]);
 void fcvm_channel_finish(struct fcvm_channel *channel);
 
+/* Gives a sink bytes that did not come over the link, and so earn its source no credit. */
+void fcvm_channel_preload(struct fcvm_channel *channel, uint8_t stream, struct fcvm_bytes data);
+
 /* True for the frame types that fcvm_channel_receive() takes. */
 bool fcvm_is_stream_frame(const struct fcvm_frame *frame);
 int fcvm_channel_receive(struct fcvm_channel *channel, const struct fcvm_frame *frame);

@@ -82,6 +82,8 @@ enum fcvm_field_tag {
 	FCVM_FIELD_MTU = 25,
 	FCVM_FIELD_RESOLVER = 26,
 	FCVM_FIELD_HOSTS = 27,
+	FCVM_FIELD_DELIVERY = 28,
+	FCVM_FIELD_PID = 29,
 };
 
 /* Exit statuses that are not the workload's own, as in Docker. */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <linux/fs.h>
@@ -12,9 +13,7 @@
 
 #define CHUNK_SIZE (256 * FCVM_KIB)
 
-typedef int chunk_handler(int fd, const uint8_t *bytes, size_t size, uint64_t offset);
-
-static bool page_is_zero(const uint8_t *bytes, size_t size)
+bool fcvm_page_is_zero(const uint8_t *bytes, size_t size)
 {
 	return bytes[0] == 0 && memcmp(bytes, bytes + 1, MIN(size, FCVM_PAGE_SIZE) - 1) == 0;
 }
@@ -24,7 +23,7 @@ static size_t run_length(const uint8_t *bytes, size_t size, bool zero)
 {
 	size_t length = 0;
 
-	while (length < size && page_is_zero(bytes + length, size - length) == zero)
+	while (length < size && fcvm_page_is_zero(bytes + length, size - length) == zero)
 		length += FCVM_PAGE_SIZE;
 	return MIN(length, size);
 }
@@ -49,39 +48,65 @@ int fcvm_punch_hole(int fd, uint64_t offset, uint64_t size)
 	return errno == EOPNOTSUPP ? 0 : fcvm_errno();
 }
 
-static int punch_zeros_in(int fd, const uint8_t *bytes, size_t size, uint64_t offset)
+static int punch_zeros_in(void *fd, const uint8_t *bytes, size_t size, uint64_t offset)
 {
 	int r = 0;
 
 	for (size_t at = 0, length; at < size && r == 0; at += length) {
 		at += run_length(bytes + at, size - at, false);
 		length = run_length(bytes + at, size - at, true);
-		r = fcvm_punch_hole(fd, offset + at, length);
+		r = fcvm_punch_hole(*(int *)fd, offset + at, length);
 	}
 	return r;
 }
 
-/* Reads all of `from` but its holes, and has `handle` apply each chunk to `to`. */
-static int for_each_chunk(int from, chunk_handler *handle, int to)
+int fcvm_next_extent(int fd, struct fcvm_extent *extent)
+{
+	off_t start = lseek(fd, (off_t)extent->end, SEEK_DATA);
+	off_t end = start < 0 ? -1 : lseek(fd, start, SEEK_HOLE);
+
+	if (end < 0)
+		return errno == ENXIO ? 0 : fcvm_errno();
+	extent->start = (uint64_t)start - (uint64_t)start % FCVM_PAGE_SIZE;
+	extent->end = roundup((uint64_t)end, FCVM_PAGE_SIZE);
+	return 1;
+}
+
+int fcvm_for_each_chunk(int fd, fcvm_chunk_handler *handle, void *object)
 {
 	FCVM_AUTO_FREE uint8_t *chunk = malloc(CHUNK_SIZE);
-	int r = chunk ? 0 : -ENOMEM;
+	struct fcvm_extent data = { 0 };
+	struct stat status;
+	int r;
 
-	for (off_t at = 0; r == 0;) {
-		at = lseek(from, at, SEEK_DATA);
-		off_t end = at < 0 ? -1 : lseek(from, at, SEEK_HOLE);
+	if (!chunk || fstat(fd, &status) < 0)
+		return fcvm_errno();
+	while ((r = fcvm_next_extent(fd, &data)) > 0) {
+		uint64_t end = MIN(data.end, (uint64_t)status.st_size);
 
-		if (end < 0)
-			return errno == ENXIO ? 0 : fcvm_errno();
-		while (at < end && r == 0) {
-			size_t size = MIN(CHUNK_SIZE, (size_t)(end - at));
+		for (uint64_t at = data.start; at < end; at += CHUNK_SIZE) {
+			size_t size = MIN(CHUNK_SIZE, end - at);
 
-			r = fcvm_pread_all(from, chunk, size, (uint64_t)at)
-				    ?: handle(to, chunk, size, (uint64_t)at);
-			at += (off_t)size;
+			r = fcvm_pread_all(fd, chunk, size, at) ?: handle(object, chunk, size, at);
+			if (r < 0)
+				return r;
 		}
 	}
 	return r;
+}
+
+bool fcvm_memory_files_have_exact_holes(void)
+{
+	FCVM_AUTO_CLOSE int fd = memfd_create("trial", MFD_CLOEXEC);
+	struct fcvm_extent data = { 0 };
+
+	return fd >= 0 && ftruncate(fd, 8 * FCVM_MIB) == 0 && fcvm_pwrite_all(fd, "x", 1, 0) == 0 &&
+	       fcvm_next_extent(fd, &data) > 0 && data.end == FCVM_PAGE_SIZE;
+}
+
+static int write_chunk(void *fd, const uint8_t *bytes, size_t size, uint64_t offset)
+{
+	return fcvm_write_sparse(*(int *)fd, bytes, size, offset);
 }
 
 int fcvm_copy_sparse(int from, int to)
@@ -94,7 +119,7 @@ int fcvm_copy_sparse(int from, int to)
 		return fcvm_errno();
 	/* Reading ahead would fill the page cache with holes. */
 	posix_fadvise(from, 0, 0, POSIX_FADV_RANDOM);
-	return for_each_chunk(from, fcvm_write_sparse, to);
+	return fcvm_for_each_chunk(from, write_chunk, &to);
 }
 
 int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name)
@@ -107,7 +132,7 @@ int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name)
 
 int fcvm_punch_zeros(int fd)
 {
-	return for_each_chunk(fd, punch_zeros_in, fd);
+	return fcvm_for_each_chunk(fd, punch_zeros_in, &fd);
 }
 
 int64_t fcvm_allocated_size(int dirfd, const char *name)

@@ -5,6 +5,24 @@
 
 #define FCVM_PAGE_SIZE ((size_t)4096)
 
+/* Looks at one page, or at `size` bytes if that is less. */
+bool fcvm_page_is_zero(const uint8_t *bytes, size_t size);
+
+struct fcvm_extent {
+	uint64_t start, end;
+};
+
+/* Moves `extent`, zeros at first, to the next whole pages that are no hole. Returns 1, or 0 if
+ * none. */
+int fcvm_next_extent(int fd, struct fcvm_extent *extent);
+
+/* Reads all of a file but its holes, in order. */
+typedef int fcvm_chunk_handler(void *object, const uint8_t *bytes, size_t size, uint64_t offset);
+int fcvm_for_each_chunk(int fd, fcvm_chunk_handler *handle, void *object);
+
+/* False where writing one page of a memfd fills the holes around it too. */
+bool fcvm_memory_files_have_exact_holes(void);
+
 /* Writes all but the pages of zeros, for a range that is a hole. */
 int fcvm_write_sparse(int fd, const uint8_t *bytes, size_t size, uint64_t offset);
 

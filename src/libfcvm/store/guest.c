@@ -36,20 +36,42 @@ static int compose_initramfs(int guest_fd, const char *agent_path, struct fcvm_e
 	return r < 0 ? fcvm_fail_code(err, r, "make the initramfs") : fcvm_take_fd(&fd);
 }
 
-int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, int *ret_kernel_fd,
-		    int *ret_initramfs_fd, struct fcvm_error *err)
+int fcvm_guest_find(const struct fcvm_store *store, struct fcvm_error *err)
 {
-	FCVM_AUTO_JSON cJSON *record = NULL;
 	FCVM_AUTO_CLOSE int guest_fd = fcvm_open_dir(store->fd, CURRENT_GUEST);
-	FCVM_AUTO_CLOSE int kernel_fd =
-		guest_fd < 0 ? -1 : openat(guest_fd, FCVM_GUEST_KERNEL, O_RDONLY | O_CLOEXEC);
 
-	if (kernel_fd < 0)
+	if (guest_fd < 0 || faccessat(guest_fd, FCVM_GUEST_KERNEL, R_OK, 0) < 0)
 		return fcvm_fail(err, -ENOENT, "there is no guest kernel in %s; run `fcvm setup`",
 				 store->path);
+	return fcvm_take_fd(&guest_fd);
+}
+
+int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *record = NULL;
+	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
+
+	if (guest_fd < 0)
+		return guest_fd;
 	int r = fcvm_record_load(guest_fd, FCVM_GUEST_RECORD, FCVM_GUEST_FORMAT, &record, err);
 	if (r < 0)
 		return fcvm_fail(err, r, "%s; run `fcvm setup`", err->message);
+	if (needs_balloon && !fcvm_json_flag(record, "balloon"))
+		return fcvm_fail(err, -ENOENT,
+				 "the guest has no driver for a balloon; run `fcvm setup`, with a "
+				 "kernel that has virtio_balloon");
+	return 0;
+}
+
+int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, int *ret_kernel_fd,
+		    int *ret_initramfs_fd, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
+	if (guest_fd < 0)
+		return guest_fd;
+	FCVM_AUTO_CLOSE int kernel_fd = openat(guest_fd, FCVM_GUEST_KERNEL, O_RDONLY | O_CLOEXEC);
+	if (kernel_fd < 0)
+		return fcvm_fail_errno(err, "open the guest kernel");
 
 	int initramfs_fd = compose_initramfs(guest_fd, agent_path, err);
 	if (initramfs_fd < 0)

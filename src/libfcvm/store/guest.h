@@ -11,6 +11,12 @@
 #define FCVM_GUEST_RECORD "guest.json"
 #define FCVM_GUEST_FORMAT 1
 
+/* Fails if there is none to boot, or if it lacks the driver for a balloon that it is to have. */
+int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct fcvm_error *err);
+
+/* Opens the directory of the one in use. */
+int fcvm_guest_find(const struct fcvm_store *store, struct fcvm_error *err);
+
 /*
  * Opens the files to boot. The agent is added to the initramfs here and not at set-up, so an
  * upgrade of fcvm takes effect by itself.

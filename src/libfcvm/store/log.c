@@ -7,6 +7,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/io.h"
+#include "disk/sparse.h"
 #include "text/parse.h"
 
 /* Files are log.0, log.1 and so on. An entry is a frame whose type is the format's version. */
@@ -65,6 +66,15 @@ int fcvm_log_append(struct fcvm_log_writer *writer, uint8_t stream, struct fcvm_
 	else if (ftruncate(writer->fd, (off_t)writer->length) < 0)
 		fcvm_close(&writer->fd);
 	return r;
+}
+
+int fcvm_log_copy(const struct fcvm_log_writer *writer, int dirfd, size_t limit)
+{
+	if (writer->generation > 1 || writer->length > limit)
+		return -EFBIG;
+	return writer->generation == 0
+		       ? 0
+		       : fcvm_copy_sparse_at(writer->dirfd, dirfd, file_name(0).text);
 }
 
 void fcvm_log_writer_close(struct fcvm_log_writer *writer)

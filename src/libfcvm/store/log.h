@@ -40,6 +40,8 @@ struct fcvm_log_entry {
 
 /* An entry that cannot be written whole is left out. */
 int fcvm_log_append(struct fcvm_log_writer *writer, uint8_t stream, struct fcvm_bytes data);
+/* Copies all of the log so far to another directory. Fails with -EFBIG past `limit` bytes. */
+int fcvm_log_copy(const struct fcvm_log_writer *writer, int dirfd, size_t limit);
 void fcvm_log_writer_close(struct fcvm_log_writer *writer);
 
 /* Returns 1 with an entry, or 0 at the present end, from which a later call carries on. */

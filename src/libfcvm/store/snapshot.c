@@ -1,21 +1,15 @@
 #include "store/snapshot.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <string.h>
+#include <sys/file.h>
 
 #include "core/io.h"
-#include "disk/sparse.h"
+#include "memory/layers.h"
 #include "store/image.h"
+#include "store/seal.h"
 #include "text/parse.h"
-#include "vmm/vmm.h"
-
-/* The record holds their lengths, since a VMM that maps a short file dies much later. */
-static const char *const files[] = {
-	FCVM_VMM_STATE,
-	FCVM_VMM_MEMORY,
-	FCVM_VMM_SCRATCH_DISK,
-	FCVM_IMAGE_DISK,
-};
+#include "vmm/machine.h"
 
 static int open_directory(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)
 {
@@ -26,22 +20,48 @@ static int open_directory(const struct fcvm_store *store, const char *tag, struc
 	return fd < 0 ? fcvm_fail_code(err, fd, "open snapshot %s", tag) : fd;
 }
 
-static int64_t length_of(int dirfd, const char *name)
+uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot)
 {
-	struct stat status;
+	int64_t mib = fcvm_json_number(fcvm_json_get(snapshot->record, "config"), "memory_mib");
 
-	return fstatat(dirfd, name, &status, 0) < 0 ? -1 : status.st_size;
+	return mib > 0 && mib <= FCVM_MAX_MEMORY_MIB ? (uint64_t)mib * FCVM_MIB : 0;
 }
 
-static int check_files(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
-	const cJSON *lengths = fcvm_json_get(snapshot->record, "files");
-
-	for (size_t i = 0; i < FCVM_COUNT(files); i++)
-		if (length_of(snapshot->fd, files[i]) != fcvm_json_number(lengths, files[i]))
-			return fcvm_fail(err, -EBADMSG, "its file %s is missing or damaged",
-					 files[i]);
+	int r = fcvm_record_load(snapshot->fd, FCVM_SNAPSHOT_RECORD, FCVM_SNAPSHOT_FORMAT,
+				 &snapshot->record, err);
+	if (r < 0)
+		return r == -ENOENT ? -EBADMSG : r;
+	if (fcvm_json_number(snapshot->record, "format") == 1)
+		fcvm_list_add(&snapshot->layers, FCVM_FLAT_LAYER);
+	else
+		fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
+	if (!fcvm_layers_are_valid(&snapshot->layers) || fcvm_snapshot_memory_size(snapshot) == 0)
+		return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " is damaged");
 	return 0;
+}
+
+void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list *names)
+{
+	fcvm_list_add(names, FCVM_SNAPSHOT_STATE);
+	fcvm_list_extend(names, &snapshot->layers);
+	fcvm_list_add(names, FCVM_SCRATCH_DISK);
+	fcvm_list_add(names, FCVM_IMAGE_DISK);
+}
+
+int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+{
+	return fcvm_snapshot_read_record(snapshot, err)
+		       ?: fcvm_seal_check(snapshot, FCVM_CHECK_TOUCHED, err);
+}
+
+int fcvm_snapshot_blame(const char *tag, int code, struct fcvm_error *err)
+{
+	if (code == -EBADMSG)
+		return fcvm_fail(err, code, "snapshot %s: %s; remove it and take it again", tag,
+				 err->message);
+	return code < 0 ? fcvm_fail_within(err, code, "snapshot %s", tag) : 0;
 }
 
 int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
@@ -50,21 +70,24 @@ int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 	snapshot->fd = open_directory(store, tag, err);
 	if (snapshot->fd < 0)
 		return snapshot->fd;
-
-	int r = fcvm_record_load(snapshot->fd, FCVM_SNAPSHOT_RECORD, FCVM_SNAPSHOT_FORMAT,
-				 &snapshot->record, err);
-	if (r == 0)
-		r = check_files(snapshot, err);
-	if (r == -EBADMSG || r == -ENOENT)
-		return fcvm_fail(err, -EBADMSG, "snapshot %s: %s; remove it and take it again", tag,
-				 err->message);
-	return r < 0 ? fcvm_fail_within(err, r, "snapshot %s", tag) : 0;
+	return fcvm_snapshot_blame(tag, fcvm_snapshot_load(snapshot, err), err);
 }
 
 void fcvm_snapshot_close(struct fcvm_snapshot *snapshot)
 {
 	fcvm_close(&snapshot->fd);
 	cJSON_Delete(FCVM_TAKE(snapshot->record));
+	fcvm_list_free(&snapshot->layers);
+}
+
+/* Not its directory, whose lock says that it is in use. */
+int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = openat(snapshot->fd, FCVM_SNAPSHOT_STATE, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
+		return fcvm_fail_errno(err, "lock it");
+	return fcvm_take_fd(&fd);
 }
 
 static int tag_is_taken(const char *tag, struct fcvm_error *err)
@@ -84,59 +107,88 @@ int fcvm_snapshot_begin(const struct fcvm_store *store, const char *tag, struct 
 	return fcvm_check_name(tag, err) ?: fcvm_stage_begin(store, stage, err);
 }
 
-int fcvm_snapshot_commit(struct fcvm_stage *stage, const char *tag, struct fcvm_error *err)
+int fcvm_snapshot_publish(struct fcvm_stage *stage, const char *tag, struct fcvm_error *err)
 {
-	FCVM_AUTO_JSON cJSON *record = NULL;
-	FCVM_AUTO_CLOSE int memory = openat(stage->fd, FCVM_VMM_MEMORY, O_RDWR | O_CLOEXEC);
+	int r = fcvm_stage_publish(stage, FCVM_STORE_SNAPSHOTS, tag, true, err);
 
-	int r = memory < 0 ? fcvm_errno() : fcvm_punch_zeros(memory);
-	if (r < 0)
-		return fcvm_fail_code(err, r, "make the snapshot's memory sparse");
-	r = fcvm_record_load(stage->fd, FCVM_SNAPSHOT_RECORD, FCVM_SNAPSHOT_FORMAT, &record, err);
-	if (r < 0)
-		return r;
-
-	cJSON *lengths = cJSON_AddObjectToObject(record, "files");
-
-	for (size_t i = 0; i < FCVM_COUNT(files); i++)
-		fcvm_json_set_number(lengths, files[i], length_of(stage->fd, files[i]));
-	r = fcvm_record_save(stage->fd, FCVM_SNAPSHOT_RECORD, record, false, err);
-	if (r == 0)
-		r = fcvm_stage_publish(stage, FCVM_STORE_SNAPSHOTS, tag, true, err);
 	return r == -EEXIST ? tag_is_taken(tag, err) : r;
 }
 
-/* A snapshot that cannot be used is listed with the reason. */
-static cJSON *describe(const struct fcvm_store *store, const char *tag)
+static void add_sizes(const struct fcvm_snapshot *snapshot, cJSON *record)
 {
-	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
+	int64_t own = fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_STATE) +
+		      fcvm_allocated_size(snapshot->fd, FCVM_SCRATCH_DISK) +
+		      fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_FLATTENED);
+	int64_t inherited = 0;
+
+	for (size_t i = 0; i < snapshot->layers.count; i++)
+		*(i + 1 < snapshot->layers.count ? &inherited : &own) +=
+			fcvm_allocated_size(snapshot->fd, snapshot->layers.items[i]);
+	fcvm_json_set_number(record, "size_bytes", own);
+	fcvm_json_set_number(record, "total_bytes", own + inherited);
+}
+
+/* A snapshot that cannot be used is listed with the reason. */
+static cJSON *describe(const struct fcvm_store *store, const char *area, const char *tag)
+{
+	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = {
+		.fd = fcvm_store_open_object(store, area, tag),
+	};
 	struct fcvm_error err;
 
-	int r = fcvm_snapshot_open(store, tag, &snapshot, &err);
-	if (r == -ENOENT)
+	if (snapshot.fd == -ENOENT)
 		return NULL;
+	int r = snapshot.fd < 0 ? fcvm_fail_code(&err, snapshot.fd, "open it")
+				: fcvm_snapshot_read_record(&snapshot, &err);
+
+	if (r == 0)
+		r = fcvm_seal_check(&snapshot, FCVM_CHECK_LENGTHS, &err);
+	else
+		fcvm_list_free(&snapshot.layers);
 	cJSON *record = snapshot.record ? FCVM_TAKE(snapshot.record) : cJSON_CreateObject();
 
 	fcvm_json_set_text(record, "tag", tag);
-	fcvm_json_set_number(record, "size_bytes",
-			     fcvm_allocated_size(snapshot.fd, FCVM_VMM_STATE) +
-				     fcvm_allocated_size(snapshot.fd, FCVM_VMM_MEMORY) +
-				     fcvm_allocated_size(snapshot.fd, FCVM_VMM_SCRATCH_DISK));
-	fcvm_json_set_text(record, "error", r < 0 ? err.message : NULL);
+	add_sizes(&snapshot, record);
+	fcvm_json_set_text(record, "error",
+			   fcvm_snapshot_blame(tag, r, &err) < 0 ? err.message : NULL);
 	return record;
+}
+
+/* Another may have taken the parent's tag since. */
+static bool has_parent(const cJSON *records, const cJSON *child)
+{
+	const cJSON *record;
+
+	cJSON_ArrayForEach(record, records)
+		if (strcmp(fcvm_json_text(record, "created_at"),
+			   fcvm_json_text(child, "parent_created_at")) == 0 &&
+		    strcmp(fcvm_json_text(record, "tag"), fcvm_json_text(child, "parent")) == 0)
+			return true;
+	return false;
+}
+
+int fcvm_snapshot_list_area(const struct fcvm_store *store, const char *area, cJSON **ret_records,
+			    struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list tags = { 0 };
+	cJSON *record;
+
+	int r = fcvm_list_dir(store->fd, area, &tags);
+	if (r < 0 && r != -ENOENT)
+		return fcvm_fail_code(err, r, "list the %s", area);
+	*ret_records = cJSON_CreateArray();
+	for (size_t i = 0; i < tags.count; i++)
+		fcvm_json_append(*ret_records, describe(store, area, tags.items[i]));
+	cJSON_ArrayForEach(record, *ret_records)
+		fcvm_json_set_flag(record, "parent_removed",
+				   *fcvm_json_text(record, "parent") &&
+					   !has_parent(*ret_records, record));
+	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
 }
 
 int fcvm_snapshot_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err)
 {
-	FCVM_AUTO_LIST struct fcvm_list tags = { 0 };
-
-	int r = fcvm_list_dir(store->fd, FCVM_STORE_SNAPSHOTS, &tags);
-	if (r < 0)
-		return fcvm_fail_code(err, r, "list the snapshots");
-	*ret_records = cJSON_CreateArray();
-	for (size_t i = 0; i < tags.count; i++)
-		fcvm_json_append(*ret_records, describe(store, tags.items[i]));
-	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
+	return fcvm_snapshot_list_area(store, FCVM_STORE_SNAPSHOTS, ret_records, err);
 }
 
 int fcvm_snapshot_remove(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)

@@ -5,11 +5,19 @@
 #include "store/store.h"
 
 #define FCVM_SNAPSHOT_RECORD "snapshot.json"
-#define FCVM_SNAPSHOT_FORMAT 1
+#define FCVM_SNAPSHOT_FORMAT 2
+
+/* A VM's directory has the second too, and FCVM_IMAGE_DISK. */
+#define FCVM_SNAPSHOT_STATE "state"
+#define FCVM_SCRATCH_DISK "scratch.ext4"
+
+/* Made when it is needed, from a snapshot's layers. */
+#define FCVM_SNAPSHOT_FLATTENED "flattened"
 
 struct fcvm_snapshot {
 	int fd;
 	cJSON *record;
+	struct fcvm_list layers; /* of its memory, the lowest first */
 };
 
 #define FCVM_SNAPSHOT_INIT                                                                         \
@@ -17,20 +25,43 @@ struct fcvm_snapshot {
 		.fd = -1                                                                           \
 	}
 
-/* Fails with -ENOENT. */
+/*
+ * Fails with -ENOENT, or with -EBADMSG for a damaged one. Files that have been touched since they
+ * were last checked are read through.
+ */
 int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 		       struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* The same for the directory `snapshot->fd`, wherever it is. The message does not name it. */
+int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* Reads its record alone. */
+int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
 void fcvm_snapshot_close(struct fcvm_snapshot *snapshot);
 
-/* Checks that `tag` is free, and makes the stage that a runner is to fill. */
+/* Puts a snapshot's name before a failure's message and, if it is damaged, the way out after. */
+int fcvm_snapshot_blame(const char *tag, int code, struct fcvm_error *err);
+
+/* Excludes others who lock it, until the returned descriptor is closed. */
+int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* Appends the names of its files, but for the record. */
+void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list *names);
+uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot);
+
+/* Checks that `tag` is free, and makes the stage that is to be filled. */
 int fcvm_snapshot_begin(const struct fcvm_store *store, const char *tag, struct fcvm_stage *stage,
 			struct fcvm_error *err);
 
-/* Completes the filled stage and publishes it. */
-int fcvm_snapshot_commit(struct fcvm_stage *stage, const char *tag, struct fcvm_error *err);
+/* Makes a stage that is whole appear. */
+int fcvm_snapshot_publish(struct fcvm_stage *stage, const char *tag, struct fcvm_error *err);
 
 /* The records of all snapshots with their tags and sizes, newest first. */
 int fcvm_snapshot_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
+
+/* The same for another area that holds snapshots. */
+int fcvm_snapshot_list_area(const struct fcvm_store *store, const char *area, cJSON **ret_records,
+			    struct fcvm_error *err);
 
 /* Running clones keep the files that they use. */
 int fcvm_snapshot_remove(const struct fcvm_store *store, const char *tag, struct fcvm_error *err);

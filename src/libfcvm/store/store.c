@@ -106,6 +106,14 @@ int fcvm_store_open_object(const struct fcvm_store *store, const char *area, con
 					: -ENOENT;
 }
 
+bool fcvm_store_is_locked(int object_fd)
+{
+	if (flock(object_fd, LOCK_SH | LOCK_NB) < 0)
+		return true;
+	flock(object_fd, LOCK_UN);
+	return false;
+}
+
 int fcvm_store_lock(const struct fcvm_store *store, const char *area, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = fcvm_open_dir(store->fd, area);
@@ -243,6 +251,8 @@ int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *n
 	struct object_path path = object_path(area, name);
 	int r = durable ? sync_contents(stage->fd) : 0;
 
+	/* The cache's area and the servers' appear with their first objects. */
+	mkdirat(store->fd, area, 0700);
 	/* No object is an empty directory, so this never replaces one. */
 	if (r == 0 && renameat(store->fd, stage->path, store->fd, path.text) < 0)
 		r = errno == ENOTEMPTY ? -EEXIST : fcvm_errno();

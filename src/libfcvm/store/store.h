@@ -8,8 +8,10 @@
 
 #include "core/error.h"
 
+#define FCVM_STORE_CACHE "cache"
 #define FCVM_STORE_GUESTS "guests"
 #define FCVM_STORE_IMAGES "images"
+#define FCVM_STORE_SERVERS "servers"
 #define FCVM_STORE_SNAPSHOTS "snapshots"
 #define FCVM_STORE_VMS "vms"
 
@@ -43,6 +45,9 @@ int fcvm_store_open_object(const struct fcvm_store *store, const char *area, con
 /* False once the object has been removed, even if another now has its name. */
 bool fcvm_store_still_has(const struct fcvm_store *store, const char *area, const char *name,
 			  int object_fd);
+
+/* True while the maker of an object still holds it. */
+bool fcvm_store_is_locked(int object_fd);
 
 /* Excludes others who lock the area, until the returned descriptor is closed. */
 int fcvm_store_lock(const struct fcvm_store *store, const char *area, struct fcvm_error *err);

@@ -6,16 +6,9 @@
 
 #include "core/io.h"
 #include "core/protocol.h"
+#include "store/server.h"
 
 #define SHORTEST_ID 4
-
-static bool is_locked(int fd)
-{
-	if (flock(fd, LOCK_SH | LOCK_NB) < 0)
-		return true;
-	flock(fd, LOCK_UN);
-	return false;
-}
 
 static void mark_lost(cJSON *record, const char *why)
 {
@@ -32,7 +25,7 @@ static void refresh(struct fcvm_vm *vm)
 	struct fcvm_error err = { "its runner was killed, or the host went down" };
 
 	cJSON_Delete(FCVM_TAKE(vm->record));
-	vm->alive = is_locked(vm->fd);
+	vm->alive = fcvm_store_is_locked(vm->fd);
 	if (fcvm_record_load(vm->fd, FCVM_VM_RECORD, FCVM_VM_FORMAT, &vm->record, &err) < 0) {
 		/* It must still be listed, to be found and removed. */
 		vm->record = fcvm_record_new(FCVM_VM_FORMAT);
@@ -139,12 +132,14 @@ void fcvm_vm_sweep(const struct fcvm_store *store)
 	struct fcvm_error ignored;
 
 	fcvm_store_sweep(store);
+	fcvm_server_sweep(store);
 	fcvm_list_dir(store->fd, FCVM_STORE_VMS, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		FCVM_AUTO_CLOSE int fd =
 			fcvm_store_open_object(store, FCVM_STORE_VMS, names.items[i]);
 
-		if (fd >= 0 && faccessat(fd, FCVM_VM_TRANSIENT, F_OK, 0) == 0 && !is_locked(fd))
+		if (fd >= 0 && faccessat(fd, FCVM_VM_TRANSIENT, F_OK, 0) == 0 &&
+		    !fcvm_store_is_locked(fd))
 			fcvm_store_remove(store, FCVM_STORE_VMS, names.items[i], fd, &ignored);
 	}
 }

@@ -40,7 +40,7 @@ int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err);
 /* The records of all VMs, newest first. */
 int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
 
-/* Removes all that killed programs left: stages, and transient VMs that are dead. */
+/* Removes all that killed programs left: stages, servers, and transient VMs that are dead. */
 void fcvm_vm_sweep(const struct fcvm_store *store);
 
 #define FCVM_AUTO_VM FCVM_CLEANUP(fcvm_vm_close)

@@ -12,6 +12,14 @@ const char *fcvm_getenv(const char *name)
 	return value && *value ? value : NULL;
 }
 
+bool fcvm_getenv_flag(const char *name)
+{
+	const char *value = fcvm_getenv(name) ?: "0";
+
+	return strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0 &&
+	       strcasecmp(value, "no") != 0;
+}
+
 int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list one = { 0 };

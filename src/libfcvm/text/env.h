@@ -8,6 +8,9 @@
 /* One of fcvm's own settings, for which empty means unset. */
 const char *fcvm_getenv(const char *name);
 
+/* True if it is set, and not to 0, false or no. */
+bool fcvm_getenv_flag(const char *name);
+
 int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err);
 
 /* Splits at commas if every piece is NAME=value. Otherwise the commas are part of one value. */

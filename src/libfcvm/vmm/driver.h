@@ -9,26 +9,33 @@
 #define FCVM_VMM_CALL_TIMEOUT_MS 30000
 #define FCVM_VMM_SAVE_TIMEOUT_MS 1800000
 
+/* In the VM's directory: all that it had changed on its layers by its last save. */
+#define FCVM_VMM_CHANGES "changes"
+
 struct fcvm_driver {
 	const char *name;
 	const char *title;
 	const char *program;	      /* as found on PATH */
 	const char *program_variable; /* names another */
 	const char *how_to_install;
-	bool needs_kvm;
+	bool needs_kvm, takes_uffd;
+
+	enum fcvm_memory_need (*memory_need)(const struct fcvm_machine *machine);
 
 	int (*boot)(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
 		    struct fcvm_error *err);
 
-	/* Maps `base_fd` privately as the guest's memory. */
+	/* The guest's memory is `own_memory_fd`, or else `memory`, whose file is mapped privately.
+	 */
 	int (*restore)(struct fcvm_vmm *vmm, const char *program, int state_fd,
 		       struct fcvm_error *err);
 
 	int (*set_paused)(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err);
 
 	/*
-	 * Writes the state file and brings the memory file, which is a copy of `base_fd` or else
-	 * all holes, up to date. Both are named relative to the VM's directory.
+	 * Writes the state file, and into the memory file at least the pages that have changed
+	 * since the VMM started or last saved. Both are named relative to the VM's directory. If it
+	 * writes no more, and the VM has no layers, it must keep that file as `last_save_fd`.
 	 */
 	int (*save)(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
 		    struct fcvm_error *err);
@@ -36,7 +43,8 @@ struct fcvm_driver {
 
 extern const struct fcvm_driver fcvm_firecracker_driver, fcvm_qemu_driver;
 
-/* Starts `argv` with the console as its stdout. It inherits `fds` under their own numbers. */
+/* Starts `argv` with the console as its stdout. It inherits `fds` and `changes_fd` under their own
+ * numbers. */
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int *fds,
 		   size_t fd_count, struct fcvm_error *err);
 

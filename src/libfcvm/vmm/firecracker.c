@@ -1,8 +1,8 @@
 /*
  * Stock Firecracker. The link is vsock, and the agent connects out, so nobody polls for it.
  *
- * Saves are diffs, which keeps them sparse. Firecracker forgets its dirty pages at each one, so the
- * memory file just written becomes the base of the next.
+ * Saves are diffs, which keeps them sparse, and Firecracker forgets its dirty pages at each one.
+ * Tracking those would break huge pages up, so a VM that has them is saved whole.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -11,6 +11,7 @@
 #include "core/io.h"
 #include "core/protocol.h"
 #include "store/image.h"
+#include "store/server.h"
 #include "vmm/firecracker_api.h"
 
 #define STRING(number) #number
@@ -21,6 +22,16 @@
 #define LINK_SOCKET VSOCK_SOCKET PORT_SUFFIX(FCVM_LINK_VSOCK_PORT)
 
 #define call fcvm_firecracker_call
+
+static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
+{
+	return machine->has_huge_pages ? FCVM_NEEDS_UFFD : FCVM_NEEDS_ANY;
+}
+
+static const char *tracks_changes(const struct fcvm_vmm *vmm)
+{
+	return vmm->machine.has_huge_pages ? "false" : "true";
+}
 
 static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int second_fd,
 		 struct fcvm_error *err)
@@ -48,7 +59,7 @@ static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 		  "{\"drive_id\":\"image\",\"is_root_device\":false,"
 		  "\"is_read_only\":true,\"path_on_host\":\"" FCVM_IMAGE_DISK "\"}" },
 		{ "PUT /drives/scratch", "{\"drive_id\":\"scratch\",\"is_root_device\":false,"
-					 "\"path_on_host\":\"" FCVM_VMM_SCRATCH_DISK "\"}" },
+					 "\"path_on_host\":\"" FCVM_SCRATCH_DISK "\"}" },
 		{ "PUT /entropy", "{}" },
 		{ "PUT /vsock", "{\"guest_cid\":3,\"uds_path\":\"" VSOCK_SOCKET "\"}" },
 	};
@@ -56,6 +67,9 @@ static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 
 	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
 		r = call(vmm, err, devices[i][0], "%s", devices[i][1]);
+	if (r == 0 && vmm->machine.has_balloon)
+		r = call(vmm, err, "PUT /balloon",
+			 "{\"amount_mib\":0,\"deflate_on_oom\":true,\"free_page_reporting\":true}");
 	if (r < 0 || !vmm->tap)
 		return r;
 	return call(vmm, err, "PUT /network-interfaces/net",
@@ -78,8 +92,10 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 	int r = spawn(vmm, program, kernel_fd, initramfs_fd, err);
 	if (r == 0)
 		r = call(vmm, err, "PUT /machine-config",
-			 "{\"vcpu_count\":%u,\"mem_size_mib\":%u,\"track_dirty_pages\":true}",
-			 vmm->machine.vcpus, vmm->machine.memory_mib);
+			 "{\"vcpu_count\":%u,\"mem_size_mib\":%u,\"track_dirty_pages\":%s,"
+			 "\"huge_pages\":\"%s\"}",
+			 vmm->machine.vcpus, vmm->machine.memory_mib, tracks_changes(vmm),
+			 vmm->machine.has_huge_pages ? "2M" : "None");
 	if (r == 0)
 		r = call(vmm, err, "PUT /boot-source",
 			 "{\"kernel_image_path\":\"%s\",\"initrd_path\":\"%s\",\"boot_args\":\"%"
@@ -94,6 +110,8 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer overrides = { 0 };
+	bool has_handler = vmm->memory.handler_dirfd >= 0;
+	int memory_fd = has_handler ? vmm->memory.handler_dirfd : vmm->memory.file;
 
 	if (vmm->tap)
 		fcvm_buffer_printf(&overrides, "{\"iface_id\":\"net\",\"host_dev_name\":\"%s\"}",
@@ -101,15 +119,16 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 	if (!fcvm_buffer_text(&overrides))
 		return fcvm_fail_memory(err);
 
-	int r = spawn(vmm, program, state_fd, vmm->base_fd, err);
+	int r = spawn(vmm, program, state_fd, memory_fd, err);
 	if (r < 0)
 		return r;
 	return call(vmm, err, "PUT /snapshot/load",
-		    "{\"snapshot_path\":\"%s\",\"mem_backend\":{\"backend_type\":\"File\","
-		    "\"backend_path\":\"%s\"},\"network_overrides\":[%s],"
-		    "\"track_dirty_pages\":true,\"resume_vm\":true}",
-		    fcvm_fd_path(state_fd).text, fcvm_fd_path(vmm->base_fd).text,
-		    fcvm_buffer_text(&overrides));
+		    "{\"snapshot_path\":\"%s\",\"mem_backend\":{\"backend_type\":\"%s\","
+		    "\"backend_path\":\"%s%s\"},\"network_overrides\":[%s],"
+		    "\"track_dirty_pages\":%s,\"resume_vm\":true}",
+		    fcvm_fd_path(state_fd).text, has_handler ? "Uffd" : "File",
+		    fcvm_fd_path(memory_fd).text, has_handler ? "/" FCVM_SERVER_UFFD_SOCKET : "",
+		    fcvm_buffer_text(&overrides), tracks_changes(vmm));
 }
 
 /* In 1.16, vsock stays blocked after a pause with no save in it. Every pause here has one. */
@@ -126,7 +145,8 @@ static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory
 
 	int r = call(vmm, err, "PUT /snapshot/create",
 		     "{\"snapshot_type\":\"%s\",\"snapshot_path\":\"%s\",\"mem_file_path\":\"%s\"}",
-		     vmm->lost_dirty_pages ? "Full" : "Diff", state_path, memory_path);
+		     vmm->lost_dirty_pages || vmm->machine.has_huge_pages ? "Full" : "Diff",
+		     state_path, memory_path);
 
 	/*
 	 * When writing pages fails, as on a full disk, it keeps them dirty. After any other failure
@@ -135,9 +155,9 @@ static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory
 	if (r < 0 && strstr(err->message, "Cannot write memory file"))
 		return r;
 	vmm->lost_dirty_pages = r < 0 || memory_fd < 0;
-	fcvm_close(&vmm->base_fd);
-	if (!vmm->lost_dirty_pages)
-		vmm->base_fd = fcvm_take_fd(&memory_fd);
+	fcvm_close(&vmm->last_save_fd);
+	if (!vmm->lost_dirty_pages && !vmm->machine.has_huge_pages && vmm->layers.count == 0)
+		vmm->last_save_fd = fcvm_take_fd(&memory_fd);
 	return r;
 }
 
@@ -148,6 +168,8 @@ const struct fcvm_driver fcvm_firecracker_driver = {
 	.program_variable = "FCVM_FIRECRACKER_BIN",
 	.how_to_install = "`fcvm setup` downloads it",
 	.needs_kvm = true,
+	.takes_uffd = true,
+	.memory_need = memory_need,
 	.boot = boot,
 	.restore = restore,
 	.set_paused = set_paused,

@@ -94,6 +94,7 @@ int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const c
 				 driver->title, kvm_problem);
 	machine->driver = driver;
 	machine->kvm = !kvm_problem;
+	machine->cpu = machine->kvm ? fcvm_cpu_here() : (struct fcvm_cpu){ "" };
 	return 0;
 }
 
@@ -118,6 +119,11 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 				 "it was taken under %s with KVM, but %s; see `fcvm doctor`, or "
 				 "take it again",
 				 machine->driver->title, kvm_problem);
+	if (machine->kvm && !fcvm_cpu_can_run(&machine->cpu))
+		return fcvm_fail(err, -EXDEV,
+				 "it was taken on a CPU (%s) with features that this one (%s) "
+				 "lacks; take it again here",
+				 machine->cpu.text, fcvm_cpu_here().text);
 	return 0;
 }
 
@@ -139,7 +145,10 @@ void fcvm_machine_to_json(const struct fcvm_machine *machine, cJSON *config)
 	fcvm_json_set_text(config, "hypervisor_version", machine->version);
 	fcvm_json_set_text(config, "accelerator", fcvm_machine_accelerator(machine));
 	fcvm_json_set_flag(config, "emulated", !machine->kvm);
+	fcvm_json_set_text(config, "cpu", machine->cpu.text);
 	fcvm_json_set_flag(config, "nic", machine->has_nic);
+	fcvm_json_set_flag(config, "hugepages", machine->has_huge_pages);
+	fcvm_json_set_flag(config, "balloon", machine->has_balloon);
 }
 
 int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct fcvm_error *err)
@@ -154,10 +163,13 @@ int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct
 	*ret = (struct fcvm_machine){
 		.kvm = strcmp(fcvm_json_text(config, "accelerator"), "kvm") == 0,
 		.has_nic = fcvm_json_flag(config, "nic"),
+		.has_huge_pages = fcvm_json_flag(config, "hugepages"),
+		.has_balloon = fcvm_json_flag(config, "balloon"),
 		.vcpus = (unsigned)vcpus,
 		.memory_mib = (unsigned)memory_mib,
 	};
 	snprintf(ret->version, sizeof(ret->version), "%s",
 		 fcvm_json_text(config, "hypervisor_version"));
+	snprintf(ret->cpu.text, sizeof(ret->cpu.text), "%s", fcvm_json_text(config, "cpu"));
 	return find_driver(fcvm_json_text(config, "hypervisor"), &ret->driver, err);
 }

@@ -5,6 +5,7 @@
 
 #include "store/store.h"
 #include "text/json.h"
+#include "vmm/cpu.h"
 
 #define FCVM_MAX_VCPUS 32
 #define FCVM_MIN_MEMORY_MIB 128
@@ -14,9 +15,10 @@ struct fcvm_driver;
 
 struct fcvm_machine {
 	const struct fcvm_driver *driver;
-	char version[32]; /* the VMM's; empty until one has run */
-	bool kvm;	  /* else the CPU is emulated */
-	bool has_nic;
+	char version[32];    /* the VMM's; empty until one has run */
+	bool kvm;	     /* else the CPU is emulated */
+	struct fcvm_cpu cpu; /* what the guest saw when it booted, if it has KVM */
+	bool has_nic, has_huge_pages, has_balloon;
 	unsigned vcpus;
 	unsigned memory_mib;
 };
@@ -35,6 +37,11 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 /* The absolute path of the VMM called `vmm`, which the caller frees. */
 int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_path,
 		  struct fcvm_error *err);
+
+static inline uint64_t fcvm_machine_memory_size(const struct fcvm_machine *machine)
+{
+	return machine->memory_mib * FCVM_MIB;
+}
 
 const char *fcvm_machine_vmm(const struct fcvm_machine *machine);
 const char *fcvm_machine_accelerator(const struct fcvm_machine *machine);

@@ -1,5 +1,6 @@
 /* The VMM as a process: starting it, hearing from it, and its end. */
 #include <poll.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "core/clock.h"
@@ -7,6 +8,7 @@
 #include "vmm/driver.h"
 
 #define MAX_ANSWER_SIZE FCVM_MIB
+#define MAX_INHERITED_FDS 8
 
 /* Firecracker grows its descriptor table to the limit at once, which takes time if that is huge. */
 #define MAX_OPEN_FILES 1024
@@ -15,10 +17,12 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int
 		   size_t fd_count, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int console = fcvm_tail_open(&vmm->console);
+	int inherited[MAX_INHERITED_FDS] = { vmm->changes_fd };
 	const struct fcvm_child_plan plan = {
-		argv, fds, fd_count, &vmm->dirfd, &console, MAX_OPEN_FILES,
+		argv, inherited, 1 + fd_count, &vmm->dirfd, &console, MAX_OPEN_FILES,
 	};
 
+	memcpy(inherited + 1, fds, fd_count * sizeof(*fds));
 	if (console < 0)
 		return fcvm_fail_code(err, console, "make a pipe for the console");
 	return fcvm_child_start(&vmm->process, &plan, err);
@@ -44,8 +48,10 @@ int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err)
 
 int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err)
 {
-	if (fcvm_wait_fd(vmm->api_fd, POLLIN, deadline_ms) < 0 ||
-	    vmm->api_input.length > MAX_ANSWER_SIZE) {
+	struct pollfd awaited[] = { { vmm->api_fd, POLLIN }, { vmm->memory.alarm, POLLIN } };
+
+	TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), fcvm_ms_until(deadline_ms)));
+	if (!awaited[0].revents || vmm->api_input.length > MAX_ANSWER_SIZE) {
 		/* A late answer would be taken for the next call's. */
 		fcvm_vmm_kill(vmm, NULL);
 		return fcvm_fail(err, -ETIMEDOUT, "%s does not answer", vmm->machine.driver->title);

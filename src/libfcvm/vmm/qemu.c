@@ -7,7 +7,6 @@
  */
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <x86intrin.h>
 
@@ -15,14 +14,16 @@
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "store/image.h"
+#include "vmm/own_memory.h"
 #include "vmm/private_pages.h"
 #include "vmm/qmp.h"
 
 #define TSC_SAMPLE_NS (4 * FCVM_NS_PER_MS)
 
-static uint64_t memory_size(const struct fcvm_vmm *vmm)
+/* Its balloon would punch holes in a file that it has mapped, even privately. */
+static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
 {
-	return vmm->machine.memory_mib * FCVM_MIB;
+	return machine->has_huge_pages || machine->has_balloon ? FCVM_NEEDS_COPY : FCVM_NEEDS_ANY;
 }
 
 /* Takes the narrowest of several readings, as any one may be interrupted. */
@@ -69,6 +70,8 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	/* A stream of devices alone has neither a description nor a configuration section. */
 	add_option(argv, "-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off");
 	add_option(argv, "-global", "migration.send-configuration=off");
+	/* Linux 6.12 deadlocks if it is asked to announce itself while its card goes down. */
+	add_option(argv, "-global", "migration.announce-rounds=0");
 	/*
 	 * With a thread for each vCPU, QEMU 7.2 can run stale code while the kernel patches itself.
 	 */
@@ -79,7 +82,7 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	add_option(argv, "-m", "%u", machine->memory_mib);
 	add_option(argv, "-object", "memory-backend-file,id=ram,size=%uM,mem-path=%s,share=%s",
 		   machine->memory_mib, fcvm_fd_path(memory_fd).text,
-		   memory_fd == vmm->memory_fd ? "on" : "off");
+		   memory_fd == vmm->own_memory_fd ? "on" : "off");
 }
 
 /* The order is part of a snapshot's format. */
@@ -94,7 +97,7 @@ static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_lis
 	add_option(
 		argv, "-drive",
 		"id=scratch,if=none,format=raw,cache=unsafe,werror=report,file.locking=off,file=%s",
-		FCVM_VMM_SCRATCH_DISK);
+		FCVM_SCRATCH_DISK);
 	add_option(argv, "-device", "virtio-blk-device,drive=scratch");
 	add_option(argv, "-device", "virtio-rng-device");
 	add_option(argv, "-device", "virtio-serial-device,max_ports=2");
@@ -105,6 +108,8 @@ static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_lis
 			   vmm->tap);
 		add_option(argv, "-device", "virtio-net-device,netdev=net,mac=" FCVM_GUEST_MAC);
 	}
+	if (vmm->machine.has_balloon)
+		add_option(argv, "-device", "virtio-balloon-device,free-page-reporting=on");
 }
 
 /* Returns QEMU's end. */
@@ -125,7 +130,7 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_li
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	FCVM_AUTO_CLOSE int api_fd = open_socket_pair(&vmm->api_fd);
 	FCVM_AUTO_CLOSE int link_fd = open_socket_pair(&vmm->link_fd);
-	int memory_fd = vmm->memory_fd >= 0 ? vmm->memory_fd : vmm->base_fd;
+	int memory_fd = vmm->own_memory_fd >= 0 ? vmm->own_memory_fd : vmm->memory.file;
 	const int fds[] = { api_fd, link_fd, memory_fd, first, second };
 
 	if (api_fd < 0 || link_fd < 0)
@@ -145,9 +150,9 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 	FCVM_AUTO_BUFFER struct fcvm_buffer arguments = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
 
-	vmm->memory_fd = memfd_create("guest", MFD_CLOEXEC);
-	if (vmm->memory_fd < 0 || ftruncate(vmm->memory_fd, (off_t)memory_size(vmm)) < 0)
-		return fcvm_fail_errno(err, "make the guest's memory");
+	vmm->own_memory_fd = fcvm_own_memory_create(&vmm->machine, NULL, err);
+	if (vmm->own_memory_fd < 0)
+		return vmm->own_memory_fd;
 
 	fcvm_vmm_kernel_arguments("serial", &arguments);
 	/* By default it would reboot through the firmware, which a snapshot does not hold. */
@@ -198,9 +203,10 @@ static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory
 
 	FCVM_AUTO_CLOSE int out = openat(vmm->dirfd, memory_path, O_WRONLY | O_CLOEXEC);
 
-	if (out >= 0 && vmm->memory_fd < 0)
-		return fcvm_copy_private_pages(vmm->process.pid, memory_size(vmm), out, err);
-	r = out < 0 ? fcvm_errno() : fcvm_copy_sparse(vmm->memory_fd, out);
+	if (out >= 0 && vmm->own_memory_fd < 0)
+		return fcvm_copy_private_pages(vmm->process.pid,
+					       fcvm_machine_memory_size(&vmm->machine), out, err);
+	r = out < 0 ? fcvm_errno() : fcvm_copy_sparse(vmm->own_memory_fd, out);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the guest's memory") : 0;
 }
 
@@ -210,6 +216,7 @@ const struct fcvm_driver fcvm_qemu_driver = {
 	.program = "qemu-system-x86_64",
 	.program_variable = "FCVM_QEMU_BIN",
 	.how_to_install = "install the package qemu-system-x86",
+	.memory_need = memory_need,
 	.boot = boot,
 	.restore = restore,
 	.set_paused = set_paused,

@@ -1,19 +1,20 @@
 #include "vmm/vmm.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "core/io.h"
-#include "disk/sparse.h"
+#include "memory/layers.h"
 #include "store/image.h"
+#include "store/vm.h"
 #include "vmm/driver.h"
+#include "vmm/own_memory.h"
 
-/* A link to the snapshot being taken, which is how the VMM gets a short path to it. */
-#define SAVE_LINK "saving"
+#define UFFD_DEVICE "/dev/userfaultfd"
 
 void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int dirfd,
 		   const char *tap)
@@ -26,8 +27,10 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.console.fd = -1,
 		.link_fd = -1,
 		.api_fd = -1,
-		.base_fd = -1,
-		.memory_fd = -1,
+		.changes_fd = -1,
+		.memory = { -1, -1, -1 },
+		.own_memory_fd = -1,
+		.last_save_fd = -1,
 	};
 }
 
@@ -72,25 +75,80 @@ int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm
 	return 0;
 }
 
+enum fcvm_memory_need fcvm_vmm_memory_need(const struct fcvm_machine *machine)
+{
+	return machine->driver->memory_need(machine);
+}
+
+int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delivery delivery,
+			    struct fcvm_error *err)
+{
+	if (delivery == FCVM_DELIVERY_SHARED && fcvm_vmm_memory_need(machine) == FCVM_NEEDS_UFFD)
+		return fcvm_fail(err, -ENOTSUP,
+				 "its huge pages cannot be shared; serve it with --memory uffd");
+	if (delivery == FCVM_DELIVERY_SHARED)
+		return 0;
+	if (!machine->driver->takes_uffd)
+		return fcvm_fail(err, -ENOTSUP,
+				 "%s cannot have its memory through userfaultfd; serve it with "
+				 "--memory shared",
+				 machine->driver->title);
+	/* Where there is no such device, Firecracker tries the system call. */
+	if (access(UFFD_DEVICE, R_OK | W_OK) < 0 && errno != ENOENT)
+		return fcvm_fail(err, -EACCES,
+				 "this user may not open " UFFD_DEVICE
+				 "; run `sudo setfacl -m u:$USER:rw " UFFD_DEVICE "`");
+	return 0;
+}
+
 int fcvm_vmm_boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
 		  struct fcvm_error *err)
 {
-	return vmm->machine.driver->boot(vmm, program, kernel_fd, initramfs_fd, err);
+	return fcvm_huge_pages_check(&vmm->machine, err)
+		       ?: vmm->machine.driver->boot(vmm, program, kernel_fd, initramfs_fd, err);
 }
 
-int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program, int snapshot_fd,
+/* Its own snapshots are made from these, and the one that they are of may be removed. */
+static int adopt_layers(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapshot,
+			struct fcvm_error *err)
+{
+	fcvm_list_extend(&vmm->layers, &snapshot->layers);
+	vmm->changes_fd = memfd_create("changes", MFD_CLOEXEC);
+	if (vmm->layers.failed || vmm->changes_fd < 0 ||
+	    ftruncate(vmm->changes_fd, (off_t)fcvm_machine_memory_size(&vmm->machine)) < 0 ||
+	    fcvm_layers_link(&vmm->layers, vmm->layers.count, snapshot->fd, vmm->dirfd) < 0)
+		return fcvm_fail_errno(err, "link to its memory");
+	return 0;
+}
+
+static int take_memory(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapshot,
+		       struct fcvm_error *err)
+{
+	if (fcvm_vmm_memory_need(&vmm->machine) == FCVM_NEEDS_COPY) {
+		vmm->own_memory_fd = fcvm_own_memory_create(&vmm->machine, snapshot, err);
+		return MIN(vmm->own_memory_fd, 0);
+	}
+	/* Tracking changes would break huge pages up, so such a VM is always saved whole. */
+	return vmm->machine.has_huge_pages ? 0 : adopt_layers(vmm, snapshot, err);
+}
+
+int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
+		     const struct fcvm_snapshot *snapshot, struct fcvm_vmm_memory memory,
 		     struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int state_fd = openat(snapshot_fd, FCVM_VMM_STATE, O_RDONLY | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int state_fd =
+		openat(snapshot->fd, FCVM_SNAPSHOT_STATE, O_RDONLY | O_CLOEXEC);
 
-	vmm->base_fd = openat(snapshot_fd, FCVM_VMM_MEMORY, O_RDONLY | O_CLOEXEC);
-	if (state_fd < 0 || vmm->base_fd < 0)
+	if (state_fd < 0)
 		return fcvm_fail_errno(err, "open its files");
 	if (vmm->machine.has_nic && !vmm->tap)
 		return fcvm_fail(err, -ENODEV,
 				 "it has a network card and no TAP device can be made here; see "
 				 "`fcvm doctor`");
-	return vmm->machine.driver->restore(vmm, program, state_fd, err);
+	vmm->memory = memory;
+	int r = fcvm_huge_pages_check(&vmm->machine, err) ?: take_memory(vmm, snapshot, err);
+
+	return r < 0 ? r : vmm->machine.driver->restore(vmm, program, state_fd, err);
 }
 
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm)
@@ -101,56 +159,6 @@ int fcvm_vmm_take_link(const struct fcvm_vmm *vmm)
 	return fd < 0 ? fcvm_errno() : fd;
 }
 
-int fcvm_vmm_prepare_save(const struct fcvm_vmm *vmm, int snapshot_fd, struct fcvm_error *err)
-{
-	FCVM_AUTO_CLOSE int memory = fcvm_create_file(snapshot_fd, FCVM_VMM_MEMORY);
-	int r = memory < 0 ? memory : 0;
-
-	if (r == 0 && vmm->base_fd >= 0)
-		r = fcvm_copy_sparse(vmm->base_fd, memory);
-	if (r == 0 && (ftruncate(memory, (off_t)(vmm->machine.memory_mib * FCVM_MIB)) < 0 ||
-		       linkat(vmm->dirfd, FCVM_IMAGE_DISK, snapshot_fd, FCVM_IMAGE_DISK, 0) < 0))
-		r = fcvm_errno();
-	return r < 0 ? fcvm_fail_code(err, r, "write the snapshot") : 0;
-}
-
-static int link_to_snapshot(const struct fcvm_vmm *vmm, int snapshot_fd, struct fcvm_error *err)
-{
-	char target[PATH_MAX] = "";
-
-	if (readlink(fcvm_fd_path(snapshot_fd).text, target, sizeof(target) - 1) < 0 ||
-	    symlinkat(target, vmm->dirfd, SAVE_LINK) < 0)
-		return fcvm_fail_errno(err, "write the snapshot");
-	return 0;
-}
-
-static int save_paused(struct fcvm_vmm *vmm, int snapshot_fd, struct fcvm_error *err)
-{
-	int r = vmm->machine.driver->save(vmm, SAVE_LINK "/" FCVM_VMM_STATE,
-					  SAVE_LINK "/" FCVM_VMM_MEMORY, err);
-	if (r < 0)
-		return r;
-	r = fcvm_copy_sparse_at(vmm->dirfd, snapshot_fd, FCVM_VMM_SCRATCH_DISK);
-	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
-}
-
-int fcvm_vmm_save(struct fcvm_vmm *vmm, int snapshot_fd, struct fcvm_error *err)
-{
-	const struct fcvm_driver *driver = vmm->machine.driver;
-	struct fcvm_error resume_error;
-
-	int r = link_to_snapshot(vmm, snapshot_fd, err) ?: driver->set_paused(vmm, true, err);
-	if (r == 0) {
-		r = save_paused(vmm, snapshot_fd, err);
-		if (driver->set_paused(vmm, false, &resume_error) < 0) {
-			fcvm_vmm_kill(vmm, NULL);
-			r = r < 0 ? r : fcvm_fail(err, -EIO, "%s", resume_error.message);
-		}
-	}
-	unlinkat(vmm->dirfd, SAVE_LINK, 0);
-	return r;
-}
-
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
@@ -159,16 +167,21 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_child_close(&vmm->process);
 	fcvm_close(&vmm->link_fd);
 	fcvm_close(&vmm->api_fd);
-	fcvm_close(&vmm->base_fd);
-	fcvm_close(&vmm->memory_fd);
+	fcvm_close(&vmm->changes_fd);
+	fcvm_close(&vmm->own_memory_fd);
+	fcvm_close(&vmm->last_save_fd);
 	fcvm_tail_close(&vmm->console);
 	fcvm_buffer_free(&vmm->api_input);
 
 	unlinkat(vmm->dirfd, FCVM_IMAGE_DISK, 0);
-	unlinkat(vmm->dirfd, FCVM_VMM_SCRATCH_DISK, 0);
+	unlinkat(vmm->dirfd, FCVM_SCRATCH_DISK, 0);
+	unlinkat(vmm->dirfd, FCVM_VMM_CHANGES, 0);
+	for (size_t i = 0; i < vmm->layers.count; i++)
+		unlinkat(vmm->dirfd, vmm->layers.items[i], 0);
+	fcvm_list_free(&vmm->layers);
 	fcvm_list_dir(vmm->dirfd, ".", &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (fstatat(vmm->dirfd, names.items[i], &status, 0) == 0 &&
-		    S_ISSOCK(status.st_mode))
+		    S_ISSOCK(status.st_mode) && strcmp(names.items[i], FCVM_VM_CONTROL_SOCKET) != 0)
 			unlinkat(vmm->dirfd, names.items[i], 0);
 }

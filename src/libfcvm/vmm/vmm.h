@@ -7,12 +7,22 @@
 #pragma once
 
 #include "child/child.h"
+#include "store/server.h"
 #include "vmm/machine.h"
 
-/* Files of a snapshot. A VM's directory has the last too, and FCVM_IMAGE_DISK. */
-#define FCVM_VMM_STATE "state"
-#define FCVM_VMM_MEMORY "memory"
-#define FCVM_VMM_SCRATCH_DISK "scratch.ext4"
+/* How a restored machine must be given its memory. */
+enum fcvm_memory_need {
+	FCVM_NEEDS_ANY,	 /* a flat file to map, or where the VMM can use one, a fault handler */
+	FCVM_NEEDS_UFFD, /* a fault handler */
+	FCVM_NEEDS_COPY, /* nothing: it takes a copy of its own from the snapshot */
+};
+
+/* All are borrowed, and negative if unused. */
+struct fcvm_vmm_memory {
+	int file;
+	int handler_dirfd; /* has the handler's socket */
+	int alarm;	   /* readable if the memory has failed, and the VMM may hang */
+};
 
 struct fcvm_vmm {
 	struct fcvm_machine machine; /* gains the VMM's version at the start */
@@ -26,11 +36,17 @@ struct fcvm_vmm {
 	int link_fd;
 	bool link_listens;
 
+	/* If it runs on a snapshot's layers: those, linked in its directory. */
+	struct fcvm_list layers;
+	int changes_fd; /* a memory file, for the VMM to save its changes in */
+	bool has_saved_changes;
+
 	/* For the drivers. */
 	int api_fd;
 	struct fcvm_buffer api_input;
-	int base_fd;	       /* if open, a memory file that the next save need only update */
-	int memory_fd;	       /* if open, the guest's live memory */
+	struct fcvm_vmm_memory memory;
+	int own_memory_fd;     /* if open, the guest's live memory */
+	int last_save_fd;      /* if open, a flat file that the next save need only update */
 	bool lost_dirty_pages; /* the next save must write every page */
 };
 
@@ -38,26 +54,24 @@ struct fcvm_vmm {
 void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int dirfd,
 		   const char *tap);
 
+enum fcvm_memory_need fcvm_vmm_memory_need(const struct fcvm_machine *machine);
+
+/* Fails, and says why, if a server cannot give the machine its memory in that way here. */
+int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delivery delivery,
+			    struct fcvm_error *err);
+
 /* Both return with the guest running. `program` is the VMM's path. */
 int fcvm_vmm_boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
 		  struct fcvm_error *err);
-int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program, int snapshot_fd,
+int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
+		     const struct fcvm_snapshot *snapshot, struct fcvm_vmm_memory memory,
 		     struct fcvm_error *err);
 
 /* A non-blocking connection for the link, or a negative errno. */
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm);
 
-/* Does the part of a save that needs no pause. */
-int fcvm_vmm_prepare_save(const struct fcvm_vmm *vmm, int snapshot_fd, struct fcvm_error *err);
-
-/*
- * Pauses the guest, writes its state, memory and disks, and resumes it even if that fails. The
- * link's connection is of no use afterwards.
- */
-int fcvm_vmm_save(struct fcvm_vmm *vmm, int snapshot_fd, struct fcvm_error *err);
-
 /* Kills the VMM if it runs, and waits for it. Describes its end in `ret_how`, unless NULL. */
 void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
 
-/* Kills it, and removes its sockets and disks. */
+/* Kills it, and removes its sockets, disks and memory. */
 void fcvm_vmm_finish(struct fcvm_vmm *vmm);

@@ -1,0 +1,101 @@
+#include "container.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "core/io.h"
+#include "launch.h"
+
+static struct spawned first;
+static int pidfd = -1, orders = -1;
+static struct fcvm_process workload;
+
+static int stand_by(bool privileged, struct fcvm_error *err)
+{
+	struct fcvm_process piped = { .flags = FCVM_PROCESS_STDIN };
+	struct launch launch = { &piped, LAUNCH_NEW_CONTAINER, .is_privileged = privileged };
+	int ends[2];
+	char ready;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fcvm_fail_errno(err, "make a socket pair");
+	launch.orders = ends[1];
+	orders = ends[0];
+	int r = spawn_process(&launch, &first, &pidfd, err);
+
+	close(ends[1]);
+	/* If it has died instead, that is reported as the workload's end. */
+	if (r == 0 && read(orders, &ready, 1) < 0)
+		return fcvm_fail_errno(err, "prepare the container");
+	return r;
+}
+
+int container_prepare(struct fcvm_error *err)
+{
+	return stand_by(false, err);
+}
+
+static void dismiss(void)
+{
+	kill(first.pid, SIGKILL);
+	waitpid(first.pid, NULL, 0);
+	spawned_close(&first);
+	fcvm_close(&pidfd);
+	fcvm_close(&orders);
+}
+
+/* The VM ends with the workload, so its end need not wait for these to be taken apart. */
+static void keep_namespaces(void)
+{
+	static const char *const kinds[] = { "mnt", "ipc" };
+	char path[64];
+
+	for (size_t i = 0; i < FCVM_COUNT(kinds); i++) {
+		snprintf(path, sizeof(path), "/proc/%d/ns/%s", first.pid, kinds[i]);
+		open(path, O_RDONLY | O_CLOEXEC);
+	}
+}
+
+int container_start(struct fcvm_process *process, struct fcvm_bytes fields, struct spawned *ret,
+		    struct fcvm_error *err)
+{
+	int terminal_number = -1, r = 0;
+
+	if (container_workload())
+		return fcvm_fail(err, -EEXIST, "the container has started already");
+	workload = *process;
+	*process = (struct fcvm_process){ 0 };
+	if (workload.flags & FCVM_PROCESS_PRIVILEGED) {
+		dismiss();
+		r = stand_by(true, err);
+	}
+	if (r < 0)
+		return r;
+	if (!(workload.flags & FCVM_PROCESS_STDIN))
+		fcvm_close(&first.streams[STDIN_FILENO]);
+	if ((workload.flags & FCVM_PROCESS_TERMINAL) &&
+	    (terminal_number = spawn_open_terminal(&workload, &first)) < 0)
+		return fcvm_fail_errno(err, "open a terminal");
+
+	keep_namespaces();
+	r = fcvm_write_all(orders, &terminal_number, sizeof(terminal_number))
+		    ?: fcvm_write_all(orders, fields.data, fields.length);
+	if (r < 0 || shutdown(orders, SHUT_WR) < 0)
+		return fcvm_fail_errno(err, "start %s", workload.argv.items[0]);
+	fcvm_close(&orders);
+	*ret = first;
+	return 0;
+}
+
+const struct fcvm_process *container_workload(void)
+{
+	return workload.argv.count > 0 ? &workload : NULL;
+}
+
+int container_pidfd(void)
+{
+	return pidfd;
+}

@@ -1,0 +1,52 @@
+#include "exec.h"
+
+#include <string.h>
+#include <sys/pidfd.h>
+
+#include "container.h"
+
+static int inherit_text(char **text, const char *inherited)
+{
+	if (*text || !inherited)
+		return 0;
+	*text = strdup(inherited);
+	return *text ? 0 : -ENOMEM;
+}
+
+static int inherit(const struct fcvm_process *workload, struct fcvm_process *process)
+{
+	FCVM_AUTO_LIST struct fcvm_list own = process->env;
+
+	process->env = (struct fcvm_list){ 0 };
+	fcvm_list_extend(&process->env, &workload->env);
+	fcvm_env_merge(&process->env, &own);
+	if (inherit_text(&process->user, workload->user) < 0 ||
+	    inherit_text(&process->directory, workload->directory) < 0 || process->env.failed)
+		return -ENOMEM;
+	return 0;
+}
+
+int exec_start(struct fcvm_process *process, struct spawned *ret, struct fcvm_error *err)
+{
+	const struct fcvm_process *workload = container_workload();
+	struct launch launch = { process, LAUNCH_IN_VM, .is_privileged = true,
+				 .workload_pidfd = container_pidfd() };
+
+	if (process->flags & FCVM_PROCESS_IN_VM)
+		return spawn_process(&launch, ret, NULL, err);
+	if (!workload)
+		return fcvm_fail(err, -ESRCH, "the container is not running");
+	if (process->flags & FCVM_PROCESS_TOOL) {
+		launch.place = LAUNCH_TOOL;
+		launch.is_privileged = process->flags & FCVM_PROCESS_PRIVILEGED;
+		return spawn_process(&launch, ret, NULL, err);
+	}
+	if (inherit(workload, process) < 0)
+		return fcvm_fail_memory(err);
+	launch.place = LAUNCH_IN_CONTAINER;
+	launch.is_privileged = workload->flags & FCVM_PROCESS_PRIVILEGED;
+	int r = spawn_process(&launch, ret, NULL, err);
+	if (r < 0 && pidfd_send_signal(launch.workload_pidfd, 0, NULL, 0) < 0)
+		return fcvm_fail(err, -ESRCH, "the container is not running");
+	return r;
+}

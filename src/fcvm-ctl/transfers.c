@@ -1,0 +1,124 @@
+/* Checking snapshots, and moving them between stores. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/output.h"
+#include "cli/report.h"
+#include "commands.h"
+#include "core/io.h"
+#include "store/contents.h"
+#include "store/transfer.h"
+#include "text/format.h"
+
+static const char *path, *new_tag;
+
+static int open_snapshot(const char *tag, struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+{
+	const struct fcvm_store *store;
+
+	return open_store(&store, err) ?: fcvm_snapshot_open(store, tag, snapshot, err);
+}
+
+static int verify_one(const char *tag, struct fcvm_error *err)
+{
+	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
+
+	int r = open_snapshot(tag, &snapshot, err)
+			?: fcvm_snapshot_blame(tag, fcvm_snapshot_verify(&snapshot, err), err);
+	if (r < 0)
+		return r;
+	if (!fcvm_json_get(snapshot.record, "checksums"))
+		cli_report("snapshot %s is older than checksums, so only its lengths were checked",
+			   tag);
+	cli_print_line(tag);
+	return 0;
+}
+
+static bool names_a_file(void)
+{
+	return path && strcmp(path, "-") != 0;
+}
+
+/* An earlier export of that name stays until this one is whole. */
+static int export_to_file(struct fcvm_snapshot *snapshot, const char *tag, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer name = { 0 };
+	struct stat status;
+	bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+
+	fcvm_buffer_printf(&name, is_special ? "%s" : "%s.XXXXXX", path);
+	char *draft = fcvm_buffer_text(&name);
+
+	if (!draft)
+		return fcvm_fail_memory(err);
+	FCVM_AUTO_CLOSE int fd =
+		is_special ? open(path, O_WRONLY | O_CLOEXEC) : mkostemp(draft, O_CLOEXEC);
+
+	if (fd < 0)
+		return fcvm_fail_errno(err, "write %s", path);
+	int r = fcvm_snapshot_export(snapshot, tag, fd, err);
+
+	if (r == 0 && !is_special && (fsync(fd) < 0 || rename(draft, path) < 0))
+		r = fcvm_fail_errno(err, "write %s", path);
+	if (r < 0 && !is_special)
+		unlink(draft);
+	return r;
+}
+
+static int export(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
+
+	if (!names_a_file() && isatty(STDOUT_FILENO))
+		return fcvm_fail(err, -EINVAL,
+				 "a snapshot is not for a terminal; use -o, or a pipe");
+	int r = open_snapshot(operands[0], &snapshot, err);
+	if (r < 0)
+		return r;
+	return names_a_file() ? export_to_file(&snapshot, operands[0], err)
+			      : fcvm_snapshot_export(&snapshot, operands[0], STDOUT_FILENO, err);
+}
+
+static int import(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd =
+		names_a_file() ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	FCVM_AUTO_FREE char *tag = NULL;
+	const struct fcvm_store *store;
+
+	(void)operands;
+	if (fd < 0)
+		return fcvm_fail_errno(err, "open %s", path ?: "standard input");
+	if (isatty(fd))
+		return fcvm_fail(err, -EINVAL, "a snapshot cannot be typed; use -i, or a pipe");
+	int r = open_store(&store, err) ?: fcvm_snapshot_import(store, fd, new_tag, &tag, err);
+	if (r == 0)
+		cli_print_line(tag);
+	return r;
+}
+
+static const struct cli_option export_options[] = {
+	{ "output", "FILE", "write this file, not standard output", cli_text, &path },
+	{ 0 },
+};
+
+static const struct cli_option import_options[] = {
+	{ "input", "FILE", "read this file, not standard input", cli_text, &path },
+	{ "tag", "TAG", "give it this name, not the one that it had", cli_name, &new_tag },
+	{ 0 },
+};
+
+const struct cli_command snapshot_verify_command = {
+	"snapshot-verify",
+	"TAG...",
+	"Read snapshots through, and check them.",
+	.each = verify_one,
+};
+const struct cli_command snapshot_export_command = {
+	"snapshot-export", "TAG", "Write a snapshot as one stream.", export_options, 1, 1, export,
+};
+const struct cli_command snapshot_import_command = {
+	"snapshot-import", "", "Add a snapshot from such a stream.", import_options, 0, 0, import,
+};

@@ -1,0 +1,157 @@
+#include "cache.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+
+#include "cli/report.h"
+#include "options.h"
+#include "plan.h"
+#include "store/key.h"
+#include "vmm/vmm.h"
+
+/* A workload may have taken any of these in while it started. */
+static void describe_settings(const struct plan *plan, struct fcvm_buffer *out)
+{
+	static const char *const members[] = { "health_check", "dns", "dns_search", "dns_options",
+					       "extra_hosts" };
+	const cJSON *network = fcvm_json_get(plan->config, "network");
+	const cJSON *limits[] = { fcvm_json_get(network, "host_access"),
+				  fcvm_json_get(network, "allow_egress") };
+
+	fcvm_put_text(out, FCVM_FIELD_HOSTNAME, options.hostname);
+	for (size_t i = 0; i < FCVM_COUNT(members) + FCVM_COUNT(limits); i++) {
+		FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(
+			i < FCVM_COUNT(members) ? fcvm_json_get(plan->config, members[i])
+						: limits[i - FCVM_COUNT(members)]);
+
+		fcvm_put_text(out, 0, text);
+		out->failed = out->failed || !text;
+	}
+}
+
+static int make_keys(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
+{
+	const struct fcvm_shape shape = {
+		&plan->machine,
+		plan->vmm_program,
+		plan->agent_path,
+		plan->image.id,
+		fcvm_json_number(plan->config, "rootfs_bytes"),
+	};
+	FCVM_AUTO_BUFFER struct fcvm_buffer settings = { 0 };
+
+	int r = fcvm_key_prestart(store, &shape, &plan->cache.prestart, err);
+	/* What a workload has read from its input is in no key. */
+	if (r < 0 || !options.health_url || (plan->process.flags & FCVM_PROCESS_STDIN))
+		return r;
+	describe_settings(plan, &settings);
+	if (settings.failed)
+		return fcvm_fail_memory(err);
+	return fcvm_key_startup(&plan->cache.prestart, &plan->process, fcvm_bytes_of(&settings),
+				&plan->cache.startup, err);
+}
+
+/* The cache must not be what fills a small disk. */
+static bool has_room(const struct fcvm_store *store, const struct plan *plan)
+{
+	struct statvfs disk;
+
+	return fstatvfs(store->fd, &disk) == 0 &&
+	       disk.f_bavail * disk.f_frsize >=
+		       MIN(fcvm_machine_memory_size(&plan->machine), FCVM_GIB);
+}
+
+static const struct fcvm_cache_key *key_of(const struct plan *plan, enum origin origin)
+{
+	return origin == ORIGIN_STARTUP ? &plan->cache.startup : &plan->cache.prestart;
+}
+
+/* Takes `best` or, if that is missing, the first worse one that is not. */
+static void look_up(const struct fcvm_store *store, struct plan *plan, enum origin best)
+{
+	struct cache_plan *cache = &plan->cache;
+
+	for (plan->origin = best; plan->origin > ORIGIN_BOOT; plan->origin--)
+		if (fcvm_cache_open(store, key_of(plan, plan->origin), &plan->snapshot) == 0)
+			break;
+	/* The driver refuses an entry that another release of the VMM took. */
+	snprintf(plan->machine.version, sizeof(plan->machine.version), "%s",
+		 fcvm_json_text(fcvm_json_get(plan->snapshot.record, "config"),
+				"hypervisor_version"));
+	bool may_grow = cache->is_used && plan->origin < ORIGIN_STARTUP && has_room(store, plan);
+
+	cache->takes_prestart = may_grow && plan->origin == ORIGIN_BOOT;
+	cache->takes_startup =
+		may_grow && plan->origin == ORIGIN_PRESTART && cache->startup.digits[0];
+	if (!cache->takes_prestart)
+		fcvm_cache_release(&cache->claim);
+}
+
+static void interrupt(int number)
+{
+	(void)number;
+}
+
+/* Nothing has been made yet, so any other signal may simply end this process. */
+static int await_claim(const struct fcvm_store *store, const struct plan *plan)
+{
+	struct sigaction before;
+
+	cli_log("waiting for another run, which is booting the same VM");
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, &before);
+	alarm((unsigned)MIN(options.boot_timeout_ms / 1000 + 1, INT32_MAX));
+	int claim = fcvm_cache_claim(store, &plan->cache.prestart, true);
+
+	alarm(0);
+	sigaction(SIGALRM, &before, NULL);
+	return claim;
+}
+
+static bool can_restore(const struct fcvm_machine *machine)
+{
+	struct fcvm_error ignored;
+
+	return fcvm_vmm_memory_need(machine) != FCVM_NEEDS_UFFD ||
+	       fcvm_vmm_check_delivery(machine, FCVM_DELIVERY_UFFD, &ignored) == 0;
+}
+
+int cache_choose(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
+{
+	struct cache_plan *cache = &plan->cache;
+
+	int r = fcvm_cache_limit(&cache->limit, err) ?: make_keys(store, plan, err);
+
+	cache->is_used = !options.no_snapshot && cache->limit > 0 && can_restore(&plan->machine);
+	if (r < 0 || !cache->is_used)
+		return r;
+	look_up(store, plan, ORIGIN_STARTUP);
+	if (!cache->takes_prestart)
+		return 0;
+	cache->claim = fcvm_cache_claim(store, &cache->prestart, false);
+	if (cache->claim == -EAGAIN)
+		cache->claim = await_claim(store, plan);
+	/* The last holder of the claim may have finished since the first look. */
+	look_up(store, plan, ORIGIN_STARTUP);
+	return 0;
+}
+
+bool cache_take_up(const struct fcvm_store *store, struct plan *plan)
+{
+	look_up(store, plan, ORIGIN_PRESTART);
+	plan->has_booted = true;
+	plan->cache.takes_prestart = false;
+	fcvm_cache_release(&plan->cache.claim);
+	return plan->origin == ORIGIN_PRESTART;
+}
+
+bool cache_fall_back(const struct fcvm_store *store, struct plan *plan)
+{
+	if (plan->origin != ORIGIN_PRESTART && plan->origin != ORIGIN_STARTUP)
+		return false;
+	fcvm_cache_discard(store, key_of(plan, plan->origin), &plan->snapshot);
+	/* If a new entry does not work, the next would not either. */
+	plan->cache.is_used = !plan->has_booted;
+	look_up(store, plan, plan->origin - 1);
+	return true;
+}

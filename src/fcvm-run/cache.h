@@ -1,0 +1,25 @@
+/* Choosing a cached snapshot to start from. */
+#pragma once
+
+#include "store/cache.h"
+
+struct plan;
+
+struct cache_plan {
+	bool is_used;
+	int64_t limit;
+	struct fcvm_cache_key prestart, startup; /* the second is empty if it cannot have one */
+
+	/* Whether this VM is still to be saved as each. */
+	bool takes_prestart, takes_startup;
+	int claim;
+};
+
+/* Sets the plan's origin. It may wait for another runner, who is booting the same VM. */
+int cache_choose(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err);
+
+/* Makes the pre-start entry that was just taken the origin. False if it is not there. */
+bool cache_take_up(const struct fcvm_store *store, struct plan *plan);
+
+/* Discards the origin, which did not work, for the next best. False if it is no entry. */
+bool cache_fall_back(const struct fcvm_store *store, struct plan *plan);

@@ -1,0 +1,167 @@
+/* Bringing a VMM up from the plan's origin: its disks, its memory, and another try if need be. */
+#include <fcntl.h>
+
+#include "child/program.h"
+#include "cli/report.h"
+#include "core/io.h"
+#include "disk/ext4.h"
+#include "memory/layers.h"
+#include "options.h"
+#include "runner.h"
+#include "store/contents.h"
+#include "store/guest.h"
+
+static int make_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
+{
+	int source_fd = plan->origin == ORIGIN_BOOT ? plan->image.fd : plan->snapshot.fd;
+
+	if (linkat(source_fd, FCVM_IMAGE_DISK, dirfd, FCVM_IMAGE_DISK, 0) < 0)
+		return fcvm_fail_errno(err, "link to the image's disk");
+	if (plan->origin != ORIGIN_BOOT) {
+		int r = fcvm_copy_sparse_at(source_fd, dirfd, FCVM_SCRATCH_DISK);
+
+		return r < 0 ? fcvm_fail_code(err, r, "copy its disk") : 0;
+	}
+
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_SCRATCH_DISK);
+
+	if (fd < 0)
+		return fcvm_fail_code(err, fd, "make the VM's disk");
+	return fcvm_ext4_format(fd, (uint64_t)fcvm_json_number(plan->config, "rootfs_bytes"), err);
+}
+
+static int boot(struct runner *runner, struct fcvm_error *err)
+{
+	const struct plan *plan = runner->plan;
+	FCVM_AUTO_CLOSE int kernel_fd = -1;
+	FCVM_AUTO_CLOSE int initramfs_fd = -1;
+
+	return fcvm_guest_open(runner->store, plan->agent_path, &kernel_fd, &initramfs_fd, err)
+		       ?: fcvm_vmm_boot(&runner->vmm, plan->vmm_program, kernel_fd, initramfs_fd,
+					err);
+}
+
+static int find_server(struct runner *runner, enum fcvm_delivery delivery, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
+
+	if (!program)
+		return fcvm_fail_errno(err, "find fcvm-uffd");
+	return fcvm_vmm_check_delivery(&runner->plan->machine, delivery, err)
+		       ?: fcvm_supply_obtain(runner->store, &runner->plan->snapshot, delivery,
+					     program, &runner->supply, err);
+}
+
+/* Opens a file to map, or connects to a server, or neither if the VMM takes a copy. */
+static int find_memory(struct runner *runner, int *ret_file, struct fcvm_error *err)
+{
+	const struct plan *plan = runner->plan;
+	enum fcvm_memory_need need = fcvm_vmm_memory_need(&plan->machine);
+
+	if (need == FCVM_NEEDS_COPY)
+		return 0;
+	if (options.server_pid)
+		return fcvm_supply_connect(plan->snapshot.fd, &runner->supply, err)
+			       ?: fcvm_vmm_check_delivery(&plan->machine, runner->supply.delivery,
+							  err);
+	if (need == FCVM_NEEDS_UFFD)
+		return find_server(runner, FCVM_DELIVERY_UFFD, err);
+	if (fcvm_layers_are_flat(&plan->snapshot.layers)) {
+		*ret_file = openat(plan->snapshot.fd, FCVM_FLAT_LAYER, O_RDONLY | O_CLOEXEC);
+		return *ret_file < 0 ? fcvm_fail_errno(err, "open its memory") : 0;
+	}
+	*ret_file = fcvm_snapshot_open_flattened(&plan->snapshot, false, err);
+	if (*ret_file >= 0 || find_server(runner, FCVM_DELIVERY_SHARED, err) == 0)
+		return 0;
+	cli_log("writing the memory out, for want of a server: %s", err->message);
+	fcvm_supply_close(&runner->supply);
+	*ret_file = fcvm_snapshot_open_flattened(&plan->snapshot, true, err);
+	return MIN(*ret_file, 0);
+}
+
+static int restore(struct runner *runner, struct fcvm_error *err)
+{
+	const struct fcvm_supply *supply = &runner->supply;
+	FCVM_AUTO_CLOSE int file = -1;
+
+	int r = find_memory(runner, &file, err);
+	if (r < 0)
+		return r;
+	struct fcvm_vmm_memory memory = { file, -1, supply->fd };
+
+	if (supply->fd >= 0)
+		*(supply->delivery == FCVM_DELIVERY_UFFD ? &memory.handler_dirfd : &memory.file) =
+			supply->handle;
+	r = fcvm_vmm_restore(&runner->vmm, runner->plan->vmm_program, &runner->plan->snapshot,
+			     memory, err);
+	if (r < 0)
+		fcvm_supply_has_failed(supply, err);
+	return r;
+}
+
+static void describe_start(const struct runner *runner)
+{
+	static const char *const origins[] = { "boot", "prestart", "startup", "snapshot" };
+	const struct plan *plan = runner->plan;
+	const struct fcvm_supply *supply = &runner->supply;
+	const char *unserved = runner->vmm.layers.count > 0 ? "file" : "own";
+	cJSON *config = home_config(&runner->home);
+
+	fcvm_machine_to_json(&runner->vmm.machine, config);
+	fcvm_json_set_text(config, "started_from",
+			   origins[plan->has_booted ? ORIGIN_BOOT : plan->origin]);
+	fcvm_json_set_text(config, "memory_source",
+			   supply->fd >= 0 ? fcvm_delivery_name(supply->delivery) : unserved);
+	fcvm_json_set(config, "memory_server_pid",
+		      supply->fd >= 0 ? cJSON_CreateNumber(supply->pid) : cJSON_CreateNull());
+}
+
+static int start_once(struct runner *runner, struct fcvm_error *err)
+{
+	const struct plan *plan = runner->plan;
+	struct fcvm_vmm *vmm = &runner->vmm;
+
+	start_undo(runner);
+	runner_enter(runner, PHASE_STARTING, options.boot_timeout_ms);
+	fcvm_vmm_init(vmm, &plan->machine, runner->home.dir.fd, plan->tap);
+	cli_log("starting %s with %s", plan->vmm_program, fcvm_machine_accelerator(&plan->machine));
+	int r = guest_link_init(runner, err) ?: make_disks(plan, runner->home.dir.fd, err);
+	if (r == 0)
+		r = plan->origin == ORIGIN_BOOT ? boot(runner, err) : restore(runner, err);
+	if (r < 0)
+		return r;
+	if (!vmm->link_listens)
+		guest_connect(runner, 0);
+	describe_start(runner);
+	cli_log("%s %s is up", fcvm_machine_vmm(&vmm->machine), vmm->machine.version);
+	return 0;
+}
+
+bool start_can_fall_back(struct runner *runner, const struct fcvm_error *why)
+{
+	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan))
+		return false;
+	cli_log("dropped a cached snapshot: %s", why->message);
+	return true;
+}
+
+int start_vmm(struct runner *runner, struct fcvm_error *err)
+{
+	int r;
+
+	do
+		r = start_once(runner, err);
+	while (r < 0 && start_can_fall_back(runner, err));
+	return r < 0 && runner->plan->tag
+		       ? fcvm_fail_within(err, r, "snapshot %s", runner->plan->tag)
+		       : r;
+}
+
+void start_undo(struct runner *runner)
+{
+	fcvm_link_finish(&runner->link);
+	fcvm_vmm_finish(&runner->vmm);
+	fcvm_supply_close(&runner->supply);
+	runner->vmm_exited = runner->supply_failed = false;
+	runner->priming = PRIMING_NONE;
+}

@@ -1,0 +1,14 @@
+executable(
+  'fcvm-uffd',
+  files(
+    'faults.c',
+    'filler.c',
+    'handshake.c',
+    'main.c',
+    'server.c',
+    'shared.c',
+    'working_set.c',
+  ),
+  dependencies: [cli, dependency('fuse3', include_type: 'system')],
+  install: true,
+)

@@ -1,0 +1,26 @@
+/* The main thread: who uses the server, and when it ends. */
+#pragma once
+
+#include "source.h"
+#include "store/server.h"
+
+struct user;
+
+struct server {
+	struct source source;
+	enum fcvm_delivery delivery;
+	int handle; /* what a runner is given */
+	int signals;
+
+	/* Any may be negative. The last is for Firecrackers that are not fcvm's. */
+	int runner_listener, vmm_listener, public_listener;
+
+	struct user *users;
+	bool ends_when_unused;
+};
+
+/* Takes `fd`, a connection from a runner. */
+void server_add_runner(struct server *server, int fd);
+
+/* Returns when it is told to and has no users, or with a failure that they have been told of. */
+int server_run(struct server *server, struct fcvm_error *err);

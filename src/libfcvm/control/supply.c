@@ -1,0 +1,181 @@
+#include "control/supply.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "control/control.h"
+#include "core/clock.h"
+#include "core/io.h"
+
+#define ANSWER_LIMIT_MS 60000
+
+int fcvm_supply_welcome(int fd, enum fcvm_delivery delivery, int handle)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, FCVM_FIELD_DELIVERY, delivery);
+	fcvm_put_number(&fields, FCVM_FIELD_PID, (uint64_t)getpid());
+	return fcvm_control_send(fd, FCVM_FRAME_DONE, &fields,
+				 &(struct fcvm_passed_fds){ { handle }, 1 });
+}
+
+void fcvm_supply_refuse(int fd, const char *why)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_text(&fields, FCVM_FIELD_MESSAGE, why);
+	fcvm_control_send(fd, FCVM_FRAME_FAILED, &fields, NULL);
+}
+
+/* A message is short enough to arrive whole. Fails unless it is a welcome. */
+static int hear(int fd, struct fcvm_buffer *input, struct fcvm_frame *frame,
+		struct fcvm_passed_fds *passed, struct fcvm_error *err)
+{
+	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + ANSWER_LIMIT_MS) < 0)
+		return fcvm_fail(err, -ETIMEDOUT, "its memory server does not answer");
+	if (fcvm_socket_receive(fd, input, passed) <= 0 ||
+	    fcvm_frame_parse(fcvm_bytes_of(input), frame) <= 0)
+		return fcvm_fail(err, -EPIPE, "its memory server has ended");
+	if (frame->type == FCVM_FRAME_DONE)
+		return 0;
+	fcvm_get_text(frame->payload, FCVM_FIELD_MESSAGE, err->message, sizeof(err->message));
+	return fcvm_fail_within(err, -EIO, "its memory server");
+}
+
+/* The server passes a mere path, as it would wait for itself to close a file of its own. */
+static int open_handle(struct fcvm_supply *supply, int path_fd, struct fcvm_error *err)
+{
+	struct stat status;
+
+	/* Until it is asked, the kernel does not know the file's size. */
+	supply->handle = open(fcvm_fd_path(path_fd).text, O_RDONLY | O_CLOEXEC);
+	if (supply->handle < 0 || fstat(supply->handle, &status) < 0)
+		return fcvm_fail_errno(err, "open the memory that its server offers");
+	return 0;
+}
+
+static int accept_welcome(struct fcvm_supply *supply, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { { -1 } };
+	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
+	struct fcvm_frame frame = { 0 };
+
+	int r = hear(supply->fd, &input, &frame, &passed, err)
+			?: open_handle(supply, passed.fds[0], err);
+
+	supply->delivery = fcvm_get_number(frame.payload, FCVM_FIELD_DELIVERY, 0)
+				   ? FCVM_DELIVERY_UFFD
+				   : FCVM_DELIVERY_SHARED;
+	supply->pid = (pid_t)fcvm_get_number(frame.payload, FCVM_FIELD_PID, 0);
+	if (r < 0)
+		fcvm_supply_close(supply);
+	return r;
+}
+
+int fcvm_supply_connect(int dirfd, struct fcvm_supply *supply, struct fcvm_error *err)
+{
+	supply->fd = fcvm_socket_connect(dirfd, FCVM_SERVER_SOCKET);
+	if (supply->fd == -ECONNREFUSED || supply->fd == -ENOENT)
+		return fcvm_fail(err, -EPIPE,
+				 "its memory server is stopping, and takes no more clones");
+	return supply->fd < 0 ? fcvm_fail_code(err, supply->fd, "reach its memory server")
+			      : accept_welcome(supply, err);
+}
+
+/* It may outlive us, for the sake of other clones, so it is nobody's child. */
+static _Noreturn void become_server(char *const *argv, int snapshot_fd, int client_fd)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	sigset_t none;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (setsid() >= 0 && fcntl(snapshot_fd, F_SETFD, 0) == 0 &&
+	    fcntl(client_fd, F_SETFD, 0) == 0 && vfork() == 0) /* NOLINT: it only executes */
+		execv(argv[0], argv);
+	_exit(EXIT_FAILURE);
+}
+
+static int start_server(const struct fcvm_snapshot *snapshot, enum fcvm_delivery delivery,
+			const char *program, struct fcvm_supply *supply, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+	FCVM_AUTO_CLOSE int snapshot_fd = fcvm_open_dir(snapshot->fd, ".");
+	int ends[2];
+
+	if (snapshot_fd < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fcvm_fail_errno(err, "start its memory server");
+	FCVM_AUTO_CLOSE int theirs = ends[1];
+
+	supply->fd = ends[0];
+	fcvm_list_add(&argv, program);
+	fcvm_list_printf(&argv, "--memory=%s", fcvm_delivery_name(delivery));
+	fcvm_list_printf(&argv, "--snapshot-fd=%d", snapshot_fd);
+	fcvm_list_printf(&argv, "--client-fd=%d", theirs);
+	pid_t pid = argv.failed ? -1 : fork();
+
+	if (pid == 0)
+		become_server(argv.items, snapshot_fd, theirs);
+	if (pid < 0)
+		return fcvm_fail_errno(err, "start its memory server");
+	fcvm_close(&theirs);
+	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	return accept_welcome(supply, err);
+}
+
+/* One that is stopping, having lost its last user, is passed over. */
+static bool join_any(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
+		     enum fcvm_delivery delivery, struct fcvm_supply *supply)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_list_dir(store->fd, FCVM_STORE_SERVERS, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		FCVM_AUTO_CLOSE int fd =
+			fcvm_store_open_object(store, FCVM_STORE_SERVERS, names.items[i]);
+
+		if (fcvm_server_offers(fd, snapshot, delivery) &&
+		    fcvm_supply_connect(fd, supply, &ignored) == 0)
+			return true;
+	}
+	return false;
+}
+
+int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
+		       enum fcvm_delivery delivery, const char *program, struct fcvm_supply *supply,
+		       struct fcvm_error *err)
+{
+	if (join_any(store, snapshot, delivery, supply))
+		return 0;
+	/* Clones that start at once must all get the same one, or they would share nothing. */
+	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, err);
+
+	if (lock < 0)
+		return lock;
+	return join_any(store, snapshot, delivery, supply)
+		       ? 0
+		       : start_server(snapshot, delivery, program, supply, err);
+}
+
+bool fcvm_supply_has_failed(const struct fcvm_supply *supply, struct fcvm_error *ret_why)
+{
+	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
+	struct fcvm_frame frame;
+
+	return supply->fd >= 0 && fcvm_wait_fd(supply->fd, POLLIN, 0) == 0 &&
+	       hear(supply->fd, &input, &frame, &passed, ret_why) < 0;
+}
+
+void fcvm_supply_close(struct fcvm_supply *supply)
+{
+	fcvm_close(&supply->handle);
+	fcvm_close(&supply->fd);
+}

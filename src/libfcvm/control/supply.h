@@ -1,0 +1,32 @@
+/* A VM's connection to the server that supplies its memory. The server counts it as a user. */
+#pragma once
+
+#include "store/server.h"
+
+struct fcvm_supply {
+	int fd;	    /* readable once the server has failed or gone */
+	int handle; /* the file to map, or for userfaultfd the directory with the socket */
+	enum fcvm_delivery delivery;
+	pid_t pid;
+};
+
+#define FCVM_SUPPLY_INIT                                                                           \
+	{                                                                                          \
+		.fd = -1, .handle = -1                                                             \
+	}
+
+/* Connects to the server with that directory. */
+int fcvm_supply_connect(int dirfd, struct fcvm_supply *supply, struct fcvm_error *err);
+
+/* Connects to a server of `snapshot`. If there is none, starts `program`, to last while used. */
+int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
+		       enum fcvm_delivery delivery, const char *program, struct fcvm_supply *supply,
+		       struct fcvm_error *err);
+
+/* If the server has failed or gone, says so and returns true. */
+bool fcvm_supply_has_failed(const struct fcvm_supply *supply, struct fcvm_error *ret_why);
+void fcvm_supply_close(struct fcvm_supply *supply);
+
+/* The server's side of a connection. Each says all that it ever will. */
+int fcvm_supply_welcome(int fd, enum fcvm_delivery delivery, int handle);
+void fcvm_supply_refuse(int fd, const char *why);

@@ -1,0 +1,93 @@
+/*
+ * A guest's memory as a stack of layers, and the table that says where each page comes from. A
+ * layer is laid over the table once, so finding a page never walks the stack.
+ *
+ * Once the layers are added, any number of threads may read.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "core/error.h"
+#include "disk/batch.h"
+#include "disk/sparse.h"
+
+#define FCVM_MAX_LAYERS 10
+#define FCVM_CHUNK_LOCKS 64
+
+enum fcvm_source_kind {
+	FCVM_SOURCE_ABSENT, /* no layer has it, and it reads as zeros */
+	FCVM_SOURCE_ZERO,
+	FCVM_SOURCE_FILE,  /* `position` is a page of the layer's file */
+	FCVM_SOURCE_CHUNK, /* `position` is one of the layer's compressed chunks */
+};
+
+struct fcvm_source {
+	uint64_t kind : 3, layer : 8, position : 53;
+};
+
+static inline struct fcvm_source fcvm_source(enum fcvm_source_kind kind, int layer,
+					     uint64_t position)
+{
+	return (struct fcvm_source){ kind & 7U, (uint8_t)layer, position & ((1ULL << 53) - 1) };
+}
+
+struct fcvm_chunk {
+	uint64_t offset;
+	uint32_t length;
+	uint32_t stored; /* a bit for each page of its window that it has */
+	uint32_t held;	 /* those of them that are in `expanded` now */
+	bool was_expanded;
+};
+
+struct fcvm_layer {
+	int fd;
+	struct fcvm_chunk *chunks;
+	size_t chunk_count;
+	uint8_t *expanded; /* address space for all of the chunks, if they are compressed */
+};
+
+/* All zeros is fit to close. */
+struct fcvm_memory {
+	uint64_t page_count;
+	struct fcvm_source *sources;
+	struct fcvm_layer layers[FCVM_MAX_LAYERS];
+	size_t layer_count;
+
+	/* Else an expanded page is kept only until it is read, for readers who keep it themselves.
+	 */
+	bool keeps_pages;
+	pthread_mutex_t locks[FCVM_CHUNK_LOCKS];
+	_Atomic uint64_t chunks_expanded;
+};
+
+int fcvm_memory_init(struct fcvm_memory *memory, uint64_t size, struct fcvm_error *err);
+void fcvm_memory_close(struct fcvm_memory *memory);
+
+/* Opens a layer, which has no pages yet. Returns its number. */
+int fcvm_memory_open_layer(struct fcvm_memory *memory, int dirfd, const char *path,
+			   struct fcvm_error *err);
+
+/* Adds a file that has each page at its own offset. What lies under its holes shows through. */
+int fcvm_memory_add_flat(struct fcvm_memory *memory, int dirfd, const char *path,
+			 struct fcvm_error *err);
+
+static inline bool fcvm_memory_has_data(const struct fcvm_memory *memory, uint64_t page)
+{
+	return memory->sources[page].kind >= FCVM_SOURCE_FILE;
+}
+
+/* How many of `count` pages from `page` on are like the first in having data or not. */
+size_t fcvm_memory_run(const struct fcvm_memory *memory, uint64_t page, size_t count);
+
+/* The pages are in `out` once `batch` is flushed. That fails with -EBADMSG for a damaged chunk. */
+void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
+		      size_t count, uint8_t *out);
+
+/* Makes a later read of these pages quick. */
+void fcvm_memory_prefetch(struct fcvm_memory *memory, uint64_t page, size_t count);
+
+/* Writes the pages that have data to their own offsets of `fd`. */
+int fcvm_memory_write_flat(struct fcvm_memory *memory, int fd);
+
+#define FCVM_AUTO_MEMORY FCVM_CLEANUP(fcvm_memory_close)

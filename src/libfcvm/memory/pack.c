@@ -1,0 +1,310 @@
+#include "memory/pack.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include "core/frame.h"
+#include "core/io.h"
+
+#define MAGIC "fcvmpack"
+#define FORMAT 1
+
+/* The header has a page to itself, so that pages that are not compressed stay aligned. */
+#define AT_FORMAT 8
+#define AT_COMPRESSED 12
+#define AT_PAGE_COUNT 16
+#define AT_CHUNK_COUNT 24
+#define HEADER_SIZE 32
+#define ENTRY_SIZE 16
+
+#define COMPRESSION_LEVEL 6
+#define WRITE_SIZE (2 * FCVM_MIB)
+
+struct entry {
+	uint32_t window, covered, stored, length;
+};
+
+static size_t count_bits(uint32_t bits)
+{
+	return (size_t)__builtin_popcount(bits);
+}
+
+/* Where page number `index` of a window is among those that its chunk stores. */
+static size_t slot_of(uint32_t stored, size_t index)
+{
+	return count_bits(stored & ((1U << index) - 1));
+}
+
+static struct entry load_entry(const uint8_t *bytes)
+{
+	return (struct entry){ (uint32_t)fcvm_load_le(bytes, 4),
+			       (uint32_t)fcvm_load_le(bytes + 4, 4),
+			       (uint32_t)fcvm_load_le(bytes + 8, 4),
+			       (uint32_t)fcvm_load_le(bytes + 12, 4) };
+}
+
+static bool is_sound(const struct entry *entry, uint64_t page_count, bool is_compressed)
+{
+	uint64_t first = (uint64_t)entry->window * FCVM_WINDOW_PAGES;
+	size_t size = count_bits(entry->stored) * FCVM_PAGE_SIZE;
+
+	if (first >= page_count || (entry->stored & ~entry->covered) ||
+	    (page_count - first < FCVM_WINDOW_PAGES && entry->covered >> (page_count - first)))
+		return false;
+	return is_compressed ? entry->length <= ZSTD_COMPRESSBOUND(size) : entry->length == size;
+}
+
+static void lay_chunk(struct fcvm_memory *memory, int number, size_t index,
+		      const struct entry *entry)
+{
+	const struct fcvm_layer *layer = &memory->layers[number];
+	struct fcvm_source *sources = memory->sources + (uint64_t)entry->window * FCVM_WINDOW_PAGES;
+	uint64_t next_page = layer->chunks[index].offset / FCVM_PAGE_SIZE;
+
+	for (size_t i = 0; i < FCVM_WINDOW_PAGES; i++) {
+		if (entry->stored >> i & 1)
+			sources[i] = layer->expanded
+					     ? fcvm_source(FCVM_SOURCE_CHUNK, number, index)
+					     : fcvm_source(FCVM_SOURCE_FILE, number, next_page++);
+		else if (entry->covered >> i & 1)
+			sources[i] = fcvm_source(FCVM_SOURCE_ZERO, 0, 0);
+	}
+}
+
+static int make_room(struct fcvm_layer *layer, size_t count, bool is_compressed)
+{
+	layer->chunks = calloc(count + 1, sizeof(*layer->chunks));
+	layer->chunk_count = count;
+	if (!layer->chunks || !is_compressed || count == 0)
+		return layer->chunks ? 0 : -ENOMEM;
+	void *space = mmap(NULL, count * FCVM_WINDOW_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (space == MAP_FAILED)
+		return -ENOMEM;
+	layer->expanded = space;
+	/* Pages are let go one by one. */
+	madvise(space, count * FCVM_WINDOW_SIZE, MADV_NOHUGEPAGE);
+	return 0;
+}
+
+static int read_index(struct fcvm_memory *memory, int number, const uint8_t header[HEADER_SIZE],
+		      uint64_t file_size)
+{
+	struct fcvm_layer *layer = &memory->layers[number];
+	uint64_t count = fcvm_load_le(header + AT_CHUNK_COUNT, 8), offset = FCVM_PAGE_SIZE;
+	bool is_compressed = fcvm_load_le(header + AT_COMPRESSED, 4) != 0;
+
+	if (fcvm_load_le(header + AT_PAGE_COUNT, 8) != memory->page_count ||
+	    count > howmany(memory->page_count, FCVM_WINDOW_PAGES) ||
+	    offset + count * ENTRY_SIZE > file_size)
+		return -EBADMSG;
+	uint64_t index_offset = file_size - count * ENTRY_SIZE;
+	FCVM_AUTO_FREE uint8_t *index = malloc(count * ENTRY_SIZE + 1);
+
+	int r = index ? make_room(layer, count, is_compressed) : -ENOMEM;
+	if (r == 0)
+		r = fcvm_pread_all(layer->fd, index, count * ENTRY_SIZE, index_offset);
+	for (size_t i = 0; i < count && r == 0; i++) {
+		struct entry entry = load_entry(index + i * ENTRY_SIZE);
+
+		if (!is_sound(&entry, memory->page_count, is_compressed))
+			return -EBADMSG;
+		layer->chunks[i] = (struct fcvm_chunk){ offset, entry.length, entry.stored };
+		lay_chunk(memory, number, i, &entry);
+		offset += entry.length;
+	}
+	return r == 0 && offset != index_offset ? -EBADMSG : r;
+}
+
+int fcvm_memory_add_pack(struct fcvm_memory *memory, int dirfd, const char *path,
+			 struct fcvm_error *err)
+{
+	int number = fcvm_memory_open_layer(memory, dirfd, path, err);
+	uint8_t header[HEADER_SIZE] = { 0 };
+	struct stat status;
+
+	if (number < 0)
+		return number;
+	int fd = memory->layers[number].fd;
+
+	if (fstat(fd, &status) < 0)
+		return fcvm_fail_errno(err, "read %s", path);
+	int r = fcvm_pread_all(fd, header, sizeof(header), 0);
+
+	if (r == 0 && memcmp(header, MAGIC, strlen(MAGIC)) != 0)
+		r = -EBADMSG;
+	if (r == 0 && fcvm_load_le(header + AT_FORMAT, 4) != FORMAT)
+		return fcvm_fail(err, -ENOTSUP, "%s is of a later format; upgrade fcvm", path);
+	if (r == 0)
+		r = read_index(memory, number, header, (uint64_t)status.st_size);
+	if (r == -EBADMSG || r == -ENODATA)
+		return fcvm_fail(err, -EBADMSG, "its file %s is damaged", path);
+	return r < 0 ? fcvm_fail_code(err, r, "read %s", path) : 0;
+}
+
+/* zstd checks the chunk's own checksum. */
+static int decompress(const struct fcvm_layer *layer, struct fcvm_chunk *chunk, uint8_t *to)
+{
+	FCVM_AUTO_FREE uint8_t *packed = malloc(chunk->length + 1);
+	size_t size = count_bits(chunk->stored) * FCVM_PAGE_SIZE;
+
+	int r = packed ? fcvm_pread_all(layer->fd, packed, chunk->length, chunk->offset) : -ENOMEM;
+	if (r == 0 && ZSTD_decompress(to, size, packed, chunk->length) != size)
+		r = -EBADMSG;
+	chunk->held = r == 0 ? chunk->stored : 0;
+	return r;
+}
+
+int fcvm_pack_expand(struct fcvm_memory *memory, uint64_t page, size_t count, uint8_t *out)
+{
+	const struct fcvm_source source = memory->sources[page];
+	const struct fcvm_layer *layer = &memory->layers[source.layer];
+	size_t number = source.position, index = page % FCVM_WINDOW_PAGES;
+	struct fcvm_chunk *chunk = &layer->chunks[number];
+	pthread_mutex_t *lock = &memory->locks[number % FCVM_CHUNK_LOCKS];
+	uint8_t *expanded = layer->expanded + number * FCVM_WINDOW_SIZE;
+	uint8_t *pages = expanded + slot_of(chunk->stored, index) * FCVM_PAGE_SIZE;
+	uint32_t wanted = (uint32_t)(((1ULL << count) - 1) << index);
+	int r = 0;
+
+	pthread_mutex_lock(lock);
+	/* A prefetch that comes late must not bring back what has been read and let go. */
+	if (out ? (chunk->held & wanted) != wanted : !chunk->was_expanded) {
+		r = decompress(layer, chunk, expanded);
+		chunk->was_expanded = true;
+		memory->chunks_expanded++;
+	}
+	if (r == 0 && out)
+		memcpy(out, pages, count * FCVM_PAGE_SIZE);
+	if (r == 0 && out && !memory->keeps_pages) {
+		chunk->held &= ~wanted;
+		madvise(pages, count * FCVM_PAGE_SIZE, MADV_DONTNEED);
+	}
+	pthread_mutex_unlock(lock);
+	return r;
+}
+
+struct writer {
+	struct fcvm_memory *memory;
+	struct fcvm_batch batch;
+	ZSTD_CCtx *compressor; /* NULL for pages as they are */
+	uint8_t *window;
+	struct fcvm_buffer data, index;
+};
+
+static void close_writer(struct writer *writer)
+{
+	fcvm_batch_close(&writer->batch);
+	ZSTD_freeCCtx(writer->compressor);
+	free(writer->window);
+	fcvm_buffer_free(&writer->data);
+	fcvm_buffer_free(&writer->index);
+}
+
+/* Leaves the pages that are not zeros together at the start of the writer's window. */
+static int gather(struct writer *writer, struct entry *entry)
+{
+	uint64_t first = (uint64_t)entry->window * FCVM_WINDOW_PAGES;
+	size_t count = MIN(FCVM_WINDOW_PAGES, writer->memory->page_count - first), kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (writer->memory->sources[first + i].kind != FCVM_SOURCE_ABSENT)
+			entry->covered |= 1U << i;
+	if (!entry->covered)
+		return 0;
+	fcvm_memory_read(writer->memory, &writer->batch, first, count, writer->window);
+	int r = fcvm_batch_flush(&writer->batch);
+
+	for (size_t i = 0; i < count && r == 0; i++) {
+		const uint8_t *page = writer->window + i * FCVM_PAGE_SIZE;
+
+		if (fcvm_page_is_zero(page, FCVM_PAGE_SIZE))
+			continue;
+		memmove(writer->window + kept++ * FCVM_PAGE_SIZE, page, FCVM_PAGE_SIZE);
+		entry->stored |= 1U << i;
+	}
+	return r;
+}
+
+static void append_number(struct fcvm_buffer *out, size_t size, uint64_t number)
+{
+	uint8_t bytes[8];
+
+	fcvm_store_le(bytes, size, number);
+	fcvm_buffer_append(out, bytes, size);
+}
+
+static int add_window(struct writer *writer, uint32_t window)
+{
+	struct entry entry = { window };
+
+	int r = gather(writer, &entry);
+	if (r < 0 || !entry.covered)
+		return r;
+	size_t size = count_bits(entry.stored) * FCVM_PAGE_SIZE, room = ZSTD_compressBound(size);
+	uint8_t *to = fcvm_buffer_reserve(&writer->data, room);
+
+	if (to && writer->compressor && size > 0)
+		size = ZSTD_compress2(writer->compressor, to, room, writer->window, size);
+	else if (to)
+		memcpy(to, writer->window, size);
+	if (!to || ZSTD_isError(size))
+		return -ENOMEM;
+	writer->data.length += size;
+	append_number(&writer->index, 4, window);
+	append_number(&writer->index, 4, entry.covered);
+	append_number(&writer->index, 4, entry.stored);
+	append_number(&writer->index, 4, size);
+	return writer->index.failed ? -ENOMEM : 0;
+}
+
+static int write_out(int fd, struct fcvm_buffer *bytes, uint64_t *offset)
+{
+	int r = fcvm_pwrite_all(fd, bytes->data, bytes->length, *offset);
+
+	*offset += bytes->length;
+	bytes->length = 0;
+	return r;
+}
+
+static int write_header(const struct writer *writer, int fd)
+{
+	uint8_t header[FCVM_PAGE_SIZE] = MAGIC;
+
+	fcvm_store_le(header + AT_FORMAT, 4, FORMAT);
+	fcvm_store_le(header + AT_COMPRESSED, 4, writer->compressor != NULL);
+	fcvm_store_le(header + AT_PAGE_COUNT, 8, writer->memory->page_count);
+	fcvm_store_le(header + AT_CHUNK_COUNT, 8, writer->index.length / ENTRY_SIZE);
+	return fcvm_pwrite_all(fd, header, sizeof(header), 0);
+}
+
+int fcvm_memory_write_pack(struct fcvm_memory *memory, int fd, bool compresses)
+{
+	FCVM_CLEANUP(close_writer)
+	struct writer writer = {
+		.memory = memory,
+		.compressor = compresses ? ZSTD_createCCtx() : NULL,
+		.window = malloc(FCVM_WINDOW_SIZE),
+	};
+	uint64_t offset = FCVM_PAGE_SIZE;
+	int r = 0;
+
+	if (!writer.window || (compresses && !writer.compressor))
+		return -ENOMEM;
+	if (compresses) {
+		ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_compressionLevel,
+				       COMPRESSION_LEVEL);
+		ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_checksumFlag, 1);
+	}
+	for (uint32_t i = 0; i < howmany(memory->page_count, FCVM_WINDOW_PAGES) && r == 0; i++) {
+		r = add_window(&writer, i);
+		if (r == 0 && writer.data.length >= WRITE_SIZE)
+			r = write_out(fd, &writer.data, &offset);
+	}
+	if (r == 0)
+		r = write_out(fd, &writer.data, &offset) ?: write_header(&writer, fd);
+	return r < 0 ? r : write_out(fd, &writer.index, &offset);
+}

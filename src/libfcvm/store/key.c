@@ -1,0 +1,95 @@
+#include "store/key.h"
+
+#include <fcntl.h>
+#include <nettle/sha2.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "config.h"
+#include "disk/checksum.h"
+#include "store/guest.h"
+#include "text/format.h"
+#include "vmm/cpu.h"
+
+static int digest(const struct fcvm_buffer *bytes, struct fcvm_cache_key *ret_key,
+		  struct fcvm_error *err)
+{
+	uint8_t sum[SHA256_DIGEST_SIZE];
+	struct sha256_ctx hash;
+
+	if (bytes->failed)
+		return fcvm_fail_memory(err);
+	sha256_init(&hash);
+	sha256_update(&hash, bytes->length, bytes->data);
+	sha256_digest(&hash, sizeof(sum), sum);
+	fcvm_format_hex(sum, sizeof(sum), ret_key->digits);
+	return 0;
+}
+
+/* Reading these, or asking a VMM for its version, would take longer than the rest of a start. */
+static int describe_large_file(int dirfd, const char *path, struct fcvm_buffer *out)
+{
+	struct stat status;
+
+	if (fstatat(dirfd, path, &status, 0) < 0)
+		return fcvm_errno();
+	fcvm_buffer_printf(out, "file %lld %lld.%ld\n", (long long)status.st_size,
+			   (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+	return 0;
+}
+
+static void describe_machine(const struct fcvm_machine *machine, struct fcvm_buffer *out)
+{
+	FCVM_AUTO_JSON cJSON *members = cJSON_CreateObject();
+	struct utsname host = { 0 };
+
+	fcvm_machine_to_json(machine, members);
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(members);
+
+	/* What KVM saves of a CPU depends on the host's kernel. */
+	if (machine->kvm)
+		uname(&host);
+	fcvm_buffer_printf(out, "machine %s\nhost %x %s\n", text ?: "", fcvm_cpu_model(),
+			   host.release);
+	out->failed = out->failed || !text;
+}
+
+int fcvm_key_prestart(const struct fcvm_store *store, const struct fcvm_shape *shape,
+		      struct fcvm_cache_key *ret_key, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int guest = fcvm_guest_find(store, err);
+	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
+	struct fcvm_checksum agent = { "" };
+
+	if (guest < 0)
+		return guest;
+	int r = fcvm_checksum_file(AT_FDCWD, shape->agent_path, &agent);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read the agent, %s", shape->agent_path);
+	fcvm_buffer_printf(&text, "fcvm " FCVM_VERSION "\nagent %s\nimage %s\ndisk %lld\n",
+			   agent.digits, shape->image_id, (long long)shape->disk_bytes);
+	describe_machine(shape->machine, &text);
+	if (describe_large_file(guest, FCVM_GUEST_KERNEL, &text) < 0 ||
+	    describe_large_file(guest, FCVM_GUEST_INITRAMFS, &text) < 0)
+		return fcvm_fail(err, -ENOENT,
+				 "the guest's initramfs is missing; run `fcvm setup`");
+	r = describe_large_file(AT_FDCWD, shape->vmm_program, &text);
+	return r < 0 ? fcvm_fail_code(err, r, "find %s", shape->vmm_program)
+		     : digest(&text, ret_key, err);
+}
+
+int fcvm_key_startup(const struct fcvm_cache_key *prestart, const struct fcvm_process *workload,
+		     struct fcvm_bytes settings, struct fcvm_cache_key *ret_key,
+		     struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	struct fcvm_process unsized = *workload;
+
+	unsized.rows = unsized.columns = 0;
+	int r = fcvm_process_encode(&unsized, &fields, err);
+
+	fcvm_put_bytes(&fields, 0, settings.data, settings.length);
+	fcvm_put_text(&fields, 0, prestart->digits);
+	return r < 0 ? r : digest(&fields, ret_key, err);
+}

@@ -1,0 +1,21 @@
+/* Keys of the cache: digests of all that shapes an entry, and of nothing else. */
+#pragma once
+
+#include "core/process.h"
+#include "store/cache.h"
+#include "vmm/machine.h"
+
+struct fcvm_shape {
+	const struct fcvm_machine *machine;
+	const char *vmm_program, *agent_path, *image_id;
+	int64_t disk_bytes;
+};
+
+/* For a VM whose container has yet to start. Fails if there is no guest to boot. */
+int fcvm_key_prestart(const struct fcvm_store *store, const struct fcvm_shape *shape,
+		      struct fcvm_cache_key *ret_key, struct fcvm_error *err);
+
+/* For that VM running `workload`. `settings` is whatever else the workload may have taken in. */
+int fcvm_key_startup(const struct fcvm_cache_key *prestart, const struct fcvm_process *workload,
+		     struct fcvm_bytes settings, struct fcvm_cache_key *ret_key,
+		     struct fcvm_error *err);

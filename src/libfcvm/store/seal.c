@@ -1,0 +1,114 @@
+#include "store/seal.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/clock.h"
+#include "disk/checksum.h"
+#include "text/format.h"
+
+static cJSON *table_of(cJSON *record, const char *key)
+{
+	return fcvm_json_get(record, key) ?: cJSON_AddObjectToObject(record, key);
+}
+
+static struct fcvm_phrase time_of(const struct stat *status)
+{
+	return fcvm_format_time(status->st_mtim.tv_sec * FCVM_NS_PER_S + status->st_mtim.tv_nsec);
+}
+
+static void put_time_back(int dirfd, const char *name, const char *time)
+{
+	int64_t ns;
+
+	if (fcvm_parse_time(time, &ns) == 0)
+		utimensat(dirfd, name,
+			  (struct timespec[]){ { .tv_nsec = UTIME_OMIT },
+					       { ns / FCVM_NS_PER_S, ns % FCVM_NS_PER_S } },
+			  0);
+}
+
+/* A VMM that maps a short file dies much later, so even the quickest check has the length. */
+static int check_file(const struct fcvm_snapshot *snapshot, const char *name, enum fcvm_check check,
+		      struct fcvm_error *err)
+{
+	const char *expected = fcvm_json_text(fcvm_json_get(snapshot->record, "checksums"), name);
+	const char *time = fcvm_json_text(fcvm_json_get(snapshot->record, "times"), name);
+	struct fcvm_checksum actual = { "" };
+	struct stat status;
+
+	if (fstatat(snapshot->fd, name, &status, 0) < 0 ||
+	    status.st_size != fcvm_json_number(fcvm_json_get(snapshot->record, "files"), name))
+		return fcvm_fail(err, -EBADMSG, "its file %s is missing or damaged", name);
+	bool is_touched = strcmp(time_of(&status).text, time) != 0;
+
+	if (!*expected || check == FCVM_CHECK_LENGTHS ||
+	    (check == FCVM_CHECK_TOUCHED && !is_touched))
+		return 0;
+	int r = fcvm_checksum_file(snapshot->fd, name, &actual);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read its file %s", name);
+	if (strcmp(actual.digits, expected) != 0) {
+		/* So that damage which left the time alone keeps it from running, too. */
+		utimensat(snapshot->fd, name, NULL, 0);
+		return fcvm_fail(err, -EBADMSG, "its file %s is damaged", name);
+	}
+	if (is_touched)
+		put_time_back(snapshot->fd, name, time);
+	return 0;
+}
+
+int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
+		    struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	int r = 0;
+
+	fcvm_snapshot_files(snapshot, &names);
+	for (size_t i = 0; i < names.count && r == 0; i++)
+		r = check_file(snapshot, names.items[i], check, err);
+	return names.failed ? fcvm_fail_memory(err) : r;
+}
+
+static int add_file(struct fcvm_snapshot *snapshot, const char *name, struct fcvm_error *err)
+{
+	cJSON *checksums = table_of(snapshot->record, "checksums");
+	struct fcvm_checksum checksum = { "" };
+	struct stat status;
+
+	if (fstatat(snapshot->fd, name, &status, 0) < 0)
+		return fcvm_fail_errno(err, "read the snapshot's file %s", name);
+	fcvm_json_set_number(table_of(snapshot->record, "files"), name, status.st_size);
+	if (fcvm_json_get(checksums, name))
+		return 0;
+	int r = fcvm_checksum_file(snapshot->fd, name, &checksum);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read the snapshot's file %s", name);
+	fcvm_json_set_text(checksums, name, checksum.digits);
+	fcvm_json_set_text(table_of(snapshot->record, "times"), name, time_of(&status).text);
+	return 0;
+}
+
+int fcvm_seal_add(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	int r = 0;
+
+	fcvm_snapshot_files(snapshot, &names);
+	for (size_t i = 0; i < names.count && r == 0; i++)
+		r = add_file(snapshot, names.items[i], err);
+	return names.failed ? fcvm_fail_memory(err) : r;
+}
+
+void fcvm_seal_inherit(const cJSON *from, const char *name, cJSON *to)
+{
+	static const char *const tables[] = { "checksums", "times" };
+
+	for (size_t i = 0; i < FCVM_COUNT(tables); i++) {
+		const char *value = fcvm_json_text(fcvm_json_get(from, tables[i]), name);
+
+		if (*value)
+			fcvm_json_set_text(table_of(to, tables[i]), name, value);
+	}
+}

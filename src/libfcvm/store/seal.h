@@ -1,0 +1,25 @@
+/*
+ * What a snapshot's record says of its files: their lengths, checksums and times.
+ *
+ * Reading them all would take longer than starting a clone. But whatever writes to a file changes
+ * its time, so only a file with another time is read, and if it is whole its time is put back.
+ */
+#pragma once
+
+#include "store/snapshot.h"
+
+enum fcvm_check {
+	FCVM_CHECK_LENGTHS,
+	FCVM_CHECK_TOUCHED,
+	FCVM_CHECK_ALL,
+};
+
+/* Fails with -EBADMSG. The first format has only lengths. */
+int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
+		    struct fcvm_error *err);
+
+/* Adds to the record what it does not yet say of each file. */
+int fcvm_seal_add(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* Copies what one record says of a file to another, for a hard link to that file. */
+void fcvm_seal_inherit(const cJSON *from, const char *name, cJSON *to);

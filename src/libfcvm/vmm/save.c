@@ -1,0 +1,206 @@
+#include "vmm/save.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "core/io.h"
+#include "memory/layers.h"
+#include "memory/pack.h"
+#include "store/image.h"
+#include "vmm/driver.h"
+
+/* A link to the snapshot being taken, which is how the VMM gets a short path to it. */
+#define SAVE_LINK "saving"
+
+#define CHANGES_DRAFT FCVM_VMM_CHANGES ".new"
+
+static bool runs_on_layers(const struct fcvm_vmm *vmm)
+{
+	return vmm->layers.count > 0;
+}
+
+static bool makes_diff(const struct fcvm_vmm *vmm, const struct fcvm_save *save)
+{
+	return save->wants_diff && runs_on_layers(vmm);
+}
+
+static int written(int result, struct fcvm_error *err)
+{
+	return result < 0 ? fcvm_fail_code(err, result, "write the snapshot") : 0;
+}
+
+/* The VM's layers from the height `lowest` up, with its saved changes on top. */
+static int open_saved(const struct fcvm_vmm *vmm, size_t lowest, struct fcvm_memory *memory,
+		      struct fcvm_error *err)
+{
+	int r = fcvm_memory_init(memory, fcvm_machine_memory_size(&vmm->machine), err)
+			?: fcvm_layers_add(memory, vmm->dirfd, &vmm->layers, lowest, err);
+
+	return r == 0 && vmm->has_saved_changes
+		       ? fcvm_memory_add_pack(memory, vmm->dirfd, FCVM_VMM_CHANGES, err)
+		       : r;
+}
+
+static int copy_saved(const struct fcvm_vmm *vmm, int fd, struct fcvm_error *err)
+{
+	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+
+	return open_saved(vmm, 0, &memory, err)
+		       ?: written(fcvm_memory_write_flat(&memory, fd), err);
+}
+
+static int prepare_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_FLAT_LAYER);
+	int r = fd < 0 ? fd : 0;
+
+	if (r == 0 && vmm->last_save_fd >= 0)
+		r = fcvm_copy_sparse(vmm->last_save_fd, fd);
+	if (r == 0 && ftruncate(fd, (off_t)fcvm_machine_memory_size(&vmm->machine)) < 0)
+		r = fcvm_errno();
+	return written(r, err) ?: runs_on_layers(vmm) ? copy_saved(vmm, fd, err) : 0;
+}
+
+/*
+ * The VMM's changes are known by the holes around them. Where memory files are made of huge pages
+ * those are too few, so the old contents go in first, and whatever is taken for a change is right.
+ */
+static int prepare_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	struct fcvm_extent data = { 0 };
+
+	/* After a save that failed, it still holds what the VMM has given up. */
+	if (fcvm_next_extent(vmm->changes_fd, &data) > 0 || fcvm_memory_files_have_exact_holes())
+		return 0;
+	int r = copy_saved(vmm, vmm->changes_fd, err);
+	if (r < 0)
+		fcvm_punch_hole(vmm->changes_fd, 0, fcvm_machine_memory_size(&vmm->machine));
+	return r;
+}
+
+int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
+{
+	if (linkat(vmm->dirfd, FCVM_IMAGE_DISK, save->dirfd, FCVM_IMAGE_DISK, 0) < 0)
+		return written(fcvm_errno(), err);
+	int r = runs_on_layers(vmm) ? prepare_changes(vmm, err) : 0;
+
+	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
+}
+
+static int save_paused(struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+{
+	struct fcvm_fd_path changes = fcvm_fd_path(vmm->changes_fd);
+
+	int r = vmm->machine.driver->save(
+		vmm, SAVE_LINK "/" FCVM_SNAPSHOT_STATE,
+		runs_on_layers(vmm) ? changes.text : SAVE_LINK "/" FCVM_FLAT_LAYER, err);
+	if (r < 0)
+		return r;
+	r = fcvm_copy_sparse_at(vmm->dirfd, dirfd, FCVM_SCRATCH_DISK);
+	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
+}
+
+static int pause_and_save(struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+{
+	const struct fcvm_driver *driver = vmm->machine.driver;
+	struct fcvm_error resume_error;
+	char target[PATH_MAX] = "";
+
+	if (readlink(fcvm_fd_path(dirfd).text, target, sizeof(target) - 1) < 0 ||
+	    symlinkat(target, vmm->dirfd, SAVE_LINK) < 0)
+		return written(fcvm_errno(), err);
+	int r = driver->set_paused(vmm, true, err);
+	if (r == 0) {
+		r = save_paused(vmm, dirfd, err);
+		if (driver->set_paused(vmm, false, &resume_error) < 0) {
+			fcvm_vmm_kill(vmm, NULL);
+			r = r < 0 ? r : fcvm_fail(err, -EIO, "%s", resume_error.message);
+		}
+	}
+	unlinkat(vmm->dirfd, SAVE_LINK, 0);
+	return r;
+}
+
+static int add_new_changes(const struct fcvm_vmm *vmm, struct fcvm_memory *memory,
+			   struct fcvm_error *err)
+{
+	return fcvm_memory_add_flat(memory, AT_FDCWD, fcvm_fd_path(vmm->changes_fd).text, err);
+}
+
+static int write_pack(struct fcvm_memory *memory, int dirfd, const char *name,
+		      struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, name);
+
+	int r = fd < 0 ? fd : fcvm_memory_write_pack(memory, fd, false);
+	if (r < 0)
+		unlinkat(dirfd, name, 0);
+	return written(r, err);
+}
+
+/* Firecracker gives each change up only once, so they are kept for all later saves. */
+static int keep_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+
+	int r = open_saved(vmm, vmm->layers.count, &memory, err)
+			?: add_new_changes(vmm, &memory, err);
+	if (r == 0)
+		r = write_pack(&memory, vmm->dirfd, CHANGES_DRAFT, err);
+	if (r < 0)
+		return r;
+	if (renameat(vmm->dirfd, CHANGES_DRAFT, vmm->dirfd, FCVM_VMM_CHANGES) < 0)
+		return written(fcvm_errno(), err);
+	vmm->has_saved_changes = true;
+	return written(fcvm_punch_hole(vmm->changes_fd, 0, fcvm_machine_memory_size(&vmm->machine)),
+		       err);
+}
+
+static int finish_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = openat(dirfd, FCVM_FLAT_LAYER, O_WRONLY | O_CLOEXEC);
+	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+
+	if (fd < 0)
+		return written(fcvm_errno(), err);
+	int r = fcvm_memory_init(&memory, fcvm_machine_memory_size(&vmm->machine), err)
+			?: add_new_changes(vmm, &memory, err);
+
+	return r < 0 ? r : written(fcvm_memory_write_flat(&memory, fd), err);
+}
+
+/* A stack that is full has all its layers but the lowest merged into the new one. */
+static int finish_diff(const struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
+{
+	size_t height = vmm->layers.count < FCVM_MAX_STORED_LAYERS ? vmm->layers.count : 1;
+	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	struct fcvm_layer_name name = fcvm_layer_name(height);
+
+	for (size_t i = 0; i < height; i++)
+		fcvm_list_add(&save->layers, vmm->layers.items[i]);
+	fcvm_list_add(&save->layers, name.text);
+	int r = written(fcvm_layers_link(&vmm->layers, height, vmm->dirfd, save->dirfd), err);
+	if (r < 0)
+		return r;
+	if (height < vmm->layers.count)
+		return open_saved(vmm, height, &memory, err)
+			       ?: write_pack(&memory, save->dirfd, name.text, err);
+	return linkat(vmm->dirfd, FCVM_VMM_CHANGES, save->dirfd, name.text, 0) < 0
+		       ? written(fcvm_errno(), err)
+		       : 0;
+}
+
+int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
+{
+	int r = pause_and_save(vmm, save->dirfd, err);
+
+	if (r < 0)
+		return r;
+	if (makes_diff(vmm, save))
+		return keep_changes(vmm, err) ?: finish_diff(vmm, save, err);
+	fcvm_list_add(&save->layers, FCVM_FLAT_LAYER);
+	if (!runs_on_layers(vmm))
+		return 0;
+	return finish_flat(vmm, save->dirfd, err) ?: keep_changes(vmm, err);
+}
