@@ -24,11 +24,13 @@ If the agent cannot go on, it says why on the console and reboots, which ends th
 # THE CONTAINER
 
 It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's network and
-host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent.
+host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent. It is made at boot,
+and stands by until the host says what to run; a privileged one is made anew then.
 
 *Files*
 	_/proc_ with its kernel controls masked or read-only; _/sys_ and _/sys/fs/cgroup_,
-	read-only; _/dev_ with the usual six devices, _pts_, _mqueue_ and 64 MiB of _shm_; and
+	read-only; _/dev_ with the usual six devices, _pts_, _mqueue_, 64 MiB of _shm_, and
+	_fcvm-generation_, which changes in each clone; and
 	_/etc/hostname_, _/etc/hosts_ and _/etc/resolv.conf_, mounted over the image's.
 
 *Environment*

@@ -49,10 +49,19 @@ Here they are long, and come before the operands.
 *remove* [*--force*] _VM_...
 	*fcvm rm*.
 
-*snapshot-create* (*--name* _VM_ | *--pid* _PID_) _TAG_
+*snapshot-create* (*--name* _VM_ | *--pid* _PID_) [*--compress*] _TAG_
 	*fcvm snapshot create*.
 
-*snapshot-list* [*--quiet* | *--json*]
+*snapshot-verify* _TAG_...
+	*fcvm snapshot verify*.
+
+*snapshot-export* [*--output* _FILE_] _TAG_
+	*fcvm snapshot export*.
+
+*snapshot-import* [*--input* _FILE_] [*--tag* _TAG_]
+	*fcvm snapshot import*.
+
+*snapshot-list* [*--cache*] [*--quiet* | *--json*]
 	*fcvm snapshots*.
 
 *snapshot-remove* _TAG_...

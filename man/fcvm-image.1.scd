@@ -49,7 +49,7 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *remove* _IMAGE_...
 	*fcvm rmi*.
 
-*prune* [*--all*]
+*prune* [*--all*] [*--cache*]
 	*fcvm prune*.
 
 *guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... *--tools* _DIR_ _KEY_

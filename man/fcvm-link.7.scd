@@ -54,7 +54,8 @@ numbers in parentheses are types and tags.
 	_time_ in nanoseconds (14), _seed_ (15) and _hostname_ (16). The first frame of a
 	session. The agent applies them, thaws the container, and answers *READY* (33).
 
-	From version 2 it also has the card's _MTU_ (25), or 0 for no network; the text of the
+	A VM that is booted for the cache gets one that says nothing of its run, and FREEZE before
+	any START. From version 2 it also has the card's _MTU_ (25), or 0 for no network; the text of the
 	_resolver_'s file (26); and more lines for _hosts_ (27). The guest's addresses are fixed:
 	10.0.2.100/24 through 10.0.2.2, and fd00:1::2/64 through fd00:1::1, both of which must be
 	at 02:fc:00:00:00:01.
@@ -136,6 +137,13 @@ carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields
 *STOP* (65), *DESTROY* (67), *WAIT* (68)
 	Each is answered when the VM ends. STOP has a _signal_ (10) and a _timeout_ in
 	milliseconds (17), both optional. DESTROY kills the VMM.
+
+# A MEMORY SERVER'S SOCKET
+
+A runner connects to _server.sock_ and sends nothing; it is a user until it closes the
+connection. The server sends DONE with its _delivery_ (28; 0 for shared, 1 for uffd), its
+_process id_ (29), and a path descriptor: of the file to map, or of the directory that has
+_uffd.sock_. If it cannot go on, it sends FAILED with a _message_ (12).
 
 # SEE ALSO
 

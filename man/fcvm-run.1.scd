@@ -7,7 +7,7 @@ fcvm-run - start or restore one microVM and supervise it
 # SYNOPSIS
 
 *fcvm-run* [_option_...] *--image* _IMAGE_ [*--*] [_command_...]++
-*fcvm-run* [_option_...] *--snapshot* _TAG_ [*--*] [_command_...]
+*fcvm-run* [_option_...] (*--snapshot* _TAG_ | *--server* _PID_) [*--*] [_command_...]
 
 # DESCRIPTION
 
@@ -16,14 +16,15 @@ the guest's agent, keeps the VM's record and log, and serves *fcvm-ctl*(1). It s
 in the foreground. However it ends, the kernel kills its VMM. With both *--interactive*
 and *--tty* it forks first, so that the user can detach; the child is then the runner.
 
-With *--image* it boots a VM, and _command_ replaces the image's command. With
-*--snapshot* it starts a clone; if there is a _command_, it runs that in the clone and
-ends with it.
+With *--image* it starts a VM, from the cache if it can, and _command_ replaces the image's
+command. With *--snapshot*, or with the *--server* of *fcvm-uffd*(1), it starts a clone; if there
+is a _command_, it runs that in the clone and ends with it.
 
 # OPTIONS
 
 These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
-*--rootfs-size*, *--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
+*--rootfs-size*, *--hugepages*, *--balloon*, *--no-snapshot*, *--on-restore*,
+*--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
 *--health-check*, *--timeout*, *--rm*, *--dns*, *--dns-search*, *--dns-option*, *--add-host*, *--interactive*,
 *--tty*, *--env-file*, *--user* and *--workdir*. *--env* is its *-e*, and *--env-list* its
 *--env*. *--command-line* is its *--cmd*, *--no-sig-proxy* its *--sig-proxy=false*, and

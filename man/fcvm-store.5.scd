@@ -11,7 +11,8 @@ user, and must be on one file system that has hard links, holes and *flock*(2). 
 and XFS, disks are copied by reflink. Elsewhere a clone copies what its source had
 written, at about 1 ms a MiB.
 
-Each JSON file is an object whose *format* is its version, now 1 for all of them. Later
+Each JSON file is an object whose *format* is its version, now 2 for _snapshot.json_ and
+1 for the others. Later
 releases read every earlier format, and may add members. A newer format is refused.
 
 An image, snapshot, guest or VM is a directory. It is built in _tmp/_ under a lock and
@@ -41,14 +42,23 @@ _bin/firecracker_
 	The release that set-up downloaded, beside the digest of its archive.
 
 _snapshots/TAG/_
-	_state_, in the VMM's format; _memory_, the guest's memory as a sparse file;
-	_scratch.ext4_, its writes; a hard link to _image.ext4_; and _snapshot.json_. That has
-	*created_at*, *source*, *link_version*, the source's *config*, and in *files* the
-	length of each other file. The format also fixes the VM's devices and their order:
-	the two disks, entropy, the link, and the network card if *nic* is true.
+	_state_, in the VMM's format; the layers of the guest's memory; _scratch.ext4_, its
+	writes; a hard link to _image.ext4_; and _snapshot.json_. The format also fixes the VM's
+	devices and their order: the two disks, entropy, the link, the network card if *nic* is
+	true, and the balloon if *balloon* is. _flattened_ and _working-set.\*_ are made later,
+	and again if they are missing.
+
+_cache/KEY/_, _cache.lock_
+	The same, for the snapshots that *run* takes. _KEY_ is a SHA-256 of what shaped one. VMs
+	that use it share a lock on its directory, whose time is that of the last use. A startup
+	entry has _log.0_ too.
+
+_servers/ID/_
+	While *fcvm-uffd*(1) keeps it locked: its sockets, hard links to its snapshot's files, and
+	_server.json_, with *pid*, *tag* and *memory*.
 
 _vms/NAME/_
-	_vm.json_ and the log, and while the VM runs its disks and sockets. A VM is alive
+	_vm.json_ and the log, and while the VM runs its disks, layers and sockets. A VM is alive
 	exactly while its directory is locked. If _transient_ is there, the directory is
 	removed once the VM is dead.
 
@@ -56,6 +66,40 @@ _vms/NAME/log.N_
 	Output, as frames of *fcvm-link*(7) whose type is the format's version, 1. The
 	payload is the time in nanoseconds, in 8 bytes, and then the data. At 16 MiB, _N_
 	goes up by one and the file before the last is removed.
+
+# A SNAPSHOT'S RECORD
+
+*created_at*, *source*, *link_version*, *config*
+	When it was taken, and the name, agent and configuration of the VM.
+
+*layers*, *compressed*
+	The names of up to 8 layers, the lowest first, and whether the highest is compressed. The
+	lowest may be _memory_, a sparse file with each page at its own offset. The others are packs,
+	called _pages.N_ by their height. Format 1 lacks this member, and has _memory_ alone.
+
+*parent*, *parent_created_at*
+	The snapshot that it is a diff on, or null.
+
+*files*, *checksums*, *times*
+	Each maps the names of its files to their lengths, sums and times of modification. Format 1
+	has only the first. The sum is XXH3-128 of the length and then of each page that is not
+	zeros, after its offset; both are 8 bytes.
+
+Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, and an
+*error* or null.
+
+# PACKS AND STREAMS
+
+Numbers are little-endian. A pack's first page has "fcvmpack", the format, 1 (4 bytes), whether it
+is compressed (4), the pages of the whole memory (8) and the number of chunks (8). The chunks
+follow end to end, and then an entry for each, of four numbers of 4 bytes: its window of 32 pages; a
+bit for each of those that the layer covers; a bit for each that the chunk stores, the other covered
+ones being zeros; and its length. A compressed chunk is one zstd frame with a checksum.
+
+An exported snapshot is "fcvmsnap" and then pieces, each a position (8 bytes), a length (8, up to
+16 MiB) and data. The first has the format, 1, as its position, and the record with its *tag*. Then
+come _state_, the layers, _scratch.ext4_ and _image.ext4_: each as pieces at rising offsets, and
+one that is empty.
 
 # A VM'S RECORD
 
@@ -85,9 +129,16 @@ _vms/NAME/log.N_
 *config*
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
 	*init*, *stop_signal*, *health_check*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
-	*hypervisor_version*, *accelerator*, *emulated*, *nic*, *snapshot_name*,
-	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and the next two. The
+	*hypervisor_version*, *accelerator*, *emulated*, *cpu*, *nic*, *hugepages*, *balloon*,
+	*snapshot_name*, *on_restore*,
+	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
 	environment is not recorded, since it may hold secrets.
+
+*config.started_from*
+	*boot*; the cache's *prestart* or *startup*; or a user's *snapshot*.
+
+*config.memory_source*, *config.memory_server_pid*
+	*own*; a *file* that it maps; or a server's *shared* or *uffd*, and then that server.
 
 *config.port_mappings*
 	An array of objects with *host_ip*, *host_port*, *guest_port* and *proto*. A port that is

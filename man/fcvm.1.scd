@@ -110,28 +110,43 @@ array of objects with *id*, *names*, *created_at* and *size_bytes*.
 
 Gives an image another name.
 
-## fcvm prune [-a]
+## fcvm prune [-a] [--cache]
 
 Removes the images that have no tag and that no VM or snapshot uses. *-a*, *--all*
-removes unused ones with tags too, but for *fcvm:busybox*. It never asks, so *-f*,
+removes unused ones with tags too, but for *fcvm:busybox*. *--cache* also removes the cached
+snapshots that no VM uses. It never asks, so *-f*,
 *--force* changes nothing.
 
 ## fcvm rmi IMAGE...
 
-Removes a name, and the image with its last tag. VMs and snapshots keep the disk
+Removes a name, and with its last tag the image and its cached snapshots. VMs and snapshots keep the disk
 that they use, so *-f*, *--force* is accepted and changes nothing.
 
 # RUNNING
 
 ## fcvm run [OPTION...] IMAGE [--] [COMMAND...]
 
-Boots a VM and runs the image's entrypoint and command in it, with the image's
+Starts a VM and runs the image's entrypoint and command in it, with the image's
 environment, user and working directory. The workload's standard output, standard
 error and exit status are fcvm's, and the VM is removed when it ends. *fcvm podman
 run* is the same.
 
 Signals are passed on to the workload. It is PID 1 and so ignores those that it
 has no handler for; the third SIGINT or SIGTERM ends the VM.
+
+The first run of an image saves its VM from before the container starts, and later
+runs of that size restore it, whatever their command. With *--health-check* the VM is
+saved again when the check first passes, and later runs of the very same container resume
+from there, with its output so far. That snapshot holds the application's memory, *secrets
+included*, and only you can read it.
+
+*--no-snapshot*
+	Boot, and neither use those snapshots nor take them.
+
+*--on-restore* _STRING_
+	Run this command in the container whenever its workload has been resumed in a new VM,
+	before that takes *exec*. If it fails, the VM ends. It is read as that of *--cmd*, and
+	clones keep it.
 
 *--pull* *missing*|*always*|*never*
 	When to get the image. The default is *missing*. The options of *pull* apply.
@@ -187,6 +202,12 @@ has no handler for; the third SIGINT or SIGTERM ends the VM.
 *--rootfs-size* _SIZE_
 	Room for the container's writes, from 16m to 8t. The default is 16g. Only what
 	is written takes space.
+
+*--hugepages*
+	Make the VM's memory of the host's 2 MiB pages, which *vm.nr_hugepages* provides.
+
+*--balloon*
+	Return the memory that the guest frees to the host.
 
 *--privileged*
 	Give the container all capabilities and devices of the guest, and no seccomp
@@ -374,26 +395,37 @@ a missing one.
 
 # SNAPSHOTS
 
-## fcvm snapshot create (VM | --name VM | --pid PID) --tag TAG
+## fcvm snapshot create (VM | --name VM | --pid PID) --tag TAG [--compress]
 
 Saves a running VM's memory, devices and disk as of one instant. The VM is paused
 meanwhile and then carries on; its streams lose and repeat nothing. The snapshot
-holds whatever secrets the VM's memory did.
+holds whatever secrets the VM's memory did. It appears whole and on disk, or not at all.
 
-## fcvm snapshot run --snapshot TAG [OPTION...]
+A clone's snapshot is a diff on the snapshot that it came from, and does not need that to
+stay. *--compress* stores the memory in zstd chunks, which are expanded as clones need them.
+
+## fcvm snapshot run (--snapshot TAG | --pid SERVER) [OPTION...]
 
 Starts a clone. It has the source's processes, memory and disk, and shares with its
 siblings each page that it does not write. Before its workload runs again it gets
-the right time, fresh kernel entropy and its own host name. Commands that *exec* was
+the right time, fresh kernel entropy, its own host name, and new digits in
+_/dev/fcvm-generation_, by which a process can tell that it should reseed. Commands that *exec* was
 running in the source carry on with no input, and their output is discarded.
 
 With neither *-d* nor *--exec*, it stays in the foreground with the workload's further
 output. It takes *--name*, *-d*, *--rm*, *--hostname*, *--label*, *--timeout*,
-*--sig-proxy*, *--vmm* and the network's options as *run* does.
+*--sig-proxy*, *--vmm*, *--on-restore* and the network's options as *run* does.
 
 A clone has its source's network mode, limits, name servers and added hosts, unless options
 replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
 connections to the outside that it inherits fail at once, and carry on in the source.
+
+*--snapshot* _TAG_
+	The snapshot. If it is a diff or is compressed, its clones share a memory server, which
+	starts and ends by itself.
+
+*--pid* _SERVER_
+	Take the snapshot and its memory from this *snapshot serve*.
 
 *--exec* _STRING_
 	Run one command in the clone, print only its output, and end with its status.
@@ -402,9 +434,33 @@ connections to the outside that it inherits fail at once, and carry on in the so
 A clone needs the VMM and accelerator that took the snapshot, in the same
 _major_._minor_ release, and a CPU with the same features.
 
-## fcvm snapshots [-q] [--json]
+## fcvm snapshot serve TAG [--memory shared|uffd]
 
-Lists snapshots: as a table, as tags with *-q*, *--quiet*, or as records with *--json*.
+Serves a snapshot's memory until it is stopped, and prints its process id when it is ready.
+With *shared*, the default, clones share their pages. *uffd* is for Firecracker, and gives each
+its own. Clones end if their server does, so it stops only after them, unless it is signalled
+twice. See *fcvm-uffd*(1).
+
+## fcvm snapshot verify TAG...
+
+Reads snapshots through, and prints the tags of those that are whole. A damaged snapshot is never
+run once this has found it. Without this, only files that were touched are read through.
+
+## fcvm snapshot export [-o FILE] TAG
+
+Writes a snapshot with its parents' layers and its image as one stream, to standard output or to
+*-o*, *--output* _FILE_.
+
+## fcvm snapshot import [-i FILE] [--tag TAG]
+
+Adds and verifies a snapshot from such a stream, on standard input or in *-i*, *--input* _FILE_,
+and prints its tag. A VMM trusts what it restores, so import only from those that you trust.
+
+## fcvm snapshots [-q] [--json] [--cache]
+
+Lists snapshots with their parents, the space that each added, and its space with its parents': as
+a table, as tags with *-q*, *--quiet*, or as records with *--json*. *--cache* lists those that
+*run* took by itself.
 
 ## fcvm snapshot rm TAG...
 
@@ -433,6 +489,17 @@ Any other status is the command's own.
 
 *FCVM_VMM*
 	The default for *--vmm*.
+
+*FCVM_NO_SNAPSHOT*
+	If set, and not to 0, *run* has *--no-snapshot*.
+
+*FCVM_CACHE_SIZE*
+	The room for the snapshots that *run* takes. The default is 10g. The least recently used
+	goes first, but none that a VM uses.
+
+*FCVM_NO_IO_URING*
+	If set, and not to 0, snapshots are read and written with plain calls, as they are where
+	io_uring is disabled.
 
 *FCVM_NETWORK*
 	The default for *--network* in *run*.
@@ -469,5 +536,5 @@ fcvm snapshot run --snapshot warm --exec 'wget -qO- 127.0.0.1/hostname'
 
 # SEE ALSO
 
-*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-cp*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-agent*(1),
-*fcvm-store*(5), *fcvm-link*(7)
+*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-cp*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-uffd*(1),
+*fcvm-agent*(1), *fcvm-store*(5), *fcvm-link*(7)

@@ -11,6 +11,7 @@ foreach page : [
   'fcvm-image.1',
   'fcvm-net.1',
   'fcvm-run.1',
+  'fcvm-uffd.1',
   'fcvm-store.5',
   'fcvm-link.7',
 ]

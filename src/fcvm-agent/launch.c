@@ -9,6 +9,7 @@
 
 #include "core/io.h"
 #include "init.h"
+#include "preload.h"
 #include "privileges.h"
 #include "rootfs.h"
 
@@ -19,7 +20,10 @@ static int make_container(const struct launch *launch, struct fcvm_error *err)
 	/* Only now is the process in the cgroup that is to be the namespace's root. */
 	if (unshare(CLONE_NEWCGROUP) < 0)
 		return fcvm_fail_errno(err, "make a cgroup namespace");
-	return rootfs_enter(launch->is_privileged, err);
+	int r = rootfs_enter(launch->is_privileged, err);
+	if (r == 0)
+		preload_common_files();
+	return r;
 }
 
 static int enter_place(const struct launch *launch, struct fcvm_error *err)

@@ -14,6 +14,7 @@ agent_sources = files(
   'main.c',
   'names.c',
   'network.c',
+  'preload.c',
   'privileges.c',
   'rootfs.c',
   'spawn.c',

@@ -10,24 +10,25 @@
 #include "store/key.h"
 #include "vmm/vmm.h"
 
+static void put_member(const cJSON *object, const char *key, struct fcvm_buffer *out)
+{
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(fcvm_json_get(object, key));
+
+	fcvm_put_text(out, 0, text);
+	out->failed = out->failed || !text;
+}
+
 /* A workload may have taken any of these in while it started. */
-static void describe_settings(const struct plan *plan, struct fcvm_buffer *out)
+static void describe_settings(const cJSON *config, struct fcvm_buffer *out)
 {
 	static const char *const members[] = { "health_check", "dns", "dns_search", "dns_options",
 					       "extra_hosts" };
-	const cJSON *network = fcvm_json_get(plan->config, "network");
-	const cJSON *limits[] = { fcvm_json_get(network, "host_access"),
-				  fcvm_json_get(network, "allow_egress") };
 
 	fcvm_put_text(out, FCVM_FIELD_HOSTNAME, options.hostname);
-	for (size_t i = 0; i < FCVM_COUNT(members) + FCVM_COUNT(limits); i++) {
-		FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(
-			i < FCVM_COUNT(members) ? fcvm_json_get(plan->config, members[i])
-						: limits[i - FCVM_COUNT(members)]);
-
-		fcvm_put_text(out, 0, text);
-		out->failed = out->failed || !text;
-	}
+	for (size_t i = 0; i < FCVM_COUNT(members); i++)
+		put_member(config, members[i], out);
+	put_member(fcvm_json_get(config, "network"), "host_access", out);
+	put_member(fcvm_json_get(config, "network"), "allow_egress", out);
 }
 
 static int make_keys(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
@@ -45,7 +46,7 @@ static int make_keys(const struct fcvm_store *store, struct plan *plan, struct f
 	/* What a workload has read from its input is in no key. */
 	if (r < 0 || !options.health_url || (plan->process.flags & FCVM_PROCESS_STDIN))
 		return r;
-	describe_settings(plan, &settings);
+	describe_settings(plan->config, &settings);
 	if (settings.failed)
 		return fcvm_fail_memory(err);
 	return fcvm_key_startup(&plan->cache.prestart, &plan->process, fcvm_bytes_of(&settings),

@@ -5,13 +5,17 @@
 #include "cli/process.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "control/keeper.h"
 #include "front.h"
 #include "options.h"
 #include "runner.h"
 
+/* Until the plan takes it. */
+static int keeper = -1;
+
 static void prepare_process(void)
 {
-	cli_close_strays((int[]){ (int)options.ready_fd, (int)options.keeper_fd }, 2);
+	cli_close_strays((int[]){ (int)options.ready_fd, keeper }, 2);
 	umask(077);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -32,11 +36,10 @@ static int run_vm(char **command, struct fcvm_error *err)
 	FCVM_CLEANUP(plan_free) struct plan plan = PLAN_INIT;
 
 	int r = options_complete(command, err);
-
-	plan.network.keeper = (int)options.keeper_fd;
 	if (r < 0)
 		return r;
 	prepare_process();
+	plan.network.keeper = fcvm_take_fd(&keeper);
 	r = fcvm_store_open(&store, err) ?: plan_make(&store, &plan, err);
 	if (r < 0)
 		return r;
@@ -79,5 +82,11 @@ static const struct cli_command command = {
 int main(int argc, char **argv)
 {
 	(void)argc;
-	return cli_main("fcvm-run", (const struct cli_command *const[]){ &command, NULL }, argv);
+	keeper = network_find_keeper();
+	int status =
+		cli_main("fcvm-run", (const struct cli_command *const[]){ &command, NULL }, argv);
+
+	/* After a bad option too, the ports must be free when the caller goes on. */
+	fcvm_keeper_dismiss(&keeper, true);
+	return status;
 }

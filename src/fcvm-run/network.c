@@ -1,12 +1,24 @@
 #include "network.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 #include "control/keeper.h"
 #include "core/addresses.h"
 #include "core/frame.h"
 #include "core/io.h"
 #include "options.h"
+#include "text/env.h"
+#include "text/parse.h"
+
+int network_find_keeper(void)
+{
+	struct fcvm_error ignored;
+	int64_t fd = -1;
+
+	fcvm_parse_number(fcvm_getenv(FCVM_KEEPER_VARIABLE) ?: "", 3, INT_MAX, &fd, &ignored);
+	return fcntl((int)fd, F_SETFD, FD_CLOEXEC) == 0 ? (int)fd : -1;
+}
 
 /* What was given replaces what a clone's source had. Either ends up in `config` and `given`. */
 static void settle(cJSON *config, const char *key, struct fcvm_list *given)

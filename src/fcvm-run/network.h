@@ -12,6 +12,9 @@ struct network {
 	struct fcvm_error failure;
 };
 
+/* The socket that fcvm-net has left to this process, or -1. */
+int network_find_keeper(void);
+
 /* Sets the network's members of `config`, which may be those of a clone's source. */
 int network_join(struct network *network, cJSON *config, struct fcvm_error *err);
 

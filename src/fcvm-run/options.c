@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "control/keeper.h"
 #include "text/address.h"
 #include "text/env.h"
 #include "text/health_url.h"
@@ -16,7 +15,7 @@
 #define MIN_DISK_BYTES ((int64_t)16 << 20)
 #define MAX_DISK_BYTES ((int64_t)8 << 40)
 
-struct run_options options = { .ready_fd = -1, .keeper_fd = -1 };
+struct run_options options = { .ready_fd = -1 };
 
 static int parse_cpus(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
@@ -171,22 +170,10 @@ static int check_clone(struct fcvm_error *err)
 	return 0;
 }
 
-static int find_keeper(struct fcvm_error *err)
-{
-	const char *number = fcvm_getenv(FCVM_KEEPER_VARIABLE);
-
-	if (number && (fcvm_parse_number(number, 3, INT_MAX, &options.keeper_fd, err) < 0 ||
-		       fcntl((int)options.keeper_fd, F_SETFD, FD_CLOEXEC) < 0))
-		return fcvm_fail(err, -EBADF, FCVM_KEEPER_VARIABLE " names no open descriptor");
-	return 0;
-}
-
 int options_complete(char **command, struct fcvm_error *err)
 {
 	const char *boot_timeout = fcvm_getenv("FCVM_BOOT_TIMEOUT");
 
-	if (find_keeper(err) < 0)
-		return -EBADF;
 	if (*command && options.command.count > 0)
 		return fcvm_fail(err, -EINVAL,
 				 "the command was given twice, as a string and as arguments");

@@ -25,7 +25,6 @@ struct run_options {
 	struct fcvm_resolver resolver;
 	struct fcvm_list extra_hosts;
 	bool keeps_proxies;
-	int64_t keeper_fd;
 
 	bool detach, remove, keeps_signals;
 	int64_t ready_fd;

@@ -89,9 +89,10 @@ static int restore(struct runner *runner, struct fcvm_error *err)
 		return r;
 	struct fcvm_vmm_memory memory = { file, -1, supply->fd };
 
-	if (supply->fd >= 0)
-		*(supply->delivery == FCVM_DELIVERY_UFFD ? &memory.handler_dirfd : &memory.file) =
-			supply->handle;
+	if (supply->fd >= 0 && supply->delivery == FCVM_DELIVERY_UFFD)
+		memory.handler_dirfd = supply->handle;
+	else if (supply->fd >= 0)
+		memory.file = supply->handle;
 	r = fcvm_vmm_restore(&runner->vmm, runner->plan->vmm_program, &runner->plan->snapshot,
 			     memory, err);
 	if (r < 0)

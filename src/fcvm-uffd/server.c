@@ -167,7 +167,7 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 	fcvm_loop_watch(loop, &server->source.bell, POLLIN, fcvm_loop_set_flag, &was_rung);
 	int r = fcvm_loop_turn(loop, working_set_expire(&server->source.working_set));
 
-	if (r < 0 || (was_rung && read(server->source.bell, &rings, sizeof(rings)) < 0))
+	if (r < 0 || (was_rung && eventfd_read(server->source.bell, &rings) < 0))
 		return fcvm_fail_errno(err, "wait for events");
 	if (server->source.failure == -EBADMSG)
 		return fcvm_fail(err, -EBADMSG, "a chunk of the snapshot's memory is damaged");

@@ -14,6 +14,7 @@
 #define FUSE_DEVICE "/dev/fuse"
 #define MAX_THREADS 16
 #define FOREVER_S 1e9
+#define REGULAR_FILE_MODE "100000"
 
 /* Beyond this many reads ahead, the kernel would make one clone wait for another's. */
 #define MAX_BACKGROUND_READS 1024
@@ -106,12 +107,17 @@ static void *prefetch(void *object)
 	return NULL;
 }
 
-static int set_number(int context, const char *key, const char *format, unsigned number)
+static int set_text(int context, const char *key, const char *value)
+{
+	return fsconfig(context, FSCONFIG_SET_STRING, key, value, 0);
+}
+
+static int set_number(int context, const char *key, unsigned number)
 {
 	char value[16];
 
-	snprintf(value, sizeof(value), *format == 'o' ? "%o" : "%u", number);
-	return fsconfig(context, FSCONFIG_SET_STRING, key, value, 0);
+	snprintf(value, sizeof(value), "%u", number);
+	return set_text(context, key, value);
 }
 
 /* The device must be opened in the user namespace that mounts it. */
@@ -127,10 +133,10 @@ static int mount_file(int *ret_device, struct fcvm_error *err)
 	if (context < 0 && errno == EPERM && cli_unshare_as_user(CLONE_NEWNS) == 0)
 		context = fsopen("fuse", FSOPEN_CLOEXEC);
 	*ret_device = context < 0 ? -1 : open(FUSE_DEVICE, O_RDWR | O_CLOEXEC);
-	if (*ret_device < 0 || set_number(context, "fd", "u", (unsigned)*ret_device) < 0 ||
-	    set_number(context, "rootmode", "o", S_IFREG) < 0 ||
-	    set_number(context, "user_id", "u", geteuid()) < 0 ||
-	    set_number(context, "group_id", "u", getegid()) < 0 ||
+	if (*ret_device < 0 || set_number(context, "fd", (unsigned)*ret_device) < 0 ||
+	    set_text(context, "rootmode", REGULAR_FILE_MODE) < 0 ||
+	    set_number(context, "user_id", geteuid()) < 0 ||
+	    set_number(context, "group_id", getegid()) < 0 ||
 	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return fcvm_fail_errno(err, "make a FUSE file system");
 	int mount = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOATIME);

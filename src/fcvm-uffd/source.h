@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 
 #include "memory/memory.h"
 #include "working_set.h"
@@ -16,10 +17,7 @@ struct source {
 
 static inline void source_ring(const struct source *source)
 {
-	const uint64_t one = 1;
-
-	if (write(source->bell, &one, sizeof(one)) < 0)
-		return;
+	eventfd_write(source->bell, 1);
 }
 
 /* Takes the result of a read, and ends the server if that failed. */

@@ -41,6 +41,7 @@ libfcvm = declare_dependency(
       'memory/layers.c',
       'memory/memory.c',
       'memory/pack.c',
+      'memory/pack_writer.c',
       'store/cache.c',
       'store/contents.c',
       'store/guest.c',

@@ -21,6 +21,14 @@ test_bad_values_are_named() {
 	refused 'no VM nothing' fcvm port nothing
 }
 
+test_ports_are_free_after_a_bad_option() {
+	need_root 'have a network of its own'
+	for round in 1 2 3 4 5; do
+		exits 125 fcvm-net --network bridged --publish 8080:80 fcvm-run --frobnicate
+		contains "$round $(cat err)" 'unknown option'
+	done
+}
+
 test_address_that_the_host_lacks() {
 	need_root 'have a network of its own'
 	refused 'listen on 192.0.2.77:80/tcp: Cannot assign' fcvm run -p 192.0.2.77:80:80 fcvm:busybox

@@ -112,6 +112,25 @@ test_server_that_dies_during_a_restore() {
 	done
 }
 
+test_handler_for_a_firecracker_that_is_not_ours() {
+	need_uffd
+	need_root 'make a TAP device'
+	cp --sparse=always "$FCVM_BASE_DIR"/snapshots/idle/* .
+	ip tuntap add tap0 mode tap
+	mkfifo serving
+	fcvm-uffd --file memory --socket handler >serving &
+	helpers=$!
+	read -r _ <serving
+	socat -u UNIX-LISTEN:vsock_1023 CREATE:agent-called &
+	helpers="$helpers $!"
+	"$(fcvm-ctl config firecracker)" --api-sock api >/dev/null &
+	helpers="$helpers $!"
+	eventually test -S api -a -S vsock_1023
+	curl -fsS --unix-socket api -X PUT localhost/snapshot/load -d '{"snapshot_path": "state", "resume_vm": true,
+		"mem_backend": {"backend_type": "Uffd", "backend_path": "handler"}}'
+	eventually test -e agent-called
+}
+
 test_damaged_chunk_ends_its_clones() {
 	take_snapshot
 	file=$FCVM_BASE_DIR/snapshots/s/pages.1

@@ -119,13 +119,14 @@ static void add_sizes(const struct fcvm_snapshot *snapshot, cJSON *record)
 	int64_t own = fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_STATE) +
 		      fcvm_allocated_size(snapshot->fd, FCVM_SCRATCH_DISK) +
 		      fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_FLATTENED);
-	int64_t inherited = 0;
+	int64_t highest = 0, all = 0;
 
-	for (size_t i = 0; i < snapshot->layers.count; i++)
-		*(i + 1 < snapshot->layers.count ? &inherited : &own) +=
-			fcvm_allocated_size(snapshot->fd, snapshot->layers.items[i]);
-	fcvm_json_set_number(record, "size_bytes", own);
-	fcvm_json_set_number(record, "total_bytes", own + inherited);
+	for (size_t i = 0; i < snapshot->layers.count; i++) {
+		highest = fcvm_allocated_size(snapshot->fd, snapshot->layers.items[i]);
+		all += highest;
+	}
+	fcvm_json_set_number(record, "size_bytes", own + highest);
+	fcvm_json_set_number(record, "total_bytes", own + all);
 }
 
 /* A snapshot that cannot be used is listed with the reason. */

@@ -59,7 +59,7 @@ static int prepare_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error
 		r = fcvm_copy_sparse(vmm->last_save_fd, fd);
 	if (r == 0 && ftruncate(fd, (off_t)fcvm_machine_memory_size(&vmm->machine)) < 0)
 		r = fcvm_errno();
-	return written(r, err) ?: runs_on_layers(vmm) ? copy_saved(vmm, fd, err) : 0;
+	return r == 0 && runs_on_layers(vmm) ? copy_saved(vmm, fd, err) : written(r, err);
 }
 
 /*

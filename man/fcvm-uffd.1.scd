@@ -1,0 +1,75 @@
+fcvm-uffd(1)
+
+# NAME
+
+fcvm-uffd - serve a snapshot's memory to microVMs
+
+# SYNOPSIS
+
+*fcvm-uffd* *--snapshot* _TAG_ [*--memory* *shared*|*uffd*] [*--socket* _PATH_]++
+*fcvm-uffd* *--file* _FILE_ *--socket* _PATH_
+
+# DESCRIPTION
+
+*fcvm-uffd* keeps a table of where each page of a guest's memory comes from: zeros, a flat
+file, a layer or a compressed chunk. That takes 8 bytes a page. It prints its process id when
+it is ready, and stays in the foreground. It delivers in one of two ways.
+
+*shared*
+	As a file on a FUSE mount that is in no directory. VMMs map it, so each page is
+	fetched once and shared. It needs _/dev/fuse_ and, without root, a user namespace.
+
+*uffd*
+	As the page-fault handler of Firecracker 1.12 or later, with a thread for each VM. Pages
+	are private to their VM. A fault fills 16 of them, or up to 256 while the VM reads on. It
+	takes up to 64 regions, of 4 KiB or 2 MiB pages, and what a VM gives back returns as
+	zeros. A VM that cannot be served would hang, so it is killed.
+
+The pages that the first VM touches in its first 5 seconds, up to 256 MiB, are fetched ahead
+for later ones. That list is kept with a snapshot.
+
+At SIGTERM, SIGINT or SIGHUP it takes no more VMs, says how many still need it, and ends with
+the last. A second signal ends them now. If it cannot read the memory, it ends them too.
+
+# OPTIONS
+
+*--snapshot* _TAG_
+	Serve this snapshot, to *fcvm snapshot run --pid* and to clones that need a server. It may be
+	removed meanwhile.
+
+*--memory* *shared*|*uffd*
+	The default is *shared*, unless there is a *--socket* or the snapshot needs *uffd*.
+
+*--socket* _PATH_
+	Take the handshake of any Firecracker here. Whoever can connect can read the memory.
+
+*--file* _FILE_
+	Serve a memory file that Firecracker wrote. This needs no store.
+
+*--snapshot-fd* _FD_, *--client-fd* _FD_
+	How *fcvm-run*(1) starts a server: with a snapshot's directory, and its own connection. Such
+	a server prints nothing, and ends when it has no users.
+
+*--help*, *--version*
+	Print that, and exit.
+
+# ENVIRONMENT
+
+*FCVM_BASE_DIR*, *FCVM_LOG* and *FCVM_NO_IO_URING*, as in *fcvm*(1).
+
+# EXIT STATUS
+
+0 if no VM needed it when it ended, and otherwise 125.
+
+# EXAMPLE
+
+```
+fcvm-uffd --file vm.mem --socket uffd.sock &
+curl --unix-socket api.sock -X PUT localhost/snapshot/load -d '{
+    "snapshot_path": "vm.state", "resume_vm": true,
+    "mem_backend": {"backend_type": "Uffd", "backend_path": "uffd.sock"}}'
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-run*(1), *fcvm-store*(5), *fcvm-link*(7)
