@@ -1,5 +1,4 @@
-/* TCP connections between the guest and the outside. Without the kernel's tcp_diag, none is seen.
- */
+/* TCP connections between the guest and the outside. Without tcp_diag, none is seen. */
 #pragma once
 
 #include "core/base.h"

@@ -15,8 +15,7 @@ int generation_create(struct fcvm_error *err)
 	return fd < 0 ? fcvm_fail_errno(err, "make " GENERATION_FILE) : 0;
 }
 
-/* Random and not a count, so that siblings differ. In place, so that a mapping of it changes too.
- */
+/* Random and not a count, so that siblings differ. In place, so that mappings change too. */
 int generation_advance(struct fcvm_error *err)
 {
 	unsigned char line[DIGITS + 1];

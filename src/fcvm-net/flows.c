@@ -1,5 +1,4 @@
-/* UDP to published ports. Each client gets a socket to the guest, by which its replies are known.
- */
+/* UDP to published ports. Each client gets its own socket to the guest, for its own replies. */
 #include <string.h>
 #include <sys/epoll.h>
 

@@ -27,8 +27,7 @@ int router_open(struct router *router, unsigned mtu, struct fcvm_error *err)
 	};
 	static const char *const ipv6[][2] = {
 		{ "ipv6/conf/all/forwarding", "1" },
-		/* No link-local addresses, and so none of the timers and packets that they bring.
-		 */
+		/* No link-local addresses, which would bring timers and packets. */
 		{ "ipv6/conf/all/addr_gen_mode", "1" },
 	};
 

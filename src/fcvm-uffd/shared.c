@@ -72,8 +72,7 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 	if (pages)
 		fcvm_memory_read(&source->memory, &batch, page, count, pages);
 	if (source_check(source, pages ? fcvm_batch_flush(&batch) : -ENOMEM) < 0) {
-		/* No answer: the clone is to hear why from the main thread, and not to crash first.
-		 */
+		/* No answer: the clone is to hear why, and not to crash first. */
 		fuse_reply_none(request);
 		return;
 	}

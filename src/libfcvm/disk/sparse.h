@@ -12,8 +12,10 @@ struct fcvm_extent {
 	uint64_t start, end;
 };
 
-/* Moves `extent`, zeros at first, to the next whole pages that are no hole. Returns 1, or 0 if
- * none. */
+/*
+ * Moves `extent`, zeros at first, to the next whole pages that are no hole. Returns 1, or 0 if
+ * none.
+ */
 int fcvm_next_extent(int fd, struct fcvm_extent *extent);
 
 /* Reads all of a file but its holes, in order. */

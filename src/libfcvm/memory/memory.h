@@ -54,8 +54,7 @@ struct fcvm_memory {
 	struct fcvm_layer layers[FCVM_MAX_LAYERS];
 	size_t layer_count;
 
-	/* Else an expanded page is kept only until it is read, for readers who keep it themselves.
-	 */
+	/* Else an expanded page goes once it is read, for readers who keep it. */
 	bool keeps_pages;
 	pthread_mutex_t locks[FCVM_CHUNK_LOCKS];
 	_Atomic uint64_t chunks_expanded;

@@ -25,7 +25,8 @@ struct fcvm_driver {
 	int (*boot)(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
 		    struct fcvm_error *err);
 
-	/* The guest's memory is `own_memory_fd`, or else `memory`, whose file is mapped privately.
+	/*
+	 * The guest's memory is `own_memory_fd`, or else `memory`, whose file is mapped privately.
 	 */
 	int (*restore)(struct fcvm_vmm *vmm, const char *program, int state_fd,
 		       struct fcvm_error *err);
@@ -43,8 +44,10 @@ struct fcvm_driver {
 
 extern const struct fcvm_driver fcvm_firecracker_driver, fcvm_qemu_driver;
 
-/* Starts `argv` with the console as its stdout. It inherits `fds` and `changes_fd` under their own
- * numbers. */
+/*
+ * Starts `argv` with the console as its stdout. It inherits `fds` and `changes_fd` under their own
+ * numbers.
+ */
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int *fds,
 		   size_t fd_count, struct fcvm_error *err);
 
