@@ -13,7 +13,7 @@ entries() { fcvm snapshots --cache --json | jq -r "${1:-.[].tag}"; }
 entry_count() { entries length; }
 warm_up() { fcvm run fcvm:busybox true; }
 
-test_second_run_does_not_boot() { # short
+test_second_run_does_not_boot() {
 	fcvm prune --cache >/dev/null
 	prints boot origin_of -e PASSWORD=first-secret -h first-secret --name probe fcvm:busybox
 	prints prestart origin_of -e OTHER=1 -u 1000 -w /tmp --init --privileged --network none fcvm:busybox

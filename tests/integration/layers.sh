@@ -87,7 +87,7 @@ test_damage_to_any_file_is_refused_by_name() {
 	refused 'snapshot s: its file memory is damaged' fcvm snapshot run --snapshot s --exec true
 }
 
-test_export_and_import_through_a_pipe() { # short
+test_export_and_import_through_a_pipe() {
 	start_idle a
 	fill a one 2
 	in_vm a 'echo disk >/disk'

@@ -12,7 +12,7 @@ returns_freed_memory() {
 	fcvm exec "$1" md5sum -cs /sum
 }
 
-test_balloon_returns_freed_memory() {
+test_balloon_returns_freed_memory() { # slow
 	boot a --balloon fcvm:busybox sleep 1d
 	in_vm a 'cp /bin/busybox /dev/shm/data && md5sum /dev/shm/data >/sum'
 	returns_freed_memory a
@@ -71,7 +71,7 @@ test_handler_fills_huge_pages() {
 	for scenario in huge huge huge-balloon check; do "$fixtures/fake-vmm" handler memory "$scenario"; done
 }
 
-test_warm_process_learns_that_it_was_cloned() { # short
+test_warm_process_learns_that_it_was_cloned() {
 	boot a fcvm:busybox sh -c 'read -r old </dev/fcvm-generation
 		while sleep 0.2; do read -r new </dev/fcvm-generation; [ $new = $old ] || echo $new; old=$new; done'
 	eventually in_vm a 'pidof sleep'

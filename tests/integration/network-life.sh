@@ -1,6 +1,6 @@
 # Networks across snapshots, and at the VM's end.
 
-test_inherited_connections_fail_in_the_clone_and_go_on_in_the_source() { # short
+test_inherited_connections_fail_in_the_clone_and_go_on_in_the_source() {
 	make_world
 	serve_outside
 	for mode in $modes; do
@@ -77,7 +77,7 @@ test_client_that_comes_early_waits_for_the_clone() {
 	wait $!
 }
 
-test_nothing_outlives_a_killed_process() { # short
+test_nothing_outlives_a_killed_process() {
 	make_world
 	for mode in $modes; do
 		for victim in runner keeper slirp4netns; do

@@ -156,7 +156,7 @@ test_proxies_reach_the_container() {
 		fcvm snapshot run --snapshot web --no-host-access -e https_proxy=own --exec "$list"
 }
 
-test_all_of_it_as_an_ordinary_user() { # short
+test_all_of_it_as_an_ordinary_user() {
 	make_world
 	serve_outside
 	serve_on_host 127.0.0.1 ::1

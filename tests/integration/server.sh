@@ -12,7 +12,7 @@ clone_from_server() { fcvm snapshot run --pid "$server" -d --name "$1" >/dev/nul
 is_whole() { fcvm exec "$1" md5sum -cs /sum; }
 need_uffd() { [ "$FCVM_VMM" = firecracker ] || skip 'only Firecracker uses userfaultfd'; }
 
-test_clones_at_once_start_one_server_and_share_its_pages() { # short
+test_clones_at_once_start_one_server_and_share_its_pages() {
 	take_snapshot
 	lines a b c | xargs -P 3 -n 1 fcvm snapshot run --snapshot s -d --name >/dev/null
 	equal "$(fcvm ls --format '{{.config.memory_source}} {{.config.memory_server_pid}}' | uniq | wc -l)" 1
