@@ -33,7 +33,9 @@ def faults(scenario, title, target):
             start(stack, *prefix, "fcvm-uffd", "--file", MEMORY, "--socket", WORK / name)
             # A set from another pattern keeps prefetching out of the sequential figure.
             play(name, "scattered")
-        [peer], [ring], [plain] = interleave(ROUNDS, *(lambda n=n: play(n, scenario) for n in names))
+        [peer], [ring], [plain] = interleave(
+            ROUNDS, *(lambda n=n: play(n, scenario) for n in names)
+        )
     report(f"{title}: a page at a time (median of {ROUNDS})", peer, "us")
     report("fcvm-uffd", ring, "us")
     report("ratio", peer / ring, "x", at_least=target)

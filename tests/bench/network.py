@@ -55,7 +55,7 @@ def start_floor(stack, name, mtu, set_up):
     )
     os.close(theirs)
     os.read(ready, 100)
-    card = f"ip link set eth0 mtu {mtu} up; ip route add default via 10.0.2.2; ip neigh flush dev eth0"
+    card = f"ip link set eth0 mtu {mtu} up; ip route add default via 10.0.2.2"
     fcvm("exec", "--vm", name, "sh", "-c", card)
     return enter
 
@@ -115,6 +115,8 @@ def throughput(stack):
 
 
 if __name__ == "__main__":
-    setup()
+    # It is the same for both VMMs, and the other may be running in an emulated machine.
+    if os.environ["FCVM_VMM"] == "qemu":
+        setup()
     with contextlib.ExitStack() as processes:
         throughput(processes)

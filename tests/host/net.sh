@@ -68,14 +68,15 @@ test_missing_helper_names_its_package() {
 	contains "$(as_user fcvm doctor | grep -A 1 rootless)" 'apt-get install slirp4netns'
 }
 
+# The limit is that of a user namespace of the test's own.
+limited() {
+	as_user unshare --user --map-current-user --keep-caps sh -c \
+		'echo 0 >/proc/sys/user/max_user_namespaces; exec setpriv --ambient-caps -all --inh-caps -all "$@"' sh "$@"
+}
+
 test_closed_user_namespaces_name_the_fix() {
 	need_root 'limit namespaces'
 	become_ordinary_user
-	# The limit is that of a user namespace of the test's own.
-	limited() {
-		as_user unshare --user --map-current-user --keep-caps sh -c \
-			'echo 0 >/proc/sys/user/max_user_namespaces; exec setpriv --ambient-caps -all --inh-caps -all "$@"' sh "$@"
-	}
 	refused 'sudo sysctl user.max_user_namespaces=' limited fcvm run --network rootless fcvm:busybox true
 	exits 0 limited fcvm run fcvm:busybox echo hello
 	equal "$(cat out)" hello

@@ -171,7 +171,7 @@ test_resumed_run_has_its_output_status_and_port() {
 	make_world
 	for round in first second; do
 		fcvm run --name "$round" -p 8080:80 --health-check http://localhost/hostname fcvm:busybox sh -c \
-			'trap "echo bye; exit 7" TERM; seq 50000; httpd -h /etc; sleep 1d & wait' >"$round" &
+			'trap "echo bye; exit 7" TERM; seq 50000; httpd -h /etc; sleep 1d & wait' >output &
 		eventually is_healthy "$round"
 		prints "$(field "$round" .config.hostname)" get localhost:8080/hostname
 		origin=$(field "$round" .config.started_from)
@@ -179,7 +179,7 @@ test_resumed_run_has_its_output_status_and_port() {
 		exits 7 wait $!
 	done
 	equal "$origin" startup
-	{ seq 50000 && echo bye; } | cmp - second
+	{ seq 50000 && echo bye; } | cmp - output
 }
 
 test_damaged_startup_entry_falls_back_to_its_parent() {

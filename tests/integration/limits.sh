@@ -75,6 +75,12 @@ test_root_in_the_guest_cannot_lift_them() {
 	done
 }
 
+# reach TAG [OPTION...]: prints who answers a clone at each of three places.
+reach() {
+	fcvm snapshot run --snapshot "$@" --exec \
+		'for place in 198.51.100.1 198.51.100.2 10.0.2.2; do wget -Y off -qO- http://$place/name 2>/dev/null || printf -- -; done'
+}
+
 test_clone_keeps_its_sources_limits_unless_told_otherwise() {
 	make_world
 	serve_outside
@@ -83,8 +89,6 @@ test_clone_keeps_its_sources_limits_unless_told_otherwise() {
 	snapshot a limited
 	start_busybox b --network none
 	snapshot b closed
-	probe='for place in 198.51.100.1 198.51.100.2 10.0.2.2; do wget -Y off -qO- http://$place/name 2>/dev/null || printf -- -; done'
-	reach() { fcvm snapshot run --exec "$probe" --snapshot "$@"; }
 
 	prints outside-- reach limited
 	prints outside-- reach limited --network rootless

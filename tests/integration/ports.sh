@@ -112,7 +112,8 @@ test_stream_is_carried_whole_with_its_half_close() {
 		start_busybox "$mode" --network "$mode" -p 5000
 		fcvm exec -d "$mode" nc -ll -p 5000 -e cat
 		eventually in_vm "$mode" 'netstat -ltn | grep :5000'
-		socat -t 120 - "TCP:$(fcvm port "$mode" 5000)" <data | cmp - data
+		socat -t 120 - "TCP:$(fcvm port "$mode" 5000)" <data >echoed
+		cmp data echoed
 	done
 }
 

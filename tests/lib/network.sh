@@ -39,24 +39,25 @@ start_resolver() {
 serve_on_host() { start_server network_peer.py host "$@"; }
 serve_outside() { server_prefix="nsenter --target $outside_pid --net" start_server network_peer.py outside "$@"; }
 
+take_web_snapshot() {
+	flock 9
+	[ ! -d "$FCVM_BASE_DIR/snapshots/web" ] || return 0
+	rm -rf "$FCVM_BASE_DIR"
+	cp -al "$TEST_WORKSPACE/store" "$FCVM_BASE_DIR"
+	load nginx
+	boot web --http-proxy=false --health-check http://localhost/ nginx sh -c '
+		socat TCP-LISTEN:7,fork,reuseaddr PIPE & socat UDP-RECVFROM:7,fork EXEC:cat &
+		ln -s /etc/hostname /var/www/html/name; exec nginx -g "daemon off;"'
+	eventually is_healthy web
+	fcvm exec web curl -fs localhost/name
+	snapshot web web
+	fcvm rm -f web
+}
+
 # Gives this test the snapshot "web": nginx on port 80, and an echo on TCP and UDP port 7. The first
-# test that asks takes it.
+# test that asks takes it, in a store of its own.
 get_web_snapshot() {
-	(
-		flock 9
-		[ ! -d "$TEST_WORKSPACE/web/snapshots/web" ] || exit 0
-		export FCVM_BASE_DIR="$TEST_WORKSPACE/web"
-		rm -rf "$FCVM_BASE_DIR"
-		cp -al "$TEST_WORKSPACE/store" "$FCVM_BASE_DIR"
-		load nginx
-		boot web --http-proxy=false --health-check http://localhost/ nginx sh -c '
-			socat TCP-LISTEN:7,fork,reuseaddr PIPE & socat UDP-RECVFROM:7,fork EXEC:cat &
-			ln -s /etc/hostname /var/www/html/name; exec nginx -g "daemon off;"'
-		eventually is_healthy web
-		fcvm exec web curl -fs localhost/name
-		snapshot web web
-		fcvm rm -f web
-	) 9>"$TEST_WORKSPACE/web.lock" >/dev/null
+	FCVM_BASE_DIR=$TEST_WORKSPACE/web take_web_snapshot 9>"$TEST_WORKSPACE/web.lock" >/dev/null
 	cp -al "$TEST_WORKSPACE/web/snapshots/web" "$FCVM_BASE_DIR/snapshots/"
 }
 

@@ -95,6 +95,7 @@ START_TEST(damaged_pack_is_refused_or_read_safely)
 	uint8_t byte;
 
 	stack_layers(dirfd, &state, &names);
+	ck_assert_ptr_nonnull(names.items);
 	const char *top = names.items[names.count - 1];
 	FCVM_AUTO_CLOSE int fd = openat(dirfd, top, O_RDWR);
 	off_t size = lseek(fd, 0, SEEK_END);
