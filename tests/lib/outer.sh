@@ -33,7 +33,8 @@ in_outer_vm() {
 	shift
 	tar -c -h -C "$payload" --exclude=./fixtures/registry . | outer_fcvm run -i --network none --privileged --mem 6144 -w /outer \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
-		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_SLOW -e BENCH_ROUNDS -e TEST_OWNS_MACHINE=yes outer \
+		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_OWNS_MACHINE=yes \
+		-e TEST_SLOW -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT outer \
 		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@"
 }
 
