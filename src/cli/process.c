@@ -1,29 +1,12 @@
 #include "cli/process.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "core/error.h"
 #include "core/io.h"
-
-void cli_close_strays(const int *kept, size_t count)
-{
-	for (int first = STDERR_FILENO + 1;;) {
-		int next_kept = INT_MAX;
-
-		for (size_t i = 0; i < count; i++)
-			if (kept[i] >= first)
-				next_kept = MIN(next_kept, kept[i]);
-		if (next_kept > first)
-			close_range((unsigned)first, (unsigned)next_kept - 1, 0);
-		if (next_kept == INT_MAX)
-			return;
-		first = next_kept + 1;
-	}
-}
 
 void cli_close_streams(void)
 {

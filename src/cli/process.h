@@ -3,12 +3,6 @@
 
 #include "core/base.h"
 
-/*
- * Closes all but the standard streams and `kept`, of which any may be negative. A descriptor that
- * leaked in would be held, and perhaps waited for, as long as the program runs.
- */
-void cli_close_strays(const int *kept, size_t count);
-
 /* Puts /dev/null in place of the standard streams. */
 void cli_close_streams(void);
 

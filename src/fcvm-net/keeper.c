@@ -7,6 +7,7 @@
 #include "cli/process.h"
 #include "control/keeper.h"
 #include "core/clock.h"
+#include "core/io.h"
 #include "network.h"
 #include "request.h"
 
@@ -21,7 +22,7 @@ struct keeper {
 /* Whoever started the VM may be waiting for its streams to close, and may press Ctrl-C. */
 static void leave_caller(int kept)
 {
-	cli_close_strays(&kept, 1);
+	fcvm_close_strays(&kept, 1);
 	cli_close_streams();
 	cli_allow_many_files();
 	setsid();

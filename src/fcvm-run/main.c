@@ -4,6 +4,7 @@
 
 #include "cli/process.h"
 #include "cli/report.h"
+#include "core/io.h"
 #include "cli/terminal.h"
 #include "control/keeper.h"
 #include "front.h"
@@ -15,7 +16,7 @@ static int keeper = -1;
 
 static void prepare_process(void)
 {
-	cli_close_strays((int[]){ (int)options.ready_fd, keeper }, 2);
+	fcvm_close_strays((int[]){ (int)options.ready_fd, keeper }, 2);
 	umask(077);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

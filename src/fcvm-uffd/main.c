@@ -48,7 +48,7 @@ static int prepare_process(struct fcvm_error *err)
 {
 	sigset_t stops;
 
-	cli_close_strays((int[]){ (int)snapshot_fd, (int)client_fd }, 2);
+	fcvm_close_strays((int[]){ (int)snapshot_fd, (int)client_fd }, 2);
 	cli_allow_many_files();
 	signal(SIGPIPE, SIG_IGN);
 	sigemptyset(&stops);

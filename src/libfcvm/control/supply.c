@@ -129,37 +129,37 @@ static int start_server(const struct fcvm_snapshot *snapshot, enum fcvm_delivery
 	return accept_welcome(supply, err);
 }
 
+struct wish {
+	const struct fcvm_snapshot *snapshot;
+	enum fcvm_delivery delivery;
+	struct fcvm_supply *supply;
+};
+
 /* One that is stopping, having lost its last user, is passed over. */
-static bool join_any(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
-		     enum fcvm_delivery delivery, struct fcvm_supply *supply)
+static int try_to_join(const char *name, int dirfd, void *context)
 {
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	const struct wish *wish = context;
 	struct fcvm_error ignored;
 
-	fcvm_list_dir(store->fd, FCVM_STORE_SERVERS, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		FCVM_AUTO_CLOSE int fd =
-			fcvm_store_open_object(store, FCVM_STORE_SERVERS, names.items[i]);
-
-		if (fcvm_server_offers(fd, snapshot, delivery) &&
-		    fcvm_supply_connect(fd, supply, &ignored) == 0)
-			return true;
-	}
-	return false;
+	(void)name;
+	return fcvm_server_offers(dirfd, wish->snapshot, wish->delivery) &&
+	       fcvm_supply_connect(dirfd, wish->supply, &ignored) == 0;
 }
 
 int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
 		       enum fcvm_delivery delivery, const char *program, struct fcvm_supply *supply,
 		       struct fcvm_error *err)
 {
-	if (join_any(store, snapshot, delivery, supply))
+	struct wish wish = { snapshot, delivery, supply };
+
+	if (fcvm_server_walk(store, try_to_join, &wish))
 		return 0;
 	/* Clones that start at once must all get the same one, or they would share nothing. */
 	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, err);
 
 	if (lock < 0)
 		return lock;
-	return join_any(store, snapshot, delivery, supply)
+	return fcvm_server_walk(store, try_to_join, &wish)
 		       ? 0
 		       : start_server(snapshot, delivery, program, supply, err);
 }

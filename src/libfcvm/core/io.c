@@ -152,3 +152,19 @@ int fcvm_set_nonblocking(int fd)
 
 	return flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK) < 0 ? fcvm_errno() : 0;
 }
+
+void fcvm_close_strays(const int *kept, size_t count)
+{
+	for (int first = STDERR_FILENO + 1;;) {
+		int next_kept = INT_MAX;
+
+		for (size_t i = 0; i < count; i++)
+			if (kept[i] >= first)
+				next_kept = MIN(next_kept, kept[i]);
+		if (next_kept > first)
+			close_range((unsigned)first, (unsigned)next_kept - 1, 0);
+		if (next_kept == INT_MAX)
+			return;
+		first = next_kept + 1;
+	}
+}

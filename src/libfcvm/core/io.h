@@ -37,3 +37,9 @@ int fcvm_list_dir(int dirfd, const char *path, struct fcvm_list *names);
 /* Fails with -ETIMEDOUT at the deadline. */
 int fcvm_wait_fd(int fd, short events, int64_t deadline_ms);
 int fcvm_set_nonblocking(int fd);
+
+/*
+ * Closes all but the standard streams and `kept`, of which any may be negative. A descriptor that
+ * leaked in would be held, and perhaps waited for, as long as the program runs.
+ */
+void fcvm_close_strays(const int *kept, size_t count);

@@ -56,29 +56,55 @@ static cJSON *record_in(int dirfd)
 	return record;
 }
 
+int fcvm_server_walk(const struct fcvm_store *store, fcvm_server_visitor *visit, void *context)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	int r = 0;
+
+	fcvm_list_dir(store->fd, FCVM_STORE_SERVERS, &names);
+	for (size_t i = 0; i < names.count && r == 0; i++) {
+		FCVM_AUTO_CLOSE int fd =
+			fcvm_store_open_object(store, FCVM_STORE_SERVERS, names.items[i]);
+
+		r = fd < 0 ? 0 : visit(names.items[i], fd, context);
+	}
+	return r;
+}
+
+struct search {
+	pid_t pid;
+	int dirfd;
+	char *tag;
+};
+
+static int match_pid(const char *name, int dirfd, void *context)
+{
+	FCVM_AUTO_JSON cJSON *record = record_in(dirfd);
+	const char *tag = fcvm_json_text(record, "tag");
+	struct search *search = context;
+
+	(void)name;
+	if (fcvm_json_number(record, "pid") != search->pid || !*tag)
+		return 0;
+	search->dirfd = fcvm_open_dir(dirfd, ".");
+	search->tag = strdup(tag);
+	return 1;
+}
+
 int fcvm_server_open(const struct fcvm_store *store, pid_t pid, struct fcvm_snapshot *snapshot,
 		     char **ret_tag, struct fcvm_error *err)
 {
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	struct search search = { .pid = pid };
 
-	fcvm_list_dir(store->fd, FCVM_STORE_SERVERS, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		FCVM_AUTO_CLOSE int fd =
-			fcvm_store_open_object(store, FCVM_STORE_SERVERS, names.items[i]);
-		FCVM_AUTO_JSON cJSON *record = record_in(fd);
-		const char *tag = fcvm_json_text(record, "tag");
-
-		if (fcvm_json_number(record, "pid") != pid || !*tag)
-			continue;
-		snapshot->fd = fcvm_take_fd(&fd);
-		*ret_tag = strdup(tag);
-		return *ret_tag ? fcvm_snapshot_blame(tag, fcvm_snapshot_load(snapshot, err), err)
-				: fcvm_fail_memory(err);
-	}
-	return fcvm_fail(err, -ENOENT,
-			 "no memory server has pid %d; `fcvm snapshot serve` prints one when it is "
-			 "ready",
-			 pid);
+	if (!fcvm_server_walk(store, match_pid, &search))
+		return fcvm_fail(err, -ENOENT,
+				 "no memory server has pid %d; `fcvm snapshot serve` prints one "
+				 "when it is ready",
+				 pid);
+	snapshot->fd = search.dirfd;
+	*ret_tag = search.tag;
+	return search.tag ? fcvm_snapshot_blame(search.tag, fcvm_snapshot_load(snapshot, err), err)
+			  : fcvm_fail_memory(err);
 }
 
 bool fcvm_server_offers(int dirfd, const struct fcvm_snapshot *snapshot,
@@ -95,17 +121,16 @@ bool fcvm_server_offers(int dirfd, const struct fcvm_snapshot *snapshot,
 	return strcmp(fcvm_json_text(record, "memory"), fcvm_delivery_name(delivery)) == 0;
 }
 
-void fcvm_server_sweep(const struct fcvm_store *store)
+static int remove_if_dead(const char *name, int dirfd, void *store)
 {
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	struct fcvm_error ignored;
 
-	fcvm_list_dir(store->fd, FCVM_STORE_SERVERS, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		FCVM_AUTO_CLOSE int fd =
-			fcvm_store_open_object(store, FCVM_STORE_SERVERS, names.items[i]);
+	if (!fcvm_store_is_locked(dirfd))
+		fcvm_store_remove(store, FCVM_STORE_SERVERS, name, dirfd, &ignored);
+	return 0;
+}
 
-		if (fd >= 0 && !fcvm_store_is_locked(fd))
-			fcvm_store_remove(store, FCVM_STORE_SERVERS, names.items[i], fd, &ignored);
-	}
+void fcvm_server_sweep(const struct fcvm_store *store)
+{
+	fcvm_server_walk(store, remove_if_dead, (void *)store);
 }

@@ -31,5 +31,9 @@ int fcvm_server_open(const struct fcvm_store *store, pid_t pid, struct fcvm_snap
 bool fcvm_server_offers(int dirfd, const struct fcvm_snapshot *snapshot,
 			enum fcvm_delivery delivery);
 
+/* Calls `visit` with each server's directory, alive or not, until it returns other than 0. */
+typedef int fcvm_server_visitor(const char *name, int dirfd, void *context);
+int fcvm_server_walk(const struct fcvm_store *store, fcvm_server_visitor *visit, void *context);
+
 /* Removes the directories of those that were killed. */
 void fcvm_server_sweep(const struct fcvm_store *store);
