@@ -2,6 +2,7 @@ configure_file(input: 'config.h.in', output: 'config.h', configuration: config)
 includes = include_directories('.', 'libfcvm')
 
 cjson = dependency('libcjson', include_type: 'system')
+fuse = dependency('fuse3', version: '>= 3.14', include_type: 'system')
 libarchive = dependency('libarchive')
 ext2fs = [dependency('ext2fs', include_type: 'system'), dependency('com_err', include_type: 'system')]
 
@@ -10,6 +11,7 @@ subdir('cli')
 subdir('fcvm-agent')
 subdir('fcvm-cp')
 subdir('fcvm-ctl')
+subdir('fcvm-fusepipe')
 subdir('fcvm-image')
 subdir('fcvm-net')
 subdir('fcvm-run')

@@ -1,7 +1,7 @@
 # Set-up's first half: the built-in image, and the kernel and initramfs that guests boot.
 
 # Raise this when the same inputs should give another guest.
-guest_recipe=3
+guest_recipe=4
 
 # Debian 12 has its 6.12 kernels under the first name; later releases have them under the second.
 kernel_metapackages='linux-image-6.12-cloud-amd64 linux-image-cloud-amd64'

@@ -13,6 +13,9 @@ vm_usage="      --name NAME             The VM's name
       --timeout DURATION      Kill the workload after this long
       --on-restore STRING     Run this command whenever the workload is resumed in a new VM
   -l, --label KEY[=VALUE]     Add a label to the VM's record
+      -v, --volume HOST:GUEST[:OPTIONS]
+                              Share a directory, a file or a named volume: ro, delegated
+      --map LIST              The same for several
       --sig-proxy=false       Let a signal end the VM, and pass none on
 $network_usage
 $process_usage"
@@ -21,7 +24,8 @@ detach=
 
 vm_option() {
 	case $flag in
-	--name | --vmm | --timeout | --on-restore) pass_value "$flag" ;;
+	--name | --vmm | --timeout | --on-restore | --map) pass_value "$flag" ;;
+	-v | --volume) pass_value --volume ;;
 	-h | --hostname) pass_value --hostname ;;
 	-d | --detach) detach=yes ;;
 	--rm) pass --rm ;;

@@ -12,6 +12,11 @@ $vm_usage
       --mem MIB               Memory in MiB (default: 512)
   -m, --memory SIZE           The same with a unit, such as 2g
       --rootfs-size SIZE      Room for the container's writes (default: 16g)
+      --disk FILE:GUEST[:ro]  Mount a disk image; this rules out a snapshot
+      --disk-dir DIR:GUEST[:ro]
+                              Mount a copy of a directory, as a disk
+      --nfs SERVER:PATH:GUEST[:ro]
+                              Mount an NFS export; this rules out a snapshot
       --hugepages             Make its memory of the host's 2 MiB pages
       --balloon               Return the memory that the guest frees
       --no-snapshot           Boot, and neither use the cache nor add to it
@@ -26,9 +31,28 @@ $pull_usage"
 
 set_up='' pull_policy=missing
 
+# The runner has the VM's network, where the host's resolver is out of reach.
+pass_nfs() {
+	take_value
+	server=${value%%:*}
+	case $server in
+	"$value" | '' | \[*) ;;
+	*[!0-9.]*)
+		address=$(getent ahostsv4 -- "$server" || getent ahostsv6 -- "$server") ||
+			die "--nfs: cannot find the address of $server"
+		address=${address%% *}
+		case $address in *:*) address=[$address] ;; esac
+		value=$address:${value#*:}
+		;;
+	esac
+	pass --nfs "$value"
+}
+
 option() {
 	case $flag in
 	--entrypoint | --mem | --rootfs-size | --stop-signal | --health-check) pass_value "$flag" ;;
+	--disk | --disk-dir) pass_value "$flag" ;;
+	--nfs) pass_nfs ;;
 	--cmd) pass_value --command-line ;;
 	--cpu | --cpus) pass_value --cpus ;;
 	-m | --memory) pass_value --memory ;;

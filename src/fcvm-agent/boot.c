@@ -67,29 +67,32 @@ static int load_modules(const char *group, struct fcvm_error *err)
 	return 0;
 }
 
-static int mount_container_root(struct fcvm_error *err)
+int mount_overlay(const char *lower, const char *changes, const char *target, unsigned long flags,
+		  struct fcvm_error *err)
 {
+	FCVM_AUTO_CLOSE int dirfd = fcvm_make_directories(changes, 0700) ?: fcvm_open_dir(AT_FDCWD, changes);
+	char options[256];
 	struct stat root;
 
+	/* An overlay's root has the owner and mode of its upper directory. */
+	if (dirfd < 0 || stat(lower, &root) < 0 || mkdirat(dirfd, "work", 0700) < 0 ||
+	    mkdirat(dirfd, "upper", 0700) < 0 || fchownat(dirfd, "upper", root.st_uid, root.st_gid, 0) < 0 ||
+	    fchmodat(dirfd, "upper", root.st_mode & ALLPERMS, 0) < 0)
+		return fcvm_fail_errno(err, "prepare the scratch disk");
+	snprintf(options, sizeof(options), "lowerdir=%s,upperdir=%s/upper,workdir=%s/work,redirect_dir=on",
+		 lower, changes, changes);
+	return mount_new("overlay", target, "overlay", flags, options, err);
+}
+
+static int mount_container_root(struct fcvm_error *err)
+{
 	int r = mount_new("/dev/vda", "/image", "ext4", MS_RDONLY, NULL, err);
 	if (r < 0)
 		return r;
 	/* The disk is sparse, so its inode tables are zero already. */
 	r = mount_new("/dev/vdb", "/scratch", "ext4", MS_NOATIME,
 		      "noinit_itable,no_prefetch_block_bitmaps", err);
-	if (r < 0)
-		return r;
-
-	/* An overlay's root has the owner and mode of its upper directory. */
-	if (stat("/image", &root) < 0 || mkdir("/scratch/work", 0700) < 0 ||
-	    mkdir("/scratch/upper", 0700) < 0 ||
-	    chown("/scratch/upper", root.st_uid, root.st_gid) < 0 ||
-	    chmod("/scratch/upper", root.st_mode & ALLPERMS) < 0)
-		return fcvm_fail_errno(err, "prepare the scratch disk");
-	return mount_new(
-		"overlay", CONTAINER_ROOT, "overlay", 0,
-		"lowerdir=/image,upperdir=/scratch/upper,workdir=/scratch/work,redirect_dir=on",
-		err);
+	return r ?: mount_overlay("/image", "/scratch", CONTAINER_ROOT, 0, err);
 }
 
 int boot_guest(const char *transport, struct fcvm_error *err)

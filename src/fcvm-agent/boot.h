@@ -13,6 +13,10 @@
 /* `transport` names the link's kind, whose drivers are loaded too. */
 int boot_guest(const char *transport, struct fcvm_error *err);
 
+/* Mounts `lower` at `target`, with what is written going to the directory `changes`. */
+int mount_overlay(const char *lower, const char *changes, const char *target, unsigned long flags,
+		  struct fcvm_error *err);
+
 /* Mounts a file system, making the mount point if it is missing. */
 int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
 	      const char *options, struct fcvm_error *err);

@@ -17,7 +17,7 @@
 
 #define FREEZE_WAIT_MS 2000
 
-static int directory = -1, freeze_fd = -1;
+static int directory = -1, freeze_fd = -1, events_fd = -1;
 static bool frozen;
 
 /* The number after `key` in a file of "key number" lines, or 0. */
@@ -51,7 +51,8 @@ int cgroup_create(struct fcvm_error *err)
 		return fcvm_fail_errno(err, "make the container's cgroup");
 	directory = fcvm_open_dir(AT_FDCWD, ROOT "/container");
 	freeze_fd = openat(directory, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
-	if (freeze_fd < 0 || limit_memory() < 0)
+	events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
+	if (freeze_fd < 0 || events_fd < 0 || limit_memory() < 0)
 		return fcvm_fail_errno(err, "set up the container's cgroup");
 	return 0;
 }
@@ -61,26 +62,33 @@ int cgroup_fd(void)
 	return directory;
 }
 
-static bool reports_frozen(int events_fd)
+bool cgroup_is_frozen(void)
 {
 	char events[128] = "";
 
 	return pread(events_fd, events, sizeof(events) - 1, 0) > 0 && strstr(events, "frozen 1");
 }
 
+void cgroup_watch(struct fcvm_loop *loop)
+{
+	static bool has_changed;
+
+	fcvm_loop_watch(loop, &events_fd, POLLPRI, fcvm_loop_set_flag, &has_changed);
+}
+
+int64_t cgroup_begin_freeze(void)
+{
+	frozen = write(freeze_fd, "1", 1) == 1;
+	return fcvm_now_ms() + FREEZE_WAIT_MS;
+}
+
 int cgroup_freeze(struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
-	int64_t deadline_ms = fcvm_now_ms() + FREEZE_WAIT_MS;
+	int64_t deadline_ms = cgroup_begin_freeze();
 
-	if (events_fd < 0 || write(freeze_fd, "1", 1) < 0)
+	if (!frozen)
 		return fcvm_fail_errno(err, "freeze the container");
-	frozen = true;
-	/*
-	 * A process that is still in a long system call at the deadline will stop on its way out of
-	 * the kernel, so it is safe to go on without it.
-	 */
-	while (!reports_frozen(events_fd) && fcvm_wait_fd(events_fd, POLLPRI, deadline_ms) == 0)
+	while (!cgroup_is_frozen() && fcvm_wait_fd(events_fd, POLLPRI, deadline_ms) == 0)
 		continue;
 	return 0;
 }

@@ -1,8 +1,8 @@
 /* The cgroup that holds the container: it freezes it, and keeps its memory use off the agent. */
 #pragma once
 
-#include "core/buffer.h"
 #include "core/error.h"
+#include "core/loop.h"
 
 int cgroup_create(struct fcvm_error *err);
 
@@ -12,6 +12,16 @@ int cgroup_fd(void);
 /* After this, no process of the container runs its own code until cgroup_thaw(). */
 int cgroup_freeze(struct fcvm_error *err);
 int cgroup_thaw(struct fcvm_error *err);
+
+/*
+ * The same without waiting. Returns the time after which to go on anyway: a process that is still
+ * in a long system call will stop on its way out of the kernel.
+ */
+int64_t cgroup_begin_freeze(void);
+bool cgroup_is_frozen(void);
+
+/* Has the loop wake when that may have changed. */
+void cgroup_watch(struct fcvm_loop *loop);
 
 /* True if the kernel has ever killed one of the container's processes for memory. */
 bool cgroup_saw_oom_kill(void);

@@ -8,6 +8,7 @@
 
 #include "core/io.h"
 #include "launch.h"
+#include "volumes.h"
 
 static struct spawned first;
 static int pidfd = -1, orders = -1;
@@ -83,11 +84,24 @@ int container_start(struct fcvm_process *process, struct fcvm_bytes fields, stru
 	keep_namespaces();
 	r = fcvm_write_all(orders, &terminal_number, sizeof(terminal_number))
 		    ?: fcvm_write_all(orders, fields.data, fields.length);
-	if (r < 0 || shutdown(orders, SHUT_WR) < 0)
-		return fcvm_fail_errno(err, "start %s", workload.argv.items[0]);
-	fcvm_close(&orders);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "start %s", workload.argv.items[0]);
+	if (volumes_exist())
+		r = volumes_attach(workload.flags & FCVM_PROCESS_PRIVILEGED, err);
+	else
+		container_release("");
 	*ret = first;
-	return 0;
+	return r;
+}
+
+void container_release(const char *failure)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_text(&fields, FCVM_FIELD_MESSAGE, *failure ? failure : NULL);
+	fcvm_write_all(orders, fields.data, fields.length);
+	shutdown(orders, SHUT_WR);
+	fcvm_close(&orders);
 }
 
 const struct fcvm_process *container_workload(void)

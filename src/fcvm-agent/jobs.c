@@ -9,6 +9,7 @@
 #include "container.h"
 #include "core/clock.h"
 #include "exec.h"
+#include "settle.h"
 
 /* The kernel has no event for the end of a connection that no process has open. */
 #define LINGER_LIMIT_MS 5000
@@ -199,6 +200,10 @@ int64_t jobs_watch(struct fcvm_loop *loop)
 			fcvm_channel_drain(&job->channel);
 		if (!job->channel.link || !has_ended(job) ||
 		    !fcvm_channel_sources_ended(&job->channel))
+			continue;
+		if (job->ends_vm)
+			settle_begin(false);
+		if (job->ends_vm && !settle_is_done())
 			continue;
 		if (must_linger(job)) {
 			deadline_ms = fcvm_now_ms() + LINGER_INTERVAL_MS;

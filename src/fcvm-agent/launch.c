@@ -38,8 +38,11 @@ static int enter_place(const struct launch *launch, struct fcvm_error *err)
 	return r < 0 || launch->is_privileged ? r : privileges_confine(err);
 }
 
-/* Says that the container is ready, and waits to hear the terminal's number and the process. */
-static int await_orders(struct launch *launch)
+/*
+ * Says that the container is ready, and waits to hear the terminal's number, the process and any
+ * reason not to run it.
+ */
+static int await_orders(struct launch *launch, struct fcvm_error *ret_refusal)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer orders = { 0 };
 
@@ -49,6 +52,8 @@ static int await_orders(struct launch *launch)
 		return -EPROTO;
 	memcpy(&launch->terminal_number, orders.data, sizeof(launch->terminal_number));
 	fcvm_buffer_consume(&orders, sizeof(launch->terminal_number));
+	fcvm_get_text(fcvm_bytes_of(&orders), FCVM_FIELD_MESSAGE, ret_refusal->message,
+		      sizeof(ret_refusal->message));
 	r = fcvm_process_decode(fcvm_bytes_of(&orders), launch->process);
 	if (!(launch->process->flags & FCVM_PROCESS_STDIN))
 		fcvm_close(&launch->streams[STDIN_FILENO]);
@@ -58,12 +63,15 @@ static int await_orders(struct launch *launch)
 /* A container that could not be made says so only when its workload is to start. */
 static int arrive(struct launch *launch, struct fcvm_error *err)
 {
+	struct fcvm_error refusal = { "" };
 	int r = enter_place(launch, err);
 
 	if (launch->place != LAUNCH_NEW_CONTAINER)
 		return r;
-	if (await_orders(launch) < 0)
+	if (await_orders(launch, &refusal) < 0)
 		return fcvm_fail(err, -EPROTO, "the container was not told its command");
+	if (r == 0 && refusal.message[0])
+		return fcvm_fail(err, -EIO, "%s", refusal.message);
 	const char *directory = launch->process->directory;
 
 	if (r == 0 && directory && fcvm_make_directories(directory, 0755) < 0)

@@ -16,18 +16,22 @@
 #include "connections.h"
 #include "container.h"
 #include "core/clock.h"
+#include "core/mount_order.h"
 #include "core/process.h"
 #include "health.h"
 #include "identity.h"
 #include "jobs.h"
+#include "settle.h"
 #include "syscall_filter.h"
 #include "transport.h"
+#include "volumes.h"
 
 struct agent {
 	const char *transport;
 	struct fcvm_link link;
 	struct fcvm_loop loop;
 	int child_signals;
+	bool owes_ready, owes_settled;
 	bool must_park; /* the host has asked for a snapshot */
 	bool is_parked;
 	struct fcvm_error error;
@@ -53,8 +57,31 @@ static void on_opened(void *owner, bool new_session)
 	struct agent *agent = owner;
 
 	agent->is_parked = false;
-	if (new_session)
+	if (new_session) {
 		jobs_change_host();
+		volumes_change_host();
+	}
+}
+
+/* The container of a clone must not see what its source had cached of the volumes. */
+static void resume_when_ready(struct agent *agent)
+{
+	if (!agent->owes_ready || !volumes_have_resumed())
+		return;
+	agent->owes_ready = false;
+	settle_end();
+	check(cgroup_thaw(&agent->error), &agent->error);
+	health_repeat();
+	fcvm_link_send_fields(&agent->link, FCVM_FRAME_READY, 0, NULL);
+}
+
+static void report_when_settled(struct agent *agent)
+{
+	if (!agent->owes_settled || !settle_is_done())
+		return;
+	agent->owes_settled = false;
+	volumes_hold(true);
+	fcvm_link_send_fields(&agent->link, FCVM_FRAME_SETTLED, 0, NULL);
 }
 
 static int on_frame(void *owner, const struct fcvm_frame *frame)
@@ -66,9 +93,12 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	switch (frame->type) {
 	case FCVM_FRAME_IDENTITY:
 		check(identity_assume(frame->payload, err), err);
-		check(cgroup_thaw(err), err);
-		health_repeat();
-		fcvm_link_send_fields(&agent->link, FCVM_FRAME_READY, 0, NULL);
+		agent->owes_ready = true;
+		resume_when_ready(agent);
+		return 0;
+	case FCVM_FRAME_SETTLE:
+		agent->owes_settled = true;
+		settle_begin(true);
 		return 0;
 	case FCVM_FRAME_CHECK_HEALTH:
 		health_start(&agent->link, frame->payload);
@@ -82,10 +112,12 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 		return 0;
 	case FCVM_FRAME_THAW:
 		check(identity_set_clock(frame->payload, err), err);
+		settle_end();
 		check(cgroup_thaw(err), err);
 		return 0;
 	default:
-		return jobs_receive(&agent->link, frame);
+		return frame->channel >= FCVM_FIRST_MOUNT_CHANNEL ? volumes_receive(&agent->link, frame)
+								  : jobs_receive(&agent->link, frame);
 	}
 }
 
@@ -157,6 +189,23 @@ static int prepare_self(struct agent *agent, struct fcvm_error *err)
 	return 0;
 }
 
+/* Does what is due, and says what to wait for. Returns when the loop must wake next. */
+static int64_t watch_all(struct agent *agent)
+{
+	struct fcvm_loop *loop = &agent->loop;
+
+	resume_when_ready(agent);
+	int64_t jobs_deadline_ms = jobs_watch(loop);
+	int64_t settle_deadline_ms = settle_watch(loop);
+	/* A frozen workload is not an unhealthy one. */
+	int64_t health_deadline_ms = settle_has_begun() ? FCVM_NEVER : health_watch(loop);
+
+	report_when_settled(agent);
+	check(volumes_watch(loop, &agent->error), &agent->error);
+	fcvm_loop_watch(loop, &agent->child_signals, POLLIN, on_child_signal, agent);
+	return MIN(jobs_deadline_ms, MIN(settle_deadline_ms, health_deadline_ms));
+}
+
 static _Noreturn void serve(const char *transport)
 {
 	static const struct fcvm_link_events events = { on_opened, on_frame };
@@ -172,11 +221,7 @@ static _Noreturn void serve(const char *transport)
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 
 	for (;;) {
-		int64_t jobs_deadline_ms = jobs_watch(&agent.loop);
-		int64_t health_deadline_ms = health_watch(&agent.loop);
-
-		fcvm_loop_watch(&agent.loop, &agent.child_signals, POLLIN, on_child_signal, &agent);
-		take_turn(&agent, MIN(jobs_deadline_ms, health_deadline_ms));
+		take_turn(&agent, watch_all(&agent));
 		while (agent.must_park)
 			park(&agent);
 	}

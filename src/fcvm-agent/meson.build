@@ -12,14 +12,18 @@ agent_sources = files(
   'jobs.c',
   'launch.c',
   'main.c',
+  'mount.c',
+  'mounter.c',
   'names.c',
   'network.c',
   'preload.c',
   'privileges.c',
   'rootfs.c',
+  'settle.c',
   'spawn.c',
   'syscall_filter.c',
   'transport.c',
+  'volumes.c',
 )
 
 # It runs alone in an initramfs, where a sanitizer's runtime cannot follow.

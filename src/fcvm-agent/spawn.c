@@ -86,6 +86,11 @@ static pid_t fork_into(enum launch_place place, int *ret_pidfd)
 	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
 }
 
+pid_t spawn_helper(void)
+{
+	return select_pid_namespace(false) < 0 ? -1 : fork();
+}
+
 void spawned_close(struct spawned *spawned)
 {
 	close_all(spawned->streams, FCVM_STREAM_COUNT);

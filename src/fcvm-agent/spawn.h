@@ -20,6 +20,9 @@ struct spawned {
 int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 		  struct fcvm_error *err);
 
+/* Like fork(2), for a process that stays beside the container. */
+pid_t spawn_helper(void);
+
 /* Puts a terminal in place of any streams, and returns its number or -1. */
 int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spawned);
 void spawned_close(struct spawned *spawned);

@@ -12,6 +12,7 @@ executable(
     'stats.c',
     'transfers.c',
     'view.c',
+    'volumes.c',
   ),
   dependencies: cli,
   install: true,

@@ -18,7 +18,7 @@
 static const char *kernel_path, *modules_path, *tools_path;
 static struct fcvm_list extra_modules;
 
-static bool has_balloon;
+static bool has_balloon, has_nfs;
 
 static int add_if_there(struct modules *modules, const char *name, struct fcvm_buffer *archive,
 			struct fcvm_error *err)
@@ -26,7 +26,7 @@ static int add_if_there(struct modules *modules, const char *name, struct fcvm_b
 	return modules_have(modules, name) ? modules_add(modules, name, "common", archive, err) : 0;
 }
 
-static int add_drivers(struct fcvm_buffer *archive, struct fcvm_error *err)
+static int add_drivers(struct fcvm_buffer *archive, struct fcvm_buffer *for_nfs, struct fcvm_error *err)
 {
 	static const char *const common[] = {
 		"virtio_mmio", "virtio_blk", "virtio_net", "virtio_rng", "ext4", "overlay",
@@ -41,9 +41,16 @@ static int add_drivers(struct fcvm_buffer *archive, struct fcvm_error *err)
 		r = add_if_there(&modules, "tcp_diag", archive, err);
 	if (r == 0)
 		r = add_if_there(&modules, "virtio_balloon", archive, err);
+	if (r == 0)
+		r = add_if_there(&modules, "fuse", archive, err);
 	has_balloon = modules_have(&modules, "virtio_balloon");
+	has_nfs = modules_have(&modules, "nfsv4");
 	for (size_t i = 0; i < extra_modules.count && r == 0; i++)
 		r = modules_add(&modules, extra_modules.items[i], "common", archive, err);
+
+	/* These are large, and few guests need them. */
+	if (r == 0 && has_nfs)
+		r = modules_add(&modules, "nfsv4", "common", for_nfs, err);
 
 	/* The agent loads only the group of the link that it has. */
 	if (r == 0)
@@ -72,6 +79,15 @@ static int add_tools(struct fcvm_buffer *archive, struct fcvm_error *err)
 	return 0;
 }
 
+static int write_archive(int dirfd, const char *name, struct fcvm_buffer *archive, struct fcvm_error *err)
+{
+	fcvm_cpio_end(archive);
+	FCVM_AUTO_CLOSE int fd = archive->failed ? -ENOMEM : fcvm_create_file(dirfd, name);
+	int r = fd < 0 ? fd : fcvm_write_all(fd, archive->data, archive->length);
+
+	return r < 0 ? fcvm_fail_code(err, r, "write the initramfs") : 0;
+}
+
 static int write_initramfs(int dirfd, struct fcvm_error *err)
 {
 	static const char *const directories[] = {
@@ -79,21 +95,15 @@ static int write_initramfs(int dirfd, struct fcvm_error *err)
 		"modules/vsock",
 	};
 	FCVM_AUTO_BUFFER struct fcvm_buffer archive = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer for_nfs = { 0 };
 
 	for (size_t i = 0; i < FCVM_COUNT(directories); i++)
 		fcvm_cpio_add(&archive, directories[i], S_IFDIR | 0755, NULL, 0);
 	fcvm_cpio_add(&archive, "tmp", S_IFDIR | 01777, NULL, 0);
 	fcvm_cpio_add_device(&archive, "dev/console", S_IFCHR | 0600, makedev(5, 1));
-	int r = add_drivers(&archive, err) ?: add_tools(&archive, err);
-	if (r < 0)
-		return r;
-	fcvm_cpio_end(&archive);
+	int r = add_drivers(&archive, &for_nfs, err) ?: add_tools(&archive, err);
 
-	FCVM_AUTO_CLOSE int fd =
-		archive.failed ? -ENOMEM : fcvm_create_file(dirfd, FCVM_GUEST_INITRAMFS);
-
-	r = fd < 0 ? fd : fcvm_write_all(fd, archive.data, archive.length);
-	return r < 0 ? fcvm_fail_code(err, r, "write the initramfs") : 0;
+	return r ?: write_archive(dirfd, FCVM_GUEST_INITRAMFS, &archive, err) ?: write_archive(dirfd, FCVM_GUEST_NFS, &for_nfs, err);
 }
 
 static int fill(int dirfd, struct fcvm_error *err)
@@ -108,6 +118,7 @@ static int fill(int dirfd, struct fcvm_error *err)
 	int r = kernel_extract(kernel_path, kernel, err) ?: write_initramfs(dirfd, err);
 
 	fcvm_json_set_flag(record, "balloon", has_balloon);
+	fcvm_json_set_flag(record, "nfs", has_nfs);
 	return r < 0 ? r : fcvm_record_save(dirfd, FCVM_GUEST_RECORD, record, false, err);
 }
 

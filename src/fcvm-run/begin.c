@@ -61,11 +61,27 @@ static void replay_output(struct runner *runner)
 	fcvm_log_reader_close(&reader);
 }
 
+static void order_mounts(struct runner *runner)
+{
+	const struct mount_plan *mounts = &runner->plan->mounts;
+	struct fcvm_mount_order order;
+
+	for (uint32_t i = 0; i < mounts->source_count; i++) {
+		struct fcvm_buffer fields = { 0 };
+
+		mounts_make_order(mounts, i, &order);
+		fcvm_mount_order_encode(&order, &fields);
+		fcvm_link_send_fields(&runner->link, FCVM_FRAME_MOUNT, FCVM_FIRST_MOUNT_CHANNEL + i, &fields);
+	}
+}
+
 void begin_workload(struct runner *runner)
 {
 	const struct plan *plan = runner->plan;
 	bool resumes = plan_resumes_workload(plan);
 
+	if (!resumes)
+		order_mounts(runner);
 	runner->primary = runner->workload = open_session(
 		runner, plan->is_attached && !is_one_command(plan), resumes ? NULL : &plan->start);
 	if (!runner->workload)

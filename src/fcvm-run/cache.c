@@ -44,8 +44,10 @@ static int make_keys(const struct fcvm_store *store, struct plan *plan, struct f
 
 	int r = fcvm_key_prestart(store, &shape, &plan->cache.prestart, err);
 	/* What a workload has read from its input is in no key. */
-	if (r < 0 || !options.health_url || (plan->process.flags & FCVM_PROCESS_STDIN))
+	if (r < 0 || !options.health_url || (plan->process.flags & FCVM_PROCESS_STDIN) ||
+	    !mounts_allow_startup_entry(&plan->mounts))
 		return r;
+	mounts_describe(&plan->mounts, &settings);
 	describe_settings(plan->config, &settings);
 	if (settings.failed)
 		return fcvm_fail_memory(err);

@@ -80,9 +80,13 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 {
 	struct runner *runner = owner;
 
+	if (frame->channel >= FCVM_FIRST_MOUNT_CHANNEL)
+		return volumes_receive(runner, frame);
 	if (frame->type == FCVM_FRAME_READY && runner->workload &&
 	    plan_resumes_workload(runner->plan))
 		runner->workload->has_started = true;
+	else if (frame->type == FCVM_FRAME_SETTLED && runner->awaits_settling && runner->phase == PHASE_FREEZING)
+		snapshot_freeze(runner);
 	else if (frame->type == FCVM_FRAME_FROZEN && runner->priming == PRIMING_PARKING)
 		runner->priming = PRIMING_PARKED;
 	else if (frame->type == FCVM_FRAME_FROZEN && runner->phase == PHASE_FREEZING)

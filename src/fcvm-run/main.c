@@ -58,6 +58,7 @@ static int run_vm(char **command, struct fcvm_error *err)
 	/* The network is the runner's, which may carry on. */
 	fcvm_close(&plan.network.keeper);
 	fcvm_close(&plan.cache.claim);
+	fcvm_close(&plan.mounts.made_disks.fd);
 	return r;
 }
 

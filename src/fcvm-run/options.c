@@ -87,6 +87,17 @@ static int parse_host(const struct cli_option *option, const char *value, struct
 	return fcvm_hosts_add_entry(value, &trial, err) ?: cli_append(option, value, err);
 }
 
+/* For these two, `min` is the kind of mount. */
+static int parse_mount(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_mounts_parse(&options.mounts, (enum fcvm_mount_kind)option->min, value, err);
+}
+
+static int parse_mounts(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_mounts_parse_list(&options.mounts, (enum fcvm_mount_kind)option->min, value, err);
+}
+
 const struct cli_option option_table[] = {
 	{ "image", "IMAGE", "boot a VM that runs this image", cli_text, &options.image },
 	{ "snapshot", "TAG", "start a clone of this snapshot", cli_text, &options.snapshot },
@@ -110,6 +121,13 @@ const struct cli_option option_table[] = {
 	{ "hugepages", NULL, "make its memory of the host's 2 MiB pages", cli_flag,
 	  &options.huge_pages },
 	{ "balloon", NULL, "return the memory that the guest frees", cli_flag, &options.balloon },
+	{ "volume", "HOST:GUEST[:OPTIONS]", "share a directory, a file or a named volume", parse_mount,
+	  .min = FCVM_MOUNT_BIND },
+	{ "map", "LIST", "the same for several", parse_mounts, .min = FCVM_MOUNT_BIND },
+	{ "disk", "FILE:GUEST[:ro]", "mount a disk image", parse_mounts, .min = FCVM_MOUNT_DISK },
+	{ "disk-dir", "DIR:GUEST[:ro]", "mount a copy of a directory, as a disk", parse_mounts,
+	  .min = FCVM_MOUNT_DISK_DIR },
+	{ "nfs", "ADDRESS:PATH:GUEST[:OPTIONS]", "mount an NFS export", parse_mount, .min = FCVM_MOUNT_NFS },
 	CLI_PROCESS_OPTIONS(options.process),
 	{ "on-restore", "STRING", "run this command whenever the workload is resumed",
 	  parse_command_line, &options.on_restore },

@@ -2,6 +2,7 @@
 
 #include "cli/process_options.h"
 #include "core/buffer.h"
+#include "text/mount.h"
 #include "text/resolver.h"
 
 struct run_options {
@@ -21,6 +22,8 @@ struct run_options {
 	const char *health_url;
 	struct fcvm_buffer health_check; /* the same, encoded */
 	struct fcvm_list command, on_restore;
+
+	struct fcvm_mounts mounts;
 
 	struct fcvm_resolver resolver;
 	struct fcvm_list extra_hosts;

@@ -216,13 +216,15 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	pass_proxies_on(plan);
 	plan->process.flags |= FCVM_PROCESS_ENDS_VM;
 	r = fcvm_process_encode(&plan->process, &plan->start, err) ?: plan_hook(plan, err);
+	if (r == 0)
+		r = fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err)
+			    ?: mounts_plan(store, plan, err);
 	if (r < 0)
 		return r;
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	fcvm_json_set_text(plan->config, "snapshot_name", plan->tag);
 	add_labels(fcvm_json_get(plan->config, "labels"));
-	r = fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err);
-	return r == 0 && options.image ? cache_choose(store, plan, err) : r;
+	return options.image ? cache_choose(store, plan, err) : 0;
 }
 
 void plan_free(struct plan *plan)
@@ -231,6 +233,7 @@ void plan_free(struct plan *plan)
 	fcvm_image_close(&plan->image);
 	fcvm_snapshot_close(&plan->snapshot);
 	network_leave(&plan->network);
+	mounts_close(&plan->mounts);
 	fcvm_process_free(&plan->process);
 	fcvm_buffer_free(&plan->start);
 	cJSON_Delete(FCVM_TAKE(plan->config));

@@ -3,6 +3,7 @@
 
 #include "cache.h"
 #include "core/process.h"
+#include "mounts.h"
 #include "network.h"
 #include "store/image.h"
 #include "store/snapshot.h"
@@ -21,6 +22,7 @@ struct plan {
 	char *vmm_program, *agent_path;
 	const char *tap;
 	struct network network;
+	struct mount_plan mounts;
 	cJSON *config; /* for the VM's record */
 
 	/* The workload of a new VM, or the one command of a clone. No arguments means none. */
@@ -39,7 +41,7 @@ struct plan {
 
 #define PLAN_INIT                                                                                  \
 	{                                                                                          \
-		.network.keeper = -1, .image.fd = -1, .cache.claim = -1, .snapshot.fd = -1         \
+		.network.keeper = -1, .mounts.made_disks.fd = -1, .image.fd = -1, .cache.claim = -1, .snapshot.fd = -1         \
 	}
 
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err);

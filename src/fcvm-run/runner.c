@@ -55,6 +55,7 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	fcvm_cache_release(&runner->plan->cache.claim);
 	fcvm_snapshot_close(&runner->plan->snapshot);
 	network_leave(&runner->plan->network);
+	mounts_close(&runner->plan->mounts);
 	fcvm_log_writer_close(&runner->log);
 	if (runner->last_console_lines.count > 0)
 		fcvm_json_set_strings(runner->home.record, "console", &runner->last_console_lines);
@@ -145,6 +146,7 @@ static void become_running(struct runner *runner)
 		give_up(runner, &err);
 		return;
 	}
+	mounts_note_start(&runner->plan->mounts);
 	network_open_ports(&runner->plan->network);
 	cli_log("VM %s is running", runner->home.name);
 	runner_enter(runner, PHASE_RUNNING, 0);
@@ -250,6 +252,8 @@ static void notice_failures(struct runner *runner)
 		end(runner, &runner->primary->exit);
 	} else if (runner->network_failed) {
 		give_up(runner, network_failure(&runner->plan->network));
+	} else if (volumes_advance(runner, &why) < 0) {
+		give_up(runner, &why);
 	} else if (runner->link.failure < 0) {
 		why = runner->link.error;
 		fail(runner, &why);
@@ -288,6 +292,7 @@ static int take_turn(struct runner *runner)
 	clients_watch(runner);
 	caller_watch(runner);
 	if (runner->phase != PHASE_ENDED) {
+		volumes_watch(runner);
 		fcvm_link_watch(&runner->link, loop);
 		if (vmm->link_listens)
 			fcvm_loop_watch(loop, &vmm->link_fd, POLLIN, guest_connect, runner);

@@ -84,6 +84,9 @@ struct runner {
 	struct session *workload;
 	struct session *primary; /* its end is the VM's: the workload, or a clone's one command */
 
+	struct volume *volumes;
+	bool awaits_settling;
+
 	struct session *hook; /* --on-restore, until it has ended */
 	struct fcvm_buffer hook_output;
 
@@ -180,6 +183,18 @@ void clients_announce_usage(struct runner *runner, struct fcvm_bytes fields);
 /* Answers all who are not waiting for a session's output. */
 void clients_announce_end(struct runner *runner);
 void clients_free(struct runner *runner);
+
+/* volumes.c */
+int volumes_start(struct runner *runner, struct fcvm_error *err);
+int volumes_receive(struct runner *runner, const struct fcvm_frame *frame);
+void volumes_watch(struct runner *runner);
+
+/* Reports servers that have ended. Fails if the VM has yet to start, and so cannot do without. */
+int volumes_advance(struct runner *runner, struct fcvm_error *err);
+
+/* Writes the servers' states into a snapshot, and appends the files' names. */
+int volumes_save(struct runner *runner, int dirfd, struct fcvm_list *names, struct fcvm_error *err);
+void volumes_stop(struct runner *runner);
 
 /* snapshot.c */
 void snapshot_freeze(struct runner *runner);

@@ -9,6 +9,7 @@
 
 #include "cli/report.h"
 #include "core/clock.h"
+#include "disks.h"
 #include "runner.h"
 #include "store/contents.h"
 #include "store/image.h"
@@ -37,7 +38,7 @@ static void describe_lineage(const struct runner *runner, cJSON *record)
 }
 
 /* `config` is the VM's, or for a pre-start entry no more than its shape. */
-static int write_record(const struct runner *runner, const cJSON *config, struct fcvm_error *err)
+static int write_record(const struct runner *runner, const cJSON *config, const struct fcvm_list *mount_files, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
 
@@ -46,6 +47,7 @@ static int write_record(const struct runner *runner, const cJSON *config, struct
 	fcvm_json_set_number(record, "link_version", runner->link.peer_version);
 	fcvm_json_set(record, "config", cJSON_Duplicate(config, true));
 	fcvm_json_set_strings(record, "layers", &runner->save.layers);
+	fcvm_json_set_strings(record, "mount_files", mount_files);
 	describe_lineage(runner, record);
 	return fcvm_record_save(runner->save.dirfd, FCVM_SNAPSHOT_RECORD, record, false, err);
 }
@@ -59,18 +61,36 @@ static int prepare(struct runner *runner, int dirfd, bool wants_diff, struct fcv
 
 static int save(struct runner *runner, const cJSON *config, struct fcvm_error *err)
 {
-	cli_log("saving a snapshot");
-	int r = fcvm_save_perform(&runner->vmm, &runner->save, err)
-			?: write_record(runner, config, err);
+	FCVM_AUTO_LIST struct fcvm_list mount_files = { 0 };
+	int r = 0;
 
+	cli_log("saving a snapshot");
+	if (runner->has_begun)
+		r = volumes_save(runner, runner->save.dirfd, &mount_files, err)
+			    ?: disks_save(runner->plan, runner->home.dir.fd, runner->save.dirfd, &mount_files, err);
+	if (r == 0)
+		r = fcvm_save_perform(&runner->vmm, &runner->save, err)
+			    ?: write_record(runner, config, &mount_files, err);
 	cli_log("resumed");
 	return r;
 }
 
 void snapshot_freeze(struct runner *runner)
 {
+	runner->awaits_settling = false;
 	fcvm_link_send_fields(&runner->link, FCVM_FRAME_FREEZE, 0, NULL);
 	fcvm_link_hold(&runner->link);
+}
+
+/* Volumes need the link until they are at rest. */
+static void bring_to_rest(struct runner *runner)
+{
+	runner->awaits_settling = runner->volumes;
+	if (runner->awaits_settling)
+		fcvm_link_send_fields(&runner->link, FCVM_FRAME_SETTLE, 0, NULL);
+	else
+		snapshot_freeze(runner);
+	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
 }
 
 static void reconnect(struct runner *runner)
@@ -85,15 +105,14 @@ void snapshot_begin(struct runner *runner, struct client *client)
 {
 	struct fcvm_error err = { "the request named no directory" };
 
-	if (client->passed.count != 1 ||
+	if (client->passed.count != 1 || mounts_check_snapshot(&runner->plan->mounts, &err) < 0 ||
 	    prepare(runner, client->passed.fds[0], runner->plan->origin == ORIGIN_SNAPSHOT, &err) <
 		    0) {
 		client_fail(client, err.message);
 		return;
 	}
-	snapshot_freeze(runner);
 	runner->snapshot_client = client;
-	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
+	bring_to_rest(runner);
 }
 
 static int begin_entry(struct runner *runner, struct fcvm_error *err)
@@ -148,8 +167,7 @@ void snapshot_consider_startup(struct runner *runner)
 		fcvm_stage_end(&runner->entry);
 		return;
 	}
-	snapshot_freeze(runner);
-	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
+	bring_to_rest(runner);
 }
 
 static void save_startup(struct runner *runner)

@@ -5,6 +5,7 @@
 #include "cli/report.h"
 #include "core/io.h"
 #include "disk/ext4.h"
+#include "disks.h"
 #include "memory/layers.h"
 #include "options.h"
 #include "runner.h"
@@ -36,7 +37,7 @@ static int boot(struct runner *runner, struct fcvm_error *err)
 	FCVM_AUTO_CLOSE int kernel_fd = -1;
 	FCVM_AUTO_CLOSE int initramfs_fd = -1;
 
-	return fcvm_guest_open(runner->store, plan->agent_path, &kernel_fd, &initramfs_fd, err)
+	return fcvm_guest_open(runner->store, plan->agent_path, plan->machine.has_nfs, &kernel_fd, &initramfs_fd, err)
 		       ?: fcvm_vmm_boot(&runner->vmm, plan->vmm_program, kernel_fd, initramfs_fd,
 					err);
 }
@@ -128,7 +129,11 @@ static int start_once(struct runner *runner, struct fcvm_error *err)
 	cli_log("starting %s with %s", plan->vmm_program, fcvm_machine_accelerator(&plan->machine));
 	int r = guest_link_init(runner, err) ?: make_disks(plan, runner->home.dir.fd, err);
 	if (r == 0)
+		r = disks_provide(plan, runner->home.dir.fd, err);
+	if (r == 0)
 		r = plan->origin == ORIGIN_BOOT ? boot(runner, err) : restore(runner, err);
+	if (r == 0)
+		r = volumes_start(runner, err);
 	if (r < 0)
 		return r;
 	if (!vmm->link_listens)
@@ -163,6 +168,7 @@ void start_undo(struct runner *runner)
 	fcvm_link_finish(&runner->link);
 	fcvm_vmm_finish(&runner->vmm);
 	fcvm_supply_close(&runner->supply);
+	volumes_stop(runner);
 	runner->vmm_exited = runner->supply_failed = false;
 	runner->priming = PRIMING_NONE;
 }

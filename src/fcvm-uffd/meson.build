@@ -9,6 +9,6 @@ executable(
     'shared.c',
     'working_set.c',
   ),
-  dependencies: [cli, dependency('fuse3', include_type: 'system')],
+  dependencies: [cli, fuse],
   install: true,
 )

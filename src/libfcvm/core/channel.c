@@ -59,6 +59,17 @@ static bool can_read(const struct fcvm_stream *source, int64_t allowance)
 	       (source->credit + allowance > 0 && !fcvm_link_is_congested(source->channel->link));
 }
 
+bool fcvm_channel_can_send(const struct fcvm_channel *channel, uint8_t stream)
+{
+	return channel->streams[stream].credit > 0 && !fcvm_link_is_congested(channel->link);
+}
+
+void fcvm_channel_send(struct fcvm_channel *channel, uint8_t stream, struct fcvm_bytes data)
+{
+	channel->streams[stream].credit -= (int64_t)data.length;
+	send_frame(&channel->streams[stream], FCVM_FRAME_DATA, data);
+}
+
 /* Returns the number of bytes read. */
 static size_t forward(struct fcvm_stream *source, int64_t allowance)
 {
@@ -73,10 +84,8 @@ static size_t forward(struct fcvm_stream *source, int64_t allowance)
 			close_source(source);
 		return 0;
 	}
-	if (!source->ended) {
-		source->credit -= count;
-		send_frame(source, FCVM_FRAME_DATA, (struct fcvm_bytes){ chunk, (size_t)count });
-	}
+	if (!source->ended)
+		fcvm_channel_send(source->channel, source->number, (struct fcvm_bytes){ chunk, (size_t)count });
 	return (size_t)count;
 }
 

@@ -55,6 +55,10 @@ void fcvm_channel_finish(struct fcvm_channel *channel);
 /* Gives a sink bytes that did not come over the link, and so earn its source no credit. */
 void fcvm_channel_preload(struct fcvm_channel *channel, uint8_t stream, struct fcvm_bytes data);
 
+/* For a source that has no descriptor. While it can, it may send anything up to the overdraft. */
+bool fcvm_channel_can_send(const struct fcvm_channel *channel, uint8_t stream);
+void fcvm_channel_send(struct fcvm_channel *channel, uint8_t stream, struct fcvm_bytes data);
+
 /* True for the frame types that fcvm_channel_receive() takes. */
 bool fcvm_is_stream_frame(const struct fcvm_frame *frame);
 int fcvm_channel_receive(struct fcvm_channel *channel, const struct fcvm_frame *frame);

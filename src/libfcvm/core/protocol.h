@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#define FCVM_LINK_VERSION 2
+#define FCVM_LINK_VERSION 3
 #define FCVM_LINK_VERSION_WITH_NETWORK 2
 #define FCVM_CONTROL_VERSION 1
 
@@ -42,6 +42,11 @@ enum fcvm_frame_type {
 	FCVM_FRAME_HEALTH = 38,
 	FCVM_FRAME_MEASURE = 39,
 	FCVM_FRAME_USAGE = 40,
+	FCVM_FRAME_SETTLE = 41,
+	FCVM_FRAME_SETTLED = 42,
+
+	/* A mount's channel. */
+	FCVM_FRAME_MOUNT = 48,
 
 	/* The control socket alone. */
 	FCVM_FRAME_SNAPSHOT = 64,
@@ -84,6 +89,10 @@ enum fcvm_field_tag {
 	FCVM_FIELD_HOSTS = 27,
 	FCVM_FIELD_DELIVERY = 28,
 	FCVM_FIELD_PID = 29,
+	FCVM_FIELD_KIND = 30,
+	FCVM_FIELD_SOURCE = 31,
+	FCVM_FIELD_OPTIONS = 32,
+	FCVM_FIELD_TRACE_RATE = 33,
 };
 
 /* Exit statuses that are not the workload's own, as in Docker. */

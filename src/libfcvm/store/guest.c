@@ -14,12 +14,14 @@
 #define MAX_INITRAMFS_SIZE (512 * FCVM_MIB)
 
 /* The kernel unpacks archives that follow each other as one. */
-static int compose_initramfs(int guest_fd, const char *agent_path, struct fcvm_error *err)
+static int compose_initramfs(int guest_fd, const char *agent_path, bool has_nfs, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer archive = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer agent = { 0 };
 
 	int r = fcvm_read_file(guest_fd, FCVM_GUEST_INITRAMFS, MAX_INITRAMFS_SIZE, &archive);
+	if (r == 0 && has_nfs)
+		r = fcvm_read_file(guest_fd, FCVM_GUEST_NFS, MAX_INITRAMFS_SIZE, &archive);
 	if (r < 0)
 		return fcvm_fail(err, r, "the guest's initramfs is missing; run `fcvm setup`");
 	r = fcvm_read_file(AT_FDCWD, agent_path, MAX_INITRAMFS_SIZE, &agent);
@@ -46,7 +48,8 @@ int fcvm_guest_find(const struct fcvm_store *store, struct fcvm_error *err)
 	return fcvm_take_fd(&guest_fd);
 }
 
-int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct fcvm_error *err)
+int fcvm_guest_check_driver(const struct fcvm_store *store, const char *key, const char *title,
+			    const char *module, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = NULL;
 	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
@@ -56,14 +59,19 @@ int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct 
 	int r = fcvm_record_load(guest_fd, FCVM_GUEST_RECORD, FCVM_GUEST_FORMAT, &record, err);
 	if (r < 0)
 		return fcvm_fail(err, r, "%s; run `fcvm setup`", err->message);
-	if (needs_balloon && !fcvm_json_flag(record, "balloon"))
+	if (key && !fcvm_json_flag(record, key))
 		return fcvm_fail(err, -ENOENT,
-				 "the guest has no driver for a balloon; run `fcvm setup`, with a "
-				 "kernel that has virtio_balloon");
+				 "the guest has no driver for %s; run `fcvm setup`, with a kernel that has %s",
+				 title, module);
 	return 0;
 }
 
-int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, int *ret_kernel_fd,
+int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct fcvm_error *err)
+{
+	return fcvm_guest_check_driver(store, needs_balloon ? "balloon" : NULL, "a balloon", "virtio_balloon", err);
+}
+
+int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, bool has_nfs, int *ret_kernel_fd,
 		    int *ret_initramfs_fd, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
@@ -73,7 +81,7 @@ int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, int 
 	if (kernel_fd < 0)
 		return fcvm_fail_errno(err, "open the guest kernel");
 
-	int initramfs_fd = compose_initramfs(guest_fd, agent_path, err);
+	int initramfs_fd = compose_initramfs(guest_fd, agent_path, has_nfs, err);
 	if (initramfs_fd < 0)
 		return initramfs_fd;
 	*ret_kernel_fd = fcvm_take_fd(&kernel_fd);

@@ -1,6 +1,7 @@
 #include "store/snapshot.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -27,6 +28,37 @@ uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot)
 	return mib > 0 && mib <= FCVM_MAX_MEMORY_MIB ? (uint64_t)mib * FCVM_MIB : 0;
 }
 
+#define DISK_PREFIX "disk."
+#define VOLUME_STATE_PREFIX "volume."
+
+struct fcvm_file_name fcvm_disk_name(unsigned number)
+{
+	struct fcvm_file_name name;
+
+	snprintf(name.text, sizeof(name.text), DISK_PREFIX "%u", number);
+	return name;
+}
+
+struct fcvm_file_name fcvm_volume_state_name(size_t mount_index)
+{
+	struct fcvm_file_name name;
+
+	snprintf(name.text, sizeof(name.text), VOLUME_STATE_PREFIX "%zu", mount_index);
+	return name;
+}
+
+static bool are_mount_files(const struct fcvm_list *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const char *number = fcvm_after_prefix(names->items[i], DISK_PREFIX)
+					     ?: fcvm_after_prefix(names->items[i], VOLUME_STATE_PREFIX);
+
+		if (!number || !fcvm_is_hex(number, 1, 2))
+			return false;
+	}
+	return !names->failed;
+}
+
 int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
 	int r = fcvm_record_load(snapshot->fd, FCVM_SNAPSHOT_RECORD, FCVM_SNAPSHOT_FORMAT,
@@ -37,7 +69,8 @@ int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error 
 		fcvm_list_add(&snapshot->layers, FCVM_FLAT_LAYER);
 	else
 		fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
-	if (!fcvm_layers_are_valid(&snapshot->layers) || fcvm_snapshot_memory_size(snapshot) == 0)
+	fcvm_json_strings(snapshot->record, "mount_files", &snapshot->mount_files);
+	if (!fcvm_layers_are_valid(&snapshot->layers) || !are_mount_files(&snapshot->mount_files) || fcvm_snapshot_memory_size(snapshot) == 0)
 		return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " is damaged");
 	return 0;
 }
@@ -48,6 +81,7 @@ void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list 
 	fcvm_list_extend(names, &snapshot->layers);
 	fcvm_list_add(names, FCVM_SCRATCH_DISK);
 	fcvm_list_add(names, FCVM_IMAGE_DISK);
+	fcvm_list_extend(names, &snapshot->mount_files);
 }
 
 int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
@@ -78,6 +112,7 @@ void fcvm_snapshot_close(struct fcvm_snapshot *snapshot)
 	fcvm_close(&snapshot->fd);
 	cJSON_Delete(FCVM_TAKE(snapshot->record));
 	fcvm_list_free(&snapshot->layers);
+	fcvm_list_free(&snapshot->mount_files);
 }
 
 /* Not its directory, whose lock says that it is in use. */
@@ -121,6 +156,8 @@ static void add_sizes(const struct fcvm_snapshot *snapshot, cJSON *record)
 		      fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_FLATTENED);
 	int64_t highest = 0, all = 0;
 
+	for (size_t i = 0; i < snapshot->mount_files.count; i++)
+		own += fcvm_allocated_size(snapshot->fd, snapshot->mount_files.items[i]);
 	for (size_t i = 0; i < snapshot->layers.count; i++) {
 		highest = fcvm_allocated_size(snapshot->fd, snapshot->layers.items[i]);
 		all += highest;
@@ -142,10 +179,12 @@ static cJSON *describe(const struct fcvm_store *store, const char *area, const c
 	int r = snapshot.fd < 0 ? fcvm_fail_code(&err, snapshot.fd, "open it")
 				: fcvm_snapshot_read_record(&snapshot, &err);
 
-	if (r == 0)
+	if (r == 0) {
 		r = fcvm_seal_check(&snapshot, FCVM_CHECK_LENGTHS, &err);
-	else
+	} else {
 		fcvm_list_free(&snapshot.layers);
+		fcvm_list_free(&snapshot.mount_files);
+	}
 	cJSON *record = snapshot.record ? FCVM_TAKE(snapshot.record) : cJSON_CreateObject();
 
 	fcvm_json_set_text(record, "tag", tag);

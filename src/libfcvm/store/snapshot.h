@@ -5,7 +5,7 @@
 #include "store/store.h"
 
 #define FCVM_SNAPSHOT_RECORD "snapshot.json"
-#define FCVM_SNAPSHOT_FORMAT 2
+#define FCVM_SNAPSHOT_FORMAT 3
 
 /* A VM's directory has the second too, and FCVM_IMAGE_DISK. */
 #define FCVM_SNAPSHOT_STATE "state"
@@ -14,10 +14,18 @@
 /* Made when it is needed, from a snapshot's layers. */
 #define FCVM_SNAPSHOT_FLATTENED "flattened"
 
+/* The files of mounts. A VM's directory has the disks too. */
+struct fcvm_file_name {
+	char text[32];
+};
+struct fcvm_file_name fcvm_disk_name(unsigned number);
+struct fcvm_file_name fcvm_volume_state_name(size_t mount_index);
+
 struct fcvm_snapshot {
 	int fd;
 	cJSON *record;
 	struct fcvm_list layers; /* of its memory, the lowest first */
+	struct fcvm_list mount_files;
 };
 
 #define FCVM_SNAPSHOT_INIT                                                                         \

@@ -14,6 +14,7 @@
 #define FCVM_STORE_SERVERS "servers"
 #define FCVM_STORE_SNAPSHOTS "snapshots"
 #define FCVM_STORE_VMS "vms"
+#define FCVM_STORE_VOLUMES "volumes"
 
 struct fcvm_store {
 	int fd;

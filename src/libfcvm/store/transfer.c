@@ -157,6 +157,7 @@ int fcvm_snapshot_import(const struct fcvm_store *store, int in, const char *tag
 	FCVM_AUTO_FREE char *chosen = strdup(tag ?: fcvm_json_text(record, "tag"));
 
 	cJSON_DeleteItemFromObjectCaseSensitive(record, "tag");
+	fcvm_json_set_flag(record, "imported", true);
 	r = chosen ? fcvm_snapshot_begin(store, chosen, &stage, err) : fcvm_fail_memory(err);
 	if (r < 0)
 		return r;

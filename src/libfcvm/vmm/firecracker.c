@@ -5,6 +5,7 @@
  * Tracking those would break huge pages up, so a VM that has them is saved whole.
  */
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "control/socket.h"
@@ -52,6 +53,19 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int se
 		       ?: fcvm_firecracker_connect(vmm, API_SOCKET, err);
 }
 
+/* By default it would ignore the guest's flushes. */
+static int add_extra_disk(struct fcvm_vmm *vmm, unsigned number, struct fcvm_error *err)
+{
+	char request[32];
+
+	snprintf(request, sizeof(request), "PUT /drives/disk%u", number);
+	return call(vmm, err, request,
+		    "{\"drive_id\":\"disk%u\",\"is_root_device\":false,\"is_read_only\":%s,"
+		    "\"cache_type\":\"Writeback\",\"path_on_host\":\"%s\"}",
+		    number, vmm->machine.disks[number].is_read_only ? "true" : "false",
+		    fcvm_disk_name(number).text);
+}
+
 static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 {
 	static const char *const devices[][2] = {
@@ -67,6 +81,8 @@ static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 
 	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
 		r = call(vmm, err, devices[i][0], "%s", devices[i][1]);
+	for (unsigned i = 0; i < vmm->machine.disk_count && r == 0; i++)
+		r = add_extra_disk(vmm, i, err);
 	if (r == 0 && vmm->machine.has_balloon)
 		r = call(vmm, err, "PUT /balloon",
 			 "{\"amount_mib\":0,\"deflate_on_oom\":true,\"free_page_reporting\":true}");

@@ -137,6 +137,31 @@ const char *fcvm_machine_accelerator(const struct fcvm_machine *machine)
 	return machine->kvm ? "kvm" : "tcg";
 }
 
+static cJSON *disks_to_json(const struct fcvm_machine *machine)
+{
+	cJSON *disks = cJSON_CreateArray();
+
+	for (unsigned i = 0; i < machine->disk_count; i++) {
+		cJSON *disk = cJSON_CreateObject();
+
+		fcvm_json_set_number(disk, "bytes", machine->disks[i].bytes);
+		fcvm_json_set_flag(disk, "read_only", machine->disks[i].is_read_only);
+		fcvm_json_append(disks, disk);
+	}
+	return disks;
+}
+
+static void disks_from_json(const cJSON *disks, struct fcvm_machine *machine)
+{
+	const cJSON *disk;
+
+	cJSON_ArrayForEach(disk, disks)
+		if (machine->disk_count < FCVM_MAX_DISKS)
+			machine->disks[machine->disk_count++] = (struct fcvm_disk){
+				fcvm_json_number(disk, "bytes"), fcvm_json_flag(disk, "read_only"),
+			};
+}
+
 void fcvm_machine_to_json(const struct fcvm_machine *machine, cJSON *config)
 {
 	fcvm_json_set_number(config, "vcpu", machine->vcpus);
@@ -149,6 +174,8 @@ void fcvm_machine_to_json(const struct fcvm_machine *machine, cJSON *config)
 	fcvm_json_set_flag(config, "nic", machine->has_nic);
 	fcvm_json_set_flag(config, "hugepages", machine->has_huge_pages);
 	fcvm_json_set_flag(config, "balloon", machine->has_balloon);
+	fcvm_json_set_flag(config, "nfs", machine->has_nfs);
+	fcvm_json_set(config, "disks", disks_to_json(machine));
 }
 
 int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct fcvm_error *err)
@@ -168,6 +195,7 @@ int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct
 		.vcpus = (unsigned)vcpus,
 		.memory_mib = (unsigned)memory_mib,
 	};
+	disks_from_json(fcvm_json_get(config, "disks"), ret);
 	snprintf(ret->version, sizeof(ret->version), "%s",
 		 fcvm_json_text(config, "hypervisor_version"));
 	snprintf(ret->cpu.text, sizeof(ret->cpu.text), "%s", fcvm_json_text(config, "cpu"));

@@ -11,16 +11,26 @@
 #define FCVM_MIN_MEMORY_MIB 128
 #define FCVM_MAX_MEMORY_MIB 1048576
 
+/* Firecracker has 19 interrupt lines for all devices. */
+#define FCVM_MAX_DISKS 8
+
 struct fcvm_driver;
+
+struct fcvm_disk {
+	int64_t bytes;
+	bool is_read_only;
+};
 
 struct fcvm_machine {
 	const struct fcvm_driver *driver;
 	char version[32];    /* the VMM's; empty until one has run */
 	bool kvm;	     /* else the CPU is emulated */
 	struct fcvm_cpu cpu; /* what the guest saw when it booted, if it has KVM */
-	bool has_nic, has_huge_pages, has_balloon;
+	bool has_nic, has_huge_pages, has_balloon, has_nfs;
 	unsigned vcpus;
 	unsigned memory_mib;
+	struct fcvm_disk disks[FCVM_MAX_DISKS]; /* besides the image and the scratch disk */
+	unsigned disk_count;
 };
 
 /*

@@ -85,6 +85,16 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 		   memory_fd == vmm->own_memory_fd ? "on" : "off");
 }
 
+static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list *argv)
+{
+	for (unsigned i = 0; i < machine->disk_count; i++) {
+		add_option(argv, "-drive",
+			   "id=disk%u,if=none,format=raw,readonly=%s,werror=report,file.locking=off,file=%s",
+			   i, machine->disks[i].is_read_only ? "on" : "off", fcvm_disk_name(i).text);
+		add_option(argv, "-device", "virtio-blk-device,drive=disk%u", i);
+	}
+}
+
 /* The order is part of a snapshot's format. */
 static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_list *argv)
 {
@@ -110,6 +120,7 @@ static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_lis
 	}
 	if (vmm->machine.has_balloon)
 		add_option(argv, "-device", "virtio-balloon-device,free-page-reporting=on");
+	add_extra_disks(&vmm->machine, argv);
 }
 
 /* Returns QEMU's end. */

@@ -176,6 +176,8 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	unlinkat(vmm->dirfd, FCVM_IMAGE_DISK, 0);
 	unlinkat(vmm->dirfd, FCVM_SCRATCH_DISK, 0);
 	unlinkat(vmm->dirfd, FCVM_VMM_CHANGES, 0);
+	for (unsigned i = 0; i < vmm->machine.disk_count; i++)
+		unlinkat(vmm->dirfd, fcvm_disk_name(i).text, 0);
 	for (size_t i = 0; i < vmm->layers.count; i++)
 		unlinkat(vmm->dirfd, vmm->layers.items[i], 0);
 	fcvm_list_free(&vmm->layers);

@@ -1,0 +1,198 @@
+#include "mount.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "boot.h"
+#include "core/io.h"
+
+static bool has(const struct mount *mount, enum fcvm_mount_order_flag flag)
+{
+	return mount->order.flags & flag;
+}
+
+int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int context = fsopen("fuse", FSOPEN_CLOEXEC);
+	char device[16];
+	const char *const settings[][2] = {
+		{ "source", "fcvm" },
+		{ "fd", device },
+		{ "rootmode", has(mount, FCVM_ORDER_FILE) ? "100000" : "40000" },
+		{ "user_id", "0" },
+		{ "group_id", "0" },
+		{ "allow_other" },
+		{ "default_permissions" },
+	};
+	unsigned attributes = (has(mount, FCVM_ORDER_READ_ONLY) ? MOUNT_ATTR_RDONLY : 0U) |
+			      (allows_devices ? 0U : MOUNT_ATTR_NODEV);
+
+	if (context < 0 && errno == ENODEV)
+		return fcvm_fail(err, -ENODEV,
+				 "volumes need FUSE in the guest; run `fcvm setup`, with a kernel that has it");
+	mount->device = open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	snprintf(device, sizeof(device), "%d", mount->device);
+	int r = mount->device;
+
+	for (size_t i = 0; i < FCVM_COUNT(settings) && r >= 0; i++)
+		r = fsconfig(context, settings[i][1] ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
+			     settings[i][0], settings[i][1], 0);
+	if (r < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0 ||
+	    (mount->tree = fsmount(context, FSMOUNT_CLOEXEC, attributes)) < 0)
+		return fcvm_fail_errno(err, "make the volume for %s", mount->order.target);
+	return 0;
+}
+
+/* Tries each kind of file system that the kernel has. */
+static int mount_disk(const char *device, const char *place, unsigned long flags,
+		      struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer kinds = { 0 };
+	int failure = -EINVAL;
+
+	fcvm_read_file(AT_FDCWD, "/proc/filesystems", FCVM_MIB, &kinds);
+	for (char *rest = fcvm_buffer_text(&kinds), *line; (line = strsep(&rest, "\n"));) {
+		if (line[0] != '\t')
+			continue;
+		if (mount(device, place, line + 1, flags | MS_SILENT, NULL) == 0)
+			return 0;
+		failure = errno == EINVAL ? failure : fcvm_errno();
+	}
+	if (failure == -EINVAL)
+		return fcvm_fail(err, failure,
+				 "the disk has no file system that the guest knows; use ext4, or "
+				 "`fcvm setup --module NAME`");
+	return fcvm_fail(err, failure, "%s", strerror(-failure));
+}
+
+/* The kernel does not look for a version that the server has. */
+static int mount_nfs(const struct fcvm_mount_order *order, const char *place, unsigned long flags,
+		     struct fcvm_error *err)
+{
+	char options[sizeof(order->options) + 16];
+
+	for (int minor = 2; minor >= 0; minor--) {
+		snprintf(options, sizeof(options), "vers=4.%d,%s", minor, order->options);
+		if (mount(order->source, place, "nfs4", flags, options) == 0)
+			return 0;
+		if (errno != EPROTONOSUPPORT)
+			break;
+	}
+	int r = fcvm_errno();
+
+	return fcvm_fail(err, r, "%s: %s%s", order->source, strerror(-r),
+			 r == -EPERM ? "; the export must allow insecure ports" : "");
+}
+
+int mount_make_other(struct mount *mount, size_t number, bool allows_devices, struct fcvm_error *err)
+{
+	const struct fcvm_mount_order *order = &mount->order;
+	bool is_overlaid = order->kind == FCVM_ORDER_OVERLAID_DISK;
+	unsigned long restrictions = allows_devices ? 0 : MS_NODEV;
+	unsigned long flags = restrictions | (is_overlaid || has(mount, FCVM_ORDER_READ_ONLY) ? MS_RDONLY : 0);
+	char place[32], changes[48];
+
+	snprintf(place, sizeof(place), "/mounts/%zu", number);
+	snprintf(changes, sizeof(changes), "/scratch%s", place);
+	if (fcvm_make_directories(place, 0755) < 0)
+		return fcvm_fail_errno(err, "make %s", place);
+	int r = order->kind == FCVM_ORDER_NFS ? mount_nfs(order, place, flags, err)
+					      : mount_disk(order->source, place, flags, err);
+	if (r == 0 && is_overlaid)
+		r = mount_overlay(place, changes, place, restrictions, err);
+	if (r < 0)
+		return r;
+	mount->tree = open_tree(AT_FDCWD, place, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	return mount->tree < 0 ? fcvm_fail_errno(err, "bind it") : 0;
+}
+
+static int seed(const struct mount *mount, int busybox, struct fcvm_error *err)
+{
+	char contents[PATH_MAX + 2];
+	struct stat model;
+	int status = 0;
+
+	snprintf(contents, sizeof(contents), "%s/.", mount->order.target);
+	if (stat(contents, &model) < 0)
+		return 0;
+	pid_t pid = fchdir(mount->tree) < 0 ? -1 : fork();
+
+	if (pid == 0) {
+		fexecve(busybox, (char *[]){ "cp", "-a", contents, ".", NULL }, (char *[]){ NULL });
+		_exit(EXIT_FAILURE);
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0 || chown(".", model.st_uid, model.st_gid) < 0 ||
+	    chmod(".", model.st_mode & ALLPERMS) < 0)
+		return fcvm_fail_errno(err, "give the volume the image's files");
+	return status == 0 ? 0
+			   : fcvm_fail(err, -EIO,
+				       "the image's files could not all be copied to the volume; is its disk full?");
+}
+
+int mount_draw_on_image(struct mount *mount, int busybox, struct fcvm_error *err)
+{
+	if (has(mount, FCVM_ORDER_SEEDED))
+		return seed(mount, busybox, err);
+	if (mount->order.kind != FCVM_ORDER_IMAGE)
+		return 0;
+	fcvm_make_directories(mount->order.target, 0755);
+	mount->tree = open_tree(AT_FDCWD, mount->order.target, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	return mount->tree < 0 ? fcvm_fail_errno(err, "bind the image's directory") : 0;
+}
+
+static int make_place(const char *target, bool is_file)
+{
+	char parent[PATH_MAX];
+
+	if (!is_file)
+		return fcvm_make_directories(target, 0755);
+	snprintf(parent, sizeof(parent), "%s", target);
+	int r = fcvm_make_directories(dirname(parent), 0755);
+	FCVM_AUTO_CLOSE int fd = r ?: open(target, O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
+
+	return fd < 0 ? r ?: fcvm_errno() : 0;
+}
+
+int mount_attach(const struct mount *mount, struct fcvm_error *err)
+{
+	const char *target = mount->order.target;
+	bool is_file = has(mount, FCVM_ORDER_FILE);
+	struct stat status;
+
+	if (stat(target, &status) < 0) {
+		int r = make_place(target, is_file);
+		if (r < 0)
+			return fcvm_fail_code(err, r, "make the place for it");
+	} else if (is_file == S_ISDIR(status.st_mode)) {
+		return fcvm_fail(err, -ENOTDIR, "a %s cannot take the place of a %s",
+				 is_file ? "file" : "directory", is_file ? "directory" : "file");
+	}
+	if (move_mount(mount->tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
+		return fcvm_fail_errno(err, "attach it");
+	return 0;
+}
+
+static int remount(int tree, bool makes_read_only)
+{
+	FCVM_AUTO_CLOSE int context = fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
+
+	if (context < 0 || (makes_read_only && fsconfig(context, FSCONFIG_SET_FLAG, "ro", NULL, 0) < 0))
+		return -1;
+	return fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
+}
+
+/* Each of these file systems writes all out when it is remounted. */
+void mount_finish(const struct mount *mount)
+{
+	uint64_t kind = mount->order.kind;
+
+	if (mount->tree < 0 || has(mount, FCVM_ORDER_READ_ONLY) || kind == FCVM_ORDER_IMAGE ||
+	    kind == FCVM_ORDER_OVERLAID_DISK)
+		return;
+	if (kind != FCVM_ORDER_DISK || remount(mount->tree, true) < 0)
+		remount(mount->tree, false);
+}

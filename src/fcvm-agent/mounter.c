@@ -1,0 +1,91 @@
+#include "mounter.h"
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include "container.h"
+#include "core/io.h"
+
+struct mounter {
+	struct mount *const *mounts;
+	size_t count;
+	bool allows_devices;
+	int fd;
+};
+
+static int blame(const struct mount *mount, int code, struct fcvm_error *err)
+{
+	return fcvm_fail_within(err, code, "mount %.300s", mount->order.target);
+}
+
+static int mount_all(const struct mounter *mounter, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int busybox = open("/bin/busybox", O_PATH | O_CLOEXEC);
+	struct mount *const *mounts = mounter->mounts;
+
+	for (size_t i = 0; i < mounter->count; i++)
+		if (mounts[i]->order.kind >= FCVM_ORDER_DISK &&
+		    mount_make_other(mounts[i], i, mounter->allows_devices, err) < 0)
+			return blame(mounts[i], -EIO, err);
+	if (setns(container_pidfd(), CLONE_NEWNS) < 0)
+		return fcvm_fail_errno(err, "enter the container");
+	for (size_t i = 0; i < mounter->count; i++)
+		if (mount_draw_on_image(mounts[i], busybox, err) < 0)
+			return blame(mounts[i], -EIO, err);
+	for (size_t i = 0; i < mounter->count; i++)
+		if (mount_attach(mounts[i], err) < 0)
+			return blame(mounts[i], -EIO, err);
+	return 0;
+}
+
+static void run(const struct mounter *mounter, const struct fcvm_errand *errand)
+{
+	fcvm_errand_run(errand);
+	for (size_t i = 0; i < mounter->count; i++) {
+		const struct mount *mount = mounter->mounts[i];
+
+		if (errand->kind == MOUNTER_FINISH_ALL)
+			mount_finish(mount);
+		else if (errand->kind == MOUNTER_PRUNE_ALL && mount->device >= 0)
+			fcvm_errand_run(&(struct fcvm_errand){ FCVM_ERRAND_PRUNE, .mount = mount->tree });
+	}
+}
+
+/* Above all it must not hold the link, which the agent has to open anew. */
+static void close_agents_files(const struct mounter *mounter)
+{
+	int kept[2 + 2 * FCVM_MAX_MOUNTS] = { mounter->fd, container_pidfd() };
+	size_t count = 2;
+
+	for (size_t i = 0; i < mounter->count; i++) {
+		kept[count++] = mounter->mounts[i]->device;
+		kept[count++] = mounter->mounts[i]->tree;
+	}
+	fcvm_close_strays(kept, count);
+}
+
+static _Noreturn void serve(const struct mounter *mounter)
+{
+	struct fcvm_errand errand;
+	struct fcvm_error err;
+
+	close_agents_files(mounter);
+	fcvm_errand_report(mounter->fd, mount_all(mounter, &err) < 0 ? &err : NULL);
+	while (fcvm_errand_await(mounter->fd, &errand)) {
+		run(mounter, &errand);
+		fcvm_errand_report(mounter->fd, NULL);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+int mounter_start(struct mount *const *mounts, size_t count, bool allows_devices,
+		  struct fcvm_errands *errands, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_errands_open(errands);
+	pid_t pid = fd < 0 ? -1 : spawn_helper();
+
+	if (pid == 0)
+		serve(&(struct mounter){ mounts, count, allows_devices, fd });
+	errands->is_busy = pid > 0;
+	return pid < 0 ? fcvm_fail_errno(err, "start a process") : 0;
+}

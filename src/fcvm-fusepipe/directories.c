@@ -1,0 +1,114 @@
+/* Requests that list directories. */
+#include <fcntl.h>
+
+#include "check.h"
+#include "core/buffer.h"
+#include "core/error.h"
+#include "handles.h"
+#include "identity.h"
+#include "nodes.h"
+#include "operations.h"
+
+struct listing {
+	fuse_req_t request;
+	fuse_ino_t node;
+	int dirfd;
+	bool has_attributes;
+	char *answer;
+	size_t used, size;
+};
+
+static void on_opendir(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info)
+{
+	const int flags = O_RDONLY | O_DIRECTORY;
+	AUTO_FILE(directory);
+
+	int fd = nodes_open(node, &directory) ?: file_reopen(&directory, flags);
+	int r = fd < 0 ? fd : handles_add(&info->fh, node, &directory, fd, flags);
+
+	if (r < 0)
+		reply_result(request, r);
+	else
+		fuse_reply_open(request, info);
+}
+
+/* A regular file may stand in for a device, and a number may be of another file system. */
+static void describe(const struct listing *listing, const char *name, struct fuse_entry_param *entry)
+{
+	AUTO_FILE(file);
+
+	if (!check_name(name))
+		return;
+	if (listing->has_attributes)
+		entry_look_up(listing->node, listing->dirfd, name, entry);
+	else if (file_open_entry(listing->dirfd, name, &file) == 0)
+		entry->attr = identity_show(&file);
+}
+
+/* False if it does not fit. */
+static bool add(struct listing *listing, const struct dirent64 *found)
+{
+	struct fuse_entry_param entry = {
+		.attr = { .st_ino = found->d_ino, .st_mode = (mode_t)DTTOIF(found->d_type) },
+	};
+	const char *name = found->d_name;
+	char *end = listing->answer + listing->used;
+	size_t size = listing->has_attributes
+			      ? fuse_add_direntry_plus(listing->request, NULL, 0, name, NULL, 0)
+			      : fuse_add_direntry(listing->request, NULL, 0, name, NULL, 0);
+
+	if (size > listing->size - listing->used)
+		return false;
+	describe(listing, name, &entry);
+	if (listing->has_attributes)
+		fuse_add_direntry_plus(listing->request, end, size, name, &entry, found->d_off);
+	else
+		fuse_add_direntry(listing->request, end, size, name, &entry.attr, found->d_off);
+	listing->used += size;
+	return true;
+}
+
+/* An entry takes no less room in the answer than here, so one read is enough. */
+static int list(struct listing *listing, int fd, off_t offset)
+{
+	FCVM_AUTO_FREE char *entries = malloc(listing->size + 1);
+
+	if (!entries || !listing->answer)
+		return -ENOMEM;
+	ssize_t size = lseek(fd, offset, SEEK_SET) < 0 ? -1 : getdents64(fd, entries, listing->size);
+
+	for (ssize_t at = 0; at < size;) {
+		const struct dirent64 *found = (const void *)(entries + at);
+
+		if (!add(listing, found))
+			break;
+		at += found->d_reclen;
+	}
+	return size < 0 ? fcvm_errno() : 0;
+}
+
+static void on_readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t offset,
+		       struct fuse_file_info *info)
+{
+	FCVM_AUTO_FREE char *answer = malloc(size + 1);
+	AUTO_HANDLE(handle, info->fh);
+	AUTO_FILE(directory);
+
+	int r = handle_check(handle) ?: nodes_open(node, &directory);
+	struct listing listing = {
+		request, node, directory.fd, current_request->opcode == FUSE_READDIRPLUS, answer, 0, size,
+	};
+
+	if (r == 0)
+		r = list(&listing, handle->fd, offset);
+	if (r < 0)
+		reply_result(request, r);
+	else
+		fuse_reply_buf(request, answer, listing.used);
+}
+
+void add_directory_operations(struct fuse_lowlevel_ops *operations)
+{
+	operations->opendir = on_opendir;
+	operations->readdir = operations->readdirplus = on_readdir;
+}

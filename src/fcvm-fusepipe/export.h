@@ -1,0 +1,21 @@
+/* What is served, and on what terms. Nothing here changes once the client has been greeted. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base.h"
+
+struct export {
+	bool is_read_only;
+	bool is_delegated; /* the client's kernel caches writes */
+	bool allows_setuid, allows_devices;
+	bool drops_privileges; /* at a write, so that the kernel need not ask about them first */
+
+	dev_t device; /* of the root */
+	bool is_root;
+	uid_t own_uid, shown_uid; /* without root, the user's files are shown as the client's */
+	gid_t own_gid, shown_gid;
+	int owners_fd; /* the directory of records for files that take no attributes */
+};
+
+extern struct export export;

@@ -1,0 +1,90 @@
+#include "handles.h"
+
+#include "core/lock.h"
+#include "nodes.h"
+#include "slots.h"
+
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct slots by_id;
+
+static int enter(struct handle *handle)
+{
+	FCVM_LOCK(&table_lock);
+
+	if (by_id.count >= MAX_HANDLES)
+		return -ENFILE;
+	if (handle->id != 0)
+		return handle->id <= MAX_HANDLES && slots_put(&by_id, handle->id, handle) ? 0 : -EBADMSG;
+	handle->id = slots_add(&by_id, handle);
+	return handle->id != 0 ? 0 : -ENOMEM;
+}
+
+int handles_add(uint64_t *id, uint64_t node, const struct file *file, int fd, int flags)
+{
+	struct handle *handle = malloc(sizeof(*handle));
+
+	int r = handle ? nodes_hold(node, file) : -ENOMEM;
+	if (r < 0) {
+		fcvm_close(&fd);
+		free(handle);
+		return r;
+	}
+	/* One user is the table, and the other this function. */
+	*handle = (struct handle){ *id, node, fd, flags, 2 };
+	r = enter(handle);
+	if (r < 0)
+		handle->users--;
+	*id = handle->id;
+	handles_put(&handle);
+	return r;
+}
+
+void handles_remove(uint64_t id)
+{
+	struct handle *handle = NULL;
+
+	FCVM_LOCKED(&table_lock) {
+		handle = slots_get(&by_id, id);
+		if (handle)
+			slots_remove(&by_id, id);
+	}
+	handles_put(&handle);
+}
+
+struct handle *handles_get(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct handle *handle = slots_get(&by_id, id);
+
+	if (handle)
+		handle->users++;
+	return handle;
+}
+
+void handles_put(struct handle **slot)
+{
+	struct handle *handle = FCVM_TAKE(*slot);
+	bool is_last = false;
+
+	if (!handle)
+		return;
+	FCVM_LOCKED(&table_lock)
+		is_last = --handle->users == 0;
+	if (is_last) {
+		fcvm_close(&handle->fd);
+		nodes_release(handle->node);
+		free(handle);
+	}
+}
+
+int handle_check(const struct handle *handle)
+{
+	if (!handle)
+		return -EBADF;
+	return handle->fd < 0 ? -ESTALE : 0;
+}
+
+uint64_t handles_highest(void)
+{
+	return slots_highest(&by_id);
+}

@@ -1,0 +1,73 @@
+/*
+ * The files that the client knows of. A node is a name in a parent, and is found anew from the root
+ * for each request. So it takes no descriptor, it cannot lead outside the root whatever is moved,
+ * and it means something to a server that is restored elsewhere. If its path has come to name
+ * another file, the client hears ESTALE and looks again.
+ *
+ * Only a node that is open, or that has lost its name, is pinned by a descriptor.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "file.h"
+
+#define MAX_NODES (1 << 22)
+
+struct node {
+	uint64_t id, generation;
+	struct inode_key key;
+	struct node *parent; /* NULL for the root, and once it has lost its name */
+	char *name;
+	uint64_t lookups;  /* that the client has not forgotten */
+	uint32_t children; /* nodes that name it as their parent */
+	uint32_t handles;
+	int pin;
+
+	/* The times of change that the client's attributes and pages are known to be of, or 0. */
+	int64_t attributes_ns, pages_ns;
+	bool is_mapped; /* the client writes to it through its page cache */
+};
+
+/* Takes the root's descriptor. */
+int nodes_init(struct file *root);
+
+int nodes_open(uint64_t id, struct file *file);
+
+/* Adds a lookup of `file`, whose name may be NULL. Returns a copy of its node. */
+int nodes_enter(uint64_t parent, const char *name, const struct file *file, struct node *ret_node);
+void nodes_forget(uint64_t id, uint64_t lookups);
+
+/* Call after a change to the host's directory. `file` may be one that has no node. */
+void nodes_move(const struct file *file, uint64_t parent, const char *name);
+void nodes_unname(const struct file *file, uint64_t parent, const char *name);
+
+/* A rename holds this for writing, so that nobody finds a path that is about to change. */
+extern pthread_rwlock_t nodes_paths;
+
+/* Counts the node's handles. `file` may be NULL. */
+int nodes_hold(uint64_t id, const struct file *file);
+void nodes_release(uint64_t id);
+
+enum staleness {
+	STALE_NOTHING = 0,
+	STALE_ATTRIBUTES = 1,
+	STALE_PAGES = 2,
+};
+
+void nodes_note_attributes(uint64_t id, const struct file *file);
+void nodes_note_mapped(uint64_t id);
+
+/* Says what the client must drop to see `file` as it is, and takes it that it does. */
+unsigned nodes_revalidate(uint64_t id, const struct file *file);
+
+/* For saving and restoring, while no request is served. */
+uint64_t nodes_highest(void);
+struct node *nodes_get(uint64_t id);
+int nodes_open_by_path(const struct node *node, struct file *file);
+
+/* Makes a node with the model's numbers, for whatever has that name now. */
+int nodes_restore(const struct node *model, uint64_t parent, const char *name);
+
+/* Makes the nameless node stand for `file`. */
+int nodes_rebind(uint64_t id, const struct file *file);

@@ -1,0 +1,63 @@
+/* The answers to requests, by the files that hold them, and what those share. */
+#pragma once
+
+#define FUSE_USE_VERSION 312
+
+#include <fuse_lowlevel.h>
+
+#include "core/fusepipe.h"
+#include "file.h"
+
+/* How long the client may believe names and attributes. An edit on the host shows after this. */
+#define CACHE_S 0.8
+
+void add_entry_operations(struct fuse_lowlevel_ops *operations);
+void add_attribute_operations(struct fuse_lowlevel_ops *operations);
+void add_file_operations(struct fuse_lowlevel_ops *operations);
+void add_directory_operations(struct fuse_lowlevel_ops *operations);
+void add_xattr_operations(struct fuse_lowlevel_ops *operations);
+void add_lock_operations(struct fuse_lowlevel_ops *operations);
+
+/* The request that this thread is serving, for what libfuse leaves out. */
+extern _Thread_local const struct fcvm_fuse_request *current_request;
+
+static inline const void *current_body(void)
+{
+	return current_request + 1;
+}
+
+/* `result` is 0 or a negative errno. */
+static inline void reply_result(fuse_req_t request, int result)
+{
+	/* The client's process is not the one that has too many files. */
+	fuse_reply_err(request, result == -EMFILE ? ENFILE : -result);
+}
+
+/* entries.c */
+
+/* Adds a lookup of an entry of the directory `dirfd`, which is the node `parent`. */
+int entry_look_up(fuse_ino_t parent, int dirfd, const char *name, struct fuse_entry_param *ret);
+
+/* The same for a file that is open. Its name may be NULL. */
+int entry_describe(fuse_ino_t parent, const char *name, const struct file *file,
+		   struct fuse_entry_param *ret);
+
+/* Gives a file that was just made the requester as its owner. If that fails, it is removed. */
+int entry_claim(fuse_req_t request, const struct file *directory, const char *name, mode_t mode,
+		dev_t device, struct file *file);
+
+/* attributes.c */
+double attributes_lifetime(const struct stat *shown);
+void attributes_serve_statx(const struct fcvm_fuse_request *request);
+
+/* Tells the client that it has a file's attributes wrong. */
+void attributes_expire(fuse_ino_t node);
+
+/* xattrs.c */
+void xattrs_serve_set(const struct fcvm_fuse_request *request);
+void xattrs_drop_capabilities(int fd);
+
+/* locks.c */
+void locks_drop_owner(fuse_ino_t node, uint64_t owner);
+void locks_drop_handle(uint64_t handle);
+bool locks_have_owners(void);

@@ -1,0 +1,177 @@
+#include "session.h"
+
+#include <string.h>
+
+#include "check.h"
+#include "export.h"
+#include "operations.h"
+#include "stream.h"
+#include "trace.h"
+#include "waiters.h"
+
+/* How many reads ahead and writes behind the client's kernel may have under way. */
+#define MAX_BACKGROUND 64
+
+_Thread_local const struct fcvm_fuse_request *current_request;
+
+static struct fuse_session *session;
+static struct fcvm_buffer greeting;
+static bool is_resuming;
+
+static void on_init(void *unused, struct fuse_conn_info *connection)
+{
+	const struct fuse_init_in *offer = current_body();
+
+	(void)unused;
+	/* Without these two, the kernel sends a SETATTR for each, and there is one way to do it. */
+	connection->want &= ~(unsigned)(FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_HANDLE_KILLPRIV);
+	export.is_delegated &= (connection->capable & FUSE_CAP_WRITEBACK_CACHE) != 0;
+	if (export.is_delegated)
+		connection->want |= FUSE_CAP_WRITEBACK_CACHE;
+	connection->max_write = FCVM_FUSE_MAX_DATA;
+	connection->max_background = MAX_BACKGROUND;
+
+	export.drops_privileges &= (offer->flags & FUSE_HANDLE_KILLPRIV_V2) != 0;
+	export.shown_uid = current_request->uid;
+	export.shown_gid = current_request->gid;
+}
+
+static ssize_t write_answer(int fd, struct iovec *parts, int count, void *unused)
+{
+	const struct fuse_out_header *header = parts[0].iov_base;
+	const struct fcvm_fuse_request *request = current_request;
+	ssize_t size = header->len;
+
+	(void)fd, (void)unused;
+	/* libfuse 3.14 has no name for this flag. */
+	if (request && request->opcode == FUSE_INIT && count > 1 && export.drops_privileges)
+		((struct fuse_init_out *)parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2;
+	if (request)
+		trace_answer(request);
+	if (!is_resuming)
+		stream_write(parts, count);
+	return size;
+}
+
+/* libfuse insists on it, but is only ever given requests that have been read and checked. */
+static ssize_t read_nothing(int fd, void *bytes, size_t size, void *unused)
+{
+	(void)fd, (void)bytes, (void)size, (void)unused;
+	return 0;
+}
+
+int session_open(struct fcvm_error *err)
+{
+	static const struct fuse_custom_io io = { write_answer, read_nothing };
+	struct fuse_args arguments = FUSE_ARGS_INIT(1, (char *[]){ "fcvm-fusepipe" });
+	struct fuse_lowlevel_ops operations = { .init = on_init };
+
+	add_entry_operations(&operations);
+	add_attribute_operations(&operations);
+	add_file_operations(&operations);
+	add_directory_operations(&operations);
+	add_xattr_operations(&operations);
+	add_lock_operations(&operations);
+	session = fuse_session_new(&arguments, &operations, sizeof(operations), NULL);
+	fuse_opt_free_args(&arguments);
+	if (!session || fuse_session_custom_io(session, &io, STDOUT_FILENO) < 0)
+		return fcvm_fail(err, -EIO, "libfuse cannot start a session");
+	return 0;
+}
+
+int session_check(const struct fcvm_fuse_request *request, struct fcvm_error *err)
+{
+	return check_request(request, greeting.length == 0, export.is_read_only, err);
+}
+
+/*
+ * An interrupt must find its request waiting already. The kernel does not wait for a release, and
+ * yet the next process expects that its locks are gone.
+ */
+bool session_needs_order(const struct fcvm_fuse_request *request)
+{
+	const struct fuse_release_in *release = (const void *)(request + 1);
+
+	switch (request->opcode) {
+	case FUSE_INIT:
+	case FUSE_FORGET:
+	case FUSE_BATCH_FORGET:
+	case FUSE_SETLKW:
+	case FUSE_INTERRUPT:
+	case FCVM_FUSE_BARRIER:
+	case FCVM_FUSE_TRACE:
+		return true;
+	case FUSE_RELEASE:
+		return (release->release_flags & FUSE_RELEASE_FLOCK_UNLOCK) || locks_have_owners();
+	default:
+		return false;
+	}
+}
+
+static void pass_to_libfuse(struct fcvm_fuse_request *request)
+{
+	/* libfuse changes a request as it reads it, so the start of it is kept. */
+	struct {
+		struct fcvm_fuse_request header;
+		struct fuse_setattr_in largest_body;
+	} original;
+
+	memcpy(&original, request, MIN(request->length, sizeof(original)));
+	current_request = &original.header;
+	/* It has the same shape, and libfuse 3.14 does not know it. */
+	if (request->opcode == FUSE_TMPFILE)
+		request->opcode = FUSE_CREATE;
+	fuse_session_process_buf(session, &(struct fuse_buf){ .size = request->length, .mem = request });
+	current_request = NULL;
+}
+
+void session_serve(struct fcvm_fuse_request *request)
+{
+	trace_start(request);
+	switch (request->opcode) {
+	case FUSE_INTERRUPT:
+		waiters_interrupt(((const struct fuse_interrupt_in *)(request + 1))->unique);
+		break;
+	case FCVM_FUSE_TRACE:
+		trace_report(request);
+		break;
+	case FCVM_FUSE_BARRIER:
+	case FUSE_DESTROY:
+		stream_send(request->unique, 0, NULL, 0);
+		break;
+	case FUSE_SETXATTR:
+		xattrs_serve_set(request);
+		break;
+	case OPCODE_STATX:
+		attributes_serve_statx(request);
+		break;
+	case FUSE_INIT:
+		fcvm_buffer_append(&greeting, request, request->length);
+		pass_to_libfuse(request);
+		break;
+	default:
+		pass_to_libfuse(request);
+	}
+}
+
+const struct fcvm_buffer *session_greeting(void)
+{
+	return &greeting;
+}
+
+int session_resume(const uint8_t *bytes, size_t size)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer aligned = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_buffer_append(&aligned, bytes, size);
+	struct fcvm_fuse_request *request = (void *)aligned.data;
+
+	if (aligned.length < sizeof(*request) || request->length != size ||
+	    greeting.length > 0 || session_check(request, &ignored) != 0)
+		return -EBADMSG;
+	is_resuming = true;
+	session_serve(request);
+	is_resuming = false;
+	return 0;
+}

@@ -1,0 +1,32 @@
+/* A saved state is frames, of these types and in this order. The channel is a node's or handle's id. */
+#pragma once
+
+#define STATE_FORMAT 1
+
+enum state_frame {
+	STATE_SESSION = 1,
+	STATE_NODE = 2,	    /* after its parent */
+	STATE_ORPHAN = 3,   /* the node is open and has no name, so its contents follow */
+	STATE_CONTENTS = 4, /* of the last orphan */
+	STATE_HANDLE = 5,
+	STATE_END = 6,
+};
+
+enum state_field {
+	STATE_VERSION = 1,
+	STATE_GREETING = 2,
+	STATE_IS_DELEGATED = 3,
+	STATE_DROPS_PRIVILEGES = 4,
+	STATE_PARENT = 5,
+	STATE_NAME = 6,
+	STATE_GENERATION = 7,
+	STATE_LOOKUPS = 8,
+	STATE_MODE = 9,
+	STATE_SIZE = 10,
+	STATE_OFFSET = 11,
+	STATE_BYTES = 12,
+	STATE_NODE_ID = 13,
+	STATE_FLAGS = 14,
+	STATE_UID = 15,
+	STATE_GID = 16,
+};

@@ -1,0 +1,46 @@
+/*
+ * A volume's stream is the kernel's FUSE protocol, with these additions; see fcvm-link(7). One end
+ * may be an agent in an old snapshot, so the numbers never change their meaning.
+ */
+#pragma once
+
+#include <linux/fuse.h>
+
+#include "core/base.h"
+
+/* A whole request fits in a channel's overdraft. */
+#define FCVM_FUSE_MAX_DATA (512 * FCVM_KIB)
+#define FCVM_FUSE_MAX_MESSAGE (FCVM_FUSE_MAX_DATA + 8 * FCVM_KIB)
+
+enum fcvm_fuse_opcode {
+	FCVM_FUSE_BARRIER = 0x10000, /* answered once all earlier FORGETs have been heeded */
+	FCVM_FUSE_TRACE = 0x10001,   /* has the time that the request of its `unique` took */
+};
+
+enum fcvm_fuse_notice {
+	FCVM_FUSE_REFRESH = 0x10000, /* struct fcvm_fuse_refresh */
+	FCVM_FUSE_PRUNE = 0x10001,   /* forget the files that are not in use */
+	FCVM_FUSE_RESUMED = 0x10002, /* a restored server has sent its last REFRESH */
+};
+
+/* Drop all that is cached of a file. Then, unless `unique` is 0, tell that request it succeeded. */
+struct fcvm_fuse_refresh {
+	uint64_t node, unique;
+};
+
+/* The kernel's header, whose last member has another name in each of its releases. */
+struct fcvm_fuse_request {
+	uint32_t length, opcode;
+	uint64_t unique, node;
+	uint32_t uid, gid, pid;
+	uint16_t extension_length;
+	uint16_t is_traced;
+};
+
+/* Both ends remember the times of this many traced requests. */
+#define FCVM_FUSE_TRACE_SLOTS 256
+
+static inline size_t fcvm_fuse_trace_slot(uint64_t unique)
+{
+	return unique / 2 % FCVM_FUSE_TRACE_SLOTS;
+}

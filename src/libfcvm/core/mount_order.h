@@ -1,0 +1,34 @@
+/* What the agent is to mount in the container: the payload of MOUNT. */
+#pragma once
+
+#include <limits.h>
+
+#include "core/frame.h"
+
+/* A mount's stream, if it has one, is on this channel plus its place among the mounts. */
+#define FCVM_FIRST_MOUNT_CHANNEL 0x80000000U
+
+#define FCVM_MAX_MOUNTS 64
+
+enum fcvm_mount_order_kind {
+	FCVM_ORDER_VOLUME = 0,
+	FCVM_ORDER_IMAGE = 1, /* the image's own directory, whatever is mounted above it */
+	FCVM_ORDER_DISK = 2,
+	FCVM_ORDER_OVERLAID_DISK = 3, /* read-only itself, with writes going to the scratch disk */
+	FCVM_ORDER_NFS = 4,
+};
+
+enum fcvm_mount_order_flag {
+	FCVM_ORDER_READ_ONLY = 1 << 0,
+	FCVM_ORDER_FILE = 1 << 1,
+	FCVM_ORDER_SEEDED = 1 << 2, /* first it gets what the image has in its place */
+};
+
+struct fcvm_mount_order {
+	uint64_t kind, flags, trace_rate;
+	char source[PATH_MAX], target[PATH_MAX];
+	char options[256];
+};
+
+void fcvm_mount_order_encode(const struct fcvm_mount_order *order, struct fcvm_buffer *out);
+void fcvm_mount_order_decode(struct fcvm_bytes fields, struct fcvm_mount_order *ret_order);

@@ -1,0 +1,187 @@
+#include "core/relay.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/clock.h"
+#include "core/io.h"
+
+/* The kernel numbers its requests from 2 up. */
+#define BARRIER_UNIQUE 1
+
+#define READ_AHEAD_KIB "1024"
+
+int fcvm_relay_identify(struct fcvm_relay *relay, int dirfd, const char *path)
+{
+	struct statx status;
+
+	if (statx(dirfd, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) < 0)
+		return fcvm_errno();
+	relay->connection = status.stx_dev_minor;
+	return 0;
+}
+
+static bool is_answered(uint32_t opcode)
+{
+	return opcode != FUSE_FORGET && opcode != FUSE_BATCH_FORGET && opcode != FUSE_INTERRUPT;
+}
+
+static void consider_tracing(struct fcvm_relay *relay, struct fcvm_fuse_request *request)
+{
+	size_t slot = fcvm_fuse_trace_slot(request->unique);
+
+	if (relay->trace_rate == 0 || ++relay->request_count % relay->trace_rate != 0)
+		return;
+	request->is_traced = true;
+	relay->traced[slot].unique = request->unique;
+	relay->traced[slot].since_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
+}
+
+int fcvm_relay_take(struct fcvm_relay *relay)
+{
+	struct fcvm_buffer *requests = &relay->requests;
+	ssize_t size = fcvm_buffer_read(requests, relay->device, FCVM_FUSE_MAX_MESSAGE);
+	struct fcvm_fuse_request request;
+
+	if (size < (ssize_t)sizeof(request))
+		return size < 0 ? (int)size : -EPROTO;
+	uint8_t *start = requests->data + requests->length - size;
+
+	memcpy(&request, start, sizeof(request));
+	/* All that a server does at each close(2) is to drop locks. */
+	if (request.opcode == FUSE_FLUSH && !relay->has_seen_locks) {
+		const struct fuse_out_header success = { sizeof(success), 0, request.unique };
+
+		requests->length -= (size_t)size;
+		fcvm_write_all(relay->device, &success, sizeof(success));
+		return 0;
+	}
+	if (request.opcode == FUSE_INIT) {
+		relay->init_unique = request.unique;
+		request.uid = relay->uid;
+		request.gid = relay->gid;
+	}
+	relay->has_seen_locks |= request.opcode == FUSE_SETLK || request.opcode == FUSE_SETLKW;
+	if (is_answered(request.opcode)) {
+		relay->awaited++;
+		consider_tracing(relay, &request);
+	} else {
+		relay->needs_barrier = true;
+	}
+	memcpy(start, &request, sizeof(request));
+	return 0;
+}
+
+/* The protocol can only lower the kernel's 128 KiB. It takes root, and is no loss without. */
+static void read_further_ahead(const struct fcvm_relay *relay)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/class/bdi/0:%u/read_ahead_kb", relay->connection);
+	fcvm_write_setting(AT_FDCWD, path, READ_AHEAD_KIB);
+}
+
+static void note_answer(struct fcvm_relay *relay, uint64_t unique)
+{
+	size_t slot = fcvm_fuse_trace_slot(unique);
+
+	relay->awaited -= relay->awaited > 0;
+	if (unique == relay->init_unique)
+		read_further_ahead(relay);
+	if (relay->traced[slot].unique != unique)
+		return;
+	const struct {
+		struct fcvm_fuse_request header;
+		int64_t total_ns;
+	} trace = {
+		{ sizeof(trace), FCVM_FUSE_TRACE, unique },
+		fcvm_clock_ns(CLOCK_MONOTONIC) - relay->traced[slot].since_ns,
+	};
+
+	fcvm_buffer_append(&relay->requests, &trace, sizeof(trace));
+}
+
+/* The kernel may have lost interest in a request or a file. */
+static int pass_on(const struct fcvm_relay *relay, struct fcvm_bytes message)
+{
+	int r = fcvm_write_all(relay->device, message.data, message.length);
+
+	return r == -ENOENT ? 0 : r;
+}
+
+static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes message)
+{
+	struct fcvm_errand errand = { FCVM_ERRAND_REFRESH, relay->device, relay->mount };
+	const uint8_t *body = message.data + sizeof(struct fuse_out_header);
+
+	switch (code) {
+	case FUSE_NOTIFY_INVAL_INODE:
+		return pass_on(relay, message);
+	case FCVM_FUSE_REFRESH:
+		if (message.length < sizeof(struct fuse_out_header) + sizeof(errand.refresh))
+			return -EPROTO;
+		memcpy(&errand.refresh, body, sizeof(errand.refresh));
+		if (errand.refresh.unique != 0)
+			note_answer(relay, errand.refresh.unique);
+		break;
+	case FCVM_FUSE_PRUNE:
+		errand.kind = FCVM_ERRAND_PRUNE;
+		break;
+	default:
+		relay->has_resumed |= code == FCVM_FUSE_RESUMED;
+		return 0;
+	}
+	fcvm_errands_add(relay->errands, errand);
+	return relay->errands->queue.failed ? -ENOMEM : 0;
+}
+
+static int deliver(struct fcvm_relay *relay, const struct fuse_out_header *header,
+		   struct fcvm_bytes message)
+{
+	if (header->unique == 0)
+		return heed_notice(relay, header->error, message);
+	int r = header->unique == BARRIER_UNIQUE ? 0 : pass_on(relay, message);
+
+	note_answer(relay, header->unique);
+	return r;
+}
+
+int fcvm_relay_give(struct fcvm_relay *relay, struct fcvm_bytes bytes)
+{
+	struct fcvm_buffer *replies = &relay->replies;
+	struct fuse_out_header header;
+	int r = 0;
+
+	fcvm_buffer_append(replies, bytes.data, bytes.length);
+	while (r == 0 && replies->length >= sizeof(header)) {
+		memcpy(&header, replies->data, sizeof(header));
+		if (header.len < sizeof(header) || header.len > FCVM_FUSE_MAX_MESSAGE)
+			return -EPROTO;
+		if (header.len > replies->length)
+			break;
+		r = deliver(relay, &header, (struct fcvm_bytes){ replies->data, header.len });
+		fcvm_buffer_consume(replies, header.len);
+	}
+	return replies->failed || relay->requests.failed ? -ENOMEM : r;
+}
+
+bool fcvm_relay_is_drained(struct fcvm_relay *relay)
+{
+	const struct fcvm_fuse_request barrier = { sizeof(barrier), FCVM_FUSE_BARRIER,
+						   BARRIER_UNIQUE };
+
+	if (relay->awaited == 0 && relay->needs_barrier) {
+		fcvm_buffer_append(&relay->requests, &barrier, sizeof(barrier));
+		relay->needs_barrier = false;
+		relay->awaited++;
+	}
+	return relay->awaited == 0;
+}
+
+void fcvm_relay_change_server(struct fcvm_relay *relay)
+{
+	relay->requests.length = relay->replies.length = 0;
+	relay->has_resumed = false;
+}

@@ -1,0 +1,44 @@
+/*
+ * The client's end of a volume: between /dev/fuse, which deals in whole messages, and a stream of
+ * bytes to the server. The owner moves the bytes, so this never blocks.
+ */
+#pragma once
+
+#include "core/errand.h"
+#include "core/frame.h"
+
+struct fcvm_relay {
+	int device; /* non-blocking */
+	int mount;  /* for errands */
+	struct fcvm_errands *errands;
+	uid_t uid; /* whom the server is to show its user's files as belonging to */
+	gid_t gid;
+	unsigned trace_rate;
+
+	struct fcvm_buffer requests; /* for the owner to send and consume */
+	struct fcvm_buffer replies;
+	size_t awaited;
+	bool needs_barrier, has_seen_locks, has_resumed;
+
+	unsigned connection; /* the kernel's number for it */
+	uint64_t init_unique, request_count;
+	struct {
+		uint64_t unique;
+		int64_t since_ns;
+	} traced[FCVM_FUSE_TRACE_SLOTS];
+};
+
+/* Call once it is mounted at that place, as for openat(2). */
+int fcvm_relay_identify(struct fcvm_relay *relay, int dirfd, const char *path);
+
+/* Adds the kernel's next request to `requests`. Fails with -EAGAIN, or -ENODEV once unmounted. */
+int fcvm_relay_take(struct fcvm_relay *relay);
+
+/* Takes any part of the server's stream. */
+int fcvm_relay_give(struct fcvm_relay *relay, struct fcvm_bytes bytes);
+
+/* True if the server has dealt with all that was taken. If need be, it adds a request to find out. */
+bool fcvm_relay_is_drained(struct fcvm_relay *relay);
+
+/* The stream of a drained relay now leads to a server that was restored from this one's state. */
+void fcvm_relay_change_server(struct fcvm_relay *relay);

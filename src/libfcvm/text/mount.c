@@ -1,0 +1,210 @@
+#include "text/mount.h"
+
+#include <string.h>
+
+#include "text/parse.h"
+#include "text/path.h"
+
+static const char *const kind_names[] = { "bind", "volume", "anonymous", "disk", "disk-dir", "nfs" };
+
+struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target)
+{
+	for (size_t i = 0; i < mounts->count; i++)
+		if (strcmp(mounts->items[i].target, target) == 0)
+			return &mounts->items[i];
+	return NULL;
+}
+
+/* Copies its strings. By name, a directory sorts before all that is in it. */
+static int add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_error *err)
+{
+	char target[PATH_MAX + 1] = "/";
+	size_t place = mounts->count;
+
+	if (mount.target[0] != '/' || strlen(mount.target) >= PATH_MAX ||
+	    fcvm_path_clean(mount.target, target + 1, err) < 0 || !target[1])
+		return fcvm_fail(err, -EINVAL,
+				 "the place in the guest must be an absolute path other than /, not \"%.200s\"",
+				 mount.target);
+	if (strlen(mount.source) >= PATH_MAX)
+		return fcvm_fail(err, -ENAMETOOLONG, "a source has at most %d bytes", PATH_MAX - 1);
+	if (fcvm_mounts_find(mounts, target))
+		return fcvm_fail(err, -EINVAL, "%.200s is mounted on twice", target);
+	if (mounts->count == FCVM_MAX_MOUNTS)
+		return fcvm_fail(err, -E2BIG, "a VM has at most %d mounts", FCVM_MAX_MOUNTS);
+	mount.source = strdup(mount.source);
+	mount.target = strdup(target);
+	if (!mount.source || !mount.target) {
+		free(mount.source);
+		free(mount.target);
+		return fcvm_fail_memory(err);
+	}
+	for (; place > 0 && strcmp(mounts->items[place - 1].target, target) > 0; place--)
+		mounts->items[place] = mounts->items[place - 1];
+	mounts->items[place] = mount;
+	mounts->count++;
+	return 0;
+}
+
+int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to, struct fcvm_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; i < from->count && r == 0; i++)
+		r = add(to, from->items[i], err);
+	return r;
+}
+
+static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_error *err)
+{
+	bool is_volume = mount->kind <= FCVM_MOUNT_ANONYMOUS, ignored;
+	const struct {
+		const char *word;
+		bool applies, *flag, value;
+	} options[] = {
+		{ "ro", true, &mount->is_read_only, true },
+		{ "rw", true, &mount->is_read_only, false },
+		{ "delegated", is_volume, &mount->is_delegated, true },
+		{ "cached", is_volume, &mount->is_delegated, false },
+		{ "consistent", is_volume, &mount->is_delegated, false },
+		{ "suid", is_volume, &mount->allows_setuid, true },
+		{ "dev", is_volume, &mount->allows_devices, true },
+		{ "nocopy", is_volume, &mount->is_never_seeded, true },
+		/* The server has the user's own label, so nothing needs another. */
+		{ "z", is_volume, &ignored, true },
+		{ "Z", is_volume, &ignored, true },
+	};
+	const char *port = mount->kind == FCVM_MOUNT_NFS ? fcvm_after_prefix(word, "port=") : NULL;
+
+	if (port)
+		return fcvm_parse_number(port, 1, UINT16_MAX, &mount->port, err);
+	for (size_t i = 0; i < FCVM_COUNT(options); i++) {
+		if (options[i].applies && strcmp(word, options[i].word) == 0) {
+			*options[i].flag = options[i].value;
+			return 0;
+		}
+	}
+	return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither an absolute path nor one of ro, rw%s", word,
+			 is_volume ? ", delegated, nocopy, suid, dev"
+			 : mount->kind == FCVM_MOUNT_NFS ? ", port=NUMBER" : "");
+}
+
+/* Cuts off and returns what follows the last colon, or NULL. So a source may have colons. */
+static char *cut_last_field(char *text)
+{
+	char *colon = strrchr(text, ':');
+
+	if (!colon)
+		return NULL;
+	*colon = '\0';
+	return colon + 1;
+}
+
+static int classify(struct fcvm_mount *mount, struct fcvm_error *err)
+{
+	const char *source = mount->source;
+
+	if (mount->kind == FCVM_MOUNT_NFS && (source[0] == ':' || !strstr(source, ":/")))
+		return fcvm_fail(err, -EINVAL, "expected SERVER:/PATH:/GUEST");
+	if (!*source)
+		return fcvm_fail(err, -EINVAL, "nothing is named before the colon");
+	if (mount->kind != FCVM_MOUNT_BIND || strchr(source, '/') || source[0] == '.')
+		return 0;
+	mount->kind = FCVM_MOUNT_NAMED;
+	if (!fcvm_is_valid_name(source))
+		return fcvm_fail(err, -EINVAL,
+				 "\"%.200s\" is not a volume's name; start a path with / or ./", source);
+	return 0;
+}
+
+int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
+		      struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *copy = strdup(text);
+
+	if (!copy)
+		return fcvm_fail_memory(err);
+	struct fcvm_mount mount = { kind, copy, cut_last_field(copy) };
+	int r = 0;
+
+	if (!mount.target && kind == FCVM_MOUNT_BIND)
+		return add(mounts, (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", copy }, err);
+	if (!mount.target)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" does not say where to mount; add :/GUEST", text);
+	if (mount.target[0] != '/' && strchr(copy, ':')) {
+		for (char *rest = mount.target; rest && r == 0;)
+			r = parse_option(strsep(&rest, ","), &mount, err);
+		mount.target = cut_last_field(copy);
+	}
+	return r ?: classify(&mount, err) ?: add(mounts, mount, err);
+}
+
+int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
+			   struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *copy = strdup(text);
+	char *start = copy;
+	int r = copy ? 0 : fcvm_fail_memory(err);
+
+	for (char *comma = copy; r == 0 && (comma = strchr(comma, ',')); comma++) {
+		bool ends_one = memchr(start, ':', (size_t)(comma - start));
+
+		if (!ends_one || comma[1 + strcspn(comma + 1, ",:")] != ':')
+			continue;
+		*comma = '\0';
+		r = fcvm_mounts_parse(mounts, kind, start, err);
+		start = comma + 1;
+	}
+	return r ?: fcvm_mounts_parse(mounts, kind, start, err);
+}
+
+void fcvm_mounts_free(struct fcvm_mounts *mounts)
+{
+	for (size_t i = 0; i < mounts->count; i++) {
+		free(mounts->items[i].source);
+		free(mounts->items[i].target);
+	}
+	mounts->count = 0;
+}
+
+cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
+{
+	cJSON *array = cJSON_CreateArray();
+
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++) {
+		cJSON *item = cJSON_CreateObject();
+
+		fcvm_json_set_text(item, "type", kind_names[mount->kind]);
+		fcvm_json_set_text(item, "source", mount->source);
+		fcvm_json_set_text(item, "target", mount->target);
+		fcvm_json_set_flag(item, "read_only", mount->is_read_only);
+		fcvm_json_set_flag(item, "delegated", mount->is_delegated);
+		fcvm_json_set_flag(item, "suid", mount->allows_setuid);
+		fcvm_json_set_flag(item, "dev", mount->allows_devices);
+		fcvm_json_append(array, item);
+	}
+	return array;
+}
+
+int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct fcvm_error *err)
+{
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, array) {
+		struct fcvm_mount mount = {
+			.source = (char *)fcvm_json_text(item, "source"),
+			.target = (char *)fcvm_json_text(item, "target"),
+			.is_read_only = fcvm_json_flag(item, "read_only"),
+			.is_delegated = fcvm_json_flag(item, "delegated"),
+			.allows_setuid = fcvm_json_flag(item, "suid"),
+			.allows_devices = fcvm_json_flag(item, "dev"),
+		};
+
+		while (mount.kind < FCVM_COUNT(kind_names) &&
+		       strcmp(kind_names[mount.kind], fcvm_json_text(item, "type")) != 0)
+			mount.kind++;
+		if (mount.kind == FCVM_COUNT(kind_names) || add(mounts, mount, err) < 0)
+			return fcvm_fail(err, -EBADMSG, "its list of mounts is damaged");
+	}
+	return 0;
+}

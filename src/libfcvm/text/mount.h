@@ -1,0 +1,53 @@
+/* Mounts as users spell them, and as a record's "mounts" has them. */
+#pragma once
+
+#include "core/mount_order.h"
+#include "core/error.h"
+#include "text/json.h"
+
+enum fcvm_mount_kind {
+	FCVM_MOUNT_BIND, /* a directory or file of the host */
+	FCVM_MOUNT_NAMED,
+	FCVM_MOUNT_ANONYMOUS,
+	FCVM_MOUNT_DISK,
+	FCVM_MOUNT_DISK_DIR,
+	FCVM_MOUNT_NFS,
+};
+
+struct fcvm_mount {
+	enum fcvm_mount_kind kind;
+	char *source; /* a path, a volume's name, or SERVER:PATH; empty if it is anonymous */
+	char *target;
+	bool is_read_only, is_delegated, allows_setuid, allows_devices, is_never_seeded;
+	int64_t port; /* of an NFS server, or 0 */
+};
+
+/* All zeros is an empty one. It is kept in an order in which they can be mounted. */
+struct fcvm_mounts {
+	struct fcvm_mount items[FCVM_MAX_MOUNTS];
+	size_t count;
+};
+
+/*
+ * Adds SOURCE:GUEST[:OPTION,...]. With FCVM_MOUNT_BIND, the source may also be a volume's name, or
+ * be left out.
+ */
+int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
+		      struct fcvm_error *err);
+
+/* The same for several, parted by those commas that do not part options. */
+int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
+			   struct fcvm_error *err);
+
+int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to, struct fcvm_error *err);
+struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target);
+void fcvm_mounts_free(struct fcvm_mounts *mounts);
+
+cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts);
+int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct fcvm_error *err);
+
+/* True if a fcvm-fusepipe serves it. */
+static inline bool fcvm_mount_is_served(const struct fcvm_mount *mount)
+{
+	return mount->kind == FCVM_MOUNT_BIND || mount->kind == FCVM_MOUNT_NAMED;
+}
