@@ -13,6 +13,14 @@ executable(
   override_options: ['b_sanitize=none', 'b_pie=false'],
 )
 
+executable(
+  'fuzz-fuse-requests', 'fuzz/fuse_requests.c',
+  link_with: fusepipe_parts,
+  link_args: '-fsanitize=fuzzer',
+  dependencies: [cli, fuse],
+  build_by_default: false,
+)
+
 unit = executable(
   'unit',
   files(
@@ -28,8 +36,9 @@ unit = executable(
     'unit/store.c',
     'unit/text.c',
     'unit/tree.c',
+    'unit/volume.c',
   ),
-  link_with: image_parts,
+  link_with: [image_parts, fusepipe_parts],
   dependencies: [check, image_dependencies],
 )
 test('unit', unit, timeout: 300)

@@ -1,5 +1,5 @@
-executable(
-  'fcvm-fusepipe',
+fusepipe_parts = static_library(
+  'fusepipe-parts',
   files(
     'attributes.c',
     'check.c',
@@ -10,7 +10,6 @@ executable(
     'handles.c',
     'identity.c',
     'locks.c',
-    'main.c',
     'mount.c',
     'nodes.c',
     'powers.c',
@@ -27,6 +26,12 @@ executable(
     'waiters.c',
     'xattrs.c',
   ),
+  dependencies: [cli, fuse],
+)
+
+executable(
+  'fcvm-fusepipe', 'main.c',
+  link_with: fusepipe_parts,
   dependencies: [cli, fuse],
   install: true,
 )

@@ -92,18 +92,34 @@ record_podman() {
 	echo "$inputs" >"$done_file"
 }
 
+# These are other projects' suites. Tests use them if they are on this machine.
+outside_suites() {
+	rm -rf "$fixtures/shipped/pjdfstest" "$fixtures/shipped/fsx"
+	if found=$(command -v "${PJDFSTEST_DIR:+$PJDFSTEST_DIR/}pjdfstest"); then
+		mkdir "$fixtures/shipped/pjdfstest"
+		found=$(readlink -f "$found")
+		cp -r "$found" "${found%/*}/tests" "$fixtures/shipped/pjdfstest/"
+	fi
+	if found=$(command -v "${FSX_BIN:-fsx}"); then cp "$found" "$fixtures/shipped/fsx"; fi
+}
+
 # What the suites need goes in shipped/, which is also copied into the outer VM.
 make_fixtures() {
 	mkdir -p "$fixtures/shipped"
 	forget_podman
 	kernel_package
 	nginx_image
+	debian_image workbench git,python3
 	registry_program
+	outside_suites
 	for program in floor fake-vmm lying-tool network-probe page-handler; do cp "$build/test/tests/$program" "$fixtures/shipped/"; done
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
 		debian_image postgres postgresql 'USER postgres'
 		debian_image python python3 'CMD ["python3"]'
+		debian_image builder gcc,git,libc6-dev,make
+		debian_root ganesha nfs-ganesha-vfs
+		ln -f "$fixtures/ganesha.root.tar" "$fixtures/shipped/"
 	fi
 	for image in configured layered nginx ${TEST_SLOW:+postgres python}; do
 		record_podman "$image"

@@ -65,6 +65,7 @@ int main(void)
 	run_group("store", add_store_tests);
 	run_group("text", add_text_tests);
 	run_group("tree", add_tree_tests);
+	run_group("volume", add_volume_tests);
 	nftw(workspace, remove_path, 16, FTW_DEPTH | FTW_PHYS);
 	return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -13,6 +13,7 @@ void add_network_tests(TCase *tests);
 void add_store_tests(TCase *tests);
 void add_text_tests(TCase *tests);
 void add_tree_tests(TCase *tests);
+void add_volume_tests(TCase *tests);
 
 /* The same numbers from the same seed, everywhere. Returns one below `bound`. */
 uint32_t next_random(uint64_t *state, uint32_t bound);

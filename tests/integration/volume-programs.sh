@@ -1,0 +1,103 @@
+# Real programs, and suites of other projects, on volumes.
+
+# Of its own 238 files, these are quick and cover every call.
+quick_pjdfstest='/(chmod/1[12]|chown/05|ftruncate/00|link/1[01]|mkdir/00|mkfifo/00|open/00|rename/2[34]|symlink/00|unlink/14|utimensat/0[0256])\.t'
+
+# pjdfstest_passes PATTERN LEAST-CHECKS
+pjdfstest_passes() {
+	need_pjdfstest
+	mkdir -p shared
+	cp -rL "$pjdfstest" "$tests/tools/run_pjdfstest" .
+	chmod -R a+rX pjdfstest run_pjdfstest
+	exits 0 in_volume "cd /v; sh /run_pjdfstest /pjdfstest '$1'" --privileged --disk-dir ./pjdfstest:/pjdfstest:ro \
+		-v ./run_pjdfstest:/run_pjdfstest:ro
+	equal "$(grep -v '^[0-9]* checks$' out)" ''
+	at_least "$(cut -d ' ' -f 1 out)" "$2"
+}
+
+test_pjdfstest_in_part() { pjdfstest_passes "$quick_pjdfstest" 400; }
+
+test_pjdfstest_in_part_without_root_and_delegated() {
+	share_as_ordinary_user
+	volume_options=delegated pjdfstest_passes "$quick_pjdfstest" 400
+}
+
+test_pjdfstest_as_root() { # slow
+	need_root 'have files with other owners'
+	pjdfstest_passes . 8789
+}
+
+test_pjdfstest_without_root() { # slow
+	share_as_ordinary_user
+	pjdfstest_passes . 8789
+}
+
+test_pjdfstest_delegated() { # slow
+	volume_options=delegated pjdfstest_passes . 8789
+}
+
+test_other_operations() {
+	load workbench
+	share_as_ordinary_user
+	prints '' probe posix_probe.py /v
+	as_user find shared -mindepth 1 -delete
+	volume_options=delegated prints '' probe posix_probe.py /v
+}
+
+test_fsx() {
+	[ -f "$fixtures/fsx" ] || skip 'there is no static fsx on PATH, and FSX_BIN names none'
+	mkdir shared
+	{
+		echo '[weights]'
+		printf '%s = 1\n' close_open invalidate fsync fdatasync posix_fallocate punch_hole sendfile posix_fadvise \
+			copy_file_range
+	} >shared/all.toml
+	for volume_options in rw delegated; do
+		exits 0 in_volume "cd /v; /fsx -f all.toml -S 1 -N $([ "$TEST_SLOW" ] && echo 10000 || echo 500) f" \
+			-v "$fixtures/fsx:/fsx:ro"
+		contains "$(cat out)" 'A-OK'
+	done
+}
+
+test_git_trusts_the_users_checkout() {
+	load workbench
+	share_as_ordinary_user
+	on_checkout() { as_user fcvm run -v ./shared:/w -w /w workbench sh -ec "$1"; }
+	as_user sh -c 'cd shared && mkdir d && seq 1000 >d/f && echo : >run && chmod +x run && ln -s d/f link'
+	prints '' on_checkout 'git init -q; git add .; git -c user.name=test -c user.email=test@localhost commit -qm first; git gc -q'
+	prints '' on_checkout 'git status --short; git fsck; git clone -q . .git/copy; cmp link .git/copy/link'
+}
+
+test_git_clone_and_build() { # slow
+	load builder
+	mkdir -p shared/origin
+	for part in 1 2 3 4; do echo "int part$part(void) { return $part; }" >"shared/origin/part$part.c"; done
+	lines '#include <stdio.h>' 'int part1(void), part2(void), part3(void), part4(void);' \
+		'int main(void) { printf("%d\n", part1() + part2() + part3() + part4()); }' >shared/origin/sum.c
+	lines 'sum: sum.o libparts.a' 'libparts.a: $(patsubst %.c,%.o,$(wildcard part*.c)); ar rcs $@ $^' >shared/origin/Makefile
+	prints 10 fcvm run --cpus 2 -v ./shared:/w -w /w/origin builder sh -ec 'git init -q; git add .
+		git -c user.name=test -c user.email=test@localhost commit -qm first
+		git clone -q file:///w/origin ../copy; cd ../copy; make -s -j 4; make -q; ./sum'
+	prints 10 shared/copy/sum
+}
+
+test_sqlite_with_four_writers() {
+	mkdir shared
+	load workbench
+	rows=$([ "$TEST_SLOW" ] && echo 1000 || echo 50)
+	prints "$(lines $((4 * rows)) ok)" probe insert_rows.py /v/db wal 4 "$rows"
+	prints "$(lines $((4 * rows)) ok)" python3 "$tests/tools/insert_rows.py" shared/db wal 0 0
+}
+
+test_postgres_without_root() { # slow
+	load postgres
+	share_as_ordinary_user
+	as_user fcvm run -u 0 -v ./shared:/data postgres chown postgres: /data
+	on_data() {
+		as_user fcvm run -v ./shared:/data -e PGDATA=/data postgres sh -ec "PATH=\$PATH:\$(echo /usr/lib/postgresql/*/bin); $1"
+	}
+	on_data 'initdb; pg_ctl -t 600 -l /tmp/log start; psql -c "create table t as select generate_series(1, 20000) n"
+		pg_ctl -m immediate stop'
+	prints 200010000 on_data 'pg_ctl -s -t 600 -l /tmp/log start; psql -Atc "select sum(n) from t"; pg_ctl -s -t 600 stop'
+	as_user find shared -mindepth 1 -delete
+}

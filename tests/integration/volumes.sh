@@ -1,0 +1,199 @@
+# Directories and files of the host in a guest, and named volumes.
+
+test_directories_and_files_are_shared() { # short
+	odd='a "b": c,$d'
+	mkdir -p shared/deep "$odd" sealed
+	echo 1 >"$odd/f" && echo 2 >sealed/f && echo 3 >one && echo 4 >sibling
+	prints "$(lines 1 2 3 3 0)" in_volume 'cat "/odd place/f" /v/deep/f /etc/one /new/place/one; echo new >/v/f
+		echo more >>/etc/one; touch /v/deep/g 2>/dev/null || :; sh -c "echo x >>/new/place/one" 2>/dev/null || :
+		ls /etc /new/place | grep -c sibling || :' \
+		--map ./sealed:/v/deep:ro,z,./one:/etc/one -v "$PWD/$odd:/odd place/" -v ./one:/new/place/one:ro
+	prints "$(lines new 3 more f)" sh -c 'cat shared/f one; ls sealed'
+}
+
+test_large_files_go_both_ways() {
+	mkdir shared
+	head -c 20M /dev/urandom >shared/in
+	in_volume 'cat /v/in >/v/a & dd if=/v/in of=/v/b bs=3000k 2>/dev/null; wait $!' --cpus 2
+	cmp shared/in shared/a && cmp shared/in shared/b
+}
+
+test_read_only_holds_against_the_guests_root() {
+	mkdir shared
+	volume_options=ro exits 1 in_volume 'mount -o remount,rw,bind /v; grep -q "/v fuse rw" /proc/mounts; touch /v/f' --privileged
+	contains "$(cat err)" 'Read-only file system'
+	prints '' ls shared
+}
+
+test_owners_and_special_files_persist_without_root() { # short
+	mkdir shared
+	echo old >shared/users && chmod 444 shared/users
+	share_as_ordinary_user
+	prints 0:0 in_volume 'cd /v; stat -c %u:%g users; echo new >users; mkdir d; touch d/f; ln -s f d/l; mkfifo d/p
+		mknod d/c c 1 3; chown -hR 70:71 .; chmod 4000 d/f; chmod 0 d' --privileged
+	prints "$(lines 'drwxr-xr-x 70:71' 'd--------- 70:71' 'crw-r--r-- 70:71' '---S------ 70:71' 'lrwxrwxrwx 70:71' \
+		'prw-r--r-- 70:71' 1:3)" in_volume 'cd /v; stat -c "%A %u:%g" . d d/*; stat -c %t:%T d/c'
+	equal "$(find shared ! -user "$(as_user id -u)" -o -perm /6000 -o -type c)" ''
+	prints "$(lines f new)" sh -c 'readlink shared/d/l; cat shared/users'
+	as_user rm -rf shared/d shared/users
+}
+
+test_root_keeps_owners_and_plants_nothing() {
+	need_root 'have files with other owners'
+	mkdir shared
+	plant='cd /v; rm -f s c; cp /bin/busybox s; chmod 4755 s; mknod c b 8 0; touch f; chown 70:71 f; stat -c %A s c'
+	prints "$(lines -rwsr-xr-x brw-r--r--)" in_volume "$plant" --privileged
+	prints "$(lines '-rwxr-xr-x 0:0' '-rw------- 0:0' '-rw-r--r-- 70:71')" stat -c '%A %u:%g' shared/s shared/c shared/f
+	volume_options=suid,dev prints "$(lines -rwsr-xr-x brw-r--r--)" in_volume "$plant" --privileged
+	prints "$(lines -rwsr-xr-x brw-r--r--)" stat -c %A shared/s shared/c
+}
+
+test_hosts_edits_show_within_a_second() {
+	mkdir shared
+	for name in same-size gone replaced mode; do echo old >"shared/$name"; done
+	mkfifo go
+	in_volume 'cd /v; exec 3<same-size; cat * /dev/fd/3 >/dev/null; [ ! -e new ]; touch seen; read -r _; sleep 1
+		cat - new replaced <&3; ls; stat -c %a mode' -i <go >seen &
+	exec 9>go
+	eventually test -e shared/seen
+	echo one 1<>shared/same-size
+	echo two >shared/new
+	echo three >draft && mv draft shared/replaced
+	rm shared/gone
+	chmod 600 shared/mode
+	echo >&9
+	wait $!
+	equal "$(cat seen)" "$(lines one two three mode new replaced same-size seen 600)"
+}
+
+test_locks_hold_against_the_host_and_other_guests() {
+	mkdir shared && touch shared/lock
+	hold_lock shared/lock
+	load workbench
+	boot a -v ./shared:/v workbench sleep 1d
+	boot b -v ./shared:/v workbench sleep 1d
+	exits 1 fcvm exec a flock -n /v/lock true
+	fcvm exec -d a flock /v/lock python3 -c 'import fcntl, signal
+file = open("/v/lock", "w"); fcntl.lockf(file, fcntl.LOCK_EX); open("/v/held", "w"); signal.pause()'
+	kill "$holder"
+	eventually test -e shared/held
+	try_range='import fcntl, sys; fcntl.lockf(open(sys.argv[1], "w"), fcntl.LOCK_EX | fcntl.LOCK_NB)'
+	is_locked shared/lock
+	exits 1 python3 -c "$try_range" shared/lock
+	exits 1 fcvm exec b flock -n /v/lock true
+	exits 1 fcvm exec b python3 -c "$try_range" /v/lock
+	fcvm rm -f a
+	fcvm exec b flock -n /v/lock python3 -c "$try_range" /v/lock
+}
+
+test_host_and_guest_take_turns_and_lose_nothing() {
+	mkdir shared
+	printf '%07d\n' 0 >shared/f
+	load workbench
+	probe take_turns.py /v/f flock 0 40 &
+	nice python3 "$tests/tools/take_turns.py" shared/f flock 1 40
+	wait $!
+	equal "$(cat shared/f)" "$(turns_file 40)"
+}
+
+test_end_of_a_vm_flushes_what_is_cached() {
+	mkdir shared
+	boot a -v ./shared:/v:delegated fcvm:busybox sh -c 'trap exit TERM; exec >>/v/source; echo cached; sleep 1d & wait'
+	eventually test -e shared/source
+	snapshot a s
+	fcvm stop a
+	prints cached cat shared/source
+	# The writer is still there, with its file open, when the clone's one command ends.
+	fcvm snapshot run --snapshot s --map ./shared:/v --exec \
+		"sh -c 'mkfifo /tmp/p; (exec 3>/v/clone; printf open >&3; : >/tmp/p; sleep 1d) >/dev/null 2>&1 & cat /tmp/p'"
+	prints open cat shared/clone
+}
+
+test_named_volume_starts_with_the_images_files() { # short
+	mkdir -p root/bin root/data
+	cp "$(command -v busybox)" root/bin/ && ln -s busybox root/bin/sh
+	echo 1 >root/data/seed && chmod 750 root/data
+	tar -c -f root.tar -C root --owner=1000 --group=1001 .
+	fcvm import root.tar fx >/dev/null
+	prints "$(lines seed '750 1000:1001' '644 1000:1001')" fcvm run -u 1000 -v new:/data fx \
+		sh -c 'ls -A /data; stat -c "%a %u:%g" /data /data/seed; touch /data/x; rm /data/seed'
+	prints "$(lines /bin: busybox sh '' /data: x)" fcvm run -v new:/data -v /bin fx sh -c 'ls /bin /data'
+	prints '' fcvm run -v bare:/data:nocopy fx sh -c 'ls -A /data'
+	prints x ls "$(fcvm volume inspect new | jq -r '.[0].mountpoint')"
+}
+
+test_named_volumes_are_managed() {
+	prints v1 fcvm volume create v1
+	prints v1 fcvm volume create v1
+	for name in a b c; do
+		fcvm run -d --name "$name" -v v1:/one -v v2:/bin -v v2:/again fcvm:busybox sleep 1d &
+		starting="${starting-} $!"
+	done >/dev/null
+	for pid in $starting; do wait "$pid"; done
+	in_vm a 'echo shared >/one/f'
+	prints shared fcvm exec b /again/cat /one/f
+	equal "$(field a '.config.mounts[2] | "\(.type) \(.source) \(.target)"')" 'volume v1 /one'
+	equal "$(fcvm volume ls --json | jq -c 'map([.name, .in_use])')" '[["v1",true],["v2",true]]'
+	refused 'volume v1 is in use' fcvm volume rm v1
+	fcvm stop -t 0 a b c
+	prints "$(lines v1 v2)" fcvm volume rm v1 v2
+	prints '' fcvm volume ls -q
+	refused 'no volume v1' fcvm volume rm v1
+	prints '' fcvm volume rm -f v1
+	refused 'no volume v1' fcvm volume inspect v1
+	refused '../x' fcvm volume create ../x
+}
+
+test_anonymous_volume_keeps_the_images_directory() {
+	mkdir -p shared/log && touch shared/log/hosts
+	prints "$(lines log new)" fcvm run -v ./shared:/var -v /var/log fcvm:busybox sh -c 'ls /var; touch /var/log/new; ls /var/log'
+	prints hosts ls shared/log
+}
+
+test_bad_mounts_are_refused() {
+	mkdir shared && touch file && mkfifo fifo
+	bad() { part=$1 && shift && refused "$part" fcvm run "$@" fcvm:busybox true; }
+	bad 'find ./missing: No such file' -v made:/a -v ./missing:/v
+	bad 'neither a directory nor a regular file' -v ./fifo:/v
+	bad 'absolute path other than /' -v ./shared:v
+	bad 'absolute path other than /' -v ./shared:/v/..
+	bad '"readonly" is neither' -v ./shared:/v:readonly
+	bad "not a volume's name" -v 'a b:/v'
+	bad '/v is mounted on twice' -v ./shared:/v -v ./file://v/
+	bad 'at most 64 mounts' --map "$(seq -s , -f ./shared:/v%g 65)"
+	FCVM_FUSE_TRACE_RATE=x bad FCVM_FUSE_TRACE_RATE -v ./shared:/v
+	prints '' fcvm volume ls -q
+	bad 'mount /etc: a file cannot take the place of a directory' -v ./file:/etc
+	bad 'mount /v/new: make the place for it: Read-only' -v ./shared:/v:ro -v ./shared:/v/new
+}
+
+test_lost_server_costs_only_its_volume() {
+	mkdir one two && touch two/f two/lock
+	boot a -v ./one:/one -v ./two:/two fcvm:busybox sleep 1d
+	server=$(volume_server_of a | head -n 1)
+	kill -STOP "$server"
+	fcvm exec a sh -c 'touch /two/asking; ls /one' 2>waited &
+	eventually test -e two/asking
+	kill -9 "$server"
+	exits 1 wait $!
+	exits 1 fcvm exec a touch /one/f
+	contains "$(cat err)" 'not connected'
+	fcvm exec a touch /two/g
+	contains "$(field a .warning)" 'volume /one is lost: its server was killed by signal 9'
+	refused 'volume /one: its server is lost' fcvm snapshot create a --tag s
+	prints "$(lines asking f g lock)" fcvm exec a ls /two
+}
+
+test_requests_are_traced() {
+	mkdir shared
+	FCVM_FUSE_TRACE_RATE=1 exits 0 in_volume 'mkdir /v/d; ls /v'
+	grep -E '^fcvm-fusepipe: mkdir total=[0-9.]+us server=[0-9.]+us fs=[0-9.]+us$' err
+}
+
+test_cp_reaches_volumes() {
+	mkdir shared && echo hello >f
+	boot a -v ./shared:/v fcvm:busybox sleep 1d
+	fcvm cp f a:/v/
+	fcvm cp a:/v/f back
+	prints "$(lines hello hello)" cat shared/f back
+}
