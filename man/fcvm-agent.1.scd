@@ -19,6 +19,9 @@ the container and further commands, freezes the container for a snapshot, and gi
 clone its clock, entropy and host name before thawing it. It wakes up by itself only for
 a health check.
 
+It relays the requests of volumes between _/dev/fuse_ and the link. A VM with mounts has a second
+process, for whatever would wait for that relay: mounting, flushing, and dropping caches.
+
 If the agent cannot go on, it says why on the console and reboots, which ends the VM.
 
 # THE CONTAINER

@@ -67,6 +67,15 @@ Here they are long, and come before the operands.
 *snapshot-remove* _TAG_...
 	*fcvm snapshot rm*.
 
+*volume-create* _NAME_...
+	*fcvm volume create*.
+
+*volume-list* [*--quiet* | *--json*] [_NAME_...]
+	*fcvm volume ls*, and *fcvm volume inspect*.
+
+*volume-remove* [*--force*] _NAME_...
+	*fcvm volume rm*.
+
 *has-image* _IMAGE_
 	Exit with 0 if the store has the image, and 1 if not.
 

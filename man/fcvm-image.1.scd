@@ -55,7 +55,12 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... *--tools* _DIR_ _KEY_
 	For set-up: make _guests/KEY_ in the store, with the kernel as an ELF file and an
 	initramfs. That has the virtio drivers, each *--module*, and the static busybox of
-	*--tools* under the name of each file in that directory.
+	*--tools* under the name of each file in that directory. NFS's drivers are in a second one.
+
+*disk* _DIR_
+	For *--disk-dir*: write a directory as a read-only ext4 disk to standard output, which must
+	be an empty file. It is sparse, and its size is a power of two from 1 GiB up. Without root,
+	the user's files become root's. Sockets are left out, and the limits of an image apply.
 
 *download* [*--sha256* _DIGEST_] _URL_
 	For set-up: write a file of up to 4 GiB to standard output, and fail if its digest

@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 2; an agent of version 1 has no network. It runs over any byte stream: on Firecracker the agent connects to
+This is version 3; an agent of version 2 has no mounts, and one of version 1 no network. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -52,13 +52,18 @@ numbers in parentheses are types and tags.
 
 *IDENTITY* (32), from the host
 	_time_ in nanoseconds (14), _seed_ (15) and _hostname_ (16). The first frame of a
-	session. The agent applies them, thaws the container, and answers *READY* (33).
+	session. The agent applies them, waits for a clone's volumes to resume, thaws the container, and answers *READY* (33).
 
 	A VM that is booted for the cache gets one that says nothing of its run, and FREEZE before
 	any START. From version 2 it also has the card's _MTU_ (25), or 0 for no network; the text of the
 	_resolver_'s file (26); and more lines for _hosts_ (27). The guest's addresses are fixed:
 	10.0.2.100/24 through 10.0.2.2, and fd00:1::2/64 through fd00:1::1, both of which must be
 	at 02:fc:00:00:00:01.
+
+*SETTLE* (41), from the host
+	Comes before FREEZE in a VM with volumes. The agent freezes the container, has the kernel write
+	out and forget what it can, and waits until the servers have dealt with every request. It
+	answers *SETTLED* (42), and relays no more until THAW or a new session.
 
 *FREEZE* (34), from the host
 	The host sends nothing more. The agent freezes the container, answers *FROZEN* (35),
@@ -87,7 +92,8 @@ channels.
 	_rows_ (8) and _columns_ (9). The flags are 1 for input, 2 for a terminal, 4 for
 	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, and 128 to hold back
-	its EXIT for up to 5 seconds while closed connections have data to send.
+	its EXIT for up to 5 seconds while closed connections have data to send, and until the mounts
+	are flushed.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.
@@ -98,6 +104,17 @@ channels.
 *EXIT* (20), from the agent
 	_status_ (11), _out of memory_ (13), and a _message_ (12) if the command never ran.
 	It follows all of the process's output, and ends the channel.
+
+## Mounts
+
+Mount _N_ has channel 2147483648 + _N_. On a volume's, stream 0 is from its server, and stream 1
+to it. A request may overdraw the credit.
+
+*MOUNT* (48), from the host
+	Each comes before the workload's START. The _kind_ (30) is 0 for a volume, 1 for the image's own
+	directory, 2 for a disk, 3 for a disk with an overlay, and 4 for NFS. The _flags_ (7) are 1 for
+	read-only, 2 for a file, and 4 to copy the image's files in. It also has a _source_ (31), a
+	_target_ (6), NFS's _options_ (32) and a _trace rate_ (33).
 
 ## Streams
 
@@ -113,6 +130,33 @@ Sending more fails the link.
 
 *UNWANTED* (5)
 	The reader has gone, and the sender closes what it was reading.
+
+# A VOLUME'S STREAM
+
+It is the messages of the kernel's FUSE protocol, 7.31 or later, end to end, each of up to 520 KiB. The
+user and group in the header of INIT are whom the server's own files are to be shown as belonging to.
+The last two bytes of a request's header are 1 if it is traced. There are two more requests:
+
+*BARRIER* (65536)
+	It is answered once all earlier FORGETs have been heeded.
+
+*TRACE* (65537)
+	It has the number of a traced request, and that one's total time in nanoseconds. It has no answer.
+
+And three more notifications. A client ignores those that it does not know.
+
+*REFRESH* (65536)
+	A node, and a request's number or 0. The client drops all that it has cached of the node, and then
+	tells that request that it succeeded. This is how a lock is granted on a file that has changed.
+
+*PRUNE* (65537)
+	The client is to forget the nodes that are not in use.
+
+*RESUMED* (65538)
+	A restored server has sent a REFRESH for each node.
+
+On a server's *--control-fd*, SNAPSHOT comes with the descriptor of a file for its state, and is answered as
+below.
 
 # THE CONTROL SOCKET
 

@@ -11,9 +11,10 @@ fcvm-run - start or restore one microVM and supervise it
 
 # DESCRIPTION
 
-*fcvm-run* is the one process that lives as long as a VM. It starts the VMM, talks to
+*fcvm-run* is the one process that lives as long as a VM. It starts the VMM and a
+*fcvm-fusepipe*(1) for each volume, talks to
 the guest's agent, keeps the VM's record and log, and serves *fcvm-ctl*(1). It stays
-in the foreground. However it ends, the kernel kills its VMM. With both *--interactive*
+in the foreground. However it ends, the kernel kills those programs. With both *--interactive*
 and *--tty* it forks first, so that the user can detach; the child is then the runner.
 
 With *--image* it starts a VM, from the cache if it can, and _command_ replaces the image's
@@ -24,6 +25,7 @@ is a _command_, it runs that in the clone and ends with it.
 
 These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
 *--rootfs-size*, *--hugepages*, *--balloon*, *--no-snapshot*, *--on-restore*,
+*--volume*, *--map*, *--disk*, *--disk-dir*, *--nfs* (whose server must be an address),
 *--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
 *--health-check*, *--timeout*, *--rm*, *--dns*, *--dns-search*, *--dns-option*, *--add-host*, *--interactive*,
 *--tty*, *--env-file*, *--user* and *--workdir*. *--env* is its *-e*, and *--env-list* its

@@ -2,7 +2,7 @@ fcvm-store(5)
 
 # NAME
 
-fcvm-store - the directory that holds fcvm's images, snapshots and VMs
+fcvm-store - the directory that holds fcvm's images, snapshots, volumes and VMs
 
 # DESCRIPTION
 
@@ -11,11 +11,11 @@ user, and must be on one file system that has hard links, holes and *flock*(2). 
 and XFS, disks are copied by reflink. Elsewhere a clone copies what its source had
 written, at about 1 ms a MiB.
 
-Each JSON file is an object whose *format* is its version, now 2 for _snapshot.json_ and
+Each JSON file is an object whose *format* is its version, now 3 for _snapshot.json_ and
 1 for the others. Later
 releases read every earlier format, and may add members. A newer format is refused.
 
-An image, snapshot, guest or VM is a directory. It is built in _tmp/_ under a lock and
+An image, snapshot, volume, guest or VM is a directory. It is built in _tmp/_ under a lock and
 appears by one rename, so what lies unlocked in _tmp/_ is rubbish, which later commands
 remove.
 
@@ -32,7 +32,7 @@ _images/ID/_
 	configuration. _ID_ is the SHA-256 of that configuration.
 
 _guests/KEY/_, _guest_
-	_vmlinux_, _initramfs_ and _guest.json_, with _chosen_ if the user picked the kernel.
+	_vmlinux_, _initramfs_, _initramfs.nfs_ and _guest.json_, with _chosen_ if the user picked the kernel.
 	_KEY_ is a digest of the inputs, and _guest_ links to the one in use.
 
 _kvm_
@@ -45,7 +45,8 @@ _snapshots/TAG/_
 	_state_, in the VMM's format; the layers of the guest's memory; _scratch.ext4_, its
 	writes; a hard link to _image.ext4_; and _snapshot.json_. The format also fixes the VM's
 	devices and their order: the two disks, entropy, the link, the network card if *nic* is
-	true, and the balloon if *balloon* is. _flattened_ and _working-set.\*_ are made later,
+	true, the balloon if *balloon* is, and the *disks*. _disk.N_ is number _N_ of those, and
+	_volume.N_ the state of the server for mount _N_. _flattened_ and _working-set.\*_ are made later,
 	and again if they are missing.
 
 _cache/KEY/_, _cache.lock_
@@ -56,6 +57,15 @@ _cache/KEY/_, _cache.lock_
 _servers/ID/_
 	While *fcvm-uffd*(1) keeps it locked: its sockets, hard links to its snapshot's files, and
 	_server.json_, with *pid*, *tag* and *memory*.
+
+_volumes/NAME/_
+	_volume.json_, with *created_at*; _data/_, which VMs see; its _owners/_; and _seeding_ until
+	the image's files have all been copied in. VMs that use it share a lock on the directory.
+
+_owners/_
+	The records of files on volumes that take no extended attributes, as symbolic links. Each is
+	named by the inode's number and its birth in nanoseconds, or failing that its device, in
+	hexadecimal.
 
 _vms/NAME/_
 	_vm.json_ and the log, and while the VM runs its disks, layers and sockets. A VM is alive
@@ -76,6 +86,9 @@ _vms/NAME/log.N_
 	The names of up to 8 layers, the lowest first, and whether the highest is compressed. The
 	lowest may be _memory_, a sparse file with each page at its own offset. The others are packs,
 	called _pages.N_ by their height. Format 1 lacks this member, and has _memory_ alone.
+
+*mount_files*, *imported*
+	From format 3: the names of its _disk.N_ and _volume.N_, and whether it came from a stream.
 
 *parent*, *parent_created_at*
 	The snapshot that it is a diff on, or null.
@@ -98,8 +111,32 @@ ones being zeros; and its length. A compressed chunk is one zstd frame with a ch
 
 An exported snapshot is "fcvmsnap" and then pieces, each a position (8 bytes), a length (8, up to
 16 MiB) and data. The first has the format, 1, as its position, and the record with its *tag*. Then
-come _state_, the layers, _scratch.ext4_ and _image.ext4_: each as pieces at rising offsets, and
-one that is empty.
+come _state_, the layers, _scratch.ext4_, _image.ext4_ and the *mount_files*: each as pieces at
+rising offsets, and one that is empty.
+
+# VOLUMES
+
+A file's record is the attribute *user.fcvm.stat*, or a link in _owners/_. It is six numbers as C
+writes them: the format, 1; the user and group, or -1 for the host's; the mode with its kind; the
+device; and the host's permissions, without which that mode is ignored. A guest's attribute that is
+outside *user.*, or inside *user.fcvm.*, has *user.fcvm.guest.* before its name.
+
+A server's state is frames of *fcvm-link*(7), whose channel is a node's or a handle's id. Numbers in
+parentheses are types and tags.
+
+*SESSION* (1)
+	The _format_ (1), which is 1; the client's _INIT_ request (2); and whether it _caches writes_ (3)
+	and leaves _dropping privileges_ to the server (4).
+
+*NODE* (2), each after its parent
+	_parent_ (5) and _name_ (6) unless it has lost them, _generation_ (7), _lookups_ (8), _kind_ (9).
+
+*ORPHAN* (3), *CONTENTS* (4)
+	For an open file with no name: its _mode_ (9), _size_ (10), _user_ (15) and _group_ (16); and
+	then each _offset_ (11) with its _bytes_ (12).
+
+*HANDLE* (5), *END* (6)
+	The _node_ (13), and the _flags_ (14) that it is open with.
 
 # A VM'S RECORD
 
@@ -120,6 +157,9 @@ one that is empty.
 	Null until the end. The reason is *exit* for the workload's own status, *oom*,
 	*timeout*, or *error* for a failure of fcvm or the guest, which *error* describes.
 
+*warning*
+	If it is there, why a volume was lost.
+
 *console*
 	The guest's last console lines, after such a failure.
 
@@ -130,7 +170,7 @@ one that is empty.
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
 	*init*, *stop_signal*, *health_check*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *cpu*, *nic*, *hugepages*, *balloon*,
-	*snapshot_name*, *on_restore*,
+	*nfs*, *snapshot_name*, *on_restore*,
 	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
 	environment is not recorded, since it may hold secrets.
 
@@ -139,6 +179,13 @@ one that is empty.
 
 *config.memory_source*, *config.memory_server_pid*
 	*own*; a *file* that it maps; or a server's *shared* or *uffd*, and then that server.
+
+*config.mounts*
+	An array of objects with *type* (*bind*, *volume*, *anonymous*, *disk*, *disk-dir* or *nfs*),
+	*source*, *target*, *read_only*, *delegated*, *suid*, *dev* and *file*.
+
+*config.disks*
+	The *bytes* and *read_only* of each further disk.
 
 *config.port_mappings*
 	An array of objects with *host_ip*, *host_port*, *guest_port* and *proto*. A port that is

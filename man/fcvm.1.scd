@@ -18,7 +18,7 @@ QEMU emulates the CPU, which is slow and is not a security boundary.
 Options are spelled as in Docker, and a verb may follow *container* or *image* as it
 does there. An unknown option is refused. A _VM_ is a
 name, or at least four digits of an id, and so is an _IMAGE_ in the store.
-Names of VMs and snapshots have up to 128 letters, digits, "\_",
+Names of VMs, snapshots and volumes have up to 128 letters, digits, "\_",
 "." and "-", and start with a letter or digit.
 
 # SETTING UP
@@ -223,6 +223,30 @@ included*, and only you can read it.
 *--setup*
 	Run *fcvm setup* first, if it has not been completed.
 
+These mount things in the container, up to 64 in all. _GUEST_ is an absolute path, which is made if
+it is missing. A _LIST_ is several, parted by commas.
+
+*-v*, *--volume* _HOST_:_GUEST_[:_OPTION_,...]; *--map* _LIST_
+	Share a directory or regular file of the host, which must exist. A _HOST_ with no "/" and no
+	leading "." is a named volume: that is made if need be, and while it is empty takes on the
+	image's files and owner. _GUEST_ alone keeps the image's directory from being covered. Without
+	root, the user's files appear as root's, and the owners that the guest sets are kept aside.
+
+	*ro* is enforced on the host. *delegated* caches writes, for a volume that nobody else
+	writes to. *nocopy* leaves an empty named volume empty. *suid* and *dev* let the guest make
+	real set-uid files and device nodes on the host. *rw*, *cached*, *consistent*, *z* and *Z*
+	are the default. *fcvm-fusepipe*(1) has the limits.
+
+*--disk* _FILE_:_GUEST_[:ro][,...]
+	Mount the file system that fills a disk image or block device. This rules out a snapshot.
+
+*--disk-dir* _DIR_:_GUEST_[:ro][,...]
+	Mount a disk that is made from a directory. Writes take from *--rootfs-size*, and never reach
+	the directory. With those of *--disk* there may be 8.
+
+*--nfs* _SERVER_:_PATH_:_GUEST_[:_OPTION_,...]
+	Mount an export with NFS 4. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot.
+
 These describe the network, here and in *snapshot run*:
 
 *--network*, *--net* *rootless*|*bridged*|*none*
@@ -420,6 +444,10 @@ A clone has its source's network mode, limits, name servers and added hosts, unl
 replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
 connections to the outside that it inherits fail at once, and carry on in the source.
 
+A clone has its source's mounts, open files and working directories, but not its locks on volumes.
+It shares their live directories, and warns of each that is writable. *-v* and *--map* point the
+volume at a _GUEST_ elsewhere, and may make it *ro*. An imported snapshot needs that for each volume.
+
 *--snapshot* _TAG_
 	The snapshot. If it is a diff or is compressed, its clones share a memory server, which
 	starts and ends by itself.
@@ -466,6 +494,26 @@ a table, as tags with *-q*, *--quiet*, or as records with *--json*. *--cache* li
 
 Removes snapshots. Their clones carry on, and so do snapshots of those.
 
+# NAMED VOLUMES
+
+## fcvm volume create NAME...
+
+Makes volumes, unless they exist. *run* does so too.
+
+## fcvm volume ls [-q] [--json]
+
+Lists them: as a table, as names with *-q*, *--quiet*, or with *--json* as an array of objects with
+*name*, *created_at*, *in_use* and *mountpoint*, the directory on the host.
+
+## fcvm volume inspect NAME...
+
+Prints that array for these.
+
+## fcvm volume rm [-f] NAME...
+
+Removes volumes with all that they hold, unless a running VM has them. *-f*, *--force* accepts a
+missing one.
+
 # EXIT STATUS
 
 *125*
@@ -498,8 +546,11 @@ Any other status is the command's own.
 	goes first, but none that a VM uses.
 
 *FCVM_NO_IO_URING*
-	If set, and not to 0, snapshots are read and written with plain calls, as they are where
-	io_uring is disabled.
+	If set, and not to 0, snapshots and volumes are read and written with plain calls, as they are
+	where io_uring is disabled.
+
+*FCVM_FUSE_READERS*, *FCVM_NO_WRITEBACK_CACHE*, *FCVM_NO_XATTR_FASTPATH*, *FCVM_FUSE_TRACE_RATE*
+	For volumes; see *fcvm-fusepipe*(1). Traces go to the standard error of a foreground VM.
 
 *FCVM_NETWORK*
 	The default for *--network* in *run*.
@@ -536,5 +587,5 @@ fcvm snapshot run --snapshot warm --exec 'wget -qO- 127.0.0.1/hostname'
 
 # SEE ALSO
 
-*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-cp*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-uffd*(1),
-*fcvm-agent*(1), *fcvm-store*(5), *fcvm-link*(7)
+*fcvm-run*(1), *fcvm-ctl*(1), *fcvm-cp*(1), *fcvm-fusepipe*(1), *fcvm-image*(1), *fcvm-net*(1),
+*fcvm-uffd*(1), *fcvm-agent*(1), *fcvm-store*(5), *fcvm-link*(7)

@@ -8,6 +8,7 @@ foreach page : [
   'fcvm-agent.1',
   'fcvm-cp.1',
   'fcvm-ctl.1',
+  'fcvm-fusepipe.1',
   'fcvm-image.1',
   'fcvm-net.1',
   'fcvm-run.1',

@@ -8,6 +8,11 @@ executable('page-handler', 'bench/page_handler.c')
 executable('fake-vmm', 'tools/fake_vmm.c', dependencies: dependency('threads'))
 executable('network-probe', 'bench/network_probe.c')
 executable(
+  'volume-load', 'bench/volume_load.c',
+  link_args: '-static',
+  override_options: ['b_sanitize=none', 'b_pie=false'],
+)
+executable(
   'lying-tool', 'tools/lying_tool.c',
   link_args: '-static',
   override_options: ['b_sanitize=none', 'b_pie=false'],

@@ -70,17 +70,20 @@ static int load_modules(const char *group, struct fcvm_error *err)
 int mount_overlay(const char *lower, const char *changes, const char *target, unsigned long flags,
 		  struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int dirfd = fcvm_make_directories(changes, 0700) ?: fcvm_open_dir(AT_FDCWD, changes);
+	FCVM_AUTO_CLOSE int dirfd =
+		fcvm_make_directories(changes, 0700) ?: fcvm_open_dir(AT_FDCWD, changes);
 	char options[256];
 	struct stat root;
 
 	/* An overlay's root has the owner and mode of its upper directory. */
 	if (dirfd < 0 || stat(lower, &root) < 0 || mkdirat(dirfd, "work", 0700) < 0 ||
-	    mkdirat(dirfd, "upper", 0700) < 0 || fchownat(dirfd, "upper", root.st_uid, root.st_gid, 0) < 0 ||
+	    mkdirat(dirfd, "upper", 0700) < 0 ||
+	    fchownat(dirfd, "upper", root.st_uid, root.st_gid, 0) < 0 ||
 	    fchmodat(dirfd, "upper", root.st_mode & ALLPERMS, 0) < 0)
 		return fcvm_fail_errno(err, "prepare the scratch disk");
-	snprintf(options, sizeof(options), "lowerdir=%s,upperdir=%s/upper,workdir=%s/work,redirect_dir=on",
-		 lower, changes, changes);
+	snprintf(options, sizeof(options),
+		 "lowerdir=%s,upperdir=%s/upper,workdir=%s/work,redirect_dir=on", lower, changes,
+		 changes);
 	return mount_new("overlay", target, "overlay", flags, options, err);
 }
 

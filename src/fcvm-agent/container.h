@@ -12,7 +12,9 @@ int container_prepare(struct fcvm_error *err);
 int container_start(struct fcvm_process *process, struct fcvm_bytes fields, struct spawned *ret,
 		    struct fcvm_error *err);
 
-/* Where there are mounts, the workload waits for this. With a `failure` that is not empty, it ends. */
+/*
+ * Where there are mounts, the workload waits for this. With a `failure` that is not empty, it ends.
+ */
 void container_release(const char *failure);
 
 /* NULL until it has started. */

@@ -116,8 +116,9 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 		check(cgroup_thaw(err), err);
 		return 0;
 	default:
-		return frame->channel >= FCVM_FIRST_MOUNT_CHANNEL ? volumes_receive(&agent->link, frame)
-								  : jobs_receive(&agent->link, frame);
+		return frame->channel >= FCVM_FIRST_MOUNT_CHANNEL
+			       ? volumes_receive(&agent->link, frame)
+			       : jobs_receive(&agent->link, frame);
 	}
 }
 

@@ -33,7 +33,8 @@ int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_erro
 
 	if (context < 0 && errno == ENODEV)
 		return fcvm_fail(err, -ENODEV,
-				 "volumes need FUSE in the guest; run `fcvm setup`, with a kernel that has it");
+				 "volumes need FUSE in the guest; run `fcvm setup`, with a kernel "
+				 "that has it");
 	mount->device = open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	snprintf(device, sizeof(device), "%d", mount->device);
 	int r = mount->device;
@@ -88,12 +89,14 @@ static int mount_nfs(const struct fcvm_mount_order *order, const char *place, un
 			 r == -EPERM ? "; the export must allow insecure ports" : "");
 }
 
-int mount_make_other(struct mount *mount, size_t number, bool allows_devices, struct fcvm_error *err)
+int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
+		     struct fcvm_error *err)
 {
 	const struct fcvm_mount_order *order = &mount->order;
 	bool is_overlaid = order->kind == FCVM_ORDER_OVERLAID_DISK;
 	unsigned long restrictions = allows_devices ? 0 : MS_NODEV;
-	unsigned long flags = restrictions | (is_overlaid || has(mount, FCVM_ORDER_READ_ONLY) ? MS_RDONLY : 0);
+	unsigned long flags =
+		restrictions | (is_overlaid || has(mount, FCVM_ORDER_READ_ONLY) ? MS_RDONLY : 0);
 	char place[32], changes[48];
 
 	snprintf(place, sizeof(place), "/mounts/%zu", number);
@@ -130,7 +133,8 @@ static int seed(const struct mount *mount, int busybox, struct fcvm_error *err)
 		return fcvm_fail_errno(err, "give the volume the image's files");
 	return status == 0 ? 0
 			   : fcvm_fail(err, -EIO,
-				       "the image's files could not all be copied to the volume; is its disk full?");
+				       "the image's files could not all be copied to the volume; "
+				       "is its disk full?");
 }
 
 int mount_draw_on_image(struct mount *mount, int busybox, struct fcvm_error *err)
@@ -171,7 +175,8 @@ int mount_attach(const struct mount *mount, struct fcvm_error *err)
 		return fcvm_fail(err, -ENOTDIR, "a %s cannot take the place of a %s",
 				 is_file ? "file" : "directory", is_file ? "directory" : "file");
 	}
-	if (move_mount(mount->tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
+	if (move_mount(mount->tree, "", AT_FDCWD, target,
+		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
 		return fcvm_fail_errno(err, "attach it");
 	return 0;
 }
@@ -180,7 +185,8 @@ static int remount(int tree, bool makes_read_only)
 {
 	FCVM_AUTO_CLOSE int context = fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
 
-	if (context < 0 || (makes_read_only && fsconfig(context, FSCONFIG_SET_FLAG, "ro", NULL, 0) < 0))
+	if (context < 0 ||
+	    (makes_read_only && fsconfig(context, FSCONFIG_SET_FLAG, "ro", NULL, 0) < 0))
 		return -1;
 	return fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
 }

@@ -14,7 +14,8 @@ struct mount {
 int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_error *err);
 
 /* For a disk or NFS. It is mounted in the VM's own namespace too, at a place named for `number`. */
-int mount_make_other(struct mount *mount, size_t number, bool allows_devices, struct fcvm_error *err);
+int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
+		     struct fcvm_error *err);
 
 /* These two work among the container's files. First each takes what it needs of the image. */
 int mount_draw_on_image(struct mount *mount, int busybox, struct fcvm_error *err);

@@ -47,7 +47,8 @@ static void run(const struct mounter *mounter, const struct fcvm_errand *errand)
 		if (errand->kind == MOUNTER_FINISH_ALL)
 			mount_finish(mount);
 		else if (errand->kind == MOUNTER_PRUNE_ALL && mount->device >= 0)
-			fcvm_errand_run(&(struct fcvm_errand){ FCVM_ERRAND_PRUNE, .mount = mount->tree });
+			fcvm_errand_run(
+				&(struct fcvm_errand){ FCVM_ERRAND_PRUNE, .mount = mount->tree });
 	}
 }
 

@@ -4,7 +4,12 @@
 #include "core/clock.h"
 #include "volumes.h"
 
-static enum { RUNNING, FREEZING, FLUSHING, DONE } stage;
+static enum {
+	RUNNING,
+	FREEZING,
+	FLUSHING,
+	DONE
+} stage;
 static bool wants_snapshot;
 static int64_t freeze_deadline_ms;
 

@@ -1,7 +1,7 @@
 /*
- * Bringing the mounts to rest, for a snapshot or for the VM's end: the container is frozen, what the
- * guest has cached is written out, and every request gets its answer. The agent goes on serving all
- * the while, since each step waits for its relays.
+ * Bringing the mounts to rest, for a snapshot or for the VM's end: the container is frozen, what
+ * the guest has cached is written out, and every request gets its answer. The agent goes on serving
+ * all the while, since each step waits for its relays.
  */
 #pragma once
 

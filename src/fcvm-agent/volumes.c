@@ -62,7 +62,8 @@ static void open_channel(struct volume *volume, struct fcvm_link *link, uint32_t
 
 static int add_mount(struct fcvm_link *link, const struct fcvm_frame *frame)
 {
-	if (frame->channel != FCVM_FIRST_MOUNT_CHANNEL + mount_count || mount_count == FCVM_MAX_MOUNTS)
+	if (frame->channel != FCVM_FIRST_MOUNT_CHANNEL + mount_count ||
+	    mount_count == FCVM_MAX_MOUNTS)
 		return -EPROTO;
 	struct mount *mount = mounts[mount_count] = malloc(sizeof(*mount));
 
@@ -75,8 +76,9 @@ static int add_mount(struct fcvm_link *link, const struct fcvm_frame *frame)
 
 		if (!volume)
 			return -ENOMEM;
-		volume->relay = (struct fcvm_relay){ -1, -1, &errands, .has_resumed = true,
-						     .trace_rate = (unsigned)mount->order.trace_rate };
+		volume->relay =
+			(struct fcvm_relay){ -1, -1, &errands, .has_resumed = true,
+					     .trace_rate = (unsigned)mount->order.trace_rate };
 		open_channel(volume, link, frame->channel);
 	}
 	mount_count++;
@@ -171,8 +173,9 @@ int volumes_watch(struct fcvm_loop *loop, struct fcvm_error *err)
 void volumes_flush(bool is_for_snapshot)
 {
 	if (has_helper)
-		fcvm_errands_add(&errands, (struct fcvm_errand){ is_for_snapshot ? MOUNTER_PRUNE_ALL
-										 : MOUNTER_FINISH_ALL });
+		fcvm_errands_add(&errands,
+				 (struct fcvm_errand){ is_for_snapshot ? MOUNTER_PRUNE_ALL
+								       : MOUNTER_FINISH_ALL });
 }
 
 bool volumes_are_drained(void)

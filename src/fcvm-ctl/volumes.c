@@ -84,12 +84,15 @@ static const struct cli_option remove_options[] = {
 };
 
 const struct cli_command volume_create_command = {
-	"volume-create", "NAME...", "Make named volumes, unless they exist.", .each = create,
+	"volume-create",
+	"NAME...",
+	"Make named volumes, unless they exist.",
+	.each = create,
 };
 const struct cli_command volume_list_command = {
 	"volume-list", "[NAME...]", "List named volumes.", list_options, 0, CLI_ANY_NUMBER, list,
 };
 const struct cli_command volume_remove_command = {
-	"volume-remove", "NAME...", "Remove named volumes with all that they hold.", remove_options,
-	.each = remove_one,
+	"volume-remove", "NAME...",	     "Remove named volumes with all that they hold.",
+	remove_options,	 .each = remove_one,
 };

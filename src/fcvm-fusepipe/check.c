@@ -138,7 +138,8 @@ static const char *check_values(const struct fcvm_fuse_request *request)
 	case FUSE_INIT:
 		if (init->major != FUSE_KERNEL_VERSION || init->minor < OLDEST_MINOR)
 			return "is from a kernel older than 5.2";
-		return (init->flags & FUSE_INIT_EXT) && request->length < sizeof(*request) + SIZE(init)
+		return (init->flags & FUSE_INIT_EXT) &&
+				       request->length < sizeof(*request) + SIZE(init)
 			       ? "is too short"
 			       : NULL;
 	case FUSE_GETLK:
@@ -157,7 +158,8 @@ static bool writes(const struct shape *shape, const struct fcvm_fuse_request *re
 {
 	const struct fuse_open_in *open = (const void *)(request + 1);
 
-	return shape->writes || (request->opcode == FUSE_OPEN && (open->flags & O_ACCMODE) != O_RDONLY);
+	return shape->writes ||
+	       (request->opcode == FUSE_OPEN && (open->flags & O_ACCMODE) != O_RDONLY);
 }
 
 int check_request(const struct fcvm_fuse_request *request, bool is_first, bool is_read_only,

@@ -33,7 +33,8 @@ static void on_opendir(fuse_req_t request, fuse_ino_t node, struct fuse_file_inf
 }
 
 /* A regular file may stand in for a device, and a number may be of another file system. */
-static void describe(const struct listing *listing, const char *name, struct fuse_entry_param *entry)
+static void describe(const struct listing *listing, const char *name,
+		     struct fuse_entry_param *entry)
 {
 	AUTO_FILE(file);
 
@@ -75,7 +76,8 @@ static int list(struct listing *listing, int fd, off_t offset)
 
 	if (!entries || !listing->answer)
 		return -ENOMEM;
-	ssize_t size = lseek(fd, offset, SEEK_SET) < 0 ? -1 : getdents64(fd, entries, listing->size);
+	ssize_t size =
+		lseek(fd, offset, SEEK_SET) < 0 ? -1 : getdents64(fd, entries, listing->size);
 
 	for (ssize_t at = 0; at < size;) {
 		const struct dirent64 *found = (const void *)(entries + at);
@@ -96,7 +98,8 @@ static void on_readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t o
 
 	int r = handle_check(handle) ?: nodes_open(node, &directory);
 	struct listing listing = {
-		request, node, directory.fd, current_request->opcode == FUSE_READDIRPLUS, answer, 0, size,
+		request, node, directory.fd, current_request->opcode == FUSE_READDIRPLUS,
+		answer,	 0,    size,
 	};
 
 	if (r == 0)

@@ -104,7 +104,8 @@ static void make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t
 	AUTO_FILE(file);
 
 	int r = nodes_open(parent, &directory);
-	if (r == 0 && make_on_host(directory.fd, name, identity_host_mode(mode), device, target) < 0)
+	if (r == 0 &&
+	    make_on_host(directory.fd, name, identity_host_mode(mode), device, target) < 0)
 		r = fcvm_errno();
 	if (r == 0)
 		r = file_open_entry(directory.fd, name, &file)
@@ -140,8 +141,8 @@ static void on_link(fuse_req_t request, fuse_ino_t node, fuse_ino_t parent, cons
 
 	int r = nodes_open(node, &file) ?: nodes_open(parent, &directory);
 	/* What is followed is the link in /proc, and never the file's own. */
-	if (r == 0 && linkat(AT_FDCWD, fcvm_fd_path(file.fd).text, directory.fd, name,
-			     AT_SYMLINK_FOLLOW) < 0)
+	if (r == 0 &&
+	    linkat(AT_FDCWD, fcvm_fd_path(file.fd).text, directory.fd, name, AT_SYMLINK_FOLLOW) < 0)
 		r = fcvm_errno();
 	reply_entry(request, r ?: entry_look_up(parent, directory.fd, name, &entry), &entry);
 }

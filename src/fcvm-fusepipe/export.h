@@ -5,7 +5,8 @@
 
 #include "core/base.h"
 
-struct export {
+struct export
+{
 	bool is_read_only;
 	bool is_delegated; /* the client's kernel caches writes */
 	bool allows_setuid, allows_devices;

@@ -38,9 +38,11 @@ int file_examine(struct file *file)
 		.st_mtim = time_of(found.stx_mtime),
 		.st_ctim = time_of(found.stx_ctime),
 	};
-	file->key = (struct inode_key){ file->real.st_dev, found.stx_ino, 0, found.stx_mode & S_IFMT };
+	file->key =
+		(struct inode_key){ file->real.st_dev, found.stx_ino, 0, found.stx_mode & S_IFMT };
 	if (found.stx_mask & STATX_BTIME)
-		file->key.birth_ns = found.stx_btime.tv_sec * FCVM_NS_PER_S + found.stx_btime.tv_nsec;
+		file->key.birth_ns =
+			found.stx_btime.tv_sec * FCVM_NS_PER_S + found.stx_btime.tv_nsec;
 	return 0;
 }
 
@@ -66,7 +68,8 @@ int file_open_beneath(int dirfd, char *path, struct file *file)
 	};
 
 	for (;;) {
-		char *cut = strnlen(path, PATH_MAX) < PATH_MAX ? NULL : memrchr(path, '/', PATH_MAX);
+		char *cut =
+			strnlen(path, PATH_MAX) < PATH_MAX ? NULL : memrchr(path, '/', PATH_MAX);
 
 		if (cut)
 			*cut = '\0';

@@ -19,8 +19,9 @@ static int host_flags(int flags)
 {
 	flags &= O_ACCMODE | O_SYNC | O_DSYNC;
 	/* A cache of writes reads the rest of each page. */
-	return export.is_delegated && (flags & O_ACCMODE) == O_WRONLY ? (flags & ~O_ACCMODE) | O_RDWR
-								      : flags;
+	return export.is_delegated && (flags & O_ACCMODE) == O_WRONLY
+		       ? (flags & ~O_ACCMODE) | O_RDWR
+		       : flags;
 }
 
 /* Takes `fd`. */
@@ -77,8 +78,9 @@ static int create(fuse_req_t request, const struct file *directory, const char *
 		  int flags, struct file *file)
 {
 	int how = name ? O_CREAT | O_EXCL : O_TMPFILE | (flags & O_EXCL);
-	FCVM_AUTO_CLOSE int fd = openat(directory->fd, name ?: ".", host_flags(flags) | how | O_CLOEXEC,
-					identity_host_mode(mode) & ALLPERMS);
+	FCVM_AUTO_CLOSE int fd =
+		openat(directory->fd, name ?: ".", host_flags(flags) | how | O_CLOEXEC,
+		       identity_host_mode(mode) & ALLPERMS);
 
 	if (fd < 0 && errno == EEXIST && name && !(flags & O_EXCL))
 		return open_existing(request, directory->fd, name, flags, file);
@@ -136,7 +138,9 @@ static void on_read(fuse_req_t request, fuse_ino_t node, size_t size, off_t offs
 	AUTO_HANDLE(handle, info->fh);
 
 	(void)node;
-	ssize_t count = handle_check(handle) ?: bytes ? ring_read(handle->fd, bytes, size, offset) : -ENOMEM;
+	ssize_t count = handle_check(handle)
+				?: bytes ? ring_read(handle->fd, bytes, size, offset)
+					 : -ENOMEM;
 
 	if (count < 0)
 		reply_result(request, (int)count);
@@ -197,7 +201,8 @@ static void on_fallocate(fuse_req_t request, fuse_ino_t node, int mode, off_t of
 	(void)node;
 	int r = handle_check(handle);
 
-	reply_result(request, r == 0 && fallocate(handle->fd, mode, offset, size) < 0 ? fcvm_errno() : r);
+	reply_result(request,
+		     r == 0 && fallocate(handle->fd, mode, offset, size) < 0 ? fcvm_errno() : r);
 }
 
 static void on_lseek(fuse_req_t request, fuse_ino_t node, off_t offset, int whence,

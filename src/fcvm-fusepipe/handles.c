@@ -14,7 +14,9 @@ static int enter(struct handle *handle)
 	if (by_id.count >= MAX_HANDLES)
 		return -ENFILE;
 	if (handle->id != 0)
-		return handle->id <= MAX_HANDLES && slots_put(&by_id, handle->id, handle) ? 0 : -EBADMSG;
+		return handle->id <= MAX_HANDLES && slots_put(&by_id, handle->id, handle)
+			       ? 0
+			       : -EBADMSG;
 	handle->id = slots_add(&by_id, handle);
 	return handle->id != 0 ? 0 : -ENOMEM;
 }

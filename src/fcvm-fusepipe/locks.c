@@ -145,7 +145,8 @@ static int join_owner(struct attempt *attempt, uint64_t id, pid_t pid)
 {
 	const struct handle *handle = attempt->handle;
 	FCVM_LOCK(&owners_lock);
-	struct owner *owner = attempt->owner = find_owner(handle->node, id) ?: add_owner(handle, id);
+	struct owner *owner = attempt->owner =
+		find_owner(handle->node, id) ?: add_owner(handle, id);
 
 	if (!owner)
 		return -1;
@@ -188,13 +189,17 @@ static void on_setlk(fuse_req_t request, fuse_ino_t node, struct fuse_file_info 
 	attempt_lock(request, info, 0, *range, waits);
 }
 
-static void on_flock(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info, int operation)
+static void on_flock(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info,
+		     int operation)
 {
 	(void)node;
-	attempt_lock(request, info, operation & ~LOCK_NB, (struct flock){ 0 }, !(operation & LOCK_NB));
+	attempt_lock(request, info, operation & ~LOCK_NB, (struct flock){ 0 },
+		     !(operation & LOCK_NB));
 }
 
-/* The holder is the one to whom that lock is no obstacle. It is 0 if that is none of the client's. */
+/*
+ * The holder is the one to whom that lock is no obstacle. It is 0 if that is none of the client's.
+ */
 static pid_t holder_of(fuse_ino_t node, const struct flock *held)
 {
 	for (const struct owner *owner = owners; owner; owner = owner->next) {

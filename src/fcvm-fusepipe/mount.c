@@ -92,7 +92,8 @@ static void give_replies(void *object, short events)
 
 	(void)events;
 	if (count > 0)
-		count = fcvm_relay_give(&client->relay, (struct fcvm_bytes){ bytes, (size_t)count });
+		count = fcvm_relay_give(&client->relay,
+					(struct fcvm_bytes){ bytes, (size_t)count });
 	else if (count == 0)
 		count = -EPIPE;
 	note_result(client, count);
@@ -110,11 +111,13 @@ static int relay(struct client *client, struct fcvm_error *err)
 
 	while (!client->is_over && client->failure == 0) {
 		if (requests->length < MAX_BACKLOG)
-			fcvm_loop_watch(&loop, &client->relay.device, POLLIN, take_requests, client);
+			fcvm_loop_watch(&loop, &client->relay.device, POLLIN, take_requests,
+					client);
 		if (requests->length > 0)
 			fcvm_loop_watch(&loop, &client->output.fd, POLLOUT, send_requests, client);
 		fcvm_loop_watch(&loop, &client->input.fd, POLLIN, give_replies, client);
-		fcvm_loop_watch(&loop, &client->signals, POLLIN, fcvm_loop_set_flag, &client->is_over);
+		fcvm_loop_watch(&loop, &client->signals, POLLIN, fcvm_loop_set_flag,
+				&client->is_over);
 		fcvm_errands_watch(&client->errands, &loop);
 		note_result(client, fcvm_loop_turn(&loop, FCVM_NEVER));
 		send_requests(client, 0);
@@ -196,7 +199,8 @@ static void keep_complaint(enum fuse_log_level level, const char *format, va_lis
 /* libfuse only mounts here, by itself or through fusermount3. */
 static int mount_and_relay(struct client *client, struct fcvm_error *err)
 {
-	char *words[] = { "fcvm-fusepipe", "-odefault_permissions,fsname=fcvm,subtype=fcvm", "-oallow_other" };
+	char *words[] = { "fcvm-fusepipe", "-odefault_permissions,fsname=fcvm,subtype=fcvm",
+			  "-oallow_other" };
 	struct fuse_args arguments = FUSE_ARGS_INIT(allows_others ? 3 : 2, words);
 	const struct fuse_lowlevel_ops none = { 0 };
 
@@ -219,13 +223,15 @@ static int mount_and_relay(struct client *client, struct fcvm_error *err)
 static int run(char **operands, struct fcvm_error *err)
 {
 	static struct client client = { .relay = { .mount = -1, .errands = &client.errands } };
-	char **command = operands[1] && strcmp(operands[1], "--") == 0 ? operands + 2 : operands + 1;
+	char **command =
+		operands[1] && strcmp(operands[1], "--") == 0 ? operands + 2 : operands + 1;
 	struct fcvm_volume_settings settings;
 
 	client.mount_point = realpath(operands[0], NULL);
 	if (!client.mount_point)
 		return fcvm_fail_errno(err, "find %s", operands[0]);
-	int r = fcvm_volume_settings_read(&settings, err) ?: connect_to_server(&client, command, err);
+	int r = fcvm_volume_settings_read(&settings, err)
+			?: connect_to_server(&client, command, err);
 	if (r < 0)
 		return r;
 	client.relay.uid = getuid();
@@ -240,13 +246,20 @@ static int run(char **operands, struct fcvm_error *err)
 }
 
 static const struct cli_option options[] = {
-	{ "fd", "FD", "the stream (default: standard input and output)", cli_number, &stream_fd, 0, INT_MAX },
+	{ "fd", "FD", "the stream (default: standard input and output)", cli_number, &stream_fd, 0,
+	  INT_MAX },
 	{ "allow-other", NULL, "let other users in", cli_flag, &allows_others },
-	{ "ready-fd", "FD", "write a line here once the server has answered", cli_number, &ready_fd, 3, INT_MAX },
+	{ "ready-fd", "FD", "write a line here once the server has answered", cli_number, &ready_fd,
+	  3, INT_MAX },
 	{ 0 },
 };
 
 const struct cli_command mount_command = {
-	"mount", "PLACE [COMMAND...]", "Mount what a server offers, until it is unmounted. COMMAND leads to the server.",
-	options, 1, CLI_ANY_NUMBER, run,
+	"mount",
+	"PLACE [COMMAND...]",
+	"Mount what a server offers, until it is unmounted. COMMAND leads to the server.",
+	options,
+	1,
+	CLI_ANY_NUMBER,
+	run,
 };

@@ -38,7 +38,8 @@ static int compare(const void *a, const void *b)
 
 static struct node *find(const struct inode_key *key)
 {
-	struct node **found = (struct node **)tfind(&(struct node){ .key = *key }, &by_key, compare);
+	struct node **found =
+		(struct node **)tfind(&(struct node){ .key = *key }, &by_key, compare);
 
 	return found ? *found : NULL;
 }

@@ -36,7 +36,8 @@ int powers_settle(struct fcvm_error *err)
 
 	sets[0] = (struct __user_cap_data_struct){ kept, kept };
 	sets[1] = (struct __user_cap_data_struct){ 0 };
-	if (syscall(SYS_capset, &header, sets) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0)
+	if (syscall(SYS_capset, &header, sets) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0)
 		return fcvm_fail_errno(err, "drop capabilities");
 	return 0;
 }

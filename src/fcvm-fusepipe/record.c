@@ -56,7 +56,8 @@ bool record_read(const struct file *file, struct record *ret_record)
 	if (!may_take_xattrs(file) ||
 	    (getxattr(fcvm_fd_path(file->fd).text, RECORD_XATTR, value.text, room) < 0 &&
 	     errno == ENOTSUP)) {
-		if (readlinkat(export.owners_fd, name_among_owners(file).text, value.text, room) < 0)
+		if (readlinkat(export.owners_fd, name_among_owners(file).text, value.text, room) <
+		    0)
 			return false;
 	}
 	return parse(value.text, ret_record);
@@ -72,7 +73,8 @@ static int write_among_owners(const struct file *file, const char *value)
 	snprintf(draft.text, sizeof(draft.text), "draft-%d", gettid());
 	unlinkat(export.owners_fd, draft.text, 0);
 	if (symlinkat(value, export.owners_fd, draft.text) < 0 ||
-	    renameat(export.owners_fd, draft.text, export.owners_fd, name_among_owners(file).text) < 0)
+	    renameat(export.owners_fd, draft.text, export.owners_fd, name_among_owners(file).text) <
+		    0)
 		return fcvm_errno();
 	return 0;
 }
@@ -85,7 +87,8 @@ int record_write(const struct file *file, const struct record *record)
 		 (int)record->gid, record->mode, record->device, record->host_mode);
 	if (!may_take_xattrs(file))
 		return write_among_owners(file, value.text);
-	if (setxattr(fcvm_fd_path(file->fd).text, RECORD_XATTR, value.text, strlen(value.text), 0) == 0)
+	if (setxattr(fcvm_fd_path(file->fd).text, RECORD_XATTR, value.text, strlen(value.text),
+		     0) == 0)
 		return 0;
 	return errno == ENOTSUP ? write_among_owners(file, value.text) : fcvm_errno();
 }

@@ -55,8 +55,8 @@ static ssize_t transfer_once(bool writes, int fd, struct iovec part, off_t offse
 	if (ring) {
 		struct io_uring_sqe *entry = io_uring_get_sqe(ring);
 
-		io_uring_prep_rw(writes ? IORING_OP_WRITE : IORING_OP_READ, entry, fd, part.iov_base,
-				 (unsigned)part.iov_len, (uint64_t)offset);
+		io_uring_prep_rw(writes ? IORING_OP_WRITE : IORING_OP_READ, entry, fd,
+				 part.iov_base, (unsigned)part.iov_len, (uint64_t)offset);
 		entry->rw_flags = flags;
 		return complete(ring);
 	}
@@ -73,8 +73,9 @@ static ssize_t transfer(bool writes, int fd, char *bytes, size_t size, off_t off
 	if (offset < 0)
 		return -EINVAL;
 	while (done < size) {
-		ssize_t count = transfer_once(writes, fd, (struct iovec){ bytes + done, size - done },
-					      offset + (off_t)done, flags);
+		ssize_t count =
+			transfer_once(writes, fd, (struct iovec){ bytes + done, size - done },
+				      offset + (off_t)done, flags);
 
 		/* The client takes a short read for the file's end. */
 		if (count < 0 && (done == 0 || !writes))

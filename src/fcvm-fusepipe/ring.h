@@ -8,7 +8,9 @@
 
 #include "core/base.h"
 
-/* These return a count, which is short only at the file's or the disk's end, or a negative errno. */
+/*
+ * These return a count, which is short only at the file's or the disk's end, or a negative errno.
+ */
 ssize_t ring_read(int fd, void *bytes, size_t size, off_t offset);
 ssize_t ring_write(int fd, const void *bytes, size_t size, off_t offset, bool appends);
 

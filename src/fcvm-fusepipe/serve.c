@@ -32,7 +32,8 @@ static int open_root(const char *path, struct fcvm_error *err)
 	if (r < 0)
 		return fcvm_fail_code(err, r, "open %s", path);
 	if (!S_ISDIR(root.real.st_mode) && !S_ISREG(root.real.st_mode))
-		return fcvm_fail(err, -EINVAL, "%s is neither a directory nor a regular file", path);
+		return fcvm_fail(err, -EINVAL, "%s is neither a directory nor a regular file",
+				 path);
 	export.device = root.real.st_dev;
 	return nodes_init(&root) < 0 ? fcvm_fail_memory(err) : 0;
 }
@@ -66,7 +67,8 @@ static bool take_order(void)
 
 	readers_resume();
 	fcvm_put_text(&fields, FCVM_FIELD_MESSAGE, r < 0 ? err.message : NULL);
-	fcvm_control_send((int)control_fd, r < 0 ? FCVM_FRAME_FAILED : FCVM_FRAME_DONE, &fields, NULL);
+	fcvm_control_send((int)control_fd, r < 0 ? FCVM_FRAME_FAILED : FCVM_FRAME_DONE, &fields,
+			  NULL);
 	return true;
 }
 
@@ -122,14 +124,17 @@ static int serve(char **operands, struct fcvm_error *err)
 }
 
 static const struct cli_option options[] = {
-	{ "fd", "FD", "the stream (default: standard input and output)", cli_number, &stream_fd, 0, INT_MAX },
+	{ "fd", "FD", "the stream (default: standard input and output)", cli_number, &stream_fd, 0,
+	  INT_MAX },
 	{ "read-only", NULL, "refuse every change", cli_flag, &export.is_read_only },
 	{ "delegated", NULL, "let the client cache writes; it must be the only writer", cli_flag,
 	  &export.is_delegated },
-	{ "suid", NULL, "let it make real set-uid files and capabilities", cli_flag, &export.allows_setuid },
+	{ "suid", NULL, "let it make real set-uid files and capabilities", cli_flag,
+	  &export.allows_setuid },
 	{ "dev", NULL, "let it make real device nodes", cli_flag, &export.allows_devices },
 	{ "owners", "DIR", "keep the owners of links and the like here", cli_text, &owners_path },
-	{ "control-fd", "FD", "save the state when this socket asks", cli_number, &control_fd, 3, INT_MAX },
+	{ "control-fd", "FD", "save the state when this socket asks", cli_number, &control_fd, 3,
+	  INT_MAX },
 	{ "state-fd", "FD", "go on from this saved state", cli_number, &state_fd, 3, INT_MAX },
 	{ "trace-fd", "FD", "print traces here", cli_number, &chosen_trace_fd, 2, INT_MAX },
 	{ 0 },

@@ -121,7 +121,8 @@ static void pass_to_libfuse(struct fcvm_fuse_request *request)
 	/* It has the same shape, and libfuse 3.14 does not know it. */
 	if (request->opcode == FUSE_TMPFILE)
 		request->opcode = FUSE_CREATE;
-	fuse_session_process_buf(session, &(struct fuse_buf){ .size = request->length, .mem = request });
+	fuse_session_process_buf(session,
+				 &(struct fuse_buf){ .size = request->length, .mem = request });
 	current_request = NULL;
 }
 
@@ -167,8 +168,8 @@ int session_resume(const uint8_t *bytes, size_t size)
 	fcvm_buffer_append(&aligned, bytes, size);
 	struct fcvm_fuse_request *request = (void *)aligned.data;
 
-	if (aligned.length < sizeof(*request) || request->length != size ||
-	    greeting.length > 0 || session_check(request, &ignored) != 0)
+	if (aligned.length < sizeof(*request) || request->length != size || greeting.length > 0 ||
+	    session_check(request, &ignored) != 0)
 		return -EBADMSG;
 	is_resuming = true;
 	session_serve(request);

@@ -1,4 +1,7 @@
-/* A saved state is frames, of these types and in this order. The channel is a node's or handle's id. */
+/*
+ * A saved state is frames, of these types and in this order. The channel is a node's or handle's
+ * id.
+ */
 #pragma once
 
 #define STATE_FORMAT 1

@@ -72,7 +72,8 @@ static int restore_orphan(uint32_t id, struct fcvm_bytes fields, struct file *or
 static int restore_handle(uint64_t id, struct fcvm_bytes fields)
 {
 	uint64_t node = fcvm_get_number(fields, STATE_NODE_ID, 0);
-	int flags = (int)fcvm_get_number(fields, STATE_FLAGS, 0) & (O_ACCMODE | O_SYNC | O_DIRECTORY);
+	int flags =
+		(int)fcvm_get_number(fields, STATE_FLAGS, 0) & (O_ACCMODE | O_SYNC | O_DIRECTORY);
 	AUTO_FILE(file);
 
 	if (id == 0)
@@ -135,7 +136,8 @@ int state_restore(int fd, struct fcvm_error *err)
 		return fcvm_fail(err, -EBADMSG, "its saved state is damaged");
 	if (r < 0)
 		return fcvm_fail_code(err, r, "restore its open files");
-	for (struct fcvm_fuse_refresh each = { FUSE_ROOT_ID }; each.node <= nodes_highest(); each.node++)
+	for (struct fcvm_fuse_refresh each = { FUSE_ROOT_ID }; each.node <= nodes_highest();
+	     each.node++)
 		if (nodes_get(each.node))
 			stream_send(0, FCVM_FUSE_REFRESH, &each, sizeof(each));
 	stream_send(0, FCVM_FUSE_RESUMED, NULL, 0);

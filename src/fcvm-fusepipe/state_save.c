@@ -27,7 +27,8 @@ static int save_session(int fd)
 	struct fcvm_buffer fields = { 0 };
 
 	fcvm_put_number(&fields, STATE_VERSION, STATE_FORMAT);
-	fcvm_put_bytes(&fields, STATE_GREETING, session_greeting()->data, session_greeting()->length);
+	fcvm_put_bytes(&fields, STATE_GREETING, session_greeting()->data,
+		       session_greeting()->length);
 	fcvm_put_number(&fields, STATE_IS_DELEGATED, export.is_delegated);
 	fcvm_put_number(&fields, STATE_DROPS_PRIVILEGES, export.drops_privileges);
 	return put(fd, STATE_SESSION, 0, &fields);
@@ -56,7 +57,8 @@ static int save_orphan(int fd, const struct node *node)
 	fcvm_put_number(&fields, STATE_UID, shown.st_uid);
 	fcvm_put_number(&fields, STATE_GID, shown.st_gid);
 	fcvm_put_number(&fields, STATE_SIZE, (uint64_t)shown.st_size);
-	return put(fd, STATE_ORPHAN, node->id, &fields) ?: fcvm_for_each_chunk(source, save_contents, &fd);
+	return put(fd, STATE_ORPHAN, node->id, &fields)
+		       ?: fcvm_for_each_chunk(source, save_contents, &fd);
 }
 
 /* The host too may have removed or replaced it. */
@@ -65,7 +67,8 @@ static bool is_orphan(const struct node *node)
 	AUTO_FILE(file);
 
 	return node->handles > 0 && node->pin >= 0 && S_ISREG(node->key.type) &&
-	       (nodes_open_by_path(node, &file) < 0 || inode_key_compare(&file.key, &node->key) != 0);
+	       (nodes_open_by_path(node, &file) < 0 ||
+		inode_key_compare(&file.key, &node->key) != 0);
 }
 
 static int save_node(int fd, const struct node *node)
@@ -95,13 +98,15 @@ static int save_nodes(int fd)
 		return -ENOMEM;
 	is_saved[FUSE_ROOT_ID] = true;
 	for (uint64_t id = FUSE_ROOT_ID; id <= nodes_highest() && r == 0; id++) {
-		for (const struct node *node = nodes_get(id); node && !is_saved[node->id]; node = node->parent) {
+		for (const struct node *node = nodes_get(id); node && !is_saved[node->id];
+		     node = node->parent) {
 			fcvm_buffer_append(&lineage, &node->id, sizeof(node->id));
 			is_saved[node->id] = true;
 		}
 		while (lineage.length > 0 && r == 0) {
 			lineage.length -= sizeof(id);
-			r = save_node(fd, nodes_get(fcvm_load_le(lineage.data + lineage.length, sizeof(id))));
+			r = save_node(fd, nodes_get(fcvm_load_le(lineage.data + lineage.length,
+								 sizeof(id))));
 		}
 	}
 	return lineage.failed ? -ENOMEM : r;

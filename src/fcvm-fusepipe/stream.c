@@ -29,9 +29,10 @@ static int fill(struct fcvm_buffer *buffer, size_t length, size_t room, struct f
 		if (count == -EAGAIN)
 			fcvm_wait_fd(input_fd, POLLIN, FCVM_NEVER);
 		else if (count == 0 || count == -ECONNRESET)
-			return buffer->length == 0 ? 0
-						   : fcvm_fail(err, -EPROTO,
-							       "the client's last request is cut short");
+			return buffer->length == 0
+				       ? 0
+				       : fcvm_fail(err, -EPROTO,
+						   "the client's last request is cut short");
 		else if (count < 0)
 			return fcvm_fail_code(err, (int)count, "read from the client");
 	}
@@ -61,7 +62,8 @@ static void write_parts(struct iovec *parts, int count)
 	while (count > 0) {
 		ssize_t done = TEMP_FAILURE_RETRY(writev(output_fd, parts, count));
 
-		if (done < 0 && (errno != EAGAIN || fcvm_wait_fd(output_fd, POLLOUT, FCVM_NEVER) < 0))
+		if (done < 0 &&
+		    (errno != EAGAIN || fcvm_wait_fd(output_fd, POLLOUT, FCVM_NEVER) < 0))
 			return;
 		size_t left = (size_t)MAX(done, 0);
 

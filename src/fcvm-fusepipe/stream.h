@@ -15,5 +15,7 @@ int stream_read(struct fcvm_buffer *request, struct fcvm_error *err);
 /* Sends one message. If the client has gone, that is for the reader to find. Changes `parts`. */
 void stream_write(struct iovec *parts, int count);
 
-/* For messages that libfuse does not know. A notice has a `unique` of 0, and its code as `error`. */
+/*
+ * For messages that libfuse does not know. A notice has a `unique` of 0, and its code as `error`.
+ */
 void stream_send(uint64_t unique, int32_t error, const void *body, size_t size);

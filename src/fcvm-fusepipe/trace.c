@@ -22,7 +22,8 @@ static _Thread_local struct times own;
 void trace_arrival(const struct fcvm_fuse_request *request)
 {
 	if (request->is_traced)
-		own = (struct times){ request->unique, request->opcode, fcvm_clock_ns(CLOCK_MONOTONIC) };
+		own = (struct times){ request->unique, request->opcode,
+				      fcvm_clock_ns(CLOCK_MONOTONIC) };
 }
 
 void trace_start(const struct fcvm_fuse_request *request)

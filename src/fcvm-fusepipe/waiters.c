@@ -48,7 +48,8 @@ static void wake(int number)
 
 static bool prepare(void)
 {
-	if (unlockable < 0 && sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = wake }, NULL) == 0)
+	if (unlockable < 0 &&
+	    sigaction(WAKE_SIGNAL, &(struct sigaction){ .sa_handler = wake }, NULL) == 0)
 		unlockable = open("/dev/null", O_PATH | O_CLOEXEC);
 	return unlockable >= 0;
 }

@@ -115,8 +115,8 @@ static void on_listxattr(fuse_req_t request, fuse_ino_t node, size_t room)
 	AUTO_FILE(file);
 
 	reply_bytes(request,
-		    names ? nodes_open(node, &file) ?: list_for_client(&file, names) : -ENOMEM, names,
-		    room);
+		    names ? nodes_open(node, &file) ?: list_for_client(&file, names) : -ENOMEM,
+		    names, room);
 }
 
 static void on_removexattr(fuse_req_t request, fuse_ino_t node, const char *name)

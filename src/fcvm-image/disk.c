@@ -56,7 +56,8 @@ static int add_all(struct walk *walk, struct fcvm_error *err)
 	struct archive_entry *entry;
 
 	archive_entry_linkresolver_set_strategy(walk->links, ARCHIVE_FORMAT_TAR);
-	archive_read_disk_set_behavior(walk->files, ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS);
+	archive_read_disk_set_behavior(walk->files,
+				       ARCHIVE_READDISK_NO_ACL | ARCHIVE_READDISK_NO_FFLAGS);
 	int status = archive_read_disk_open(walk->files, ".");
 
 	while (status >= ARCHIVE_WARN &&
@@ -67,7 +68,8 @@ static int add_all(struct walk *walk, struct fcvm_error *err)
 	}
 	if (status == ARCHIVE_EOF)
 		return 0;
-	return fcvm_fail_code(err, archive_errno(walk->files) > 0 ? -archive_errno(walk->files) : -EIO,
+	return fcvm_fail_code(err,
+			      archive_errno(walk->files) > 0 ? -archive_errno(walk->files) : -EIO,
 			      "%s", archive_complaint(walk->files));
 }
 
@@ -82,8 +84,11 @@ static int round_size_up(int fd, struct fcvm_error *err)
 
 static int run(char **operands, struct fcvm_error *err)
 {
-	FCVM_CLEANUP(end_walk) struct walk walk = {
-		{ .disk = STDOUT_FILENO }, archive_read_disk_new(), archive_entry_linkresolver_new(),
+	FCVM_CLEANUP(end_walk)
+	struct walk walk = {
+		{ .disk = STDOUT_FILENO },
+		archive_read_disk_new(),
+		archive_entry_linkresolver_new(),
 	};
 	struct stat output;
 
@@ -91,11 +96,13 @@ static int run(char **operands, struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL, "standard output must be an empty file");
 	if (chdir(operands[0]) < 0)
 		return fcvm_fail_errno(err, "enter %s", operands[0]);
-	int r = walk.files && walk.links ? tree_init(&walk.target.tree, err) : fcvm_fail_memory(err);
+	int r = walk.files && walk.links ? tree_init(&walk.target.tree, err)
+					 : fcvm_fail_memory(err);
 
 	return r ?: add_all(&walk, err) ?: filesystem_write(&walk.target, err) ?: round_size_up(STDOUT_FILENO, err);
 }
 
 const struct cli_command disk_command = {
-	"disk", "DIR", "Write a directory to standard output as a read-only ext4 disk.", NULL, 1, 1, run,
+	"disk", "DIR", "Write a directory to standard output as a read-only ext4 disk.", NULL, 1,
+	1,	run,
 };

@@ -28,8 +28,7 @@ static int store_contents(struct layer_target *target, struct archive *archive,
 	target->blocks_taken += node_block_count(file);
 	target->bytes_expanded += size;
 
-	while ((status = archive_read_data_block(archive, &bytes, &count, &offset)) ==
-	       ARCHIVE_OK) {
+	while ((status = archive_read_data_block(archive, &bytes, &count, &offset)) == ARCHIVE_OK) {
 		if (offset < 0 || (uint64_t)offset > size || count > size - (uint64_t)offset)
 			return fcvm_fail(err, -EBADMSG, "it has data beyond its own size");
 		int r = fcvm_write_sparse(target->disk, bytes, count,
@@ -38,7 +37,8 @@ static int store_contents(struct layer_target *target, struct archive *archive,
 		if (r < 0)
 			return fcvm_fail_code(err, r, "write to the store");
 	}
-	return status == ARCHIVE_EOF ? 0 : fcvm_fail(err, -ENODATA, "%s", archive_complaint(archive));
+	return status == ARCHIVE_EOF ? 0
+				     : fcvm_fail(err, -ENODATA, "%s", archive_complaint(archive));
 }
 
 /*
@@ -89,8 +89,9 @@ static int copy_strings(struct layer_target *target, struct archive_entry *entry
 	return 0;
 }
 
-int entry_add(struct layer_target *target, struct archive *archive, const struct blob_reader *reader, const char *path, struct archive_entry *entry,
-		    struct fcvm_error *err)
+int entry_add(struct layer_target *target, struct archive *archive,
+	      const struct blob_reader *reader, const char *path, struct archive_entry *entry,
+	      struct fcvm_error *err)
 {
 	uint64_t uid = (uint64_t)archive_entry_uid(entry), gid = (uint64_t)archive_entry_gid(entry);
 	struct node node = {
@@ -104,7 +105,8 @@ int entry_add(struct layer_target *target, struct archive *archive, const struct
 	if (uid >= UINT32_MAX || gid >= UINT32_MAX)
 		return fcvm_fail(err, -ERANGE, "its owner's id does not fit in 32 bits");
 	if (S_ISREG(node.mode))
-		r = store_contents(target, archive, reader, (uint64_t)archive_entry_size(entry), &node, err);
+		r = store_contents(target, archive, reader, (uint64_t)archive_entry_size(entry),
+				   &node, err);
 	else if (S_ISCHR(node.mode) || S_ISBLK(node.mode))
 		node.device = archive_entry_rdev(entry);
 	else if (!S_ISDIR(node.mode) && !S_ISLNK(node.mode) && !S_ISFIFO(node.mode))

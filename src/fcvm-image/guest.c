@@ -26,7 +26,8 @@ static int add_if_there(struct modules *modules, const char *name, struct fcvm_b
 	return modules_have(modules, name) ? modules_add(modules, name, "common", archive, err) : 0;
 }
 
-static int add_drivers(struct fcvm_buffer *archive, struct fcvm_buffer *for_nfs, struct fcvm_error *err)
+static int add_drivers(struct fcvm_buffer *archive, struct fcvm_buffer *for_nfs,
+		       struct fcvm_error *err)
 {
 	static const char *const common[] = {
 		"virtio_mmio", "virtio_blk", "virtio_net", "virtio_rng", "ext4", "overlay",
@@ -79,7 +80,8 @@ static int add_tools(struct fcvm_buffer *archive, struct fcvm_error *err)
 	return 0;
 }
 
-static int write_archive(int dirfd, const char *name, struct fcvm_buffer *archive, struct fcvm_error *err)
+static int write_archive(int dirfd, const char *name, struct fcvm_buffer *archive,
+			 struct fcvm_error *err)
 {
 	fcvm_cpio_end(archive);
 	FCVM_AUTO_CLOSE int fd = archive->failed ? -ENOMEM : fcvm_create_file(dirfd, name);

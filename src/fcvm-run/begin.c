@@ -71,7 +71,8 @@ static void order_mounts(struct runner *runner)
 
 		mounts_make_order(mounts, i, &order);
 		fcvm_mount_order_encode(&order, &fields);
-		fcvm_link_send_fields(&runner->link, FCVM_FRAME_MOUNT, FCVM_FIRST_MOUNT_CHANNEL + i, &fields);
+		fcvm_link_send_fields(&runner->link, FCVM_FRAME_MOUNT, FCVM_FIRST_MOUNT_CHANNEL + i,
+				      &fields);
 	}
 }
 

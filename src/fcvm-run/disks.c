@@ -16,17 +16,21 @@
 /* Two kernels would wreck a file system that they both had mounted, unless both only read. */
 static int open_users_disk(const struct fcvm_mount *mount, struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int fd =
-		open(mount->source, (mount->is_read_only ? O_RDONLY : O_RDWR) | O_NONBLOCK | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int fd = open(mount->source, (mount->is_read_only ? O_RDONLY : O_RDWR) |
+							     O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return fcvm_fail_errno(err, "open %s", mount->source);
-	if ((!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) || lseek(fd, 0, SEEK_END) < SECTOR_SIZE)
-		return fcvm_fail(err, -EINVAL, "%s is not a disk image; --disk-dir makes one from a directory",
+	if ((!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) ||
+	    lseek(fd, 0, SEEK_END) < SECTOR_SIZE)
+		return fcvm_fail(err, -EINVAL,
+				 "%s is not a disk image; --disk-dir makes one from a directory",
 				 mount->source);
-	if (flock(fd, (mount->is_read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-		return fcvm_fail(err, -EBUSY, "%s is in use; VMs can share a disk only if all have it :ro",
+	if (flock(fd, (mount->is_read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) < 0 &&
+	    errno == EWOULDBLOCK)
+		return fcvm_fail(err, -EBUSY,
+				 "%s is in use; VMs can share a disk only if all have it :ro",
 				 mount->source);
 	return fcvm_take_fd(&fd);
 }
@@ -53,8 +57,8 @@ static int fill_from_directory(const char *directory, int fd, struct fcvm_error 
 	return wait_status == 0 ? 0 : -EIO;
 }
 
-static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage, const char *directory,
-		     unsigned number, struct fcvm_error *err)
+static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage,
+		     const char *directory, unsigned number, struct fcvm_error *err)
 {
 	int r = stage->fd < 0 ? fcvm_stage_begin(store, stage, err) : 0;
 	if (r < 0)
@@ -66,7 +70,8 @@ static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage, c
 	return fill_from_directory(directory, fd, err) ?: fcvm_take_fd(&fd);
 }
 
-int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index, struct fcvm_error *err)
+int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
+	      struct fcvm_error *err)
 {
 	const struct fcvm_mount *mount = &plan->mounts.mounts.items[index];
 	struct mount_source *source = &plan->mounts.sources[index];
@@ -74,14 +79,17 @@ int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index, s
 	bool is_users = mount->kind == FCVM_MOUNT_DISK;
 
 	if (machine->disk_count == FCVM_MAX_DISKS)
-		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's", FCVM_MAX_DISKS);
+		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's",
+				 FCVM_MAX_DISKS);
 	source->disk = machine->disk_count;
 	source->fd = is_users ? open_users_disk(mount, err)
-			      : make_disk(store, &plan->mounts.made_disks, mount->source, source->disk, err);
+			      : make_disk(store, &plan->mounts.made_disks, mount->source,
+					  source->disk, err);
 	if (source->fd < 0)
 		return source->fd;
 	machine->disks[machine->disk_count++] = (struct fcvm_disk){
-		lseek(source->fd, 0, SEEK_END), mount->is_read_only || !is_users,
+		lseek(source->fd, 0, SEEK_END),
+		mount->is_read_only || !is_users,
 	};
 	return 0;
 }
@@ -98,8 +106,9 @@ int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err)
 			continue;
 		struct fcvm_file_name name = fcvm_disk_name(number++);
 
-		if ((mount->kind == FCVM_MOUNT_DISK ? symlinkat(mount->source, dirfd, name.text)
-						    : linkat(made_fd, name.text, dirfd, name.text, 0)) < 0)
+		if ((mount->kind == FCVM_MOUNT_DISK
+			     ? symlinkat(mount->source, dirfd, name.text)
+			     : linkat(made_fd, name.text, dirfd, name.text, 0)) < 0)
 			return fcvm_fail_errno(err, "link to the disk for %s", mount->target);
 	}
 	return 0;

@@ -4,7 +4,8 @@
 #include "plan.h"
 
 /* Opens or makes the disk of that mount, and adds it to the plan's machine. */
-int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index, struct fcvm_error *err);
+int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
+	      struct fcvm_error *err);
 
 /* Puts them in the VM's directory, under the names that the VMM knows. */
 int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err);

@@ -85,7 +85,8 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	if (frame->type == FCVM_FRAME_READY && runner->workload &&
 	    plan_resumes_workload(runner->plan))
 		runner->workload->has_started = true;
-	else if (frame->type == FCVM_FRAME_SETTLED && runner->awaits_settling && runner->phase == PHASE_FREEZING)
+	else if (frame->type == FCVM_FRAME_SETTLED && runner->awaits_settling &&
+		 runner->phase == PHASE_FREEZING)
 		snapshot_freeze(runner);
 	else if (frame->type == FCVM_FRAME_FROZEN && runner->priming == PRIMING_PARKING)
 		runner->priming = PRIMING_PARKED;

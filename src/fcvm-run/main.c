@@ -4,9 +4,9 @@
 
 #include "cli/process.h"
 #include "cli/report.h"
-#include "core/io.h"
 #include "cli/terminal.h"
 #include "control/keeper.h"
+#include "core/io.h"
 #include "front.h"
 #include "options.h"
 #include "runner.h"

@@ -39,7 +39,8 @@ static int open_bind(struct fcvm_mount *mount, struct mount_source *source, stru
 	source->is_file = S_ISREG(status.st_mode);
 	if (!source->is_file && !S_ISDIR(status.st_mode))
 		return fcvm_fail(err, -EINVAL,
-				 "%s is neither a directory nor a regular file, and only those can be shared",
+				 "%s is neither a directory nor a regular file, and only those can "
+				 "be shared",
 				 mount->source);
 	return 0;
 }
@@ -79,7 +80,8 @@ static int open_source(const struct fcvm_store *store, struct plan *plan, size_t
 	}
 }
 
-static int copy_source(struct fcvm_mount *mount, const struct fcvm_mount *from, struct fcvm_error *err)
+static int copy_source(struct fcvm_mount *mount, const struct fcvm_mount *from,
+		       struct fcvm_error *err)
 {
 	char *source = strdup(from->source);
 
@@ -94,14 +96,16 @@ static int copy_source(struct fcvm_mount *mount, const struct fcvm_mount *from, 
 	return 0;
 }
 
-static int redirect(struct fcvm_mounts *mounts, const struct fcvm_mount *wanted, struct fcvm_error *err)
+static int redirect(struct fcvm_mounts *mounts, const struct fcvm_mount *wanted,
+		    struct fcvm_error *err)
 {
 	struct fcvm_mount *mount = fcvm_mounts_find(mounts, wanted->target);
 
 	if (!mount || !fcvm_mount_is_served(mount) || !fcvm_mount_is_served(wanted))
-		return fcvm_fail(err, -EINVAL,
-				 "a clone can only point its volumes elsewhere, and it has none at %s",
-				 wanted->target);
+		return fcvm_fail(
+			err, -EINVAL,
+			"a clone can only point its volumes elsewhere, and it has none at %s",
+			wanted->target);
 	return copy_source(mount, wanted, err);
 }
 
@@ -117,11 +121,14 @@ static int inherit(struct plan *plan, struct fcvm_error *err)
 		r = redirect(mounts, &options.mounts.items[i], err);
 	if (r < 0 || !fcvm_json_flag(plan->snapshot.record, "imported"))
 		return r;
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++)
-		if (fcvm_mount_is_served(mount) && !fcvm_mounts_find(&options.mounts, mount->target))
-			return fcvm_fail(err, -EPERM,
-					 "it was imported, so say what to share at %s, with --map HOST:%s",
-					 mount->target, mount->target);
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
+	     mount++)
+		if (fcvm_mount_is_served(mount) &&
+		    !fcvm_mounts_find(&options.mounts, mount->target))
+			return fcvm_fail(
+				err, -EPERM,
+				"it was imported, so say what to share at %s, with --map HOST:%s",
+				mount->target, mount->target);
 	return 0;
 }
 
@@ -135,28 +142,33 @@ static int check_kinds(const struct plan *plan, struct fcvm_error *err)
 
 		if (was_file != plan->mounts.sources[i].is_file)
 			return fcvm_fail(err, -ENOTDIR, "it has a %s at %s, and %s is not one",
-					 was_file ? "file" : "directory", mount->target, mount->source);
+					 was_file ? "file" : "directory", mount->target,
+					 mount->source);
 	}
 	return 0;
 }
 
 static void warn_of_sharing(const struct fcvm_mounts *mounts)
 {
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++)
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
+	     mount++)
 		if (fcvm_mount_is_served(mount) && !mount->is_read_only &&
 		    !fcvm_mounts_find(&options.mounts, mount->target))
-			cli_report("warning: this clone writes to %s, as its source and siblings do; "
-				   "--map HOST:%s gives it another",
-				   mount->source, mount->target);
+			cli_report(
+				"warning: this clone writes to %s, as its source and siblings do; "
+				"--map HOST:%s gives it another",
+				mount->source, mount->target);
 }
 
 static const struct fcvm_mount *next_by_name(const struct fcvm_mounts *mounts, const char *after)
 {
 	const struct fcvm_mount *next = NULL;
 
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++)
-		if (mount->kind == FCVM_MOUNT_NAMED && !mount->is_read_only && !mount->is_never_seeded &&
-		    strcmp(mount->source, after) > 0 && (!next || strcmp(mount->source, next->source) < 0))
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
+	     mount++)
+		if (mount->kind == FCVM_MOUNT_NAMED && !mount->is_read_only &&
+		    !mount->is_never_seeded && strcmp(mount->source, after) > 0 &&
+		    (!next || strcmp(mount->source, next->source) < 0))
 			next = mount;
 	return next;
 }
@@ -170,7 +182,8 @@ static int begin_seeding(struct mount_plan *mounts, struct fcvm_error *err)
 
 		source->seeding = fcvm_volume_begin_seeding(source->volume);
 		if (source->seeding < 0 && source->seeding != -EEXIST)
-			return fcvm_fail_code(err, source->seeding, "prepare volume %s", mount->source);
+			return fcvm_fail_code(err, source->seeding, "prepare volume %s",
+					      mount->source);
 	}
 	return 0;
 }
@@ -180,7 +193,8 @@ static void record(struct plan *plan)
 	cJSON *array = fcvm_mounts_to_json(&plan->mounts.mounts);
 
 	for (size_t i = 0; i < plan->mounts.source_count; i++)
-		fcvm_json_set_flag(cJSON_GetArrayItem(array, (int)i), "file", plan->mounts.sources[i].is_file);
+		fcvm_json_set_flag(cJSON_GetArrayItem(array, (int)i), "file",
+				   plan->mounts.sources[i].is_file);
 	fcvm_json_set(plan->config, "mounts", array);
 }
 
@@ -189,12 +203,15 @@ static int open_sources(const struct fcvm_store *store, struct plan *plan, struc
 	struct mount_plan *mounts = &plan->mounts;
 
 	for (size_t i = 0; i < mounts->mounts.count; i++)
-		mounts->sources[mounts->source_count++] = (struct mount_source){ -1, false, -1, -1 };
+		mounts->sources[mounts->source_count++] =
+			(struct mount_source){ -1, false, -1, -1 };
 	/* Named volumes come last, so that a mistake elsewhere leaves no new one behind. */
 	for (size_t step = 0; step < 2 * mounts->source_count; step++) {
 		size_t i = step % mounts->source_count;
 		const struct fcvm_mount *mount = &mounts->mounts.items[i];
-		int r = (mount->kind == FCVM_MOUNT_NAMED) == (step != i) ? open_source(store, plan, i, err) : 0;
+		int r = (mount->kind == FCVM_MOUNT_NAMED) == (step != i)
+				? open_source(store, plan, i, err)
+				: 0;
 		if (r < 0)
 			return fcvm_fail_within(err, r, "mount %.300s", mount->target);
 	}
@@ -205,14 +222,17 @@ int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_e
 {
 	struct mount_plan *mounts = &plan->mounts;
 
-	int r = plan->tag ? inherit(plan, err) : fcvm_mounts_copy(&options.mounts, &mounts->mounts, err);
+	int r = plan->tag ? inherit(plan, err)
+			  : fcvm_mounts_copy(&options.mounts, &mounts->mounts, err);
 	if (r == 0 && mounts->mounts.count > 0) {
 		mounts->server_program = fcvm_find_companion("fcvm-fusepipe");
 		r = mounts->server_program ? fcvm_volume_settings_read(&mounts->settings, err)
 					   : fcvm_fail_errno(err, "find fcvm-fusepipe");
 	}
 	if (r == 0)
-		r = open_sources(store, plan, err) ?: plan->tag ? check_kinds(plan, err) : begin_seeding(mounts, err);
+		r = open_sources(store, plan, err)
+			    ?: plan->tag ? check_kinds(plan, err)
+					 : begin_seeding(mounts, err);
 	if (r < 0)
 		return plan->tag ? fcvm_fail_within(err, r, "snapshot %s", plan->tag) : r;
 	warn_of_sharing(&mounts->mounts);
@@ -225,7 +245,8 @@ bool mounts_allow_startup_entry(const struct mount_plan *mounts)
 	for (size_t i = 0; i < mounts->source_count; i++) {
 		const struct fcvm_mount *mount = &mounts->mounts.items[i];
 
-		if (mount->kind != FCVM_MOUNT_ANONYMOUS && !(fcvm_mount_is_served(mount) && mount->is_read_only))
+		if (mount->kind != FCVM_MOUNT_ANONYMOUS &&
+		    !(fcvm_mount_is_served(mount) && mount->is_read_only))
 			return false;
 	}
 	return true;
@@ -251,24 +272,27 @@ int mounts_check_snapshot(const struct mount_plan *mounts, struct fcvm_error *er
 		const struct fcvm_mount *mount = &mounts->mounts.items[i];
 
 		if (mount->kind == FCVM_MOUNT_DISK || mount->kind == FCVM_MOUNT_NFS)
-			return fcvm_fail(err, -ENOTSUP,
-					 "%s at %s rules out a snapshot, as a clone could not %s; use "
-					 "--map or --disk-dir",
-					 mount->kind == FCVM_MOUNT_DISK ? "--disk" : "--nfs", mount->target,
-					 mount->kind == FCVM_MOUNT_DISK ? "know what has become of the disk"
-									: "share its source's session");
+			return fcvm_fail(
+				err, -ENOTSUP,
+				"%s at %s rules out a snapshot, as a clone could not %s; use "
+				"--map or --disk-dir",
+				mount->kind == FCVM_MOUNT_DISK ? "--disk" : "--nfs", mount->target,
+				mount->kind == FCVM_MOUNT_DISK ? "know what has become of the disk"
+							       : "share its source's session");
 	}
 	return 0;
 }
 
-void mounts_make_order(const struct mount_plan *mounts, size_t index, struct fcvm_mount_order *order)
+void mounts_make_order(const struct mount_plan *mounts, size_t index,
+		       struct fcvm_mount_order *order)
 {
 	const struct fcvm_mount *mount = &mounts->mounts.items[index];
 	const struct mount_source *source = &mounts->sources[index];
 
 	*order = (struct fcvm_mount_order){
 		.flags = (mount->is_read_only ? FCVM_ORDER_READ_ONLY : 0U) |
-			 (source->is_file ? FCVM_ORDER_FILE : 0U) | (source->seeding >= 0 ? FCVM_ORDER_SEEDED : 0U),
+			 (source->is_file ? FCVM_ORDER_FILE : 0U) |
+			 (source->seeding >= 0 ? FCVM_ORDER_SEEDED : 0U),
 		.trace_rate = mounts->settings.trace_rate,
 	};
 	snprintf(order->target, sizeof(order->target), "%s", mount->target);

@@ -23,12 +23,13 @@ static bool parse_server(const char *source, struct server *server)
 	struct in6_addr bytes;
 
 	*server = (struct server){ .path = end + 1 };
-	snprintf(server->address, sizeof(server->address), "%.*s", (int)(end - source) - 2 * brackets,
-		 source + brackets);
+	snprintf(server->address, sizeof(server->address), "%.*s",
+		 (int)(end - source) - 2 * brackets, source + brackets);
 	server->is_ipv6 = strchr(server->address, ':');
 	if (inet_pton(server->is_ipv6 ? AF_INET6 : AF_INET, server->address, &bytes) != 1)
 		return false;
-	server->is_host = server->is_ipv6 ? IN6_IS_ADDR_LOOPBACK(&bytes) : bytes.s6_addr[0] == IN_LOOPBACKNET;
+	server->is_host =
+		server->is_ipv6 ? IN6_IS_ADDR_LOOPBACK(&bytes) : bytes.s6_addr[0] == IN_LOOPBACKNET;
 	if (server->is_host)
 		snprintf(server->address, sizeof(server->address), "%s",
 			 server->is_ipv6 ? FCVM_HOST_IPV6 : FCVM_HOST_IPV4);
@@ -41,11 +42,13 @@ int nfs_check(const struct fcvm_store *store, struct plan *plan, const struct fc
 	struct server server;
 
 	if (!parse_server(mount->source, &server))
-		return fcvm_fail(err, -EINVAL, "%.200s does not start with an address", mount->source);
+		return fcvm_fail(err, -EINVAL, "%.200s does not start with an address",
+				 mount->source);
 	if (plan->network.keeper < 0)
 		return fcvm_fail(err, -ENETDOWN, "NFS needs a network, and this VM has none");
 	if (server.is_host && !plan->network.reaches_host)
-		return fcvm_fail(err, -ENETUNREACH, "its server is on the host, which this VM may not reach");
+		return fcvm_fail(err, -ENETUNREACH,
+				 "its server is on the host, which this VM may not reach");
 	plan->machine.has_nfs = true;
 	return fcvm_guest_check_driver(store, "nfs", "NFS", "nfsv4", err);
 }

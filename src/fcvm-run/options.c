@@ -95,7 +95,8 @@ static int parse_mount(const struct cli_option *option, const char *value, struc
 
 static int parse_mounts(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
-	return fcvm_mounts_parse_list(&options.mounts, (enum fcvm_mount_kind)option->min, value, err);
+	return fcvm_mounts_parse_list(&options.mounts, (enum fcvm_mount_kind)option->min, value,
+				      err);
 }
 
 const struct cli_option option_table[] = {
@@ -121,13 +122,14 @@ const struct cli_option option_table[] = {
 	{ "hugepages", NULL, "make its memory of the host's 2 MiB pages", cli_flag,
 	  &options.huge_pages },
 	{ "balloon", NULL, "return the memory that the guest frees", cli_flag, &options.balloon },
-	{ "volume", "HOST:GUEST[:OPTIONS]", "share a directory, a file or a named volume", parse_mount,
-	  .min = FCVM_MOUNT_BIND },
+	{ "volume", "HOST:GUEST[:OPTIONS]", "share a directory, a file or a named volume",
+	  parse_mount, .min = FCVM_MOUNT_BIND },
 	{ "map", "LIST", "the same for several", parse_mounts, .min = FCVM_MOUNT_BIND },
 	{ "disk", "FILE:GUEST[:ro]", "mount a disk image", parse_mounts, .min = FCVM_MOUNT_DISK },
 	{ "disk-dir", "DIR:GUEST[:ro]", "mount a copy of a directory, as a disk", parse_mounts,
 	  .min = FCVM_MOUNT_DISK_DIR },
-	{ "nfs", "ADDRESS:PATH:GUEST[:OPTIONS]", "mount an NFS export", parse_mount, .min = FCVM_MOUNT_NFS },
+	{ "nfs", "ADDRESS:PATH:GUEST[:OPTIONS]", "mount an NFS export", parse_mount,
+	  .min = FCVM_MOUNT_NFS },
 	CLI_PROCESS_OPTIONS(options.process),
 	{ "on-restore", "STRING", "run this command whenever the workload is resumed",
 	  parse_command_line, &options.on_restore },

@@ -41,7 +41,8 @@ struct plan {
 
 #define PLAN_INIT                                                                                  \
 	{                                                                                          \
-		.network.keeper = -1, .mounts.made_disks.fd = -1, .image.fd = -1, .cache.claim = -1, .snapshot.fd = -1         \
+		.network.keeper = -1, .mounts.made_disks.fd = -1, .image.fd = -1,                  \
+		.cache.claim = -1, .snapshot.fd = -1                                               \
 	}
 
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err);

@@ -38,7 +38,8 @@ static void describe_lineage(const struct runner *runner, cJSON *record)
 }
 
 /* `config` is the VM's, or for a pre-start entry no more than its shape. */
-static int write_record(const struct runner *runner, const cJSON *config, const struct fcvm_list *mount_files, struct fcvm_error *err)
+static int write_record(const struct runner *runner, const cJSON *config,
+			const struct fcvm_list *mount_files, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
 
@@ -67,7 +68,8 @@ static int save(struct runner *runner, const cJSON *config, struct fcvm_error *e
 	cli_log("saving a snapshot");
 	if (runner->has_begun)
 		r = volumes_save(runner, runner->save.dirfd, &mount_files, err)
-			    ?: disks_save(runner->plan, runner->home.dir.fd, runner->save.dirfd, &mount_files, err);
+			    ?: disks_save(runner->plan, runner->home.dir.fd, runner->save.dirfd,
+					  &mount_files, err);
 	if (r == 0)
 		r = fcvm_save_perform(&runner->vmm, &runner->save, err)
 			    ?: write_record(runner, config, &mount_files, err);

@@ -37,7 +37,8 @@ static int boot(struct runner *runner, struct fcvm_error *err)
 	FCVM_AUTO_CLOSE int kernel_fd = -1;
 	FCVM_AUTO_CLOSE int initramfs_fd = -1;
 
-	return fcvm_guest_open(runner->store, plan->agent_path, plan->machine.has_nfs, &kernel_fd, &initramfs_fd, err)
+	return fcvm_guest_open(runner->store, plan->agent_path, plan->machine.has_nfs, &kernel_fd,
+			       &initramfs_fd, err)
 		       ?: fcvm_vmm_boot(&runner->vmm, plan->vmm_program, kernel_fd, initramfs_fd,
 					err);
 }

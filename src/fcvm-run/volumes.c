@@ -70,7 +70,8 @@ static int open_channel(struct runner *runner, struct volume *volume, struct giv
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return -1;
 	given->stream = ends[1];
-	fcvm_channel_init(&volume->channel, &runner->link, FCVM_FIRST_MOUNT_CHANNEL + (uint32_t)volume->index,
+	fcvm_channel_init(&volume->channel, &runner->link,
+			  FCVM_FIRST_MOUNT_CHANNEL + (uint32_t)volume->index,
 			  (int[]){ ends[0], fcntl(ends[0], F_DUPFD_CLOEXEC, 0), -1 });
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return -1;
@@ -86,7 +87,8 @@ static int start_server(struct runner *runner, struct volume *volume, struct fcv
 	FCVM_CLEANUP(close_given) struct given given = { -1, -1, source->fd, -1, -1, -1 };
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 
-	given.owners = fcvm_volume_open_owners(source->volume >= 0 ? source->volume : runner->store->fd);
+	given.owners =
+		fcvm_volume_open_owners(source->volume >= 0 ? source->volume : runner->store->fd);
 	if (given.owners < 0 || open_channel(runner, volume, &given) < 0 ||
 	    (plan_resumes_workload(plan) &&
 	     (given.state = openat(plan->snapshot.fd, fcvm_volume_state_name(volume->index).text,
@@ -95,11 +97,13 @@ static int start_server(struct runner *runner, struct volume *volume, struct fcv
 	/* Whoever starts a detached VM may wait for its streams to close. */
 	if (plan->mounts.settings.trace_rate > 0 && plan->is_attached)
 		given.trace = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	const int fds[] = { given.stream, given.control, given.root, given.owners, given.state, given.trace };
+	const int fds[] = { given.stream, given.control, given.root,
+			    given.owners, given.state,	 given.trace };
 
 	fcvm_list_add(&argv, plan->mounts.server_program);
 	spell_command(volume->mount, &given, &argv);
-	return fcvm_child_start(&volume->server, &(struct fcvm_child_plan){ &argv, fds, FCVM_COUNT(fds) }, err);
+	return fcvm_child_start(&volume->server,
+				&(struct fcvm_child_plan){ &argv, fds, FCVM_COUNT(fds) }, err);
 }
 
 int volumes_start(struct runner *runner, struct fcvm_error *err)
@@ -113,7 +117,8 @@ int volumes_start(struct runner *runner, struct fcvm_error *err)
 
 		if (!volume)
 			return fcvm_fail_memory(err);
-		*volume = (struct volume){ runner->volumes, &mounts->items[i], i, FCVM_CHILD_INIT, .control = -1 };
+		*volume = (struct volume){ runner->volumes, &mounts->items[i], i, FCVM_CHILD_INIT,
+					   .control = -1 };
 		fcvm_channel_init(&volume->channel, &runner->link, 0, (int[]){ -1, -1, -1 });
 		runner->volumes = volume;
 		int r = start_server(runner, volume, err);
@@ -133,12 +138,15 @@ int volumes_receive(struct runner *runner, const struct fcvm_frame *frame)
 
 void volumes_watch(struct runner *runner)
 {
-	for (struct volume *volume = runner->volumes; volume && runner->has_begun; volume = volume->next) {
+	for (struct volume *volume = runner->volumes; volume && runner->has_begun;
+	     volume = volume->next) {
 		struct fcvm_child *server = &volume->server;
 
 		fcvm_channel_watch(&volume->channel, &runner->loop);
-		fcvm_loop_watch(&runner->loop, &server->messages.fd, POLLIN, fcvm_tail_read, &server->messages);
-		fcvm_loop_watch(&runner->loop, &server->pidfd, POLLIN, fcvm_loop_set_flag, &volume->has_ended);
+		fcvm_loop_watch(&runner->loop, &server->messages.fd, POLLIN, fcvm_tail_read,
+				&server->messages);
+		fcvm_loop_watch(&runner->loop, &server->pidfd, POLLIN, fcvm_loop_set_flag,
+				&volume->has_ended);
 	}
 }
 
@@ -147,8 +155,8 @@ int volumes_advance(struct runner *runner, struct fcvm_error *err)
 	for (struct volume *volume = runner->volumes; volume; volume = volume->next) {
 		if (!volume->has_ended || volume->failure.message[0])
 			continue;
-		fcvm_child_describe_end(&volume->server, "its server", fcvm_child_kill(&volume->server),
-					&volume->failure);
+		fcvm_child_describe_end(&volume->server, "its server",
+					fcvm_child_kill(&volume->server), &volume->failure);
 		fcvm_error_prefix(&volume->failure, "volume %s is lost", volume->mount->target);
 		if (runner->phase == PHASE_STARTING)
 			return fcvm_fail(err, -EIO, "%s", volume->failure.message);
@@ -183,7 +191,8 @@ int volumes_save(struct runner *runner, int dirfd, struct fcvm_list *names, stru
 		struct fcvm_file_name name = fcvm_volume_state_name(volume->index);
 		FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, name.text);
 
-		int r = fd < 0 ? fcvm_fail_code(err, fd, "write the snapshot") : save_state(volume, fd, err);
+		int r = fd < 0 ? fcvm_fail_code(err, fd, "write the snapshot")
+			       : save_state(volume, fd, err);
 		if (r < 0)
 			return fcvm_fail_within(err, r, "volume %s", volume->mount->target);
 		fcvm_list_add(names, name.text);

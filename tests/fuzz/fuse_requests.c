@@ -42,11 +42,13 @@ static void prepare(void)
 
 	place = fcvm_open_dir(AT_FDCWD, getenv("FUZZ_PLACE") ?: "");
 	require(mkdirat(place, "shared", 0755) == 0 && mknodat(place, "secret", 0600, 0) == 0);
-	require(symlinkat("..", place, "shared/u") == 0 && symlinkat("../secret", place, "shared/s") == 0);
+	require(symlinkat("..", place, "shared/u") == 0 &&
+		symlinkat("../secret", place, "shared/s") == 0);
 	require(file_open_entry(place, "shared", &root) == 0 && nodes_init(&root) == 0);
 	trace_fd = open("/dev/null", O_RDWR);
 	stream_open(trace_fd, trace_fd);
-	require(session_open(&err) == 0 && session_resume((const void *)&greeting, sizeof(greeting)) == 0);
+	require(session_open(&err) == 0 &&
+		session_resume((const void *)&greeting, sizeof(greeting)) == 0);
 	look_outside(outside);
 }
 
@@ -68,10 +70,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		prepare();
 	while (size >= 3) {
 		size_t length = MIN(data[1], size - 3);
-		FCVM_AUTO_FREE struct fcvm_fuse_request *request = malloc(sizeof(*request) + length);
+		FCVM_AUTO_FREE struct fcvm_fuse_request *request =
+			malloc(sizeof(*request) + length);
 
-		*request = (struct fcvm_fuse_request){ (uint32_t)(sizeof(*request) + length), data[0] % 64, 4,
-						       data[2] % 16, data[2] / 16 };
+		*request =
+			(struct fcvm_fuse_request){ (uint32_t)(sizeof(*request) + length),
+						    data[0] % 64, 4, data[2] % 16, data[2] / 16 };
 		memcpy(request + 1, data + 3, length);
 		if (session_check(request, &ignored) == 0)
 			session_serve(request);
@@ -81,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	close_all();
 	look_outside(seen);
 	for (size_t i = 0; i < FCVM_COUNT(seen); i++)
-		require(memcmp(&seen[i].st_ctim, &outside[i].st_ctim, sizeof(seen[i].st_ctim)) == 0);
+		require(memcmp(&seen[i].st_ctim, &outside[i].st_ctim, sizeof(seen[i].st_ctim)) ==
+			0);
 	return 0;
 }

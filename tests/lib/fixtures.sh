@@ -112,7 +112,9 @@ make_fixtures() {
 	debian_image workbench git,python3
 	registry_program
 	outside_suites
-	for program in floor fake-vmm lying-tool network-probe page-handler; do cp "$build/test/tests/$program" "$fixtures/shipped/"; done
+	for program in floor fake-vmm lying-tool network-probe page-handler volume-load; do
+		cp "$build/test/tests/$program" "$fixtures/shipped/"
+	done
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
 		debian_image postgres postgresql 'USER postgres'

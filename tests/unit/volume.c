@@ -42,10 +42,11 @@ START_TEST(mounts_are_read_and_survive_a_record)
 	FCVM_AUTO_JSON cJSON *record = fcvm_mounts_to_json(&parsed);
 
 	ck_assert_int_eq(fcvm_mounts_from_json(record, &loaded, &err), 0);
-	for (const struct fcvm_mount *mount = loaded.items; mount < loaded.items + loaded.count; mount++)
+	for (const struct fcvm_mount *mount = loaded.items; mount < loaded.items + loaded.count;
+	     mount++)
 		fcvm_buffer_printf(&text, "%s %s %s%s%s;",
-				   (const char *[]){ "bind", "volume", "anonymous" }[mount->kind], mount->source,
-				   mount->target, mount->is_read_only ? " ro" : "",
+				   (const char *[]){ "bind", "volume", "anonymous" }[mount->kind],
+				   mount->source, mount->target, mount->is_read_only ? " ro" : "",
 				   mount->is_delegated ? " delegated" : "");
 	ck_assert_str_eq(fcvm_buffer_text(&text), lists[_i][1]);
 }
@@ -63,7 +64,8 @@ START_TEST(random_requests_pass_only_with_safe_names)
 		FCVM_AUTO_FREE struct fcvm_fuse_request *request = malloc(sizeof(*request) + size);
 		char *body = (char *)(request + 1);
 
-		*request = (struct fcvm_fuse_request){ (uint32_t)sizeof(*request) + size, next_random(&seed, 56), 2 };
+		*request = (struct fcvm_fuse_request){ (uint32_t)sizeof(*request) + size,
+						       next_random(&seed, 56), 2 };
 		for (uint32_t i = 0; i < size; i++)
 			body[i] = alphabet[next_random(&seed, sizeof(alphabet))];
 		if (check_request(request, request->opcode == FUSE_INIT, false, &err) != 0 ||

@@ -85,7 +85,8 @@ static size_t forward(struct fcvm_stream *source, int64_t allowance)
 		return 0;
 	}
 	if (!source->ended)
-		fcvm_channel_send(source->channel, source->number, (struct fcvm_bytes){ chunk, (size_t)count });
+		fcvm_channel_send(source->channel, source->number,
+				  (struct fcvm_bytes){ chunk, (size_t)count });
 	return (size_t)count;
 }
 

@@ -37,7 +37,9 @@ int fcvm_relay_take(struct fcvm_relay *relay);
 /* Takes any part of the server's stream. */
 int fcvm_relay_give(struct fcvm_relay *relay, struct fcvm_bytes bytes);
 
-/* True if the server has dealt with all that was taken. If need be, it adds a request to find out. */
+/*
+ * True if the server has dealt with all that was taken. If need be, it adds a request to find out.
+ */
 bool fcvm_relay_is_drained(struct fcvm_relay *relay);
 
 /* The stream of a drained relay now leads to a server that was restored from this one's state. */

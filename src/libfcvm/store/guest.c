@@ -14,7 +14,8 @@
 #define MAX_INITRAMFS_SIZE (512 * FCVM_MIB)
 
 /* The kernel unpacks archives that follow each other as one. */
-static int compose_initramfs(int guest_fd, const char *agent_path, bool has_nfs, struct fcvm_error *err)
+static int compose_initramfs(int guest_fd, const char *agent_path, bool has_nfs,
+			     struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer archive = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer agent = { 0 };
@@ -61,18 +62,20 @@ int fcvm_guest_check_driver(const struct fcvm_store *store, const char *key, con
 		return fcvm_fail(err, r, "%s; run `fcvm setup`", err->message);
 	if (key && !fcvm_json_flag(record, key))
 		return fcvm_fail(err, -ENOENT,
-				 "the guest has no driver for %s; run `fcvm setup`, with a kernel that has %s",
+				 "the guest has no driver for %s; run `fcvm setup`, with a kernel "
+				 "that has %s",
 				 title, module);
 	return 0;
 }
 
 int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct fcvm_error *err)
 {
-	return fcvm_guest_check_driver(store, needs_balloon ? "balloon" : NULL, "a balloon", "virtio_balloon", err);
+	return fcvm_guest_check_driver(store, needs_balloon ? "balloon" : NULL, "a balloon",
+				       "virtio_balloon", err);
 }
 
-int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, bool has_nfs, int *ret_kernel_fd,
-		    int *ret_initramfs_fd, struct fcvm_error *err)
+int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, bool has_nfs,
+		    int *ret_kernel_fd, int *ret_initramfs_fd, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
 	if (guest_fd < 0)

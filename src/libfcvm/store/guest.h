@@ -26,8 +26,8 @@ int fcvm_guest_find(const struct fcvm_store *store, struct fcvm_error *err);
  * Opens the files to boot. The agent is added to the initramfs here and not at set-up, so an
  * upgrade of fcvm takes effect by itself.
  */
-int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, bool has_nfs, int *ret_kernel_fd,
-		    int *ret_initramfs_fd, struct fcvm_error *err);
+int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, bool has_nfs,
+		    int *ret_kernel_fd, int *ret_initramfs_fd, struct fcvm_error *err);
 
 /* NULL if a guest booted under KVM at set-up and /dev/kvm is still open to us; else why not. */
 const char *fcvm_guest_kvm_problem(const struct fcvm_store *store);

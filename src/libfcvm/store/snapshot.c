@@ -50,8 +50,9 @@ struct fcvm_file_name fcvm_volume_state_name(size_t mount_index)
 static bool are_mount_files(const struct fcvm_list *names)
 {
 	for (size_t i = 0; i < names->count; i++) {
-		const char *number = fcvm_after_prefix(names->items[i], DISK_PREFIX)
-					     ?: fcvm_after_prefix(names->items[i], VOLUME_STATE_PREFIX);
+		const char *number =
+			fcvm_after_prefix(names->items[i], DISK_PREFIX)
+				?: fcvm_after_prefix(names->items[i], VOLUME_STATE_PREFIX);
 
 		if (!number || !fcvm_is_hex(number, 1, 2))
 			return false;
@@ -70,7 +71,8 @@ int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error 
 	else
 		fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
 	fcvm_json_strings(snapshot->record, "mount_files", &snapshot->mount_files);
-	if (!fcvm_layers_are_valid(&snapshot->layers) || !are_mount_files(&snapshot->mount_files) || fcvm_snapshot_memory_size(snapshot) == 0)
+	if (!fcvm_layers_are_valid(&snapshot->layers) || !are_mount_files(&snapshot->mount_files) ||
+	    fcvm_snapshot_memory_size(snapshot) == 0)
 		return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " is damaged");
 	return 0;
 }

@@ -24,7 +24,8 @@ int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct 
 	int r = fcvm_check_name(name, err) ?: fcvm_stage_begin(store, &stage, err);
 	if (r < 0)
 		return r;
-	if (mkdirat(stage.fd, FCVM_VOLUME_DATA, 0700) < 0 || fchmodat(stage.fd, FCVM_VOLUME_DATA, 0755, 0) < 0)
+	if (mkdirat(stage.fd, FCVM_VOLUME_DATA, 0700) < 0 ||
+	    fchmodat(stage.fd, FCVM_VOLUME_DATA, 0755, 0) < 0)
 		return fcvm_fail_errno(err, "make volume %s", name);
 	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
 	r = fcvm_record_save(stage.fd, RECORD, record, false, err)
@@ -124,7 +125,8 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 	int r = fd < 0 ? fd : load_record(fd, name, ret_record, err);
 	if (r < 0)
 		return r;
-	fcvm_buffer_printf(&path, "%s/" FCVM_STORE_VOLUMES "/%s/" FCVM_VOLUME_DATA, store->path, name);
+	fcvm_buffer_printf(&path, "%s/" FCVM_STORE_VOLUMES "/%s/" FCVM_VOLUME_DATA, store->path,
+			   name);
 	fcvm_json_set_text(*ret_record, "name", name);
 	fcvm_json_set_text(*ret_record, "mountpoint", fcvm_buffer_text(&path));
 	fcvm_json_set_flag(*ret_record, "in_use", flock(fd, LOCK_EX | LOCK_NB) < 0);
@@ -138,6 +140,7 @@ int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct 
 	if (fd < 0)
 		return fd;
 	if (flock(fd, LOCK_EX | LOCK_NB) < 0)
-		return fcvm_fail(err, -EBUSY, "volume %s is in use; stop the VMs that have it first", name);
+		return fcvm_fail(err, -EBUSY,
+				 "volume %s is in use; stop the VMs that have it first", name);
 	return fcvm_store_remove(store, FCVM_STORE_VOLUMES, name, fd, err);
 }

@@ -5,7 +5,9 @@
 #include "text/parse.h"
 #include "text/path.h"
 
-static const char *const kind_names[] = { "bind", "volume", "anonymous", "disk", "disk-dir", "nfs" };
+static const char *const kind_names[] = {
+	"bind", "volume", "anonymous", "disk", "disk-dir", "nfs"
+};
 
 struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target)
 {
@@ -24,7 +26,8 @@ static int add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_
 	if (mount.target[0] != '/' || strlen(mount.target) >= PATH_MAX ||
 	    fcvm_path_clean(mount.target, target + 1, err) < 0 || !target[1])
 		return fcvm_fail(err, -EINVAL,
-				 "the place in the guest must be an absolute path other than /, not \"%.200s\"",
+				 "the place in the guest must be an absolute path other than /, "
+				 "not \"%.200s\"",
 				 mount.target);
 	if (strlen(mount.source) >= PATH_MAX)
 		return fcvm_fail(err, -ENAMETOOLONG, "a source has at most %d bytes", PATH_MAX - 1);
@@ -84,9 +87,11 @@ static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_
 			return 0;
 		}
 	}
-	return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither an absolute path nor one of ro, rw%s", word,
-			 is_volume ? ", delegated, nocopy, suid, dev"
-			 : mount->kind == FCVM_MOUNT_NFS ? ", port=NUMBER" : "");
+	return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither an absolute path nor one of ro, rw%s",
+			 word,
+			 is_volume			 ? ", delegated, nocopy, suid, dev"
+			 : mount->kind == FCVM_MOUNT_NFS ? ", port=NUMBER"
+							 : "");
 }
 
 /* Cuts off and returns what follows the last colon, or NULL. So a source may have colons. */
@@ -113,7 +118,8 @@ static int classify(struct fcvm_mount *mount, struct fcvm_error *err)
 	mount->kind = FCVM_MOUNT_NAMED;
 	if (!fcvm_is_valid_name(source))
 		return fcvm_fail(err, -EINVAL,
-				 "\"%.200s\" is not a volume's name; start a path with / or ./", source);
+				 "\"%.200s\" is not a volume's name; start a path with / or ./",
+				 source);
 	return 0;
 }
 
@@ -130,7 +136,8 @@ int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, con
 	if (!mount.target && kind == FCVM_MOUNT_BIND)
 		return add(mounts, (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", copy }, err);
 	if (!mount.target)
-		return fcvm_fail(err, -EINVAL, "\"%.200s\" does not say where to mount; add :/GUEST", text);
+		return fcvm_fail(err, -EINVAL,
+				 "\"%.200s\" does not say where to mount; add :/GUEST", text);
 	if (mount.target[0] != '/' && strchr(copy, ':')) {
 		for (char *rest = mount.target; rest && r == 0;)
 			r = parse_option(strsep(&rest, ","), &mount, err);
@@ -171,7 +178,8 @@ cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
 {
 	cJSON *array = cJSON_CreateArray();
 
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count; mount++) {
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
+	     mount++) {
 		cJSON *item = cJSON_CreateObject();
 
 		fcvm_json_set_text(item, "type", kind_names[mount->kind]);

@@ -1,8 +1,8 @@
 /* Mounts as users spell them, and as a record's "mounts" has them. */
 #pragma once
 
-#include "core/mount_order.h"
 #include "core/error.h"
+#include "core/mount_order.h"
 #include "text/json.h"
 
 enum fcvm_mount_kind {
@@ -39,7 +39,8 @@ int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, con
 int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
 			   struct fcvm_error *err);
 
-int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to, struct fcvm_error *err);
+int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to,
+		     struct fcvm_error *err);
 struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target);
 void fcvm_mounts_free(struct fcvm_mounts *mounts);
 

@@ -158,7 +158,8 @@ static void disks_from_json(const cJSON *disks, struct fcvm_machine *machine)
 	cJSON_ArrayForEach(disk, disks)
 		if (machine->disk_count < FCVM_MAX_DISKS)
 			machine->disks[machine->disk_count++] = (struct fcvm_disk){
-				fcvm_json_number(disk, "bytes"), fcvm_json_flag(disk, "read_only"),
+				fcvm_json_number(disk, "bytes"),
+				fcvm_json_flag(disk, "read_only"),
 			};
 }
 

@@ -89,8 +89,10 @@ static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list
 {
 	for (unsigned i = 0; i < machine->disk_count; i++) {
 		add_option(argv, "-drive",
-			   "id=disk%u,if=none,format=raw,readonly=%s,werror=report,file.locking=off,file=%s",
-			   i, machine->disks[i].is_read_only ? "on" : "off", fcvm_disk_name(i).text);
+			   "id=disk%u,if=none,format=raw,readonly=%s,werror=report,file.locking="
+			   "off,file=%s",
+			   i, machine->disks[i].is_read_only ? "on" : "off",
+			   fcvm_disk_name(i).text);
 		add_option(argv, "-device", "virtio-blk-device,drive=disk%u", i);
 	}
 }
