@@ -9,6 +9,7 @@
 #include "identity.h"
 #include "nodes.h"
 #include "operations.h"
+#include "patrol.h"
 #include "ring.h"
 
 /* The answer has 32 bits for the count. */
@@ -32,6 +33,7 @@ static int hand_out(fuse_ino_t node, const struct file *file, int fd, struct fus
 		return r;
 	unsigned stale = export.is_delegated ? STALE_NOTHING : nodes_revalidate(node, file);
 
+	patrol_wake();
 	if (stale & STALE_ATTRIBUTES)
 		attributes_expire(node);
 	info->keep_cache = !(stale & STALE_PAGES);

@@ -88,5 +88,7 @@ int handle_check(const struct handle *handle)
 
 uint64_t handles_highest(void)
 {
+	FCVM_LOCK(&table_lock);
+
 	return slots_highest(&by_id);
 }

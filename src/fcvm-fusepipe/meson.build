@@ -12,6 +12,7 @@ fusepipe_parts = static_library(
     'locks.c',
     'mount.c',
     'nodes.c',
+    'patrol.c',
     'powers.c',
     'readers.c',
     'record.c',

@@ -316,7 +316,7 @@ unsigned nodes_revalidate(uint64_t id, const struct file *file)
 {
 	int64_t changed_ns = change_time_ns(file);
 	int64_t grain_ns = file->real.st_ctim.tv_nsec ? TIME_GRAIN_NS : COARSE_TIME_GRAIN_NS;
-	bool is_settled = fcvm_clock_ns(CLOCK_REALTIME) - changed_ns > grain_ns;
+	bool is_settled = llabs(fcvm_clock_ns(CLOCK_REALTIME) - changed_ns) > grain_ns;
 	FCVM_LOCK(&table_lock);
 	struct node *node = slots_get(&by_id, id);
 

@@ -9,6 +9,7 @@
 #include "core/io.h"
 #include "export.h"
 #include "nodes.h"
+#include "patrol.h"
 #include "powers.h"
 #include "readers.h"
 #include "session.h"
@@ -72,17 +73,19 @@ static bool take_order(void)
 	return true;
 }
 
-static int await_end(int ended_fd, struct fcvm_error *err)
+static int await_end(int ended_fd, int patrol_fd, struct fcvm_error *err)
 {
-	struct pollfd awaited[] = { { ended_fd, POLLIN }, { (int)control_fd, POLLIN } };
+	struct pollfd awaited[] = { { ended_fd, POLLIN }, { (int)control_fd, POLLIN }, { patrol_fd, POLLIN } };
 
 	for (;;) {
 		if (TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), -1)) < 0)
 			return fcvm_fail_errno(err, "wait for the client");
 		if (awaited[0].revents)
 			return readers_result(err);
-		if (!take_order())
+		if (awaited[1].revents && !take_order())
 			return 0;
+		if (awaited[2].revents)
+			patrol_make_round();
 	}
 }
 
@@ -118,9 +121,16 @@ static int serve(char **operands, struct fcvm_error *err)
 	int r = fcvm_volume_settings_read(&settings, err) ?: prepare(operands[0], &settings, err);
 	if (r == 0 && state_fd >= 0)
 		r = state_restore((int)state_fd, err);
-	int ended_fd = r ?: readers_start(settings.readers, err);
+	if (r < 0)
+		return r;
+	int patrol_fd = patrol_open();
 
-	return ended_fd < 0 ? ended_fd : await_end(ended_fd, err);
+	if (patrol_fd < 0)
+		return fcvm_fail_errno(err, "make a timer");
+	patrol_wake();
+	int ended_fd = readers_start(settings.readers, err);
+
+	return ended_fd < 0 ? ended_fd : await_end(ended_fd, patrol_fd, err);
 }
 
 static const struct cli_option options[] = {

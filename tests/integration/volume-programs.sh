@@ -1,13 +1,44 @@
 # Real programs, and suites of other projects, on volumes.
 
-# Of its own 238 files, these are quick and cover every call.
-quick_pjdfstest='/(chmod/1[12]|chown/05|ftruncate/00|link/1[01]|mkdir/00|mkfifo/00|open/00|rename/2[34]|symlink/00|unlink/14|utimensat/0[0256])\.t'
+# The suite as Rust's crate has it, which is quick since it starts no programs.
+crate_passes() {
+	[ -f "$fixtures/pjdfstest-rs" ] || skip 'there is no pjdfstest-rs on PATH, and PJDFSTEST_CRATE_BIN names none'
+	install -m 755 "$fixtures/pjdfstest-rs" .
+	lines '[features]' 'posix_fallocate = {}' 'rename_ctime = {}' 'utime_now = {}' 'utimensat = {}' \
+		'[settings]' 'naptime = 0.05' 'allow_remount = false' \
+		'[dummy_auth]' 'entries = [["nobody", "nogroup"], ["daemon", "daemon"]]' >settings
+	exits 0 ${runner_prefix-} fcvm run --privileged -v "./shared:/v:${volume_options:-rw}" \
+		--map ./pjdfstest-rs:/suite:ro,./settings:/settings:ro workbench \
+		sh -c '/suite -c /settings -p /v -s /dev/shm | grep -A 2 -E "FAILED|^Summary"'
+	[ "$(wc -l <out)" = 1 ] || fail "$(cat out)"
+	contains "$(cat out)" ' 0 failed'
+	at_least "$(sed 's/.* \([0-9]*\) passed.*/\1/' out)" 370
+}
 
-# pjdfstest_passes PATTERN LEAST-CHECKS
+test_pjdfstest_crate_as_root() {
+	need_root 'have files with other owners'
+	mkdir shared
+	load workbench
+	crate_passes
+}
+
+test_pjdfstest_crate_without_root() {
+	load workbench
+	share_as_ordinary_user
+	crate_passes
+}
+
+test_pjdfstest_crate_delegated() {
+	load workbench
+	share_as_ordinary_user
+	volume_options=delegated crate_passes
+}
+
+# pjdfstest_passes PATTERN LEAST-CHECKS: the original, in shell.
 pjdfstest_passes() {
-	need_pjdfstest
+	[ -d "$fixtures/pjdfstest" ] || skip 'there is no pjdfstest on PATH, and PJDFSTEST_DIR names none'
 	mkdir -p shared
-	cp -rL "$pjdfstest" "$tests/tools/run_pjdfstest" .
+	cp -rL "$fixtures/pjdfstest" "$tests/tools/run_pjdfstest" .
 	chmod -R a+rX pjdfstest run_pjdfstest
 	exits 0 in_volume "cd /v; sh /run_pjdfstest /pjdfstest '$1'" --privileged --disk-dir ./pjdfstest:/pjdfstest:ro \
 		-v ./run_pjdfstest:/run_pjdfstest:ro
@@ -15,12 +46,7 @@ pjdfstest_passes() {
 	at_least "$(cut -d ' ' -f 1 out)" "$2"
 }
 
-test_pjdfstest_in_part() { pjdfstest_passes "$quick_pjdfstest" 400; }
-
-test_pjdfstest_in_part_without_root_and_delegated() {
-	share_as_ordinary_user
-	volume_options=delegated pjdfstest_passes "$quick_pjdfstest" 400
-}
+test_pjdfstest_in_part() { pjdfstest_passes '/(chmod/12|open/00|unlink/14|utimensat/0[26])' 80; }
 
 test_pjdfstest_as_root() { # slow
 	need_root 'have files with other owners'

@@ -34,7 +34,7 @@ test_clone_keeps_its_files_and_directories() { # short
 	echo later >one
 	touch shared/work/deep/added
 	exits 0 fcvm snapshot run --snapshot s -d --name b
-	equal "$(cat err)" "fcvm: warning: this clone writes to $PWD/shared, as its source and siblings do; --map HOST:/v gives it another"
+	equal "$(cat err)" "fcvm-run: warning: this clone writes to $PWD/shared, as its source and siblings do; --map HOST:/v gives it another"
 	fcvm snapshot create b --tag of-clone --compress >/dev/null
 	clone of-clone c 2>/dev/null
 	for name in a b c; do

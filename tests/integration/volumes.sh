@@ -126,13 +126,13 @@ test_named_volumes_are_managed() {
 	prints v1 fcvm volume create v1
 	prints v1 fcvm volume create v1
 	for name in a b c; do
-		fcvm run -d --name "$name" -v v1:/one -v v2:/bin -v v2:/again fcvm:busybox sleep 1d &
+		fcvm run -d --name "$name" -v v1:/one -v v2:/bin -v v2:/other fcvm:busybox sleep 1d &
 		starting="${starting-} $!"
 	done >/dev/null
 	for pid in $starting; do wait "$pid"; done
 	in_vm a 'echo shared >/one/f'
-	prints shared fcvm exec b /again/cat /one/f
-	equal "$(field a '.config.mounts[2] | "\(.type) \(.source) \(.target)"')" 'volume v1 /one'
+	prints shared fcvm exec b /other/cat /one/f
+	equal "$(field a '.config.mounts[1] | "\(.type) \(.source) \(.target)"')" 'volume v1 /one'
 	equal "$(fcvm volume ls --json | jq -c 'map([.name, .in_use])')" '[["v1",true],["v2",true]]'
 	refused 'volume v1 is in use' fcvm volume rm v1
 	fcvm stop -t 0 a b c

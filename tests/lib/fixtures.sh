@@ -94,12 +94,13 @@ record_podman() {
 
 # These are other projects' suites. Tests use them if they are on this machine.
 outside_suites() {
-	rm -rf "$fixtures/shipped/pjdfstest" "$fixtures/shipped/fsx"
+	rm -rf "$fixtures/shipped/pjdfstest" "$fixtures/shipped/pjdfstest-rs" "$fixtures/shipped/fsx"
 	if found=$(command -v "${PJDFSTEST_DIR:+$PJDFSTEST_DIR/}pjdfstest"); then
 		mkdir "$fixtures/shipped/pjdfstest"
 		found=$(readlink -f "$found")
 		cp -r "$found" "${found%/*}/tests" "$fixtures/shipped/pjdfstest/"
 	fi
+	if found=$(command -v "${PJDFSTEST_CRATE_BIN:-pjdfstest-rs}"); then cp "$found" "$fixtures/shipped/pjdfstest-rs"; fi
 	if found=$(command -v "${FSX_BIN:-fsx}"); then cp "$found" "$fixtures/shipped/fsx"; fi
 }
 

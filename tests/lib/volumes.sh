@@ -36,9 +36,3 @@ hold_lock() {
 
 # The file that two take_turns.py have shared for COUNT turns each.
 turns_file() { printf '%07d\n' $(($1 * 2)) && seq 0 $(($1 * 2 - 1)); }
-
-# Sets $pjdfstest to a checkout with a static program in it.
-need_pjdfstest() {
-	pjdfstest=$fixtures/pjdfstest
-	[ -d "$pjdfstest" ] || skip 'there is no pjdfstest on PATH, and PJDFSTEST_DIR names none'
-}

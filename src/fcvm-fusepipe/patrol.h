@@ -1,0 +1,14 @@
+/*
+ * Looking for others' changes to the files that the client has open. Its kernel asks before a
+ * read(2), but not for a mapping or for sendfile(2). inotify would need no timer, but a user has
+ * fewer instances of that than they may have volumes.
+ */
+#pragma once
+
+/* Returns a descriptor that is readable when a round is due. */
+int patrol_open(void);
+
+/* Call when a file has been opened. Rounds stop by themselves when none is. */
+void patrol_wake(void);
+
+void patrol_make_round(void);
