@@ -93,8 +93,7 @@ its own. Without root it needs *fusermount3*(1). The kernel must be 5.2 or later
 *FCVM_FUSE_TRACE_RATE*
 	For the client: have the server print a line for one request in _N_. *total* is from the
 	client's kernel and back; *server*, from its arrival to its answer; and *fs*, the part of
-	that on the host's files. The answers that wait for a lock, and those to *setxattr* and
-	*statx*, are not traced.
+	that on the host's files. Requests that have no answer, and some for locks, are left out.
 
 # LIMITS
 

@@ -58,7 +58,7 @@ numbers in parentheses are types and tags.
 	any START. From version 2 it also has the card's _MTU_ (25), or 0 for no network; the text of the
 	_resolver_'s file (26); and more lines for _hosts_ (27). The guest's addresses are fixed:
 	10.0.2.100/24 through 10.0.2.2, and fd00:1::2/64 through fd00:1::1, both of which must be
-	at 02:fc:00:00:00:01.
+	at 02:fc:00:00:00:01. From version 3 it has the volumes' _trace rate_ (33).
 
 *SETTLE* (41), from the host
 	Comes before FREEZE in a VM with volumes. The agent freezes the container, has the kernel write
@@ -114,7 +114,7 @@ to it. A request may overdraw the credit.
 	Each comes before the workload's START. The _kind_ (30) is 0 for a volume, 1 for the image's own
 	directory, 2 for a disk, 3 for a disk with an overlay, and 4 for NFS. The _flags_ (7) are 1 for
 	read-only, 2 for a file, and 4 to copy the image's files in. It also has a _source_ (31), a
-	_target_ (6), NFS's _options_ (32) and a _trace rate_ (33).
+	_target_ (6) and NFS's _options_ (32).
 
 ## Streams
 

@@ -93,6 +93,7 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	switch (frame->type) {
 	case FCVM_FRAME_IDENTITY:
 		check(identity_assume(frame->payload, err), err);
+		volumes_trace((unsigned)fcvm_get_number(frame->payload, FCVM_FIELD_TRACE_RATE, 0));
 		agent->owes_ready = true;
 		resume_when_ready(agent);
 		return 0;

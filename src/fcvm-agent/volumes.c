@@ -26,6 +26,7 @@ static struct volume *volumes[FCVM_MAX_MOUNTS]; /* NULL for other kinds of mount
 static size_t mount_count;
 
 static struct fcvm_errands errands = { .fd = -1 };
+static unsigned trace_rate;
 static bool has_helper, is_attaching, is_held;
 
 #define for_each_live(volume)                                                                      \
@@ -76,9 +77,8 @@ static int add_mount(struct fcvm_link *link, const struct fcvm_frame *frame)
 
 		if (!volume)
 			return -ENOMEM;
-		volume->relay =
-			(struct fcvm_relay){ -1, -1, &errands, .has_resumed = true,
-					     .trace_rate = (unsigned)mount->order.trace_rate };
+		volume->relay = (struct fcvm_relay){ -1, -1, &errands, .has_resumed = true,
+						     .trace_rate = trace_rate };
 		open_channel(volume, link, frame->channel);
 	}
 	mount_count++;
@@ -99,6 +99,13 @@ int volumes_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 bool volumes_exist(void)
 {
 	return mount_count > 0;
+}
+
+void volumes_trace(unsigned rate)
+{
+	trace_rate = rate;
+	for_each_live(volume)
+		volume->relay.trace_rate = rate;
 }
 
 int volumes_attach(bool is_privileged, struct fcvm_error *err)

@@ -7,6 +7,9 @@
 int volumes_receive(struct fcvm_link *link, const struct fcvm_frame *frame);
 bool volumes_exist(void);
 
+/* Has one request in `rate` traced from now on, or none. */
+void volumes_trace(unsigned rate);
+
 /* Starts mounting all in the container, whose workload is released at the end. */
 int volumes_attach(bool is_privileged, struct fcvm_error *err);
 

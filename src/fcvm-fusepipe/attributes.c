@@ -63,7 +63,7 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 
 	int r = nodes_open(request->node, &file);
 	if (r < 0) {
-		stream_send(request->unique, r, NULL, 0);
+		reply_directly(request, r, NULL, 0);
 		return;
 	}
 	const struct stat shown = identity_show(&file);
@@ -95,7 +95,7 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 	};
 
 	nodes_note_attributes(request->node, &file);
-	stream_send(request->unique, 0, &answer, sizeof(answer));
+	reply_directly(request, 0, &answer, sizeof(answer));
 }
 
 static bool must_drop_privileges(int valid)

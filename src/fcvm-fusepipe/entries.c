@@ -116,7 +116,7 @@ static void make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t
 static void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode,
 		     dev_t device)
 {
-	/* To the host, no kind means a regular file, which would then pass as none here. */
+
 	if (S_ISREG(mode) || S_ISFIFO(mode) || S_ISSOCK(mode) || S_ISCHR(mode) || S_ISBLK(mode))
 		make(request, parent, name, mode & (S_IFMT | ALLPERMS), device, NULL);
 	else
@@ -149,8 +149,8 @@ static void on_link(fuse_req_t request, fuse_ino_t node, fuse_ino_t parent, cons
 
 static void note_removal(struct file *file, fuse_ino_t parent, const char *name)
 {
-	/* Some file systems can no longer find it, and others count links for a directory still. */
-	if (file_examine(file) < 0 || S_ISDIR(file->real.st_mode))
+	/* Some file systems can no longer find it. */
+	if (file_examine(file) < 0)
 		file->real.st_nlink = 0;
 	if (file->real.st_nlink == 0)
 		record_discard(file);

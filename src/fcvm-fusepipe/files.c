@@ -1,6 +1,5 @@
 /* Requests that open and close files, and that work on their contents. */
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include "core/error.h"
 #include "core/io.h"
@@ -127,7 +126,7 @@ static void on_flush(fuse_req_t request, fuse_ino_t node, struct fuse_file_info 
 static void on_release(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info)
 {
 	(void)node;
-	locks_drop_handle(info->fh);
+	locks_drop_handle(info->fh, info->flock_release);
 	handles_remove(info->fh);
 	reply_result(request, 0);
 }

@@ -93,9 +93,14 @@ void locks_drop_owner(fuse_ino_t node, uint64_t owner)
 }
 
 /* The kernel says nothing else of the end of an open file description's locks. */
-void locks_drop_handle(uint64_t handle)
+void locks_drop_handle(uint64_t id, bool had_flock)
 {
-	drop_owners(0, 0, handle);
+	AUTO_HANDLE(handle, had_flock ? id : 0);
+
+	/* Another thread may keep its descriptor open for a moment more. */
+	if (handle)
+		flock(handle->fd, LOCK_UN);
+	drop_owners(0, 0, id);
 }
 
 bool locks_have_owners(void)

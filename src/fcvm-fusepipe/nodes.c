@@ -50,6 +50,12 @@ static void unindex(struct node *node)
 		tdelete(node, &by_key, compare);
 }
 
+/* A pinned directory would stay in reach if the host moved it out of the root. */
+static bool leads_nowhere(const struct file *file)
+{
+	return !S_ISDIR(file->real.st_mode) || file->real.st_nlink == 0;
+}
+
 static void pin(struct node *node, const struct file *file)
 {
 	if (node->pin >= 0)
@@ -260,7 +266,7 @@ void nodes_unname(const struct file *file, uint64_t parent, const char *name)
 		unindex(node);
 	else if (!is_named(node, slots_get(&by_id, parent), name))
 		return;
-	if (pin_count < handle_count + MAX_SPARE_PINS)
+	if (pin_count < handle_count + MAX_SPARE_PINS && leads_nowhere(file))
 		pin(node, file);
 	set_name(node, NULL, NULL);
 }
@@ -274,8 +280,7 @@ int nodes_hold(uint64_t id, const struct file *file)
 		return -ESTALE;
 	node->handles++;
 	handle_count++;
-	/* A directory that the host has moved out of the root must lead nowhere. */
-	if (file && S_ISREG(file->real.st_mode))
+	if (file && leads_nowhere(file))
 		pin(node, file);
 	return 0;
 }

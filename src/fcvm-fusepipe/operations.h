@@ -33,6 +33,10 @@ static inline void reply_result(fuse_req_t request, int result)
 	fuse_reply_err(request, result == -EMFILE ? ENFILE : -result);
 }
 
+/* session.c: for the requests that libfuse does not see. */
+void reply_directly(const struct fcvm_fuse_request *request, int result, const void *body,
+		    size_t size);
+
 /* entries.c */
 
 /* Adds a lookup of an entry of the directory `dirfd`, which is the node `parent`. */
@@ -59,5 +63,5 @@ void xattrs_drop_capabilities(int fd);
 
 /* locks.c */
 void locks_drop_owner(fuse_ino_t node, uint64_t owner);
-void locks_drop_handle(uint64_t handle);
+void locks_drop_handle(uint64_t id, bool had_flock);
 bool locks_have_owners(void);

@@ -24,7 +24,8 @@ int patrol_open(void)
 void patrol_wake(void)
 {
 	if (!export.is_delegated && !atomic_exchange(&is_due, true))
-		timerfd_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = INTERVAL_NS }, NULL);
+		timerfd_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = INTERVAL_NS },
+				NULL);
 }
 
 static void look_at(const struct handle *handle)
@@ -43,7 +44,8 @@ void patrol_make_round(void)
 	for (uint64_t id = handles_highest(); id > 0; id--) {
 		AUTO_HANDLE(handle, id);
 
-		if (!handle || (handle->flags & O_DIRECTORY) || (handle->flags & O_ACCMODE) == O_WRONLY)
+		if (!handle || (handle->flags & O_DIRECTORY) ||
+		    (handle->flags & O_ACCMODE) == O_WRONLY)
 			continue;
 		patrol_wake();
 		look_at(handle);

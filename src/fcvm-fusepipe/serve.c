@@ -75,7 +75,9 @@ static bool take_order(void)
 
 static int await_end(int ended_fd, int patrol_fd, struct fcvm_error *err)
 {
-	struct pollfd awaited[] = { { ended_fd, POLLIN }, { (int)control_fd, POLLIN }, { patrol_fd, POLLIN } };
+	struct pollfd awaited[] = { { ended_fd, POLLIN },
+				    { (int)control_fd, POLLIN },
+				    { patrol_fd, POLLIN } };
 
 	for (;;) {
 		if (TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), -1)) < 0)

@@ -53,6 +53,13 @@ static ssize_t write_answer(int fd, struct iovec *parts, int count, void *unused
 	return size;
 }
 
+void reply_directly(const struct fcvm_fuse_request *request, int result, const void *body,
+		    size_t size)
+{
+	trace_answer(request);
+	stream_send(request->unique, result, body, size);
+}
+
 /* libfuse insists on it, but is only ever given requests that have been read and checked. */
 static ssize_t read_nothing(int fd, void *bytes, size_t size, void *unused)
 {
@@ -138,7 +145,7 @@ void session_serve(struct fcvm_fuse_request *request)
 		break;
 	case FCVM_FUSE_BARRIER:
 	case FUSE_DESTROY:
-		stream_send(request->unique, 0, NULL, 0);
+		reply_directly(request, 0, NULL, 0);
 		break;
 	case FUSE_SETXATTR:
 		xattrs_serve_set(request);

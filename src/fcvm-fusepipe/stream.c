@@ -20,6 +20,16 @@ void stream_open(int input, int output)
 	output_fd = output;
 }
 
+int stream_input(void)
+{
+	return input_fd;
+}
+
+bool stream_has_read_ahead(void)
+{
+	return ahead.length > 0;
+}
+
 /* Reads `room` at a time, or with 0 no more than is missing. Returns 0 if the stream ends first. */
 static int fill(struct fcvm_buffer *buffer, size_t length, size_t room, struct fcvm_error *err)
 {

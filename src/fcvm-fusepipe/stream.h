@@ -9,6 +9,11 @@
 
 void stream_open(int input, int output);
 
+int stream_input(void);
+
+/* True if bytes have been read already that belong to the next request. */
+bool stream_has_read_ahead(void);
+
 /* Replaces `request` with the next one. Returns 0 at the stream's end, and otherwise 1. */
 int stream_read(struct fcvm_buffer *request, struct fcvm_error *err);
 

@@ -13,7 +13,6 @@
 #include "nodes.h"
 #include "operations.h"
 #include "record.h"
-#include "stream.h"
 #include "text/parse.h"
 
 #define ESCAPE OWN_XATTR_PREFIX "guest."
@@ -64,7 +63,7 @@ void xattrs_serve_set(const struct fcvm_fuse_request *request)
 	if (r == 0 && setxattr(fcvm_fd_path(file.fd).text, host.text, name + strlen(name) + 1, size,
 			       (int)flags) < 0)
 		r = fcvm_errno();
-	stream_send(request->unique, r, NULL, 0);
+	reply_directly(request, r, NULL, 0);
 }
 
 /* With no room, the client asks how much it needs. */

@@ -50,6 +50,7 @@ static void begin(struct runner *runner)
 	if (runner->network_failed)
 		return;
 	fcvm_buffer_append(&fields, network->identity.data, network->identity.length);
+	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, runner->plan->mounts.settings.trace_rate);
 	send_identity(runner, fcvm_json_text(home_config(&runner->home), "hostname"), &fields);
 	begin_workload(runner);
 	if (options.health_check.length > 0 && !plan_resumes_workload(runner->plan))

@@ -5,6 +5,7 @@ executable(
     'cache.c',
     'caller.c',
     'clients.c',
+    'clone_mounts.c',
     'disks.c',
     'front.c',
     'guest.c',

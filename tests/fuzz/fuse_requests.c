@@ -55,7 +55,7 @@ static void prepare(void)
 static void close_all(void)
 {
 	for (uint64_t id = 1; id <= handles_highest(); id++) {
-		locks_drop_handle(id);
+		locks_drop_handle(id, true);
 		handles_remove(id);
 	}
 }

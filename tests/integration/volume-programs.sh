@@ -5,7 +5,7 @@ crate_passes() {
 	[ -f "$fixtures/pjdfstest-rs" ] || skip 'there is no pjdfstest-rs on PATH, and PJDFSTEST_CRATE_BIN names none'
 	install -m 755 "$fixtures/pjdfstest-rs" .
 	lines '[features]' 'posix_fallocate = {}' 'rename_ctime = {}' 'utime_now = {}' 'utimensat = {}' \
-		'[settings]' 'naptime = 0.05' 'allow_remount = false' \
+		'[settings]' 'naptime = 0.05' 'allow_remount = true' \
 		'[dummy_auth]' 'entries = [["nobody", "nogroup"], ["daemon", "daemon"]]' >settings
 	exits 0 ${runner_prefix-} fcvm run --privileged -v "./shared:/v:${volume_options:-rw}" \
 		--map ./pjdfstest-rs:/suite:ro,./settings:/settings:ro workbench \

@@ -188,6 +188,10 @@ test_requests_are_traced() {
 	mkdir shared
 	FCVM_FUSE_TRACE_RATE=1 exits 0 in_volume 'mkdir /v/d; ls /v'
 	grep -E '^fcvm-fusepipe: mkdir total=[0-9.]+us server=[0-9.]+us fs=[0-9.]+us$' err
+	boot a -v ./shared:/v:ro fcvm:busybox sleep 1d
+	snapshot a s
+	FCVM_FUSE_TRACE_RATE=1 exits 0 fcvm snapshot run --snapshot s --exec 'ls /v'
+	contains "$(cat err)" ' opendir total='
 }
 
 test_cp_reaches_volumes() {

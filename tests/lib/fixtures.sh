@@ -110,7 +110,7 @@ make_fixtures() {
 	forget_podman
 	kernel_package
 	nginx_image
-	debian_image workbench git,python3
+	debian_image workbench git,mount,python3
 	registry_program
 	outside_suites
 	for program in floor fake-vmm lying-tool network-probe page-handler volume-load; do

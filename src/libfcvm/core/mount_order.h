@@ -25,7 +25,7 @@ enum fcvm_mount_order_flag {
 };
 
 struct fcvm_mount_order {
-	uint64_t kind, flags, trace_rate;
+	uint64_t kind, flags;
 	char source[PATH_MAX], target[PATH_MAX];
 	char options[256];
 };

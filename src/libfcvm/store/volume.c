@@ -116,6 +116,15 @@ void fcvm_volume_end_seeding(int volume_fd, int *lock)
 	fcvm_close(lock);
 }
 
+/* Under the area's lock, or two who ask at once would each see the other as a user. */
+static bool take_if_unused(const struct fcvm_store *store, int fd, bool keeps)
+{
+	struct fcvm_error ignored;
+	FCVM_AUTO_CLOSE int area = fcvm_store_lock(store, FCVM_STORE_VOLUMES, &ignored);
+
+	return area >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && (keeps || flock(fd, LOCK_UN) == 0);
+}
+
 int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON **ret_record,
 			 struct fcvm_error *err)
 {
@@ -129,7 +138,7 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 			   name);
 	fcvm_json_set_text(*ret_record, "name", name);
 	fcvm_json_set_text(*ret_record, "mountpoint", fcvm_buffer_text(&path));
-	fcvm_json_set_flag(*ret_record, "in_use", flock(fd, LOCK_EX | LOCK_NB) < 0);
+	fcvm_json_set_flag(*ret_record, "in_use", !take_if_unused(store, fd, false));
 	return 0;
 }
 
@@ -139,7 +148,7 @@ int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct 
 
 	if (fd < 0)
 		return fd;
-	if (flock(fd, LOCK_EX | LOCK_NB) < 0)
+	if (!take_if_unused(store, fd, true))
 		return fcvm_fail(err, -EBUSY,
 				 "volume %s is in use; stop the VMs that have it first", name);
 	return fcvm_store_remove(store, FCVM_STORE_VOLUMES, name, fd, err);

@@ -1,0 +1,88 @@
+#include "clone_mounts.h"
+
+#include <string.h>
+
+#include "cli/report.h"
+#include "options.h"
+
+static int copy_source(struct fcvm_mount *mount, const struct fcvm_mount *from,
+		       struct fcvm_error *err)
+{
+	char *source = strdup(from->source);
+
+	if (!source)
+		return fcvm_fail_memory(err);
+	free(mount->source);
+	mount->source = source;
+	mount->kind = from->kind;
+	mount->is_read_only |= from->is_read_only;
+	mount->allows_setuid = from->allows_setuid;
+	mount->allows_devices = from->allows_devices;
+	return 0;
+}
+
+static int redirect(struct fcvm_mounts *mounts, const struct fcvm_mount *wanted,
+		    struct fcvm_error *err)
+{
+	struct fcvm_mount *mount = fcvm_mounts_find(mounts, wanted->target);
+
+	if (!mount || !fcvm_mount_is_served(mount) || !fcvm_mount_is_served(wanted))
+		return fcvm_fail(
+			err, -EINVAL,
+			"a clone can only point its volumes elsewhere, and it has none at %s",
+			wanted->target);
+	return copy_source(mount, wanted, err);
+}
+
+/* What a stranger's snapshot says of this machine's paths is no reason to share them. */
+int clone_mounts_inherit(struct plan *plan, struct fcvm_error *err)
+{
+	struct fcvm_mounts *mounts = &plan->mounts.mounts;
+
+	int r = fcvm_mounts_from_json(fcvm_json_get(plan->config, "mounts"), mounts, err)
+			?: mounts_check_snapshot(&plan->mounts, err);
+
+	for (size_t i = 0; i < options.mounts.count && r == 0; i++)
+		r = redirect(mounts, &options.mounts.items[i], err);
+	if (r < 0 || !fcvm_json_flag(plan->snapshot.record, "imported"))
+		return r;
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
+	     mount++)
+		if (fcvm_mount_is_served(mount) &&
+		    !fcvm_mounts_find(&options.mounts, mount->target))
+			return fcvm_fail(
+				err, -EPERM,
+				"it was imported, so say what to share at %s, with --map HOST:%s",
+				mount->target, mount->target);
+	return 0;
+}
+
+int clone_mounts_check(const struct plan *plan, struct fcvm_error *err)
+{
+	const cJSON *before = fcvm_json_get(plan->config, "mounts");
+
+	for (size_t i = 0; i < plan->mounts.source_count; i++) {
+		const struct fcvm_mount *mount = &plan->mounts.mounts.items[i];
+		bool was_file = fcvm_json_flag(cJSON_GetArrayItem(before, (int)i), "file");
+
+		if (was_file != plan->mounts.sources[i].is_file)
+			return fcvm_fail(err, -ENOTDIR, "it has a %s at %s, and %s is not one",
+					 was_file ? "file" : "directory", mount->target,
+					 mount->source);
+	}
+	return 0;
+}
+
+void clone_mounts_warn(const struct plan *plan)
+{
+	const struct fcvm_mounts *mounts = &plan->mounts.mounts;
+
+	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
+	     mount++)
+		if (fcvm_mount_is_served(mount) && !mount->is_read_only &&
+		    !fcvm_mounts_find(&options.mounts, mount->target))
+			cli_report(
+				"warning: this clone writes to %s, as its source and siblings do; "
+				"--map HOST:%s gives it another",
+				mount->source, mount->target);
+}
