@@ -31,11 +31,13 @@ keep_outer_vms_awake() {
 in_outer_vm() {
 	shard=$1
 	shift
-	tar -c -h -C "$payload" --exclude=./fixtures/registry . | outer_fcvm run -i --network none --privileged --mem 6144 -w /outer \
+	outer_fcvm run --network none --privileged --mem 6144 -w /outer --disk-dir "$payload:/outer" \
+		--disk-dir "$prefix:/outer/prefix:ro" --disk-dir "$tests:/outer/tests:ro" \
+		--disk-dir "$fixtures/shipped:/outer/fixtures:ro" \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
 		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_OWNS_MACHINE=yes \
 		-e TEST_SLOW -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT outer \
-		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && tar -x && "$@" </dev/null' sh "$@"
+		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && "$@"' sh "$@"
 }
 
 # in_outer_vms COUNT FIRECRACKER COMMAND...: runs COMMAND in up to COUNT VMs at once, each with the
@@ -44,10 +46,8 @@ in_outer_vms() {
 	count=$(($1 > 4 ? 4 : $1)) runs='' outer_status=0
 	prepare_outer_store || return
 	payload=$(mktemp -d)
-	ln -s "$prefix" "$payload/prefix"
-	ln -s "$tests" "$payload/tests"
-	ln -s "$fixtures/shipped" "$payload/fixtures"
-	ln -s "$2" "$payload/firecracker"
+	chmod 755 "$payload"
+	cp "$2" "$payload/firecracker"
 	shift 2
 	for number in $(seq "$count"); do
 		in_outer_vm "$number/$count" "$@" &
