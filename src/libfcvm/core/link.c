@@ -4,6 +4,8 @@
 
 #define MAGIC "fcvmlink"
 #define READ_SIZE (64 * FCVM_KIB)
+#define SERIAL_PIECE_SIZE (4 * FCVM_KIB)
+#define MAX_READ_PER_TURN (256 * FCVM_KIB)
 #define NO_HOLD UINT64_MAX
 
 /* A congested sender has more than ACK_EVERY outstanding, so an acknowledgement is on its way. */
@@ -202,9 +204,21 @@ static void acknowledge(struct fcvm_link *link)
 	fcvm_link_send_fields(link, FCVM_FRAME_ACK, 0, &fields);
 }
 
+/* A serial port gives a page at a time, and a turn of the loop for each would cost far more. */
+static ssize_t read_waiting(struct fcvm_link *link)
+{
+	ssize_t total = 0, count;
+
+	do {
+		count = fcvm_buffer_read(&link->in, link->fd, READ_SIZE);
+		total += MAX(count, 0);
+	} while (count >= (ssize_t)SERIAL_PIECE_SIZE && total < (ssize_t)MAX_READ_PER_TURN);
+	return total > 0 && count != -ENOMEM ? total : count;
+}
+
 static void read_frames(struct fcvm_link *link)
 {
-	ssize_t count = fcvm_buffer_read(&link->in, link->fd, READ_SIZE);
+	ssize_t count = read_waiting(link);
 
 	if (count == -ENOMEM)
 		fail(link, -ENOMEM, "out of memory");
@@ -250,9 +264,9 @@ static void flush(struct fcvm_link *link)
 
 	if (greeting->length > 0)
 		fcvm_buffer_consume(greeting, write_some(link, greeting->data, greeting->length));
-	if (greeting->length == 0 && unsent(link) > 0)
-		link->sent +=
-			write_some(link, link->out.data + (link->sent - link->acked), unsent(link));
+	for (size_t count = 1; count > 0 && greeting->length == 0 && unsent(link) > 0;
+	     link->sent += count)
+		count = write_some(link, link->out.data + (link->sent - link->acked), unsent(link));
 }
 
 static void on_ready(void *object, short events)
