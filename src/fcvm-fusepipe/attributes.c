@@ -68,6 +68,7 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 	}
 	const struct stat shown = identity_show(&file);
 	const int64_t birth_ns = file.key.birth_ns;
+	const struct timespec birth = { birth_ns / FCVM_NS_PER_S, birth_ns % FCVM_NS_PER_S };
 	const struct {
 		uint64_t lifetime_s;
 		uint32_t lifetime_ns, flags;
@@ -86,7 +87,7 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 			.stx_size = (uint64_t)shown.st_size,
 			.stx_blocks = (uint64_t)shown.st_blocks,
 			.stx_atime = stamp(shown.st_atim),
-			.stx_btime = { birth_ns / FCVM_NS_PER_S, (uint32_t)(birth_ns % FCVM_NS_PER_S) },
+			.stx_btime = stamp(birth),
 			.stx_ctime = stamp(shown.st_ctim),
 			.stx_mtime = stamp(shown.st_mtim),
 			.stx_rdev_major = major(shown.st_rdev),

@@ -99,7 +99,9 @@ static int run(char **operands, struct fcvm_error *err)
 	int r = walk.files && walk.links ? tree_init(&walk.target.tree, err)
 					 : fcvm_fail_memory(err);
 
-	return r ?: add_all(&walk, err) ?: filesystem_write(&walk.target, err) ?: round_size_up(STDOUT_FILENO, err);
+	if (r == 0)
+		r = add_all(&walk, err) ?: filesystem_write(&walk.target, err);
+	return r ?: round_size_up(STDOUT_FILENO, err);
 }
 
 const struct cli_command disk_command = {

@@ -105,7 +105,9 @@ static int write_initramfs(int dirfd, struct fcvm_error *err)
 	fcvm_cpio_add_device(&archive, "dev/console", S_IFCHR | 0600, makedev(5, 1));
 	int r = add_drivers(&archive, &for_nfs, err) ?: add_tools(&archive, err);
 
-	return r ?: write_archive(dirfd, FCVM_GUEST_INITRAMFS, &archive, err) ?: write_archive(dirfd, FCVM_GUEST_NFS, &for_nfs, err);
+	if (r == 0)
+		r = write_archive(dirfd, FCVM_GUEST_INITRAMFS, &archive, err);
+	return r ?: write_archive(dirfd, FCVM_GUEST_NFS, &for_nfs, err);
 }
 
 static int fill(int dirfd, struct fcvm_error *err)
@@ -131,9 +133,11 @@ static int run(char **operands, struct fcvm_error *err)
 
 	if (!kernel_path || !tools_path)
 		return fcvm_fail(err, -EINVAL, "--kernel and --tools are needed; see --help");
-	int r = fcvm_check_name(operands[0], err) ?: open_store(&store, err) ?: fcvm_stage_begin(&store, &stage, err);
+	int r = fcvm_check_name(operands[0], err) ?: open_store(&store, err);
 
-	return r < 0 ? r : fill(stage.fd, err) ?: fcvm_stage_publish(&stage, FCVM_STORE_GUESTS, operands[0], true, err);
+	if (r == 0)
+		r = fcvm_stage_begin(&store, &stage, err) ?: fill(stage.fd, err);
+	return r ?: fcvm_stage_publish(&stage, FCVM_STORE_GUESTS, operands[0], true, err);
 }
 
 static const struct cli_option options[] = {

@@ -72,7 +72,9 @@ static int open_source(const struct fcvm_store *store, struct plan *plan, size_t
 			       ?: open_named(store, mount->source, source, err);
 	case FCVM_MOUNT_DISK:
 	case FCVM_MOUNT_DISK_DIR:
-		return plan->tag ? 0 : make_absolute(mount, err) ?: disks_add(store, plan, index, err);
+		if (plan->tag)
+			return 0;
+		return make_absolute(mount, err) ?: disks_add(store, plan, index, err);
 	case FCVM_MOUNT_NFS:
 		return nfs_check(store, plan, mount, err);
 	default:

@@ -20,8 +20,15 @@ def add_virtiofs(stack):
     listener = stack.enter_context(socket.socket(socket.AF_UNIX))
     listener.bind(str(WORK / "virtiofs.sock"))
     listener.listen()
-    daemon = ["/usr/lib/qemu/virtiofsd", f"--fd={listener.fileno()}", "-o", f"source={SHARED},xattr"]
-    stack.enter_context(background(*daemon, pass_fds=[listener.fileno()], stderr=subprocess.DEVNULL))
+    daemon = [
+        "/usr/lib/qemu/virtiofsd",
+        f"--fd={listener.fileno()}",
+        "-o",
+        f"source={SHARED},xattr",
+    ]
+    stack.enter_context(
+        background(*daemon, pass_fds=[listener.fileno()], stderr=subprocess.DEVNULL)
+    )
     wrapper = WORK / "qemu"
     wrapper.write_text(
         f'#!/bin/sh\nexec {shlex.quote(shutil.which("qemu-system-x86_64"))} "$@" '
@@ -43,7 +50,17 @@ def beside_peer(stack):
     places = {"a volume": "/volume", "delegated": "/cached"}
     if HAS_PEER:
         add_virtiofs(stack)
-    fcvm("run", "-d", "--name=a", "--no-snapshot", "--privileged", *MOUNTS, "fcvm:busybox", "sleep", "1d")
+    fcvm(
+        "run",
+        "-d",
+        "--name=a",
+        "--no-snapshot",
+        "--privileged",
+        *MOUNTS,
+        "fcvm:busybox",
+        "sleep",
+        "1d",
+    )
     if HAS_PEER:
         fcvm("exec", "a", "sh", "-c", "mkdir /peer && mount -t virtiofs peer /peer")
         places["virtiofsd"] = "/peer"
@@ -55,7 +72,9 @@ def beside_peer(stack):
         for name, value in times.items():
             report(name, value, unit)
         if HAS_PEER:
-            report("its time over virtiofsd's", times["a volume"] / times["virtiofsd"], "x", at_most=2)
+            report(
+                "its time over virtiofsd's", times["a volume"] / times["virtiofsd"], "x", at_most=2
+            )
     fcvm("rm", "-f", "a")
 
 

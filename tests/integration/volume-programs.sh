@@ -1,13 +1,14 @@
 # Real programs, and suites of other projects, on volumes.
 
-# The suite as Rust's crate has it, which is quick since it starts no programs.
+# The suite as Rust's crate has it, which is quick since it starts no programs. It leaves files open,
+# so its cases that remount fail on any file system, and are left out.
 crate_passes() {
 	[ -f "$fixtures/pjdfstest-rs" ] || skip 'there is no pjdfstest-rs on PATH, and PJDFSTEST_CRATE_BIN names none'
 	install -m 755 "$fixtures/pjdfstest-rs" .
 	lines '[features]' 'posix_fallocate = {}' 'rename_ctime = {}' 'utime_now = {}' 'utimensat = {}' \
-		'[settings]' 'naptime = 0.05' 'allow_remount = true' \
+		'[settings]' 'naptime = 0.05' 'allow_remount = false' \
 		'[dummy_auth]' 'entries = [["nobody", "nogroup"], ["daemon", "daemon"]]' >settings
-	exits 0 ${runner_prefix-} fcvm run --privileged -v "./shared:/v:${volume_options:-rw}" \
+	exits 0 "${runner_prefix:-env}" fcvm run --privileged -v "./shared:/v:${volume_options:-rw}" \
 		--map ./pjdfstest-rs:/suite:ro,./settings:/settings:ro workbench \
 		sh -c '/suite -c /settings -p /v -s /dev/shm | grep -A 2 -E "FAILED|^Summary"'
 	[ "$(wc -l <out)" = 1 ] || fail "$(cat out)"
@@ -85,10 +86,11 @@ test_fsx() {
 	done
 }
 
+on_checkout() { as_user fcvm run -v ./shared:/w -w /w workbench sh -ec "$1"; }
+
 test_git_trusts_the_users_checkout() {
 	load workbench
 	share_as_ordinary_user
-	on_checkout() { as_user fcvm run -v ./shared:/w -w /w workbench sh -ec "$1"; }
 	as_user sh -c 'cd shared && mkdir d && seq 1000 >d/f && echo : >run && chmod +x run && ln -s d/f link'
 	prints '' on_checkout 'git init -q; git add .; git -c user.name=test -c user.email=test@localhost commit -qm first; git gc -q'
 	prints '' on_checkout 'git status --short; git fsck; git clone -q . .git/copy; cmp link .git/copy/link'
