@@ -29,9 +29,17 @@ static struct fcvm_errands errands = { .fd = -1 };
 static unsigned trace_rate;
 static bool has_helper, is_attaching, is_held;
 
-#define for_each_live(volume)                                                                      \
-	for (struct volume **slot_ = volumes, *volume; slot_ < volumes + mount_count; slot_++)     \
-		if ((volume = *slot_) && volume->relay.device >= 0 && !volume->has_failed)
+/* The first from `*index` on that is mounted and working, or NULL. Moves `*index` past it. */
+static struct volume *next_live(size_t *index)
+{
+	while (*index < mount_count) {
+		struct volume *volume = volumes[(*index)++];
+
+		if (volume && volume->relay.device >= 0 && !volume->has_failed)
+			return volume;
+	}
+	return NULL;
+}
 
 /* From here on the kernel fails its requests, those that are waiting too. */
 static void cut_off(struct volume *volume)
@@ -103,8 +111,10 @@ bool volumes_exist(void)
 
 void volumes_trace(unsigned rate)
 {
+	struct volume *volume;
+
 	trace_rate = rate;
-	for_each_live(volume)
+	for (size_t i = 0; (volume = next_live(&i));)
 		volume->relay.trace_rate = rate;
 }
 
@@ -158,6 +168,8 @@ static void take_requests(void *volume, short events)
 
 int volumes_watch(struct fcvm_loop *loop, struct fcvm_error *err)
 {
+	struct volume *volume;
+
 	if (has_helper && errands.fd < 0)
 		return fcvm_fail(err, -EPIPE, "the helper for mounts has ended");
 	if (is_attaching && errands.has_reported) {
@@ -165,7 +177,7 @@ int volumes_watch(struct fcvm_loop *loop, struct fcvm_error *err)
 		container_release(errands.report.message);
 	}
 	fcvm_errands_watch(&errands, loop);
-	for_each_live(volume) {
+	for (size_t i = 0; (volume = next_live(&i));) {
 		if (volume->channel.streams[REPLIES].ended) {
 			cut_off(volume);
 			continue;
@@ -188,10 +200,11 @@ void volumes_flush(bool is_for_snapshot)
 bool volumes_are_drained(void)
 {
 	bool are_drained = true;
+	struct volume *volume;
 
 	if (!fcvm_errands_are_done(&errands))
 		return false;
-	for_each_live(volume) {
+	for (size_t i = 0; (volume = next_live(&i));) {
 		if (!take_all(volume) || !fcvm_relay_is_drained(&volume->relay))
 			are_drained &= volume->has_failed || volume->channel.streams[REPLIES].ended;
 		send_requests(volume);
@@ -206,7 +219,9 @@ void volumes_hold(bool holds)
 
 void volumes_change_host(void)
 {
-	for_each_live(volume) {
+	struct volume *volume;
+
+	for (size_t i = 0; (volume = next_live(&i));) {
 		open_channel(volume, volume->channel.link, volume->channel.id);
 		fcvm_relay_change_server(&volume->relay);
 	}
@@ -215,7 +230,9 @@ void volumes_change_host(void)
 
 bool volumes_have_resumed(void)
 {
-	for_each_live(volume)
+	struct volume *volume;
+
+	for (size_t i = 0; (volume = next_live(&i));)
 		if (!volume->relay.has_resumed && !volume->channel.streams[REPLIES].ended)
 			return false;
 	return is_attaching || fcvm_errands_are_done(&errands);

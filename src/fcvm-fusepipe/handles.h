@@ -18,7 +18,7 @@ void handles_remove(uint64_t id);
 
 /* Keeps a handle open until it is put back. NULL if there is none. */
 struct handle *handles_get(uint64_t id);
-void handles_put(struct handle **handle);
+void handles_put(struct handle **slot);
 
 /* The error for a request on `handle`, which may be NULL, or 0. */
 int handle_check(const struct handle *handle);

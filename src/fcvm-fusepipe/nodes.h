@@ -29,8 +29,8 @@ struct node {
 	bool is_mapped; /* the client writes to it through its page cache */
 };
 
-/* Takes the root's descriptor. */
-int nodes_init(struct file *root);
+/* Takes the descriptor of `file`, which becomes the root. */
+int nodes_init(struct file *file);
 
 int nodes_open(uint64_t id, struct file *file);
 

@@ -20,4 +20,4 @@ void session_serve(struct fcvm_fuse_request *request);
 const struct fcvm_buffer *session_greeting(void);
 
 /* Serves the first request of an earlier session again, and keeps the answer from the client. */
-int session_resume(const uint8_t *greeting, size_t size);
+int session_resume(const uint8_t *bytes, size_t size);

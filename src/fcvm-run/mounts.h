@@ -36,7 +36,8 @@ void mounts_describe(const struct mount_plan *mounts, struct fcvm_buffer *out);
 /* Fails, and says why, if one of them rules out a snapshot. */
 int mounts_check_snapshot(const struct mount_plan *mounts, struct fcvm_error *err);
 
-void mounts_make_order(const struct mount_plan *mounts, size_t index, struct fcvm_mount_order *ret);
+void mounts_make_order(const struct mount_plan *mounts, size_t index,
+		       struct fcvm_mount_order *order);
 
 /* Call once the workload has started, and so all is mounted. */
 void mounts_note_start(struct mount_plan *mounts);

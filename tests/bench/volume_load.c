@@ -19,6 +19,7 @@
 #define STREAM_SIZE 100000000
 #define PIECE_SIZE 1000000
 #define REPEATS 300
+#define APPENDS ((size_t)3000)
 
 static char piece[PIECE_SIZE];
 static pthread_barrier_t gate;
@@ -105,7 +106,7 @@ int main(int argc, char **argv)
 	if (strcmp(kind, "-stream") == 0)
 		move_file(0, piece, PIECE_SIZE, STREAM_SIZE);
 	else if (strcmp(kind, "-appends") == 0)
-		move_file(0, piece, 100, 100 * 10 * REPEATS);
+		move_file(0, piece, 100, APPENDS * 100);
 	for (int i = 0; !*kind && i < REPEATS; i++)
 		if (operate(argv[1], i) < 0)
 			err(1, "%s", argv[1]);

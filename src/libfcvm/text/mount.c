@@ -63,19 +63,19 @@ static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_
 	bool is_volume = mount->kind <= FCVM_MOUNT_ANONYMOUS, ignored;
 	const struct {
 		const char *word;
-		bool applies, *flag, value;
+		bool *flag, value, applies;
 	} options[] = {
-		{ "ro", true, &mount->is_read_only, true },
-		{ "rw", true, &mount->is_read_only, false },
-		{ "delegated", is_volume, &mount->is_delegated, true },
-		{ "cached", is_volume, &mount->is_delegated, false },
-		{ "consistent", is_volume, &mount->is_delegated, false },
-		{ "suid", is_volume, &mount->allows_setuid, true },
-		{ "dev", is_volume, &mount->allows_devices, true },
-		{ "nocopy", is_volume, &mount->is_never_seeded, true },
+		{ "ro", &mount->is_read_only, true, true },
+		{ "rw", &mount->is_read_only, false, true },
+		{ "delegated", &mount->is_delegated, true, is_volume },
+		{ "cached", &mount->is_delegated, false, is_volume },
+		{ "consistent", &mount->is_delegated, false, is_volume },
+		{ "suid", &mount->allows_setuid, true, is_volume },
+		{ "dev", &mount->allows_devices, true, is_volume },
+		{ "nocopy", &mount->is_never_seeded, true, is_volume },
 		/* The server has the user's own label, so nothing needs another. */
-		{ "z", is_volume, &ignored, true },
-		{ "Z", is_volume, &ignored, true },
+		{ "z", &ignored, true, is_volume },
+		{ "Z", &ignored, true, is_volume },
 	};
 	const char *port = mount->kind == FCVM_MOUNT_NFS ? fcvm_after_prefix(word, "port=") : NULL;
 
