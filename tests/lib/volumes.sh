@@ -27,9 +27,9 @@ probe() {
 volume_server_of() { pgrep -P "$(field "$1" .pid)" fcvm-fusepipe; }
 is_locked() { ! flock -n "$1" true; }
 
-# hold_lock FILE: sets $holder.
+# hold_lock FILE: sets $holder. In a container, /proc/locks shows a lock only while its taker lives.
 hold_lock() {
-	sh -c 'exec 9<"$1" && flock 9 && exec sleep 1d' sh "$1" &
+	flock --no-fork "$1" sleep 1d &
 	holder=$! helpers="$helpers $!"
 	eventually is_locked "$1"
 }
