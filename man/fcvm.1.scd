@@ -245,7 +245,7 @@ it is missing. A _LIST_ is several, parted by commas.
 	the directory. With those of *--disk* there may be 8.
 
 *--nfs* _SERVER_:_PATH_:_GUEST_[:_OPTION_,...]
-	Mount an export with NFS 4. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot.
+	Mount an export with NFS 4.1 or 4.0. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot.
 
 These describe the network, here and in *snapshot run*:
 

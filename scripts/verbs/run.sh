@@ -38,7 +38,8 @@ pass_nfs() {
 	case $server in
 	"$value" | '' | \[*) ;;
 	*[!0-9.]*)
-		address=$(getent ahostsv4 -- "$server" || getent ahostsv6 -- "$server") ||
+		# The first finds nothing on a host that has only loopback.
+		address=$(getent ahostsv4 -- "$server" || getent hosts -- "$server") ||
 			die "--nfs: cannot find the address of $server"
 		address=${address%% *}
 		case $address in *:*) address=[$address] ;; esac

@@ -70,13 +70,16 @@ static int mount_disk(const char *device, const char *place, unsigned long flags
 	return fcvm_fail(err, failure, "%s", strerror(-failure));
 }
 
-/* The kernel does not look for a version that the server has. */
+/*
+ * The kernel does not look for a version that the server has. With 4.2, files of nfs-ganesha 4.3
+ * read as empty.
+ */
 static int mount_nfs(const struct fcvm_mount_order *order, const char *place, unsigned long flags,
 		     struct fcvm_error *err)
 {
 	char options[sizeof(order->options) + 16];
 
-	for (int minor = 2; minor >= 0; minor--) {
+	for (int minor = 1; minor >= 0; minor--) {
 		snprintf(options, sizeof(options), "vers=4.%d,%s", minor, order->options);
 		if (mount(order->source, place, "nfs4", flags, options) == 0)
 			return 0;

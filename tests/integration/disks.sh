@@ -57,7 +57,7 @@ start_ganesha() {
 	mount -o loop export.img ganesha/export
 	mount -t proc proc ganesha/proc
 	ln -sf /proc/mounts ganesha/etc/mtab
-	lines 'NFS_CORE_PARAM { Protocols = 4; Bind_Addr = 127.0.0.1; Enable_NLM = false; Enable_RQUOTA = false; }' \
+	lines 'NFS_CORE_PARAM { Protocols = 4; Enable_NLM = false; Enable_RQUOTA = false; }' \
 		'NFSV4 { Graceless = true; Only_Numeric_Owners = true; }' \
 		'EXPORT { Export_Id = 1; Path = /export; Pseudo = /data; Access_Type = RW; Squash = None; SecType = sys;' \
 		'FSAL { Name = VFS; } }' >ganesha/etc/ganesha/ganesha.conf
