@@ -122,10 +122,10 @@ test_postgres_without_root() { # slow
 	share_as_ordinary_user
 	as_user fcvm run -u 0 -v ./shared:/data postgres chown postgres: /data
 	on_data() {
-		as_user fcvm run -v ./shared:/data -e PGDATA=/data postgres sh -ec "PATH=\$PATH:\$(echo /usr/lib/postgresql/*/bin); $1"
+		as_user fcvm run -v ./shared:/data -e PGDATA=/data -e PGHOST=/tmp postgres sh -ec "PATH=\$PATH:\$(echo /usr/lib/postgresql/*/bin); $1"
 	}
-	on_data 'initdb; pg_ctl -t 600 -l /tmp/log start; psql -c "create table t as select generate_series(1, 20000) n"
+	on_data 'initdb; pg_ctl -t 600 -l /tmp/log -o "-k /tmp" start; psql -c "create table t as select generate_series(1, 20000) n"
 		pg_ctl -m immediate stop'
-	prints 200010000 on_data 'pg_ctl -s -t 600 -l /tmp/log start; psql -Atc "select sum(n) from t"; pg_ctl -s -t 600 stop'
+	prints 200010000 on_data 'pg_ctl -s -t 600 -l /tmp/log -o "-k /tmp" start; psql -Atc "select sum(n) from t"; pg_ctl -s -t 600 stop'
 	as_user find shared -mindepth 1 -delete
 }
