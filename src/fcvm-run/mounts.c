@@ -120,6 +120,20 @@ static void record(struct plan *plan)
 	fcvm_json_set(plan->config, "mounts", array);
 }
 
+static int open_some(const struct fcvm_store *store, struct plan *plan, bool named,
+		     struct fcvm_error *err)
+{
+	for (size_t i = 0; i < plan->mounts.source_count; i++) {
+		const struct fcvm_mount *mount = &plan->mounts.mounts.items[i];
+		int r = (mount->kind == FCVM_MOUNT_NAMED) == named
+				? open_source(store, plan, i, err)
+				: 0;
+		if (r < 0)
+			return fcvm_fail_within(err, r, "mount %.300s", mount->target);
+	}
+	return 0;
+}
+
 static int open_sources(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
 	struct mount_plan *mounts = &plan->mounts;
@@ -128,16 +142,7 @@ static int open_sources(const struct fcvm_store *store, struct plan *plan, struc
 		mounts->sources[mounts->source_count++] =
 			(struct mount_source){ -1, false, -1, -1 };
 	/* Named volumes come last, so that a mistake elsewhere leaves no new one behind. */
-	for (size_t step = 0; step < 2 * mounts->source_count; step++) {
-		size_t i = step % mounts->source_count;
-		const struct fcvm_mount *mount = &mounts->mounts.items[i];
-		int r = (mount->kind == FCVM_MOUNT_NAMED) == (step != i)
-				? open_source(store, plan, i, err)
-				: 0;
-		if (r < 0)
-			return fcvm_fail_within(err, r, "mount %.300s", mount->target);
-	}
-	return 0;
+	return open_some(store, plan, false, err) ?: open_some(store, plan, true, err);
 }
 
 int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
@@ -152,9 +157,9 @@ int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_e
 					   : fcvm_fail_errno(err, "find fcvm-fusepipe");
 	}
 	if (r == 0)
-		r = open_sources(store, plan, err)
-			    ?: plan->tag ? clone_mounts_check(plan, err)
-					 : begin_seeding(mounts, err);
+		r = open_sources(store, plan, err);
+	if (r == 0)
+		r = plan->tag ? clone_mounts_check(plan, err) : begin_seeding(mounts, err);
 	if (r < 0)
 		return plan->tag ? fcvm_fail_within(err, r, "snapshot %s", plan->tag) : r;
 	if (plan->tag)
@@ -229,7 +234,8 @@ void mounts_make_order(const struct mount_plan *mounts, size_t index,
 void mounts_note_start(struct mount_plan *mounts)
 {
 	for (size_t i = 0; i < mounts->source_count; i++)
-		fcvm_volume_end_seeding(mounts->sources[i].volume, &mounts->sources[i].seeding);
+		fcvm_volume_end_seeding(mounts->sources[i].volume, &mounts->sources[i].seeding,
+					true);
 	fcvm_stage_end(&mounts->made_disks);
 }
 
@@ -237,8 +243,9 @@ void mounts_close(struct mount_plan *mounts)
 {
 	for (size_t i = 0; i < mounts->source_count; i++) {
 		fcvm_close(&mounts->sources[i].fd);
+		fcvm_volume_end_seeding(mounts->sources[i].volume, &mounts->sources[i].seeding,
+					false);
 		fcvm_close(&mounts->sources[i].volume);
-		fcvm_close(&mounts->sources[i].seeding);
 	}
 	mounts->source_count = 0;
 	fcvm_stage_end(&mounts->made_disks);

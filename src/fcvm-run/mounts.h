@@ -39,7 +39,7 @@ int mounts_check_snapshot(const struct mount_plan *mounts, struct fcvm_error *er
 void mounts_make_order(const struct mount_plan *mounts, size_t index,
 		       struct fcvm_mount_order *order);
 
-/* Call once the workload has started, and so all is mounted. */
+/* Call once all is mounted. */
 void mounts_note_start(struct mount_plan *mounts);
 
 void mounts_close(struct mount_plan *mounts);

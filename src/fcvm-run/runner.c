@@ -200,6 +200,10 @@ static void begin_ending(struct runner *runner)
 	for (struct session *session = runner->sessions; session; session = session->next)
 		if (session->client)
 			session_signal(session, SIGKILL);
+	/* A command is looked for only among its mounts. */
+	if (runner->primary->exit.status == FCVM_EXIT_CANNOT_RUN ||
+	    runner->primary->exit.status == FCVM_EXIT_NOT_FOUND)
+		mounts_note_start(&runner->plan->mounts);
 	if (runner->primary->exit.status < FCVM_EXIT_SIGNALLED)
 		network_linger(&runner->plan->network);
 	runner_enter(runner, PHASE_ENDING, ENDING_LIMIT_MS);

@@ -122,6 +122,15 @@ test_named_volume_starts_with_the_images_files() { # short
 	prints x ls "$(fcvm volume inspect new | jq -r '.[0].mountpoint')"
 }
 
+test_failed_run_does_not_get_a_volume_seeded_again() {
+	exits 127 fcvm run -v copied:/etc fcvm:busybox nonesuch
+	refused 'a file cannot take' fcvm run -v ./storage.conf:/bin -v empty:/nowhere fcvm:busybox true
+	for name in copied empty; do
+		echo edited >"$(fcvm volume inspect "$name" | jq -r '.[0].mountpoint')/group"
+		prints edited fcvm run -v "$name:/etc" fcvm:busybox cat /etc/group
+	done
+}
+
 test_named_volumes_are_managed() {
 	prints v1 fcvm volume create v1
 	prints v1 fcvm volume create v1

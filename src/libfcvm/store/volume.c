@@ -107,11 +107,12 @@ int fcvm_volume_begin_seeding(int volume_fd)
 	return fcvm_take_fd(&lock);
 }
 
-void fcvm_volume_end_seeding(int volume_fd, int *lock)
+void fcvm_volume_end_seeding(int volume_fd, int *lock, bool is_complete)
 {
 	if (*lock < 0)
 		return;
-	unlinkat(volume_fd, SEEDING, 0);
+	if (is_complete || is_empty(volume_fd))
+		unlinkat(volume_fd, SEEDING, 0);
 	flock(*lock, LOCK_UN);
 	fcvm_close(lock);
 }

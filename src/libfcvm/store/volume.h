@@ -18,10 +18,10 @@ int fcvm_volume_open_owners(int dirfd);
 
 /*
  * A volume that is empty takes the image's files. If it is to, returns a lock that makes other VMs
- * wait; if not, -EEXIST. Unless fcvm_volume_end_seeding() follows, the next VM tries again.
+ * wait; if not, -EEXIST. If the copy is left incomplete, the next VM makes it again.
  */
 int fcvm_volume_begin_seeding(int volume_fd);
-void fcvm_volume_end_seeding(int volume_fd, int *lock);
+void fcvm_volume_end_seeding(int volume_fd, int *lock, bool is_complete);
 
 /* Its record, with its name, its place and whether it is in use. */
 int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON **ret_record,
