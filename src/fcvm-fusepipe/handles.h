@@ -25,4 +25,4 @@ int handle_check(const struct handle *handle);
 
 uint64_t handles_highest(void);
 
-#define AUTO_HANDLE(name, id) FCVM_CLEANUP(handles_put) struct handle *name = handles_get(id)
+#define AUTO_HANDLE(name, id) FCVM_CLEANUP(handles_put) struct handle *(name) = handles_get(id)
