@@ -105,9 +105,11 @@ def density(tag):
     for path in (STORE / "snapshots" / tag).iterdir():
         subprocess.run(["dd", f"if={path}", "iflag=nocache", "count=0", "status=none"], check=True)
     names = [f"{tag}-{number}" for number in range(CLONES)]
+    configs = []
     for name in names:
         fcvm("snapshot", "run", "--snapshot", tag, "-d", "--name", name, "-p", "vm:8080:80")
-    configs = [record_of(name)["config"] for name in names]
+        configs.append(record_of(name)["config"])
+        get(configs[-1]["network"]["host_ip"])
     for config in configs:
         get(config["network"]["host_ip"])
 
