@@ -77,3 +77,16 @@ int cli_print_table(const char *const *headings, const cJSON *items,
 	}
 	return 0;
 }
+
+int cli_print_listing(const struct cli_listing *listing, const cJSON *items, struct fcvm_error *err)
+{
+	const cJSON *item;
+
+	if (listing->as_json)
+		return cli_print_json(items, err);
+	if (!listing->is_quiet)
+		return cli_print_table(listing->headings, items, listing->add_rows, err);
+	cJSON_ArrayForEach(item, items)
+		cli_print_line(fcvm_json_text(item, listing->name_key));
+	return 0;
+}

@@ -16,3 +16,14 @@ void cli_print_line(const char *text);
 int cli_print_table(const char *const *headings, const cJSON *items,
 		    void (*add_rows)(const cJSON *item, struct fcvm_list *cells),
 		    struct fcvm_error *err);
+
+/* A listing in any of its three forms. If quiet, each item is its member `name_key` alone. */
+struct cli_listing {
+	bool as_json, is_quiet;
+	const char *name_key;
+	const char *const *headings;
+	void (*add_rows)(const cJSON *item, struct fcvm_list *cells);
+};
+
+int cli_print_listing(const struct cli_listing *listing, const cJSON *items,
+		      struct fcvm_error *err);

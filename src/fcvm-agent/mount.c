@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "boot.h"
+#include "core/errand.h"
 #include "core/io.h"
 
 static bool has(const struct mount *mount, enum fcvm_mount_order_flag flag)
@@ -184,16 +185,6 @@ int mount_attach(const struct mount *mount, struct fcvm_error *err)
 	return 0;
 }
 
-static int remount(int tree, bool makes_read_only)
-{
-	FCVM_AUTO_CLOSE int context = fspick(tree, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
-
-	if (context < 0 ||
-	    (makes_read_only && fsconfig(context, FSCONFIG_SET_FLAG, "ro", NULL, 0) < 0))
-		return -1;
-	return fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
-}
-
 /* Each of these file systems writes all out when it is remounted. */
 void mount_finish(const struct mount *mount)
 {
@@ -202,6 +193,6 @@ void mount_finish(const struct mount *mount)
 	if (mount->tree < 0 || has(mount, FCVM_ORDER_READ_ONLY) || kind == FCVM_ORDER_IMAGE ||
 	    kind == FCVM_ORDER_OVERLAID_DISK)
 		return;
-	if (kind != FCVM_ORDER_DISK || remount(mount->tree, true) < 0)
-		remount(mount->tree, false);
+	if (kind != FCVM_ORDER_DISK || fcvm_remount(mount->tree, true) < 0)
+		fcvm_remount(mount->tree, false);
 }

@@ -63,7 +63,6 @@ static int list(char **operands, struct fcvm_error *err)
 						"WITH PARENTS", "PARENT",  NULL };
 	FCVM_AUTO_JSON cJSON *records = NULL;
 	const struct fcvm_store *store;
-	const cJSON *record;
 
 	(void)operands;
 	int r = open_store(&store, err)
@@ -73,13 +72,8 @@ static int list(char **operands, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	fcvm_store_sweep(store);
-	if (as_json)
-		return cli_print_json(records, err);
-	if (!quiet)
-		return cli_print_table(headings, records, add_row, err);
-	cJSON_ArrayForEach(record, records)
-		cli_print_line(fcvm_json_text(record, "tag"));
-	return 0;
+	return cli_print_listing(&(struct cli_listing){ as_json, quiet, "tag", headings, add_row },
+				 records, err);
 }
 
 static int remove_one(const char *tag, struct fcvm_error *err)

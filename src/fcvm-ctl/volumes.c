@@ -51,13 +51,8 @@ static int list(char **operands, struct fcvm_error *err)
 		else if (r != -ENOENT)
 			cli_report("%s", err->message);
 	}
-	if (as_json)
-		return cli_print_json(records, err);
-	if (!quiet)
-		return cli_print_table(headings, records, add_row, err);
-	cJSON_ArrayForEach(record, records)
-		cli_print_line(fcvm_json_text(record, "name"));
-	return 0;
+	return cli_print_listing(&(struct cli_listing){ as_json, quiet, "name", headings, add_row },
+				 records, err);
 }
 
 static int remove_one(const char *name, struct fcvm_error *err)

@@ -73,13 +73,15 @@ static void refresh(int device, struct fcvm_fuse_refresh what)
 		fcvm_write_all(device, &success, sizeof(success));
 }
 
-/* A remount that changes nothing writes dirty pages and drops the names that are not in use. */
-static void prune(int mount)
+int fcvm_remount(int mount, bool makes_read_only)
 {
 	FCVM_AUTO_CLOSE int context = fspick(mount, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
 
-	if (context >= 0)
-		fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
+	if (context < 0 ||
+	    (makes_read_only && fsconfig(context, FSCONFIG_SET_FLAG, "ro", NULL, 0) < 0) ||
+	    fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0) < 0)
+		return fcvm_errno();
+	return 0;
 }
 
 void fcvm_errand_run(const struct fcvm_errand *errand)
@@ -87,7 +89,7 @@ void fcvm_errand_run(const struct fcvm_errand *errand)
 	if (errand->kind == FCVM_ERRAND_REFRESH)
 		refresh(errand->device, errand->refresh);
 	else if (errand->kind == FCVM_ERRAND_PRUNE)
-		prune(errand->mount);
+		fcvm_remount(errand->mount, false);
 }
 
 void fcvm_errand_report(int fd, const struct fcvm_error *failure)

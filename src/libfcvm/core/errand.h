@@ -33,6 +33,9 @@ void fcvm_errands_add(struct fcvm_errands *errands, struct fcvm_errand errand);
 void fcvm_errands_watch(struct fcvm_errands *errands, struct fcvm_loop *loop);
 bool fcvm_errands_are_done(const struct fcvm_errands *errands);
 
+/* Even a remount that changes nothing writes dirty pages, and drops names that are not in use. */
+int fcvm_remount(int mount, bool makes_read_only);
+
 /* The helper's half. It reports each errand's end, with a `failure` or NULL. */
 bool fcvm_errand_await(int fd, struct fcvm_errand *ret_errand);
 void fcvm_errand_run(const struct fcvm_errand *errand);
