@@ -5,18 +5,18 @@ endif
 
 executable('floor', 'bench/floor.c')
 executable('page-handler', 'bench/page_handler.c')
-executable('fake-vmm', 'tools/fake_vmm.c', dependencies: dependency('threads'))
+executable('fake-vmm', 'tools/fake_vmm.c', 'tools/fake_memory.c', dependencies: dependency('threads'))
+executable('fake-family', 'tools/fake_family.c', 'tools/fake_memory.c', dependencies: libfcvm)
 executable('network-probe', 'bench/network_probe.c')
-executable(
-  'volume-load', 'bench/volume_load.c',
-  link_args: '-static',
-  override_options: ['b_sanitize=none', 'b_pie=false'],
-)
-executable(
-  'lying-tool', 'tools/lying_tool.c',
-  link_args: '-static',
-  override_options: ['b_sanitize=none', 'b_pie=false'],
-)
+
+for_guests = {
+  'churn': 'tools/churn.c',
+  'lying-tool': 'tools/lying_tool.c',
+  'volume-load': 'bench/volume_load.c',
+}
+foreach name, source : for_guests
+  executable(name, source, link_args: '-static', override_options: ['b_sanitize=none', 'b_pie=false'])
+endforeach
 
 executable(
   'fuzz-fuse-requests', 'fuzz/fuse_requests.c',
@@ -34,6 +34,7 @@ unit = executable(
     '../src/fcvm-uffd/handshake.c',
     'unit/account.c',
     'unit/disk.c',
+    'unit/forks.c',
     'unit/link.c',
     'unit/main.c',
     'unit/memory.c',

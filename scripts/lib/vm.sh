@@ -1,4 +1,4 @@
-# Starting a VM, which run and snapshot run share.
+# Starting a VM, which run, snapshot run and fork share.
 
 # shellcheck source=scripts/lib/process.sh
 . "$libexec/lib/process.sh"
@@ -10,6 +10,7 @@ vm_usage="      --name NAME             The VM's name
       --rm                    With -d, keep no status or log when it ends
   -h, --hostname NAME         Its host name (default: its short id)
       --vmm firecracker|qemu  Use this VMM or fail
+      --forkable              Have its forks protect its memory, and not copy it
       --timeout DURATION      Kill the workload after this long
       --on-restore STRING     Run this command whenever the workload is resumed in a new VM
   -l, --label KEY[=VALUE]     Add a label to the VM's record
@@ -28,7 +29,7 @@ vm_option() {
 	-v | --volume) pass_value --volume ;;
 	-h | --hostname) pass_value --hostname ;;
 	-d | --detach) detach=yes ;;
-	--rm) pass --rm ;;
+	--rm | --forkable) pass "$flag" ;;
 	-l | --label) pass_value --label ;;
 	--sig-proxy) take_boolean || pass --no-sig-proxy ;;
 	*) network_option || process_option ;;

@@ -37,8 +37,8 @@ report() {
 
 check_store() {
 	case $(stat -f -c %T "$store") in
-	btrfs | xfs) report store ok "$store; clones reflink their disks" ;;
-	*) report store ok "$store; clones copy what their source wrote to disk, about 1 ms a MiB" ;;
+	btrfs | xfs) report store ok "$store; clones and forks reflink their disks" ;;
+	*) report store ok "$store; clones, and a fork's pause, copy what the VM wrote to disk, about 1 ms a MiB" ;;
 	esac
 }
 
@@ -102,6 +102,15 @@ check_fuse() {
 	fi
 }
 
+check_fork() {
+	if problem=$("$bin/fcvm-ctl" config forkable 2>&1); then
+		report fork ok 'the pause of a --forkable VM copies no memory'
+	else
+		problem=${problem#fcvm-ctl: }
+		report fork warning "a fork's pause copies what the VM has changed: ${problem%%; *}" "$(remedy_in "$problem")"
+	fi
+}
+
 if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_store
 	check_guest
@@ -111,6 +120,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_choice
 	check_network
 	check_fuse
+	check_fork
 else
 	report store error "${store#fcvm-ctl: }" 'export FCVM_BASE_DIR="$HOME/fcvm"'
 fi

@@ -7,6 +7,7 @@ List running VMs. \`fcvm ps\` is the same.
   -f, --filter KEY=VALUE      Only those that match: id, name, label, status, health, exited, ancestor
   -n, --last COUNT            Only the newest, ended or not
   -l, --latest                Only the newest one
+      --tree                  Put forks under their parents
       --no-trunc              Print whole ids
       --format TEMPLATE       Print a line for each: json, or text with {{.Field}}s
       --json                  Print an array of their records"
@@ -18,7 +19,7 @@ option() {
 	-f | --filter) pass_value --filter ;;
 	-n | --last) pass_value --last ;;
 	-l | --latest) pass --last 1 ;;
-	--no-trunc) pass --no-trunc ;;
+	--no-trunc | --tree) pass "$flag" ;;
 	*) listing_option ;;
 	esac
 }

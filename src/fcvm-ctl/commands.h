@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "store/vm.h"
 
-extern const struct cli_command exec_command;
+extern const struct cli_command exec_command, fork_command;
 extern const struct cli_command list_command, inspect_command;
 extern const struct cli_command logs_command, stats_command, port_command;
 extern const struct cli_command stop_command, kill_command, wait_command, remove_command;

@@ -6,9 +6,10 @@
 #include "cli/output.h"
 #include "commands.h"
 #include "text/format.h"
+#include "tree.h"
 #include "view.h"
 
-static bool all, quiet, as_json, whole_ids;
+static bool all, quiet, as_json, as_tree, whole_ids;
 static int64_t runner_pid, last = -1;
 static const char *format;
 static struct fcvm_list filters;
@@ -53,7 +54,8 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	char status[64];
 
 	fcvm_list_add_bytes(cells, fcvm_json_text(record, "vm_id"), id_length());
-	fcvm_list_add(cells, fcvm_json_text(record, "name"));
+	fcvm_list_printf(cells, "%s%s", fcvm_json_text(record, "branch"),
+			 fcvm_json_text(record, "name"));
 	fcvm_list_add(cells, fcvm_json_text(config, "image"));
 	fcvm_list_add(cells, view_status(record, status));
 	fcvm_list_add(cells, fcvm_json_text(record, "health_status"));
@@ -98,7 +100,7 @@ static int list(char **operands, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	drop_unwanted(records);
-	return print_records(records, err);
+	return (as_tree ? tree_arrange(records, err) : 0) ?: print_records(records, err);
 }
 
 static int parse_format(const struct cli_option *option, const char *value, struct fcvm_error *err)
@@ -118,6 +120,7 @@ static const struct cli_option list_options[] = {
 	{ "filter", "KEY=VALUE", "only those that match", cli_append, &filters },
 	{ "last", "COUNT", "only the newest, ended or not", cli_number, &last, -1, INT_MAX },
 	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
+	{ "tree", NULL, "put forks under their parents", cli_flag, &as_tree },
 	{ "no-trunc", NULL, "print whole ids", cli_flag, &whole_ids },
 	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
 	FORMAT_OPTION,

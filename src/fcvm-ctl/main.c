@@ -39,6 +39,7 @@ int main(int argc, char **argv)
 		&kill_command,
 		&wait_command,
 		&remove_command,
+		&fork_command,
 		&snapshot_create_command,
 		&snapshot_list_command,
 		&snapshot_remove_command,

@@ -1,7 +1,9 @@
 executable(
   'fcvm-ctl',
   files(
+    'brood.c',
     'exec.c',
+    'fork.c',
     'lifecycle.c',
     'list.c',
     'logs.c',
@@ -11,6 +13,7 @@ executable(
     'snapshots.c',
     'stats.c',
     'transfers.c',
+    'tree.c',
     'view.c',
     'volumes.c',
   ),

@@ -5,7 +5,7 @@
 #include "commands.h"
 #include "store/image.h"
 #include "text/env.h"
-#include "vmm/machine.h"
+#include "vmm/vmm.h"
 
 static int has_image(char **operands, struct fcvm_error *err)
 {
@@ -19,13 +19,19 @@ static int has_image(char **operands, struct fcvm_error *err)
 	return r == -ENOENT ? 1 : r;
 }
 
-static int print_choice(const struct fcvm_store *store, bool of_vmm, struct fcvm_error *err)
+static int print_choice(const struct fcvm_store *store, const char *key, struct fcvm_error *err)
 {
-	struct fcvm_machine machine;
+	struct fcvm_machine machine = { 0 };
 
 	int r = fcvm_machine_choose(store, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
-	if (r == 0)
-		puts(of_vmm ? fcvm_machine_vmm(&machine) : fcvm_machine_accelerator(&machine));
+	if (r < 0)
+		return r;
+	if (strcmp(key, "vmm") == 0)
+		puts(fcvm_machine_vmm(&machine));
+	else if (strcmp(key, "accelerator") == 0)
+		puts(fcvm_machine_accelerator(&machine));
+	else if ((r = fcvm_vmm_check_protection(&machine, err)) == 0)
+		puts(FCVM_FORK_BY_PROTECTION);
 	return r;
 }
 
@@ -38,8 +44,9 @@ static int config(char **operands, struct fcvm_error *err)
 	int r = open_store(&store, err);
 	if (r < 0)
 		return r;
-	if (strcmp(key, "vmm") == 0 || strcmp(key, "accelerator") == 0)
-		return print_choice(store, strcmp(key, "vmm") == 0, err);
+	if (strcmp(key, "vmm") == 0 || strcmp(key, "accelerator") == 0 ||
+	    strcmp(key, "forkable") == 0)
+		return print_choice(store, key, err);
 	if (strcmp(key, "store") != 0)
 		r = fcvm_find_vmm(store, key, &program, err);
 	if (r == 0)
@@ -53,8 +60,8 @@ const struct cli_command has_image_command = {
 };
 const struct cli_command config_command = {
 	"config",
-	"store | vmm | accelerator | firecracker | qemu",
-	"Print the store's path, what new VMs run on, or a VMM's path.",
+	"store | vmm | accelerator | forkable | firecracker | qemu",
+	"Print the store's path, what new VMs run on, how forkable ones fork, or a VMM's path.",
 	NULL,
 	1,
 	1,

@@ -14,7 +14,7 @@ struct request request;
 
 static const char *const mode_names[] = { "none", "rootless", "bridged" };
 static const char *snapshot_tag;
-static int64_t server_pid;
+static int64_t server_pid, point_fd = -1;
 static bool is_automatic, is_host_access_given;
 
 const char *mode_name(enum mode mode)
@@ -118,24 +118,34 @@ const struct cli_option option_table[] = {
 	  &snapshot_tag },
 	{ "server", "PID", "or from the one that this server serves", cli_number, &server_pid, 1,
 	  INT_MAX },
+	{ "point-fd", "FD", "or from the fork point with this directory", cli_number, &point_fd, 3,
+	  INT_MAX },
 	{ "require-tap", NULL, "fail where no TAP device can be made", cli_flag,
 	  &request.needs_tap },
 	{ 0 },
 };
 
+static int open_snapshot(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_FREE char *served_tag = NULL;
+
+	if (point_fd >= 0)
+		return fcvm_snapshot_open_point((int)point_fd, snapshot, err);
+	int r = fcvm_store_open(&store, err);
+	if (r < 0)
+		return r;
+	return snapshot_tag
+		       ? fcvm_snapshot_open(&store, snapshot_tag, snapshot, err)
+		       : fcvm_server_open(&store, (pid_t)server_pid, snapshot, &served_tag, err);
+}
+
 /* A clone is confined as its source was, unless the user says otherwise. */
 static int follow_snapshot(struct fcvm_error *err)
 {
-	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
 
-	FCVM_AUTO_FREE char *served_tag = NULL;
-
-	int r = fcvm_store_open(&store, err);
-	if (r == 0)
-		r = snapshot_tag ? fcvm_snapshot_open(&store, snapshot_tag, &snapshot, err)
-				 : fcvm_server_open(&store, (pid_t)server_pid, &snapshot,
-						    &served_tag, err);
+	int r = open_snapshot(&snapshot, err);
 	if (r < 0)
 		return r;
 	const cJSON *config = fcvm_json_get(snapshot.record, "config");
@@ -156,7 +166,7 @@ static int follow_snapshot(struct fcvm_error *err)
 
 int request_complete(struct fcvm_error *err)
 {
-	bool is_clone = snapshot_tag || server_pid;
+	bool is_clone = snapshot_tag || server_pid || point_fd >= 0;
 	const char *usual_mode = is_clone ? NULL : fcvm_getenv("FCVM_NETWORK");
 
 	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&

@@ -42,7 +42,7 @@ static struct session *open_session(struct runner *runner, bool attached,
 
 static bool is_one_command(const struct plan *plan)
 {
-	return plan->origin == ORIGIN_SNAPSHOT && plan->process.argv.count > 0;
+	return plan_is_clone(plan) && plan->process.argv.count > 0;
 }
 
 static void open_command(struct runner *runner)

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "cli/report.h"
+#include "core/io.h"
 #include "options.h"
 #include "plan.h"
 #include "store/key.h"
@@ -84,10 +85,13 @@ static void look_up(const struct fcvm_store *store, struct plan *plan, enum orig
 				"hypervisor_version"));
 	bool may_grow = cache->is_used && plan->origin < ORIGIN_STARTUP && has_room(store, plan);
 
-	cache->takes_prestart = may_grow && plan->origin == ORIGIN_BOOT;
+	cache->keeps_prestart_private =
+		!may_grow && plan->origin == ORIGIN_BOOT && plan->is_forkable && !plan->has_booted;
+	cache->takes_prestart =
+		cache->keeps_prestart_private || (may_grow && plan->origin == ORIGIN_BOOT);
 	cache->takes_startup =
 		may_grow && plan->origin == ORIGIN_PRESTART && cache->startup.digits[0];
-	if (!cache->takes_prestart)
+	if (!cache->takes_prestart || cache->keeps_prestart_private)
 		fcvm_cache_release(&cache->claim);
 }
 
@@ -126,10 +130,10 @@ int cache_choose(const struct fcvm_store *store, struct plan *plan, struct fcvm_
 	int r = fcvm_cache_limit(&cache->limit, err) ?: make_keys(store, plan, err);
 
 	cache->is_used = !options.no_snapshot && cache->limit > 0 && can_restore(&plan->machine);
-	if (r < 0 || !cache->is_used)
+	if (r < 0)
 		return r;
-	look_up(store, plan, ORIGIN_STARTUP);
-	if (!cache->takes_prestart)
+	look_up(store, plan, cache->is_used ? ORIGIN_STARTUP : ORIGIN_BOOT);
+	if (!cache->takes_prestart || cache->keeps_prestart_private)
 		return 0;
 	cache->claim = fcvm_cache_claim(store, &cache->prestart, false);
 	if (cache->claim == -EAGAIN)
@@ -139,9 +143,24 @@ int cache_choose(const struct fcvm_store *store, struct plan *plan, struct fcvm_
 	return 0;
 }
 
-bool cache_take_up(const struct fcvm_store *store, struct plan *plan)
+static void open_private_entry(const struct fcvm_stage *stage, struct plan *plan)
 {
-	look_up(store, plan, ORIGIN_PRESTART);
+	struct fcvm_error ignored;
+
+	plan->snapshot.fd = fcvm_open_dir(stage->fd, ".");
+	if (fcvm_snapshot_read_record(&plan->snapshot, &ignored) == 0)
+		plan->origin = ORIGIN_PRESTART;
+	else
+		fcvm_snapshot_close(&plan->snapshot);
+}
+
+bool cache_take_up(const struct fcvm_store *store, const struct fcvm_stage *stage,
+		   struct plan *plan)
+{
+	if (plan->cache.keeps_prestart_private)
+		open_private_entry(stage, plan);
+	else
+		look_up(store, plan, ORIGIN_PRESTART);
 	plan->has_booted = true;
 	plan->cache.takes_prestart = false;
 	fcvm_cache_release(&plan->cache.claim);

@@ -111,7 +111,7 @@ static bool serve(struct runner *runner, struct client *client, const struct fcv
 {
 	bool needs_workload = frame->type == FCVM_FRAME_START ||
 			      frame->type == FCVM_FRAME_SNAPSHOT ||
-			      frame->type == FCVM_FRAME_MEASURE;
+			      frame->type == FCVM_FRAME_FORK || frame->type == FCVM_FRAME_MEASURE;
 
 	if (client->session) {
 		steer_session(client, frame);
@@ -125,6 +125,8 @@ static bool serve(struct runner *runner, struct client *client, const struct fcv
 		start_exec(runner, client, frame->payload);
 		break;
 	case FCVM_FRAME_SNAPSHOT:
+	case FCVM_FRAME_FORK:
+		client->wants_fork = frame->type == FCVM_FRAME_FORK;
 		snapshot_begin(runner, client);
 		break;
 	case FCVM_FRAME_MEASURE:

@@ -81,8 +81,8 @@ void clone_mounts_warn(const struct plan *plan)
 	     mount++)
 		if (fcvm_mount_is_served(mount) && !mount->is_read_only &&
 		    !fcvm_mounts_find(&options.mounts, mount->target))
-			cli_report(
-				"warning: this clone writes to %s, as its source and siblings do; "
-				"--map HOST:%s gives it another",
-				mount->source, mount->target);
+			cli_report("warning: this %s writes to %s, as its %s and siblings do; "
+				   "--map HOST:%s gives it another",
+				   plan->tag ? "clone" : "fork", mount->source,
+				   plan->tag ? "source" : "parent", mount->target);
 }

@@ -96,7 +96,7 @@ int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
 
 int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
-	int made_fd = plan->tag ? plan->snapshot.fd : plan->mounts.made_disks.fd;
+	int made_fd = plan_is_clone(plan) ? plan->snapshot.fd : plan->mounts.made_disks.fd;
 	unsigned number = 0;
 
 	for (size_t i = 0; i < plan->mounts.source_count; i++) {

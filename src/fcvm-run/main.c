@@ -16,7 +16,7 @@ static int keeper = -1;
 
 static void prepare_process(void)
 {
-	fcvm_close_strays((int[]){ (int)options.ready_fd, keeper }, 2);
+	fcvm_close_strays((int[]){ (int)options.ready_fd, (int)options.point_fd, keeper }, 3);
 	umask(077);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -74,7 +74,8 @@ static int run(char **command, struct fcvm_error *err)
 }
 
 static const struct cli_command command = {
-	.operands = "(--image IMAGE | --snapshot TAG | --server PID) [--] [COMMAND...]",
+	.operands =
+		"(--image IMAGE | --snapshot TAG | --server PID | --point-fd FD) [--] [COMMAND...]",
 	.summary = "Run one VM until its workload ends. In a clone, run COMMAND and then end.",
 	.options = option_table,
 	.max_operands = CLI_ANY_NUMBER,

@@ -72,7 +72,7 @@ static int open_source(const struct fcvm_store *store, struct plan *plan, size_t
 			       ?: open_named(store, mount->source, source, err);
 	case FCVM_MOUNT_DISK:
 	case FCVM_MOUNT_DISK_DIR:
-		if (plan->tag)
+		if (plan_is_clone(plan))
 			return 0;
 		return make_absolute(mount, err) ?: disks_add(store, plan, index, err);
 	case FCVM_MOUNT_NFS:
@@ -149,8 +149,8 @@ int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_e
 {
 	struct mount_plan *mounts = &plan->mounts;
 
-	int r = plan->tag ? clone_mounts_inherit(plan, err)
-			  : fcvm_mounts_copy(&options.mounts, &mounts->mounts, err);
+	int r = plan_is_clone(plan) ? clone_mounts_inherit(plan, err)
+				    : fcvm_mounts_copy(&options.mounts, &mounts->mounts, err);
 	if (r == 0 && mounts->mounts.count > 0) {
 		mounts->server_program = fcvm_find_companion("fcvm-fusepipe");
 		r = mounts->server_program ? fcvm_volume_settings_read(&mounts->settings, err)
@@ -159,10 +159,11 @@ int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_e
 	if (r == 0)
 		r = open_sources(store, plan, err);
 	if (r == 0)
-		r = plan->tag ? clone_mounts_check(plan, err) : begin_seeding(mounts, err);
+		r = plan_is_clone(plan) ? clone_mounts_check(plan, err)
+					: begin_seeding(mounts, err);
 	if (r < 0)
-		return plan->tag ? fcvm_fail_within(err, r, "snapshot %s", plan->tag) : r;
-	if (plan->tag)
+		return plan_is_clone(plan) ? fcvm_fail_within(err, r, "%s", plan->title) : r;
+	if (plan_is_clone(plan))
 		clone_mounts_warn(plan);
 	record(plan);
 	return 0;
@@ -202,7 +203,8 @@ int mounts_check_snapshot(const struct mount_plan *mounts, struct fcvm_error *er
 		if (mount->kind == FCVM_MOUNT_DISK || mount->kind == FCVM_MOUNT_NFS)
 			return fcvm_fail(
 				err, -ENOTSUP,
-				"%s at %s rules out a snapshot, as a clone could not %s; use "
+				"%s at %s rules out a snapshot or a fork, as a clone could not %s; "
+				"use "
 				"--map or --disk-dir",
 				mount->kind == FCVM_MOUNT_DISK ? "--disk" : "--nfs", mount->target,
 				mount->kind == FCVM_MOUNT_DISK ? "know what has become of the disk"

@@ -15,7 +15,7 @@
 #define MIN_DISK_BYTES ((int64_t)16 << 20)
 #define MAX_DISK_BYTES ((int64_t)8 << 40)
 
-struct run_options options = { .ready_fd = -1 };
+struct run_options options = { .point_fd = -1, .ready_fd = -1 };
 
 static int parse_cpus(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
@@ -104,6 +104,10 @@ const struct cli_option option_table[] = {
 	{ "snapshot", "TAG", "start a clone of this snapshot", cli_text, &options.snapshot },
 	{ "server", "PID", "or of the one that this fcvm-uffd serves", cli_number,
 	  &options.server_pid, 1, INT_MAX },
+	{ "point-fd", "FD", "or a fork, from the point with this directory", cli_number,
+	  &options.point_fd, 3, INT_MAX },
+	{ "forkable", NULL, "have its forks protect its memory, and not copy it", cli_flag,
+	  &options.forkable },
 	{ "no-snapshot", NULL, "boot, and neither use the cache nor add to it", cli_flag,
 	  &options.no_snapshot },
 	{ "name", "NAME", "the VM's name", cli_name, &options.name },
@@ -207,9 +211,15 @@ int options_complete(char **command, struct fcvm_error *err)
 
 	if (options.ready_fd >= 0 && fcntl((int)options.ready_fd, F_SETFD, FD_CLOEXEC) < 0)
 		return fcvm_fail_errno(err, "--ready-fd");
-	if (!!options.image + !!options.snapshot + !!options.server_pid != 1)
+	if (!!options.image + !!options.snapshot + !!options.server_pid + (options.point_fd >= 0) !=
+	    1)
+		return fcvm_fail(
+			err, -EINVAL,
+			"give one of --image, --snapshot, --server and --point-fd; see --help");
+	if (options.forkable && options.server_pid)
 		return fcvm_fail(err, -EINVAL,
-				 "give one of --image, --snapshot and --server; see --help");
+				 "a forkable VM has a memory server of its own; name its snapshot "
+				 "with --snapshot");
 	if (options.huge_pages && options.balloon)
 		return fcvm_fail(err, -EINVAL,
 				 "huge pages stay reserved, so drop --hugepages or --balloon");

@@ -7,8 +7,8 @@
 
 struct run_options {
 	const char *image, *snapshot;
-	int64_t server_pid;
-	bool no_snapshot;
+	int64_t server_pid, point_fd;
+	bool no_snapshot, forkable;
 	const char *name, *hostname;
 	const char *vmm, *accelerator;
 	int64_t vcpus, memory_mib, disk_bytes; /* 0 if not given */

@@ -1,9 +1,11 @@
 #include "plan.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "child/program.h"
+#include "cli/report.h"
 #include "config.h"
 #include "options.h"
 #include "store/guest.h"
@@ -12,6 +14,7 @@
 #include "text/parse.h"
 #include "text/proxy.h"
 #include "vmm/own_memory.h"
+#include "vmm/vmm.h"
 
 #define DEFAULT_MEMORY_MIB 512
 #define DEFAULT_DISK_BYTES ((int64_t)16 << 30)
@@ -114,25 +117,40 @@ static int open_snapshot(const struct fcvm_store *store, struct plan *plan, stru
 			 : fcvm_fail_memory(err);
 }
 
+static const cJSON *fork_of(const struct plan *plan)
+{
+	return plan->origin == ORIGIN_FORK ? fcvm_json_get(plan->snapshot.record, "fork") : NULL;
+}
+
+bool plan_has_live_origin(const struct plan *plan)
+{
+	return strcmp(fcvm_json_text(fork_of(plan), "method"), FCVM_FORK_BY_PROTECTION) == 0;
+}
+
 static int plan_clone(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
-	int r = open_snapshot(store, plan, err);
+	FCVM_AUTO_CLOSE int point_fd = (int)options.point_fd;
+
+	plan->origin = point_fd >= 0 ? ORIGIN_FORK : ORIGIN_SNAPSHOT;
+	int r = point_fd >= 0 ? fcvm_snapshot_open_point(point_fd, &plan->snapshot, err)
+			      : open_snapshot(store, plan, err);
 	if (r < 0)
 		return r;
-	plan->origin = ORIGIN_SNAPSHOT;
+	snprintf(plan->title, sizeof(plan->title), "%s %s", plan->tag ? "snapshot" : "the fork of",
+		 plan->tag ?: fcvm_json_text(plan->snapshot.record, "source"));
 	plan->config = cJSON_Duplicate(fcvm_json_get(plan->snapshot.record, "config"), true);
 
 	r = fcvm_machine_from_json(plan->config, &plan->machine, err)
 		    ?: fcvm_machine_check(store, options.vmm, &plan->machine, err);
 	if (r < 0)
-		return fcvm_fail_within(err, r, "snapshot %s", plan->tag);
+		return fcvm_fail_within(err, r, "%s", plan->title);
 	fcvm_list_extend(&plan->process.argv, &options.command);
 	/* With no command, the process is the workload, which has a terminal or not already. */
 	if (options.command.count == 0 && fcvm_json_flag(plan->config, "tty"))
 		plan->process.flags |= FCVM_PROCESS_TERMINAL;
 	else if (options.command.count == 0 && options.process.terminal)
-		return fcvm_fail(err, -EINVAL,
-				 "the workload of snapshot %s has no terminal; drop -t", plan->tag);
+		return fcvm_fail(err, -EINVAL, "the workload of %s has no terminal; drop -t",
+				 plan->title);
 	return cli_process_apply(&options.process, !options.detach, &plan->process, err);
 }
 
@@ -166,14 +184,13 @@ static int check_clones_network(const struct plan *plan, struct fcvm_error *err)
 
 	if (is_too_old && (plan->network.keeper >= 0 || has_names))
 		return fcvm_fail(err, -ENOTSUP,
-				 "snapshot %s is from an fcvm without networks; take it again, or "
+				 "%s is from an fcvm without networks; take it again, or "
 				 "drop the network's options",
-				 plan->tag);
+				 plan->title);
 	if (plan->network.keeper >= 0 && !plan->machine.has_nic)
-		return fcvm_fail(
-			err, -ENODEV,
-			"snapshot %s has no network card; take it again, or use --network none",
-			plan->tag);
+		return fcvm_fail(err, -ENODEV,
+				 "%s has no network card; take it again, or use --network none",
+				 plan->title);
 	return 0;
 }
 
@@ -200,6 +217,19 @@ static int plan_hook(struct plan *plan, struct fcvm_error *err)
 	return hook.argv.count > 0 ? fcvm_process_encode(&hook, &plan->on_restore, err) : 0;
 }
 
+static void plan_forks(struct plan *plan)
+{
+	const cJSON *parent = fcvm_json_get(fork_of(plan), "parent");
+
+	fcvm_json_set(plan->config, "forked_from",
+		      parent ? cJSON_Duplicate(parent, true) : cJSON_CreateNull());
+	plan->is_forkable = options.forkable &&
+			    fcvm_vmm_check_protection(&plan->machine, &plan->fork_obstacle) == 0;
+	if (options.forkable && !plan->is_forkable)
+		cli_report("warning: its forks will copy what it has changed, because %s",
+			   plan->fork_obstacle.message);
+}
+
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
 	plan->is_attached = !options.detach;
@@ -224,6 +254,7 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	fcvm_json_set_text(plan->config, "snapshot_name", plan->tag);
 	add_labels(fcvm_json_get(plan->config, "labels"));
+	plan_forks(plan);
 	return options.image ? cache_choose(store, plan, err) : 0;
 }
 

@@ -7,6 +7,7 @@
 #include "network.h"
 #include "store/image.h"
 #include "store/snapshot.h"
+#include "text/parse.h"
 #include "vmm/machine.h"
 
 /* What a VM starts from. Of the first three, a later one is better. */
@@ -15,6 +16,7 @@ enum origin {
 	ORIGIN_PRESTART, /* the cache's entry for before the container starts */
 	ORIGIN_STARTUP,	 /* its entry for when the workload is first healthy */
 	ORIGIN_SNAPSHOT, /* a user's */
+	ORIGIN_FORK,
 };
 
 struct plan {
@@ -32,11 +34,15 @@ struct plan {
 	bool is_attached;	       /* to the caller's standard streams */
 
 	enum origin origin;
-	struct fcvm_image image;       /* unless it is a clone */
-	struct fcvm_snapshot snapshot; /* unless it boots */
-	char *tag;		       /* if it is a clone */
+	struct fcvm_image image;	       /* unless it is a clone */
+	struct fcvm_snapshot snapshot;	       /* unless it boots */
+	char *tag;			       /* if that is a user's */
+	char title[FCVM_MAX_NAME_LENGTH + 16]; /* of a clone's origin, for messages */
 	struct cache_plan cache;
 	bool has_booted; /* to make the entry that is now its origin */
+
+	bool is_forkable;		 /* by write protection */
+	struct fcvm_error fork_obstacle; /* if it is not, though the user asked */
 };
 
 #define PLAN_INIT                                                                                  \
@@ -51,5 +57,14 @@ static inline bool plan_resumes_workload(const struct plan *plan)
 {
 	return plan->origin >= ORIGIN_STARTUP;
 }
+
+/* A fork is a clone too. */
+static inline bool plan_is_clone(const struct plan *plan)
+{
+	return plan->origin >= ORIGIN_SNAPSHOT;
+}
+
+/* True if its memory is not all in files, but with the server of its parent's family. */
+bool plan_has_live_origin(const struct plan *plan);
 
 void plan_free(struct plan *plan);

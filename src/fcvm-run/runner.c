@@ -46,6 +46,7 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	else
 		fcvm_error_set(&for_execs.error, "the VM ended before the command did");
 	sessions_cut_off(runner, &for_execs);
+	fork_hand_over(runner);
 
 	if (cli_logs(CLI_LOG_DEBUG) && runner->last_console_lines.count == 0)
 		fcvm_tail_lines(&runner->vmm.console, MAX_CONSOLE_LINES,
@@ -106,8 +107,8 @@ static void fail(struct runner *runner, struct fcvm_error *why)
 		fcvm_error_prefix(why, "VM %s cannot go on", runner->home.name);
 	else
 		keep_console_lines(runner);
-	if (runner->phase == PHASE_STARTING && runner->plan->tag)
-		fcvm_error_prefix(why, "snapshot %s", runner->plan->tag);
+	if (runner->phase == PHASE_STARTING && plan_is_clone(runner->plan))
+		fcvm_error_prefix(why, "%s", runner->plan->title);
 	give_up(runner, why);
 }
 
@@ -216,6 +217,7 @@ static void advance_start(struct runner *runner)
 	if (runner->priming == PRIMING_PARKED) {
 		if (snapshot_take_prestart(runner))
 			start_again(runner);
+		fcvm_stage_end(&runner->entry);
 	} else if (begin_advance(runner, &why) < 0) {
 		give_up(runner, &why);
 	} else if (runner->workload && runner->workload->has_started && !runner->hook) {

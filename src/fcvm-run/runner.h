@@ -49,7 +49,7 @@ struct client {
 	struct fcvm_buffer input;
 	struct fcvm_passed_fds passed;
 	struct session *session;
-	bool awaits_end, awaits_usage;
+	bool awaits_end, awaits_usage, wants_fork;
 };
 
 struct caller {
@@ -94,6 +94,9 @@ struct runner {
 	struct fcvm_save save;
 	struct client *snapshot_client;
 	struct fcvm_stage entry;
+	bool has_draft_point; /* the memory server has begun a fork point for it */
+	bool cannot_protect;  /* though its memory server could */
+	bool has_own_layer;   /* of a live origin's pages, which are otherwise in no file */
 
 	/* Each is FCVM_NEVER when unused. */
 	int64_t phase_deadline_ms;
@@ -196,11 +199,39 @@ int volumes_advance(struct runner *runner, struct fcvm_error *err);
 int volumes_save(struct runner *runner, int dirfd, struct fcvm_list *names, struct fcvm_error *err);
 void volumes_stop(struct runner *runner);
 
-/* snapshot.c */
+/* saving.c: what goes into a snapshot's directory. */
+
+/* Takes `save` as the runner's, and does what needs no pause. */
+int saving_prepare(struct runner *runner, struct fcvm_save save, struct fcvm_error *err);
+
+/* The rest is for a parked guest. This appends the names of the files that it writes. */
+int saving_write_mounts(struct runner *runner, struct fcvm_list *names, struct fcvm_error *err);
+
+/* `config` is the VM's, or for a pre-start entry no more than its shape. */
+cJSON *saving_describe(const struct runner *runner, const cJSON *config,
+		       const struct fcvm_list *mount_files);
+
+/* Does both, with the VMM's part in between. */
+int saving_write(struct runner *runner, const cJSON *config, struct fcvm_error *err);
+
+/* fork.c: the same two steps for a fork point. */
+int fork_prepare(struct runner *runner, int dirfd, struct fcvm_error *err);
+int fork_write(struct runner *runner, struct fcvm_error *err);
+
+/* Drops a point that was prepared and not written. */
+void fork_abandon(struct runner *runner);
+
+/* For a VM that is about to end: returns when its forks no longer need it. */
+void fork_hand_over(struct runner *runner);
+
+/* snapshot.c: when to save. */
 void snapshot_freeze(struct runner *runner);
 void snapshot_begin(struct runner *runner, struct client *client);
 
-/* For a guest that is parked. True if the VM is to be started again, from the new entry. */
+/*
+ * For a guest that is parked. True if the VM is to be started again, from the new entry. The caller
+ * ends the entry's stage after that.
+ */
 bool snapshot_take_prestart(struct runner *runner);
 
 /* Begins the cache's startup entry, if its moment has come. */

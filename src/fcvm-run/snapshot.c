@@ -1,5 +1,6 @@
 /*
- * Taking snapshots of the VM: for a client, into a directory that it passed, or for the cache.
+ * Taking snapshots of the VM: for the cache, or for a client, into a directory that it passed. A
+ * fork point is taken like any other.
  *
  * The agent freezes the container and both ends empty the link. The VM is saved in that state, and
  * the link is opened again. A clone wakes up in the same wait as its source, and hears another
@@ -9,73 +10,13 @@
 
 #include "cli/report.h"
 #include "core/clock.h"
-#include "disks.h"
 #include "runner.h"
 #include "store/contents.h"
-#include "store/image.h"
-#include "store/seal.h"
-#include "text/format.h"
 
 #define FREEZE_LIMIT_MS 60000
 
 /* A resumed workload's output starts with what it wrote before it was saved. */
 #define MAX_STARTUP_OUTPUT FCVM_MIB
-
-static void describe_lineage(const struct runner *runner, cJSON *record)
-{
-	const struct plan *plan = runner->plan;
-	const cJSON *parent = plan->snapshot.record;
-	const struct fcvm_list *layers = &runner->save.layers;
-	bool is_diff = layers->count > 1;
-
-	fcvm_json_set_text(record, "parent",
-			   is_diff ? plan->tag ?: plan->cache.prestart.digits : NULL);
-	fcvm_json_set_text(record, "parent_created_at",
-			   is_diff ? fcvm_json_text(parent, "created_at") : NULL);
-	fcvm_seal_inherit(parent, FCVM_IMAGE_DISK, record);
-	for (size_t i = 0; i + 1 < layers->count; i++)
-		fcvm_seal_inherit(parent, layers->items[i], record);
-}
-
-/* `config` is the VM's, or for a pre-start entry no more than its shape. */
-static int write_record(const struct runner *runner, const cJSON *config,
-			const struct fcvm_list *mount_files, struct fcvm_error *err)
-{
-	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
-
-	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
-	fcvm_json_set_text(record, "source", runner->has_begun ? runner->home.name : NULL);
-	fcvm_json_set_number(record, "link_version", runner->link.peer_version);
-	fcvm_json_set(record, "config", cJSON_Duplicate(config, true));
-	fcvm_json_set_strings(record, "layers", &runner->save.layers);
-	fcvm_json_set_strings(record, "mount_files", mount_files);
-	describe_lineage(runner, record);
-	return fcvm_record_save(runner->save.dirfd, FCVM_SNAPSHOT_RECORD, record, false, err);
-}
-
-static int prepare(struct runner *runner, int dirfd, bool wants_diff, struct fcvm_error *err)
-{
-	fcvm_list_free(&runner->save.layers);
-	runner->save = (struct fcvm_save){ dirfd, wants_diff };
-	return fcvm_save_prepare(&runner->vmm, &runner->save, err);
-}
-
-static int save(struct runner *runner, const cJSON *config, struct fcvm_error *err)
-{
-	FCVM_AUTO_LIST struct fcvm_list mount_files = { 0 };
-	int r = 0;
-
-	cli_log("saving a snapshot");
-	if (runner->has_begun)
-		r = volumes_save(runner, runner->save.dirfd, &mount_files, err)
-			    ?: disks_save(runner->plan, runner->home.dir.fd, runner->save.dirfd,
-					  &mount_files, err);
-	if (r == 0)
-		r = fcvm_save_perform(&runner->vmm, &runner->save, err)
-			    ?: write_record(runner, config, &mount_files, err);
-	cli_log("resumed");
-	return r;
-}
 
 void snapshot_freeze(struct runner *runner)
 {
@@ -103,13 +44,25 @@ static void reconnect(struct runner *runner)
 }
 
 /* Only a clone's is a diff. Others' clones then need no server, and no cache entry stays alive. */
+static int prepare_for(struct runner *runner, const struct client *client, struct fcvm_error *err)
+{
+	const struct fcvm_save save = { client->passed.fds[0],
+					runner->plan->origin == ORIGIN_SNAPSHOT };
+
+	if (client->passed.count != (client->wants_fork ? 2 : 1))
+		return fcvm_fail(err, -EPROTO, "the request named no directory");
+	int r = mounts_check_snapshot(&runner->plan->mounts, err);
+	if (r < 0)
+		return r;
+	return client->wants_fork ? fork_prepare(runner, save.dirfd, err)
+				  : saving_prepare(runner, save, err);
+}
+
 void snapshot_begin(struct runner *runner, struct client *client)
 {
-	struct fcvm_error err = { "the request named no directory" };
+	struct fcvm_error err;
 
-	if (client->passed.count != 1 || mounts_check_snapshot(&runner->plan->mounts, &err) < 0 ||
-	    prepare(runner, client->passed.fds[0], runner->plan->origin == ORIGIN_SNAPSHOT, &err) <
-		    0) {
+	if (prepare_for(runner, client, &err) < 0) {
 		client_fail(client, err.message);
 		return;
 	}
@@ -120,7 +73,7 @@ void snapshot_begin(struct runner *runner, struct client *client)
 static int begin_entry(struct runner *runner, struct fcvm_error *err)
 {
 	return fcvm_stage_begin(runner->store, &runner->entry, err)
-		       ?: prepare(runner, runner->entry.fd, true, err);
+		       ?: saving_prepare(runner, (struct fcvm_save){ runner->entry.fd, true }, err);
 }
 
 /* A VM does without an entry that cannot be made. */
@@ -145,11 +98,14 @@ bool snapshot_take_prestart(struct runner *runner)
 	fcvm_machine_to_json(&runner->vmm.machine, shape);
 	fcvm_json_set_text(shape, "image", fcvm_json_text(plan->config, "image"));
 	fcvm_json_set_text(shape, "image_id", plan->image.id);
-	end_entry(runner, begin_entry(runner, &err) ?: save(runner, shape, &err),
-		  &plan->cache.prestart, &err);
-	bool is_cached = cache_take_up(runner->store, plan);
+	int r = begin_entry(runner, &err) ?: saving_write(runner, shape, &err);
 
-	fcvm_stage_end(&runner->entry);
+	if (r < 0 && plan->is_forkable)
+		plan->fork_obstacle = err;
+	if (!plan->cache.keeps_prestart_private)
+		end_entry(runner, r, &plan->cache.prestart, &err);
+	bool is_cached = cache_take_up(runner->store, &runner->entry, plan);
+
 	if (!is_cached) {
 		runner->priming = PRIMING_ABANDONED;
 		reconnect(runner);
@@ -179,7 +135,7 @@ static void save_startup(struct runner *runner)
 	int r = fcvm_log_copy(&runner->log, runner->entry.fd, MAX_STARTUP_OUTPUT);
 
 	r = r < 0 ? fcvm_fail_code(&err, r, "keep its output")
-		  : save(runner, home_config(&runner->home), &err);
+		  : saving_write(runner, home_config(&runner->home), &err);
 	end_entry(runner, r, &runner->plan->cache.startup, &err);
 }
 
@@ -189,7 +145,8 @@ static void save_for(struct runner *runner, struct client *client)
 
 	if (runner->workload->has_exited)
 		client_fail(client, "its workload has ended");
-	else if (save(runner, home_config(&runner->home), &err) < 0)
+	else if ((client->wants_fork ? fork_write(runner, &err)
+				     : saving_write(runner, home_config(&runner->home), &err)) < 0)
 		client_fail(client, err.message);
 	else
 		client_finish(client, &(struct fcvm_exit){ 0 });
@@ -204,6 +161,7 @@ void snapshot_advance(struct runner *runner, bool is_overdue)
 		if (client)
 			client_fail(client, "its guest does not answer");
 		fcvm_stage_end(&runner->entry);
+		fork_abandon(runner);
 		runner->phase_deadline_ms = FCVM_NEVER;
 	}
 	if (runner->phase != PHASE_FROZEN)
@@ -213,6 +171,7 @@ void snapshot_advance(struct runner *runner, bool is_overdue)
 	else if (runner->entry.fd >= 0 && !runner->workload->has_exited)
 		save_startup(runner);
 	fcvm_stage_end(&runner->entry);
+	fork_abandon(runner);
 	runner->snapshot_client = NULL;
 	runner_enter(runner, PHASE_THAWING, 0);
 	reconnect(runner);

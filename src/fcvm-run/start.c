@@ -3,6 +3,7 @@
 
 #include "child/program.h"
 #include "cli/report.h"
+#include "control/forks.h"
 #include "core/io.h"
 #include "disk/ext4.h"
 #include "disks.h"
@@ -54,6 +55,25 @@ static int find_server(struct runner *runner, enum fcvm_delivery delivery, struc
 					     program, &runner->supply, err);
 }
 
+/* Where no file can be shared, a fork has its memory as its parent does. */
+static int join_family(struct runner *runner, struct fcvm_error *err)
+{
+	const struct plan *plan = runner->plan;
+	struct fcvm_supply *supply = &runner->supply;
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
+
+	if (!program)
+		return fcvm_fail_errno(err, "find fcvm-uffd");
+	int r = plan_has_live_origin(plan)
+			? fcvm_supply_connect(plan->snapshot.fd, supply, err)
+			: fcvm_forks_found(&plan->snapshot, program, supply, err);
+	if (r < 0)
+		return r;
+	if (!plan->is_forkable && fcvm_forks_share(supply, err) == 0)
+		return 0;
+	return fcvm_forks_adopt(supply, runner->home.dir.fd, err);
+}
+
 /* Opens a file to map, or connects to a server, or neither if the VMM takes a copy. */
 static int find_memory(struct runner *runner, int *ret_file, struct fcvm_error *err)
 {
@@ -62,6 +82,8 @@ static int find_memory(struct runner *runner, int *ret_file, struct fcvm_error *
 
 	if (need == FCVM_NEEDS_COPY)
 		return 0;
+	if (plan->is_forkable || plan_has_live_origin(plan))
+		return join_family(runner, err);
 	if (options.server_pid)
 		return fcvm_supply_connect(plan->snapshot.fd, &runner->supply, err)
 			       ?: fcvm_vmm_check_delivery(&plan->machine, runner->supply.delivery,
@@ -104,7 +126,7 @@ static int restore(struct runner *runner, struct fcvm_error *err)
 
 static void describe_start(const struct runner *runner)
 {
-	static const char *const origins[] = { "boot", "prestart", "startup", "snapshot" };
+	static const char *const origins[] = { "boot", "prestart", "startup", "snapshot", "fork" };
 	const struct plan *plan = runner->plan;
 	const struct fcvm_supply *supply = &runner->supply;
 	const char *unserved = runner->vmm.layers.count > 0 ? "file" : "own";
@@ -115,6 +137,9 @@ static void describe_start(const struct runner *runner)
 			   origins[plan->has_booted ? ORIGIN_BOOT : plan->origin]);
 	fcvm_json_set_text(config, "memory_source",
 			   supply->fd >= 0 ? fcvm_delivery_name(supply->delivery) : unserved);
+	fcvm_json_set_text(config, "fork_method",
+			   fcvm_forks_can_protect(supply) ? FCVM_FORK_BY_PROTECTION
+							  : FCVM_FORK_BY_COPY);
 	fcvm_json_set(config, "memory_server_pid",
 		      supply->fd >= 0 ? cJSON_CreateNumber(supply->pid) : cJSON_CreateNull());
 }
@@ -149,6 +174,8 @@ bool start_can_fall_back(struct runner *runner, const struct fcvm_error *why)
 	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan))
 		return false;
 	cli_log("dropped a cached snapshot: %s", why->message);
+	if (runner->plan->is_forkable)
+		runner->plan->fork_obstacle = *why;
 	return true;
 }
 
@@ -159,8 +186,8 @@ int start_vmm(struct runner *runner, struct fcvm_error *err)
 	do
 		r = start_once(runner, err);
 	while (r < 0 && start_can_fall_back(runner, err));
-	return r < 0 && runner->plan->tag
-		       ? fcvm_fail_within(err, r, "snapshot %s", runner->plan->tag)
+	return r < 0 && plan_is_clone(runner->plan)
+		       ? fcvm_fail_within(err, r, "%s", runner->plan->title)
 		       : r;
 }
 

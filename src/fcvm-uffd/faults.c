@@ -21,12 +21,18 @@
 /* The VM's thread has yet to notice that its event was read, and nothing says when it does. */
 #define BUSY_WAIT_MS 1
 
+struct fault {
+	uint64_t address;
+	bool is_protected; /* else the page is missing */
+};
+
 struct vm {
 	struct source *source;
+	struct guard *guard;
 	int socket, uffd;
 	struct layout layout;
 	struct filler filler;
-	struct fcvm_buffer faults; /* addresses */
+	struct fcvm_buffer faults;
 	size_t fault_count;
 	bool is_recording;
 
@@ -43,11 +49,13 @@ static void note_removal(struct vm *vm, uint64_t start, uint64_t end)
 		uint64_t from = MAX(start, region->address);
 		uint64_t to = MIN(end, region->address + region->page_count * FCVM_PAGE_SIZE);
 
-		if (from < to)
-			filler_forget(&vm->filler,
-				      region->first_page +
-					      (from - region->address) / FCVM_PAGE_SIZE,
-				      (to - from) / FCVM_PAGE_SIZE, true);
+		if (from >= to)
+			continue;
+		uint64_t page = region->first_page + (from - region->address) / FCVM_PAGE_SIZE;
+
+		filler_forget(&vm->filler, page, (to - from) / FCVM_PAGE_SIZE, true);
+		if (vm->guard)
+			guard_note_removal(vm->guard, page, (to - from) / FCVM_PAGE_SIZE);
 	}
 }
 
@@ -59,12 +67,13 @@ static int read_events(struct vm *vm)
 	if (size <= 0)
 		return size == 0 ? -EBADF : errno == EAGAIN ? 0 : fcvm_errno();
 	for (size_t i = 0; i < (size_t)size / sizeof(*events); i++) {
-		uint64_t address = events[i].arg.pagefault.address;
+		struct fault fault = { events[i].arg.pagefault.address,
+				       events[i].arg.pagefault.flags & UFFD_PAGEFAULT_FLAG_WP };
 
 		if (events[i].event == UFFD_EVENT_REMOVE)
 			note_removal(vm, events[i].arg.remove.start, events[i].arg.remove.end);
 		else if (events[i].event == UFFD_EVENT_PAGEFAULT)
-			fcvm_buffer_append(&vm->faults, &address, sizeof(address));
+			fcvm_buffer_append(&vm->faults, &fault, sizeof(fault));
 	}
 	return vm->faults.failed ? -ENOMEM : 0;
 }
@@ -81,24 +90,17 @@ static struct page_run run_around(const struct vm *vm, const struct region *regi
 	}
 	return (struct page_run){
 		(uint32_t)page,
-		(uint32_t)MIN(count, region->first_page + region->page_count - page),
+		(uint32_t)MIN(count, region_end(region) - page),
 	};
 }
 
-static int serve_fault(struct vm *vm, uint64_t address)
+static int fill_page(struct vm *vm, const struct region *region, uint64_t page)
 {
-	const struct region *region = region_at_address(&vm->layout, address);
+	struct page_run run = run_around(vm, region, page);
+	struct uffdio_range range = { region_address_of(region, run.first),
+				      run.count * FCVM_PAGE_SIZE };
 
-	if (!region)
-		return -EFAULT;
-	uint64_t index = (address - region->address) / FCVM_PAGE_SIZE / region->unit * region->unit;
-	struct page_run run = run_around(vm, region, region->first_page + index);
-	struct uffdio_range range = {
-		region->address + (run.first - region->first_page) * FCVM_PAGE_SIZE,
-		run.count * FCVM_PAGE_SIZE,
-	};
-
-	filler_forget(&vm->filler, region->first_page + index, region->unit, false);
+	filler_forget(&vm->filler, page, region->unit, false);
 	filler_plan(&vm->filler, region, run.first, run.count);
 	int r = filler_commit(&vm->filler);
 	if (r < 0)
@@ -106,18 +108,31 @@ static int serve_fault(struct vm *vm, uint64_t address)
 	if (ioctl(vm->uffd, UFFDIO_WAKE, &range) < 0)
 		return fcvm_errno();
 	vm->fault_count++;
-	vm->is_recording = vm->is_recording &&
-			   working_set_note(&vm->source->working_set, run.first, run.count);
+	vm->is_recording =
+		vm->is_recording && working_set_note(vm->source->working_set, run.first, run.count);
 	return 0;
+}
+
+static int serve_fault(struct vm *vm, const struct fault *fault)
+{
+	const struct region *region = region_at_address(&vm->layout, fault->address);
+
+	if (!region)
+		return -EFAULT;
+	uint64_t index = (fault->address - region->address) / FCVM_PAGE_SIZE;
+	uint64_t page = region->first_page + index - index % region->unit;
+
+	return fault->is_protected && vm->guard ? guard_allow_write(vm->guard, region, page)
+						: fill_page(vm, region, page);
 }
 
 static int serve_faults(struct vm *vm)
 {
 	while (vm->faults.length > 0) {
-		int r = serve_fault(vm, *(const uint64_t *)vm->faults.data);
+		int r = serve_fault(vm, (const struct fault *)vm->faults.data);
 		if (r < 0)
 			return r;
-		fcvm_buffer_consume(&vm->faults, sizeof(uint64_t));
+		fcvm_buffer_consume(&vm->faults, sizeof(struct fault));
 	}
 	return 0;
 }
@@ -142,8 +157,7 @@ static void prefetch_some(struct vm *vm)
 			break;
 		if (region) {
 			page -= (page - region->first_page) % region->unit;
-			end = MIN(MIN(end, page + PREFETCH_PAGES),
-				  region->first_page + region->page_count);
+			end = MIN(MIN(end, page + PREFETCH_PAGES), region_end(region));
 			end = page + roundup(end - page, region->unit);
 			filler_plan(&vm->filler, region, page, end - page);
 		}
@@ -152,6 +166,23 @@ static void prefetch_some(struct vm *vm)
 		vm->current.first = (uint32_t)end;
 	}
 	filler_commit(&vm->filler);
+}
+
+static int take_turn(struct vm *vm, bool has_events)
+{
+	int r = has_events ? read_events(vm) : 0;
+
+	/* First, as a VM that is ahead of the prefetching would fault on each page. */
+	if (r == 0 && has_more_to_prefetch(vm))
+		prefetch_some(vm);
+	return r ?: serve_faults(vm);
+}
+
+static int take_guarded_turn(struct vm *vm, bool has_events)
+{
+	FCVM_LOCK_FAIRLY(&vm->guard->live.lock);
+
+	return take_turn(vm, has_events);
 }
 
 static int serve(struct vm *vm)
@@ -165,29 +196,28 @@ static int serve(struct vm *vm)
 						: -1);
 		if (awaited[1].revents)
 			return 0;
-		r = awaited[0].revents ? read_events(vm) : 0;
-		/* First, as a VM that is ahead of the prefetching would fault on each page. */
-		if (r == 0 && has_more_to_prefetch(vm))
-			prefetch_some(vm);
-		r = r ?: serve_faults(vm);
+		r = (vm->guard ? take_guarded_turn : take_turn)(vm, awaited[0].revents);
 		if (r < 0 && r != -EAGAIN)
 			return r == -ESRCH ? 0 : r;
 	}
 }
 
-int faults_serve(struct source *source, int socket, bool *ret_is_stuck, struct fcvm_error *err)
+int faults_serve(struct source *source, struct guard *guard, int socket, bool *ret_is_stuck,
+		 struct fcvm_error *err)
 {
-	struct vm vm = { source, socket, -1 };
+	struct vm vm = { source, guard, socket, -1 };
 
 	int r = handshake_receive(socket, source->memory.page_count, &vm.layout, &vm.uffd, err);
+	if (r == 0 && guard)
+		guard_attach(guard, &vm.layout, vm.uffd);
 	if (r == 0) {
-		bool records = vm.is_recording = working_set_begin(&source->working_set);
+		bool records = vm.is_recording = working_set_begin(source->working_set);
 
 		source_ring(source);
-		vm.upcoming = working_set_runs(&source->working_set, &vm.upcoming_count);
-		r = fcvm_set_nonblocking(vm.uffd) ?: filler_open(&vm.filler, source, vm.uffd) ?: serve(&vm);
+		vm.upcoming = working_set_runs(source->working_set, &vm.upcoming_count);
+		r = fcvm_set_nonblocking(vm.uffd) ?: filler_open(&vm.filler, source, guard, vm.uffd) ?: serve(&vm);
 		if (records)
-			working_set_end(&source->working_set);
+			working_set_end(source->working_set);
 		if (r < 0)
 			fcvm_error_set_code(err, r, "fill its memory");
 		cli_log("a VM has gone, after %zu faults", vm.fault_count);

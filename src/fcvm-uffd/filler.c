@@ -11,11 +11,12 @@ enum content {
 	CONTENT_DATA
 };
 
-int filler_open(struct filler *filler, struct source *source, int uffd)
+int filler_open(struct filler *filler, struct source *source, struct guard *guard, int uffd)
 {
 	size_t size = howmany(source->memory.page_count, NBBY);
 
 	filler->source = source;
+	filler->guard = guard;
 	filler->uffd = uffd;
 	filler->filled = calloc(1, size);
 	filler->removed = calloc(1, size);
@@ -88,9 +89,7 @@ void filler_plan(struct filler *filler, const struct region *region, uint64_t pa
 static int64_t offer(const struct filler *filler, const struct piece *piece, size_t skip,
 		     size_t count)
 {
-	const struct region *region = piece->region;
-	uint64_t address =
-		region->address + (piece->page + skip - region->first_page) * FCVM_PAGE_SIZE;
+	uint64_t address = region_address_of(piece->region, piece->page + skip);
 	struct uffdio_zeropage zeros = { { address, count * FCVM_PAGE_SIZE },
 					 UFFDIO_ZEROPAGE_MODE_DONTWAKE };
 	struct uffdio_copy copy = { address, (uintptr_t)piece->bytes + skip * FCVM_PAGE_SIZE,
@@ -124,6 +123,8 @@ static int place(struct filler *filler, const struct piece *piece)
 		if (taken < 0)
 			return (int)taken;
 		mark(filler->filled, piece->page + done, (size_t)taken, true);
+		if (filler->guard)
+			fcvm_live_claim(&filler->guard->live, piece->page + done, (size_t)taken);
 		done += (size_t)taken;
 	}
 	return 0;

@@ -6,7 +6,6 @@
 #include "control/socket.h"
 #include "core/clock.h"
 #include "core/io.h"
-#include "disk/sparse.h"
 #include "text/json.h"
 
 #define HUGE_PAGE_SIZE ((int64_t)2 << 20)
@@ -26,7 +25,7 @@ static int parse_region(const cJSON *json, uint64_t page_count, struct region *r
 		return fcvm_fail(err, -EPROTO, "a region is not whole pages of 4 KiB or 2 MiB");
 	*ret_region = (struct region){ (uint64_t)address, (uint64_t)(offset / page),
 				       (uint64_t)(size / page), (size_t)(unit / page) };
-	if (ret_region->first_page + ret_region->page_count > page_count)
+	if (region_end(ret_region) > page_count)
 		return fcvm_fail(err, -ERANGE,
 				 "it has more memory than the %llu MiB that are served",
 				 (unsigned long long)(page_count * FCVM_PAGE_SIZE / FCVM_MIB));
@@ -36,8 +35,8 @@ static int parse_region(const cJSON *json, uint64_t page_count, struct region *r
 static bool overlaps_another(const struct layout *layout, const struct region *region)
 {
 	for (const struct region *other = layout->regions; other < region; other++)
-		if (other->first_page < region->first_page + region->page_count &&
-		    region->first_page < other->first_page + other->page_count)
+		if (other->first_page < region_end(region) &&
+		    region->first_page < region_end(other))
 			return true;
 	return false;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "disk/sparse.h"
 
 #define MAX_REGIONS 64
 
@@ -11,6 +12,16 @@ struct region {
 	uint64_t first_page, page_count;
 	size_t unit; /* how many of them make one of the region's own */
 };
+
+static inline uint64_t region_end(const struct region *region)
+{
+	return region->first_page + region->page_count;
+}
+
+static inline uint64_t region_address_of(const struct region *region, uint64_t page)
+{
+	return region->address + (page - region->first_page) * FCVM_PAGE_SIZE;
+}
 
 struct layout {
 	struct region regions[MAX_REGIONS];

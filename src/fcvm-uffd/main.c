@@ -1,4 +1,4 @@
-/* fcvm-uffd: gives VMs their memory, from a snapshot or from a plain file. */
+/* fcvm-uffd: gives VMs their memory, from a snapshot, a plain file or a running parent. */
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -15,6 +15,7 @@
 #include "control/socket.h"
 #include "control/supply.h"
 #include "core/io.h"
+#include "family.h"
 #include "server.h"
 #include "shared.h"
 #include "store/contents.h"
@@ -23,19 +24,22 @@
 
 static const char *tag, *file, *socket_path, *delivery_name;
 static int64_t snapshot_fd = -1, client_fd = -1;
+static bool serves_forks;
 
 /* Threads use these until the process ends. */
 static struct server server = { .runner_listener = -1, .vmm_listener = -1, .public_listener = -1 };
+static struct shared shared = SHARED_INIT;
 static struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
 
 static int check_options(struct fcvm_error *err)
 {
 	if ((tag != NULL) + (file != NULL) + (snapshot_fd >= 0) != 1)
 		return fcvm_fail(err, -EINVAL, "give one of --snapshot and --file; see --help");
-	if (fcvm_delivery_parse(delivery_name
-					?: socket_path ? "uffd"
-						       : "shared",
-				&server.delivery, err) < 0)
+	if (serves_forks && (client_fd < 0 || delivery_name || socket_path))
+		return fcvm_fail(err, -EINVAL,
+				 "--forks needs --client-fd, and its runners choose the delivery");
+	server.delivery = socket_path || serves_forks ? FCVM_DELIVERY_UFFD : FCVM_DELIVERY_SHARED;
+	if (delivery_name && fcvm_delivery_parse(delivery_name, &server.delivery, err) < 0)
 		return fcvm_fail_within(err, -EINVAL, "--memory");
 	if (file && !socket_path)
 		return fcvm_fail(err, -EINVAL, "--file needs --socket");
@@ -55,7 +59,9 @@ static int prepare_process(struct fcvm_error *err)
 	sigaddset(&stops, SIGHUP);
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
+	/* A family's server never outlives its last VM, so there is no stop to put off. */
+	if (!serves_forks)
+		sigprocmask(SIG_BLOCK, &stops, NULL);
 	server.signals = signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC);
 	server.source.bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 	/* It must not keep the network of the VM that started it, whose devices go with that. */
@@ -95,7 +101,7 @@ static int open_snapshot(const struct fcvm_store *store, struct fcvm_error *err)
 	r = fcvm_machine_from_json(fcvm_json_get(snapshot.record, "config"), &machine, err);
 	if (r == 0 && !delivery_name && fcvm_vmm_memory_need(&machine) == FCVM_NEEDS_UFFD)
 		server.delivery = FCVM_DELIVERY_UFFD;
-	if (r == 0 && !socket_path)
+	if (r == 0 && !socket_path && !serves_forks)
 		r = fcvm_vmm_check_delivery(&machine, server.delivery, err);
 	if (r == 0)
 		r = fcvm_snapshot_open_memory(&snapshot, &server.source.memory, err);
@@ -124,16 +130,24 @@ static int appear_in_store(const struct fcvm_store *store, struct fcvm_stage *ho
 	return r < 0 ? r : fcvm_stage_publish(home, FCVM_STORE_SERVERS, name, false, err);
 }
 
+static void prepare_source(struct source *source)
+{
+	source->memory.keeps_pages = server.delivery == FCVM_DELIVERY_UFFD;
+	source->working_set = &server.working_set;
+	working_set_open(source->working_set, snapshot.fd, fcvm_delivery_name(server.delivery),
+			 source->memory.page_count);
+}
+
 static int start_delivery(struct fcvm_error *err)
 {
-	struct source *source = &server.source;
-
-	source->memory.keeps_pages = server.delivery == FCVM_DELIVERY_UFFD;
-	working_set_open(&source->working_set, snapshot.fd, fcvm_delivery_name(server.delivery),
-			 source->memory.page_count);
-	if (server.delivery == FCVM_DELIVERY_SHARED &&
-	    (server.handle = shared_start(source, err)) < 0)
-		return server.handle;
+	prepare_source(&server.source);
+	if (server.delivery == FCVM_DELIVERY_SHARED) {
+		shared_prepare();
+		int r = shared_start(&shared, &server.source, err);
+		if (r < 0)
+			return r;
+		server.handle = shared.mount;
+	}
 	if (socket_path && (server.public_listener = fcvm_socket_listen_at_path(socket_path)) < 0)
 		return fcvm_fail_code(err, server.public_listener, "listen on %s", socket_path);
 	return 0;
@@ -156,6 +170,18 @@ static int serve(struct fcvm_error *err)
 	return r;
 }
 
+/* Nobody looks for it in the store: a fork point's directory leads to it. */
+static int serve_forks(struct fcvm_error *err)
+{
+	int runner = (int)client_fd;
+
+	if (chdir("/") < 0)
+		return fcvm_fail_errno(err, "leave the working directory");
+	client_fd = -1;
+	prepare_source(&server.source);
+	return family_run(&server.source, runner, err);
+}
+
 static int run(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
@@ -168,14 +194,14 @@ static int run(char **operands, struct fcvm_error *err)
 	if (r == 0)
 		r = file ? open_file(&server.source.memory, err)
 			 : fcvm_store_open(&store, err) ?: open_snapshot(&store, err);
-	if (r == 0)
+	if (r == 0 && !serves_forks)
 		r = start_delivery(err);
 	bool has_socket = server.public_listener >= 0;
 
-	if (r == 0 && !file)
+	if (r == 0 && !file && !serves_forks)
 		r = appear_in_store(&store, &home, name, sizeof(name) - 1, err);
 	if (r == 0)
-		r = serve(err);
+		r = serves_forks ? serve_forks(err) : serve(err);
 	if (client_fd >= 0)
 		fcvm_supply_refuse((int)client_fd, err->message);
 	if (name[0])
@@ -195,6 +221,7 @@ static const struct cli_option options[] = {
 	  3, INT_MAX },
 	{ "client-fd", "FD", "start with this runner, and end when none is left", cli_number,
 	  &client_fd, 3, INT_MAX },
+	{ "forks", NULL, "serve that runner's VM and its forks", cli_flag, &serves_forks },
 	{ 0 },
 };
 

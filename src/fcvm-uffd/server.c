@@ -10,8 +10,7 @@
 #include "core/clock.h"
 #include "core/loop.h"
 #include "faults.h"
-
-#define THREAD_STACK_SIZE (256 * FCVM_KIB)
+#include "thread.h"
 
 /* A runner, which only keeps its connection open, or a VMM whose faults a thread serves. */
 struct user {
@@ -41,7 +40,7 @@ void server_add_runner(struct server *server, int fd)
 	struct user *user = add_user(server, fd);
 
 	if (user && server->delivery == FCVM_DELIVERY_SHARED)
-		working_set_begin(&server->source.working_set);
+		working_set_begin(&server->working_set);
 	if (user)
 		user->has_left = fcvm_supply_welcome(fd, server->delivery, server->handle) < 0;
 }
@@ -52,7 +51,7 @@ static void *serve_vmm(void *object)
 	struct fcvm_error err;
 	bool is_stuck = false;
 
-	int r = faults_serve(user->source, user->fd, &is_stuck, &err);
+	int r = faults_serve(user->source, NULL, user->fd, &is_stuck, &err);
 
 	/* A failure of the source is the main thread's to announce. */
 	if (user->source->failure < 0)
@@ -72,16 +71,12 @@ static void add_vmm(struct server *server, int listener)
 {
 	struct user *user = add_user(server, accept4(listener, NULL, NULL, SOCK_CLOEXEC));
 	struct ucred peer = { 0 };
-	pthread_attr_t attributes;
 
 	if (!user)
 		return;
 	getsockopt(user->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	user->pidfd = pidfd_open(peer.pid, 0);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
-	user->is_vmm = pthread_create(&user->thread, &attributes, serve_vmm, user) == 0;
-	pthread_attr_destroy(&attributes);
+	user->is_vmm = thread_start(&user->thread, serve_vmm, user) == 0;
 	if (!user->is_vmm) {
 		cli_report("killed a VM for which there is no thread");
 		pidfd_send_signal(user->pidfd, SIGKILL, NULL, 0);
@@ -165,14 +160,12 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 	fcvm_loop_watch(loop, &server->public_listener, POLLIN, fcvm_loop_set_flag, &has_stranger);
 	fcvm_loop_watch(loop, &server->signals, POLLIN, fcvm_loop_set_flag, &has_signal);
 	fcvm_loop_watch(loop, &server->source.bell, POLLIN, fcvm_loop_set_flag, &was_rung);
-	int r = fcvm_loop_turn(loop, working_set_expire(&server->source.working_set));
+	int r = fcvm_loop_turn(loop, working_set_expire(&server->working_set));
 
 	if (r < 0 || (was_rung && eventfd_read(server->source.bell, &rings) < 0))
 		return fcvm_fail_errno(err, "wait for events");
-	if (server->source.failure == -EBADMSG)
-		return fcvm_fail(err, -EBADMSG, "a chunk of the snapshot's memory is damaged");
 	if (server->source.failure < 0)
-		return fcvm_fail_code(err, server->source.failure, "read the snapshot's memory");
+		return source_explain(server->source.failure, err);
 	if (has_runner)
 		server_add_runner(server,
 				  accept4(server->runner_listener, NULL, NULL, SOCK_CLOEXEC));
@@ -191,6 +184,6 @@ int server_run(struct server *server, struct fcvm_error *err)
 		if (take_turn(server, &loop, err) < 0)
 			return abandon_users(server, err);
 	fcvm_close(&server->runner_listener);
-	working_set_end(&server->source.working_set);
+	working_set_end(&server->working_set);
 	return 0;
 }

@@ -8,6 +8,7 @@ struct user;
 
 struct server {
 	struct source source;
+	struct working_set working_set;
 	enum fcvm_delivery delivery;
 	int handle; /* what a runner is given */
 	int signals;

@@ -10,6 +10,7 @@
 #include <sys/mount.h>
 
 #include "cli/process.h"
+#include "thread.h"
 
 #define FUSE_DEVICE "/dev/fuse"
 #define MAX_THREADS 16
@@ -19,9 +20,41 @@
 /* Beyond this many reads ahead, the kernel would make one clone wait for another's. */
 #define MAX_BACKGROUND_READS 1024
 
-static void on_init(void *source, struct fuse_conn_info *connection)
+/* The pages of a running VM are copied for each fork, so few are read that nobody asked for. */
+#define LIVE_READAHEAD (32 * FCVM_KIB)
+
+/* What each of libfuse's threads keeps between requests. */
+struct workspace {
+	struct fcvm_batch batch;
+	struct fcvm_buffer room;
+};
+
+static pthread_key_t workspace_key;
+
+static void free_workspace(void *object)
 {
-	(void)source;
+	struct workspace *workspace = object;
+
+	fcvm_batch_close(&workspace->batch);
+	fcvm_buffer_free(&workspace->room);
+	free(workspace);
+}
+
+static struct workspace *own_workspace(void)
+{
+	struct workspace *workspace = pthread_getspecific(workspace_key);
+
+	if (!workspace && (workspace = calloc(1, sizeof(*workspace))))
+		pthread_setspecific(workspace_key, workspace);
+	return workspace;
+}
+
+static void on_init(void *object, struct fuse_conn_info *connection)
+{
+	const struct source *source = object;
+
+	if (source->memory.pool)
+		connection->max_readahead = LIVE_READAHEAD;
 	connection->max_background = connection->congestion_threshold = MAX_BACKGROUND_READS;
 	/* The contents never change, and requests have no data to splice. */
 	connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
@@ -60,25 +93,27 @@ static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info 
 static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
 		    struct fuse_file_info *file)
 {
-	static _Thread_local struct fcvm_batch batch;
-	static _Thread_local struct fcvm_buffer room;
+	struct workspace *own = own_workspace();
 	struct source *source = fuse_req_userdata(request);
 	uint64_t start = MIN((uint64_t)offset, size_of(source));
 	uint64_t end = MIN(start + size, size_of(source)), page = start / FCVM_PAGE_SIZE;
 	size_t count = howmany(end, FCVM_PAGE_SIZE) - page;
-	uint8_t *pages = fcvm_buffer_reserve(&room, count * FCVM_PAGE_SIZE + 1);
+	uint8_t *pages = own ? fcvm_buffer_reserve(&own->room, count * FCVM_PAGE_SIZE + 1) : NULL;
 
 	(void)inode, (void)file;
 	if (pages)
-		fcvm_memory_read(&source->memory, &batch, page, count, pages);
-	if (source_check(source, pages ? fcvm_batch_flush(&batch) : -ENOMEM) < 0) {
-		/* No answer: the clone is to hear why, and not to crash first. */
-		fuse_reply_none(request);
+		fcvm_memory_read(&source->memory, &own->batch, page, count, pages);
+	if (source_check(source, pages ? fcvm_batch_flush(&own->batch) : -ENOMEM) < 0) {
+		/* The clone is to hear why, and not to crash first. */
+		if (source->announce_failure)
+			fuse_reply_err(request, EIO);
+		else
+			fuse_reply_none(request);
 		return;
 	}
 	fuse_reply_buf(request, (const char *)pages + start % FCVM_PAGE_SIZE, end - start);
-	if (count > 0)
-		working_set_note(&source->working_set, page, count);
+	if (count > 0 && source->working_set)
+		working_set_note(source->working_set, page, count);
 }
 
 static void *serve_requests(void *session)
@@ -99,7 +134,7 @@ static void *prefetch(void *object)
 {
 	struct source *source = object;
 	size_t count;
-	const struct page_run *runs = working_set_runs(&source->working_set, &count);
+	const struct page_run *runs = working_set_runs(source->working_set, &count);
 
 	for (size_t i = 0; i < count; i++)
 		fcvm_memory_prefetch(&source->memory, runs[i].first, runs[i].count);
@@ -119,6 +154,15 @@ static int set_number(int context, const char *key, unsigned number)
 	return set_text(context, key, value);
 }
 
+void shared_prepare(void)
+{
+	FCVM_AUTO_CLOSE int context = fsopen("fuse", FSOPEN_CLOEXEC);
+
+	if (context < 0 && errno == EPERM)
+		cli_unshare_as_user(CLONE_NEWNS);
+	pthread_key_create(&workspace_key, free_workspace);
+}
+
 /* The device must be opened in the user namespace that mounts it. */
 static int mount_file(int *ret_device, struct fcvm_error *err)
 {
@@ -129,8 +173,6 @@ static int mount_file(int *ret_device, struct fcvm_error *err)
 				 strerror(errno));
 	FCVM_AUTO_CLOSE int context = fsopen("fuse", FSOPEN_CLOEXEC);
 
-	if (context < 0 && errno == EPERM && cli_unshare_as_user(CLONE_NEWNS) == 0)
-		context = fsopen("fuse", FSOPEN_CLOEXEC);
 	*ret_device = context < 0 ? -1 : open(FUSE_DEVICE, O_RDWR | O_CLOEXEC);
 	if (*ret_device < 0 || set_number(context, "fd", (unsigned)*ret_device) < 0 ||
 	    set_text(context, "rootmode", REGULAR_FILE_MODE) < 0 ||
@@ -143,7 +185,8 @@ static int mount_file(int *ret_device, struct fcvm_error *err)
 	return mount < 0 ? fcvm_fail_errno(err, "mount a FUSE file system") : mount;
 }
 
-int shared_start(struct source *source, struct fcvm_error *err)
+/* Takes `*device` if it succeeds. */
+static struct fuse_session *open_session(struct source *source, int *device)
 {
 	static const struct fuse_lowlevel_ops operations = {
 		.init = on_init,
@@ -152,21 +195,44 @@ int shared_start(struct source *source, struct fcvm_error *err)
 		.read = on_read,
 	};
 	struct fuse_args arguments = FUSE_ARGS_INIT(1, (char *[]){ "fcvm-uffd" });
-	int device = -1;
-	FCVM_AUTO_CLOSE int mount = mount_file(&device, err);
+	struct fuse_session *session =
+		fuse_session_new(&arguments, &operations, sizeof(operations), source);
 	char mounted[32];
-	pthread_t thread;
+
+	fuse_opt_free_args(&arguments);
+	snprintf(mounted, sizeof(mounted), "/dev/fd/%d", *device);
+	if (session && fuse_session_mount(session, mounted) < 0)
+		fuse_session_destroy(FCVM_TAKE(session));
+	if (session)
+		*device = -1;
+	return session;
+}
+
+int shared_start(struct shared *shared, struct source *source, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int device = -1;
+	FCVM_AUTO_CLOSE int mount = mount_file(&device, err);
+	pthread_t prefetcher;
 
 	if (mount < 0)
 		return mount;
-	struct fuse_session *session =
-		fuse_session_new(&arguments, &operations, sizeof(operations), source);
-
-	snprintf(mounted, sizeof(mounted), "/dev/fd/%d", device);
-	if (!session || fuse_session_mount(session, mounted) < 0 ||
-	    pthread_create(&thread, NULL, serve_requests, session) != 0)
+	shared->session = open_session(source, &device);
+	if (shared->session && thread_start(&shared->thread, serve_requests, shared->session) < 0)
+		fuse_session_destroy(FCVM_TAKE(shared->session));
+	if (!shared->session)
 		return fcvm_fail(err, -EIO, "cannot serve the FUSE file system");
-	if (pthread_create(&thread, NULL, prefetch, source) == 0)
-		pthread_detach(thread);
-	return fcvm_take_fd(&mount);
+	if (source->working_set && thread_start(&prefetcher, prefetch, source) == 0)
+		pthread_detach(prefetcher);
+	shared->mount = fcvm_take_fd(&mount);
+	return 0;
+}
+
+/* The kernel ends the session with the last use of the mount. */
+void shared_stop(struct shared *shared)
+{
+	if (!shared->session)
+		return;
+	fcvm_close(&shared->mount);
+	pthread_join(shared->thread, NULL);
+	fuse_session_destroy(FCVM_TAKE(shared->session));
 }

@@ -6,5 +6,23 @@
 
 #include "source.h"
 
-/* Call before there are other threads. Returns a path descriptor of the file. */
-int shared_start(struct source *source, struct fcvm_error *err);
+struct fuse_session;
+
+struct shared {
+	int mount; /* a path descriptor of the file */
+	struct fuse_session *session;
+	pthread_t thread;
+};
+
+#define SHARED_INIT                                                                                \
+	{                                                                                          \
+		.mount = -1                                                                        \
+	}
+
+/* Call once, before there are other threads. It enters a user namespace if mounting takes one. */
+void shared_prepare(void);
+
+int shared_start(struct shared *shared, struct source *source, struct fcvm_error *err);
+
+/* Returns when nobody has the file any more. Not for a source with a working set. */
+void shared_stop(struct shared *shared);

@@ -105,6 +105,12 @@ outside_suites() {
 }
 
 # What the suites need goes in shipped/, which is also copied into the outer VM.
+sanitized_server() {
+	configure threads -Db_sanitize=thread -Dtests=disabled -Dman=disabled
+	quietly meson compile -C "$build/threads" fcvm-uffd
+	cp "$build/threads/src/fcvm-uffd/fcvm-uffd" "$fixtures/shipped/fcvm-uffd-tsan"
+}
+
 make_fixtures() {
 	mkdir -p "$fixtures/shipped"
 	forget_podman
@@ -113,7 +119,8 @@ make_fixtures() {
 	debian_image workbench git,mount,python3
 	registry_program
 	outside_suites
-	for program in floor fake-vmm lying-tool network-probe page-handler volume-load; do
+	sanitized_server
+	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler volume-load; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"

@@ -16,75 +16,24 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
 #include <linux/userfaultfd.h>
 
-#define PAGE ((size_t)4096)
+#include "fake_memory.h"
+
 #define HUGE_PAGE ((size_t)2 << 20)
 #define LOW_SIZE ((size_t)3 << 30)
 #define THREADS 4
 
 static int uffd, file;
-static size_t size, unit = PAGE;
-static uint8_t *regions[2];
-
-static uint8_t *at(size_t offset)
-{
-	return offset < LOW_SIZE ? regions[0] + offset : regions[1] + (offset - LOW_SIZE);
-}
+static size_t size, unit;
 
 static size_t random_below(uint64_t *state, size_t bound)
 {
 	*state = *state * 6364136223846793005U + 1442695040888963407U;
 	return (*state >> 33) % bound;
-}
-
-static int add_region(int number, size_t offset, size_t length, char *json)
-{
-	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (unit > PAGE ? MAP_HUGETLB : MAP_NORESERVE);
-	uint8_t *base = regions[number] = mmap(NULL, length, PROT_READ | PROT_WRITE, flags, -1, 0);
-	struct uffdio_register range = { { (uintptr_t)base, length },
-					 UFFDIO_REGISTER_MODE_MISSING };
-
-	if (base == MAP_FAILED || ioctl(uffd, UFFDIO_REGISTER, &range) < 0)
-		err(1, "map a region");
-	return sprintf(
-		json,
-		"%c{\"base_host_virt_addr\":%zu,\"size\":%zu,\"offset\":%zu,\"page_size\":%zu}",
-		number ? ',' : '[', (size_t)base, length, offset, unit);
-}
-
-static void shake_hands(const char *path)
-{
-	struct uffdio_api api = { UFFD_API, UFFD_FEATURE_EVENT_REMOVE };
-	struct sockaddr_un address = { AF_UNIX };
-	union {
-		struct cmsghdr header;
-		char bytes[CMSG_SPACE(sizeof(int))];
-	} rights = { { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
-	char json[512];
-
-	uffd = (int)syscall(SYS_userfaultfd, O_NONBLOCK | UFFD_USER_MODE_ONLY);
-	if (uffd < 0 || ioctl(uffd, UFFDIO_API, &api) < 0)
-		err(1, "userfaultfd");
-	int length = add_region(0, 0, size < LOW_SIZE ? size : LOW_SIZE, json);
-
-	if (size > LOW_SIZE)
-		length += add_region(1, LOW_SIZE, size - LOW_SIZE, json + length);
-	struct iovec text = { json, (size_t)length };
-	struct msghdr message = { NULL, 0, &text, 1, &rights, sizeof(rights) };
-	int handler = socket(AF_UNIX, SOCK_STREAM, 0);
-
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
-	memcpy(CMSG_DATA(&rights.header), &uffd, sizeof(uffd));
-	if (connect(handler, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    sendmsg(handler, &message, 0) < 0 || write(handler, "]", 1) < 0)
-		err(1, "%s", path);
 }
 
 static void expect(size_t offset, bool is_removed)
@@ -237,7 +186,7 @@ int main(int argc, char **argv)
 		if (strcmp(argv[3], scenarios[i].name) != 0)
 			continue;
 		unit = scenarios[i].unit;
-		shake_hands(argv[1]);
+		uffd = shake_hands(argv[1], size, LOW_SIZE, unit);
 		scenarios[i].play();
 		return 0;
 	}

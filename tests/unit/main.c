@@ -59,6 +59,7 @@ int main(void)
 		return EXIT_FAILURE;
 	run_group("account", add_account_tests);
 	run_group("disk", add_disk_tests);
+	run_group("forks", add_fork_tests);
 	run_group("link", add_link_tests);
 	run_group("memory", add_memory_tests);
 	run_group("network", add_network_tests);

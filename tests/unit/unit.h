@@ -7,6 +7,7 @@
 /* Each file adds its tests to the one suite. */
 void add_account_tests(TCase *tests);
 void add_disk_tests(TCase *tests);
+void add_fork_tests(TCase *tests);
 void add_link_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
 void add_network_tests(TCase *tests);

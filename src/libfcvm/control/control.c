@@ -197,6 +197,15 @@ int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struc
 	return exchange(vm, FCVM_FRAME_SNAPSHOT, NULL, &passed, &ignored, err);
 }
 
+int fcvm_vm_fork(const struct fcvm_vm *vm, const struct fcvm_stage *stage, int hold,
+		 struct fcvm_error *err)
+{
+	const struct fcvm_passed_fds passed = { { stage->fd, hold }, 2 };
+	struct fcvm_exit ignored;
+
+	return exchange(vm, FCVM_FRAME_FORK, NULL, &passed, &ignored, err);
+}
+
 int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };

@@ -43,6 +43,10 @@ int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_
 /* Has the runner save its VM into an empty stage. */
 int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struct fcvm_error *err);
 
+/* The same for a fork point, which lasts while the other end of the pipe `hold` is open. */
+int fcvm_vm_fork(const struct fcvm_vm *vm, const struct fcvm_stage *stage, int hold,
+		 struct fcvm_error *err);
+
 /* What the container uses, by its guest's word. */
 struct fcvm_usage {
 	int64_t cpu_time_us, memory_bytes, memory_limit_bytes, tasks;

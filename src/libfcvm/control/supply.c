@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,14 +14,27 @@
 
 #define ANSWER_LIMIT_MS 60000
 
-int fcvm_supply_welcome(int fd, enum fcvm_delivery delivery, int handle)
+/* A request may take a copy of all of a large VM's memory. */
+#define REQUEST_LIMIT_MS 1800000
+
+static int welcome(int fd, uint16_t tag, uint64_t value, int passed_fd)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
-	fcvm_put_number(&fields, FCVM_FIELD_DELIVERY, delivery);
+	fcvm_put_number(&fields, tag, value);
 	fcvm_put_number(&fields, FCVM_FIELD_PID, (uint64_t)getpid());
 	return fcvm_control_send(fd, FCVM_FRAME_DONE, &fields,
-				 &(struct fcvm_passed_fds){ { handle }, 1 });
+				 &(struct fcvm_passed_fds){ { passed_fd }, 1 });
+}
+
+int fcvm_supply_welcome(int fd, enum fcvm_delivery delivery, int handle)
+{
+	return welcome(fd, FCVM_FIELD_DELIVERY, delivery, handle);
+}
+
+int fcvm_supply_welcome_to_family(int fd, int requests)
+{
+	return welcome(fd, FCVM_FIELD_TAKES_REQUESTS, true, requests);
 }
 
 void fcvm_supply_refuse(int fd, const char *why)
@@ -47,15 +61,31 @@ static int hear(int fd, struct fcvm_buffer *input, struct fcvm_frame *frame,
 }
 
 /* The server passes a mere path, as it would wait for itself to close a file of its own. */
-static int open_handle(struct fcvm_supply *supply, int path_fd, struct fcvm_error *err)
+static int open_handle(int path_fd, int *ret_handle, struct fcvm_error *err)
 {
 	struct stat status;
 
 	/* Until it is asked, the kernel does not know the file's size. */
-	supply->handle = open(fcvm_fd_path(path_fd).text, O_RDONLY | O_CLOEXEC);
-	if (supply->handle < 0 || fstat(supply->handle, &status) < 0)
+	FCVM_AUTO_CLOSE int fd = open(fcvm_fd_path(path_fd).text, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || fstat(fd, &status) < 0)
 		return fcvm_fail_errno(err, "open the memory that its server offers");
+	*ret_handle = fcvm_take_fd(&fd);
 	return 0;
+}
+
+int fcvm_supply_await(int fd, int *ret_handle, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { { -1 } };
+	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
+	struct fcvm_frame frame;
+
+	/* A late answer would be taken for the next request's. */
+	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + REQUEST_LIMIT_MS) < 0)
+		shutdown(fd, SHUT_RDWR);
+	int r = hear(fd, &input, &frame, &passed, err);
+
+	return r == 0 && ret_handle ? open_handle(passed.fds[0], ret_handle, err) : r;
 }
 
 static int accept_welcome(struct fcvm_supply *supply, struct fcvm_error *err)
@@ -64,9 +94,12 @@ static int accept_welcome(struct fcvm_supply *supply, struct fcvm_error *err)
 	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
 	struct fcvm_frame frame = { 0 };
 
-	int r = hear(supply->fd, &input, &frame, &passed, err)
-			?: open_handle(supply, passed.fds[0], err);
+	int r = hear(supply->fd, &input, &frame, &passed, err);
 
+	if (r == 0 && fcvm_get_number(frame.payload, FCVM_FIELD_TAKES_REQUESTS, false))
+		supply->requests = fcvm_take_fd(&passed.fds[0]);
+	else if (r == 0)
+		r = open_handle(passed.fds[0], &supply->handle, err);
 	supply->delivery = fcvm_get_number(frame.payload, FCVM_FIELD_DELIVERY, 0)
 				   ? FCVM_DELIVERY_UFFD
 				   : FCVM_DELIVERY_SHARED;
@@ -102,8 +135,8 @@ static _Noreturn void become_server(char *const *argv, int snapshot_fd, int clie
 	_exit(EXIT_FAILURE);
 }
 
-static int start_server(const struct fcvm_snapshot *snapshot, enum fcvm_delivery delivery,
-			const char *program, struct fcvm_supply *supply, struct fcvm_error *err)
+int fcvm_supply_start(const struct fcvm_snapshot *snapshot, const char *program, const char *option,
+		      struct fcvm_supply *supply, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	FCVM_AUTO_CLOSE int snapshot_fd = fcvm_open_dir(snapshot->fd, ".");
@@ -115,7 +148,7 @@ static int start_server(const struct fcvm_snapshot *snapshot, enum fcvm_delivery
 
 	supply->fd = ends[0];
 	fcvm_list_add(&argv, program);
-	fcvm_list_printf(&argv, "--memory=%s", fcvm_delivery_name(delivery));
+	fcvm_list_add(&argv, option);
 	fcvm_list_printf(&argv, "--snapshot-fd=%d", snapshot_fd);
 	fcvm_list_printf(&argv, "--client-fd=%d", theirs);
 	pid_t pid = argv.failed ? -1 : fork();
@@ -151,6 +184,7 @@ int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapsho
 		       struct fcvm_error *err)
 {
 	struct wish wish = { snapshot, delivery, supply };
+	char option[32];
 
 	if (fcvm_server_walk(store, try_to_join, &wish))
 		return 0;
@@ -159,9 +193,10 @@ int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapsho
 
 	if (lock < 0)
 		return lock;
+	snprintf(option, sizeof(option), "--memory=%s", fcvm_delivery_name(delivery));
 	return fcvm_server_walk(store, try_to_join, &wish)
 		       ? 0
-		       : start_server(snapshot, delivery, program, supply, err);
+		       : fcvm_supply_start(snapshot, program, option, supply, err);
 }
 
 bool fcvm_supply_has_failed(const struct fcvm_supply *supply, struct fcvm_error *ret_why)
@@ -177,5 +212,6 @@ bool fcvm_supply_has_failed(const struct fcvm_supply *supply, struct fcvm_error 
 void fcvm_supply_close(struct fcvm_supply *supply)
 {
 	fcvm_close(&supply->handle);
+	fcvm_close(&supply->requests);
 	fcvm_close(&supply->fd);
 }

@@ -8,15 +8,23 @@ struct fcvm_supply {
 	int handle; /* the file to map, or for userfaultfd the directory with the socket */
 	enum fcvm_delivery delivery;
 	pid_t pid;
+	int requests; /* open if the server is that of a family of forks: see forks.h */
 };
 
 #define FCVM_SUPPLY_INIT                                                                           \
 	{                                                                                          \
-		.fd = -1, .handle = -1                                                             \
+		.fd = -1, .handle = -1, .requests = -1                                             \
 	}
 
 /* Connects to the server with that directory. */
 int fcvm_supply_connect(int dirfd, struct fcvm_supply *supply, struct fcvm_error *err);
+
+/* Starts `program` with `option` as a new server of `snapshot`, to last while it is used. */
+int fcvm_supply_start(const struct fcvm_snapshot *snapshot, const char *program, const char *option,
+		      struct fcvm_supply *supply, struct fcvm_error *err);
+
+/* Waits for the answer to a request. If `ret_handle` is not NULL, it is the memory as a file. */
+int fcvm_supply_await(int fd, int *ret_handle, struct fcvm_error *err);
 
 /* Connects to a server of `snapshot`. If there is none, starts `program`, to last while used. */
 int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
@@ -29,4 +37,5 @@ void fcvm_supply_close(struct fcvm_supply *supply);
 
 /* The server's side of a connection. Each says all that it ever will. */
 int fcvm_supply_welcome(int fd, enum fcvm_delivery delivery, int handle);
+int fcvm_supply_welcome_to_family(int fd, int requests);
 void fcvm_supply_refuse(int fd, const char *why);

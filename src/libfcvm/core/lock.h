@@ -25,3 +25,25 @@ static inline void fcvm_unlock_at(pthread_mutex_t **mutex)
 #define FCVM_LOCKED(mutex)                                                                         \
 	for (pthread_mutex_t *held_ = fcvm_lock(mutex); held_;                                     \
 	     pthread_mutex_unlock(held_), held_ = NULL)
+
+/* A mutex that cannot be taken again and again while another thread waits for it. */
+struct fcvm_fair_mutex {
+	pthread_mutex_t queue, mutex;
+};
+
+#define FCVM_FAIR_MUTEX_INIT                                                                       \
+	{                                                                                          \
+		PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER                               \
+	}
+
+/* Returns what to unlock. */
+static inline pthread_mutex_t *fcvm_lock_fairly(struct fcvm_fair_mutex *fair)
+{
+	FCVM_LOCK(&fair->queue);
+
+	return fcvm_lock(&fair->mutex);
+}
+
+#define FCVM_LOCK_FAIRLY(fair)                                                                     \
+	FCVM_CLEANUP(fcvm_unlock_at)                                                               \
+	__attribute__((unused)) pthread_mutex_t *held_ = fcvm_lock_fairly(fair)

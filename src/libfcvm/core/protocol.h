@@ -57,6 +57,16 @@ enum fcvm_frame_type {
 	FCVM_FRAME_DONE = 69,
 	FCVM_FRAME_FAILED = 70,
 	FCVM_FRAME_DETACH = 71,
+	FCVM_FRAME_FORK = 72,
+
+	/* From a runner to the server of a family of forks. */
+	FCVM_FRAME_SHARE = 80,
+	FCVM_FRAME_ADOPT = 81,
+	FCVM_FRAME_BEGIN_POINT = 82,
+	FCVM_FRAME_CANCEL_POINT = 83,
+	FCVM_FRAME_FIX_POINT = 84,
+	FCVM_FRAME_SAVE_LOANS = 85,
+	FCVM_FRAME_WRITE_LAYER = 86,
 };
 
 enum fcvm_field_tag {
@@ -93,6 +103,7 @@ enum fcvm_field_tag {
 	FCVM_FIELD_SOURCE = 31,
 	FCVM_FIELD_OPTIONS = 32,
 	FCVM_FIELD_TRACE_RATE = 33,
+	FCVM_FIELD_TAKES_REQUESTS = 34,
 };
 
 /* Exit statuses that are not the workload's own, as in Docker. */

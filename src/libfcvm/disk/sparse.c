@@ -130,6 +130,14 @@ int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name)
 	return to < 0 ? to : fcvm_copy_sparse(from, to);
 }
 
+bool fcvm_can_reflink(int dirfd)
+{
+	FCVM_AUTO_CLOSE int from = openat(dirfd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	FCVM_AUTO_CLOSE int to = openat(dirfd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+	return ioctl(to, FICLONE, from) == 0;
+}
+
 int fcvm_punch_zeros(int fd)
 {
 	return fcvm_for_each_chunk(fd, punch_zeros_in, &fd);

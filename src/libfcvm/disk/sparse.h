@@ -36,6 +36,8 @@ int fcvm_copy_sparse(int from, int to);
 /* The same, for the file called `name` in each of two directories. */
 int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name);
 
+bool fcvm_can_reflink(int dirfd);
+
 /* Turns pages of zeros into holes, where the file system can. */
 int fcvm_punch_zeros(int fd);
 int fcvm_punch_hole(int fd, uint64_t offset, uint64_t size);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "memory/pack.h"
+#include "memory/pool.h"
 
 #define COPY_PAGES 1024
 
@@ -20,8 +21,18 @@ int fcvm_memory_init(struct fcvm_memory *memory, uint64_t size, struct fcvm_erro
 	return memory->sources ? 0 : fcvm_fail_memory(err);
 }
 
+int fcvm_memory_init_like(struct fcvm_memory *memory, struct fcvm_memory *model,
+			  struct fcvm_error *err)
+{
+	memory->pool = model->pool;
+	memory->root = model->root ?: model;
+	return fcvm_memory_init(memory, model->page_count * FCVM_PAGE_SIZE, err);
+}
+
 void fcvm_memory_close(struct fcvm_memory *memory)
 {
+	if (memory->root && memory->sources)
+		fcvm_pool_assign(memory->pool, memory->sources, NULL, memory->page_count);
 	while (memory->layer_count > 0) {
 		struct fcvm_layer *layer = &memory->layers[--memory->layer_count];
 
@@ -75,7 +86,7 @@ size_t fcvm_memory_run(const struct fcvm_memory *memory, uint64_t page, size_t c
 static size_t piece_length(const struct fcvm_source *sources, size_t count)
 {
 	const struct fcvm_source first = sources[0];
-	size_t length = 1, step = first.kind == FCVM_SOURCE_FILE;
+	size_t length = 1, step = first.kind == FCVM_SOURCE_FILE || first.kind == FCVM_SOURCE_LIVE;
 
 	while (length < count && sources[length].kind == first.kind &&
 	       sources[length].layer == first.layer &&
@@ -87,23 +98,28 @@ static size_t piece_length(const struct fcvm_source *sources, size_t count)
 void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
 		      size_t count, uint8_t *out)
 {
+	struct fcvm_memory *root = memory->root ?: memory;
+
 	for (size_t done = 0, length; done < count; done += length) {
 		const struct fcvm_source source = memory->sources[page + done];
 		uint8_t *to = out + done * FCVM_PAGE_SIZE;
+		int r = 0;
 
 		length = piece_length(&memory->sources[page + done], count - done);
 		if (source.kind == FCVM_SOURCE_FILE) {
 			fcvm_batch_add(batch, (struct fcvm_transfer){
-						      memory->layers[source.layer].fd, false, to,
+						      root->layers[source.layer].fd, false, to,
 						      length * FCVM_PAGE_SIZE,
 						      (uint64_t)source.position * FCVM_PAGE_SIZE });
 		} else if (source.kind == FCVM_SOURCE_CHUNK) {
-			int r = fcvm_pack_expand(memory, page + done, length, to);
-
-			batch->result = batch->result ?: r;
+			r = fcvm_pack_expand(root, page + done, length, to);
+		} else if (source.kind == FCVM_SOURCE_LIVE) {
+			r = fcvm_pool_read(memory->pool, &memory->sources[page + done], page + done,
+					   length, to);
 		} else {
 			memset(to, 0, length * FCVM_PAGE_SIZE);
 		}
+		batch->result = batch->result ?: r;
 	}
 }
 

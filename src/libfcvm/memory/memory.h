@@ -2,6 +2,8 @@
  * A guest's memory as a stack of layers, and the table that says where each page comes from. A
  * layer is laid over the table once, so finding a page never walks the stack.
  *
+ * A fork's table is a copy of its parent's, in which some pages are a running VM's: see pool.h.
+ *
  * Once the layers are added, any number of threads may read.
  */
 #pragma once
@@ -20,6 +22,7 @@ enum fcvm_source_kind {
 	FCVM_SOURCE_ZERO,
 	FCVM_SOURCE_FILE,  /* `position` is a page of the layer's file */
 	FCVM_SOURCE_CHUNK, /* `position` is one of the layer's compressed chunks */
+	FCVM_SOURCE_LIVE,  /* `position` is a slot of the pool */
 };
 
 struct fcvm_source {
@@ -54,6 +57,10 @@ struct fcvm_memory {
 	struct fcvm_layer layers[FCVM_MAX_LAYERS];
 	size_t layer_count;
 
+	/* Borrowed, in a family of forks. A copy has no layers, and reads from its root's. */
+	struct fcvm_pool *pool;
+	struct fcvm_memory *root;
+
 	/* Else an expanded page goes once it is read, for readers who keep it. */
 	bool keeps_pages;
 	pthread_mutex_t locks[FCVM_CHUNK_LOCKS];
@@ -61,6 +68,9 @@ struct fcvm_memory {
 };
 
 int fcvm_memory_init(struct fcvm_memory *memory, uint64_t size, struct fcvm_error *err);
+/* An empty table, to be made a copy of `model`'s. */
+int fcvm_memory_init_like(struct fcvm_memory *memory, struct fcvm_memory *model,
+			  struct fcvm_error *err);
 void fcvm_memory_close(struct fcvm_memory *memory);
 
 /* Opens a layer, which has no pages yet. Returns its number. */

@@ -109,6 +109,16 @@ int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 	return fcvm_snapshot_blame(tag, fcvm_snapshot_load(snapshot, err), err);
 }
 
+int fcvm_snapshot_open_point(int dirfd, struct fcvm_snapshot *point, struct fcvm_error *err)
+{
+	point->fd = fcvm_open_dir(dirfd, ".");
+	if (point->fd < 0)
+		return fcvm_fail_code(err, point->fd, "open the fork point");
+	if (fcvm_snapshot_read_record(point, err) < 0 || !fcvm_json_get(point->record, "fork"))
+		return fcvm_fail(err, -EBADMSG, "the fork point has gone, or is none");
+	return 0;
+}
+
 void fcvm_snapshot_close(struct fcvm_snapshot *snapshot)
 {
 	fcvm_close(&snapshot->fd);

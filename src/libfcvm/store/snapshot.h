@@ -11,6 +11,10 @@
 #define FCVM_SNAPSHOT_STATE "state"
 #define FCVM_SCRATCH_DISK "scratch.ext4"
 
+/* The methods of a fork. With the first, the memory is in a server and not in the point's files. */
+#define FCVM_FORK_BY_PROTECTION "write-protect"
+#define FCVM_FORK_BY_COPY "copy"
+
 /* Made when it is needed, from a snapshot's layers. */
 #define FCVM_SNAPSHOT_FLATTENED "flattened"
 
@@ -45,6 +49,9 @@ int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
 
 /* Reads its record alone. */
 int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* A fork point is a snapshot with no name and no seal, which lasts until its forks have started. */
+int fcvm_snapshot_open_point(int dirfd, struct fcvm_snapshot *point, struct fcvm_error *err);
 void fcvm_snapshot_close(struct fcvm_snapshot *snapshot);
 
 /* Puts a snapshot's name before a failure's message and, if it is damaged, the way out after. */

@@ -19,6 +19,7 @@ struct fcvm_driver {
 	const char *program_variable; /* names another */
 	const char *how_to_install;
 	bool needs_kvm, takes_uffd;
+	bool flushes_disks; /* whenever it saves */
 
 	enum fcvm_memory_need (*memory_need)(const struct fcvm_machine *machine);
 
@@ -34,19 +35,22 @@ struct fcvm_driver {
 	int (*set_paused)(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err);
 
 	/*
-	 * Writes the state file, and into the memory file at least the pages that have changed
-	 * since the VMM started or last saved. Both are named relative to the VM's directory. If it
-	 * writes no more, and the VM has no layers, it must keep that file as `last_save_fd`.
+	 * Writes its state to `state_fd`, and into the memory file at least the pages that have
+	 * changed since the VMM started or last saved. That is named relative to the VM's
+	 * directory. If it writes no more, and the VM has no layers, it must keep the file as
+	 * `last_save_fd`.
 	 */
-	int (*save)(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
-		    struct fcvm_error *err);
+	int (*save)(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err);
+
+	/* If it takes a userfaultfd: writes the state alone, or fails with -ENOTSUP. */
+	int (*save_state)(struct fcvm_vmm *vmm, struct fcvm_error *err);
 };
 
 extern const struct fcvm_driver fcvm_firecracker_driver, fcvm_qemu_driver;
 
 /*
- * Starts `argv` with the console as its stdout. It inherits `fds` and `changes_fd` under their own
- * numbers.
+ * Starts `argv` with the console as its stdout. It inherits `fds`, `state_fd` and `changes_fd`
+ * under their own numbers.
  */
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int *fds,
 		   size_t fd_count, struct fcvm_error *err);

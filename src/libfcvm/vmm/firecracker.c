@@ -22,6 +22,9 @@
 #define VSOCK_SOCKET "vsock"
 #define LINK_SOCKET VSOCK_SOCKET PORT_SUFFIX(FCVM_LINK_VSOCK_PORT)
 
+/* In a directory that is never made. */
+#define NOWHERE "nowhere/memory"
+
 #define call fcvm_firecracker_call
 
 static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
@@ -153,16 +156,40 @@ static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
 	return call(vmm, err, "PATCH /vm", "{\"state\":\"%s\"}", paused ? "Paused" : "Resumed");
 }
 
-static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
-		struct fcvm_error *err)
+static int create_snapshot(struct fcvm_vmm *vmm, bool is_full, const char *memory_path,
+			   struct fcvm_error *err)
+{
+	return call(vmm, err, "PUT /snapshot/create",
+		    "{\"snapshot_type\":\"%s\",\"snapshot_path\":\"%s\",\"mem_file_path\":\"%s\"}",
+		    is_full ? "Full" : "Diff", fcvm_fd_path(vmm->state_fd).text, memory_path);
+}
+
+/*
+ * No call does this. But the state is written before the memory file is opened, and if that fails
+ * nothing else has happened. Firecracker does not promise so, and so the outcome is checked.
+ */
+static int save_state(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	int r = create_snapshot(vmm, false, NOWHERE, err);
+
+	if (r < 0 && r != -EIO)
+		return r;
+	if (r < 0 && strstr(err->message, "open on the memory backing file") &&
+	    lseek(vmm->state_fd, 0, SEEK_END) > 0)
+		return 0;
+	vmm->lost_dirty_pages = true;
+	unlinkat(vmm->dirfd, NOWHERE, 0);
+	return fcvm_fail(err, -ENOTSUP, "Firecracker %s did not save its state without its memory",
+			 vmm->machine.version);
+}
+
+static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err)
 {
 	/* Opened first, as the snapshot may be abandoned and its files removed at any time. */
 	FCVM_AUTO_CLOSE int memory_fd = openat(vmm->dirfd, memory_path, O_RDONLY | O_CLOEXEC);
 
-	int r = call(vmm, err, "PUT /snapshot/create",
-		     "{\"snapshot_type\":\"%s\",\"snapshot_path\":\"%s\",\"mem_file_path\":\"%s\"}",
-		     vmm->lost_dirty_pages || vmm->machine.has_huge_pages ? "Full" : "Diff",
-		     state_path, memory_path);
+	int r = create_snapshot(vmm, vmm->lost_dirty_pages || vmm->machine.has_huge_pages,
+				memory_path, err);
 
 	/*
 	 * When writing pages fails, as on a full disk, it keeps them dirty. After any other failure
@@ -185,9 +212,11 @@ const struct fcvm_driver fcvm_firecracker_driver = {
 	.how_to_install = "`fcvm setup` downloads it",
 	.needs_kvm = true,
 	.takes_uffd = true,
+	.flushes_disks = true,
 	.memory_need = memory_need,
 	.boot = boot,
 	.restore = restore,
 	.set_paused = set_paused,
 	.save = save,
+	.save_state = save_state,
 };

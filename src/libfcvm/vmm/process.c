@@ -1,6 +1,7 @@
 /* The VMM as a process: starting it, hearing from it, and its end. */
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "core/clock.h"
@@ -17,14 +18,16 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int
 		   size_t fd_count, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int console = fcvm_tail_open(&vmm->console);
-	int inherited[MAX_INHERITED_FDS] = { vmm->changes_fd };
+
+	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
+	int inherited[MAX_INHERITED_FDS] = { vmm->state_fd, vmm->changes_fd };
 	const struct fcvm_child_plan plan = {
-		argv, inherited, 1 + fd_count, &vmm->dirfd, &console, MAX_OPEN_FILES,
+		argv, inherited, 2 + fd_count, &vmm->dirfd, &console, MAX_OPEN_FILES,
 	};
 
-	memcpy(inherited + 1, fds, fd_count * sizeof(*fds));
-	if (console < 0)
-		return fcvm_fail_code(err, console, "make a pipe for the console");
+	memcpy(inherited + 2, fds, fd_count * sizeof(*fds));
+	if (console < 0 || vmm->state_fd < 0)
+		return fcvm_fail_errno(err, "make the VMM's descriptors");
 	return fcvm_child_start(&vmm->process, &plan, err);
 }
 

@@ -203,13 +203,13 @@ static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
 	return fcvm_qmp_call(vmm, paused ? "stop" : "cont", "", err);
 }
 
-static int save(struct fcvm_vmm *vmm, const char *state_path, const char *memory_path,
-		struct fcvm_error *err)
+static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err)
 {
 	char arguments[128];
 
 	/* Unless told that this is not live, QEMU gives up the disks for a successor. */
-	snprintf(arguments, sizeof(arguments), "\"filename\":\"%s\",\"live\":false", state_path);
+	snprintf(arguments, sizeof(arguments), "\"filename\":\"%s\",\"live\":false",
+		 fcvm_fd_path(vmm->state_fd).text);
 	int r = fcvm_qmp_call(vmm, "xen-save-devices-state", arguments, err);
 	if (r < 0)
 		return r;

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "core/clock.h"
 #include "core/io.h"
 #include "memory/layers.h"
 #include "memory/pack.h"
@@ -79,47 +80,75 @@ static int prepare_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
 	return r;
 }
 
+/* Else the pause would wait for it, since a reflink flushes its source too. */
+static void flush_disk(const struct fcvm_vmm *vmm)
+{
+	FCVM_AUTO_CLOSE int fd = openat(vmm->dirfd, FCVM_SCRATCH_DISK, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0 && (vmm->machine.driver->flushes_disks || fcvm_can_reflink(vmm->dirfd)))
+		fdatasync(fd);
+}
+
 int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	if (linkat(vmm->dirfd, FCVM_IMAGE_DISK, save->dirfd, FCVM_IMAGE_DISK, 0) < 0)
+	if (linkat(vmm->dirfd, FCVM_IMAGE_DISK, save->dirfd, FCVM_IMAGE_DISK, 0) < 0 &&
+	    errno != EEXIST)
 		return written(fcvm_errno(), err);
+	flush_disk(vmm);
+	if (save->keep_memory)
+		return 0;
 	int r = runs_on_layers(vmm) ? prepare_changes(vmm, err) : 0;
 
 	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
 }
 
-static int save_paused(struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+/* Saving the state writes to the guest's memory, so that comes second. */
+static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struct fcvm_error *err)
 {
+	const struct fcvm_driver *driver = vmm->machine.driver;
 	struct fcvm_fd_path changes = fcvm_fd_path(vmm->changes_fd);
+	const char *memory = runs_on_layers(vmm) ? changes.text : SAVE_LINK "/" FCVM_FLAT_LAYER;
 
-	int r = vmm->machine.driver->save(
-		vmm, SAVE_LINK "/" FCVM_SNAPSHOT_STATE,
-		runs_on_layers(vmm) ? changes.text : SAVE_LINK "/" FCVM_FLAT_LAYER, err);
+	int r = save->keep_memory
+			? driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err)
+			: driver->save(vmm, memory, err);
 	if (r < 0)
 		return r;
-	r = fcvm_copy_sparse_at(vmm->dirfd, dirfd, FCVM_SCRATCH_DISK);
+	r = fcvm_copy_sparse_at(vmm->dirfd, save->dirfd, FCVM_SCRATCH_DISK);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
 }
 
-static int pause_and_save(struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 	struct fcvm_error resume_error;
 	char target[PATH_MAX] = "";
 
-	if (readlink(fcvm_fd_path(dirfd).text, target, sizeof(target) - 1) < 0 ||
+	if (ftruncate(vmm->state_fd, 0) < 0 ||
+	    readlink(fcvm_fd_path(save->dirfd).text, target, sizeof(target) - 1) < 0 ||
 	    symlinkat(target, vmm->dirfd, SAVE_LINK) < 0)
 		return written(fcvm_errno(), err);
+	int64_t start_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
+
 	int r = driver->set_paused(vmm, true, err);
 	if (r == 0) {
-		r = save_paused(vmm, dirfd, err);
+		r = save_paused(vmm, save, err);
 		if (driver->set_paused(vmm, false, &resume_error) < 0) {
 			fcvm_vmm_kill(vmm, NULL);
 			r = r < 0 ? r : fcvm_fail(err, -EIO, "%s", resume_error.message);
 		}
 	}
+	save->pause_ns += fcvm_clock_ns(CLOCK_MONOTONIC) - start_ns;
 	unlinkat(vmm->dirfd, SAVE_LINK, 0);
 	return r;
+}
+
+/* It goes by way of memory because Firecracker flushes the file in the pause. */
+static int write_state(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_SNAPSHOT_STATE);
+
+	return written(fd < 0 ? fd : fcvm_copy_sparse(vmm->state_fd, fd), err);
 }
 
 static int add_new_changes(const struct fcvm_vmm *vmm, struct fcvm_memory *memory,
@@ -193,9 +222,9 @@ static int finish_diff(const struct fcvm_vmm *vmm, struct fcvm_save *save, struc
 
 int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	int r = pause_and_save(vmm, save->dirfd, err);
+	int r = pause_and_save(vmm, save, err) ?: write_state(vmm, save->dirfd, err);
 
-	if (r < 0)
+	if (r < 0 || save->keep_memory)
 		return r;
 	if (makes_diff(vmm, save))
 		return keep_changes(vmm, err) ?: finish_diff(vmm, save, err);

@@ -3,7 +3,8 @@
  *
  * A VM whose memory is its own is written straight into a flat file. One that runs on a snapshot's
  * layers gives up only what it has changed, and into memory, which keeps its pause short. That then
- * becomes a layer on top of the others, or is merged with them into a flat file.
+ * becomes a layer on top of the others, or is merged with them into a flat file. A fork may leave
+ * the memory where it is.
  */
 #pragma once
 
@@ -12,6 +13,12 @@
 struct fcvm_save {
 	int dirfd; /* borrowed */
 	bool wants_diff;
+
+	/* If set, no memory is written. This is called in the pause, once the state is saved. */
+	int (*keep_memory)(void *owner, struct fcvm_error *err);
+	void *owner;
+
+	int64_t pause_ns; /* from asking the VMM to pause until it has resumed */
 
 	/* What was written, the lowest first. All but the last are the VM's own, linked. */
 	struct fcvm_list layers;
@@ -22,6 +29,7 @@ int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_
 
 /*
  * Pauses the guest, writes its state, memory and disks, and resumes it even if that fails. The
- * link's connection is of no use afterwards.
+ * link's connection is of no use afterwards. After -ENOTSUP, it may be prepared again without
+ * `keep_memory`.
  */
 int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err);

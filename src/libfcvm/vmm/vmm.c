@@ -14,8 +14,6 @@
 #include "vmm/driver.h"
 #include "vmm/own_memory.h"
 
-#define UFFD_DEVICE "/dev/userfaultfd"
-
 void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int dirfd,
 		   const char *tap)
 {
@@ -27,6 +25,7 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.console.fd = -1,
 		.link_fd = -1,
 		.api_fd = -1,
+		.state_fd = -1,
 		.changes_fd = -1,
 		.memory = { -1, -1, -1 },
 		.own_memory_fd = -1,
@@ -72,32 +71,6 @@ int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm
 				 machine->driver->title, machine->version, version,
 				 machine->driver->program_variable, (int)length, machine->version);
 	snprintf(machine->version, sizeof(machine->version), "%s", version);
-	return 0;
-}
-
-enum fcvm_memory_need fcvm_vmm_memory_need(const struct fcvm_machine *machine)
-{
-	return machine->driver->memory_need(machine);
-}
-
-int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delivery delivery,
-			    struct fcvm_error *err)
-{
-	if (delivery == FCVM_DELIVERY_SHARED && fcvm_vmm_memory_need(machine) == FCVM_NEEDS_UFFD)
-		return fcvm_fail(err, -ENOTSUP,
-				 "its huge pages cannot be shared; serve it with --memory uffd");
-	if (delivery == FCVM_DELIVERY_SHARED)
-		return 0;
-	if (!machine->driver->takes_uffd)
-		return fcvm_fail(err, -ENOTSUP,
-				 "%s cannot have its memory through userfaultfd; serve it with "
-				 "--memory shared",
-				 machine->driver->title);
-	/* Where there is no such device, Firecracker tries the system call. */
-	if (access(UFFD_DEVICE, R_OK | W_OK) < 0 && errno != ENOENT)
-		return fcvm_fail(err, -EACCES,
-				 "this user may not open " UFFD_DEVICE
-				 "; run `sudo setfacl -m u:$USER:rw " UFFD_DEVICE "`");
 	return 0;
 }
 
@@ -167,6 +140,7 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_child_close(&vmm->process);
 	fcvm_close(&vmm->link_fd);
 	fcvm_close(&vmm->api_fd);
+	fcvm_close(&vmm->state_fd);
 	fcvm_close(&vmm->changes_fd);
 	fcvm_close(&vmm->own_memory_fd);
 	fcvm_close(&vmm->last_save_fd);

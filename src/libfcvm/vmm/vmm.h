@@ -36,6 +36,8 @@ struct fcvm_vmm {
 	int link_fd;
 	bool link_listens;
 
+	int state_fd; /* a memory file, for the VMM to save its state in */
+
 	/* If it runs on a snapshot's layers: those, linked in its directory. */
 	struct fcvm_list layers;
 	int changes_fd; /* a memory file, for the VMM to save its changes in */
@@ -54,11 +56,15 @@ struct fcvm_vmm {
 void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int dirfd,
 		   const char *tap);
 
+/* These three are about memory, and need no running VMM. */
 enum fcvm_memory_need fcvm_vmm_memory_need(const struct fcvm_machine *machine);
 
 /* Fails, and says why, if a server cannot give the machine its memory in that way here. */
 int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delivery delivery,
 			    struct fcvm_error *err);
+
+/* The same, if a fork cannot protect the machine's memory in place of copying it. */
+int fcvm_vmm_check_protection(const struct fcvm_machine *machine, struct fcvm_error *err);
 
 /* Both return with the guest running. `program` is the VMM's path. */
 int fcvm_vmm_boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,

@@ -1,0 +1,178 @@
+#include "brood.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include "cli/report.h"
+#include "control/control.h"
+#include "core/io.h"
+
+#define POINT_FD 3
+#define READY_FD 4
+
+/* More at once would only make each slower, and bring them nearer their time limit. */
+#define STARTS_PER_CPU 2
+#define MAX_STARTS 64
+
+struct brood {
+	const struct fcvm_store *store;
+	char **command;
+	int point_fd;
+	int messages; /* their standard error */
+	struct fcvm_list ids;
+};
+
+void brood_execute(char **command, int point_fd, int ready)
+{
+	/* Out of the way first, as either may have the other's number. */
+	int high_point = fcntl(point_fd, F_DUPFD_CLOEXEC, READY_FD + 1);
+	int high_ready = fcntl(ready, F_DUPFD_CLOEXEC, READY_FD + 1);
+
+	if (dup2(high_point, POINT_FD) >= 0 && dup2(high_ready, READY_FD) >= 0)
+		execvp(command[0], command);
+}
+
+/* Returns the pipe on which it reports. */
+static int start_one(const struct brood *brood)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_errno();
+	FCVM_AUTO_CLOSE int outcome = ends[0];
+	FCVM_AUTO_CLOSE int ready = ends[1];
+	pid_t pid = fork();
+
+	if (pid != 0)
+		return pid < 0 ? fcvm_errno() : fcvm_take_fd(&outcome);
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	dup2(brood->messages, STDERR_FILENO);
+	brood_execute(brood->command, brood->point_fd, ready);
+	cli_report("run %s: %s", brood->command[0], strerror(errno));
+	_exit(FCVM_EXIT_FAILURE);
+}
+
+/* Takes `outcome`. Returns 0, or the status with which the VM failed. */
+static int await_one(struct brood *brood, int outcome)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer line = { 0 };
+	struct fcvm_error ignored;
+	int64_t status = FCVM_EXIT_FAILURE;
+
+	while (fcvm_buffer_read(&line, outcome, FCVM_KIB) > 0 &&
+	       !memchr(line.data, '\n', line.length))
+		;
+	fcvm_close(&outcome);
+	char *rest = fcvm_buffer_text(&line);
+	const char *text = strsep(&rest, "\n") ?: "", *id = fcvm_after_prefix(text, "ready ");
+
+	if (id) {
+		fcvm_list_add(&brood->ids, id);
+		return 0;
+	}
+	fcvm_parse_number(fcvm_after_prefix(text, "failed ") ?: "", 1, 255, &status, &ignored);
+	return (int)status;
+}
+
+static int start_all(struct brood *brood, size_t count, struct fcvm_error *err)
+{
+	size_t most = MIN(STARTS_PER_CPU * (size_t)get_nprocs(), MAX_STARTS);
+	size_t started = 0, awaited = 0;
+	int outcomes[MAX_STARTS], r = 0;
+
+	while (awaited < started || (r == 0 && started < count)) {
+		if (r == 0 && started < count && started - awaited < most) {
+			int outcome = start_one(brood);
+
+			if (outcome < 0)
+				r = fcvm_fail_code(err, outcome, "start a fork");
+			else
+				outcomes[started++ % MAX_STARTS] = outcome;
+		} else {
+			int status = await_one(brood, outcomes[awaited++ % MAX_STARTS]);
+
+			r = r ?: status;
+		}
+	}
+	return r;
+}
+
+/* Siblings have the same things to say, and each is passed on once. False if there was nothing. */
+static bool pass_messages_on(const struct brood *brood)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list said = { 0 };
+
+	fcvm_read_file(AT_FDCWD, fcvm_fd_path(brood->messages).text, 16 * FCVM_MIB, &text);
+	for (char *rest = fcvm_buffer_text(&text), *line; (line = strsep(&rest, "\n")) && rest;) {
+		bool is_new = true;
+
+		for (size_t i = 0; i < said.count && is_new; i++)
+			is_new = strcmp(said.items[i], line) != 0;
+		if (is_new) {
+			fcvm_list_add(&said, line);
+			dprintf(STDERR_FILENO, "%s\n", line);
+		}
+	}
+	return said.count > 0;
+}
+
+/* One that has ended and removed itself already is still a fork that was made. */
+static cJSON *describe(const cJSON *records, const char *id)
+{
+	const cJSON *record;
+
+	cJSON_ArrayForEach(record, records)
+		if (strcmp(fcvm_json_text(record, "vm_id"), id) == 0)
+			return cJSON_Duplicate(record, true);
+	cJSON *gone = cJSON_CreateObject();
+
+	fcvm_json_set_text(gone, "vm_id", id);
+	fcvm_json_set_text(gone, "status", "exited");
+	return gone;
+}
+
+static void remove_all(const struct brood *brood)
+{
+	struct fcvm_error ignored;
+
+	for (size_t i = 0; i < brood->ids.count; i++) {
+		FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+
+		if (fcvm_vm_open(brood->store, brood->ids.items[i], &vm, &ignored) == 0 &&
+		    fcvm_vm_destroy(&vm, &ignored) == 0)
+			fcvm_store_remove(brood->store, FCVM_STORE_VMS, vm.name, vm.fd, &ignored);
+	}
+}
+
+static void close_brood(struct brood *brood)
+{
+	fcvm_close(&brood->messages);
+	fcvm_list_free(&brood->ids);
+}
+
+int brood_start(const struct fcvm_store *store, char **command, int point_fd, size_t count,
+		cJSON *children, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(close_brood)
+	struct brood brood = { store, command, point_fd, memfd_create("messages", MFD_CLOEXEC) };
+	FCVM_AUTO_JSON cJSON *records = NULL;
+
+	if (brood.messages < 0 || fcntl(brood.messages, F_SETFL, O_APPEND) < 0)
+		return fcvm_fail_errno(err, "make a memory file");
+	int r = start_all(&brood, count, err) ?: fcvm_vm_list(store, &records, err);
+
+	if (!pass_messages_on(&brood) && r > 0)
+		r = fcvm_fail(err, -EIO, "a fork ended before it was ready, with status %d", r);
+	if (r != 0)
+		remove_all(&brood);
+	for (size_t i = 0; i < brood.ids.count && r == 0; i++)
+		fcvm_json_append(children, describe(records, brood.ids.items[i]));
+	return r;
+}

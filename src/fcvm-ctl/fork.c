@@ -1,0 +1,151 @@
+/* Forking a VM: having its runner make a point, and holding that while the forks start. */
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "brood.h"
+#include "cli/output.h"
+#include "cli/process.h"
+#include "cli/report.h"
+#include "commands.h"
+#include "control/control.h"
+#include "core/io.h"
+#include "store/snapshot.h"
+
+#define MAX_FORKS 1000
+
+static const char *vm_name;
+static int64_t runner_pid, count = 1;
+static bool as_json, attaches;
+
+struct point {
+	struct fcvm_stage stage;
+	int hold; /* the end of a pipe, whose closing tells a memory server that all have joined */
+	struct fcvm_snapshot snapshot;
+};
+
+static void close_point(struct point *point)
+{
+	fcvm_snapshot_close(&point->snapshot);
+	fcvm_close(&point->hold);
+	fcvm_stage_end(&point->stage);
+}
+
+static int make_point(const struct fcvm_store *store, struct point *point, struct fcvm_error *err)
+{
+	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "make a pipe");
+	FCVM_AUTO_CLOSE int held = ends[0];
+
+	point->hold = ends[1];
+	int r = open_vm(vm_name, runner_pid, &vm, err)
+			?: fcvm_stage_begin(store, &point->stage, err);
+	if (r < 0)
+		return r;
+	return fcvm_vm_fork(&vm, &point->stage, held, err)
+		       ?: fcvm_snapshot_open_point(point->stage.fd, &point->snapshot, err);
+}
+
+static void warn_of_fallback(const cJSON *record)
+{
+	const char *reason = fcvm_json_text(fcvm_json_get(record, "fork"), "fallback_reason");
+
+	if (*reason && !as_json)
+		cli_report("warning: the fork copied what VM %s has changed, because %s",
+			   fcvm_json_text(record, "source"), reason);
+}
+
+/* It is nobody's child, and no signal that is meant for the fork ends it. */
+static _Noreturn void hold_until_ready(struct point *point, int ready)
+{
+	char byte;
+
+	if (setsid() >= 0 && fork() == 0) {
+		cli_close_streams();
+		fcvm_close_strays(
+			(int[]){ point->stage.store->fd, point->stage.fd, point->hold, ready }, 4);
+		while (read(ready, &byte, 1) > 0 && byte != '\n')
+			;
+		close_point(point);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static int become_fork(struct point *point, char **command, struct fcvm_error *err)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "make a pipe");
+	pid_t holder = fork();
+
+	if (holder == 0)
+		hold_until_ready(point, ends[0]);
+	if (holder < 0)
+		return fcvm_fail_errno(err, "hold the fork point");
+	TEMP_FAILURE_RETRY(waitpid(holder, NULL, 0));
+	brood_execute(command, point->snapshot.fd, ends[1]);
+	fcvm_error_set_code(err, fcvm_errno(), "run %s", command[0]);
+	cli_report("%s", err->message);
+	/* The store's descriptor may have been replaced, so the holder clears up. */
+	_exit(FCVM_EXIT_FAILURE);
+}
+
+static int print_outcome(const cJSON *record, cJSON *children, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *outcome = cJSON_Duplicate(fcvm_json_get(record, "fork"), true);
+	const cJSON *child;
+
+	if (as_json) {
+		fcvm_json_set_number(outcome, "pause_us", fcvm_json_number(record, "pause_us"));
+		fcvm_json_set(outcome, "children", cJSON_Duplicate(children, true));
+		return cli_print_json(outcome, err);
+	}
+	cJSON_ArrayForEach(child, children)
+		cli_print_line(fcvm_json_text(child, "vm_id"));
+	return 0;
+}
+
+static int fork_vm(char **command, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(close_point) struct point point = { FCVM_STAGE_INIT, -1, FCVM_SNAPSHOT_INIT };
+	FCVM_AUTO_JSON cJSON *children = cJSON_CreateArray();
+	const struct fcvm_store *store;
+
+	if (attaches && (count != 1 || as_json))
+		return fcvm_fail(err, -EINVAL,
+				 "a fork in the foreground is one VM, and prints no JSON");
+	int r = open_store(&store, err) ?: make_point(store, &point, err);
+	if (r < 0)
+		return r;
+	warn_of_fallback(point.snapshot.record);
+	if (attaches)
+		return become_fork(&point, command, err);
+	return brood_start(store, command, point.snapshot.fd, (size_t)count, children, err)
+		       ?: print_outcome(point.snapshot.record, children, err);
+}
+
+static const struct cli_option options[] = {
+	{ "name", "VM", "the parent, by name or id", cli_text, &vm_name },
+	{ "pid", "PID", "the parent, by its runner's process id", cli_number, &runner_pid, 1,
+	  INT_MAX },
+	{ "count", "COUNT", "how many forks (default: 1)", cli_number, &count, 1, MAX_FORKS },
+	{ "json", NULL, "print the method, the pause and the forks' records", cli_flag, &as_json },
+	{ "attach", NULL, "become PROGRAM, for one fork in the foreground", cli_flag, &attaches },
+	{ 0 },
+};
+
+const struct cli_command fork_command = {
+	"fork",
+	"PROGRAM [ARGUMENT...]",
+	"Fork a running VM. PROGRAM starts each fork from descriptor 3, and reports on 4.",
+	options,
+	1,
+	CLI_ANY_NUMBER,
+	fork_vm,
+};

@@ -1,0 +1,61 @@
+#include "family.h"
+
+#include <poll.h>
+
+#include "core/io.h"
+#include "member.h"
+#include "thread.h"
+
+struct family family;
+
+int family_start_thread(void *(*run)(void *object), void *object)
+{
+	pthread_t thread;
+
+	family.threads++;
+	int r = thread_start(&thread, run, object);
+
+	if (r < 0)
+		family_end_thread();
+	else
+		pthread_detach(thread);
+	return r;
+}
+
+void family_end_thread(void)
+{
+	if (--family.threads == 0)
+		source_ring(family.root);
+}
+
+static void await_end(void)
+{
+	while (family.threads > 0) {
+		eventfd_t rings;
+
+		fcvm_wait_fd(family.root->bell, POLLIN,
+			     MIN(working_set_expire(family.root->working_set),
+				 working_set_expire(&family.working_set)));
+		eventfd_read(family.root->bell, &rings);
+	}
+}
+
+int family_run(struct source *root, int runner, struct fcvm_error *err)
+{
+	struct point *first = NULL;
+
+	family.root = root;
+	root->memory.pool = &family.pool;
+	working_set_open(&family.working_set, -1, "forks", root->memory.page_count);
+	shared_prepare();
+	int r = fcvm_pool_open(&family.pool, err) ?: point_of_root(&first, err);
+
+	if (r == 0)
+		member_start(first, fcvm_take_fd(&runner));
+	else
+		fcvm_supply_refuse(runner, err->message);
+	fcvm_close(&runner);
+	point_release(first);
+	await_end();
+	return r;
+}

@@ -1,0 +1,28 @@
+/*
+ * The server of one family of forks: a VM that can be protected, and all that descends from it by
+ * way of protection. They have one pool of pages, so a table names a page wherever it came from.
+ *
+ * Each runner is a member, with a thread for its requests and, if its VM is adopted, one for the
+ * faults. Each fork point has a thread while it is on offer and while its pages are being saved.
+ * The main thread only waits until there are none.
+ */
+#pragma once
+
+#include "memory/pool.h"
+#include "source.h"
+
+struct family {
+	struct source *root; /* the first VM's snapshot */
+	struct fcvm_pool pool;
+	struct working_set working_set; /* of forks, which wake up alike */
+	atomic_size_t threads;
+};
+
+extern struct family family;
+
+/* Takes `runner`, the connection of the first VM. */
+int family_run(struct source *root, int runner, struct fcvm_error *err);
+
+/* Starts a thread that nobody waits for. It must end with family_end_thread(). */
+int family_start_thread(void *(*run)(void *object), void *object);
+void family_end_thread(void);

@@ -1,0 +1,74 @@
+#include "point.h"
+
+#include "family.h"
+#include "member.h"
+#include "memory/pack.h"
+
+int point_new(struct point **ret_point, struct fcvm_error *err)
+{
+	struct point *point = malloc(sizeof(*point));
+
+	if (!point)
+		return fcvm_fail_memory(err);
+	*point = (struct point){
+		.source = { .bell = family.root->bell,
+			    .announce_failure = members_announce_failures },
+		.users = 1,
+		.working_set = &family.working_set,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.shared = SHARED_INIT,
+	};
+	*ret_point = point;
+	return 0;
+}
+
+int point_of_root(struct point **ret_point, struct fcvm_error *err)
+{
+	struct fcvm_memory *root = &family.root->memory;
+
+	int r = point_new(ret_point, err);
+	if (r < 0)
+		return r;
+	struct fcvm_memory *memory = &(*ret_point)->source.memory;
+
+	(*ret_point)->working_set = family.root->working_set;
+	r = fcvm_memory_init_like(memory, root, err);
+	if (r == 0)
+		fcvm_pool_assign(&family.pool, memory->sources, root->sources, root->page_count);
+	return r;
+}
+
+void point_release(struct point *point)
+{
+	if (!point || --point->users > 0)
+		return;
+	shared_stop(&point->shared);
+	fcvm_memory_close(&point->source.memory);
+	free(point);
+}
+
+int point_share(struct point *point, struct fcvm_error *err)
+{
+	FCVM_LOCK(&point->lock);
+
+	return (point->shared.mount < 0 ? shared_start(&point->shared, &point->source, err) : 0)
+		       ?: point->shared.mount;
+}
+
+int point_write_layer(struct point *point, int fd, struct fcvm_error *err)
+{
+	struct fcvm_memory *whole = &point->source.memory;
+	FCVM_AUTO_MEMORY struct fcvm_memory own = { 0 };
+
+	int r = fcvm_memory_init_like(&own, whole, err);
+	if (r < 0)
+		return r;
+	for (uint64_t page = 0; page < whole->page_count; page++)
+		if (whole->sources[page].kind == FCVM_SOURCE_LIVE)
+			fcvm_pool_assign(&family.pool, &own.sources[page], &whole->sources[page],
+					 1);
+	r = fcvm_memory_write_pack(&own, fd, false);
+	if (r == -EOWNERDEAD)
+		return source_explain(source_check(&point->source, r), err);
+	return r < 0 ? fcvm_fail_code(err, r, "write out its memory") : 0;
+}

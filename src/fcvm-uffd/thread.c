@@ -1,0 +1,15 @@
+#include "thread.h"
+
+#define STACK_SIZE (512 * FCVM_KIB)
+
+int thread_start(pthread_t *ret_thread, void *(*run)(void *object), void *object)
+{
+	pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	int failure = pthread_create(ret_thread, &attributes, run, object);
+
+	pthread_attr_destroy(&attributes);
+	return -failure;
+}

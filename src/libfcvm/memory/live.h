@@ -1,0 +1,52 @@
+/*
+ * The table of a running VM whose pages can be protected from writing, and its fork points.
+ *
+ * A page is missing from the VM, and the table says where to get it; or it is writable there, and
+ * in no table; or it is protected, and lent. A fork lends what is writable and copies the table.
+ * All of that is done while the VM runs, and then again, in its pause, for what it has written
+ * since.
+ *
+ * One thread may serve the VM's faults while another makes fork points, one at a time.
+ */
+#pragma once
+
+#include "memory/pool.h"
+
+struct fcvm_live {
+	struct fcvm_memory *table;
+	const struct fcvm_lender *lender;
+
+	/* Hold it from reading the table for a fault until the pages have been claimed. */
+	struct fcvm_fair_mutex lock;
+	uint64_t *present, *writable; /* a bit for each page */
+};
+
+/* Makes `table` a copy of `origin`. It is the caller's, but closes with `live`. */
+int fcvm_live_open(struct fcvm_live *live, struct fcvm_memory *table, struct fcvm_memory *origin,
+		   const struct fcvm_lender *lender, struct fcvm_error *err);
+
+/* Saves what others need, if the VM can still be read. */
+void fcvm_live_close(struct fcvm_live *live);
+
+/* With the lock held: the VM has been given these pages, or is about to have them unprotected. */
+void fcvm_live_claim(struct fcvm_live *live, uint64_t page, size_t count);
+
+static inline bool fcvm_live_is_writable(const struct fcvm_live *live, uint64_t page)
+{
+	return live->writable[page / 64] >> (page % 64) & 1;
+}
+
+static inline bool fcvm_live_has_lent(const struct fcvm_live *live, uint64_t page)
+{
+	return (live->present[page / 64] & ~live->writable[page / 64]) >> (page % 64) & 1;
+}
+
+/* Fills in a zeroed `point`, which the caller closes even on failure. The VM may be running. */
+int fcvm_live_begin_point(struct fcvm_live *live, struct fcvm_memory *point,
+			  struct fcvm_error *err);
+
+/* Makes `point` what the VM holds now. The VM must be paused. */
+int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_memory *point, struct fcvm_error *err);
+
+/* Saves all that it has lent, so that it may end. */
+int fcvm_live_save_loans(struct fcvm_live *live);

@@ -1,0 +1,237 @@
+#include "memory/pool.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "core/io.h"
+
+/* A lender may be waiting to write, so nothing is copied or locked for longer than these take. */
+#define SAVE_PAGES 32
+#define LOCKED_PAGES 512
+
+enum state {
+	STATE_LENT,
+	STATE_SAVING,
+	STATE_SAVED,
+	STATE_LOST,
+};
+
+/* All zeros is a free one. */
+struct fcvm_slot {
+	const struct fcvm_lender *lender; /* while the slot is in its table */
+	uint32_t tables;
+	uint8_t state;
+	uint8_t lost_errno;
+};
+
+/* Consecutive slots whose copies are to go. The lock must be held until they have. */
+struct hole {
+	struct fcvm_pool *pool;
+	uint64_t first, count;
+};
+
+int fcvm_pool_open(struct fcvm_pool *pool, struct fcvm_error *err)
+{
+	*pool = (struct fcvm_pool){ memfd_create("forks", MFD_CLOEXEC), FCVM_FAIR_MUTEX_INIT,
+				    PTHREAD_COND_INITIALIZER };
+	return pool->fd < 0 ? fcvm_fail_errno(err, "make a memory file") : 0;
+}
+
+void fcvm_pool_close(struct fcvm_pool *pool)
+{
+	fcvm_close(&pool->fd);
+	free(FCVM_TAKE(pool->slots));
+}
+
+static struct fcvm_slot *slot_of(const struct fcvm_pool *pool, struct fcvm_source source)
+{
+	return source.kind == FCVM_SOURCE_LIVE ? &pool->slots[source.position] : NULL;
+}
+
+/* A quarter stays free, so that the search for a slot is short and finds runs. */
+static int make_room(struct fcvm_pool *pool, size_t count)
+{
+	size_t wanted = (pool->slots_in_use + count) * 2;
+
+	if (3 * pool->slot_count >= 2 * wanted)
+		return 0;
+	if (ftruncate(pool->fd, (off_t)(wanted * FCVM_PAGE_SIZE)) < 0)
+		return fcvm_errno();
+	struct fcvm_slot *slots = reallocarray(pool->slots, wanted, sizeof(*slots));
+
+	if (!slots)
+		return -ENOMEM;
+	memset(slots + pool->slot_count, 0, (wanted - pool->slot_count) * sizeof(*slots));
+	pool->slots = slots;
+	pool->slot_count = wanted;
+	return 0;
+}
+
+int fcvm_pool_lend(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+		   struct fcvm_source *sources, size_t count)
+{
+	FCVM_LOCK_FAIRLY(&pool->lock);
+	int r = make_room(pool, count);
+
+	for (size_t i = 0; i < count && r == 0; i++) {
+		while (pool->slots[pool->next_slot].tables > 0)
+			pool->next_slot = (pool->next_slot + 1) % pool->slot_count;
+		pool->slots[pool->next_slot] = (struct fcvm_slot){ lender, 1, STATE_LENT };
+		pool->slots_in_use++;
+		sources[i] = fcvm_source(FCVM_SOURCE_LIVE, 0, pool->next_slot);
+	}
+	return r;
+}
+
+static void punch(struct hole *hole)
+{
+	fcvm_punch_hole(hole->pool->fd, hole->first * FCVM_PAGE_SIZE, hole->count * FCVM_PAGE_SIZE);
+	hole->count = 0;
+}
+
+static void drop(struct hole *hole, struct fcvm_source *source)
+{
+	struct fcvm_slot *slot = slot_of(hole->pool, *source);
+	uint64_t number = source->position;
+
+	/* What is never written of a large table takes no memory. */
+	if (source->kind != FCVM_SOURCE_ABSENT)
+		*source = fcvm_source(FCVM_SOURCE_ABSENT, 0, 0);
+	if (!slot || --slot->tables > (slot->lender != NULL))
+		return;
+	hole->pool->slots_in_use -= slot->tables == 0;
+	if (slot->state != STATE_SAVED && slot->state != STATE_LOST)
+		return;
+	hole->pool->slots_lost -= slot->state == STATE_LOST;
+	slot->state = STATE_LENT;
+	if (number != hole->first + hole->count) {
+		punch(hole);
+		hole->first = number;
+	}
+	hole->count++;
+}
+
+void fcvm_pool_assign(struct fcvm_pool *pool, struct fcvm_source *to,
+		      const struct fcvm_source *from, size_t count)
+{
+	for (size_t done = 0; done < count; done += LOCKED_PAGES) {
+		FCVM_LOCK_FAIRLY(&pool->lock);
+		struct hole hole = { pool };
+
+		for (size_t i = done; i < MIN(done + LOCKED_PAGES, count); i++) {
+			struct fcvm_slot *slot = from ? slot_of(pool, from[i]) : NULL;
+
+			if (slot)
+				slot->tables++;
+			drop(&hole, &to[i]);
+			if (from && from[i].kind != FCVM_SOURCE_ABSENT)
+				to[i] = from[i];
+		}
+		punch(&hole);
+	}
+}
+
+static bool needs_saving(const struct fcvm_slot *slot, const struct fcvm_lender *lender)
+{
+	return slot && slot->state == STATE_LENT && slot->tables > 1 && slot->lender == lender;
+}
+
+static int copy_in(const struct fcvm_pool *pool, const struct fcvm_lender *lender, uint64_t slot,
+		   uint64_t page, size_t count)
+{
+	uint8_t bytes[SAVE_PAGES * FCVM_PAGE_SIZE];
+
+	if (lender->read(lender, page, count, bytes) < 0)
+		return -EOWNERDEAD;
+	return fcvm_write_sparse(pool->fd, bytes, count * FCVM_PAGE_SIZE, slot * FCVM_PAGE_SIZE);
+}
+
+/* Lets go of the lock meanwhile. The lender stays, since it must wait to take these pages back. */
+static void save_run(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
+		     size_t count)
+{
+	uint64_t first = sources[0].position;
+	const struct fcvm_lender *lender = pool->slots[first].lender;
+	size_t length = 0;
+
+	while (length < MIN(count, SAVE_PAGES) && sources[length].position == first + length &&
+	       needs_saving(slot_of(pool, sources[length]), lender))
+		pool->slots[first + length++].state = STATE_SAVING;
+	pthread_mutex_unlock(&pool->lock.mutex);
+	int r = copy_in(pool, lender, first, page, length);
+
+	fcvm_lock_fairly(&pool->lock);
+	for (size_t i = 0; i < length; i++) {
+		pool->slots[first + i].state = r < 0 ? STATE_LOST : STATE_SAVED;
+		pool->slots[first + i].lost_errno = (uint8_t)-r;
+		pool->slots_lost += r < 0;
+	}
+	pthread_cond_broadcast(&pool->saved);
+}
+
+static int failure_of(const struct fcvm_slot *slot)
+{
+	return slot && slot->state == STATE_LOST ? -slot->lost_errno : 0;
+}
+
+int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+		   const struct fcvm_source *sources, uint64_t page, size_t count)
+{
+	int r = 0;
+
+	for (size_t i = 0; i < count;) {
+		FCVM_LOCK_FAIRLY(&pool->lock);
+
+		for (size_t end = MIN(i + LOCKED_PAGES, count); i < end;) {
+			const struct fcvm_slot *slot = slot_of(pool, sources[i]);
+
+			if (!slot || (lender && slot->lender != lender)) {
+				i++;
+			} else if (slot->state == STATE_SAVING) {
+				pthread_cond_wait(&pool->saved, &pool->lock.mutex);
+			} else if (needs_saving(slot, slot->lender)) {
+				save_run(pool, &sources[i], page + i, count - i);
+			} else {
+				r = r ?: failure_of(slot);
+				i++;
+			}
+		}
+	}
+	return r;
+}
+
+/* A slot that the lender has alone gains no table meanwhile, as only its own could be copied. */
+void fcvm_pool_take_back(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+			 struct fcvm_source *sources, uint64_t page, size_t count)
+{
+	fcvm_pool_save(pool, lender, sources, page, count);
+	FCVM_LOCK_FAIRLY(&pool->lock);
+	struct hole hole = { pool };
+
+	for (size_t i = 0; i < count; i++) {
+		struct fcvm_slot *slot = slot_of(pool, sources[i]);
+
+		if (slot && slot->lender == lender)
+			slot->lender = NULL;
+		drop(&hole, &sources[i]);
+	}
+	punch(&hole);
+}
+
+int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
+		   size_t count, uint8_t *out)
+{
+	return fcvm_pool_save(pool, NULL, sources, page, count)
+		       ?: fcvm_pread_all(pool->fd, out, count * FCVM_PAGE_SIZE,
+					 (uint64_t)sources[0].position * FCVM_PAGE_SIZE);
+}
+
+int fcvm_pool_check(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count)
+{
+	FCVM_LOCK_FAIRLY(&pool->lock);
+	int r = 0;
+
+	for (size_t i = 0; i < count && pool->slots_lost > 0 && r == 0; i++)
+		r = failure_of(slot_of(pool, sources[i]));
+	return r;
+}

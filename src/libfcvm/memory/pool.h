@@ -1,0 +1,61 @@
+/*
+ * The pages of a family of forks that are in no file. Each has a slot, which any number of tables
+ * name, so no table changes when the page moves.
+ *
+ * A slot starts as a loan: its page lies in a running VM, the lender, protected from writing. It is
+ * saved into the pool when another table's reader asks for it, or before the lender takes it back.
+ * The copy goes when nobody but the lender has the slot.
+ *
+ * Each function takes a span of one table, and passes over what is not FCVM_SOURCE_LIVE. Any thread
+ * may call them.
+ */
+#pragma once
+
+#include "core/lock.h"
+#include "memory/memory.h"
+
+struct fcvm_lender {
+	/* Both take pages that it has in its memory, and return a negative errno. */
+	int (*read)(const struct fcvm_lender *lender, uint64_t page, size_t count, uint8_t *out);
+	int (*protect)(const struct fcvm_lender *lender, uint64_t page, size_t count);
+};
+
+struct fcvm_slot;
+
+struct fcvm_pool {
+	int fd; /* a memory file, with each slot's page at its own offset */
+	struct fcvm_fair_mutex lock;
+	pthread_cond_t saved;
+	struct fcvm_slot *slots;
+	size_t slot_count, slots_in_use, next_slot;
+	size_t slots_lost;
+};
+
+int fcvm_pool_open(struct fcvm_pool *pool, struct fcvm_error *err);
+void fcvm_pool_close(struct fcvm_pool *pool);
+
+/* Fills a span of the lender's own table with new slots. */
+int fcvm_pool_lend(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+		   struct fcvm_source *sources, size_t count);
+
+/*
+ * Empties a span of that table, after which the lender may write to the pages. What others need
+ * and cannot be saved is lost.
+ */
+void fcvm_pool_take_back(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+			 struct fcvm_source *sources, uint64_t page, size_t count);
+
+/* Makes one span a copy of another, or with no `from` empties it. */
+void fcvm_pool_assign(struct fcvm_pool *pool, struct fcvm_source *to,
+		      const struct fcvm_source *from, size_t count);
+
+/* Saves the pages that are on loan: from anyone, or from `lender` if that is not NULL. */
+int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+		   const struct fcvm_source *sources, uint64_t page, size_t count);
+
+/* For consecutive slots. Fails with -EOWNERDEAD if their lender went before they were saved. */
+int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
+		   size_t count, uint8_t *out);
+
+/* Fails as a read would if any page is lost. */
+int fcvm_pool_check(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count);
