@@ -22,7 +22,7 @@ Here they are long, and come before the operands.
 	runner, which reads and writes them itself.
 
 *list* [_option_...]
-	*fcvm ls*, with *--all*, *--pid*, *--filter*, *--last*, *--quiet*, *--no-trunc*, *--json*
+	*fcvm ls*, with *--all*, *--pid*, *--filter*, *--last*, *--quiet*, *--tree*, *--no-trunc*, *--json*
 	and *--format*. It also removes what killed programs left in the store.
 
 *inspect* [*--format* _TEMPLATE_] _VM_...
@@ -48,6 +48,12 @@ Here they are long, and come before the operands.
 
 *remove* [*--force*] _VM_...
 	*fcvm rm*.
+
+*fork* (*--name* _VM_ | *--pid* _PID_) [*--count* _COUNT_] [*--json*] [*--attach*] _program_ [_argument_...]
+	*fcvm fork*. It has the VM make a fork point, and runs _program_ for each fork, with the point's
+	directory as descriptor 3. The point lasts until each has written to descriptor 4 as for
+	*--ready-fd* of *fcvm-run*(1). Their messages are passed on, each line once. With *--attach* it
+	becomes the one _program_.
 
 *snapshot-create* (*--name* _VM_ | *--pid* _PID_) [*--compress*] _TAG_
 	*fcvm snapshot create*.
@@ -79,19 +85,21 @@ Here they are long, and come before the operands.
 *has-image* _IMAGE_
 	Exit with 0 if the store has the image, and 1 if not.
 
-*config* *store* | *vmm* | *accelerator* | *firecracker* | *qemu*
+*config* *store* | *vmm* | *accelerator* | *forkable* | *firecracker* | *qemu*
 	Print the store's path, the VMM or accelerator that a new VM would get, or the path
-	of a VMM's program.
+	of a VMM's program. *forkable* prints "write-protect", or fails and says what stands in the way.
 
 # EXIT STATUS
 
-*exec* exits as *fcvm*(1) describes. The others exit with 0, or with 125 if they failed
+*exec* and *fork* exit as *fcvm*(1) describes. The others exit with 0, or with 125 if they failed
 for any operand.
 
 # EXAMPLE
 
 ```
 fcvm-ctl exec --name web --interactive -- wc -l </etc/passwd
+fcvm-ctl fork --name web --count 2 fcvm-net --network default --point-fd 3 \\
+    fcvm-run --point-fd 3 --ready-fd 4 --detach
 ```
 
 # SEE ALSO

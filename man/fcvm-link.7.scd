@@ -175,6 +175,9 @@ carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields
 *SNAPSHOT* (64)
 	With the descriptor of an empty directory in the store, which the runner fills.
 
+*FORK* (72)
+	The same for a fork point, with a second descriptor: a pipe, whose closing ends the point.
+
 *KILL* (66)
 	_signal_ (10), for the workload.
 
@@ -188,6 +191,30 @@ A runner connects to _server.sock_ and sends nothing; it is a user until it clos
 connection. The server sends DONE with its _delivery_ (28; 0 for shared, 1 for uffd), its
 _process id_ (29), and a path descriptor: of the file to map, or of the directory that has
 _uffd.sock_. If it cannot go on, it sends FAILED with a _message_ (12).
+
+The server of a family of forks has _server.sock_ in each fork point's directory. In place of a
+delivery it sends _takes requests_ (34), and the descriptor is a socket for those. Each is answered
+with DONE or FAILED.
+
+*SHARE* (80)
+	The answer has a path descriptor of the file to map.
+
+*ADOPT* (81)
+	With a listening socket, on which the VMM will do Firecracker's handshake. The next four are
+	for such a VM.
+
+*BEGIN_POINT* (82), *CANCEL_POINT* (83)
+	The first, with the VMM's _/proc/PID/mem_, protects its memory while it runs.
+
+*FIX_POINT* (84)
+	While it is paused, with the point's listening socket and the pipe of FORK.
+
+*SAVE_LOANS* (85)
+	Answered when no fork needs the VMM's memory any more.
+
+*WRITE_LAYER* (86)
+	With an empty file, for a pack of the pages that the VM started with and that are in none of
+	the point's layers.
 
 # SEE ALSO
 

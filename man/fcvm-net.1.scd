@@ -32,9 +32,9 @@ then runs without *FCVM_TAP*, and its VM has no card.
 *--publish* _LIST_, *--no-host-access*, *--allow-egress* _LIST_
 	As in *fcvm*(1).
 
-*--snapshot* _TAG_, *--server* _PID_
-	Take the default mode, and the limits that are not given, from this snapshot, or from the
-	one that this *fcvm-uffd*(1) serves.
+*--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_
+	Take the default mode, and the limits that are not given, from this snapshot, from the
+	one that this *fcvm-uffd*(1) serves, or from the fork point with this directory.
 
 *--host-access*
 	Undo the snapshot's *--no-host-access*.

@@ -7,7 +7,7 @@ fcvm-run - start or restore one microVM and supervise it
 # SYNOPSIS
 
 *fcvm-run* [_option_...] *--image* _IMAGE_ [*--*] [_command_...]++
-*fcvm-run* [_option_...] (*--snapshot* _TAG_ | *--server* _PID_) [*--*] [_command_...]
+*fcvm-run* [_option_...] (*--snapshot* _TAG_ | *--server* _PID_ | *--point-fd* _FD_) [*--*] [_command_...]
 
 # DESCRIPTION
 
@@ -19,12 +19,15 @@ and *--tty* it forks first, so that the user can detach; the child is then the r
 
 With *--image* it starts a VM, from the cache if it can, and _command_ replaces the image's
 command. With *--snapshot*, or with the *--server* of *fcvm-uffd*(1), it starts a clone; if there
-is a _command_, it runs that in the clone and ends with it.
+is a _command_, it runs that in the clone and ends with it. *--point-fd* does the same from the
+directory of a fork point, which *fcvm-ctl*(1) provides.
+
+The runner of a forkable VM does not end until the pages that its forks need have been saved.
 
 # OPTIONS
 
 These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
-*--rootfs-size*, *--hugepages*, *--balloon*, *--no-snapshot*, *--on-restore*,
+*--rootfs-size*, *--hugepages*, *--balloon*, *--no-snapshot*, *--forkable*, *--on-restore*,
 *--volume*, *--map*, *--disk*, *--disk-dir*, *--nfs* (whose server must be an address),
 *--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
 *--health-check*, *--timeout*, *--rm*, *--dns*, *--dns-search*, *--dns-option*, *--add-host*, *--interactive*,
@@ -52,7 +55,7 @@ These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *
 
 # DESCRIPTORS
 
-The standard streams are the workload's. All others but *--ready-fd* and *FCVM_NET_FD* are
+The standard streams are the workload's. All others but *--ready-fd*, *--point-fd* and *FCVM_NET_FD* are
 closed at the start. Up to 1,024 control connections are served at once, and more wait.
 
 # ENVIRONMENT

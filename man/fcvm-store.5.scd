@@ -62,6 +62,11 @@ _volumes/NAME/_
 	_volume.json_, with *created_at*; _data/_, which VMs see; its _owners/_; and _seeding_ until
 	the image's files have all been copied in. VMs that use it share a lock on the directory.
 
+_tmp/ID/_, as a fork point
+	The files of a snapshot, until its forks have started. Its record has no sums, and has *fork*,
+	with the *method*, *fallback_reason* and *parent* of *fcvm fork --json*. After *write-protect*,
+	_server.sock_ leads to the pages that lie on its layers.
+
 _owners/_
 	The records of files on volumes that take no extended attributes, as symbolic links. Each is
 	named by the inode's number and its birth in nanoseconds, or failing that its device, in
@@ -81,6 +86,9 @@ _vms/NAME/log.N_
 
 *created_at*, *source*, *link_version*, *config*
 	When it was taken, and the name, agent and configuration of the VM.
+
+*pause_us*
+	How long the VM was paused for it. Older snapshots lack this.
 
 *layers*, *compressed*
 	The names of up to 8 layers, the lowest first, and whether the highest is compressed. The
@@ -175,7 +183,10 @@ parentheses are types and tags.
 	environment is not recorded, since it may hold secrets.
 
 *config.started_from*
-	*boot*; the cache's *prestart* or *startup*; or a user's *snapshot*.
+	*boot*; the cache's *prestart* or *startup*; a user's *snapshot*; or a *fork*.
+
+*config.forked_from*, *config.fork_method*
+	The parent's *vm_id* and *name*, or null; and *write-protect* if the VM is forkable, or *copy*.
 
 *config.memory_source*, *config.memory_server_pid*
 	*own*; a *file* that it maps; or a server's *shared* or *uffd*, and then that server.

@@ -2,7 +2,7 @@ fcvm-uffd(1)
 
 # NAME
 
-fcvm-uffd - serve a snapshot's memory to microVMs
+fcvm-uffd - serve memory to microVMs, from a snapshot or a running parent
 
 # SYNOPSIS
 
@@ -12,7 +12,7 @@ fcvm-uffd - serve a snapshot's memory to microVMs
 # DESCRIPTION
 
 *fcvm-uffd* keeps a table of where each page of a guest's memory comes from: zeros, a flat
-file, a layer or a compressed chunk. That takes 8 bytes a page. It prints its process id when
+file, a layer, a compressed chunk or a running VM. That takes 8 bytes a page. It prints its process id when
 it is ready, and stays in the foreground. It delivers in one of two ways.
 
 *shared*
@@ -49,6 +49,11 @@ the last. A second signal ends them now. If it cannot read the memory, it ends t
 *--snapshot-fd* _FD_, *--client-fd* _FD_
 	How *fcvm-run*(1) starts a server: with a snapshot's directory, and its own connection. Such
 	a server prints nothing, and ends when it has no users.
+
+*--forks*
+	With those two: serve one forkable VM and the forks that descend from it, as *fcvm-link*(7)
+	describes. Each of those VMs and each fork point has a table, and each page that a VM has at a
+	fork takes 16 bytes more. A signal ends the server and its VMs at once.
 
 *--help*, *--version*
 	Print that, and exit.

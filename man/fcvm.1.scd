@@ -2,7 +2,7 @@ fcvm(1)
 
 # NAME
 
-fcvm - run OCI images in microVMs, snapshot them and clone them
+fcvm - run OCI images in microVMs, snapshot them, and clone or fork them
 
 # SYNOPSIS
 
@@ -143,6 +143,11 @@ included*, and only you can read it.
 *--no-snapshot*
 	Boot, and neither use those snapshots nor take them.
 
+*--forkable*
+	Have *fork* protect this VM's memory from writing, and not copy it. That takes Firecracker,
+	access to _/dev/userfaultfd_, and neither *--balloon* nor *--hugepages*; otherwise a warning says
+	why its forks will copy. Such a VM shares no memory with its siblings.
+
 *--on-restore* _STRING_
 	Run this command in the container whenever its workload has been resumed in a new VM,
 	before that takes *exec*. If it fails, the VM ends. It is read as that of *--cmd*, and
@@ -238,16 +243,16 @@ it is missing. A _LIST_ is several, parted by commas.
 	are the default. *fcvm-fusepipe*(1) has the limits.
 
 *--disk* _FILE_:_GUEST_[:ro][,...]
-	Mount the file system that fills a disk image or block device. This rules out a snapshot.
+	Mount the file system that fills a disk image or block device. This rules out a snapshot or a fork.
 
 *--disk-dir* _DIR_:_GUEST_[:ro][,...]
 	Mount a disk that is made from a directory. Writes take from *--rootfs-size*, and never reach
 	the directory. With those of *--disk* there may be 8.
 
 *--nfs* _SERVER_:_PATH_:_GUEST_[:_OPTION_,...]
-	Mount an export with NFS 4.1 or 4.0. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot.
+	Mount an export with NFS 4.1 or 4.0. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot or a fork.
 
-These describe the network, here and in *snapshot run*:
+These describe the network, here and in *snapshot run* and *fork*:
 
 *--network*, *--net* *rootless*|*bridged*|*none*
 	*rootless*, the default, leads out through *slirp4netns*(1). *bridged* (or *bridge*) needs
@@ -282,7 +287,7 @@ These describe the network, here and in *snapshot run*:
 	or upper case. They override the image's, and *-e* overrides them. A proxy on the host's
 	loopback gets the guest's address for that, or with *--no-host-access* is left out.
 
-These describe the process, here and in *exec* and *snapshot run*:
+These describe the process, here and in *exec*, *snapshot run* and *fork*:
 
 *-i*, *--interactive*
 	Pass standard input on. Otherwise the process reads nothing.
@@ -352,6 +357,10 @@ Lists running VMs, newest first. *fcvm ps* is the same.
 *-n*, *--last* _COUNT_; *-l*, *--latest*
 	Only the newest _COUNT_, or one, ended or not.
 
+*--tree*
+	Put each fork under its parent, if that is listed. Records gain *branch*, the lines before
+	the name.
+
 *--no-trunc*
 	Print whole ids.
 
@@ -417,6 +426,39 @@ Waits for VMs to end, and prints their exit statuses.
 Removes VMs that have ended. *-f*, *--force* ends a running one first, and accepts
 a missing one.
 
+# FORKS
+
+## fcvm fork (VM | --pid PID) [--name CHILD | -n COUNT] [OPTION...]
+
+Starts copies of a running VM, with its processes, memory and disk as of one instant, and prints
+their ids once all of them take *exec*. The parent carries on, with its streams, volumes and
+connections. If any copy fails, none is left.
+
+A fork is a clone in all else, and takes the options of *snapshot run*: it has its own clock, entropy,
+name and network, publishes only its own ports, and shares its parent's volumes, with a warning for each
+that is writable. It is detached unless it has *--exec*.
+
+The parent's pause copies the memory that it has changed, unless it is *--forkable*. Outside btrfs and
+XFS the pause also copies what it has written to disk, at about 1 ms a MiB.
+
+A parent may end in any way that goes through *fcvm*, and its forks lose nothing. If a forkable one is
+killed from outside, or its guest crashes, in the moments before its pages have been saved, the forks
+that needed them end with status 125.
+
+*-n*, *--count* _COUNT_
+	Start this many, up to 1,000. They share the pages that they do not write.
+
+*--forkable*
+	Make the copies forkable too.
+
+*--exec* _STRING_
+	Run one command in one copy, print only its output, and end with its status.
+
+*--json*
+	Print an object with *method* (*write-protect* or *copy*), *fallback_reason* if a forkable
+	parent was copied, *pause_us*, the *parent*'s *vm_id* and *name*, and *children*: their records
+	as in *ls*, with their addresses and ports.
+
 # SNAPSHOTS
 
 ## fcvm snapshot create (VM | --name VM | --pid PID) --tag TAG [--compress]
@@ -438,7 +480,7 @@ running in the source carry on with no input, and their output is discarded.
 
 With neither *-d* nor *--exec*, it stays in the foreground with the workload's further
 output. It takes *--name*, *-d*, *--rm*, *--hostname*, *--label*, *--timeout*,
-*--sig-proxy*, *--vmm*, *--on-restore* and the network's options as *run* does.
+*--sig-proxy*, *--vmm*, *--forkable*, *--on-restore* and the network's options as *run* does.
 
 A clone has its source's network mode, limits, name servers and added hosts, unless options
 replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
@@ -583,6 +625,7 @@ fcvm run -d --name web fcvm:busybox sleep 1d
 fcvm exec web httpd -h /etc
 fcvm snapshot create web --tag warm
 fcvm snapshot run --snapshot warm --exec 'wget -qO- 127.0.0.1/hostname'
+fcvm fork web -n 3 -p 80 --json
 ```
 
 # SEE ALSO

@@ -1,6 +1,6 @@
 #include "thread.h"
 
-#define STACK_SIZE (512 * FCVM_KIB)
+#define STACK_SIZE (256 * FCVM_KIB)
 
 int thread_start(pthread_t *ret_thread, void *(*run)(void *object), void *object)
 {

@@ -139,8 +139,10 @@ static bool needs_saving(const struct fcvm_slot *slot, const struct fcvm_lender 
 static int copy_in(const struct fcvm_pool *pool, const struct fcvm_lender *lender, uint64_t slot,
 		   uint64_t page, size_t count)
 {
-	uint8_t bytes[SAVE_PAGES * FCVM_PAGE_SIZE];
+	FCVM_AUTO_FREE uint8_t *bytes = malloc(SAVE_PAGES * FCVM_PAGE_SIZE);
 
+	if (!bytes)
+		return -ENOMEM;
 	if (lender->read(lender, page, count, bytes) < 0)
 		return -EOWNERDEAD;
 	return fcvm_write_sparse(pool->fd, bytes, count * FCVM_PAGE_SIZE, slot * FCVM_PAGE_SIZE);
