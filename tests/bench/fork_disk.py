@@ -27,7 +27,7 @@ def write(script):
 def measure(kind):
     """The writes bypass the guest's cache, so that its memory hardly changes."""
     fcvm("run", "-d", "--name", "parent", "--network", "none", "fcvm:busybox", "sleep", "1d")
-    write("head -c 1M /dev/urandom >/one; cat /one /one /one /one >/four; sync")
+    write("head -c 1048576 /dev/urandom >/one; cat /one /one /one /one >/four; sync")
     empty = statistics.median(pause_ms() for _ in range(ROUNDS))
     write(
         f"for n in $(seq {WRITTEN_MIB // 4}); do dd if=/four of=/$n bs=1M oflag=direct status=none; done"

@@ -35,7 +35,7 @@ test_forks_without_fuse() {
 
 start_with_pages_on_loan() {
 	need_protection
-	boot p --forkable fcvm:busybox sh -c 'trap exit TERM; head -c 32M /dev/urandom >/dev/shm/f; md5sum /dev/shm/f; sleep 1d & wait'
+	boot p --forkable fcvm:busybox sh -c 'trap exit TERM; head -c 33554432 /dev/urandom >/dev/shm/f; md5sum /dev/shm/f; sleep 1d & wait'
 	eventually has_logged p shm
 	sum=$(fcvm logs p) server=$(field p .config.memory_server_pid)
 	fork_and_hold p c

@@ -167,15 +167,16 @@ test_snapshots_of_parents_and_forks() {
 
 test_disk_is_of_the_same_instant() {
 	boot p $forkable --privileged fcvm:busybox sh -c \
-		'n=0; while :; do n=$((n + 1)); seq $n 3000 >/f$((n % 20)); echo $n >/new; mv /new /last; sync; done'
+		'n=0; until [ -e /stop ]; do n=$((n + 1)); seq $n 3000 >/f$n; echo $n >/last; sync; done; : >/stopped; sleep 1d'
 	eventually in_vm p 'test $(cat /last) -gt 2'
-	prints ok fcvm fork p --exec 'sh -ec "kill -STOP -1; n=$(cat /last); sync; echo 3 >/proc/sys/vm/drop_caches
-		seq $n 3000 | cmp - /f$((n % 20)); ! dmesg | grep -i \"ext4.*error\"; echo ok"'
+	prints 0 fcvm fork p --exec 'set -e; touch /stop; until [ -e /stopped ]; do sleep 0.1; done
+		echo 3 >/proc/sys/vm/drop_caches
+		for n in $(seq $(cat /last)); do seq $n 3000 | cmp - /f$n; done; dmesg | grep -i "ext4.*error" | wc -l'
 }
 
 test_siblings_share_pages() {
 	boot p $forkable fcvm:busybox sleep 1d
-	in_vm p 'head -c 16M /dev/urandom >/dev/shm/f'
+	in_vm p 'head -c 16777216 /dev/urandom >/dev/shm/f'
 	sum=$(in_vm p 'md5sum /dev/shm/f')
 	siblings=$(fcvm fork p -n 2)
 	for vm in $siblings; do prints "$sum" in_vm "$vm" 'md5sum /dev/shm/f'; done
@@ -205,7 +206,7 @@ test_fork_on_a_full_disk() {
 	need_root 'mount a file system'
 	move_store_to -t tmpfs -o size=700m tmpfs
 	boot p $forkable fcvm:busybox sleep 1d
-	in_vm p 'head -c 4M /dev/urandom >/f; sync'
+	in_vm p 'head -c 4194304 /dev/urandom >/f; sync'
 	fallocate -l $(($(df -k --output=avail mounted | tail -n 1) - 1024))K mounted/filler
 	refused 'No space left' fcvm fork p
 	rm mounted/filler
