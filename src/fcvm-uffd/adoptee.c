@@ -60,7 +60,7 @@ int adoptee_start(struct point *origin, int *listener, struct adoptee **ret_vm,
 	};
 	int r = guard_open(&vm->guard, &vm->source.memory, &origin->source.memory, err);
 
-	if (r == 0 && (r = thread_start(&vm->thread, serve_vmm, vm)) < 0)
+	if (r == 0 && (r = thread_start(&vm->thread, "faults", serve_vmm, vm)) < 0)
 		fcvm_error_set_code(err, r, "start a thread");
 	if (r < 0)
 		free_adoptee(vm);

@@ -6,14 +6,17 @@
 #include "member.h"
 #include "thread.h"
 
-struct family family;
+/* A point's first fork waits for these. */
+#define HABIT_PAGES 4096
 
-int family_start_thread(void *(*run)(void *object), void *object)
+struct family family = { .reads_lock = PTHREAD_MUTEX_INITIALIZER };
+
+int family_start_thread(const char *name, void *(*run)(void *object), void *object)
 {
 	pthread_t thread;
 
 	family.threads++;
-	int r = thread_start(&thread, run, object);
+	int r = thread_start(&thread, name, run, object);
 
 	if (r < 0)
 		family_end_thread();
@@ -47,6 +50,7 @@ int family_run(struct source *root, int runner, struct fcvm_error *err)
 	family.root = root;
 	root->memory.pool = &family.pool;
 	working_set_open(&family.working_set, -1, "forks", root->memory.page_count);
+	habit_open(&family.reads, root->memory.page_count, HABIT_PAGES);
 	shared_prepare();
 	int r = fcvm_pool_open(&family.pool, err) ?: point_of_root(&first, err);
 

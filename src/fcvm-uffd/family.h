@@ -8,14 +8,20 @@
  */
 #pragma once
 
+#include "habit.h"
 #include "memory/pool.h"
 #include "source.h"
 
 struct family {
 	struct source *root; /* the first VM's snapshot */
 	struct fcvm_pool pool;
-	struct working_set working_set; /* of forks, which wake up alike */
 	atomic_size_t threads;
+
+	/* Forks wake up alike. The first is for those that are adopted, the second for the others.
+	 */
+	struct working_set working_set;
+	struct habit reads;
+	pthread_mutex_t reads_lock;
 };
 
 extern struct family family;
@@ -24,5 +30,5 @@ extern struct family family;
 int family_run(struct source *root, int runner, struct fcvm_error *err);
 
 /* Starts a thread that nobody waits for. It must end with family_end_thread(). */
-int family_start_thread(void *(*run)(void *object), void *object);
+int family_start_thread(const char *name, void *(*run)(void *object), void *object);
 void family_end_thread(void);

@@ -82,7 +82,7 @@ static int read_events(struct vm *vm)
 static struct page_run run_around(const struct vm *vm, const struct region *region, uint64_t page)
 {
 	size_t least = region->unit > 1 ? region->unit : vm->is_recording ? 1 : USUAL_RUN;
-	size_t count = filler_filled_before(&vm->filler, page, LONGEST_RUN);
+	size_t count = fcvm_bits_before(vm->filler.filled, page, LONGEST_RUN);
 
 	if (count < least || region->unit > 1) {
 		page -= (page - region->first_page) % least;
@@ -122,7 +122,7 @@ static int serve_fault(struct vm *vm, const struct fault *fault)
 	uint64_t index = (fault->address - region->address) / FCVM_PAGE_SIZE;
 	uint64_t page = region->first_page + index - index % region->unit;
 
-	return fault->is_protected && vm->guard ? guard_allow_write(vm->guard, region, page)
+	return fault->is_protected && vm->guard ? guard_allow_write(vm->guard, page)
 						: fill_page(vm, region, page);
 }
 

@@ -13,13 +13,11 @@ enum content {
 
 int filler_open(struct filler *filler, struct source *source, struct guard *guard, int uffd)
 {
-	size_t size = howmany(source->memory.page_count, NBBY);
-
 	filler->source = source;
 	filler->guard = guard;
 	filler->uffd = uffd;
-	filler->filled = calloc(1, size);
-	filler->removed = calloc(1, size);
+	filler->filled = fcvm_bits_new(source->memory.page_count);
+	filler->removed = fcvm_bits_new(source->memory.page_count);
 	filler->buffer = aligned_alloc(FCVM_PAGE_SIZE, FILLER_PAGES * FCVM_PAGE_SIZE);
 	return filler->filled && filler->removed && filler->buffer ? 0 : -ENOMEM;
 }
@@ -32,24 +30,12 @@ void filler_close(struct filler *filler)
 	free(filler->buffer);
 }
 
-static bool has(const uint8_t *bits, uint64_t page)
-{
-	return bits[page / NBBY] >> (page % NBBY) & 1;
-}
-
-static void mark(uint8_t *bits, uint64_t page, size_t count, bool value)
-{
-	for (uint64_t at = page; at < page + count; at++)
-		if (has(bits, at) != value)
-			bits[at / NBBY] ^= (uint8_t)(1U << (at % NBBY));
-}
-
 /* A huge page is data if any part of it may be. */
 static enum content content_of(const struct filler *filler, uint64_t page, size_t unit)
 {
-	if (has(filler->filled, page))
+	if (fcvm_bit(filler->filled, page))
 		return CONTENT_PRESENT;
-	if (has(filler->removed, page))
+	if (fcvm_bit(filler->removed, page))
 		return CONTENT_ZEROS;
 	return unit > 1 || fcvm_memory_has_data(&filler->source->memory, page) ? CONTENT_DATA
 									       : CONTENT_ZEROS;
@@ -122,7 +108,7 @@ static int place(struct filler *filler, const struct piece *piece)
 			taken = (int64_t)unit;
 		if (taken < 0)
 			return (int)taken;
-		mark(filler->filled, piece->page + done, (size_t)taken, true);
+		fcvm_bits_set(filler->filled, piece->page + done, (size_t)taken, true);
 		if (filler->guard)
 			fcvm_live_claim(&filler->guard->live, piece->page + done, (size_t)taken);
 		done += (size_t)taken;
@@ -140,18 +126,9 @@ int filler_commit(struct filler *filler)
 	return r;
 }
 
-size_t filler_filled_before(const struct filler *filler, uint64_t page, size_t limit)
-{
-	size_t count = 0;
-
-	while (count < MIN(limit, page) && has(filler->filled, page - count - 1))
-		count++;
-	return count;
-}
-
 void filler_forget(struct filler *filler, uint64_t page, size_t count, bool removed)
 {
-	mark(filler->filled, page, count, false);
+	fcvm_bits_set(filler->filled, page, count, false);
 	if (removed)
-		mark(filler->removed, page, count, true);
+		fcvm_bits_set(filler->removed, page, count, true);
 }

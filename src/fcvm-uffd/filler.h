@@ -20,7 +20,7 @@ struct filler {
 	int uffd;	     /* borrowed */
 
 	/* A bit for each page. The first is only a hint; the second says that it is zeros now. */
-	uint8_t *filled, *removed;
+	uint64_t *filled, *removed;
 
 	struct piece pieces[FILLER_PAGES];
 	size_t piece_count, pages_planned;
@@ -39,9 +39,6 @@ void filler_plan(struct filler *filler, const struct region *region, uint64_t pa
  * read first, and with -ESRCH once it has gone.
  */
 int filler_commit(struct filler *filler);
-
-/* How many pages just before this one are filled, up to `limit`. */
-size_t filler_filled_before(const struct filler *filler, uint64_t page, size_t limit);
 
 /* Notes that pages are missing after all. Those that the VM has `removed` are zeros from now on. */
 void filler_forget(struct filler *filler, uint64_t page, size_t count, bool removed);

@@ -10,6 +10,9 @@
 /* Each page that is unprotected must be saved now, and lent again by the next fork. */
 #define LONGEST_RUN 64
 
+/* An idle guest writes to about 600 in freezing and thawing. All are protected in the pause. */
+#define HABIT_PAGES 1024
+
 static int set_protection(const struct guard *guard, uint64_t address, size_t count, bool protects)
 {
 	struct uffdio_writeprotect change = { { address, count * FCVM_PAGE_SIZE },
@@ -60,20 +63,25 @@ int guard_open(struct guard *guard, struct fcvm_memory *table, struct fcvm_memor
 				 .uffd = -1,
 				 .memory = -1,
 				 .obstacle = { "its VMM has not connected" } };
+	habit_open(&guard->writes, origin->page_count, HABIT_PAGES);
 	return fcvm_live_open(&guard->live, table, origin, &guard->lender, err);
 }
 
 void guard_close(struct guard *guard)
 {
 	fcvm_live_close(&guard->live);
+	habit_close(&guard->writes);
 	fcvm_close(&guard->uffd);
 	fcvm_close(&guard->memory);
 }
 
-static int check_obstacle(struct guard *guard, struct fcvm_error *err)
+static int reach_stage(struct guard *guard, bool is_fixed, struct fcvm_error *err)
 {
 	FCVM_LOCK_FAIRLY(&guard->live.lock);
 
+	guard->was_just_forked = is_fixed;
+	if (!is_fixed)
+		habit_age(&guard->writes);
 	return guard->obstacle.message[0] ? fcvm_fail(err, -ENOTSUP, "%s", guard->obstacle.message)
 					  : 0;
 }
@@ -83,12 +91,13 @@ int guard_begin_point(struct guard *guard, int *memory, struct fcvm_memory *poin
 {
 	if (guard->memory < 0)
 		guard->memory = fcvm_take_fd(memory);
-	return check_obstacle(guard, err) ?: fcvm_live_begin_point(&guard->live, point, err);
+	return reach_stage(guard, false, err)
+		       ?: fcvm_live_begin_point(&guard->live, guard->writes.pages, point, err);
 }
 
 int guard_fix_point(struct guard *guard, struct fcvm_memory *point, struct fcvm_error *err)
 {
-	return fcvm_live_fix_point(&guard->live, point, err) ?: check_obstacle(guard, err);
+	return fcvm_live_fix_point(&guard->live, point, err) ?: reach_stage(guard, true, err);
 }
 
 static int register_region(int uffd, const struct region *region)
@@ -117,26 +126,45 @@ void guard_attach(struct guard *guard, const struct layout *layout, int uffd)
 		guard->obstacle.message[0] = '\0';
 }
 
-/* The run doubles while the VM writes on, and ends at a page that it has not lent. */
-static size_t run_from(const struct guard *guard, const struct region *region, uint64_t page)
+/* The first page, and up to `most` in all, while they are lent and in the same region. */
+static int release(struct guard *guard, uint64_t page, size_t most, size_t *ret_count)
 {
-	size_t before = 0, count = 1;
+	const struct region *region = region_at_page(&guard->layout, page);
+	size_t count = 1;
 
-	while (before < MIN(LONGEST_RUN, page) &&
-	       fcvm_live_is_writable(&guard->live, page - before - 1))
-		before++;
-	while (count < MIN(before, region_end(region) - page) &&
+	while (count < MIN(most, region_end(region) - page) &&
 	       fcvm_live_has_lent(&guard->live, page + count))
 		count++;
-	return count;
+	fcvm_live_claim(&guard->live, page, count);
+	*ret_count = count;
+	return set_protection(guard, region_address_of(region, page), count, false);
 }
 
-int guard_allow_write(struct guard *guard, const struct region *region, uint64_t page)
+/* What a failure leaves protected, the VM asks for when it needs it. */
+static void release_habit(struct guard *guard)
 {
-	size_t count = run_from(guard, region, page);
+	size_t count;
 
-	fcvm_live_claim(&guard->live, page, count);
-	return set_protection(guard, region_address_of(region, page), count, false);
+	for (uint64_t page = 0; (count = habit_next_run(&guard->writes, &page, LONGEST_RUN));
+	     page += count)
+		if (fcvm_live_has_lent(&guard->live, page))
+			release(guard, page, count, &count);
+		else
+			count = 1;
+}
+
+int guard_allow_write(struct guard *guard, uint64_t page)
+{
+	size_t count, before = fcvm_bits_before(guard->live.writable, page, LONGEST_RUN);
+
+	/* The run doubles while the VM writes on. */
+	int r = release(guard, page, before, &count);
+
+	habit_note(&guard->writes, page, 1);
+	if (guard->was_just_forked)
+		release_habit(guard);
+	guard->was_just_forked = false;
+	return r;
 }
 
 /* The pages are going already. Each is either read whole or not at all, and is then lost. */

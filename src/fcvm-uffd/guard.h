@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "habit.h"
 #include "handshake.h"
 #include "memory/live.h"
 
@@ -17,7 +18,10 @@ struct guard {
 	int uffd;
 	int memory; /* the VMM's /proc/PID/mem */
 
-	struct fcvm_error obstacle; /* under that lock: why it cannot be forked, if it cannot */
+	/* The rest is under that lock too. */
+	struct habit writes;
+	bool was_just_forked;
+	struct fcvm_error obstacle; /* why it cannot be forked, if it cannot */
 };
 
 /* `table` is the one that its faults are served from. */
@@ -32,5 +36,5 @@ int guard_fix_point(struct guard *guard, struct fcvm_memory *point, struct fcvm_
 
 /* For the thread that serves the faults, which must hold the lock for the last two. */
 void guard_attach(struct guard *guard, const struct layout *layout, int uffd);
-int guard_allow_write(struct guard *guard, const struct region *region, uint64_t page);
+int guard_allow_write(struct guard *guard, uint64_t page);
 void guard_note_removal(struct guard *guard, uint64_t page, size_t count);

@@ -143,7 +143,7 @@ static int start_delivery(struct fcvm_error *err)
 	prepare_source(&server.source);
 	if (server.delivery == FCVM_DELIVERY_SHARED) {
 		shared_prepare();
-		int r = shared_start(&shared, &server.source, err);
+		int r = shared_open(&shared, &server.source, err) ?: shared_start(&shared, err);
 		if (r < 0)
 			return r;
 		server.handle = shared.mount;

@@ -201,6 +201,6 @@ void member_start(struct point *point, int runner)
 	}
 	point->users++;
 	*member = (struct member){ .origin = point, .alarm = runner, .requests = -1 };
-	if (family_start_thread(run_member, member) < 0)
+	if (family_start_thread("member", run_member, member) < 0)
 		leave(member);
 }

@@ -6,6 +6,7 @@ executable(
     'faults.c',
     'filler.c',
     'guard.c',
+    'habit.c',
     'handshake.c',
     'main.c',
     'member.c',

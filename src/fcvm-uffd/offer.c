@@ -53,7 +53,6 @@ static void end_offer(struct offer *offer)
 
 static void *run_offer(void *object)
 {
-	pthread_setname_np(pthread_self(), "offer");
 	admit_runners(object);
 	save_pages(((struct offer *)object)->point);
 	end_offer(object);
@@ -68,7 +67,7 @@ int offer_start(struct point *point, int listener, int hold, struct fcvm_error *
 
 	if (offer)
 		*offer = made;
-	int r = offer ? family_start_thread(run_offer, offer) : -ENOMEM;
+	int r = offer ? family_start_thread("offer", run_offer, offer) : -ENOMEM;
 	if (r == 0)
 		return 0;
 	free(offer);

@@ -47,12 +47,40 @@ void point_release(struct point *point)
 	free(point);
 }
 
+static void note_read(uint64_t page, size_t count)
+{
+	FCVM_LOCK(&family.reads_lock);
+
+	habit_note(&family.reads, page, count);
+}
+
+static size_t next_usual_read(uint64_t *page)
+{
+	FCVM_LOCK(&family.reads_lock);
+
+	return habit_next_run(&family.reads, page, SHARED_STORE_PAGES);
+}
+
+static int start_sharing(struct point *point, struct fcvm_error *err)
+{
+	size_t count;
+
+	point->shared.note_read = note_read;
+	int r = shared_open(&point->shared, &point->source, err);
+	if (r < 0)
+		return r;
+	FCVM_LOCKED(&family.reads_lock)
+		habit_age(&family.reads);
+	for (uint64_t page = 0; r == 0 && (count = next_usual_read(&page)); page += count)
+		r = shared_store(&point->shared, page, count);
+	return shared_start(&point->shared, err);
+}
+
 int point_share(struct point *point, struct fcvm_error *err)
 {
 	FCVM_LOCK(&point->lock);
 
-	return (point->shared.mount < 0 ? shared_start(&point->shared, &point->source, err) : 0)
-		       ?: point->shared.mount;
+	return (point->shared.mount < 0 ? start_sharing(point, err) : 0) ?: point->shared.mount;
 }
 
 int point_write_layer(struct point *point, int fd, struct fcvm_error *err)

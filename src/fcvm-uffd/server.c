@@ -76,7 +76,7 @@ static void add_vmm(struct server *server, int listener)
 		return;
 	getsockopt(user->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
 	user->pidfd = pidfd_open(peer.pid, 0);
-	user->is_vmm = thread_start(&user->thread, serve_vmm, user) == 0;
+	user->is_vmm = thread_start(&user->thread, "faults", serve_vmm, user) == 0;
 	if (!user->is_vmm) {
 		cli_report("killed a VM for which there is no thread");
 		pidfd_send_signal(user->pidfd, SIGKILL, NULL, 0);

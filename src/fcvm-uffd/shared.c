@@ -21,7 +21,7 @@
 #define MAX_BACKGROUND_READS 1024
 
 /* The pages of a running VM are copied for each fork, so few are read that nobody asked for. */
-#define LIVE_READAHEAD (32 * FCVM_KIB)
+#define LIVE_READAHEAD (16 * FCVM_KIB)
 
 /* What each of libfuse's threads keeps between requests. */
 struct workspace {
@@ -51,11 +51,13 @@ static struct workspace *own_workspace(void)
 
 static void on_init(void *object, struct fuse_conn_info *connection)
 {
-	const struct source *source = object;
+	const struct shared *shared = object;
 
-	if (source->memory.pool)
+	if (shared->source->memory.pool)
 		connection->max_readahead = LIVE_READAHEAD;
 	connection->max_background = connection->congestion_threshold = MAX_BACKGROUND_READS;
+	/* Else the kernel would drop the pages that were stored when it learns the size. */
+	connection->want |= connection->capable & FUSE_CAP_EXPLICIT_INVAL_DATA;
 	/* The contents never change, and requests have no data to splice. */
 	connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
 }
@@ -73,7 +75,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
 		.st_nlink = 1,
 		.st_uid = geteuid(),
 		.st_gid = getegid(),
-		.st_size = (off_t)size_of(fuse_req_userdata(request)),
+		.st_size = (off_t)size_of(((struct shared *)fuse_req_userdata(request))->source),
 	};
 
 	(void)file;
@@ -94,7 +96,8 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 		    struct fuse_file_info *file)
 {
 	struct workspace *own = own_workspace();
-	struct source *source = fuse_req_userdata(request);
+	const struct shared *shared = fuse_req_userdata(request);
+	struct source *source = shared->source;
 	uint64_t start = MIN((uint64_t)offset, size_of(source));
 	uint64_t end = MIN(start + size, size_of(source)), page = start / FCVM_PAGE_SIZE;
 	size_t count = howmany(end, FCVM_PAGE_SIZE) - page;
@@ -112,7 +115,9 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 		return;
 	}
 	fuse_reply_buf(request, (const char *)pages + start % FCVM_PAGE_SIZE, end - start);
-	if (count > 0 && source->working_set)
+	if (shared->note_read)
+		shared->note_read(page, count);
+	else if (count > 0)
 		working_set_note(source->working_set, page, count);
 }
 
@@ -186,7 +191,7 @@ static int mount_file(int *ret_device, struct fcvm_error *err)
 }
 
 /* Takes `*device` if it succeeds. */
-static struct fuse_session *open_session(struct source *source, int *device)
+static struct fuse_session *open_session(struct shared *shared, int *device)
 {
 	static const struct fuse_lowlevel_ops operations = {
 		.init = on_init,
@@ -196,7 +201,7 @@ static struct fuse_session *open_session(struct source *source, int *device)
 	};
 	struct fuse_args arguments = FUSE_ARGS_INIT(1, (char *[]){ "fcvm-uffd" });
 	struct fuse_session *session =
-		fuse_session_new(&arguments, &operations, sizeof(operations), source);
+		fuse_session_new(&arguments, &operations, sizeof(operations), shared);
 	char mounted[32];
 
 	fuse_opt_free_args(&arguments);
@@ -208,22 +213,66 @@ static struct fuse_session *open_session(struct source *source, int *device)
 	return session;
 }
 
-int shared_start(struct shared *shared, struct source *source, struct fcvm_error *err)
+/* The kernel takes no pages before it has had its answer. */
+static int answer_first_request(struct fuse_session *session)
+{
+	struct fuse_buf request = { 0 };
+	int r = fuse_session_receive_buf(session, &request);
+
+	if (r > 0)
+		fuse_session_process_buf(session, &request);
+	free(request.mem);
+	return r > 0 ? 0 : -EIO;
+}
+
+static int give_up(struct shared *shared, struct fcvm_error *err)
+{
+	fcvm_close(&shared->mount);
+	if (shared->session)
+		fuse_session_destroy(FCVM_TAKE(shared->session));
+	return fcvm_fail(err, -EIO, "cannot serve the FUSE file system");
+}
+
+int shared_open(struct shared *shared, struct source *source, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int device = -1;
-	FCVM_AUTO_CLOSE int mount = mount_file(&device, err);
-	pthread_t prefetcher;
+	int mount = mount_file(&device, err);
 
 	if (mount < 0)
 		return mount;
-	shared->session = open_session(source, &device);
-	if (shared->session && thread_start(&shared->thread, serve_requests, shared->session) < 0)
-		fuse_session_destroy(FCVM_TAKE(shared->session));
-	if (!shared->session)
-		return fcvm_fail(err, -EIO, "cannot serve the FUSE file system");
-	if (source->working_set && thread_start(&prefetcher, prefetch, source) == 0)
+	shared->mount = mount;
+	shared->source = source;
+	shared->session = open_session(shared, &device);
+	if (!shared->session || answer_first_request(shared->session) < 0)
+		return give_up(shared, err);
+	return 0;
+}
+
+int shared_store(const struct shared *shared, uint64_t page, size_t count)
+{
+	FCVM_AUTO_BATCH struct fcvm_batch batch = { .has_tried_ring = true };
+	FCVM_AUTO_FREE uint8_t *pages = malloc(SHARED_STORE_PAGES * FCVM_PAGE_SIZE);
+	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(count * FCVM_PAGE_SIZE);
+
+	if (!pages)
+		return -ENOMEM;
+	bytes.buf[0].mem = pages;
+	fcvm_memory_read(&shared->source->memory, &batch, page, count, pages);
+	return fcvm_batch_flush(&batch)
+		       ?: fuse_lowlevel_notify_store(shared->session, FUSE_ROOT_ID,
+						     (off_t)(page * FCVM_PAGE_SIZE), &bytes,
+						     FUSE_BUF_NO_SPLICE);
+}
+
+int shared_start(struct shared *shared, struct fcvm_error *err)
+{
+	pthread_t prefetcher;
+
+	if (thread_start(&shared->thread, "reads", serve_requests, shared->session) < 0)
+		return give_up(shared, err);
+	if (shared->source->working_set &&
+	    thread_start(&prefetcher, "prefetch", prefetch, shared->source) == 0)
 		pthread_detach(prefetcher);
-	shared->mount = fcvm_take_fd(&mount);
 	return 0;
 }
 

@@ -12,6 +12,10 @@ struct shared {
 	int mount; /* a path descriptor of the file */
 	struct fuse_session *session;
 	pthread_t thread;
+	struct source *source;
+
+	/* If set, it is told of each read in place of the working set. */
+	void (*note_read)(uint64_t page, size_t count);
 };
 
 #define SHARED_INIT                                                                                \
@@ -22,7 +26,14 @@ struct shared {
 /* Call once, before there are other threads. It enters a user namespace if mounting takes one. */
 void shared_prepare(void);
 
-int shared_start(struct shared *shared, struct source *source, struct fcvm_error *err);
+int shared_open(struct shared *shared, struct source *source, struct fcvm_error *err);
+
+/* Between those two calls, puts pages into the kernel's cache. Later it could wait for ever. */
+#define SHARED_STORE_PAGES 32
+int shared_store(const struct shared *shared, uint64_t page, size_t count);
+
+/* If this fails, it has stopped. */
+int shared_start(struct shared *shared, struct fcvm_error *err);
 
 /* Returns when nobody has the file any more. Not for a source with a working set. */
 void shared_stop(struct shared *shared);

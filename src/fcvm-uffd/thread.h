@@ -5,4 +5,4 @@
 #include "core/base.h"
 
 /* There are some for each VM, so their stacks are small. Returns a negative errno. */
-int thread_start(pthread_t *ret_thread, void *(*run)(void *object), void *object);
+int thread_start(pthread_t *ret_thread, const char *name, void *(*run)(void *object), void *object);

@@ -121,8 +121,12 @@ static void drop(struct point *point)
 
 static void fork_into(struct vm *vm, struct point *point)
 {
+	FCVM_AUTO_FREE uint64_t *spared = fcvm_bits_new(PAGES);
+
+	for (int i = 0; i < 20; i++)
+		fcvm_bits_set(spared, next_random(&state, PAGES - 4), 4, true);
 	drop(point);
-	ck_assert_int_eq(fcvm_live_begin_point(&vm->live, &point->table, &err), 0);
+	ck_assert_int_eq(fcvm_live_begin_point(&vm->live, spared, &point->table, &err), 0);
 	run(vm);
 	size_t copied_before = pages_copied;
 
@@ -232,7 +236,8 @@ START_TEST(copies_are_shared_and_go_with_their_last_user)
 		touch(&vms[0], page, false);
 	for (size_t i = 0; i < 2; i++) {
 		memcpy(points[i].model, root.model, PAGES);
-		ck_assert_int_eq(fcvm_live_begin_point(&vms[0].live, &points[i].table, &err), 0);
+		ck_assert_int_eq(fcvm_live_begin_point(&vms[0].live, NULL, &points[i].table, &err),
+				 0);
 	}
 	ck_assert_uint_eq(pages_copied, 0);
 	ck_assert(read_and_compare(&points[0], 0, PAGES) && read_and_compare(&points[1], 0, PAGES));
@@ -256,7 +261,7 @@ START_TEST(a_kill_loses_only_what_was_not_saved)
 	touch(&vms[0], 1, true);
 	touch(&vms[0], 2, true);
 	memcpy(points[0].model, vms[0].own.model, PAGES);
-	ck_assert_int_eq(fcvm_live_begin_point(&vms[0].live, &points[0].table, &err), 0);
+	ck_assert_int_eq(fcvm_live_begin_point(&vms[0].live, NULL, &points[0].table, &err), 0);
 	touch(&vms[0], 1, true);
 	ck_assert_int_eq(fcvm_pool_check(&pool, points[0].table.sources, PAGES), 0);
 	end(&vms[0], true);

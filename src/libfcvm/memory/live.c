@@ -6,11 +6,9 @@
 int fcvm_live_open(struct fcvm_live *live, struct fcvm_memory *table, struct fcvm_memory *origin,
 		   const struct fcvm_lender *lender, struct fcvm_error *err)
 {
-	size_t words = howmany(origin->page_count, 64);
-
 	*live = (struct fcvm_live){ table, lender, FCVM_FAIR_MUTEX_INIT,
-				    calloc(words, sizeof(uint64_t)),
-				    calloc(words, sizeof(uint64_t)) };
+				    fcvm_bits_new(origin->page_count),
+				    fcvm_bits_new(origin->page_count) };
 	int r = live->present && live->writable ? fcvm_memory_init_like(table, origin, err)
 						: fcvm_fail_memory(err);
 	if (r == 0)
@@ -35,31 +33,12 @@ void fcvm_live_close(struct fcvm_live *live)
 	free(FCVM_TAKE(live->writable));
 }
 
-static void mark(uint64_t *bits, uint64_t page, size_t count, bool value)
-{
-	for (uint64_t at = page; at < page + count; at++)
-		bits[at / 64] = (bits[at / 64] & ~(1ULL << at % 64)) | (uint64_t)value << at % 64;
-}
-
 void fcvm_live_claim(struct fcvm_live *live, uint64_t page, size_t count)
 {
 	fcvm_pool_take_back(live->table->pool, live->lender, live->table->sources + page, page,
 			    count);
-	mark(live->present, page, count, true);
-	mark(live->writable, page, count, true);
-}
-
-/* The first page from `page` on that is writable, or that is not; or else `end`. */
-static uint64_t find(const struct fcvm_live *live, uint64_t page, uint64_t end, bool writable)
-{
-	for (; page < end; page += 64 - page % 64) {
-		uint64_t word = live->writable[page / 64];
-		uint64_t wanted = (writable ? word : ~word) >> (page % 64);
-
-		if (wanted)
-			return MIN(page + (uint64_t)__builtin_ctzll(wanted), end);
-	}
-	return end;
+	fcvm_bits_set(live->present, page, count, true);
+	fcvm_bits_set(live->writable, page, count, true);
 }
 
 /* Lends the writable pages of a span, and brings `point` up to date for those if it is given. */
@@ -68,15 +47,15 @@ static int lend(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcvm
 {
 	struct fcvm_memory *table = live->table;
 
-	while ((page = find(live, page, end, true)) < end) {
-		size_t count = find(live, page, end, false) - page;
+	while ((page = fcvm_bits_find(live->writable, page, end, true)) < end) {
+		size_t count = fcvm_bits_find(live->writable, page, end, false) - page;
 
 		int r = live->lender->protect(live->lender, page, count)
 				?: fcvm_pool_lend(table->pool, live->lender, table->sources + page,
 						  count);
 		if (r < 0)
 			return fcvm_fail_code(err, r, "protect the VM's memory");
-		mark(live->writable, page, count, false);
+		fcvm_bits_set(live->writable, page, count, false);
 		if (point)
 			fcvm_pool_assign(table->pool, point->sources + page, table->sources + page,
 					 count);
@@ -84,18 +63,29 @@ static int lend(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcvm
 	return 0;
 }
 
-int fcvm_live_begin_point(struct fcvm_live *live, struct fcvm_memory *point, struct fcvm_error *err)
+static int begin_step(struct fcvm_live *live, uint64_t page, const uint64_t *spared,
+		      struct fcvm_memory *point, struct fcvm_error *err)
 {
-	struct fcvm_memory *table = live->table;
-	int r = fcvm_memory_init_like(point, table, err);
+	FCVM_LOCK_FAIRLY(&live->lock);
+	uint64_t end = page + step_at(live, page);
+	int r = 0;
 
-	for (uint64_t page = 0; page < table->page_count && r == 0; page += STEP_PAGES) {
-		FCVM_LOCK_FAIRLY(&live->lock);
-
-		r = lend(live, page, page + step_at(live, page), NULL, err);
-		fcvm_pool_assign(table->pool, point->sources + page, table->sources + page,
-				 step_at(live, page));
+	for (uint64_t from = page, to; from < end && r == 0; from = to + 1) {
+		to = spared ? fcvm_bits_find(spared, from, end, true) : end;
+		r = lend(live, from, to, NULL, err);
 	}
+	fcvm_pool_assign(point->pool, point->sources + page, live->table->sources + page,
+			 end - page);
+	return r;
+}
+
+int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct fcvm_memory *point,
+			  struct fcvm_error *err)
+{
+	int r = fcvm_memory_init_like(point, live->table, err);
+
+	for (uint64_t page = 0; page < live->table->page_count && r == 0; page += STEP_PAGES)
+		r = begin_step(live, page, spared, point, err);
 	return r;
 }
 

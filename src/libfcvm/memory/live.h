@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "core/bits.h"
 #include "memory/pool.h"
 
 struct fcvm_live {
@@ -31,18 +32,16 @@ void fcvm_live_close(struct fcvm_live *live);
 /* With the lock held: the VM has been given these pages, or is about to have them unprotected. */
 void fcvm_live_claim(struct fcvm_live *live, uint64_t page, size_t count);
 
-static inline bool fcvm_live_is_writable(const struct fcvm_live *live, uint64_t page)
-{
-	return live->writable[page / 64] >> (page % 64) & 1;
-}
-
 static inline bool fcvm_live_has_lent(const struct fcvm_live *live, uint64_t page)
 {
-	return (live->present[page / 64] & ~live->writable[page / 64]) >> (page % 64) & 1;
+	return fcvm_bit(live->present, page) && !fcvm_bit(live->writable, page);
 }
 
-/* Fills in a zeroed `point`, which the caller closes even on failure. The VM may be running. */
-int fcvm_live_begin_point(struct fcvm_live *live, struct fcvm_memory *point,
+/*
+ * Fills in a zeroed `point`, which the caller closes even on failure. The VM may be running. The
+ * bits of `spared`, which is NULL or under the lock, are pages that it would only write to again.
+ */
+int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct fcvm_memory *point,
 			  struct fcvm_error *err);
 
 /* Makes `point` what the VM holds now. The VM must be paused. */
