@@ -3,11 +3,15 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "core/clock.h"
 #include "family.h"
 #include "member.h"
 
 /* After so many, it looks whether anyone still wants the rest. */
 #define STEP_PAGES 512
+
+/* Forks have the machine for their first work, and those that end sooner cost no copy at all. */
+#define GRACE_MS 1000
 
 struct offer {
 	struct point *point;
@@ -53,8 +57,12 @@ static void end_offer(struct offer *offer)
 
 static void *run_offer(void *object)
 {
+	struct point *point = ((struct offer *)object)->point;
+
+	point_anticipate(point);
 	admit_runners(object);
-	save_pages(((struct offer *)object)->point);
+	if (point_await_desertion(point, fcvm_now_ms() + GRACE_MS) < 0)
+		save_pages(point);
 	end_offer(object);
 	free(object);
 	family_end_thread();

@@ -1,7 +1,7 @@
 /*
- * A fork point's first moments. While its maker holds it, runners join it. Then its pages are
- * saved, so that the forks outlive whatever happens to their parent. Saving any earlier would slow
- * their start.
+ * A fork point's first moments. While its maker holds it, runners join it. A second later its pages
+ * are saved, so that the forks outlive whatever happens to their parent. Saving any earlier would
+ * slow their start.
  */
 #pragma once
 

@@ -1,8 +1,11 @@
 #include "point.h"
 
+#include "core/clock.h"
 #include "family.h"
 #include "member.h"
 #include "memory/pack.h"
+
+#define STORE_PAGES 24
 
 int point_new(struct point **ret_point, struct fcvm_error *err)
 {
@@ -16,6 +19,7 @@ int point_new(struct point **ret_point, struct fcvm_error *err)
 		.users = 1,
 		.working_set = &family.working_set,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.released = PTHREAD_COND_INITIALIZER,
 		.shared = SHARED_INIT,
 	};
 	*ret_point = point;
@@ -38,13 +42,34 @@ int point_of_root(struct point **ret_point, struct fcvm_error *err)
 	return r;
 }
 
+static size_t drop_user(struct point *point)
+{
+	FCVM_LOCK(&point->lock);
+
+	pthread_cond_broadcast(&point->released);
+	return --point->users;
+}
+
 void point_release(struct point *point)
 {
-	if (!point || --point->users > 0)
+	if (!point || drop_user(point) > 0)
 		return;
 	shared_stop(&point->shared);
 	fcvm_memory_close(&point->source.memory);
 	free(point);
+}
+
+int point_await_desertion(struct point *point, int64_t deadline_ms)
+{
+	const struct timespec deadline = { deadline_ms / 1000,
+					   deadline_ms % 1000 * FCVM_NS_PER_MS };
+	FCVM_LOCK(&point->lock);
+	int r = 0;
+
+	while (point->users > 1 && r == 0)
+		r = -pthread_cond_clockwait(&point->released, &point->lock, CLOCK_MONOTONIC,
+					    &deadline);
+	return r;
 }
 
 static void note_read(uint64_t page, size_t count)
@@ -58,7 +83,7 @@ static size_t next_usual_read(uint64_t *page)
 {
 	FCVM_LOCK(&family.reads_lock);
 
-	return habit_next_run(&family.reads, page, SHARED_STORE_PAGES);
+	return habit_next_run(&family.reads, page, STORE_PAGES);
 }
 
 static int start_sharing(struct point *point, struct fcvm_error *err)
@@ -81,6 +106,14 @@ int point_share(struct point *point, struct fcvm_error *err)
 	FCVM_LOCK(&point->lock);
 
 	return (point->shared.mount < 0 ? start_sharing(point, err) : 0) ?: point->shared.mount;
+}
+
+void point_anticipate(struct point *point)
+{
+	struct fcvm_error ignored;
+
+	if (next_usual_read(&(uint64_t){ 0 }) > 0)
+		point_share(point, &ignored);
 }
 
 int point_write_layer(struct point *point, int fd, struct fcvm_error *err)

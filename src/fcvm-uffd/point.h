@@ -5,10 +5,11 @@
 
 struct point {
 	struct source source;
-	atomic_size_t users;
+	atomic_size_t users;		 /* falls only under the lock */
 	struct working_set *working_set; /* of the VMs that are adopted from it */
 
 	pthread_mutex_t lock;
+	pthread_cond_t released;
 	struct shared shared; /* under the lock; started for the first who asks */
 };
 
@@ -18,6 +19,12 @@ int point_of_root(struct point **ret_point, struct fcvm_error *err);
 
 /* Takes NULL too. The last user waits until no VMM has the point mapped. */
 void point_release(struct point *point);
+
+/* Returns when the caller is its only user, or fails at the deadline. */
+int point_await_desertion(struct point *point, int64_t deadline_ms);
+
+/* If earlier forks have shared their points, gets this one ready while its own are starting. */
+void point_anticipate(struct point *point);
 
 /* Returns a path descriptor of its memory as a file, which stays the point's. */
 int point_share(struct point *point, struct fcvm_error *err);

@@ -251,13 +251,13 @@ int shared_open(struct shared *shared, struct source *source, struct fcvm_error 
 int shared_store(const struct shared *shared, uint64_t page, size_t count)
 {
 	FCVM_AUTO_BATCH struct fcvm_batch batch = { .has_tried_ring = true };
-	FCVM_AUTO_FREE uint8_t *pages = malloc(SHARED_STORE_PAGES * FCVM_PAGE_SIZE);
+	FCVM_AUTO_FREE uint8_t *pages = malloc(count * FCVM_PAGE_SIZE);
 	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(count * FCVM_PAGE_SIZE);
 
 	if (!pages)
 		return -ENOMEM;
 	bytes.buf[0].mem = pages;
-	fcvm_memory_read(&shared->source->memory, &batch, page, count, pages);
+	fcvm_memory_peek(&shared->source->memory, &batch, page, count, pages);
 	return fcvm_batch_flush(&batch)
 		       ?: fuse_lowlevel_notify_store(shared->session, FUSE_ROOT_ID,
 						     (off_t)(page * FCVM_PAGE_SIZE), &bytes,

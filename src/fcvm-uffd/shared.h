@@ -29,7 +29,6 @@ void shared_prepare(void);
 int shared_open(struct shared *shared, struct source *source, struct fcvm_error *err);
 
 /* Between those two calls, puts pages into the kernel's cache. Later it could wait for ever. */
-#define SHARED_STORE_PAGES 32
 int shared_store(const struct shared *shared, uint64_t page, size_t count);
 
 /* If this fails, it has stopped. */

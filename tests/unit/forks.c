@@ -36,6 +36,7 @@ static struct vm vms[MAX_VMS];
 static struct point root, points[MAX_POINTS];
 static uint64_t state;
 static size_t pages_copied;
+static bool peeks;
 
 static int read_vm(const struct fcvm_lender *lender, uint64_t page, size_t count, uint8_t *out)
 {
@@ -64,7 +65,8 @@ static bool read_and_compare(struct point *point, size_t page, size_t count)
 	static uint8_t bytes[PAGES * FCVM_PAGE_SIZE], expected[FCVM_PAGE_SIZE];
 	FCVM_AUTO_BATCH struct fcvm_batch batch = { .has_tried_ring = true };
 
-	fcvm_memory_read(&point->table, &batch, page, count, bytes);
+	(peeks && next_random(&state, 2) ? fcvm_memory_peek : fcvm_memory_read)(
+		&point->table, &batch, page, count, bytes);
 	int r = fcvm_batch_flush(&batch);
 
 	if (r < 0 && !(r == -EOWNERDEAD && point->may_be_lost))
@@ -222,6 +224,7 @@ static void take_step(bool kills)
 START_TEST(forks_agree_with_full_copies)
 {
 	state = (uint64_t)_i;
+	peeks = true;
 	open_root();
 	for (int step = 0; step < 400; step++)
 		take_step(_i % 2);

@@ -95,8 +95,8 @@ static size_t piece_length(const struct fcvm_source *sources, size_t count)
 	return length;
 }
 
-void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
-		      size_t count, uint8_t *out)
+static void fetch(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page, size_t count,
+		  uint8_t *out, bool saves)
 {
 	struct fcvm_memory *root = memory->root ?: memory;
 
@@ -114,13 +114,26 @@ void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint
 		} else if (source.kind == FCVM_SOURCE_CHUNK) {
 			r = fcvm_pack_expand(root, page + done, length, to);
 		} else if (source.kind == FCVM_SOURCE_LIVE) {
-			r = fcvm_pool_read(memory->pool, &memory->sources[page + done], page + done,
-					   length, to);
+			r = (saves ? fcvm_pool_read : fcvm_pool_peek)(memory->pool,
+								      &memory->sources[page + done],
+								      page + done, length, to);
 		} else {
 			memset(to, 0, length * FCVM_PAGE_SIZE);
 		}
 		batch->result = batch->result ?: r;
 	}
+}
+
+void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
+		      size_t count, uint8_t *out)
+{
+	fetch(memory, batch, page, count, out, true);
+}
+
+void fcvm_memory_peek(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
+		      size_t count, uint8_t *out)
+{
+	fetch(memory, batch, page, count, out, false);
 }
 
 void fcvm_memory_prefetch(struct fcvm_memory *memory, uint64_t page, size_t count)

@@ -93,6 +93,10 @@ size_t fcvm_memory_run(const struct fcvm_memory *memory, uint64_t page, size_t c
 void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
 		      size_t count, uint8_t *out);
 
+/* The same for pages that may never be wanted: those of a running VM are left unsaved. */
+void fcvm_memory_peek(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
+		      size_t count, uint8_t *out);
+
 /* Makes a later read of these pages quick. */
 void fcvm_memory_prefetch(struct fcvm_memory *memory, uint64_t page, size_t count);
 

@@ -6,12 +6,12 @@
 #include "core/io.h"
 
 /* A lender may be waiting to write, so nothing is copied or locked for longer than these take. */
-#define SAVE_PAGES 32
+#define COPY_PAGES 32
 #define LOCKED_PAGES 512
 
 enum state {
 	STATE_LENT,
-	STATE_SAVING,
+	STATE_PINNED, /* lent, and being read */
 	STATE_SAVED,
 	STATE_LOST,
 };
@@ -131,15 +131,38 @@ void fcvm_pool_assign(struct fcvm_pool *pool, struct fcvm_source *to,
 	}
 }
 
-static bool needs_saving(const struct fcvm_slot *slot, const struct fcvm_lender *lender)
+static bool is_on_loan(const struct fcvm_slot *slot, const struct fcvm_lender *lender)
 {
 	return slot && slot->state == STATE_LENT && slot->tables > 1 && slot->lender == lender;
+}
+
+/* Keeps the lender from taking a run of pages back, so that the lock can be let go. */
+static size_t pin(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count)
+{
+	uint64_t first = sources[0].position;
+	size_t length = 0;
+
+	while (length < MIN(count, COPY_PAGES) && sources[length].position == first + length &&
+	       is_on_loan(slot_of(pool, sources[length]), pool->slots[first].lender))
+		pool->slots[first + length++].state = STATE_PINNED;
+	return length;
+}
+
+static void unpin(struct fcvm_pool *pool, uint64_t first, size_t count, enum state state,
+		  int failure)
+{
+	for (size_t i = 0; i < count; i++) {
+		pool->slots[first + i].state = (uint8_t)(failure < 0 ? STATE_LOST : state);
+		pool->slots[first + i].lost_errno = (uint8_t)-failure;
+		pool->slots_lost += failure < 0;
+	}
+	pthread_cond_broadcast(&pool->unpinned);
 }
 
 static int copy_in(const struct fcvm_pool *pool, const struct fcvm_lender *lender, uint64_t slot,
 		   uint64_t page, size_t count)
 {
-	FCVM_AUTO_FREE uint8_t *bytes = malloc(SAVE_PAGES * FCVM_PAGE_SIZE);
+	FCVM_AUTO_FREE uint8_t *bytes = malloc(count * FCVM_PAGE_SIZE + 1);
 
 	if (!bytes)
 		return -ENOMEM;
@@ -148,27 +171,19 @@ static int copy_in(const struct fcvm_pool *pool, const struct fcvm_lender *lende
 	return fcvm_write_sparse(pool->fd, bytes, count * FCVM_PAGE_SIZE, slot * FCVM_PAGE_SIZE);
 }
 
-/* Lets go of the lock meanwhile. The lender stays, since it must wait to take these pages back. */
+/* Lets go of the lock meanwhile. */
 static void save_run(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		     size_t count)
 {
 	uint64_t first = sources[0].position;
 	const struct fcvm_lender *lender = pool->slots[first].lender;
-	size_t length = 0;
+	size_t length = pin(pool, sources, count);
 
-	while (length < MIN(count, SAVE_PAGES) && sources[length].position == first + length &&
-	       needs_saving(slot_of(pool, sources[length]), lender))
-		pool->slots[first + length++].state = STATE_SAVING;
 	pthread_mutex_unlock(&pool->lock.mutex);
 	int r = copy_in(pool, lender, first, page, length);
 
 	fcvm_lock_fairly(&pool->lock);
-	for (size_t i = 0; i < length; i++) {
-		pool->slots[first + i].state = r < 0 ? STATE_LOST : STATE_SAVED;
-		pool->slots[first + i].lost_errno = (uint8_t)-r;
-		pool->slots_lost += r < 0;
-	}
-	pthread_cond_broadcast(&pool->saved);
+	unpin(pool, first, length, STATE_SAVED, r);
 }
 
 static int failure_of(const struct fcvm_slot *slot)
@@ -189,9 +204,9 @@ int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
 
 			if (!slot || (lender && slot->lender != lender)) {
 				i++;
-			} else if (slot->state == STATE_SAVING) {
-				pthread_cond_wait(&pool->saved, &pool->lock.mutex);
-			} else if (needs_saving(slot, slot->lender)) {
+			} else if (slot->state == STATE_PINNED) {
+				pthread_cond_wait(&pool->unpinned, &pool->lock.mutex);
+			} else if (is_on_loan(slot, slot->lender)) {
 				save_run(pool, &sources[i], page + i, count - i);
 			} else {
 				r = r ?: failure_of(slot);
@@ -226,6 +241,34 @@ int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, ui
 	return fcvm_pool_save(pool, NULL, sources, page, count)
 		       ?: fcvm_pread_all(pool->fd, out, count * FCVM_PAGE_SIZE,
 					 (uint64_t)sources[0].position * FCVM_PAGE_SIZE);
+}
+
+/* Returns how many pages it has read from their lender, which is 0 if the first is not with one. */
+static size_t borrow(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
+		     size_t count, uint8_t *out)
+{
+	FCVM_LOCK_FAIRLY(&pool->lock);
+	const struct fcvm_lender *lender = slot_of(pool, sources[0])->lender;
+	size_t length = pin(pool, sources, count);
+
+	if (length == 0)
+		return 0;
+	pthread_mutex_unlock(&pool->lock.mutex);
+	int r = lender->read(lender, page, length, out) < 0 ? -EOWNERDEAD : 0;
+
+	fcvm_lock_fairly(&pool->lock);
+	unpin(pool, sources[0].position, length, STATE_LENT, r);
+	return r < 0 ? 0 : length;
+}
+
+int fcvm_pool_peek(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
+		   size_t count, uint8_t *out)
+{
+	size_t done = borrow(pool, sources, page, count, out);
+
+	return done == count ? 0
+			     : fcvm_pool_read(pool, sources + done, page + done, count - done,
+					      out + done * FCVM_PAGE_SIZE);
 }
 
 int fcvm_pool_check(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count)

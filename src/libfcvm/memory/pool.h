@@ -25,7 +25,7 @@ struct fcvm_slot;
 struct fcvm_pool {
 	int fd; /* a memory file, with each slot's page at its own offset */
 	struct fcvm_fair_mutex lock;
-	pthread_cond_t saved;
+	pthread_cond_t unpinned;
 	struct fcvm_slot *slots;
 	size_t slot_count, slots_in_use, next_slot;
 	size_t slots_lost;
@@ -55,6 +55,10 @@ int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
 
 /* For consecutive slots. Fails with -EOWNERDEAD if their lender went before they were saved. */
 int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
+		   size_t count, uint8_t *out);
+
+/* The same, but it spares itself the saving where it can. */
+int fcvm_pool_peek(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		   size_t count, uint8_t *out);
 
 /* Fails as a read would if any page is lost. */
