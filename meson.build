@@ -26,6 +26,7 @@ add_project_arguments(
   ),
   language: 'c',
 )
+add_project_arguments('-D_GNU_SOURCE', language: 'c', native: true)
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 
 # Programs find each other by relative paths, so an installation can be staged or moved.
@@ -33,6 +34,7 @@ bindir = get_option('prefix') / get_option('bindir')
 libexecdir = get_option('prefix') / get_option('libexecdir') / 'fcvm'
 config = configuration_data({
   'VERSION': meson.project_version(),
+  'IS_SANITIZED': get_option('b_sanitize') == 'none' ? 0 : 1,
   'LIBEXEC_FROM_BIN': run_command(
     'realpath', '-m', '-s', '--relative-to', bindir, libexecdir, check: true,
   ).stdout().strip(),

@@ -85,9 +85,11 @@ Here they are long, and come before the operands.
 *has-image* _IMAGE_
 	Exit with 0 if the store has the image, and 1 if not.
 
-*config* *store* | *vmm* | *accelerator* | *forkable* | *firecracker* | *qemu*
+*config* *store* | *vmm* | *accelerator* | *forkable* | *confinement* | *cgroup* | *firecracker* | *qemu*
 	Print the store's path, the VMM or accelerator that a new VM would get, or the path
 	of a VMM's program. *forkable* prints "write-protect", or fails and says what stands in the way.
+	*confinement* tries a VMM's jail, and prints a line for each layer that it has: *seccomp*, *landlock*,
+	*namespace* and *user*. *cgroup* prints the group that VMMs' groups are made in, or "none".
 
 # EXIT STATUS
 

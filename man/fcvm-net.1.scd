@@ -32,6 +32,10 @@ then runs without *FCVM_TAP*, and its VM has no card.
 *--publish* _LIST_, *--no-host-access*, *--allow-egress* _LIST_
 	As in *fcvm*(1).
 
+*--ready-fd* _FD_
+	Write "failed 125" there if _PROGRAM_ is not run, as *fcvm-run*(1) does for its own failures. It must
+	come before any option that may be refused.
+
 *--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_
 	Take the default mode, and the limits that are not given, from this snapshot, from the
 	one that this *fcvm-uffd*(1) serves, or from the fork point with this directory.

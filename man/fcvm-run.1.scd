@@ -60,11 +60,15 @@ closed at the start. Up to 1,024 control connections are served at once, and mor
 
 # ENVIRONMENT
 
-That of *fcvm*(1), and two that *fcvm-net*(1) sets:
+That of *fcvm*(1), and three that *fcvm-net*(1) sets:
 
 *FCVM_TAP*
 	The TAP device for the VM's network card. Without it a new VM has no card, and a snapshot
 	that has one is refused.
+
+*FCVM_UNPRIVILEGED_TAP*
+	That device's name again, if the VMM can open it without *CAP_NET_ADMIN*. Otherwise a VMM of
+	root's keeps that. Such a VMM's group is 1879048192.
 
 *FCVM_NET_FD*
 	The socket to the network's keeper. Without it the guest leaves its card down. If the

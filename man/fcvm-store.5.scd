@@ -9,7 +9,9 @@ fcvm-store - the directory that holds fcvm's images, snapshots, volumes and VMs
 The store is at *FCVM_BASE_DIR*; see *fcvm*(1) for the default. It is private to its
 user, and must be on one file system that has hard links, holes and *flock*(2). On btrfs
 and XFS, disks are copied by reflink. Elsewhere a clone copies what its source had
-written, at about 1 ms a MiB.
+written, at about 1 ms a MiB. In root's store, the files that a VMM opens belong to the group
+1879048192. Their directories keep them private. On a tmpfs, reading a hole takes room, so VMs die
+when it is full.
 
 Each JSON file is an object whose *format* is its version, now 3 for _snapshot.json_ and
 1 for the others. Later
@@ -56,7 +58,8 @@ _cache/KEY/_, _cache.lock_
 
 _servers/ID/_
 	While *fcvm-uffd*(1) keeps it locked: its sockets, hard links to its snapshot's files, and
-	_server.json_, with *pid*, *tag* and *memory*.
+	_server.json_, with *pid*, *tag*, *memory* and *serves_jailed_vmms*. A runner joins one that lacks the
+	last only if it is told to.
 
 _volumes/NAME/_
 	_volume.json_, with *created_at*; _data/_, which VMs see; its _owners/_; and _seeding_ until
@@ -75,7 +78,8 @@ _owners/_
 _vms/NAME/_
 	_vm.json_ and the log, and while the VM runs its disks, layers and sockets. A VM is alive
 	exactly while its directory is locked. If _transient_ is there, the directory is
-	removed once the VM is dead.
+	removed once the VM is dead. _cgroup_ links to its VMM's cgroup, if that has one, and _saving/_ is
+	where the VMM finds a snapshot's memory file.
 
 _vms/NAME/log.N_
 	Output, as frames of *fcvm-link*(7) whose type is the format's version, 1. The

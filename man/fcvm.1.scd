@@ -58,7 +58,8 @@ chosen with the options below stays until another is chosen.
 
 Shows each requirement, its state (*ok*, *warning* or *error*) and the command
 that mends it. Exits with 1 if VMs cannot run. *--json* prints an array of
-objects with *name*, *state*, *detail* and *fix*.
+objects with *name*, *state*, *detail* and *fix*. *seccomp*, *landlock*, *namespace*, *user*, *sandbox*
+and *cgroup* are the layers of confinement.
 
 # IMAGES
 
@@ -601,7 +602,17 @@ Any other status is the command's own.
 	Where bridged VMs' addresses come from, in place of 172.30.0.0/16.
 
 *FCVM_FIRECRACKER_BIN*, *FCVM_QEMU_BIN*
-	The VMMs' programs. By default they are found on *PATH*.
+	The VMMs' programs. By default they are found on *PATH*. A VMM runs in a jail that has the
+	system's libraries, those of its own prefix, and those of *LD_LIBRARY_PATH*. One that is a
+	script runs in none.
+
+*FCVM_CGROUP*
+	The cgroup of version 2 in which each VMM gets one of its own, as a whole path, or *none*. It must
+	be the user's and have no process. By default it is the nearest one above the caller's that will do,
+	unless a VMM would escape a limit there.
+
+*FCVM_UNCONFINED*
+	If set, and not to 0, no process gives up its files, system calls or user.
 
 *FCVM_BOOT_TIMEOUT*
 	How long a guest may take to come up. The default is 2m, and 30 seconds for

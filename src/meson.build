@@ -6,6 +6,7 @@ fuse = dependency('fuse3', version: '>= 3.14', include_type: 'system')
 libarchive = dependency('libarchive')
 ext2fs = [dependency('ext2fs', include_type: 'system'), dependency('com_err', include_type: 'system')]
 
+subdir('filters')
 subdir('libfcvm')
 subdir('cli')
 subdir('fcvm-agent')

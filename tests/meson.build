@@ -7,6 +7,9 @@ executable('floor', 'bench/floor.c')
 executable('page-handler', 'bench/page_handler.c')
 executable('fake-vmm', 'tools/fake_vmm.c', 'tools/fake_memory.c', dependencies: dependency('threads'))
 executable('fake-family', 'tools/fake_family.c', 'tools/fake_memory.c', dependencies: libfcvm)
+foreach name : ['puppet', 'saboteur']
+  executable(name, 'tools' / name + '.c', dependencies: dependency('libseccomp'), override_options: 'b_sanitize=none')
+endforeach
 executable('network-probe', 'bench/network_probe.c')
 
 for_guests = {
@@ -18,13 +21,25 @@ foreach name, source : for_guests
   executable(name, source, link_args: '-static', override_options: ['b_sanitize=none', 'b_pie=false'])
 endforeach
 
-executable(
-  'fuzz-fuse-requests', 'fuzz/fuse_requests.c',
-  link_with: fusepipe_parts,
-  link_args: '-fsanitize=fuzzer',
-  dependencies: [cli, fuse],
-  build_by_default: false,
-)
+fuzzers = {
+  'fuse_requests': [],
+  'image_names': [],
+  'layers': [],
+  'link_frames': [],
+  'manifests': [],
+  'option_values': ['../src/fcvm-net/mapping.c'],
+  'snapshot_files': ['../src/fcvm-uffd/working_set.c'],
+  'uffd_handshake': ['../src/fcvm-uffd/handshake.c'],
+}
+foreach name, sources : fuzzers
+  executable(
+    'fuzz-' + name, 'fuzz' / name + '.c', sources,
+    link_with: [image_parts, fusepipe_parts],
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [image_dependencies, fuse],
+    build_by_default: false,
+  )
+endforeach
 
 unit = executable(
   'unit',

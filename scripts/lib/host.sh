@@ -3,10 +3,12 @@
 as_root=
 [ "$(id -u)" = 0 ] || as_root='sudo '
 
+is_static() { ! ldd "$1" 2>/dev/null | grep -q '\.so'; }
+
 # Prints the path of a statically linked busybox.
 find_busybox() {
 	for candidate in "${FCVM_BUSYBOX-}" "$(command -v busybox)" /usr/sbin/busybox /bin/busybox.static; do
-		if [ -x "$candidate" ] && ! ldd "$candidate" 2>/dev/null | grep -q '\.so'; then
+		if [ -x "$candidate" ] && is_static "$candidate"; then
 			printf '%s\n' "$candidate"
 			return
 		fi

@@ -38,7 +38,8 @@ vm_option() {
 
 # start_vm COMMAND...
 start_vm() {
-	eval "set -- \"\$bin/fcvm-net\" $for_network -- \"\$bin/fcvm-run\" ${detach:+--detach --ready-fd 8} $passed -- \"\$@\""
+	eval "set -- \"\$bin/fcvm-net\" ${detach:+--ready-fd 8} $for_network -- \
+		\"\$bin/fcvm-run\" ${detach:+--detach --ready-fd 8} $passed -- \"\$@\""
 	if [ ! "$detach" ]; then become "$@"; fi
 
 	# A background command would lose its input, which may be an --env-file.
@@ -47,6 +48,6 @@ start_vm() {
 	case $outcome in
 	'ready '*) echo "${outcome#ready }" ;;
 	'failed '*) exit "${outcome#failed }" ;;
-	*) exit 125 ;;
+	*) die 'the runner was killed before its VM was ready' ;;
 	esac
 }

@@ -15,6 +15,8 @@ need_operands 0 0 'no operand'
 . "$libexec/lib/host.sh"
 # shellcheck source=scripts/lib/doctor-network.sh
 . "$libexec/lib/doctor-network.sh"
+# shellcheck source=scripts/lib/doctor-confinement.sh
+. "$libexec/lib/doctor-confinement.sh"
 
 status=0 separator='['
 install="${as_root}apt-get install"
@@ -121,6 +123,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_network
 	check_fuse
 	check_fork
+	check_confinement
 else
 	report store error "${store#fcvm-ctl: }" 'export FCVM_BASE_DIR="$HOME/fcvm"'
 fi

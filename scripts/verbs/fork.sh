@@ -40,5 +40,6 @@ fi
 if [ "$has_name" ] && [ "$count" != 1 ]; then die 'a name is for one VM; drop --name or -n'; fi
 if [ "$has_command" ]; then pass_to_control --attach; else detach=yes; fi
 
-eval "become \"\$bin/fcvm-ctl\" fork $for_control --count \"\$count\" -- \"\$bin/fcvm-net\" $for_network --point-fd 3 -- \
+eval "become \"\$bin/fcvm-ctl\" fork $for_control --count \"\$count\" -- \
+	\"\$bin/fcvm-net\" --ready-fd 4 $for_network --point-fd 3 -- \
 	\"\$bin/fcvm-run\" --point-fd 3 --ready-fd 4 ${detach:+--detach} $passed"

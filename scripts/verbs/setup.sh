@@ -43,20 +43,20 @@ need_operands 0 0 'no operand'
 
 umask 077
 store=$("$bin/fcvm-ctl" config store)
-# One set-up runs at a time, so whatever is in its directory is from one that was killed.
 exec 9>"$store/setup.lock"
 flock 9
 if [ "$if_needed" ] && [ -f "$store/guest/vmlinux" ] && [ -f "$store/kvm" ] &&
 	"$bin/fcvm-ctl" has-image fcvm:busybox; then
 	exit 0
 fi
-work=$store/setup.work
+work=$store/tmp/setup
 trap 'status=$? && rm -rf "$work" && exit $((status == 0 || status > 128 ? status : 125))' EXIT
 trap 'exit 129' HUP
 trap 'exit 130' INT
 trap 'exit 143' TERM
-rm -rf "$work"
-mkdir "$work"
+rm -rf "$work" "$store/setup.work"
+# Any command sweeps away what lies unlocked there, which may be this in the moment before its lock.
+until mkdir -p "$work" || exit; { command exec 7<"$work"; } 2>/dev/null && flock 7 && [ -d "$work" ]; do :; done
 
 # shellcheck source=scripts/lib/host.sh
 . "$libexec/lib/host.sh"

@@ -1,12 +1,8 @@
 #include "cli/process.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
-
-#include "core/error.h"
-#include "core/io.h"
 
 void cli_close_streams(void)
 {
@@ -14,6 +10,12 @@ void cli_close_streams(void)
 
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
+}
+
+void cli_announce_failure(int ready_fd, int status)
+{
+	if (ready_fd >= 0)
+		dprintf(ready_fd, "failed %d\n", status);
 }
 
 void cli_allow_many_files(void)
@@ -24,25 +26,4 @@ void cli_allow_many_files(void)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-}
-
-static int map_id(const char *path, unsigned id)
-{
-	char map[32];
-
-	snprintf(map, sizeof(map), "%u %u 1", id, id);
-	return fcvm_write_setting(AT_FDCWD, path, map);
-}
-
-int cli_unshare_as_user(int flags)
-{
-	uid_t uid = geteuid();
-	gid_t gid = getegid();
-
-	if (unshare(CLONE_NEWUSER | flags) < 0)
-		return fcvm_errno();
-	int r = map_id("/proc/self/uid_map", uid)
-			?: fcvm_write_setting(AT_FDCWD, "/proc/self/setgroups", "deny");
-
-	return r < 0 ? r : map_id("/proc/self/gid_map", gid);
 }

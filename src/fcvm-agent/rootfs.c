@@ -189,7 +189,7 @@ static int populate_etc(const struct imports *imports, struct fcvm_error *err)
 
 int rootfs_enter(bool privileged, struct fcvm_error *err)
 {
-	struct imports imports;
+	struct imports imports = { 0 };
 
 	/* Everything is mounted after the switch, so the image's links lead only into the image. */
 	int r = take_imports(&imports, err);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "confine/confine.h"
 #include "core/io.h"
 #include "place.h"
 #include "tar.h"
@@ -33,6 +34,17 @@ static int start_unpacking(const struct fcvm_vm *vm, const char *directory, int 
 	return tool_start(vm, argv, in, -1, tool, err);
 }
 
+/* To the working directory, and to what root needs to unpack for another user. */
+static int confine(struct fcvm_error *err)
+{
+	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
+
+	fcvm_view_add(&view, AT_FDCWD, ".", FCVM_MAY_MANAGE);
+	fcvm_view_add_system(&view);
+	return fcvm_confine(&view, &fcvm_filter_unpacker,
+			    FCVM_CAP(CHOWN) | FCVM_CAP(DAC_OVERRIDE) | FCVM_CAP(FOWNER), err);
+}
+
 static int copy_out(const struct place *source, const struct place *target, struct fcvm_error *err)
 {
 	AUTO_TOOL struct tool tool = TOOL_INIT;
@@ -53,7 +65,7 @@ static int copy_out(const struct place *source, const struct place *target, stru
 	close(ends[1]);
 	if (r < 0)
 		return r;
-	r = tar_unpack(in, from.name, to.name, keeps_owners, err);
+	r = confine(err) ?: tar_unpack(in, from.name, to.name, keeps_owners, err);
 	if (r < 0 && r != -ENODATA)
 		return r;
 	/* Padding may follow the archive's end. If the archive broke off, the guest knows why. */

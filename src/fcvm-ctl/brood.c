@@ -23,6 +23,7 @@ struct brood {
 	int point_fd;
 	int messages; /* their standard error */
 	struct fcvm_list ids;
+	bool has_lost_one; /* which reported neither its start nor a failure */
 };
 
 void brood_execute(char **command, int point_fd, int ready)
@@ -76,6 +77,7 @@ static int await_one(struct brood *brood, int outcome)
 		fcvm_list_add(&brood->ids, id);
 		return 0;
 	}
+	brood->has_lost_one |= !*text;
 	fcvm_parse_number(fcvm_after_prefix(text, "failed ") ?: "", 1, 255, &status, &ignored);
 	return (int)status;
 }
@@ -168,7 +170,7 @@ int brood_start(const struct fcvm_store *store, char **command, int point_fd, si
 		return fcvm_fail_errno(err, "make a memory file");
 	int r = start_all(&brood, count, err) ?: fcvm_vm_list(store, &records, err);
 
-	if (!pass_messages_on(&brood) && r > 0)
+	if ((!pass_messages_on(&brood) || brood.has_lost_one) && r > 0)
 		r = fcvm_fail(err, -EIO, "a fork ended before it was ready, with status %d", r);
 	if (r != 0)
 		remove_all(&brood);

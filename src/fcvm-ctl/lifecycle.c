@@ -5,6 +5,7 @@
 
 #include "cli/output.h"
 #include "commands.h"
+#include "confine/cgroup.h"
 #include "control/control.h"
 
 static int64_t signal_number, grace_s = 10;
@@ -61,8 +62,10 @@ static int remove_one(const char *name, struct fcvm_error *err)
 				 "VM %s is running; stop it first, or use `fcvm rm -f`", vm.name);
 	if (r == 0 && vm.alive)
 		r = fcvm_vm_destroy(&vm, err);
-	if (r == 0)
-		r = fcvm_store_remove(store, FCVM_STORE_VMS, vm.name, vm.fd, err);
+	if (r < 0)
+		return r;
+	fcvm_cgroup_remove(vm.fd);
+	r = fcvm_store_remove(store, FCVM_STORE_VMS, vm.name, vm.fd, err);
 	if (r == 0)
 		cli_print_line(name);
 	return r;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "confine/cgroup.h"
 #include "store/image.h"
 #include "text/env.h"
 #include "vmm/vmm.h"
@@ -35,6 +36,27 @@ static int print_choice(const struct fcvm_store *store, const char *key, struct 
 	return r;
 }
 
+static int print_confinement(struct fcvm_error *err)
+{
+	static const char *const names[] = { "seccomp", "landlock", "namespace", "user" };
+	int layers = fcvm_confinement_is_wanted() ? fcvm_jail_survey(err) : 0;
+
+	for (size_t i = 0; layers >= 0 && i < FCVM_COUNT(names); i++)
+		if (layers >> i & 1)
+			puts(names[i]);
+	return MIN(layers, 0);
+}
+
+static int print_cgroup(struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *parent = NULL;
+
+	int r = fcvm_cgroup_choose_parent(&parent, err);
+	if (r == 0)
+		puts(parent ?: "none");
+	return r;
+}
+
 static int config(char **operands, struct fcvm_error *err)
 {
 	const char *key = operands[0];
@@ -47,6 +69,10 @@ static int config(char **operands, struct fcvm_error *err)
 	if (strcmp(key, "vmm") == 0 || strcmp(key, "accelerator") == 0 ||
 	    strcmp(key, "forkable") == 0)
 		return print_choice(store, key, err);
+	if (strcmp(key, "confinement") == 0)
+		return print_confinement(err);
+	if (strcmp(key, "cgroup") == 0)
+		return print_cgroup(err);
 	if (strcmp(key, "store") != 0)
 		r = fcvm_find_vmm(store, key, &program, err);
 	if (r == 0)
@@ -60,8 +86,8 @@ const struct cli_command has_image_command = {
 };
 const struct cli_command config_command = {
 	"config",
-	"store | vmm | accelerator | forkable | firecracker | qemu",
-	"Print the store's path, what new VMs run on, how forkable ones fork, or a VMM's path.",
+	"store | vmm | accelerator | forkable | confinement | cgroup | firecracker | qemu",
+	"Print the store's path, how new VMs run, fork and are confined, or a VMM's path.",
 	NULL,
 	1,
 	1,

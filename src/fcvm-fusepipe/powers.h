@@ -2,5 +2,5 @@
 
 #include "core/error.h"
 
-/* Leaves the process the capabilities that serving files takes. Call while it has one thread. */
-int powers_settle(struct fcvm_error *err);
+/* Leaves the process what serving the files under `root` takes. Call while it has one thread. */
+int powers_settle(int root, struct fcvm_error *err);

@@ -1,38 +1,13 @@
 #include "ring.h"
 
-#include <liburing.h>
-
 #include "core/error.h"
-#include "text/env.h"
+#include "disk/rings.h"
 
-static bool open_restricted(struct io_uring *ring)
+static struct fcvm_rings rings;
+
+void ring_prepare(void)
 {
-	struct io_uring_restriction allowed[] = {
-		{ IORING_RESTRICTION_SQE_OP, .sqe_op = IORING_OP_READ },
-		{ IORING_RESTRICTION_SQE_OP, .sqe_op = IORING_OP_WRITE },
-		{ IORING_RESTRICTION_SQE_OP, .sqe_op = IORING_OP_FSYNC },
-	};
-
-	if (io_uring_queue_init(1, ring, IORING_SETUP_R_DISABLED) < 0)
-		return false;
-	/* liburing 2.3 declares functions for these, and does not export them. */
-	if (io_uring_register((unsigned)ring->ring_fd, IORING_REGISTER_RESTRICTIONS, allowed,
-			      FCVM_COUNT(allowed)) == 0 &&
-	    io_uring_register((unsigned)ring->ring_fd, IORING_REGISTER_ENABLE_RINGS, NULL, 0) == 0)
-		return true;
-	io_uring_queue_exit(ring);
-	return false;
-}
-
-static struct io_uring *own_ring(void)
-{
-	static _Thread_local struct io_uring ring;
-	static _Thread_local bool has_tried, has_ring;
-
-	if (!has_tried)
-		has_ring = !fcvm_getenv_flag("FCVM_NO_IO_URING") && open_restricted(&ring);
-	has_tried = true;
-	return has_ring ? &ring : NULL;
+	fcvm_rings_open(&rings, FCVM_MAX_RINGS, 1);
 }
 
 /* For the one entry that has been prepared. It is never left queued, whatever goes wrong. */
@@ -45,12 +20,13 @@ static int complete(struct io_uring *ring)
 	int result = outcome->res;
 
 	io_uring_cqe_seen(ring, outcome);
+	fcvm_rings_give_back(&rings, ring);
 	return result;
 }
 
 static ssize_t transfer_once(bool writes, int fd, struct iovec part, off_t offset, int flags)
 {
-	struct io_uring *ring = own_ring();
+	struct io_uring *ring = fcvm_rings_take(&rings);
 
 	if (ring) {
 		struct io_uring_sqe *entry = io_uring_get_sqe(ring);
@@ -99,7 +75,7 @@ ssize_t ring_write(int fd, const void *bytes, size_t size, off_t offset, bool ap
 
 int ring_sync(int fd, bool is_for_data)
 {
-	struct io_uring *ring = own_ring();
+	struct io_uring *ring = fcvm_rings_take(&rings);
 
 	if (!ring)
 		return (is_for_data ? fdatasync : fsync)(fd) < 0 ? fcvm_errno() : 0;

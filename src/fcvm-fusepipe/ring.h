@@ -1,12 +1,12 @@
-/*
- * Reads, writes and syncs. Each thread has an io_uring that can do nothing else, as a ring is out
- * of a seccomp filter's sight. Where there is none to be had, they are plain calls.
- */
+/* Reads, writes and syncs: on an io_uring if one is free, and else by plain calls. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "core/base.h"
+
+/* Before the process is confined. */
+void ring_prepare(void);
 
 /*
  * These return a count, which is short only at the file's or the disk's end, or a negative errno.

@@ -12,6 +12,7 @@
 #include "patrol.h"
 #include "powers.h"
 #include "readers.h"
+#include "ring.h"
 #include "session.h"
 #include "state.h"
 #include "store/volume.h"
@@ -113,7 +114,8 @@ static int prepare(const char *path, const struct fcvm_volume_settings *settings
 		stream_open((int)stream_fd, (int)stream_fd);
 	else
 		stream_open(STDIN_FILENO, STDOUT_FILENO);
-	return powers_settle(err) ?: session_open(err);
+	ring_prepare();
+	return session_open(err) ?: powers_settle(nodes_get(FUSE_ROOT_ID)->pin, err);
 }
 
 static int serve(char **operands, struct fcvm_error *err)

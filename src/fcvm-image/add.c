@@ -4,6 +4,7 @@
 #include "build.h"
 #include "cli/process_options.h"
 #include "commands.h"
+#include "confinement.h"
 #include "load.h"
 
 static const char *only, *import_name, *import_user, *import_directory;
@@ -27,8 +28,11 @@ static int load(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	const struct load request = { &store, only, only ? print_id : print_loaded };
+	const char *path = operands[0] ?: "-";
 
-	return open_store(&store, err) ?: load_images(&request, operands[0] ?: "-", err);
+	int r = open_store(&store, err) ?: confine_for_archive(&store, path, err);
+
+	return r < 0 ? r : load_images(&request, path, err);
 }
 
 static const struct cli_option load_options[] = {
@@ -65,6 +69,8 @@ static int import(char **operands, struct fcvm_error *err)
 	int r = import_name ? fcvm_reference_parse(import_name, &reference, err) : 0;
 	if (r == 0)
 		r = open_store(&store, err) ?: blob_open(operands[0], &root, err);
+	if (r == 0)
+		r = confine_for_archive(&store, NULL, err);
 	if (r < 0)
 		return r;
 	if (import_name)

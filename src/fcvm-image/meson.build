@@ -8,6 +8,7 @@ image_parts = static_library(
     'blob.c',
     'build.c',
     'bundle.c',
+    'confinement.c',
     'credentials.c',
     'digest.c',
     'disk.c',

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/process.h"
+#include "confine/confine.h"
 #include "control/keeper.h"
 #include "core/clock.h"
 #include "core/io.h"
@@ -43,6 +44,14 @@ static int announce(const struct keeper *keeper, struct fcvm_error *err)
 	fcvm_keeper_say(keeper->fd, "", text);
 	/* The directory that it started in must stay free to unmount. */
 	return chdir("/") < 0 ? fcvm_fail_errno(err, "leave the working directory") : 0;
+}
+
+/* It needs no more files. Under root, slirp4netns is another user. */
+static int confine(struct fcvm_error *err)
+{
+	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_OTHERS);
+
+	return fcvm_confine(&view, &fcvm_filter_keeper, FCVM_CAP(NET_ADMIN) | FCVM_CAP(KILL), err);
 }
 
 static int serve_request(struct keeper *keeper, struct fcvm_error *err)
@@ -101,7 +110,7 @@ _Noreturn void keeper_run(int fd)
 	int r = network_create(&keeper.network, &err) ?: announce(&keeper, &err);
 
 	if (r == 0)
-		r = network_complete(&keeper.network, &err);
+		r = network_complete(&keeper.network, &err) ?: confine(&err);
 	while (r == 0 && !keeper.is_dismissed)
 		r = take_turn(&keeper, &loop, &err);
 	network_withdraw(&keeper.network);

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "cli/process.h"
 #include "cli/report.h"
 #include "control/keeper.h"
 #include "keeper.h"
@@ -42,7 +43,8 @@ static int set_up(struct fcvm_error *err)
 	int fd = enter_network(&keeper, err);
 	char number[16];
 
-	if (fd >= 0 && setenv("FCVM_TAP", TAP_DEVICE, true) < 0)
+	if (fd >= 0 && (setenv("FCVM_TAP", TAP_DEVICE, true) < 0 ||
+			setenv("FCVM_UNPRIVILEGED_TAP", TAP_DEVICE, true) < 0))
 		return fcvm_fail_memory(err);
 	if (fd < 0 || request.mode == MODE_NONE) {
 		int r = MIN(fd, 0);
@@ -94,5 +96,11 @@ static const struct cli_command command = {
 int main(int argc, char **argv)
 {
 	(void)argc;
-	return cli_main("fcvm-net", (const struct cli_command *const[]){ &command, NULL }, argv);
+	request.ready_fd = -1;
+	int status =
+		cli_main("fcvm-net", (const struct cli_command *const[]){ &command, NULL }, argv);
+
+	if (status != 0)
+		cli_announce_failure((int)request.ready_fd, status);
+	return status;
 }

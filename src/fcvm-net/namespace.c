@@ -9,7 +9,8 @@
 
 #include <linux/if_tun.h>
 
-#include "cli/process.h"
+#include "confine/own_user.h"
+#include "confine/user_namespace.h"
 #include "core/io.h"
 
 #define TUN_PATH "/dev/net/tun"
@@ -37,14 +38,19 @@ static const char *remedy_for_user_namespaces(void)
 	return "allow this user to make user and network namespaces";
 }
 
-/* It lasts as long as the namespace, and its owner can open it without privileges. */
+static int give_to_vmm(int tap)
+{
+	return fcvm_own_user_is_possible() ? ioctl(tap, TUNSETGROUP, (unsigned long)FCVM_JAIL_ID)
+					   : ioctl(tap, TUNSETOWNER, (unsigned long)geteuid());
+}
+
+/* It lasts as long as the namespace, and the VMM can open it without privileges. */
 static int make_tap(void)
 {
 	struct ifreq request = { .ifr_name = TAP_DEVICE, .ifr_flags = IFF_TAP | IFF_NO_PI };
 	FCVM_AUTO_CLOSE int fd = open(TUN_PATH, O_RDWR | O_CLOEXEC);
 
-	if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 ||
-	    ioctl(fd, TUNSETOWNER, (unsigned long)geteuid()) < 0 ||
+	if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 || give_to_vmm(fd) < 0 ||
 	    ioctl(fd, TUNSETPERSIST, 1UL) < 0)
 		return fcvm_errno();
 	return 0;
@@ -60,7 +66,7 @@ int namespace_create(struct fcvm_error *err)
 	if (unshare(CLONE_NEWNET) == 0)
 		return 0;
 	remedy = remedy_for_user_namespaces();
-	int r = cli_unshare_as_user(CLONE_NEWNET);
+	int r = fcvm_unshare_as_user(CLONE_NEWNET);
 	if (r < 0)
 		return fcvm_fail(err, r, "make a user and network namespace: %s; %s",
 				 r == -ENOSPC ? "their limit is reached" : strerror(-r), remedy);

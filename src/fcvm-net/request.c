@@ -120,6 +120,8 @@ const struct cli_option option_table[] = {
 	  INT_MAX },
 	{ "point-fd", "FD", "or from the fork point with this directory", cli_number, &point_fd, 3,
 	  INT_MAX },
+	{ "ready-fd", "FD", "write \"failed 125\" here if PROGRAM is not run", cli_number,
+	  &request.ready_fd, 3, INT_MAX },
 	{ "require-tap", NULL, "fail where no TAP device can be made", cli_flag,
 	  &request.needs_tap },
 	{ 0 },

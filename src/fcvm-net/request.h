@@ -13,6 +13,7 @@ struct request {
 	enum mode mode;
 	bool is_optional; /* having no network is better than failing */
 	bool needs_tap;
+	int64_t ready_fd;
 
 	struct fcvm_list mappings;
 	bool denies_host, limits_egress;

@@ -3,11 +3,75 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/icmp6.h>
+#include <stdio.h>
 
 #include "child/program.h"
 #include "core/addresses.h"
+#include "core/io.h"
 
 #define PROGRAM "slirp4netns"
+
+/* Each of the guest's is a socket of the host's. */
+#define MAX_CONNECTIONS 65536
+
+/* The descriptors that its command line names for the keeper's namespaces. */
+struct namespaces {
+	int user, net;
+};
+
+static void close_namespaces(struct namespaces *namespaces)
+{
+	fcvm_close(&namespaces->user);
+	fcvm_close(&namespaces->net);
+}
+
+static int open_parents(const char *kind, int number)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/%s", getppid(), kind);
+	FCVM_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : dup2(fd, number);
+}
+
+/* They did not exist at the fork, and from its jail it could not open them. */
+static int open_namespaces(void *object)
+{
+	const struct namespaces *namespaces = object;
+
+	return open_parents("user", namespaces->user) < 0 ? -1
+							  : open_parents("net", namespaces->net);
+}
+
+static int start(struct slirp *slirp, struct fcvm_list *argv, int ready, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(close_namespaces)
+	struct namespaces namespaces = { fcntl(ready, F_DUPFD_CLOEXEC, 0),
+					 fcntl(ready, F_DUPFD_CLOEXEC, 0) };
+	/* Root's enters the namespace and makes its device with these. */
+	FCVM_AUTO_JAIL struct fcvm_jail jail = { &fcvm_filter_slirp,
+						 FCVM_CAP(SYS_ADMIN) | FCVM_CAP(NET_ADMIN),
+						 .keeps_root = true };
+	struct fcvm_child_plan plan = { argv,
+					&ready,
+					1,
+					.max_open_files = MAX_CONNECTIONS,
+					.is_held = true,
+					.prepare = open_namespaces,
+					.context = &namespaces };
+
+	if (namespaces.user < 0 || namespaces.net < 0 || argv->failed)
+		return fcvm_fail_errno(err, "start " PROGRAM);
+	fcvm_list_add(argv, "--netns-type=path");
+	fcvm_list_printf(argv, "--userns-path=%s", fcvm_fd_path(namespaces.user).text);
+	fcvm_list_add(argv, fcvm_fd_path(namespaces.net).text);
+	fcvm_list_add(argv, SLIRP_DEVICE);
+	fcvm_jail_add_program(&jail, argv->items[0]);
+	fcvm_jail_add(&jail, "/dev/net/tun", FCVM_MAY_WRITE);
+	plan.jail = fcvm_jail_suits(argv->items[0]) ? &jail : NULL;
+	return fcvm_child_start(&slirp->process, &plan, err);
+}
 
 int slirp_prepare(struct slirp *slirp, unsigned mtu, bool denies_host, struct fcvm_error *err)
 {
@@ -30,11 +94,7 @@ int slirp_prepare(struct slirp *slirp, unsigned mtu, bool denies_host, struct fc
 		fcvm_list_add(&argv, "--disable-host-loopback");
 	fcvm_list_printf(&argv, "--mtu=%u", mtu);
 	fcvm_list_printf(&argv, "--ready-fd=%d", ready);
-	fcvm_list_printf(&argv, "%d", getpid());
-	fcvm_list_add(&argv, SLIRP_DEVICE);
-	return fcvm_child_start(&slirp->process,
-				&(struct fcvm_child_plan){ &argv, &ready, 1, .is_held = true },
-				err);
+	return start(slirp, &argv, ready, err);
 }
 
 void slirp_release(struct slirp *slirp)

@@ -1,5 +1,4 @@
 /* What a VM's session opens with: the workload, --on-restore, and a clone's one command. */
-#include <fcntl.h>
 #include <string.h>
 
 #include "runner.h"
@@ -21,18 +20,15 @@ static void keep_last_words(void *observer, uint8_t stream, struct fcvm_bytes da
 	fcvm_buffer_consume(kept, kept->length - MIN(kept->length, KEPT_HOOK_OUTPUT));
 }
 
-/* An `attached` one gets copies of this process's standard streams. */
+/* An `attached` one takes the caller's streams. */
 static struct session *open_session(struct runner *runner, bool attached,
 				    const struct fcvm_buffer *start)
 {
-	bool takes_input = runner->plan->process.flags & FCVM_PROCESS_STDIN;
 	struct fcvm_bytes fields = start ? fcvm_bytes_of(start) : (struct fcvm_bytes){ 0 };
 	int fds[FCVM_STREAM_COUNT];
 
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
-		fds[fd] = attached && (fd != STDIN_FILENO || takes_input)
-				  ? fcntl(fd, F_DUPFD_CLOEXEC, 0)
-				  : -1;
+		fds[fd] = attached ? fcvm_take_fd(&runner->caller.streams[fd]) : -1;
 	struct session *session = session_open(runner, fds, start ? &fields : NULL);
 
 	if (!session)

@@ -167,9 +167,19 @@ bool cache_take_up(const struct fcvm_store *store, const struct fcvm_stage *stag
 	return plan->origin == ORIGIN_PRESTART;
 }
 
+static bool is_from_cache(const struct plan *plan)
+{
+	return plan->origin == ORIGIN_PRESTART || plan->origin == ORIGIN_STARTUP;
+}
+
+bool cache_may_start_again(const struct plan *plan)
+{
+	return plan->cache.takes_prestart || is_from_cache(plan);
+}
+
 bool cache_fall_back(const struct fcvm_store *store, struct plan *plan)
 {
-	if (plan->origin != ORIGIN_PRESTART && plan->origin != ORIGIN_STARTUP)
+	if (!is_from_cache(plan))
 		return false;
 	fcvm_cache_discard(store, key_of(plan, plan->origin), &plan->snapshot);
 	/* If a new entry does not work, the next would not either. */

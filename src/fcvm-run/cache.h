@@ -28,3 +28,6 @@ bool cache_take_up(const struct fcvm_store *store, const struct fcvm_stage *stag
 
 /* Discards the origin, which did not work, for the next best. False if it is no entry. */
 bool cache_fall_back(const struct fcvm_store *store, struct plan *plan);
+
+/* True if, until the agent answers, there may be another VMM to start. */
+bool cache_may_start_again(const struct plan *plan);

@@ -9,6 +9,27 @@
 #include "options.h"
 #include "runner.h"
 
+int caller_open(struct runner *runner, struct fcvm_error *err)
+{
+	struct caller *caller = &runner->caller;
+	bool takes_input = runner->plan->process.flags & FCVM_PROCESS_STDIN;
+
+	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
+		caller->streams[fd] =
+			runner->plan->is_attached && (fd != STDIN_FILENO || takes_input)
+				? fcvm_endpoint_copy(fd, fd != STDIN_FILENO)
+				: -1;
+	caller->signals = cli_signals_open(err);
+	return MIN(caller->signals, 0);
+}
+
+void caller_close(struct runner *runner)
+{
+	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
+		fcvm_close(&runner->caller.streams[i]);
+	fcvm_close(&runner->caller.signals);
+}
+
 static void act_on_signal(struct runner *runner, int number)
 {
 	struct caller *caller = &runner->caller;
@@ -97,12 +118,6 @@ void caller_announce_start(struct runner *runner)
 	fcvm_close(&runner->caller.ready_fd);
 }
 
-void caller_announce_failure(int ready_fd, int status)
-{
-	if (ready_fd >= 0)
-		dprintf(ready_fd, "failed %d\n", status);
-}
-
 void caller_announce_end(struct runner *runner)
 {
 	const struct fcvm_list *console = &runner->last_console_lines;
@@ -116,5 +131,5 @@ void caller_announce_end(struct runner *runner)
 	for (size_t i = 0; i < console->count; i++)
 		cli_report("console: %s", console->items[i]);
 	/* Last, since the caller may exit as soon as it reads this. */
-	caller_announce_failure(runner->caller.ready_fd, runner->exit.status);
+	cli_announce_failure(runner->caller.ready_fd, runner->exit.status);
 }

@@ -205,24 +205,15 @@ static void read_client(void *object, short events)
 		drop(client);
 }
 
-static bool is_same_user(int fd)
-{
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
-
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-	       (peer.uid == geteuid() || peer.uid == 0);
-}
-
 static void accept_client(void *object, short events)
 {
 	struct runner *runner = object;
 	FCVM_AUTO_CLOSE int fd =
-		accept4(runner->home.listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+		fcvm_socket_accept(runner->home.listener, FCVM_PEER_USER, SOCK_NONBLOCK);
 
 	(void)events;
-	runner->out_of_descriptors = fd < 0 && (errno == EMFILE || errno == ENFILE);
-	struct client *client = fd >= 0 && is_same_user(fd) ? calloc(1, sizeof(*client)) : NULL;
+	runner->out_of_descriptors = fd == -EMFILE || fd == -ENFILE;
+	struct client *client = fd >= 0 ? calloc(1, sizeof(*client)) : NULL;
 
 	if (!client)
 		return;

@@ -31,8 +31,9 @@ int fork_prepare(struct runner *runner, int dirfd, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	/* Last, so that the guest has the least time to write before its pause. */
-	runner->has_draft_point = fcvm_forks_begin(&runner->supply, runner->vmm.process.pid,
-						   &plan->fork_obstacle) == 0;
+	runner->has_draft_point =
+		fcvm_forks_begin(&runner->supply, runner->vmm.process_memory.contents,
+				 &plan->fork_obstacle) == 0;
 	return runner->has_draft_point ? 0 : prepare_copy(runner, dirfd, err);
 }
 

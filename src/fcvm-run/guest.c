@@ -46,6 +46,9 @@ static void begin(struct runner *runner)
 
 	runner->has_begun = true;
 	runner->priming = PRIMING_NONE;
+	runner->link.failure = runner_confine(runner, &runner->link.error);
+	if (runner->link.failure < 0)
+		return;
 	runner->network_failed = network_raise(network) < 0;
 	if (runner->network_failed)
 		return;

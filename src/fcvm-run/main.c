@@ -14,6 +14,9 @@
 /* Until the plan takes it. */
 static int keeper = -1;
 
+/* From then on, the runner says on --ready-fd how the start went. */
+static bool has_plan;
+
 static void prepare_process(void)
 {
 	fcvm_close_strays((int[]){ (int)options.ready_fd, (int)options.point_fd, keeper }, 3);
@@ -31,7 +34,7 @@ static void prepare_process(void)
 		setsid();
 }
 
-static int run_vm(char **command, struct fcvm_error *err)
+static int run(char **command, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_CLEANUP(plan_free) struct plan plan = PLAN_INIT;
@@ -47,6 +50,7 @@ static int run_vm(char **command, struct fcvm_error *err)
 	/* The directory that it started in must stay free to unmount. */
 	if (chdir("/") < 0)
 		return fcvm_fail_errno(err, "leave the working directory");
+	has_plan = true;
 	if (!plan.is_attached || !cli_terminal_is_wanted(&plan.process))
 		return runner_supervise(&store, &plan, -1);
 
@@ -59,18 +63,8 @@ static int run_vm(char **command, struct fcvm_error *err)
 	fcvm_close(&plan.network.keeper);
 	fcvm_close(&plan.cache.claim);
 	fcvm_close(&plan.mounts.made_disks.fd);
+	has_plan = r >= 0;
 	return r;
-}
-
-static int run(char **command, struct fcvm_error *err)
-{
-	int status = run_vm(command, err);
-
-	if (status >= 0)
-		return status;
-	cli_report("%s", err->message);
-	caller_announce_failure((int)options.ready_fd, FCVM_EXIT_FAILURE);
-	return FCVM_EXIT_FAILURE;
 }
 
 static const struct cli_command command = {
@@ -91,5 +85,7 @@ int main(int argc, char **argv)
 
 	/* After a bad option too, the ports must be free when the caller goes on. */
 	fcvm_keeper_dismiss(&keeper, true);
+	if (status != 0 && !has_plan)
+		cli_announce_failure((int)options.ready_fd, status);
 	return status;
 }

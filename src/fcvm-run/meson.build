@@ -6,6 +6,7 @@ executable(
     'caller.c',
     'clients.c',
     'clone_mounts.c',
+    'confinement.c',
     'disks.c',
     'fork.c',
     'front.c',

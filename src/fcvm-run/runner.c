@@ -154,8 +154,6 @@ static void become_running(struct runner *runner)
 	if (options.timeout_ms > 0)
 		runner->timeout_deadline_ms = fcvm_now_ms() + options.timeout_ms;
 	caller_announce_start(runner);
-	/* Done now, it delays nobody. */
-	fcvm_vm_sweep(runner->store);
 }
 
 /* True once, when the deadline has passed. */
@@ -320,10 +318,10 @@ static int take_turn(struct runner *runner)
 
 static int start(struct runner *runner, struct fcvm_error *err)
 {
-	int r = runner->caller.signals = cli_signals_open(err);
+	int r = caller_open(runner, err);
 
 	fcvm_vmm_init(&runner->vmm, &runner->plan->machine, -1, NULL);
-	if (r >= 0)
+	if (r == 0)
 		r = home_create(runner->store, runner->plan, &runner->home, err);
 	runner->log.dirfd = runner->home.dir.fd;
 	return r < 0 ? r : start_vmm(runner, err);
@@ -381,6 +379,7 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 	fcvm_list_free(&runner.last_console_lines);
 	fcvm_list_free(&runner.save.layers);
 	fcvm_buffer_free(&runner.hook_output);
-	fcvm_close(&runner.caller.signals);
+	fcvm_rings_close(&runner.rings);
+	caller_close(&runner);
 	return runner.exit.status;
 }

@@ -56,6 +56,7 @@ struct caller {
 	int ready_fd;
 	int leash; /* see front.h */
 	int signals;
+	int streams[FCVM_STREAM_COUNT]; /* copies of this process's, until a session takes them */
 	bool has_signal, missed_resize, has_detached, has_vanished, gave_up_on_output;
 };
 
@@ -64,6 +65,7 @@ struct runner {
 	struct plan *plan;
 	struct home home;
 	struct fcvm_vmm vmm;
+	struct fcvm_rings rings;
 	struct fcvm_supply supply;
 	struct fcvm_link link;
 	struct fcvm_loop loop;
@@ -73,6 +75,7 @@ struct runner {
 	enum phase phase;
 	enum priming priming;
 	bool has_begun; /* the guest has been told of this run, so there is no starting again */
+	bool is_confined;
 	bool vmm_exited, network_failed, supply_failed;
 	bool out_of_descriptors; /* no client is accepted until one leaves */
 	const char *health;	 /* as the agent last said; it reaches the record in its own time */
@@ -122,6 +125,9 @@ void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms);
 /* Ends the VM at once, as if signal `number` had killed its workload. */
 void runner_abort(struct runner *runner, int number);
 
+/* confinement.c: after this, it can start no program. */
+int runner_confine(struct runner *runner, struct fcvm_error *err);
+
 /* start.c */
 
 /* Starts a VMM, in place of any earlier one. */
@@ -140,11 +146,12 @@ void begin_workload(struct runner *runner);
 int begin_advance(struct runner *runner, struct fcvm_error *err);
 
 /* caller.c */
+int caller_open(struct runner *runner, struct fcvm_error *err);
+void caller_close(struct runner *runner);
 void caller_watch(struct runner *runner);
 void caller_advance(struct runner *runner);
 void caller_announce_start(struct runner *runner);
 void caller_announce_end(struct runner *runner);
-void caller_announce_failure(int ready_fd, int status);
 
 /* guest.c: what the agent says. */
 int guest_link_init(struct runner *runner, struct fcvm_error *err);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "control/socket.h"
 #include "core/clock.h"
 #include "core/io.h"
 #include "faults.h"
@@ -16,8 +17,8 @@ static int accept_vmm(struct adoptee *vm)
 	/* It may have been ended meanwhile, with a VMM in the backlog. */
 	if (fcvm_wait_fd(vm->listener, POLLRDHUP, 0) == 0)
 		return -ESHUTDOWN;
-	vm->socket = accept4(vm->listener, NULL, NULL, SOCK_CLOEXEC);
-	return vm->socket < 0 ? fcvm_errno() : 0;
+	vm->socket = fcvm_socket_accept(vm->listener, FCVM_PEER_VMM, 0);
+	return MIN(vm->socket, 0);
 }
 
 static void *serve_vmm(void *object)

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "confinement.h"
 #include "core/io.h"
 #include "member.h"
 #include "thread.h"
@@ -52,8 +53,10 @@ int family_run(struct source *root, int runner, struct fcvm_error *err)
 	working_set_open(&family.working_set, -1, "forks", root->memory.page_count);
 	habit_open(&family.reads, root->memory.page_count, HABIT_PAGES);
 	shared_prepare();
-	int r = fcvm_pool_open(&family.pool, err) ?: point_of_root(&first, err);
+	int r = fcvm_pool_open(&family.pool, err) ?: confine_family(err);
 
+	if (r == 0)
+		r = point_of_root(&first, err);
 	if (r == 0)
 		member_start(first, fcvm_take_fd(&runner));
 	else

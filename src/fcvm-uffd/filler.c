@@ -16,6 +16,7 @@ int filler_open(struct filler *filler, struct source *source, struct guard *guar
 	filler->source = source;
 	filler->guard = guard;
 	filler->uffd = uffd;
+	filler->batch.rings = &source_rings;
 	filler->filled = fcvm_bits_new(source->memory.page_count);
 	filler->removed = fcvm_bits_new(source->memory.page_count);
 	filler->buffer = aligned_alloc(FCVM_PAGE_SIZE, FILLER_PAGES * FCVM_PAGE_SIZE);
@@ -24,7 +25,6 @@ int filler_open(struct filler *filler, struct source *source, struct guard *guar
 
 void filler_close(struct filler *filler)
 {
-	fcvm_batch_close(&filler->batch);
 	free(filler->filled);
 	free(filler->removed);
 	free(filler->buffer);

@@ -12,6 +12,7 @@
 #include "cli/command.h"
 #include "cli/process.h"
 #include "cli/report.h"
+#include "confinement.h"
 #include "control/socket.h"
 #include "control/supply.h"
 #include "core/io.h"
@@ -138,12 +139,12 @@ static void prepare_source(struct source *source)
 			 source->memory.page_count);
 }
 
-static int start_delivery(struct fcvm_error *err)
+static int open_delivery(struct fcvm_error *err)
 {
 	prepare_source(&server.source);
 	if (server.delivery == FCVM_DELIVERY_SHARED) {
 		shared_prepare();
-		int r = shared_open(&shared, &server.source, err) ?: shared_start(&shared, err);
+		int r = shared_open(&shared, &server.source, err);
 		if (r < 0)
 			return r;
 		server.handle = shared.mount;
@@ -155,17 +156,17 @@ static int start_delivery(struct fcvm_error *err)
 
 static int serve(struct fcvm_error *err)
 {
+	int r = server.delivery == FCVM_DELIVERY_SHARED ? shared_start(&shared, err) : 0;
+	if (r < 0)
+		return r;
 	if (client_fd >= 0) {
 		server.ends_when_unused = true;
 		server_add_runner(&server, (int)client_fd);
 		client_fd = -1;
-		if (chdir("/") < 0)
-			return fcvm_fail_errno(err, "leave the working directory");
 	} else if (printf("%d\n", getpid()) < 0 || fflush(stdout) != 0) {
 		return fcvm_fail_errno(err, "write to standard output");
 	}
-	int r = server_run(&server, err);
-
+	r = server_run(&server, err);
 	cli_log("expanded %llu chunks", (unsigned long long)server.source.memory.chunks_expanded);
 	return r;
 }
@@ -175,8 +176,6 @@ static int serve_forks(struct fcvm_error *err)
 {
 	int runner = (int)client_fd;
 
-	if (chdir("/") < 0)
-		return fcvm_fail_errno(err, "leave the working directory");
 	client_fd = -1;
 	prepare_source(&server.source);
 	return family_run(&server.source, runner, err);
@@ -195,13 +194,17 @@ static int run(char **operands, struct fcvm_error *err)
 		r = file ? open_file(&server.source.memory, err)
 			 : fcvm_store_open(&store, err) ?: open_snapshot(&store, err);
 	if (r == 0 && !serves_forks)
-		r = start_delivery(err);
+		r = open_delivery(err);
 	bool has_socket = server.public_listener >= 0;
 
 	if (r == 0 && !file && !serves_forks)
 		r = appear_in_store(&store, &home, name, sizeof(name) - 1, err);
-	if (r == 0)
-		r = serves_forks ? serve_forks(err) : serve(err);
+	if (r == 0 && client_fd >= 0 && chdir("/") < 0)
+		r = fcvm_fail_errno(err, "leave the working directory");
+	if (r == 0 && serves_forks)
+		r = serve_forks(err);
+	else if (r == 0)
+		r = confine_server(&store, home.fd, snapshot.fd, socket_path, err) ?: serve(err);
 	if (client_fd >= 0)
 		fcvm_supply_refuse((int)client_fd, err->message);
 	if (name[0])

@@ -2,6 +2,7 @@ executable(
   'fcvm-uffd',
   files(
     'adoptee.c',
+    'confinement.c',
     'family.c',
     'faults.c',
     'filler.c',
@@ -17,6 +18,6 @@ executable(
     'thread.c',
     'working_set.c',
   ),
-  dependencies: [cli, fuse],
+  dependencies: [cli, dependency('dl'), fuse],
   install: true,
 )

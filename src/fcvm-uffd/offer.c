@@ -1,8 +1,8 @@
 #include "offer.h"
 
 #include <poll.h>
-#include <sys/socket.h>
 
+#include "control/socket.h"
 #include "core/clock.h"
 #include "family.h"
 #include "member.h"
@@ -24,10 +24,10 @@ static void admit_runners(struct offer *offer)
 
 	while (TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), -1)) > 0 &&
 	       awaited[0].revents) {
-		int runner = accept4(offer->listener, NULL, NULL, SOCK_CLOEXEC);
+		int runner = fcvm_socket_accept(offer->listener, FCVM_PEER_USER, 0);
 
 		/* Closing the listener tells a runner for whom there is no descriptor. */
-		if (runner < 0 && errno != EAGAIN && errno != ECONNABORTED)
+		if (runner < 0 && runner != -EAGAIN && runner != -ECONNABORTED)
 			break;
 		if (runner >= 0)
 			member_start(offer->point, runner);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "cli/report.h"
+#include "control/socket.h"
 #include "control/supply.h"
 #include "core/clock.h"
 #include "core/loop.h"
@@ -67,9 +68,9 @@ static void *serve_vmm(void *object)
 	return NULL;
 }
 
-static void add_vmm(struct server *server, int listener)
+static void add_vmm(struct server *server, int fd)
 {
-	struct user *user = add_user(server, accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+	struct user *user = add_user(server, fd);
 	struct ucred peer = { 0 };
 
 	if (!user)
@@ -168,11 +169,12 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 		return source_explain(server->source.failure, err);
 	if (has_runner)
 		server_add_runner(server,
-				  accept4(server->runner_listener, NULL, NULL, SOCK_CLOEXEC));
+				  fcvm_socket_accept(server->runner_listener, FCVM_PEER_USER, 0));
 	if (has_vmm)
-		add_vmm(server, server->vmm_listener);
+		add_vmm(server, fcvm_socket_accept(server->vmm_listener, FCVM_PEER_VMM, 0));
+	/* Its mode says who may, since a jailer runs Firecracker as any user. */
 	if (has_stranger)
-		add_vmm(server, server->public_listener);
+		add_vmm(server, accept4(server->public_listener, NULL, NULL, SOCK_CLOEXEC));
 	return has_signal ? obey_signal(server, err) : 0;
 }
 

@@ -9,10 +9,9 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "cli/process.h"
+#include "confine/user_namespace.h"
 #include "thread.h"
 
-#define FUSE_DEVICE "/dev/fuse"
 #define MAX_THREADS 16
 #define FOREVER_S 1e9
 #define REGULAR_FILE_MODE "100000"
@@ -23,30 +22,22 @@
 /* The pages of a running VM are copied for each fork, so few are read that nobody asked for. */
 #define LIVE_READAHEAD (16 * FCVM_KIB)
 
-/* What each of libfuse's threads keeps between requests. */
-struct workspace {
-	struct fcvm_batch batch;
-	struct fcvm_buffer room;
-};
+/* Each of libfuse's threads keeps a buffer between requests. */
+static pthread_key_t room_key;
 
-static pthread_key_t workspace_key;
-
-static void free_workspace(void *object)
+static void free_room(void *room)
 {
-	struct workspace *workspace = object;
-
-	fcvm_batch_close(&workspace->batch);
-	fcvm_buffer_free(&workspace->room);
-	free(workspace);
+	fcvm_buffer_free(room);
+	free(room);
 }
 
-static struct workspace *own_workspace(void)
+static uint8_t *own_room(size_t size)
 {
-	struct workspace *workspace = pthread_getspecific(workspace_key);
+	struct fcvm_buffer *room = pthread_getspecific(room_key);
 
-	if (!workspace && (workspace = calloc(1, sizeof(*workspace))))
-		pthread_setspecific(workspace_key, workspace);
-	return workspace;
+	if (!room && (room = calloc(1, sizeof(*room))))
+		pthread_setspecific(room_key, room);
+	return room ? fcvm_buffer_reserve(room, size) : NULL;
 }
 
 static void on_init(void *object, struct fuse_conn_info *connection)
@@ -71,7 +62,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
 {
 	const struct stat status = {
 		.st_ino = inode,
-		.st_mode = S_IFREG | 0600,
+		.st_mode = S_IFREG | 0666, /* only a descriptor leads here */
 		.st_nlink = 1,
 		.st_uid = geteuid(),
 		.st_gid = getegid(),
@@ -95,18 +86,18 @@ static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info 
 static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
 		    struct fuse_file_info *file)
 {
-	struct workspace *own = own_workspace();
+	struct fcvm_batch batch = { &source_rings };
 	const struct shared *shared = fuse_req_userdata(request);
 	struct source *source = shared->source;
 	uint64_t start = MIN((uint64_t)offset, size_of(source));
 	uint64_t end = MIN(start + size, size_of(source)), page = start / FCVM_PAGE_SIZE;
 	size_t count = howmany(end, FCVM_PAGE_SIZE) - page;
-	uint8_t *pages = own ? fcvm_buffer_reserve(&own->room, count * FCVM_PAGE_SIZE + 1) : NULL;
+	uint8_t *pages = own_room(count * FCVM_PAGE_SIZE + 1);
 
 	(void)inode, (void)file;
 	if (pages)
-		fcvm_memory_read(&source->memory, &own->batch, page, count, pages);
-	if (source_check(source, pages ? fcvm_batch_flush(&own->batch) : -ENOMEM) < 0) {
+		fcvm_memory_read(&source->memory, &batch, page, count, pages);
+	if (source_check(source, pages ? fcvm_batch_flush(&batch) : -ENOMEM) < 0) {
 		/* The clone is to hear why, and not to crash first. */
 		if (source->announce_failure)
 			fuse_reply_err(request, EIO);
@@ -164,8 +155,8 @@ void shared_prepare(void)
 	FCVM_AUTO_CLOSE int context = fsopen("fuse", FSOPEN_CLOEXEC);
 
 	if (context < 0 && errno == EPERM)
-		cli_unshare_as_user(CLONE_NEWNS);
-	pthread_key_create(&workspace_key, free_workspace);
+		fcvm_unshare_as_user(CLONE_NEWNS);
+	pthread_key_create(&room_key, free_room);
 }
 
 /* The device must be opened in the user namespace that mounts it. */
@@ -183,6 +174,8 @@ static int mount_file(int *ret_device, struct fcvm_error *err)
 	    set_text(context, "rootmode", REGULAR_FILE_MODE) < 0 ||
 	    set_number(context, "user_id", geteuid()) < 0 ||
 	    set_number(context, "group_id", getegid()) < 0 ||
+	    /* Root's VMMs are other users. */
+	    (geteuid() == 0 && fsconfig(context, FSCONFIG_SET_FLAG, "allow_other", NULL, 0) < 0) ||
 	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return fcvm_fail_errno(err, "make a FUSE file system");
 	int mount = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOATIME);
@@ -250,7 +243,7 @@ int shared_open(struct shared *shared, struct source *source, struct fcvm_error 
 
 int shared_store(const struct shared *shared, uint64_t page, size_t count)
 {
-	FCVM_AUTO_BATCH struct fcvm_batch batch = { .has_tried_ring = true };
+	struct fcvm_batch batch = { 0 };
 	FCVM_AUTO_FREE uint8_t *pages = malloc(count * FCVM_PAGE_SIZE);
 	struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(count * FCVM_PAGE_SIZE);
 

@@ -8,6 +8,8 @@
 
 struct fuse_session;
 
+#define FUSE_DEVICE "/dev/fuse"
+
 struct shared {
 	int mount; /* a path descriptor of the file */
 	struct fuse_session *session;

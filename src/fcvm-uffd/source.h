@@ -18,6 +18,9 @@ struct source {
 	void (*announce_failure)(void);
 };
 
+/* What every source is read with. */
+extern struct fcvm_rings source_rings;
+
 static inline void source_ring(const struct source *source)
 {
 	eventfd_write(source->bell, 1);

@@ -1,5 +1,6 @@
 #include "working_set.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,12 +40,17 @@ void working_set_open(struct working_set *set, int dirfd, const char *delivery, 
 {
 	size_t limit = MAGIC_SIZE + MAX_PAGES * sizeof(struct page_run);
 
-	*set = (struct working_set){ dirfd, .page_count = page_count, .deadline_ms = FCVM_NEVER };
+	*set = (struct working_set){ dirfd, -1, .page_count = page_count,
+				     .deadline_ms = FCVM_NEVER };
 	pthread_mutex_init(&set->lock, NULL);
 	snprintf(set->name, sizeof(set->name), "working-set.%s", delivery);
 	set->is_known = dirfd >= 0 && fcvm_read_file(dirfd, set->name, limit, &set->runs) == 0 &&
 			is_sound(&set->runs, page_count);
 	fcvm_buffer_consume(&set->runs, set->is_known ? MAGIC_SIZE : set->runs.length);
+	if (set->is_known || dirfd < 0)
+		return;
+	unlinkat(dirfd, set->name, 0);
+	set->draft = openat(dirfd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
 }
 
 const struct page_run *working_set_runs(struct working_set *set, size_t *ret_count)
@@ -109,13 +115,13 @@ static void join_neighbours(struct fcvm_buffer *recorded)
 	recorded->length = (last + 1) * sizeof(*runs);
 }
 
-/* A file that is cut short is a smaller set, or is not sound. */
-static void keep(const struct working_set *set)
+static void keep(struct working_set *set)
 {
-	FCVM_AUTO_CLOSE int fd = set->dirfd < 0 ? -1 : fcvm_create_file(set->dirfd, set->name);
+	FCVM_AUTO_CLOSE int fd = fcvm_take_fd(&set->draft);
 
-	if (fd >= 0 && fcvm_write_all(fd, MAGIC, MAGIC_SIZE) == 0)
-		fcvm_write_all(fd, set->runs.data, set->runs.length);
+	if (fd >= 0 && fcvm_write_all(fd, MAGIC, MAGIC_SIZE) == 0 &&
+	    fcvm_write_all(fd, set->runs.data, set->runs.length) == 0)
+		linkat(AT_FDCWD, fcvm_fd_path(fd).text, set->dirfd, set->name, AT_SYMLINK_FOLLOW);
 }
 
 void working_set_end(struct working_set *set)

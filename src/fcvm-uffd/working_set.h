@@ -14,6 +14,7 @@ struct page_run {
 
 struct working_set {
 	int dirfd; /* borrowed: where it is kept, or negative */
+	int draft; /* a file there with no name, made before the server is confined */
 	char name[32];
 	uint64_t page_count;
 

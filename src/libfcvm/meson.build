@@ -27,11 +27,18 @@ library_dependencies = [
 
 libfcvm = declare_dependency(
   link_with: static_library(
-    'fcvm', core_sources,
+    'fcvm', core_sources, filters,
     files(
       'child/child.c',
       'child/program.c',
       'child/tail.c',
+      'confine/cgroup.c',
+      'confine/confine.c',
+      'confine/jail.c',
+      'confine/own_root.c',
+      'confine/own_user.c',
+      'confine/user_namespace.c',
+      'confine/view.c',
       'control/control.c',
       'control/forks.c',
       'control/keeper.c',
@@ -41,6 +48,7 @@ libfcvm = declare_dependency(
       'disk/checksum.c',
       'disk/cpio.c',
       'disk/ext4.c',
+      'disk/rings.c',
       'disk/sparse.c',
       'memory/layers.c',
       'memory/live.c',
@@ -55,6 +63,7 @@ libfcvm = declare_dependency(
       'store/key.c',
       'store/log.c',
       'store/record.c',
+      'store/rights.c',
       'store/seal.c',
       'store/server.c',
       'store/snapshot.c',
@@ -75,6 +84,7 @@ libfcvm = declare_dependency(
       'text/resolver.c',
       'text/volume_settings.c',
       'text/words.c',
+      'vmm/cell.c',
       'vmm/cpu.c',
       'vmm/delivery.c',
       'vmm/firecracker.c',

@@ -42,7 +42,7 @@ class Churn:
         """Leaves the child running, and returns the pause in milliseconds."""
         outcome = json.loads(fcvm("fork", self.name, "--name", "child", "--json"))
         if outcome["method"] != ("write-protect" if PROTECTS else "copy"):
-            raise SystemExit(f"the method was {outcome['method']}")
+            raise SystemExit(f"the method was {outcome['method']}: {outcome['fallback_reason']}")
         return outcome["pause_us"] / 1000
 
     def remove(self):

@@ -13,18 +13,11 @@
 #include "fcvm-fusepipe/session.h"
 #include "fcvm-fusepipe/stream.h"
 #include "fcvm-fusepipe/trace.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "fuzz.h"
 
 struct export export = { .owners_fd = -1, .drops_privileges = true };
 static int place;
 static struct stat outside[2];
-
-static void require(bool condition)
-{
-	if (!condition)
-		abort();
-}
 
 static void look_outside(struct stat seen[2])
 {
@@ -40,7 +33,7 @@ static void prepare(void)
 	struct fcvm_error err;
 	AUTO_FILE(root);
 
-	place = fcvm_open_dir(AT_FDCWD, getenv("FUZZ_PLACE") ?: "");
+	place = fcvm_open_dir(AT_FDCWD, fuzz_place());
 	require(mkdirat(place, "shared", 0755) == 0 && mknodat(place, "secret", 0600, 0) == 0);
 	require(symlinkat("..", place, "shared/u") == 0 &&
 		symlinkat("../secret", place, "shared/s") == 0);

@@ -92,7 +92,8 @@ test_death_of_the_family_server() {
 test_firecracker_that_will_not_save_its_state_alone() {
 	need_protection
 	start_churn p --forkable
-	mkdir "$FCVM_BASE_DIR/vms/p/nowhere"
+	mkdir -m 755 "$FCVM_BASE_DIR/vms/p/saving/nowhere"
+	install -m 666 /dev/null "$FCVM_BASE_DIR/vms/p/saving/nowhere/memory"
 	fork_by copy p c
 	contains "$(jq -r .fallback_reason out)" 'did not save its state without its memory'
 	is_whole c p

@@ -203,11 +203,10 @@ test_failed_fork_leaves_the_parent_running() {
 }
 
 test_fork_on_a_full_disk() {
-	need_root 'mount a file system'
-	move_store_to -t tmpfs -o size=700m tmpfs
+	move_store_to_disk_of 900M
 	boot p $forkable fcvm:busybox sleep 1d
 	in_vm p 'head -c 4194304 /dev/urandom >/f; sync'
-	fallocate -l $(($(df -k --output=avail mounted | tail -n 1) - 1024))K mounted/filler
+	fill_disk_but 1024
 	refused 'No space left' fcvm fork p
 	rm mounted/filler
 	prints "$(in_vm p 'md5sum /f')" fcvm fork p --exec 'md5sum /f'

@@ -87,11 +87,10 @@ test_snapshots_at_the_same_time() {
 }
 
 test_full_disk_fails_the_snapshot_and_not_the_vm() {
-	need_root 'mount a small file system'
-	move_store_to -t tmpfs -o size=400m small
+	move_store_to_disk_of 500M
 	boot a fcvm:busybox sleep 1d
 	in_vm a 'head -c 8000000 /dev/urandom >/dev/shm/data && md5sum /dev/shm/data >/sum'
-	fallocate -l "$(($(df -k --output=avail mounted | tail -n 1) - 20000))KiB" mounted/filler
+	fill_disk_but 20000
 	refused 'No space left on device' fcvm snapshot create a --tag s
 	prints hello fcvm exec a echo hello
 	rm mounted/filler

@@ -120,7 +120,7 @@ make_fixtures() {
 	registry_program
 	outside_suites
 	sanitized_server
-	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler volume-load; do
+	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"

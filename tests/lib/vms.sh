@@ -5,7 +5,7 @@ fixtures=$TEST_FIXTURES
 # No test reads the user's logins or engines, or reaches a registry that is not its own.
 isolate_from_user() {
 	own_https_proxy=${https_proxy-}
-	unset DOCKER_CONFIG REGISTRY_AUTH_FILE XDG_CONFIG_HOME SSL_CERT_FILE NO_PROXY
+	unset DOCKER_CONFIG REGISTRY_AUTH_FILE XDG_CONFIG_HOME SSL_CERT_DIR SSL_CERT_FILE NO_PROXY
 	lines '[storage]' 'driver = "vfs"' "graphroot = \"$PWD/podman\"" "runroot = \"$PWD/podman-run\"" >storage.conf
 	export HOME="$PWD/home" XDG_RUNTIME_DIR="$PWD/run" DOCKER_HOST="unix://$PWD/no-docker" \
 		CONTAINERS_STORAGE_CONF="$PWD/storage.conf" CONTAINERS_CONF="$tests/lib/containers.conf" \
@@ -50,6 +50,16 @@ move_store_to() {
 	cp -a "$FCVM_BASE_DIR" mounted/store
 	FCVM_BASE_DIR=$PWD/mounted/store
 }
+
+# move_store_to_disk_of SIZE: not a tmpfs, where a VM cannot even read its memory once that is full.
+move_store_to_disk_of() {
+	need_root 'mount a small file system'
+	truncate -s "$1" small-disk && mkfs.ext4 -q -m 0 small-disk
+	move_store_to -o loop small-disk
+}
+
+# fill_disk_but KIB
+fill_disk_but() { sync -f mounted && fallocate -l "$(($(df -k --output=avail mounted | tail -n 1) - $1))KiB" mounted/filler; }
 
 # From here on, `as_user` runs a command as an ordinary user, who has a store of their own and the
 # device modes of a desktop. Those are nodes in this test's mount namespace.

@@ -248,7 +248,7 @@ static void check_layer(struct vm *vm)
 {
 	FCVM_AUTO_CLOSE int fd = memfd_create("layer", 0);
 	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
-	FCVM_AUTO_BATCH struct fcvm_batch batch = { 0 };
+	struct fcvm_batch batch = { 0 };
 	static _Alignas(PAGE) uint8_t bytes[SIZE];
 
 	if (fcvm_forks_write_layer(&vm->supply, fd, &error) < 0) {

@@ -80,7 +80,10 @@ START_TEST(only_changed_pages_are_copied)
 	for (size_t page = 0; page < PAGES; page += 1 + next_random(&random, 5))
 		memset(memory + page * FCVM_PAGE_SIZE, (int)next_random(&random, 2),
 		       FCVM_PAGE_SIZE);
-	ck_assert_int_eq(fcvm_copy_private_pages(getpid(), SIZE, merged, &err), 0);
+	FCVM_CLEANUP(fcvm_process_memory_close)
+	struct fcvm_process_memory own = fcvm_process_memory_open(getpid());
+
+	ck_assert_int_eq(fcvm_copy_private_pages(&own, SIZE, merged, &err), 0);
 	check_contents(merged, memory);
 }
 

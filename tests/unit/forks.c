@@ -63,7 +63,7 @@ static int protect_vm(const struct fcvm_lender *lender, uint64_t page, size_t co
 static bool read_and_compare(struct point *point, size_t page, size_t count)
 {
 	static uint8_t bytes[PAGES * FCVM_PAGE_SIZE], expected[FCVM_PAGE_SIZE];
-	FCVM_AUTO_BATCH struct fcvm_batch batch = { .has_tried_ring = true };
+	struct fcvm_batch batch = { 0 };
 
 	(peeks && next_random(&state, 2) ? fcvm_memory_peek : fcvm_memory_read)(
 		&point->table, &batch, page, count, bytes);

@@ -59,11 +59,13 @@ START_TEST(table_agrees_with_a_full_copy)
 {
 	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, temporary_directory());
 	FCVM_AUTO_MEMORY struct fcvm_memory memory = { .keeps_pages = _i % 2 };
-	FCVM_AUTO_BATCH struct fcvm_batch batch = { .has_tried_ring = _i % 3 == 0 };
+	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
+	struct fcvm_batch batch = { &rings };
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	static uint8_t read[SIZE];
 	uint64_t state = (uint64_t)_i;
 
+	fcvm_rings_open(&rings, _i % 3 != 0, FCVM_BATCH_SIZE);
 	stack_layers(dirfd, &state, &names);
 	ck_assert(fcvm_layers_are_valid(&names));
 	ck_assert_int_eq(fcvm_memory_init(&memory, SIZE, &err), 0);

@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+
+#include <linux/sched.h>
 
 #include "core/clock.h"
 #include "core/io.h"
@@ -25,7 +27,8 @@ static int tie_to(int lifeline)
 	return fcntl(lifeline, F_SETFD, 0);
 }
 
-static void become_program(const struct fcvm_child_plan *plan, int messages, int lifeline, int gate)
+/* Fails as a system call does. */
+static int settle_in(const struct fcvm_child_plan *plan, int messages, int lifeline, int gate)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct rlimit files;
@@ -35,7 +38,7 @@ static void become_program(const struct fcvm_child_plan *plan, int messages, int
 	if (dup2(messages, STDERR_FILENO) < 0 || dup2(null, STDIN_FILENO) < 0 ||
 	    dup2(plan->output ? *plan->output : null, STDOUT_FILENO) < 0 || tie_to(lifeline) < 0 ||
 	    (plan->directory ? fchdir(*plan->directory) : chdir("/")) < 0)
-		return;
+		return -1;
 	for (size_t i = 0; i < plan->fd_count; i++)
 		fcntl(plan->fds[i], F_SETFD, 0);
 	if (plan->max_open_files > 0 && getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -44,8 +47,46 @@ static void become_program(const struct fcvm_child_plan *plan, int messages, int
 	}
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (gate < 0 || read(gate, &byte, 1) == 1)
-		execv(plan->argv->items[0], plan->argv->items);
+	if (gate >= 0 && read(gate, &byte, 1) != 1)
+		return -1;
+	return plan->prepare ? plan->prepare(plan->context) : 0;
+}
+
+static _Noreturn void become_program(const struct fcvm_child_plan *plan, int messages, int lifeline,
+				     int gate)
+{
+	const char *program = plan->argv->items[0];
+	char *nothing[] = { NULL };
+	struct fcvm_error why;
+
+	if (settle_in(plan, messages, lifeline, gate) < 0) {
+		fcvm_error_set_code(&why, fcvm_errno(), "prepare for %s", program);
+	} else if (!plan->jail || fcvm_jail_enter(plan->jail, &why) >= 0) {
+		execve(program, plan->argv->items,
+		       plan->jail ? plan->jail->environment.items ?: nothing : environ);
+		fcvm_error_set_code(&why, fcvm_errno(), "cannot run %s", program);
+	}
+	fcvm_write_all(STDERR_FILENO, why.message, strlen(why.message));
+	_exit(EXIT_FAILURE);
+}
+
+/* Moving a process that exists would wait for every CPU, for milliseconds. */
+static pid_t fork_into(int cgroup)
+{
+	struct clone_args wish = {
+		.flags = CLONE_INTO_CGROUP,
+		.exit_signal = SIGCHLD,
+		.cgroup = (unsigned)cgroup,
+	};
+	pid_t pid = (pid_t)syscall(SYS_clone3, &wish, sizeof(wish));
+
+	if (pid >= 0 || errno != ENOSYS)
+		return pid;
+	/* Containers' filters refuse that call. */
+	pid = fork();
+	if (pid == 0 && fcvm_write_setting(cgroup, "cgroup.procs", "0") < 0)
+		_exit(EXIT_FAILURE);
+	return pid;
 }
 
 /* Returns the end to read from. */
@@ -66,18 +107,17 @@ int fcvm_child_start(struct fcvm_child *child, const struct fcvm_child_plan *pla
 	FCVM_AUTO_CLOSE int lifeline = open_pipe(&child->lifeline);
 	FCVM_AUTO_CLOSE int gate = plan->is_held ? open_pipe(&child->gate) : -1;
 
-	if (plan->argv->failed)
+	if (plan->argv->failed ||
+	    (plan->jail && (plan->jail->places.failed || plan->jail->environment.failed)))
 		return fcvm_fail_memory(err);
 	const char *program = plan->argv->items[0];
 
 	if (messages < 0 || lifeline < 0 || (plan->is_held && gate < 0))
 		return fcvm_fail_errno(err, "make pipes for %s", program);
-	child->pid = fork();
+	child->pid = plan->cgroup ? fork_into(*plan->cgroup) : fork();
 	if (child->pid == 0) {
 		fcvm_close(&child->gate);
 		become_program(plan, messages, lifeline, gate);
-		dprintf(STDERR_FILENO, "cannot run %s: %s\n", program, strerrordesc_np(errno));
-		_exit(EXIT_FAILURE);
 	}
 	child->pidfd = child->pid < 0 ? -1 : pidfd_open(child->pid, 0);
 	return child->pidfd < 0 ? fcvm_fail_errno(err, "start %s", program) : 0;
@@ -100,7 +140,10 @@ int fcvm_child_kill(struct fcvm_child *child)
 	int wait_status = 0;
 
 	if (child->pid > 0) {
-		kill(child->pid, SIGKILL);
+		if (child->pidfd >= 0)
+			pidfd_send_signal(child->pidfd, SIGKILL, NULL, 0);
+		else
+			kill(child->pid, SIGKILL);
 		fcvm_close(&child->lifeline);
 		TEMP_FAILURE_RETRY(waitpid(child->pid, &wait_status, 0));
 		child->pid = 0;

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "child/tail.h"
-#include "core/error.h"
+#include "confine/jail.h"
 
 struct fcvm_child {
 	pid_t pid;
@@ -29,6 +29,13 @@ struct fcvm_child_plan {
 
 	/* It is forked now, in our present namespaces, and waits for fcvm_child_release(). */
 	bool is_held;
+
+	const struct fcvm_jail *jail; /* if NULL, it has our rights and our environment */
+	const int *cgroup;	      /* if NULL, ours */
+
+	/* If set, the child calls this just before its jail. It fails as a system call does. */
+	int (*prepare)(void *context);
+	void *context;
 };
 
 int fcvm_child_start(struct fcvm_child *child, const struct fcvm_child_plan *plan,

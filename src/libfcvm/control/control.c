@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "core/clock.h"
+#include "core/endpoint.h"
 #include "core/io.h"
 
 #define USAGE_LIMIT_MS 10000
@@ -84,8 +85,11 @@ int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *p
 		      const int streams[3], struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
-	const struct fcvm_passed_fds passed = { { streams[0], streams[1], streams[2] }, 3 };
+	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
 
+	for (int i = 0; i <= STDERR_FILENO; i++)
+		if ((passed.fds[passed.count++] = fcvm_endpoint_copy(streams[i], i > 0)) < 0)
+			return fcvm_fail_errno(err, "pass its streams on");
 	return fcvm_process_encode(process, &fields, err)
 		       ?: request(control, FCVM_FRAME_START, &fields, &passed, err);
 }

@@ -1,7 +1,6 @@
 #include "control/forks.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 #include "control/control.h"
 #include "core/io.h"
@@ -47,15 +46,13 @@ int fcvm_forks_adopt(struct fcvm_supply *supply, int dirfd, struct fcvm_error *e
 }
 
 /* The server is not the VMM's ancestor, and so may not be allowed to open this itself. */
-int fcvm_forks_begin(const struct fcvm_supply *supply, pid_t vmm, struct fcvm_error *err)
+int fcvm_forks_begin(const struct fcvm_supply *supply, int vmm_memory, struct fcvm_error *err)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/mem", vmm);
-	int memory = open(path, O_RDONLY | O_CLOEXEC);
+	int memory = vmm_memory < 0 ? -1 : fcntl(vmm_memory, F_DUPFD_CLOEXEC, 0);
 
 	if (memory < 0)
-		return fcvm_fail_errno(err, "open the VMM's memory");
+		return fcvm_fail_code(err, vmm_memory < 0 ? vmm_memory : fcvm_errno(),
+				      "open the VMM's memory");
 	return ask(supply, FCVM_FRAME_BEGIN_POINT, &(struct fcvm_passed_fds){ { memory }, 1 }, err);
 }
 

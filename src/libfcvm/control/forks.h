@@ -24,7 +24,7 @@ static inline bool fcvm_forks_can_protect(const struct fcvm_supply *supply)
 }
 
 /* Begins a fork point while the VMM, which is our child, runs. */
-int fcvm_forks_begin(const struct fcvm_supply *supply, pid_t vmm, struct fcvm_error *err);
+int fcvm_forks_begin(const struct fcvm_supply *supply, int vmm_memory, struct fcvm_error *err);
 void fcvm_forks_cancel(const struct fcvm_supply *supply);
 
 /*

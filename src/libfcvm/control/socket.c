@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "core/error.h"
+#include "confine/jail.h"
 
 #define READ_SIZE (16 * FCVM_KIB)
 
@@ -50,6 +50,21 @@ int fcvm_socket_listen(int dirfd, const char *name)
 int fcvm_socket_connect(int dirfd, const char *name)
 {
 	return connect_to(address_of(dirfd, name));
+}
+
+int fcvm_socket_accept(int listener, enum fcvm_peer expected, int flags)
+{
+	FCVM_AUTO_CLOSE int fd = accept4(listener, NULL, NULL, flags | SOCK_CLOEXEC);
+	struct ucred peer;
+
+	if (fd < 0 ||
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0)
+		return fcvm_errno();
+	bool is_jailed = geteuid() == 0 && peer.gid == FCVM_JAIL_ID;
+
+	if (peer.uid != geteuid() && peer.uid != 0 && !(expected == FCVM_PEER_VMM && is_jailed))
+		return -ECONNABORTED;
+	return fcvm_take_fd(&fd);
 }
 
 int fcvm_socket_listen_at_path(const char *path)

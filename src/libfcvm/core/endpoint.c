@@ -37,6 +37,14 @@ void fcvm_endpoint_init(struct fcvm_endpoint *endpoint, int fd, bool for_writing
 	}
 }
 
+int fcvm_endpoint_copy(int fd, bool for_writing)
+{
+	struct stat status;
+	int twin = isatty(fd) && fstat(fd, &status) == 0 ? open_twin(fd, &status, for_writing) : -1;
+
+	return twin >= 0 ? twin : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
 void fcvm_endpoint_close(struct fcvm_endpoint *endpoint)
 {
 	fcvm_close(&endpoint->fd);

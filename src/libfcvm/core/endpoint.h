@@ -17,6 +17,9 @@ struct fcvm_endpoint {
 void fcvm_endpoint_init(struct fcvm_endpoint *endpoint, int fd, bool for_writing, bool shared);
 void fcvm_endpoint_close(struct fcvm_endpoint *endpoint);
 
+/* A copy of `fd` for a confined process, which could not open a terminal's twin itself. */
+int fcvm_endpoint_copy(int fd, bool for_writing);
+
 /* Both return a count or a negative errno, which is -EAGAIN where they would have blocked. */
 ssize_t fcvm_endpoint_read(const struct fcvm_endpoint *endpoint, void *bytes, size_t size);
 ssize_t fcvm_endpoint_write(const struct fcvm_endpoint *endpoint, const void *bytes, size_t size);

@@ -1,7 +1,6 @@
 #include "disk/batch.h"
 
 #include "core/io.h"
-#include "text/env.h"
 
 static int do_plainly(const struct fcvm_transfer *transfer, size_t done)
 {
@@ -13,48 +12,43 @@ static int do_plainly(const struct fcvm_transfer *transfer, size_t done)
 						   transfer->offset + done);
 }
 
-static bool has_ring(struct fcvm_batch *batch)
-{
-	if (!batch->has_tried_ring && !fcvm_getenv_flag("FCVM_NO_IO_URING"))
-		batch->has_ring = io_uring_queue_init(FCVM_BATCH_SIZE, &batch->ring, 0) == 0;
-	batch->has_tried_ring = true;
-	return batch->has_ring;
-}
-
 /* Notes how much of each transfer the ring did. Plain calls do the rest, or name its failure. */
-static void use_ring(struct fcvm_batch *batch, size_t done[FCVM_BATCH_SIZE])
+static void use_ring(struct fcvm_batch *batch, struct io_uring *ring, size_t done[FCVM_BATCH_SIZE])
 {
 	struct io_uring_cqe *outcome;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct fcvm_transfer *transfer = &batch->transfers[i];
-		struct io_uring_sqe *request = io_uring_get_sqe(&batch->ring);
+		struct io_uring_sqe *request = io_uring_get_sqe(ring);
 
 		io_uring_prep_rw(transfer->is_write ? IORING_OP_WRITE : IORING_OP_READ, request,
 				 transfer->fd, transfer->bytes, (unsigned)transfer->size,
 				 transfer->offset);
 		io_uring_sqe_set_data64(request, i);
 	}
-	int submitted = io_uring_submit(&batch->ring);
+	int submitted = io_uring_submit(ring);
 
 	for (int waiting = submitted; waiting > 0;) {
-		if (io_uring_wait_cqe(&batch->ring, &outcome) < 0)
+		if (io_uring_wait_cqe(ring, &outcome) < 0)
 			continue;
 		done[io_uring_cqe_get_data64(outcome)] = (size_t)MAX(outcome->res, 0);
-		io_uring_cqe_seen(&batch->ring, outcome);
+		io_uring_cqe_seen(ring, outcome);
 		waiting--;
 	}
 	/* What is still queued must never run, since its bytes are about to be used again. */
 	if (submitted != (int)batch->count)
-		fcvm_batch_close(batch);
+		io_uring_queue_exit(ring);
+	else
+		fcvm_rings_give_back(batch->rings, ring);
 }
 
 static void perform(struct fcvm_batch *batch)
 {
+	struct io_uring *ring = batch->count > 1 ? fcvm_rings_take(batch->rings) : NULL;
 	size_t done[FCVM_BATCH_SIZE] = { 0 };
 
-	if (batch->count > 1 && has_ring(batch))
-		use_ring(batch, done);
+	if (ring)
+		use_ring(batch, ring, done);
 	for (size_t i = 0; i < batch->count && batch->result == 0; i++)
 		batch->result = do_plainly(&batch->transfers[i], done[i]);
 	batch->count = 0;
@@ -74,11 +68,4 @@ int fcvm_batch_flush(struct fcvm_batch *batch)
 
 	batch->result = 0;
 	return r;
-}
-
-void fcvm_batch_close(struct fcvm_batch *batch)
-{
-	if (batch->has_ring)
-		io_uring_queue_exit(&batch->ring);
-	batch->has_ring = false;
 }

@@ -1,12 +1,7 @@
-/*
- * Many reads or writes of files in one system call. Where io_uring is disabled, or with
- * FCVM_NO_IO_URING set, they are plain calls. All zeros is an empty batch, for one thread.
- */
+/* Many reads or writes of files in one system call. All zeros is an empty batch, for one thread. */
 #pragma once
 
-#include <liburing.h>
-
-#include "core/base.h"
+#include "disk/rings.h"
 
 #define FCVM_BATCH_SIZE 64
 
@@ -19,11 +14,10 @@ struct fcvm_transfer {
 };
 
 struct fcvm_batch {
+	struct fcvm_rings *rings; /* of FCVM_BATCH_SIZE entries; if NULL, it makes plain calls */
 	struct fcvm_transfer transfers[FCVM_BATCH_SIZE];
 	size_t count;
 	int result;
-	bool has_tried_ring, has_ring;
-	struct io_uring ring;
 };
 
 /* The bytes belong to the batch until it is flushed. */
@@ -31,6 +25,3 @@ void fcvm_batch_add(struct fcvm_batch *batch, struct fcvm_transfer transfer);
 
 /* Completes all that was added. Returns the first failure, as fcvm_pread_all() gives them. */
 int fcvm_batch_flush(struct fcvm_batch *batch);
-void fcvm_batch_close(struct fcvm_batch *batch);
-
-#define FCVM_AUTO_BATCH FCVM_CLEANUP(fcvm_batch_close)

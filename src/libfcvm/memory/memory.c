@@ -95,6 +95,13 @@ static size_t piece_length(const struct fcvm_source *sources, size_t count)
 	return length;
 }
 
+struct fcvm_batch fcvm_memory_batch(const struct fcvm_memory *memory, struct fcvm_rings *spare)
+{
+	if (!memory->rings)
+		fcvm_rings_open(spare, 1, FCVM_BATCH_SIZE);
+	return (struct fcvm_batch){ memory->rings ?: spare };
+}
+
 static void fetch(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page, size_t count,
 		  uint8_t *out, bool saves)
 {
@@ -176,7 +183,8 @@ static int move_runs(struct fcvm_memory *memory, struct fcvm_batch *batch, uint6
 int fcvm_memory_write_flat(struct fcvm_memory *memory, int fd)
 {
 	FCVM_AUTO_FREE uint8_t *buffer = malloc(COPY_PAGES * FCVM_PAGE_SIZE);
-	FCVM_AUTO_BATCH struct fcvm_batch batch = { 0 };
+	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
+	struct fcvm_batch batch = fcvm_memory_batch(memory, &rings);
 	int r = buffer ? 0 : -ENOMEM;
 
 	for (uint64_t first = 0; first < memory->page_count && r == 0; first += COPY_PAGES)

@@ -61,6 +61,8 @@ struct fcvm_memory {
 	struct fcvm_pool *pool;
 	struct fcvm_memory *root;
 
+	struct fcvm_rings *rings; /* borrowed, from a process that could no longer open any */
+
 	/* Else an expanded page goes once it is read, for readers who keep it. */
 	bool keeps_pages;
 	pthread_mutex_t locks[FCVM_CHUNK_LOCKS];
@@ -88,6 +90,9 @@ static inline bool fcvm_memory_has_data(const struct fcvm_memory *memory, uint64
 
 /* How many of `count` pages from `page` on are like the first in having data or not. */
 size_t fcvm_memory_run(const struct fcvm_memory *memory, uint64_t page, size_t count);
+
+/* A batch on its rings. If it has none, one is opened in `spare`, which the caller closes. */
+struct fcvm_batch fcvm_memory_batch(const struct fcvm_memory *memory, struct fcvm_rings *spare);
 
 /* The pages are in `out` once `batch` is flushed. That fails with -EBADMSG for a damaged chunk. */
 void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,

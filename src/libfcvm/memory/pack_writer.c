@@ -20,7 +20,6 @@ struct writer {
 
 static void close_writer(struct writer *writer)
 {
-	fcvm_batch_close(&writer->batch);
 	ZSTD_freeCCtx(writer->compressor);
 	free(writer->window);
 	fcvm_buffer_free(&writer->data);
@@ -106,9 +105,11 @@ static int write_header(const struct writer *writer, int fd)
 
 int fcvm_memory_write_pack(struct fcvm_memory *memory, int fd, bool compresses)
 {
+	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
 	FCVM_CLEANUP(close_writer)
 	struct writer writer = {
 		.memory = memory,
+		.batch = fcvm_memory_batch(memory, &rings),
 		.compressor = compresses ? ZSTD_createCCtx() : NULL,
 		.window = malloc(FCVM_WINDOW_SIZE),
 	};

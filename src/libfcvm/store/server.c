@@ -42,6 +42,7 @@ int fcvm_server_describe(const struct fcvm_stage *stage, const struct fcvm_snaps
 	fcvm_json_set_number(record, "pid", getpid());
 	fcvm_json_set_text(record, "tag", tag);
 	fcvm_json_set_text(record, "memory", fcvm_delivery_name(delivery));
+	fcvm_json_set_flag(record, "serves_jailed_vmms", true);
 	return fcvm_record_save(stage->fd, RECORD, record, false, err);
 }
 
@@ -118,7 +119,8 @@ bool fcvm_server_offers(int dirfd, const struct fcvm_snapshot *snapshot,
 		return false;
 	FCVM_AUTO_JSON cJSON *record = record_in(dirfd);
 
-	return strcmp(fcvm_json_text(record, "memory"), fcvm_delivery_name(delivery)) == 0;
+	return fcvm_json_flag(record, "serves_jailed_vmms") &&
+	       strcmp(fcvm_json_text(record, "memory"), fcvm_delivery_name(delivery)) == 0;
 }
 
 static int remove_if_dead(const char *name, int dirfd, void *store)

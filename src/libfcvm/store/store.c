@@ -13,7 +13,6 @@
 #include "text/format.h"
 #include "text/parse.h"
 
-#define TMP "tmp"
 #define STORE_RECORD "store.json"
 #define STORE_FORMAT 1
 
@@ -46,7 +45,8 @@ static int choose_path(struct fcvm_buffer *path, struct fcvm_error *err)
 static int lay_out(const struct fcvm_store *store, struct fcvm_error *err)
 {
 	static const char *const areas[] = {
-		TMP, FCVM_STORE_GUESTS, FCVM_STORE_IMAGES, FCVM_STORE_SNAPSHOTS, FCVM_STORE_VMS,
+		FCVM_STORE_TMP,	      FCVM_STORE_GUESTS, FCVM_STORE_IMAGES,
+		FCVM_STORE_SNAPSHOTS, FCVM_STORE_VMS,
 	};
 	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(STORE_FORMAT);
 	FCVM_AUTO_CLOSE int lock = fcvm_store_lock(store, ".", err);
@@ -143,7 +143,7 @@ static int remove_tree(int dirfd, const char *path)
 
 static int name_in_tmp(char *path)
 {
-	return fcvm_random_hex(stpcpy(path, TMP "/"), 16);
+	return fcvm_random_hex(stpcpy(path, FCVM_STORE_TMP "/"), 16);
 }
 
 static bool still_names(const struct fcvm_store *store, const char *path, int fd)
@@ -199,9 +199,9 @@ void fcvm_store_sweep(const struct fcvm_store *store)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 
-	fcvm_list_dir(store->fd, TMP, &names);
+	fcvm_list_dir(store->fd, FCVM_STORE_TMP, &names);
 	for (size_t i = 0; i < names.count; i++) {
-		struct object_path path = object_path(TMP, names.items[i]);
+		struct object_path path = object_path(FCVM_STORE_TMP, names.items[i]);
 		FCVM_AUTO_CLOSE int fd = fcvm_open_dir(store->fd, path.text);
 
 		/* By path and not by descriptor: the stage may have been published meanwhile. */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "confine/cgroup.h"
 #include "core/io.h"
 #include "core/protocol.h"
 #include "store/server.h"
@@ -138,8 +139,10 @@ void fcvm_vm_sweep(const struct fcvm_store *store)
 		FCVM_AUTO_CLOSE int fd =
 			fcvm_store_open_object(store, FCVM_STORE_VMS, names.items[i]);
 
-		if (fd >= 0 && faccessat(fd, FCVM_VM_TRANSIENT, F_OK, 0) == 0 &&
-		    !fcvm_store_is_locked(fd))
+		if (fd < 0 || fcvm_store_is_locked(fd))
+			continue;
+		fcvm_cgroup_remove(fd);
+		if (faccessat(fd, FCVM_VM_TRANSIENT, F_OK, 0) == 0)
 			fcvm_store_remove(store, FCVM_STORE_VMS, names.items[i], fd, &ignored);
 	}
 }

@@ -7,8 +7,6 @@
 
 #include "vmm/driver.h"
 
-#define UFFD_DEVICE "/dev/userfaultfd"
-
 enum fcvm_memory_need fcvm_vmm_memory_need(const struct fcvm_machine *machine)
 {
 	return machine->driver->memory_need(machine);
@@ -28,17 +26,17 @@ int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delive
 				 "--memory shared",
 				 machine->driver->title);
 	/* Where there is no such device, Firecracker tries the system call. */
-	if (access(UFFD_DEVICE, R_OK | W_OK) < 0 && errno != ENOENT)
+	if (access(FCVM_UFFD_DEVICE, R_OK | W_OK) < 0 && errno != ENOENT)
 		return fcvm_fail(err, -EACCES,
-				 "this user may not open " UFFD_DEVICE
-				 "; run `sudo setfacl -m u:$USER:rw " UFFD_DEVICE "`");
+				 "this user may not open " FCVM_UFFD_DEVICE
+				 "; run `sudo setfacl -m u:$USER:rw " FCVM_UFFD_DEVICE "`");
 	return 0;
 }
 
 /* As Firecracker does it. */
 static int open_userfaultfd(void)
 {
-	FCVM_AUTO_CLOSE int device = open(UFFD_DEVICE, O_RDWR | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int device = open(FCVM_UFFD_DEVICE, O_RDWR | O_CLOEXEC);
 
 	return device >= 0 ? ioctl(device, USERFAULTFD_IOC_NEW, O_CLOEXEC)
 			   : (int)syscall(SYS_userfaultfd, O_CLOEXEC);

@@ -23,7 +23,7 @@
 #define LINK_SOCKET VSOCK_SOCKET PORT_SUFFIX(FCVM_LINK_VSOCK_PORT)
 
 /* In a directory that is never made. */
-#define NOWHERE "nowhere/memory"
+#define NOWHERE FCVM_VMM_SAVING "/nowhere/memory"
 
 #define call fcvm_firecracker_call
 
@@ -37,13 +37,16 @@ static const char *tracks_changes(const struct fcvm_vmm *vmm)
 	return vmm->machine.has_huge_pages ? "false" : "true";
 }
 
+/* It reads the first two, and connects to the third. */
 static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int second_fd,
-		 struct fcvm_error *err)
+		 int handler_fd, struct fcvm_error *err)
 {
 	/* By default its log would go to stdout, into the console. */
 	const char *const words[] = { program, "--api-sock", API_SOCKET, "--log-path",
 				      "/proc/self/fd/2" };
-	const int fds[] = { first_fd, second_fd };
+	const struct fcvm_gifts gifts = {
+		{ first_fd, second_fd }, handler_fd, { -1, -1, -1 }, LINK_SOCKET
+	};
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 
 	vmm->link_listens = true;
@@ -52,7 +55,7 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int se
 		return fcvm_fail_code(err, vmm->link_fd, "listen for the agent");
 	for (size_t i = 0; i < FCVM_COUNT(words); i++)
 		fcvm_list_add(&argv, words[i]);
-	return fcvm_vmm_spawn(vmm, &argv, fds, FCVM_COUNT(fds), err)
+	return fcvm_vmm_spawn(vmm, &argv, &gifts, err)
 		       ?: fcvm_firecracker_connect(vmm, API_SOCKET, err);
 }
 
@@ -108,7 +111,7 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 	if (!fcvm_buffer_text(&arguments))
 		return fcvm_fail_memory(err);
 
-	int r = spawn(vmm, program, kernel_fd, initramfs_fd, err);
+	int r = spawn(vmm, program, kernel_fd, initramfs_fd, -1, err);
 	if (r == 0)
 		r = call(vmm, err, "PUT /machine-config",
 			 "{\"vcpu_count\":%u,\"mem_size_mib\":%u,\"track_dirty_pages\":%s,"
@@ -130,23 +133,29 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer overrides = { 0 };
 	bool has_handler = vmm->memory.handler_dirfd >= 0;
-	int memory_fd = has_handler ? vmm->memory.handler_dirfd : vmm->memory.file;
+	/* The socket alone, since a directory would lead out of its cell. */
+	FCVM_AUTO_CLOSE int handler_fd =
+		has_handler ? openat(vmm->memory.handler_dirfd, FCVM_SERVER_UFFD_SOCKET,
+				     O_PATH | O_CLOEXEC)
+			    : -1;
 
+	if (has_handler && handler_fd < 0)
+		return fcvm_fail_errno(err, "reach its memory server");
 	if (vmm->tap)
 		fcvm_buffer_printf(&overrides, "{\"iface_id\":\"net\",\"host_dev_name\":\"%s\"}",
 				   vmm->tap);
 	if (!fcvm_buffer_text(&overrides))
 		return fcvm_fail_memory(err);
 
-	int r = spawn(vmm, program, state_fd, memory_fd, err);
+	int r = spawn(vmm, program, state_fd, vmm->memory.file, handler_fd, err);
 	if (r < 0)
 		return r;
 	return call(vmm, err, "PUT /snapshot/load",
 		    "{\"snapshot_path\":\"%s\",\"mem_backend\":{\"backend_type\":\"%s\","
-		    "\"backend_path\":\"%s%s\"},\"network_overrides\":[%s],"
+		    "\"backend_path\":\"%s\"},\"network_overrides\":[%s],"
 		    "\"track_dirty_pages\":%s,\"resume_vm\":true}",
 		    fcvm_fd_path(state_fd).text, has_handler ? "Uffd" : "File",
-		    fcvm_fd_path(memory_fd).text, has_handler ? "/" FCVM_SERVER_UFFD_SOCKET : "",
+		    fcvm_fd_path(has_handler ? handler_fd : vmm->memory.file).text,
 		    fcvm_buffer_text(&overrides), tracks_changes(vmm));
 }
 

@@ -1,5 +1,6 @@
 #include "vmm/firecracker_api.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -67,6 +68,18 @@ int fcvm_firecracker_call(struct fcvm_vmm *vmm, struct fcvm_error *err, const ch
 	return body ? exchange(vmm, target, body, &answer, err) : fcvm_fail_memory(err);
 }
 
+/* In a cell, its working directory is not the VM's. */
+static int connect_in_its_directory(const struct fcvm_vmm *vmm, const char *socket_name)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/cwd", vmm->process.pid);
+	FCVM_AUTO_CLOSE int dirfd = open(path, O_PATH | O_CLOEXEC);
+	int fd = fcvm_socket_connect(dirfd, socket_name);
+
+	return fd >= 0 ? fd : fcvm_socket_connect(vmm->dirfd, socket_name);
+}
+
 int fcvm_firecracker_connect(struct fcvm_vmm *vmm, const char *socket_name, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *answer = NULL;
@@ -80,7 +93,7 @@ int fcvm_firecracker_connect(struct fcvm_vmm *vmm, const char *socket_name, stru
 			return fcvm_fail(err, -ETIMEDOUT,
 					 "Firecracker did not open its API socket");
 		fcvm_tail_read(&vmm->process.messages, POLLIN);
-		vmm->api_fd = fcvm_socket_connect(vmm->dirfd, socket_name);
+		vmm->api_fd = connect_in_its_directory(vmm, socket_name);
 	}
 	return exchange(vmm, "GET /version", "", &answer, err)
 		       ?: fcvm_vmm_note_version(vmm, fcvm_json_text(answer, "firecracker_version"),

@@ -45,7 +45,8 @@ int fcvm_huge_pages_check(const struct fcvm_machine *machine, struct fcvm_error 
 static int fill(int fd, const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
 	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
-	FCVM_AUTO_BATCH struct fcvm_batch batch = { 0 };
+	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
+	struct fcvm_batch batch = fcvm_memory_batch(&memory, &rings);
 	size_t size = fcvm_snapshot_memory_size(snapshot);
 
 	int r = fcvm_snapshot_open_memory(snapshot, &memory, err);

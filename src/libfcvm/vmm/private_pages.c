@@ -21,11 +21,12 @@ struct scan {
 };
 
 /* By its size, since on btrfs and overlayfs the device and inode here differ from stat(2)'s. */
-static int find_mapping(int process_fd, uint64_t size, uint64_t *ret_address)
+static int find_mapping(int maps_fd, uint64_t size, uint64_t *ret_address)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer maps = { 0 };
 
-	int r = fcvm_read_file(process_fd, "maps", 64 * FCVM_MIB, &maps);
+	int r = lseek(maps_fd, 0, SEEK_SET) < 0 ? fcvm_errno()
+						: fcvm_read_to_end(maps_fd, 64 * FCVM_MIB, &maps);
 	if (r < 0)
 		return r;
 	char *rest = fcvm_buffer_text(&maps);
@@ -66,20 +67,40 @@ static int copy_batch(const struct scan *scan, uint64_t offset, size_t count)
 	return r;
 }
 
-int fcvm_copy_private_pages(pid_t pid, uint64_t size, int out, struct fcvm_error *err)
+static int open_in_proc(pid_t pid, const char *name)
 {
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	FCVM_AUTO_CLOSE int process_fd = fcvm_open_dir(AT_FDCWD, path);
-	FCVM_AUTO_CLOSE int pagemap = openat(process_fd, "pagemap", O_RDONLY | O_CLOEXEC);
-	FCVM_AUTO_CLOSE int memory = openat(process_fd, "mem", O_RDONLY | O_CLOEXEC);
-	FCVM_AUTO_FREE uint8_t *pages = malloc(BATCH_PAGES * FCVM_PAGE_SIZE);
-	struct scan scan = { pagemap, memory, out, 0, pages };
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (pagemap < 0 || memory < 0 || !pages)
-		return fcvm_fail_errno(err, "open the VMM's memory");
-	int r = find_mapping(process_fd, size, &scan.address);
+	return fd < 0 ? fcvm_errno() : fd;
+}
+
+struct fcvm_process_memory fcvm_process_memory_open(pid_t pid)
+{
+	return (struct fcvm_process_memory){ open_in_proc(pid, "maps"),
+					     open_in_proc(pid, "pagemap"),
+					     open_in_proc(pid, "mem") };
+}
+
+void fcvm_process_memory_close(struct fcvm_process_memory *process)
+{
+	fcvm_close(&process->maps);
+	fcvm_close(&process->pagemap);
+	fcvm_close(&process->contents);
+}
+
+int fcvm_copy_private_pages(const struct fcvm_process_memory *process, uint64_t size, int out,
+			    struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE uint8_t *pages = malloc(BATCH_PAGES * FCVM_PAGE_SIZE);
+	struct scan scan = { process->pagemap, process->contents, out, 0, pages };
+	int r = pages ? MIN(process->maps, MIN(process->pagemap, process->contents)) : -ENOMEM;
+
+	if (r < 0)
+		return fcvm_fail_code(err, r, "open the VMM's memory");
+	r = find_mapping(process->maps, size, &scan.address);
 
 	for (uint64_t offset = 0; offset < size && r == 0; offset += BATCH_PAGES * FCVM_PAGE_SIZE)
 		r = copy_batch(&scan, offset, MIN(BATCH_PAGES, (size - offset) / FCVM_PAGE_SIZE));

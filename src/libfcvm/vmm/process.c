@@ -1,34 +1,55 @@
 /* The VMM as a process: starting it, hearing from it, and its end. */
 #include <poll.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "core/clock.h"
 #include "core/io.h"
-#include "vmm/driver.h"
+#include "vmm/cell.h"
 
 #define MAX_ANSWER_SIZE FCVM_MIB
-#define MAX_INHERITED_FDS 8
 
 /* Firecracker grows its descriptor table to the limit at once, which takes time if that is huge. */
 #define MAX_OPEN_FILES 1024
 
-int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv, const int *fds,
-		   size_t fd_count, struct fcvm_error *err)
+static int start_in_cell(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
+			 const struct fcvm_gifts *gifts, struct fcvm_error *err)
+{
+	const struct fcvm_cgroup_limits limits = fcvm_cell_limits(vmm);
+	FCVM_AUTO_JAIL struct fcvm_jail jail = { 0 };
+	FCVM_AUTO_CLOSE int cgroup = -1;
+
+	int r = fcvm_cgroup_make(vmm->dirfd, &limits, &cgroup, err);
+	if (r < 0)
+		return r;
+	plan.cgroup = cgroup >= 0 ? &cgroup : NULL;
+	if (fcvm_jail_suits(plan.argv->items[0])) {
+		fcvm_cell_describe(vmm, plan.argv->items[0], gifts, &jail);
+		plan.jail = &jail;
+	}
+	return fcvm_child_start(&vmm->process, &plan, err);
+}
+
+int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
+		   const struct fcvm_gifts *gifts, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int console = fcvm_tail_open(&vmm->console);
 
 	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
-	int inherited[MAX_INHERITED_FDS] = { vmm->state_fd, vmm->changes_fd };
+	const int fds[] = {
+		vmm->state_fd,	 vmm->changes_fd,  gifts->to_read[0], gifts->to_read[1],
+		gifts->to_write, gifts->to_use[0], gifts->to_use[1],  gifts->to_use[2]
+	};
 	const struct fcvm_child_plan plan = {
-		argv, inherited, 2 + fd_count, &vmm->dirfd, &console, MAX_OPEN_FILES,
+		argv, fds, FCVM_COUNT(fds), &vmm->dirfd, &console, MAX_OPEN_FILES,
 	};
 
-	memcpy(inherited + 2, fds, fd_count * sizeof(*fds));
-	if (console < 0 || vmm->state_fd < 0)
-		return fcvm_fail_errno(err, "make the VMM's descriptors");
-	return fcvm_child_start(&vmm->process, &plan, err);
+	if (argv->failed)
+		return fcvm_fail_memory(err);
+	if (console < 0 || vmm->state_fd < 0 || mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0)
+		return fcvm_fail_errno(err, "make the VMM's files");
+	return start_in_cell(vmm, plan, gifts, err);
 }
 
 void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)

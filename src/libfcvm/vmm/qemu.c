@@ -15,7 +15,6 @@
 #include "disk/sparse.h"
 #include "store/image.h"
 #include "vmm/own_memory.h"
-#include "vmm/private_pages.h"
 #include "vmm/qmp.h"
 
 #define TSC_SAMPLE_NS (4 * FCVM_NS_PER_MS)
@@ -136,15 +135,18 @@ static int open_socket_pair(int *ret_own_fd)
 	return ends[1];
 }
 
-/* `options` name the descriptors `first` and `second`. */
+/* `options` name the descriptors. Those that are unused are negative. */
 static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_list *options,
-		 int first, int second, struct fcvm_error *err)
+		 int kernel_fd, int initramfs_fd, int state_fd, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	FCVM_AUTO_CLOSE int api_fd = open_socket_pair(&vmm->api_fd);
 	FCVM_AUTO_CLOSE int link_fd = open_socket_pair(&vmm->link_fd);
 	int memory_fd = vmm->own_memory_fd >= 0 ? vmm->own_memory_fd : vmm->memory.file;
-	const int fds[] = { api_fd, link_fd, memory_fd, first, second };
+	/* It opens its memory for writing, even to map it privately. */
+	const struct fcvm_gifts gifts = { { kernel_fd, initramfs_fd },
+					  memory_fd,
+					  { api_fd, link_fd, state_fd } };
 
 	if (api_fd < 0 || link_fd < 0)
 		return fcvm_fail_errno(err, "make sockets for QEMU");
@@ -153,8 +155,12 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_li
 	add_devices(vmm, link_fd, &argv);
 	add_option(&argv, "-chardev", "socket,id=api,fd=%d", api_fd);
 	add_option(&argv, "-mon", "api,mode=control");
+	if (fcvm_confinement_is_wanted())
+		add_option(
+			&argv, "-sandbox",
+			"on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
 	fcvm_list_extend(&argv, options);
-	return fcvm_vmm_spawn(vmm, &argv, fds, FCVM_COUNT(fds), err);
+	return fcvm_vmm_spawn(vmm, &argv, &gifts, err);
 }
 
 static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
@@ -181,7 +187,7 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 	add_option(&options, "-kernel", "%s", fcvm_fd_path(kernel_fd).text);
 	add_option(&options, "-initrd", "%s", fcvm_fd_path(initramfs_fd).text);
 	add_option(&options, "-append", "%s", fcvm_buffer_text(&arguments));
-	return spawn(vmm, program, &options, kernel_fd, initramfs_fd, err)
+	return spawn(vmm, program, &options, kernel_fd, initramfs_fd, -1, err)
 		       ?: fcvm_qmp_open(vmm, err);
 }
 
@@ -193,7 +199,7 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 	/* Deferred, so that the version is checked before QEMU reads the state. */
 	add_option(&options, "-incoming", "defer");
 	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", state_fd);
-	int r = spawn(vmm, program, &options, state_fd, -1, err) ?: fcvm_qmp_open(vmm, err);
+	int r = spawn(vmm, program, &options, -1, -1, state_fd, err) ?: fcvm_qmp_open(vmm, err);
 
 	return r < 0 ? r : fcvm_qmp_call(vmm, "migrate-incoming", uri, err);
 }
@@ -217,7 +223,7 @@ static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error
 	FCVM_AUTO_CLOSE int out = openat(vmm->dirfd, memory_path, O_WRONLY | O_CLOEXEC);
 
 	if (out >= 0 && vmm->own_memory_fd < 0)
-		return fcvm_copy_private_pages(vmm->process.pid,
+		return fcvm_copy_private_pages(&vmm->process_memory,
 					       fcvm_machine_memory_size(&vmm->machine), out, err);
 	r = out < 0 ? fcvm_errno() : fcvm_copy_sparse(vmm->own_memory_fd, out);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the guest's memory") : 0;

@@ -1,8 +1,8 @@
 #include "vmm/save.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "core/clock.h"
 #include "core/io.h"
@@ -11,9 +11,7 @@
 #include "store/image.h"
 #include "vmm/driver.h"
 
-/* A link to the snapshot being taken, which is how the VMM gets a short path to it. */
-#define SAVE_LINK "saving"
-
+#define LENT_FILE FCVM_VMM_SAVING "/" FCVM_FLAT_LAYER
 #define CHANGES_DRAFT FCVM_VMM_CHANGES ".new"
 
 static bool runs_on_layers(const struct fcvm_vmm *vmm)
@@ -31,11 +29,20 @@ static int written(int result, struct fcvm_error *err)
 	return result < 0 ? fcvm_fail_code(err, result, "write the snapshot") : 0;
 }
 
+static int open_empty(const struct fcvm_vmm *vmm, struct fcvm_memory *memory,
+		      struct fcvm_error *err)
+{
+	int r = fcvm_memory_init(memory, fcvm_machine_memory_size(&vmm->machine), err);
+
+	memory->rings = vmm->rings;
+	return r;
+}
+
 /* The VM's layers from the height `lowest` up, with its saved changes on top. */
 static int open_saved(const struct fcvm_vmm *vmm, size_t lowest, struct fcvm_memory *memory,
 		      struct fcvm_error *err)
 {
-	int r = fcvm_memory_init(memory, fcvm_machine_memory_size(&vmm->machine), err)
+	int r = open_empty(vmm, memory, err)
 			?: fcvm_layers_add(memory, vmm->dirfd, &vmm->layers, lowest, err);
 
 	return r == 0 && vmm->has_saved_changes
@@ -107,7 +114,7 @@ static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struc
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 	struct fcvm_fd_path changes = fcvm_fd_path(vmm->changes_fd);
-	const char *memory = runs_on_layers(vmm) ? changes.text : SAVE_LINK "/" FCVM_FLAT_LAYER;
+	const char *memory = runs_on_layers(vmm) ? changes.text : LENT_FILE;
 
 	int r = save->keep_memory
 			? driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err)
@@ -122,11 +129,8 @@ static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct f
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 	struct fcvm_error resume_error;
-	char target[PATH_MAX] = "";
 
-	if (ftruncate(vmm->state_fd, 0) < 0 ||
-	    readlink(fcvm_fd_path(save->dirfd).text, target, sizeof(target) - 1) < 0 ||
-	    symlinkat(target, vmm->dirfd, SAVE_LINK) < 0)
+	if (ftruncate(vmm->state_fd, 0) < 0)
 		return written(fcvm_errno(), err);
 	int64_t start_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
 
@@ -139,7 +143,21 @@ static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct f
 		}
 	}
 	save->pause_ns += fcvm_clock_ns(CLOCK_MONOTONIC) - start_ns;
-	unlinkat(vmm->dirfd, SAVE_LINK, 0);
+	return r;
+}
+
+/* The VMM cannot see the snapshot, and may be another user. Both directories are private. */
+static int save_into_lent_file(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = openat(save->dirfd, FCVM_FLAT_LAYER, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || fchmod(fd, 0666) < 0 ||
+	    linkat(save->dirfd, FCVM_FLAT_LAYER, vmm->dirfd, LENT_FILE, 0) < 0)
+		return written(fcvm_errno(), err);
+	int r = pause_and_save(vmm, save, err);
+
+	unlinkat(vmm->dirfd, LENT_FILE, 0);
+	fchmod(fd, 0600);
 	return r;
 }
 
@@ -193,8 +211,7 @@ static int finish_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error 
 
 	if (fd < 0)
 		return written(fcvm_errno(), err);
-	int r = fcvm_memory_init(&memory, fcvm_machine_memory_size(&vmm->machine), err)
-			?: add_new_changes(vmm, &memory, err);
+	int r = open_empty(vmm, &memory, err) ?: add_new_changes(vmm, &memory, err);
 
 	return r < 0 ? r : written(fcvm_memory_write_flat(&memory, fd), err);
 }
@@ -222,7 +239,9 @@ static int finish_diff(const struct fcvm_vmm *vmm, struct fcvm_save *save, struc
 
 int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	int r = pause_and_save(vmm, save, err) ?: write_state(vmm, save->dirfd, err);
+	int r = (save->keep_memory || runs_on_layers(vmm) ? pause_and_save(vmm, save, err)
+							  : save_into_lent_file(vmm, save, err))
+			?: write_state(vmm, save->dirfd, err);
 
 	if (r < 0 || save->keep_memory)
 		return r;

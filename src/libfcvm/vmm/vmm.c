@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "confine/cgroup.h"
+#include "control/socket.h"
 #include "core/io.h"
 #include "memory/layers.h"
 #include "store/image.h"
@@ -22,6 +24,7 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.dirfd = dirfd,
 		.tap = machine->has_nic ? tap : NULL,
 		.process = FCVM_CHILD_INIT,
+		.process_memory = FCVM_PROCESS_MEMORY_INIT,
 		.console.fd = -1,
 		.link_fd = -1,
 		.api_fd = -1,
@@ -71,6 +74,8 @@ int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm
 				 machine->driver->title, machine->version, version,
 				 machine->driver->program_variable, (int)length, machine->version);
 	snprintf(machine->version, sizeof(machine->version), "%s", version);
+	/* Having answered, it is past any wrapper. */
+	vmm->process_memory = fcvm_process_memory_open(vmm->process.pid);
 	return 0;
 }
 
@@ -126,8 +131,9 @@ int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
 
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm)
 {
-	int fd = vmm->link_listens ? accept4(vmm->link_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)
-				   : fcntl(vmm->link_fd, F_DUPFD_CLOEXEC, 0);
+	if (vmm->link_listens)
+		return fcvm_socket_accept(vmm->link_fd, FCVM_PEER_VMM, SOCK_NONBLOCK);
+	int fd = fcntl(vmm->link_fd, F_DUPFD_CLOEXEC, 0);
 
 	return fd < 0 ? fcvm_errno() : fd;
 }
@@ -138,6 +144,8 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	struct stat status;
 
 	fcvm_child_close(&vmm->process);
+	fcvm_process_memory_close(&vmm->process_memory);
+	fcvm_cgroup_remove(vmm->dirfd);
 	fcvm_close(&vmm->link_fd);
 	fcvm_close(&vmm->api_fd);
 	fcvm_close(&vmm->state_fd);
@@ -150,6 +158,7 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	unlinkat(vmm->dirfd, FCVM_IMAGE_DISK, 0);
 	unlinkat(vmm->dirfd, FCVM_SCRATCH_DISK, 0);
 	unlinkat(vmm->dirfd, FCVM_VMM_CHANGES, 0);
+	unlinkat(vmm->dirfd, FCVM_VMM_SAVING, AT_REMOVEDIR);
 	for (unsigned i = 0; i < vmm->machine.disk_count; i++)
 		unlinkat(vmm->dirfd, fcvm_disk_name(i).text, 0);
 	for (size_t i = 0; i < vmm->layers.count; i++)

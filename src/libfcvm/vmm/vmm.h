@@ -7,8 +7,10 @@
 #pragma once
 
 #include "child/child.h"
+#include "disk/rings.h"
 #include "store/server.h"
 #include "vmm/machine.h"
+#include "vmm/private_pages.h"
 
 /* How a restored machine must be given its memory. */
 enum fcvm_memory_need {
@@ -27,9 +29,11 @@ struct fcvm_vmm_memory {
 struct fcvm_vmm {
 	struct fcvm_machine machine; /* gains the VMM's version at the start */
 	int dirfd;		     /* borrowed */
+	struct fcvm_rings *rings;    /* borrowed, for saves; may be NULL */
 	const char *tap;	     /* borrowed: the NIC's device, if the machine has a NIC */
 
 	struct fcvm_child process;
+	struct fcvm_process_memory process_memory;
 	struct fcvm_tail console;
 
 	/* Either a listener that the agent connects to, or the one stream that it uses for life. */
@@ -79,5 +83,5 @@ int fcvm_vmm_take_link(const struct fcvm_vmm *vmm);
 /* Kills the VMM if it runs, and waits for it. Describes its end in `ret_how`, unless NULL. */
 void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
 
-/* Kills it, and removes its sockets, disks and memory. */
+/* Kills it, and removes its sockets, disks, memory and cgroup. */
 void fcvm_vmm_finish(struct fcvm_vmm *vmm);

@@ -1,0 +1,58 @@
+# The part of `fcvm doctor` that shows which layers of confinement are in force.
+
+# check_layer NAME DETAIL DETAIL-IF-MISSING
+check_layer() {
+	case $layers in
+	*"$1"*) report "$1" ok "$2" ;;
+	*) report "$1" warning "$3" ;;
+	esac
+}
+
+check_layers() {
+	check_layer seccomp 'each program keeps only the system calls that it needs' ''
+	check_layer landlock 'each program keeps only the files that it needs' \
+		"programs see all of this user's files; Landlock of Linux 5.19 or later would narrow that"
+	check_layer namespace "a VMM's root has only its own VM's files" \
+		"a VMM can reach this user's sockets, since no mount namespace can be made here"
+	if [ "$as_root" ]; then
+		report user ok 'VMMs run as this user, with no capabilities'
+	else
+		check_layer user 'each VMM is an unprivileged user of its own' \
+			'VMMs stay root, since this root cannot change to other users'
+	fi
+}
+
+check_own_filter() {
+	program=$(find_vmm "$vmm") || return 0
+	if [ "$(head -c 2 "$program" | tr -d '\000')" = '#!' ]; then
+		report sandbox warning "$program is a script, so it runs in no jail" 'name the VMM itself'
+	elif [ "$vmm" = qemu ]; then
+		report sandbox ok 'QEMU runs under its own filter too'
+	elif is_static "$program"; then
+		report sandbox ok 'Firecracker is a static build, whose releases have their own filter'
+	else
+		report sandbox warning 'this Firecracker has no filter of its own; only its musl releases do'
+	fi
+}
+
+check_cgroup() {
+	if ! parent=$("$bin/fcvm-ctl" config cgroup 2>&1); then
+		report cgroup error "${parent#fcvm-ctl: }" 'unset FCVM_CGROUP'
+	elif [ "$parent" = none ]; then
+		report cgroup warning "no cgroup bounds a VMM's memory, CPU and tasks; FCVM_CGROUP can name one"
+	else
+		report cgroup ok "each VMM gets a group in $parent"
+	fi
+}
+
+check_confinement() {
+	if ! layers=$("$bin/fcvm-ctl" config confinement 2>&1); then
+		report seccomp error "${layers#fcvm-ctl: }" 'export FCVM_UNCONFINED=1'
+	elif [ ! "$layers" ]; then
+		report seccomp warning 'no program is confined' 'unset FCVM_UNCONFINED'
+	else
+		check_layers
+		check_own_filter
+	fi
+	check_cgroup
+}

@@ -1,0 +1,12 @@
+/* What is kept while an image is read. Call either before a thread is started. */
+#pragma once
+
+#include "registry.h"
+#include "store/store.h"
+
+/* `path` is an archive or directory that has yet to be opened, or NULL. */
+int confine_for_archive(const struct fcvm_store *store, const char *path, struct fcvm_error *err);
+
+/* The logins must have been found, since their helpers can no longer run. */
+int confine_for_registry(const struct fcvm_store *store, const struct registry *registry,
+			 struct fcvm_error *err);

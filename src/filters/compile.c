@@ -1,0 +1,102 @@
+/*
+ * Prints the filters as C, during the build, so that no program spends its start compiling one.
+ * With --strict, a call that no list names kills the process, which is how the tests find one.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <linux/filter.h>
+
+#include "config.h"
+#include "rules.h"
+
+#define MAX_LISTS 8
+
+struct filter {
+	const char *name;
+	const struct rule *lists[MAX_LISTS];
+	bool allows_the_rest;
+};
+
+#define OURS any_program, FCVM_IS_SANITIZED ? sanitizers : any_program
+#define PULLING OURS, threads, stored_files, loading_libraries, loader, puller
+
+static const struct filter filters[] = {
+	{ "runner", { OURS, stored_files, passing_descriptors, runner } },
+	{ "keeper", { OURS, passing_descriptors, keeper } },
+	{ "volume_server", { OURS, threads, stored_files, passing_descriptors, volume_server } },
+	{ "memory_server", { OURS, threads, stored_files, passing_descriptors, memory_server } },
+	{ "family_server",
+	  { OURS, threads, stored_files, passing_descriptors, memory_server, family_server } },
+	{ "loader", { OURS, stored_files, loading_libraries, loader } },
+	{ "puller", { PULLING, without_local_services } },
+	{ "local_puller", { PULLING, with_local_services } },
+	{ "unpacker", { OURS, stored_files, passing_descriptors, loading_libraries, unpacker } },
+	{ "slirp", { any_program, passing_descriptors, loading_libraries, slirp } },
+	{ "vmm", { vmm }, .allows_the_rest = true },
+};
+
+static void check(int result, const char *filter)
+{
+	if (result >= 0)
+		return;
+	fprintf(stderr, "cannot compile the filter %s: %s\n", filter, strerror(-result));
+	exit(EXIT_FAILURE);
+}
+
+static void add_list(scmp_filter_ctx context, const struct rule *rule, uint32_t otherwise,
+		     const char *name)
+{
+	for (; rule->call != __NR_SCMP_ERROR; rule++) {
+		uint32_t action = rule->is_refused ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ALLOW;
+
+		if (action != otherwise)
+			check(seccomp_rule_add_array(context, action, rule->call,
+						     rule->only.op != 0, &rule->only),
+			      name);
+	}
+}
+
+static void print_program(const char *name, FILE *program)
+{
+	unsigned count = 0;
+
+	printf("\nstatic struct sock_filter %s[] = {\n", name);
+	for (struct sock_filter each; fread(&each, sizeof(each), 1, program) == 1; count++)
+		printf("\t{ %#x, %u, %u, %#x },\n", each.code, each.jt, each.jf, each.k);
+	printf("};\nconst struct sock_fprog fcvm_filter_%s = { %u, %s };\n", name, count, name);
+}
+
+/* ENOSYS is what makes a newer library fall back on an older call. */
+static void compile(const struct filter *filter, bool is_strict)
+{
+	uint32_t refusal = is_strict ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_ERRNO(ENOSYS);
+	uint32_t otherwise = filter->allows_the_rest ? SCMP_ACT_ALLOW : refusal;
+	scmp_filter_ctx context = seccomp_init(otherwise);
+	FILE *program = tmpfile();
+
+	check(context && program ? 0 : -ENOMEM, filter->name);
+	check(seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
+	      filter->name);
+	/* As a tree, which the kernel is quicker to load. */
+	check(seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2), filter->name);
+	for (size_t i = 0; i < MAX_LISTS && filter->lists[i]; i++)
+		add_list(context, filter->lists[i], otherwise, filter->name);
+	check(seccomp_export_bpf(context, fileno(program)), filter->name);
+	rewind(program);
+	print_program(filter->name, program);
+	fclose(program);
+	seccomp_release(context);
+}
+
+int main(int argc, char **argv)
+{
+	/* The kernel that builds need not be the one that runs. */
+	check(seccomp_api_set(3), "");
+	puts("#include \"confine/filters.h\"");
+	for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++)
+		compile(&filters[i], argc > 1 && strcmp(argv[1], "--strict") == 0);
+	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

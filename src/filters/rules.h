@@ -1,0 +1,55 @@
+/* The lists that seccomp filters are compiled from. Each ends with END. */
+#pragma once
+
+#include <seccomp.h>
+#include <stdbool.h>
+
+struct rule {
+	int call;
+	bool is_refused;	  /* with ENOSYS */
+	struct scmp_arg_cmp only; /* if it has an operator */
+};
+
+/* Only the low half counts, since the kernel ignores the rest of an int. */
+#define IS(argument, value)                                                                        \
+	{                                                                                          \
+		argument, SCMP_CMP_MASKED_EQ, UINT32_MAX, (uint32_t)(value)                        \
+	}
+#define HAS(argument, flag)                                                                        \
+	{                                                                                          \
+		argument, SCMP_CMP_MASKED_EQ, flag, flag                                           \
+	}
+#define LACKS(argument, flag)                                                                      \
+	{                                                                                          \
+		argument, SCMP_CMP_MASKED_EQ, flag, 0                                              \
+	}
+#define IS_NOT(argument, value)                                                                    \
+	{                                                                                          \
+		argument, SCMP_CMP_NE, value                                                       \
+	}
+
+#define ALLOW(name, ...)                                                                           \
+	{                                                                                          \
+		SCMP_SYS(name), false, __VA_ARGS__                                                 \
+	}
+#define REFUSE(name, ...)                                                                          \
+	{                                                                                          \
+		SCMP_SYS(name), true, __VA_ARGS__                                                  \
+	}
+#define REFUSE_NUMBER(number)                                                                      \
+	{                                                                                          \
+		number, true                                                                       \
+	}
+#define END                                                                                        \
+	{                                                                                          \
+		__NR_SCMP_ERROR                                                                    \
+	}
+
+/* common.c */
+extern const struct rule any_program[], threads[], stored_files[], passing_descriptors[],
+	loading_libraries[], sanitizers[];
+
+/* One file for each. */
+extern const struct rule runner[], keeper[], volume_server[], memory_server[], family_server[],
+	loader[], puller[], without_local_services[], with_local_services[], unpacker[], slirp[],
+	vmm[];

@@ -1,0 +1,27 @@
+/* fcvm-run, once it has started its last program. It can neither connect nor execute. */
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <asm/termbits.h>
+#include <linux/fs.h>
+
+#include "rules.h"
+
+const struct rule runner[] = {
+	ALLOW(accept4),			 /* clients, and the agent */
+	ALLOW(socket, IS(0, AF_UNIX)),	 /* a fork point listens for its forks */
+	ALLOW(bind),			 /* the same */
+	ALLOW(listen),			 /* the same */
+	ALLOW(dup2),			 /* letting go of the caller's streams */
+	ALLOW(ioctl, IS(1, TCSETS)),	 /* restoring the terminal */
+	ALLOW(ioctl, IS(1, TCSETS2)),	 /* the same from glibc 2.42 */
+	ALLOW(ioctl, IS(1, TIOCGWINSZ)), /* its size */
+	ALLOW(ioctl, IS(1, FICLONE)),	 /* copying the disk */
+	ALLOW(fchmod),			 /* lending the VMM a file to save into */
+	ALLOW(io_uring_enter),		 /* writing snapshots, on a ring that can do no more */
+	ALLOW(memfd_create),		 /* trying how memory files keep holes */
+	ALLOW(pidfd_send_signal),	 /* ending its children; it can open no other pidfd */
+	ALLOW(wait4),			 /* their statuses */
+	ALLOW(rmdir),			 /* the VMM's cgroup */
+	END,
+};

@@ -1,0 +1,24 @@
+/*
+ * A control group for one VMM, on cgroup v2. A link in the VM's directory leads to it, so that
+ * whoever clears up after a killed runner finds it.
+ */
+#pragma once
+
+#include "core/error.h"
+
+#define FCVM_CGROUP_LINK "cgroup"
+
+struct fcvm_cgroup_limits {
+	uint64_t memory_bytes;
+	unsigned cpus, tasks;
+};
+
+/* The group that VMMs' groups are made in, which the caller frees; or NULL if there is none. */
+int fcvm_cgroup_choose_parent(char **ret_path, struct fcvm_error *err);
+
+/* Leaves `*ret_fd` alone if there is none to be had. */
+int fcvm_cgroup_make(int dirfd, const struct fcvm_cgroup_limits *limits, int *ret_fd,
+		     struct fcvm_error *err);
+
+/* For when the VMM has ended, or has been killed and is about to. */
+void fcvm_cgroup_remove(int dirfd);

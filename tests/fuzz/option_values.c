@@ -1,0 +1,97 @@
+/* One text, against each parser of what users type. */
+#include <limits.h>
+
+#include "fcvm-net/mapping.h"
+#include "fuzz.h"
+#include "text/env.h"
+#include "text/format.h"
+#include "text/health_url.h"
+#include "text/mount.h"
+#include "text/parse.h"
+#include "text/path.h"
+#include "text/proxy.h"
+#include "text/resolver.h"
+#include "text/words.h"
+
+static struct fcvm_error err;
+
+static void try_numbers(const char *text)
+{
+	int64_t value;
+
+	require(fcvm_parse_number(text, -1, INT_MAX, &value, &err) < 0 ||
+		(value >= -1 && value <= INT_MAX));
+	require(fcvm_parse_size(text, 1, INT64_C(1) << 50, &value, &err) < 0 ||
+		(value >= 1 && value <= INT64_C(1) << 50));
+	require(fcvm_parse_duration_ms(text, &value, &err) < 0 || value >= 0);
+	require(fcvm_parse_cpus(text, 32, &value, &err) < 0 || (value >= 0 && value <= 32));
+	require(fcvm_parse_signal(text, &value, &err) < 0 || (value >= 0 && value <= 64));
+	fcvm_parse_time(text, &value);
+	fcvm_format_age(text);
+}
+
+static void try_network(const char *text)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer out = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list list = { 0 };
+	struct destination destination;
+	struct fcvm_address address;
+	struct mapping mapping;
+
+	if (fcvm_network_parse(text, &address, &err) == 0)
+		require(fcvm_network_parse(fcvm_address_format(&address).text, &address, &err) ==
+			0);
+	if (mapping_parse(text, &mapping, &err) == 0)
+		require(mapping.guest.first > 0 && mapping.guest.first <= mapping.guest.last);
+	if (destination_parse(text, &destination, &err) == 0)
+		require(destination.ports.first <= destination.ports.last);
+	if (fcvm_hosts_add_entry(text, &out, &err) == 0)
+		require(memchr(out.data, '\n', out.length) == out.data + out.length - 1);
+	fcvm_health_url_encode(text, &out, &err);
+	fcvm_resolver_compose(&(struct fcvm_resolver){ 0 }, text, &out);
+	fcvm_proxy_rewrite(text, &list);
+}
+
+static void try_mounts(const char *text, enum fcvm_mount_kind kind)
+{
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts parsed = { 0 };
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts stored = { 0 };
+
+	if (fcvm_mounts_parse_list(&parsed, kind, text, &err) < 0)
+		return;
+	FCVM_AUTO_JSON cJSON *record = fcvm_mounts_to_json(&parsed);
+
+	require(fcvm_mounts_from_json(record, &stored, &err) == 0 && stored.count == parsed.count);
+}
+
+static void try_words(const char *text, const uint8_t *data, size_t size)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer file = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list list = { 0 };
+	char clean[PATH_MAX];
+
+	fcvm_split_command_line(text, &list, &err);
+	fcvm_list_free(&list);
+	fcvm_env_parse_list(text, &list, &err);
+	fcvm_buffer_append(&file, data, size);
+	fcvm_env_parse_file(&file, &list, &err);
+	if (fcvm_path_clean(text, clean, &err) == 0)
+		require(clean[0] != '/' && !strstr(clean, "/../") &&
+			!fcvm_after_prefix(clean, "../"));
+	require(!fcvm_is_valid_name(text) || (!strchr(text, '/') && text[0] != '.'));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	FCVM_AUTO_FREE char *text = text_of(data, size);
+
+	try_numbers(text);
+	try_network(text);
+	try_words(text, data, size);
+	try_mounts(text, FCVM_MOUNT_BIND);
+	try_mounts(text, FCVM_MOUNT_DISK);
+	try_mounts(text, FCVM_MOUNT_NFS);
+	fcvm_make_printable(text);
+	require(!strpbrk(text, "\033\r\n"));
+	return 0;
+}

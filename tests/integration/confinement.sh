@@ -1,0 +1,215 @@
+# What each process of a VM can still do, should its guest take it over.
+
+child_of() { pgrep -P "$1" "$2"; }
+
+test_vmm_has_only_its_own_vms_files() { # short
+	start_trying
+	need_layer namespace
+	start_idle a && start_idle b
+	vmm=$(vmm_of a)
+	is_confined "$vmm"
+	equal "$(tries "$vmm" openat -100 scratch.ext4 2)" ok
+	is_denied "$vmm" read "$secret"
+	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/b/scratch.ext4"
+	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/a/vm.json"
+	is_denied "$vmm" read "/proc/$(vmm_of b)/root/scratch.ext4"
+	is_denied "$vmm" read /etc/passwd
+	equal "$(tries "$vmm" openat -100 image.ext4 2) $(tries "$vmm" openat -100 new 65)" 'EACCES EACCES'
+	equal "$(tries "$vmm" kill "$(vmm_of b)" 0) $(tries "$vmm" kill "$(field a .pid)" 0)" 'EPERM EPERM'
+	equal "$(tries "$vmm" socket 2 1) $(tries "$vmm" chmod scratch.ext4 0777)" 'ENOSYS ENOSYS'
+	equal "$(tr -d '\0' <"/proc/$vmm/environ")" "${LD_LIBRARY_PATH:+LD_LIBRARY_PATH=$LD_LIBRARY_PATH}"
+	equal "$(find "/proc/$vmm/fd" -mindepth 1 -xtype d)" ''
+	prints ok fcvm exec a echo ok
+	[ "$FCVM_VMM" != qemu ] || equal "$(tries "$vmm" execve /usr/bin/true)" killed
+}
+
+test_each_vmm_of_roots_is_a_user_of_its_own() {
+	need_layer user
+	mkdir shared
+	boot a -v ./shared:/v --forkable fcvm:busybox sleep 1d 2>/dev/null
+	fork a b 2>/dev/null
+	for vm in a b; do
+		vmm=$(vmm_of "$vm")
+		at_least "$(status_of "$vmm" Uid)" 1879048193
+		equal "$(status_of "$vmm" Gid) $(status_of "$vmm" Groups) $(status_of "$vmm" CapPrm)" '1879048192  0000000000000000'
+	done
+	differ "$(status_of "$(vmm_of a)" Uid)" "$(status_of "$(vmm_of b)" Uid)"
+}
+
+test_ordinary_users_vmm_reaches_none_of_their_sockets() {
+	start_trying
+	become_ordinary_user
+	mkdir own && chown 65534 own
+	as_user socat UNIX-LISTEN:own/socket,fork /dev/null &
+	helpers=$(eventually test -S own/socket && pgrep -f '^socat UNIX-LISTEN:own/socket')
+	as_user fcvm snapshot run --snapshot idle -d --name a >/dev/null
+	vmm=$(vmm_of a)
+	is_confined "$vmm"
+	is_denied "$vmm" read "$secret"
+	is_denied "$vmm" read "$PWD/own/socket"
+	equal "$(tries "$vmm" access "$PWD/own/socket" 0) $(tries "$vmm" access control.sock 0)" 'ENOENT ENOENT'
+	equal "$(tries "$vmm" openat -100 image.ext4 2)" EROFS
+	is_confined "$(field a .pid)"
+	is_denied "$(field a .pid)" read "$secret"
+}
+
+test_vmm_is_confined_where_it_can_have_no_namespace() {
+	start_trying
+	setpriv --bounding-set -sys_admin fcvm-run --detach --ready-fd 5 --name a --image fcvm:busybox sleep 1d 5>ready &
+	eventually grep ready ready
+	vmm=$(vmm_of a)
+	equal "$(readlink "/proc/$vmm/ns/mnt")" "$(readlink /proc/self/ns/mnt)"
+	is_denied "$vmm" read "$secret"
+	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/a/vm.json"
+	is_denied "$vmm" write "$FCVM_BASE_DIR/vms/a/image.ext4"
+	snapshot a s
+	prints ok fcvm fork a --exec 'echo ok'
+}
+
+test_runner_is_confined_on_every_path() {
+	start_trying
+	start_idle other
+	boot first --mem 200 fcvm:busybox sleep 1d
+	boot cached --mem 200 fcvm:busybox sleep 1d
+	boot booted --no-snapshot fcvm:busybox sleep 1d
+	start_idle clone
+	fork clone fork
+	for vm in first cached booted clone fork; do
+		runner=$(field "$vm" .pid)
+		is_confined "$runner" kill
+		may_read "$runner" "$FCVM_BASE_DIR/vms/$vm/vm.json"
+		is_denied "$runner" read "$secret"
+		is_denied "$runner" read "$FCVM_BASE_DIR/vms/other/scratch.ext4"
+		is_denied "$runner" write "$FCVM_BASE_DIR/guest/vmlinux"
+		equal "$(tries "$runner" renameat -100 "$FCVM_BASE_DIR/vms/other" -100 "$FCVM_BASE_DIR/tmp/taken")" EXDEV
+	done
+	cannot_call "$(field first .pid)" execve /bin/true
+	cannot_call "$(field cached .pid)" socket 2 1
+	cannot_call "$(field booted .pid)" connect 0 "unix:$PWD/socket" 110
+	cannot_call "$(field clone .pid)" kill "$(field other .pid)" 0
+}
+
+test_helpers_are_confined() {
+	start_trying
+	mkdir shared kept && echo kept >kept/f
+	boot a -v ./kept:/v:ro fcvm:busybox sleep 1d
+	fcvm snapshot create a --tag packed --compress >/dev/null
+	clone packed b
+	runner=$(field b .pid) server=$(field b .config.memory_server_pid)
+	volume=$(child_of "$runner" fcvm-fusepipe) keeper=$(child_of "$runner" fcvm-net)
+	slirp=$(child_of "$keeper" slirp4netns)
+	is_confined "$volume" chown,dac_override,fowner,setgid
+	is_confined "$server" kill
+	is_confined "$keeper" kill,net_admin
+	may_read "$volume" "$PWD/kept/f"
+	is_denied "$volume" write "$PWD/kept/f"
+	is_denied "$server" write "$FCVM_BASE_DIR/snapshots/idle/memory"
+	differ "$(status_of "$slirp" Uid)" 0
+	for process in "$volume" "$server" "$keeper" "$slirp"; do
+		is_denied "$process" read "$secret"
+		is_denied "$process" read "$FCVM_BASE_DIR/vms/a/scratch.ext4"
+	done
+	cannot_call "$slirp" socket 1 1
+	cannot_call "$keeper" socket 1 1
+	prints kept fcvm exec b cat /v/f
+	cannot_call "$volume" execve /bin/true
+	cannot_call "$server" socket 2 1
+}
+
+test_family_server_is_confined() {
+	need_protection
+	start_trying
+	fcvm snapshot run --snapshot idle -d --name p --forkable >/dev/null
+	server=$(field p .config.memory_server_pid)
+	is_confined "$server" sys_admin
+	is_denied "$server" read "$secret"
+	is_denied "$server" read "$FCVM_BASE_DIR/vms/p/scratch.ext4"
+	fork_by write-protect p c
+	cannot_call "$server" mount none /mnt tmpfs
+}
+
+test_state_is_private_and_sockets_check_their_peers() {
+	need_root 'be another user'
+	chmod 755 "$FCVM_BASE_DIR"
+	(umask 0 && start_idle a && fcvm snapshot create a --tag packed --compress >/dev/null && clone packed b)
+	for area in vms snapshots servers images tmp; do exits 2 as_user ls "$FCVM_BASE_DIR/$area"; done
+	# With the modes out of the way, each still hangs up. Its own user hears an answer.
+	chmod -R a+rwX "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/servers"
+	printf '\377\1\0\0\0\0\0\0\0\0\0\0' >request
+	for socket in "$FCVM_BASE_DIR"/vms/a/control.sock "$FCVM_BASE_DIR"/servers/*/server.sock; do
+		answer_size() { (cd "${socket%/*}" && "$@" socat -t 60 - "UNIX:${socket##*/}",shut-none,readbytes=1 2>/dev/null | wc -c) <request; }
+		prints 0 answer_size as_user
+		prints 1 answer_size env
+	done
+}
+
+test_confinement_can_be_turned_off() {
+	FCVM_UNCONFINED=1 start_idle a
+	for process in "$(field a .pid)" "$(vmm_of a)"; do
+		equal "$(status_of "$process" Uid) $(status_of "$process" NoNewPrivs)" "$(id -u) $(status_of $$ NoNewPrivs)"
+	done
+	prints ok fcvm fork a --exec 'echo ok'
+}
+
+test_vmm_behind_a_script_or_under_a_prefix() {
+	case $FCVM_VMM in
+	qemu) variable=FCVM_QEMU_BIN ;;
+	*) variable=FCVM_FIRECRACKER_BIN ;;
+	esac
+	mkdir -p private/bin && chmod 700 private
+	install -m 700 "$(fcvm-ctl config "$FCVM_VMM")" private/bin/vmm
+	printf '#!/bin/sh\nexec %s "$@"\n' "$(fcvm-ctl config "$FCVM_VMM")" >wrapper && chmod +x wrapper
+	[ "$FCVM_VMM" != qemu ] || { ln -s /usr/lib private/lib && ln -s /usr/share private/share; }
+	for program in ./wrapper private/bin/vmm; do
+		env "$variable=$program" fcvm snapshot run --snapshot idle -d --name a >/dev/null
+		prints ok fcvm fork a --exec 'echo ok'
+		fcvm rm -f a >/dev/null
+	done
+}
+
+use_own_cgroup() {
+	[ "${TEST_OWNS_MACHINE-}" ] || skip 'it makes cgroups, and this machine is not its own'
+	mount -t cgroup2 none /sys/fs/cgroup
+	echo '+memory +cpu +pids' >/sys/fs/cgroup/cgroup.subtree_control
+	group=/sys/fs/cgroup/test-$$
+	mkdir "$group"
+	export FCVM_CGROUP="$group"
+}
+
+groups() { find "$group" -mindepth 1 -type d -name 'fcvm-*'; }
+
+test_cgroup_bounds_the_vmm_and_goes_with_it() { # short
+	use_own_cgroup
+	start_idle a
+	own=$(groups)
+	equal "$(cat "$own/cgroup.procs" "$own/cpu.max" "$own/pids.max")" "$(lines "$(vmm_of a)" '200000 100000' 129)"
+	at_least "$(cat "$own/memory.max")" $((1024 * 1048576))
+	prints ok fcvm fork a --exec 'echo ok'
+	equal "$(groups)" "$own"
+	# What the limit does to a VMM that passes it.
+	echo 33554432 >"$own/memory.max"
+	exits 125 in_vm a 'head -c 100000000 /dev/zero | tail'
+	contains "$(cat err)" 'killed by signal 9'
+	prints 125 fcvm wait a
+	equal "$(groups)" ''
+
+	start_idle b
+	kill -9 "$(field b .pid)"
+	prints 125 fcvm wait b
+	fcvm ls >/dev/null
+	equal "$(groups)" ''
+	rmdir "$group"
+}
+
+test_cgroup_is_found_and_no_limit_is_escaped() {
+	use_own_cgroup
+	unset FCVM_CGROUP
+	echo +memory >"$group/cgroup.subtree_control"
+	mkdir "$group/session"
+	from_session() { sh -c 'echo $$ >"$0/session/cgroup.procs" && exec "$@"' "$group" "$@"; }
+	prints "$group" from_session fcvm-ctl config cgroup
+	from_session fcvm snapshot run --snapshot idle -d --name a >/dev/null
+	equal "$(cat "$(groups)/cgroup.procs")" "$(vmm_of a)"
+	echo 2G >"$group/session/memory.max"
+	prints none from_session fcvm-ctl config cgroup
+}

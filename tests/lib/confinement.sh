@@ -1,0 +1,45 @@
+# Helpers for tests that have a confined process try what it must not.
+
+# tries PID CALL [ARGUMENT...]: prints "ok", the error's name, or "killed".
+tries() { "$fixtures/puppet" "$@"; }
+may_read() { equal "$(tries "$1" openat -100 "$2" 0)" ok; }
+
+# is_denied PID read|write PATH: it is refused, or is not there at all.
+is_denied() {
+	[ -e "$3" ] || fail "there is no $3 to be denied"
+	outcome=$(tries "$1" openat -100 "$3" "$([ "$2" = read ] && echo 0 || echo 1)")
+	case $outcome in
+	EACCES | ENOENT | EROFS) ;;
+	*) fail "$(cat "/proc/$1/comm") was not denied to $2 $3: $outcome" ;;
+	esac
+}
+
+# The tests' build kills for a call that no list names, so that one comes last.
+cannot_call() {
+	outcome=$(tries "$@")
+	case $outcome in
+	ENOSYS | killed) ;;
+	*) fail "expected a filter to refuse $2, but got: $outcome" ;;
+	esac
+}
+
+status_of() { awk -v key="$2:" '$1 == key { print $2 }' "/proc/$1/status"; }
+
+# is_confined PID [CAPABILITY,...]: it has no others.
+is_confined() {
+	equal "$(status_of "$1" NoNewPrivs) $(status_of "$1" Seccomp)" '1 2'
+	kept=$(capsh --decode="$(status_of "$1" CapPrm)" | sed 's/.*=//; s/cap_//g')
+	equal "$kept" "${2-}"
+	cannot_call "$1" io_uring_setup 1 ''
+}
+
+need_layer() { fcvm-ctl config confinement | grep -qx "$1" || skip "this host gives no $1"; }
+
+# Makes the file $secret, which is the user's own.
+start_trying() {
+	need_root "trace processes that are not its children"
+	need_layer landlock
+	secret=$PWD/secret
+	echo secret >"$secret"
+	chmod 666 "$secret"
+}

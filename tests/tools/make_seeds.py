@@ -1,0 +1,105 @@
+"""Usage: make_seeds.py DIRECTORY. Writes well-formed inputs for each fuzzer to start from."""
+
+import json
+import struct
+import sys
+import tarfile
+from pathlib import Path
+
+import oci
+
+PAGE = 4096
+
+
+def frame(kind, payload=b"", stream=0):
+    return struct.pack("<BBxxII", kind, stream, 1, len(payload)) + payload
+
+
+def link_frames():
+    greeting = b"fcvmlink" + struct.pack("<IxxxxQQ", 3, 1, 0)
+    fields = b"".join(struct.pack("<HI", tag, 1) + b"\1" for tag in range(1, 12))
+    frames = [frame(2, b"output", 1), frame(4, b"\1\0\0\0"), frame(3, stream=2), frame(20, fields)]
+    yield b"".join(bytes([len(piece)]) + piece for piece in [greeting, *frames, b"", greeting])
+
+
+def uffd_handshake():
+    def region(offset, unit):
+        address = (1 << 40) + offset
+        return {"base_host_virt_addr": address, "size": 1 << 22, "offset": offset, "page_size": unit}
+
+    yield json.dumps([region(0, PAGE), region(1 << 30, 1 << 21)])
+
+
+def image_names():
+    yield from ["nginx", "localhost/a_b:1.0", "[::1]:5000/a/b-c", "a.io/b:c@" + oci.digest(b"")]
+
+
+def option_values():
+    yield from ["1.5GiB", "1h30m", "SIGRTMIN+3", "2026-01-02T03:04:05.6+07:00", "A=b,C=d"]
+    yield from ["[::1]:80-81:90-91/udp", "10.0.0.0/8:53", "db:host-gateway", "a 'b c' \\d"]
+    yield from ["./a:/b:ro,delegated,name:/c", "[::1]:/a:/b:port=1", "http://u@localhost:1/a"]
+    yield from ["nameserver ::1\nsearch a b\noptions ndots:2\n", "\ufeffA=b\r\n# c\r\n", "a/../b"]
+
+
+def small_layer():
+    return oci.tar(oci.file("a", "text")).rstrip(b"\0").ljust(2048, b"\0")
+
+
+def manifests():
+    layout = oci.Layout()
+    image = layout.add_image([small_layer()])
+    index = {"schemaVersion": 2, "manifests": [oci.for_platform(image, "amd64")]}
+    documents = [json.dumps(index).encode(), layout.blobs[image["digest"]]]
+    yield b"\0".join([*documents, oci.configuration([small_layer()])])
+    yield 'Basic realm="a", Bearer realm="https://a/b",service="c\\"",scope=d'
+    yield oci.oci_archive("a", [small_layer()])
+    yield oci.docker_archive("a", [small_layer()] * 2)
+
+
+def layers():
+    attributes = {"SCHILY.xattr.user.a": "b", "SCHILY.acl.access": "user::rw-,group::r--,other::---"}
+    entries = [
+        [oci.directory("d"), oci.file("d/f", "text"), oci.hard_link("h", "d/f")],
+        [oci.symlink("s", "d/.."), oci.file("s/f"), oci.symlink("l", "a" * 90)],
+        [oci.file("d/f"), oci.file("d/.wh..wh..opq"), oci.file(".wh.d")],
+        [oci.file("x", "text", pax_headers=attributes), oci.entry("c", tarfile.CHRTYPE, 0o600)],
+    ]
+    for each in entries:
+        layer = oci.tar(*each)
+        yield layer[: (len(layer.rstrip(b"\0")) // 512 + 3) * 512]
+    yield oci.compress(small_layer(), "gzip")
+    yield oci.compress(small_layer(), "zstd")
+
+
+def pack(is_compressed):
+    chunk = oci.compress(b"a" * PAGE, "zstd") if is_compressed else b"a" * PAGE
+    header = b"fcvmpack" + struct.pack("<IIQQ", 1, is_compressed, 256, 1)
+    return header.ljust(PAGE, b"\0") + chunk + struct.pack("<IIII", 0, 3, 2, len(chunk))
+
+
+def snapshot_files():
+    names = ["state", "memory", "memory.1", "scratch.ext4", "image.ext4", "volume.0"]
+    mount = {"type": "bind", "source": "/a", "target": "/b"}
+    config = {"memory_mib": 1, "vcpu": 1, "hypervisor": "qemu", "cpu": "a", "mounts": [mount]}
+    record = {"format": 3, "tag": "a", "config": config, "layers": names[1:3]}
+    record |= {"mount_files": names[5:], "files": dict.fromkeys(names, 4)}
+    text = json.dumps(record | {"checksums": dict.fromkeys(names, "0" * 32)}).encode()
+    contents = struct.pack("<QQ", 0, 4) + b"text" + struct.pack("<QQ", 0, 0)
+    yield from [text, pack(False), pack(True), frame(1, bytes(8) + b"output", 1)]
+    yield b"fcvmws\1\0" + struct.pack("<II", 1, 2)
+    yield b"fcvmsnap" + struct.pack("<QQ", 1, len(text)) + text + contents * len(names)
+
+
+def fuse_requests():
+    yield b"\1\2\1u\0"
+
+
+if __name__ == "__main__":
+    for seeds in (
+        *(link_frames, uffd_handshake, image_names, option_values),
+        *(manifests, layers, snapshot_files, fuse_requests),
+    ):
+        directory = Path(sys.argv[1], seeds.__name__)
+        directory.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds()):
+            (directory / str(number)).write_bytes(seed.encode() if isinstance(seed, str) else seed)
