@@ -169,36 +169,41 @@ test_vmm_behind_a_script_or_under_a_prefix() {
 
 use_own_cgroup() {
 	[ "${TEST_OWNS_MACHINE-}" ] || skip 'it makes cgroups, and this machine is not its own'
-	mount -t cgroup2 none /sys/fs/cgroup
-	echo '+memory +cpu +pids' >/sys/fs/cgroup/cgroup.subtree_control
 	group=/sys/fs/cgroup/test-$$
 	mkdir "$group"
 	export FCVM_CGROUP="$group"
 }
 
-groups() { find "$group" -mindepth 1 -type d -name 'fcvm-*'; }
+vm_groups() { find "$group" -mindepth 1 -type d -name 'fcvm-*'; }
 
 test_cgroup_bounds_the_vmm_and_goes_with_it() { # short
 	use_own_cgroup
 	start_idle a
-	own=$(groups)
-	equal "$(cat "$own/cgroup.procs" "$own/cpu.max" "$own/pids.max")" "$(lines "$(vmm_of a)" '200000 100000' 129)"
+	own=$(vm_groups)
+	equal "$(cat "$own/cgroup.procs" "$own/pids.max")" "$(lines "$(vmm_of a)" 129)"
 	at_least "$(cat "$own/memory.max")" $((1024 * 1048576))
 	prints ok fcvm fork a --exec 'echo ok'
-	equal "$(groups)" "$own"
+	equal "$(vm_groups)" "$own"
 	# What the limit does to a VMM that passes it.
 	echo 33554432 >"$own/memory.max"
 	exits 125 in_vm a 'head -c 100000000 /dev/zero | tail'
 	contains "$(cat err)" 'killed by signal 9'
 	prints 125 fcvm wait a
-	equal "$(groups)" ''
+	equal "$(vm_groups)" ''
 
 	start_idle b
 	kill -9 "$(field b .pid)"
 	prints 125 fcvm wait b
 	fcvm ls >/dev/null
-	equal "$(groups)" ''
+	equal "$(vm_groups)" ''
 	rmdir "$group"
+}
+
+test_cgroup_bounds_the_cpu() {
+	use_own_cgroup
+	echo +cpu 2>/dev/null >/sys/fs/cgroup/cgroup.subtree_control || skip 'this machine hands out no cpu controller'
+	start_idle a
+	prints '200000 100000' cat "$(vm_groups)/cpu.max"
 }
 
 test_cgroup_is_found_and_no_limit_is_escaped() {
@@ -209,7 +214,7 @@ test_cgroup_is_found_and_no_limit_is_escaped() {
 	from_session() { sh -c 'echo $$ >"$0/session/cgroup.procs" && exec "$@"' "$group" "$@"; }
 	prints "$group" from_session fcvm-ctl config cgroup
 	from_session fcvm snapshot run --snapshot idle -d --name a >/dev/null
-	equal "$(cat "$(groups)/cgroup.procs")" "$(vmm_of a)"
+	equal "$(cat "$(vm_groups)/cgroup.procs")" "$(vmm_of a)"
 	echo 2G >"$group/session/memory.max"
 	prints none from_session fcvm-ctl config cgroup
 }

@@ -37,7 +37,10 @@ in_outer_vm() {
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
 		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_OWNS_MACHINE=yes \
 		-e TEST_SLOW -e FAULT_SEED -e FAULT_STAGES -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT outer \
-		sh -c 'mount -t tmpfs -o size=75% tmp /tmp && "$@"' sh "$@"
+		sh -ec 'mount -t tmpfs -o size=75% tmp /tmp
+			mkdir /sys/fs/cgroup/tests && echo $$ >/sys/fs/cgroup/tests/cgroup.procs
+			sed "s/[a-z][a-z]*/+&/g" /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
+			"$@"' sh "$@"
 }
 
 # in_outer_vms COUNT FIRECRACKER COMMAND...: runs COMMAND in up to COUNT VMs at once, each with the

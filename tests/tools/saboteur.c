@@ -21,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -156,12 +157,11 @@ static void allow_step(int listener)
 {
 	struct seccomp_notif step = { 0 };
 
-	if (seccomp_notify_receive(listener, &step) < 0)
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &step) < 0)
 		return;
 	follow_plan(&step);
-	seccomp_notify_respond(
-		listener,
-		&(struct seccomp_notif_resp){ step.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
+	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
+	      &(struct seccomp_notif_resp){ step.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE });
 }
 
 /* It tells its parent the listener's number, and stops until that has been taken. */
