@@ -129,12 +129,14 @@ static int run(char **operands, struct fcvm_error *err)
 	const char *name = pull.registry.reference.name;
 	struct digest id;
 
-	fcvm_close_strays(NULL, 0);
 	signal(SIGPIPE, SIG_IGN);
 	int r = registry_open(operands[0], &registry_options, &pull.registry, err)
 			?: open_store(&pull.store, err);
-	if (r == 0)
-		r = confine_for_registry(&pull.store, &pull.registry, err);
+	if (r < 0)
+		return r;
+	/* Not sooner, since the logins may have been in one. */
+	fcvm_close_strays(&pull.store.fd, 1);
+	r = confine_for_registry(&pull.store, &pull.registry, err);
 	if (r < 0)
 		return r;
 	pull.shows_progress = !quiet && isatty(STDERR_FILENO);

@@ -25,6 +25,7 @@
 #include "core/io.h"
 #include "fake_memory.h"
 #include "memory/pack.h"
+#include "vmm/private_pages.h"
 
 #define PAGES 2048
 #define SIZE (PAGES * PAGE)
@@ -220,7 +221,10 @@ static void fork_vm(struct vm *vm)
 	/* It has touched its memory before it answers, so the server has had its handshake. */
 	if (!order(vm, 'G'))
 		return;
-	must(fcvm_forks_begin(&vm->supply, vm->pid, &error));
+	FCVM_CLEANUP(fcvm_process_memory_close)
+	struct fcvm_process_memory memory = fcvm_process_memory_open(vm->pid);
+
+	must(fcvm_forks_begin(&vm->supply, memory.contents, &error));
 	if (!order(vm, 'G') || !order(vm, 'P'))
 		return;
 	if (random_below(10) == 0) {
