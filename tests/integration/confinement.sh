@@ -146,8 +146,9 @@ test_state_is_private_and_sockets_check_their_peers() {
 test_confinement_can_be_turned_off() {
 	FCVM_UNCONFINED=1 start_idle a
 	for process in "$(field a .pid)" "$(vmm_of a)"; do
-		equal "$(status_of "$process" Uid) $(status_of "$process" NoNewPrivs)" "$(id -u) $(status_of $$ NoNewPrivs)"
+		equal "$(status_of "$process" Uid) $(readlink "/proc/$process/ns/mnt")" "$(id -u) $(readlink /proc/self/ns/mnt)"
 	done
+	equal "$(status_of "$(field a .pid)" Seccomp)" "$(status_of $$ Seccomp)"
 	prints ok fcvm fork a --exec 'echo ok'
 }
 
