@@ -25,7 +25,7 @@ if_defined() { ! command -v "$1" >/dev/null || "$1"; }
 has_left_the_scene() { [ ! "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$scene" 2>/dev/null)" ]; }
 
 leftovers() {
-	(cd "$FCVM_BASE_DIR" && ls -A . images servers snapshots tmp vms volumes 2>/dev/null || :)
+	(cd "$FCVM_BASE_DIR" && ls -A -I "*.lock" . images servers snapshots tmp vms volumes 2>/dev/null || :)
 	cat /proc/self/mountinfo
 	ip -brief link
 	nft list ruleset
@@ -36,7 +36,7 @@ is_undone() { if_defined "undo_$operation" && has_left_the_scene; }
 
 # attempt STEP VICTIM: sets $steps_left, and $struck if there was such a victim by then.
 attempt() {
-	echo "$operation: $2 at step $1, from seed ${FAULT_SEED:-1}" >&2
+	echo "$operation: $2 at step $1 of ${steps-all}, from seed ${FAULT_SEED:-1}" >&2
 	if_defined "prepare_$operation"
 	printf '%s %-40s\n' "$1" "$2" >"$scene/draft" && mv "$scene/draft" "$scene/plan"
 	status=0
@@ -49,7 +49,8 @@ attempt() {
 	lacks "$(cat err)" 'signal 31'
 	case $status in
 	0) rm -f mounted/filler && if_defined "check_$operation" ;;
-	125) [ -s err ] || fail 'it failed without a word' ;;
+	1) contains "$(cat err)" 'volume /v is lost' ;;
+	125) grep -qv warning err || fail 'it failed without a word' ;;
 	137) [ "$2" != disk ] || fail 'it was killed' ;;
 	*) fail "it ended with status $status:" "$(cat err)" ;;
 	esac
@@ -60,7 +61,7 @@ attempt() {
 	rm -f mounted/filler
 	fcvm ls >/dev/null
 	equal "$(cat "$scene/log")" ''
-	[ ! "${before-}" ] || equal "$(leftovers)" "$before"
+	[ ! "$before" ] || leftovers | diff "$before" - >&2 || fail 'something was left, or lost'
 	if_defined check_bystanders
 }
 
@@ -69,7 +70,8 @@ sabotage() {
 	operation=$1 stages=$2 before='' strikes=0
 	shift 2
 	attempt 1000000 nobody
-	steps=$((1000000 - steps_left)) before=$(leftovers)
+	steps=$((1000000 - steps_left)) before=$PWD/before
+	leftovers >"$before"
 	for target; do
 		for stage in $(seq 0 $((stages - 1))); do
 			draw $((steps / stages + 1))
@@ -81,4 +83,4 @@ sabotage() {
 	at_least $((strikes * 2)) $(($# * stages))
 }
 
-full_stages=${FAULT_STAGES:-4}
+full_stages=${FAULT_STAGES:-8}
