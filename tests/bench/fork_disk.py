@@ -29,9 +29,8 @@ def measure(kind):
     fcvm("run", "-d", "--name", "parent", "--network", "none", "fcvm:busybox", "sleep", "1d")
     write("head -c 1048576 /dev/urandom >/one; cat /one /one /one /one >/four; sync")
     empty = statistics.median(pause_ms() for _ in range(ROUNDS))
-    write(
-        f"for n in $(seq {WRITTEN_MIB // 4}); do dd if=/four of=/$n bs=1M oflag=direct status=none; done"
-    )
+    copy = "dd if=/four of=/$n bs=1M oflag=direct status=none"
+    write(f"for n in $(seq {WRITTEN_MIB // 4}); do {copy}; done")
     full = [pause_ms() for _ in range(ROUNDS)]
     fcvm("rm", "-f", "parent")
     report(f"{kind}: pause with little on disk (median of {ROUNDS})", empty, "ms")

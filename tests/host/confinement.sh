@@ -33,8 +33,9 @@ test_loader_is_confined_before_the_first_byte() {
 	wait "$loader" || :
 }
 
+state() { "$@" fcvm doctor --json | jq -r --arg name "$name" '.[] | select(.name == $name) | .state'; }
+
 test_doctor_shows_the_layers() {
-	state() { "$@" fcvm doctor --json | jq -r --arg name "$name" '.[] | select(.name == $name) | .state'; }
 	for name in $(fcvm-ctl config confinement) sandbox; do prints ok state env; done
 	name=seccomp && prints warning state env FCVM_UNCONFINED=1
 	name=cgroup && prints warning state env FCVM_CGROUP=none

@@ -128,6 +128,8 @@ test_family_server_is_confined() {
 	cannot_call "$server" mount none /mnt tmpfs
 }
 
+answer_size() { (cd "${socket%/*}" && "$@" socat -t 60 - "UNIX:${socket##*/}",shut-none,readbytes=1 2>/dev/null | wc -c) <request; }
+
 test_state_is_private_and_sockets_check_their_peers() {
 	need_root 'be another user'
 	chmod 755 "$FCVM_BASE_DIR"
@@ -137,7 +139,6 @@ test_state_is_private_and_sockets_check_their_peers() {
 	chmod -R a+rwX "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/servers"
 	printf '\377\1\0\0\0\0\0\0\0\0\0\0' >request
 	for socket in "$FCVM_BASE_DIR"/vms/a/control.sock "$FCVM_BASE_DIR"/servers/*/server.sock; do
-		answer_size() { (cd "${socket%/*}" && "$@" socat -t 60 - "UNIX:${socket##*/}",shut-none,readbytes=1 2>/dev/null | wc -c) <request; }
 		prints 0 answer_size as_user
 		prints 1 answer_size env
 	done

@@ -65,10 +65,11 @@ test_parent_that_is_killed_takes_its_forks_along() {
 	done
 }
 
+is_drained() { [ "$(find "/proc/$server/task" -mindepth 1 -maxdepth 1 -exec cat {}/comm \; | grep -c offer)" = 0 ]; }
+
 test_pages_are_saved_ahead_and_freed() {
 	start_with_pages_on_loan
 	release_point
-	is_drained() { [ "$(find "/proc/$server/task" -mindepth 1 -maxdepth 1 -exec cat {}/comm \; | grep -c offer)" = 0 ]; }
 	eventually is_drained
 	at_least "$(saved_kib "$server")" $((32 * 1024))
 	fcvm rm -f c >/dev/null

@@ -212,6 +212,8 @@ test_fork_on_a_full_disk() {
 	prints "$(in_vm p 'md5sum /f')" fcvm fork p --exec 'md5sum /f'
 }
 
+tree() { fcvm ls --tree | sed -n 's/^[0-9a-f]\{12\}   \(.*[^ ]\)  *fcvm:busybox.*/\1/p'; }
+
 test_forks_at_once_and_their_tree() {
 	fcvm snapshot run --snapshot idle -d --name p $forkable >/dev/null
 	fork p a &
@@ -220,19 +222,20 @@ test_forks_at_once_and_their_tree() {
 	wait "$first"
 	fcvm rm -f a2 >/dev/null
 	fork p b && fork b b1 && start_idle other
-	tree() { fcvm ls --tree | sed -n 's/^[0-9a-f]\{12\}   \(.*[^ ]\)  *fcvm:busybox.*/\1/p'; }
 	prints "$(lines other p '|- b' '|  `- b1' '`- a')" tree
 	fcvm rm -f p >/dev/null
 	prints "$(lines other b '`- b1' a)" tree
 }
+
+ask() { fcvm exec "$1" psql -Atc "$2"; }
+
+has_history() { [ "$(ask p 'select count(*) from pgbench_history')" -gt "$1" ]; }
 
 test_postgres_under_pgbench_forked_ten_times() { # slow
 	load postgres
 	boot p $forkable -e PGDATA=/tmp/data -e PGHOST=/tmp postgres sh -ec 'PATH=$PATH:$(echo /usr/lib/postgresql/*/bin)
 		initdb --no-sync; pg_ctl -t 900 -l /tmp/log -o "-k /tmp" start; pgbench -i -I dtGp; echo loaded; pgbench -n -c 2 -T 99999 || exec sleep 1d'
 	patience=1800 eventually has_logged p loaded
-	ask() { fcvm exec "$1" psql -Atc "$2"; }
-	has_history() { [ "$(ask p 'select count(*) from pgbench_history')" -gt "$1" ]; }
 	total() { echo "(select sum($1) from pgbench_$2)"; }
 	books="select $(total abalance accounts) = $(total delta history) and $(total tbalance tellers) = $(total delta history)
 		and $(total bbalance branches) = $(total delta history)"

@@ -25,7 +25,7 @@ if_defined() { ! command -v "$1" >/dev/null || "$1"; }
 has_left_the_scene() { [ ! "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$scene" 2>/dev/null)" ]; }
 
 leftovers() {
-	(cd "$FCVM_BASE_DIR" && ls -A -I "*.lock" . images servers snapshots tmp vms volumes 2>/dev/null || :)
+	env -C "$FCVM_BASE_DIR" ls -A -I '*.lock' . images servers snapshots tmp vms volumes 2>/dev/null || :
 	cat /proc/self/mountinfo
 	ip -brief link
 	nft list ruleset

@@ -25,7 +25,12 @@ def link_frames():
 def uffd_handshake():
     def region(offset, unit):
         address = (1 << 40) + offset
-        return {"base_host_virt_addr": address, "size": 1 << 22, "offset": offset, "page_size": unit}
+        return {
+            "base_host_virt_addr": address,
+            "size": 1 << 22,
+            "offset": offset,
+            "page_size": unit,
+        }
 
     yield json.dumps([region(0, PAGE), region(1 << 30, 1 << 21)])
 
@@ -57,7 +62,10 @@ def manifests():
 
 
 def layers():
-    attributes = {"SCHILY.xattr.user.a": "b", "SCHILY.acl.access": "user::rw-,group::r--,other::---"}
+    attributes = {
+        "SCHILY.xattr.user.a": "b",
+        "SCHILY.acl.access": "user::rw-,group::r--,other::---",
+    }
     entries = [
         [oci.directory("d"), oci.file("d/f", "text"), oci.hard_link("h", "d/f")],
         [oci.symlink("s", "d/.."), oci.file("s/f"), oci.symlink("l", "a" * 90)],
