@@ -5,7 +5,15 @@
 #include "cli/report.h"
 #include "control/forks.h"
 #include "memory/layers.h"
+#include "options.h"
 #include "runner.h"
+
+void fork_warn_of_fallback(const struct runner *runner)
+{
+	if (options.forkable && !fcvm_forks_can_protect(&runner->supply))
+		cli_report("warning: its forks will copy what it has changed, because %s",
+			   runner->plan->fork_obstacle.message);
+}
 
 static int prepare_copy(struct runner *runner, int dirfd, struct fcvm_error *err)
 {

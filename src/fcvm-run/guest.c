@@ -49,6 +49,7 @@ static void begin(struct runner *runner)
 	runner->link.failure = runner_confine(runner, &runner->link.error);
 	if (runner->link.failure < 0)
 		return;
+	fork_warn_of_fallback(runner);
 	runner->network_failed = network_raise(network) < 0;
 	if (runner->network_failed)
 		return;

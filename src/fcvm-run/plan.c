@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "child/program.h"
-#include "cli/report.h"
 #include "config.h"
 #include "options.h"
 #include "store/guest.h"
@@ -225,9 +224,6 @@ static void plan_forks(struct plan *plan)
 		      parent ? cJSON_Duplicate(parent, true) : cJSON_CreateNull());
 	plan->is_forkable = options.forkable &&
 			    fcvm_vmm_check_protection(&plan->machine, &plan->fork_obstacle) == 0;
-	if (options.forkable && !plan->is_forkable)
-		cli_report("warning: its forks will copy what it has changed, because %s",
-			   plan->fork_obstacle.message);
 }
 
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)

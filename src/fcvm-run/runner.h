@@ -225,6 +225,9 @@ int saving_write(struct runner *runner, const cJSON *config, struct fcvm_error *
 int fork_prepare(struct runner *runner, int dirfd, struct fcvm_error *err);
 int fork_write(struct runner *runner, struct fcvm_error *err);
 
+/* For when it is settled how the VM has its memory. */
+void fork_warn_of_fallback(const struct runner *runner);
+
 /* Drops a point that was prepared and not written. */
 void fork_abandon(struct runner *runner);
 

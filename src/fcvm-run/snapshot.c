@@ -93,19 +93,19 @@ bool snapshot_take_prestart(struct runner *runner)
 {
 	struct plan *plan = runner->plan;
 	FCVM_AUTO_JSON cJSON *shape = cJSON_CreateObject();
-	struct fcvm_error err;
+	struct fcvm_error err = { "the snapshot that it was to start from is gone" };
 
 	fcvm_machine_to_json(&runner->vmm.machine, shape);
 	fcvm_json_set_text(shape, "image", fcvm_json_text(plan->config, "image"));
 	fcvm_json_set_text(shape, "image_id", plan->image.id);
 	int r = begin_entry(runner, &err) ?: saving_write(runner, shape, &err);
 
-	if (r < 0 && plan->is_forkable)
-		plan->fork_obstacle = err;
 	if (!plan->cache.keeps_prestart_private)
 		end_entry(runner, r, &plan->cache.prestart, &err);
 	bool is_cached = cache_take_up(runner->store, &runner->entry, plan);
 
+	if (!is_cached && plan->is_forkable)
+		plan->fork_obstacle = err;
 	if (!is_cached) {
 		runner->priming = PRIMING_ABANDONED;
 		reconnect(runner);

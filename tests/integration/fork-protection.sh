@@ -9,6 +9,18 @@ test_forkable_without_the_cache() {
 	is_whole c p
 }
 
+test_forkable_vm_that_cannot_be_saved_at_its_start_says_so() {
+	need_protection
+	fcvm prune --cache >/dev/null
+	move_store_to_disk_of 500M
+	fill_disk_but 20000
+	exits 0 fcvm run -d --name p --forkable fcvm:busybox sleep 1d
+	contains "$(cat err)" 'warning: its forks will copy'
+	contains "$(cat err)" 'No space left on device'
+	rm mounted/filler
+	fork_by copy p c
+}
+
 test_forkable_without_root() {
 	need_protection
 	need_root 'open /dev/userfaultfd to an ordinary user'
