@@ -158,7 +158,10 @@ void fcvm_child_describe_end(struct fcvm_child *child, const char *title, int wa
 	FCVM_AUTO_LIST struct fcvm_list last = { 0 };
 
 	fcvm_tail_lines(&child->messages, 1, &last);
-	if (WIFSIGNALED(wait_status))
+	/* One that aborts has said why. */
+	if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGABRT && last.count > 0)
+		fcvm_error_set(ret_how, "%s aborted: %s", title, last.items[0]);
+	else if (WIFSIGNALED(wait_status))
 		fcvm_error_set(ret_how, "%s was killed by signal %d", title, WTERMSIG(wait_status));
 	else
 		fcvm_error_set(ret_how, "%s failed with status %d: %s", title,
