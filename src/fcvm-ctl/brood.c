@@ -86,7 +86,7 @@ static int start_all(struct brood *brood, size_t count, struct fcvm_error *err)
 {
 	size_t most = MIN(STARTS_PER_CPU * (size_t)get_nprocs(), MAX_STARTS);
 	size_t started = 0, awaited = 0;
-	int outcomes[MAX_STARTS], r = 0;
+	int outcomes[MAX_STARTS] = { 0 }, r = 0;
 
 	while (awaited < started || (r == 0 && started < count)) {
 		if (r == 0 && started < count && started - awaited < most) {

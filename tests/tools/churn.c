@@ -23,7 +23,7 @@
 
 #define WORDS 512
 #define STRIDE 73
-#define PAGES_IN_MIB 256
+#define PAGES_IN_MIB ((size_t)256)
 #define TICK_NS 50000000
 
 static uint64_t (*pages)[WORDS];

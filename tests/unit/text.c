@@ -118,6 +118,9 @@ static const struct {
 } lists[] = {
 	{ parse_reference, "nginx", "docker.io/library/nginx:latest|nginx:latest" },
 	{ parse_reference, "index.docker.io/a/b__c-d:V1", "docker.io/a/b__c-d:V1|a/b__c-d:V1" },
+	{ parse_reference, "docker.io/a.io/b", "docker.io/a.io/b:latest|docker.io/a.io/b:latest" },
+	{ parse_reference, "docker.io/localhost/b:1",
+	  "docker.io/localhost/b:1|docker.io/localhost/b:1" },
 	{ parse_reference, "localhost:5000", "docker.io/library/localhost:5000|localhost:5000" },
 	{ parse_reference, "localhost/a", "localhost/a:latest|localhost/a:latest" },
 	{ parse_reference, "[::1]:5000/a", "[::1]:5000/a:latest|[::1]:5000/a:latest" },

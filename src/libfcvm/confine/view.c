@@ -27,7 +27,7 @@ struct fcvm_view fcvm_view_open(enum fcvm_reach reach)
 	long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	struct {
 		uint64_t files, network, scopes;
-	} handled = { FCVM_MAY_MANAGE | FCVM_MAY_RUN | FCVM_MAY_MAKE_DEVICES };
+	} handled = { FCVM_MAY_MANAGE | FCVM_MAY(EXECUTE) | FCVM_MAY_MAKE_DEVICES };
 
 	if (abi < ABI_WITH_MOVES)
 		return (struct fcvm_view){ .fd = -1 };

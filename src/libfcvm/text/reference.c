@@ -72,16 +72,22 @@ static bool copy(char *to, size_t size, const char *prefix, const char *text)
 	return (size_t)snprintf(to, size, "%s%s", prefix, text) < size;
 }
 
+static bool starts_with_registry(const char *text)
+{
+	size_t first_length = strcspn(text, "/");
+
+	return text[first_length] &&
+	       (strcspn(text, ".:" UPPER) < first_length || fcvm_after_prefix(text, "localhost/"));
+}
+
 /* Returns what is wrong, or NULL. */
 static const char *split_name(char *text, struct fcvm_reference *reference)
 {
 	const char *digest = cut(strchr(text, '@'));
 	char *last_part = strrchr(text, '/') ?: text;
 	const char *tag = cut(strchr(last_part, ':')) ?: "latest";
-	size_t first_length = strcspn(text, "/");
-	bool has_registry = text[first_length] && (strcspn(text, ".:" UPPER) < first_length ||
-						   fcvm_after_prefix(text, "localhost/"));
-	const char *repository = has_registry ? cut(text + first_length) : text;
+	bool has_registry = starts_with_registry(text);
+	const char *repository = has_registry ? cut(strchr(text, '/')) : text;
 	const char *registry = has_registry && strcmp(text, "index." HUB) != 0 ? text : HUB;
 	bool is_official = strcmp(registry, HUB) == 0 && !strchr(repository, '/');
 
@@ -124,8 +130,9 @@ int fcvm_reference_parse(const char *text, struct fcvm_reference *ret, struct fc
 const char *fcvm_reference_familiar(const char *name)
 {
 	const char *official = fcvm_after_prefix(name, HUB "/library/");
+	const char *on_hub = fcvm_after_prefix(name, HUB "/");
 
 	if (official && !strchr(official, '/'))
 		return official;
-	return fcvm_after_prefix(name, HUB "/") ?: name;
+	return on_hub && !starts_with_registry(on_hub) ? on_hub : name;
 }
