@@ -217,6 +217,9 @@ test_cgroup_is_found_and_no_limit_is_escaped() {
 	prints "$group" from_session fcvm-ctl config cgroup
 	from_session fcvm snapshot run --snapshot idle -d --name a >/dev/null
 	equal "$(cat "$(vm_groups)/cgroup.procs")" "$(vmm_of a)"
+	echo 2 >"$group/cgroup.max.descendants"
+	prints ok from_session fcvm snapshot run --snapshot idle --exec 'echo ok'
+	refused 'make a cgroup in' env FCVM_CGROUP="$group" fcvm snapshot run --snapshot idle --exec true
 	echo 2G >"$group/session/memory.max"
 	prints none from_session fcvm-ctl config cgroup
 }

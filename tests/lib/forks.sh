@@ -11,11 +11,13 @@ forkable=$([ "$FCVM_VMM" != firecracker ] || echo --forkable)
 best_method=$([ "$forkable" ] && echo write-protect || echo copy)
 need_protection() { [ "$forkable" ] || skip 'only Firecracker has its memory write-protected'; }
 
+last_words_of() { fcvm logs "$1" 2>&1 | tail -n 5 && field "$1" '.exit_code, .error, .console[:25][]?'; }
+
 # fork_by METHOD PARENT CHILD [OPTION...]
 fork_by() {
 	method=$1 parent=$2
 	shift 2
-	exits 0 fcvm fork "$parent" --json --name "$@"
+	fcvm fork "$parent" --json --name "$@" >out 2>err || fail "$(cat err)" "$(last_words_of "$parent")"
 	equal "$(jq -r .method out)" "$method"
 }
 
@@ -33,9 +35,9 @@ has_checked_or_ended() { [ "$(checks_of "$1")" -gt "$2" ] || has_status "$1" exi
 is_whole() {
 	for vm; do
 		checks=$(checks_of "$vm")
-		fcvm kill -s USR1 "$vm" >/dev/null || fail "$(field "$vm" .error)" "$(fcvm logs "$vm" 2>&1)"
+		fcvm kill -s USR1 "$vm" >/dev/null || fail "$(last_words_of "$vm")"
 		patience=400 eventually has_checked_or_ended "$vm" "$checks"
-		has_status "$vm" running || fail "$(field "$vm" .error)" "$(fcvm logs "$vm" 2>&1)"
+		has_status "$vm" running || fail "$(last_words_of "$vm")"
 	done
 }
 

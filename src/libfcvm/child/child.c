@@ -80,7 +80,7 @@ static pid_t fork_into(int cgroup)
 	};
 	pid_t pid = (pid_t)syscall(SYS_clone3, &wish, sizeof(wish));
 
-	if (pid >= 0 || errno != ENOSYS)
+	if (pid >= 0 || (errno != ENOSYS && errno != EPERM))
 		return pid;
 	/* Containers' filters refuse that call. */
 	pid = fork();

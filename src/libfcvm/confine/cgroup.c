@@ -156,10 +156,12 @@ int fcvm_cgroup_make(int dirfd, const struct fcvm_cgroup_limits *limits, int *re
 		return fcvm_fail_errno(err, "make the VM's files");
 	*ret_fd = mkdir(path, 0755) < 0 ? fcvm_errno() : fcvm_open_dir(AT_FDCWD, path);
 	r = *ret_fd < 0 ? *ret_fd : set_limits(*ret_fd, limits);
-	return r < 0 ? fcvm_fail_code(err, r,
-				      "make a cgroup in %s (" VARIABLE "=none does without)",
-				      parent)
-		     : 0;
+	if (r == 0)
+		return 0;
+	fcvm_close(ret_fd);
+	fcvm_cgroup_remove(dirfd);
+	/* One that nobody asked for was not to be had after all. */
+	return fcvm_getenv(VARIABLE) ? fcvm_fail_code(err, r, "make a cgroup in %s", parent) : 0;
 }
 
 static void await_empty(int dirfd)
