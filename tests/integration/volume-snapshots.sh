@@ -36,7 +36,7 @@ test_clone_keeps_its_files_and_directories() { # short
 	exits 0 fcvm snapshot run --snapshot s -d --name b
 	equal "$(cat err)" "fcvm-run: warning: this clone writes to $PWD/shared, as its source and siblings do; --map HOST:/v gives it another"
 	fcvm snapshot create b --tag of-clone --compress >/dev/null
-	clone of-clone c 2>/dev/null
+	exits 0 clone of-clone c
 	for name in a b c; do
 		in_vm "$name" 'echo >/tmp/go'
 		eventually rm shared/work/deep/done
