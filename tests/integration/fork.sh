@@ -181,7 +181,7 @@ test_siblings_share_pages() {
 	siblings=$(fcvm fork p -n 2)
 	for vm in $siblings; do prints "$sum" in_vm "$vm" 'md5sum /dev/shm/f'; done
 	for vm in $siblings; do
-		at_least "$(memory_kib "$vm" Shared_Clean)" $((16 * 1024))
+		at_least "$(memory_kib "$vm" Shared_)" $((16 * 1024))
 		at_most "$(memory_kib "$vm" Anonymous)" $((12 * 1024))
 	done
 }

@@ -55,8 +55,8 @@ int fcvm_jail_survey(struct fcvm_error *err);
 void fcvm_jail_free(struct fcvm_jail *jail);
 
 #define FCVM_FOR_EACH_PLACE(place, jail)                                                           \
-	for (const struct fcvm_place *place = (const void *)(jail)->places.data;                   \
-	     place && (const uint8_t *)(place) < (jail)->places.data + (jail)->places.length;      \
+	for (const struct fcvm_place *(place) = (const void *)(jail)->places.data;                 \
+	     (place) && (const uint8_t *)(place) < (jail)->places.data + (jail)->places.length;    \
 	     (place)++)
 
 #define FCVM_AUTO_JAIL FCVM_CLEANUP(fcvm_jail_free)
