@@ -70,12 +70,12 @@ test_killed_in_a_download_and_run_again() {
 	serve
 	FCVM_BASE_DIR=$PWD/fresh
 	setsid fcvm setup --kernel-package "$url/stall/kernel.deb" --kernel-sha256 "$kernel_sha256" &
-	eventually test -s fresh/setup.work/package
+	eventually test -s fresh/tmp/setup/package
 	kill -9 -$!
 	refused 'run `fcvm setup`' fcvm run fcvm:busybox true
 	fcvm setup --kernel-package "$url/kernel.deb" --kernel-sha256 "$kernel_sha256"
 	cmp fresh/guest/vmlinux "$fixtures/store/guest/vmlinux"
-	test ! -e fresh/setup.work
+	test ! -e fresh/tmp/setup
 }
 
 test_firecracker_is_downloaded_once() {

@@ -57,8 +57,6 @@ test_guest_that_fills_the_disk_can_be_removed() {
 	refused 'No space left on device' fcvm snapshot create b --tag s
 	prints b fcvm stop -t 0 b
 	prints "$(lines a b)" fcvm rm -f a b
-	# ext4 frees blocks with its next commit.
-	sync -f mounted
 	at_least "$(df -k --output=avail mounted | tail -n 1)" 4000
 	prints ok fcvm snapshot run --snapshot idle --exec 'echo ok'
 }

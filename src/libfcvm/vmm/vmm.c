@@ -138,6 +138,15 @@ int fcvm_vmm_take_link(const struct fcvm_vmm *vmm)
 	return fd < 0 ? fcvm_errno() : fd;
 }
 
+/* The jail's rule for it outlives the VMM by a moment, and would keep its room taken. */
+static void remove_scratch_disk(int dirfd)
+{
+	int emptied = openat(dirfd, FCVM_SCRATCH_DISK, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+	fcvm_close(&emptied);
+	unlinkat(dirfd, FCVM_SCRATCH_DISK, 0);
+}
+
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
@@ -156,7 +165,7 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_buffer_free(&vmm->api_input);
 
 	unlinkat(vmm->dirfd, FCVM_IMAGE_DISK, 0);
-	unlinkat(vmm->dirfd, FCVM_SCRATCH_DISK, 0);
+	remove_scratch_disk(vmm->dirfd);
 	unlinkat(vmm->dirfd, FCVM_VMM_CHANGES, 0);
 	unlinkat(vmm->dirfd, FCVM_VMM_SAVING, AT_REMOVEDIR);
 	for (unsigned i = 0; i < vmm->machine.disk_count; i++)
