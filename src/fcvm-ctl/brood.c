@@ -128,11 +128,10 @@ static bool pass_messages_on(const struct brood *brood)
 /* One that has ended and removed itself already is still a fork that was made. */
 static cJSON *describe(const cJSON *records, const char *id)
 {
-	const cJSON *record;
+	const cJSON *record = fcvm_vm_find(records, id);
 
-	cJSON_ArrayForEach(record, records)
-		if (strcmp(fcvm_json_text(record, "vm_id"), id) == 0)
-			return cJSON_Duplicate(record, true);
+	if (record)
+		return cJSON_Duplicate(record, true);
 	cJSON *gone = cJSON_CreateObject();
 
 	fcvm_json_set_text(gone, "vm_id", id);

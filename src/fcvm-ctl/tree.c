@@ -3,21 +3,12 @@
 #include <string.h>
 
 #include "core/buffer.h"
+#include "store/vm.h"
 
 static const char *parent_of(const cJSON *record)
 {
 	return fcvm_json_text(fcvm_json_get(fcvm_json_get(record, "config"), "forked_from"),
 			      "vm_id");
-}
-
-static bool has_id(const cJSON *records, const char *id)
-{
-	const cJSON *record;
-
-	cJSON_ArrayForEach(record, records)
-		if (strcmp(fcvm_json_text(record, "vm_id"), id) == 0)
-			return true;
-	return false;
 }
 
 static cJSON *take_child(cJSON *rest, const cJSON *parent)
@@ -59,7 +50,7 @@ static cJSON *take_root(cJSON *rest)
 	cJSON *record;
 
 	cJSON_ArrayForEach(record, rest)
-		if (!*parent_of(record) || !has_id(rest, parent_of(record)))
+		if (!*parent_of(record) || !fcvm_vm_find(rest, parent_of(record)))
 			break;
 	return cJSON_DetachItemViaPointer(rest, record ?: rest->child);
 }

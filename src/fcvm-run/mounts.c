@@ -204,8 +204,7 @@ int mounts_check_snapshot(const struct mount_plan *mounts, struct fcvm_error *er
 			return fcvm_fail(
 				err, -ENOTSUP,
 				"%s at %s rules out a snapshot or a fork, as a clone could not %s; "
-				"use "
-				"--map or --disk-dir",
+				"use --map or --disk-dir",
 				mount->kind == FCVM_MOUNT_DISK ? "--disk" : "--nfs", mount->target,
 				mount->kind == FCVM_MOUNT_DISK ? "know what has become of the disk"
 							       : "share its source's session");

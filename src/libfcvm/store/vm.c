@@ -127,6 +127,16 @@ int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcv
 	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
 }
 
+const cJSON *fcvm_vm_find(const cJSON *records, const char *id)
+{
+	const cJSON *record;
+
+	cJSON_ArrayForEach(record, records)
+		if (strcmp(fcvm_json_text(record, "vm_id"), id) == 0)
+			return record;
+	return NULL;
+}
+
 void fcvm_vm_sweep(const struct fcvm_store *store)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };

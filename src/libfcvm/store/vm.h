@@ -40,6 +40,9 @@ int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err);
 /* The records of all VMs, newest first. */
 int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
 
+/* The one of those records with this whole id, or NULL. */
+const cJSON *fcvm_vm_find(const cJSON *records, const char *id);
+
 /* Removes all that killed programs left: stages, servers, and transient VMs that are dead. */
 void fcvm_vm_sweep(const struct fcvm_store *store);
 
