@@ -19,8 +19,10 @@ the container and further commands, freezes the container for a snapshot, and gi
 clone its clock, entropy and host name before thawing it. It wakes up by itself only for
 a health check.
 
-It relays the requests of volumes between _/dev/fuse_ and the link. A VM with mounts has a second
-process, for whatever would wait for that relay: mounting, flushing, and dropping caches.
+It relays the requests of volumes between _/dev/fuse_ and the link, so it must never wait for a
+process that may be waiting for a volume. One helper process therefore reads and writes the commands'
+pipes and terminals, whose locks such a process can hold. A VM with mounts has another, which mounts,
+flushes, and drops caches.
 
 If the agent cannot go on, it says why on the console and reboots, which ends the VM.
 

@@ -9,6 +9,7 @@
 #include "container.h"
 #include "core/clock.h"
 #include "exec.h"
+#include "pumps.h"
 #include "settle.h"
 
 /* The kernel has no event for the end of a connection that no process has open. */
@@ -19,7 +20,7 @@ struct job {
 	struct job *next;
 	struct fcvm_channel channel; /* it has no link once the host has been told the end */
 	pid_t pid;		     /* 0 once reaped */
-	int terminal, outcome;
+	int terminal, pumps, outcome;
 	bool detached, was_killed, ends_vm;
 	int64_t ended_ms;
 	struct fcvm_exit exit;
@@ -63,6 +64,7 @@ static int start_job(struct fcvm_link *link, const struct fcvm_frame *frame, str
 	fcvm_channel_init(&job->channel, link, frame->channel, spawned.streams);
 	job->pid = spawned.pid;
 	job->terminal = spawned.terminal;
+	job->pumps = spawned.pumps;
 	job->outcome = spawned.outcome;
 	job->next = jobs;
 	jobs = FCVM_TAKE(job);
@@ -91,10 +93,11 @@ static void send_signal(struct job *job, int number)
 	job->was_killed = job->was_killed || number == SIGKILL;
 }
 
-/* Only when the last copy of its master closes does a terminal hang up. */
+/* A terminal hangs up when the last copy of its master closes, which is then a pump's. */
 static void close_terminal(struct job *job)
 {
 	fcvm_close(&job->terminal);
+	fcvm_close(&job->pumps);
 	fcvm_channel_hang_up(&job->channel);
 }
 
@@ -134,6 +137,8 @@ static void read_outcome(void *object, short events)
 	fcvm_close(&job->outcome);
 	if (count == sizeof(failure)) {
 		job->exit.error = failure;
+		/* A terminal that was never opened would never end. */
+		fcvm_close(&job->pumps);
 	} else if (job->channel.link) {
 		fcvm_link_send_fields(job->channel.link, FCVM_FRAME_STARTED, job->channel.id, NULL);
 		if (job->detached)
@@ -166,7 +171,6 @@ static bool has_ended(const struct job *job)
 	return job->pid == 0 && job->outcome < 0;
 }
 
-/* A job outlives its process while children of that hold its output open. */
 static void free_finished_jobs(void)
 {
 	for (struct job **slot = &jobs; *slot;) {
@@ -179,7 +183,6 @@ static void free_finished_jobs(void)
 		}
 		*slot = job->next;
 		fcvm_channel_finish(&job->channel);
-		fcvm_close(&job->terminal);
 		free(job);
 	}
 }
@@ -196,10 +199,12 @@ int64_t jobs_watch(struct fcvm_loop *loop)
 	int64_t deadline_ms = FCVM_NEVER;
 
 	for (struct job *job = jobs; job; job = job->next) {
-		if (job->pid == 0)
-			fcvm_channel_drain(&job->channel);
-		if (!job->channel.link || !has_ended(job) ||
-		    !fcvm_channel_sources_ended(&job->channel))
+		if (!has_ended(job))
+			continue;
+		fcvm_close(&job->terminal);
+		pumps_finish(&job->pumps);
+		job->channel.overdraft = FCVM_CHANNEL_OVERDRAFT;
+		if (!job->channel.link || !fcvm_channel_sources_closed(&job->channel))
 			continue;
 		if (job->ends_vm)
 			settle_begin(false);

@@ -21,6 +21,7 @@
 #include "health.h"
 #include "identity.h"
 #include "jobs.h"
+#include "pumps.h"
 #include "settle.h"
 #include "syscall_filter.h"
 #include "transport.h"
@@ -219,6 +220,7 @@ static _Noreturn void serve(const char *transport)
 	check(identity_prepare(err), err);
 	check(cgroup_create(err), err);
 	check(syscall_filter_prepare(err), err);
+	check(pumps_start(err), err);
 	check(container_prepare(err), err);
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 

@@ -18,6 +18,7 @@ agent_sources = files(
   'network.c',
   'preload.c',
   'privileges.c',
+  'pumps.c',
   'rootfs.c',
   'settle.c',
   'spawn.c',
@@ -30,7 +31,7 @@ agent_sources = files(
 executable(
   'fcvm-agent', agent_sources, core_sources,
   include_directories: includes,
-  dependencies: dependency('libseccomp', static: true),
+  dependencies: [dependency('libseccomp', static: true), dependency('threads')],
   link_args: ['-static', '-Wl,--gc-sections', '-Wl,--strip-debug'],
   override_options: ['b_sanitize=none', 'b_pie=false'],
   install: true,

@@ -11,6 +11,7 @@
 
 #include "cgroup.h"
 #include "container.h"
+#include "pumps.h"
 
 static void close_all(int *fds, size_t count)
 {
@@ -35,7 +36,7 @@ static int open_pipes(struct launch *launch, struct spawned *spawned)
 		if (fcntl(spawned->streams[stream], F_SETFL, O_NONBLOCK) < 0)
 			return -1;
 	}
-	return 0;
+	return spawned->pumps = pumps_interpose(spawned->streams);
 }
 
 int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spawned)
@@ -44,6 +45,7 @@ int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spaw
 	int number, master = open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 
 	close_all(spawned->streams, FCVM_STREAM_COUNT);
+	fcvm_close(&spawned->pumps);
 	spawned->terminal = master;
 	if (master < 0 || unlockpt(master) < 0 || ioctl(master, TIOCSWINSZ, &size) < 0 ||
 	    ioctl(master, TIOCGPTN, &number) < 0)
@@ -51,7 +53,9 @@ int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spaw
 	/* Until the child opens the terminal, reading the master waits and does not fail. */
 	spawned->streams[STDIN_FILENO] = fcntl(master, F_DUPFD_CLOEXEC, 0);
 	spawned->streams[STDOUT_FILENO] = fcntl(master, F_DUPFD_CLOEXEC, 0);
-	return spawned->streams[STDOUT_FILENO] < 0 ? -1 : number;
+	if (spawned->streams[STDOUT_FILENO] >= 0)
+		spawned->pumps = pumps_interpose(spawned->streams);
+	return spawned->pumps < 0 ? -1 : number;
 }
 
 /* A PID namespace is chosen by the parent, and the choice lasts. */
@@ -95,13 +99,14 @@ void spawned_close(struct spawned *spawned)
 {
 	close_all(spawned->streams, FCVM_STREAM_COUNT);
 	fcvm_close(&spawned->terminal);
+	fcvm_close(&spawned->pumps);
 	fcvm_close(&spawned->outcome);
 }
 
 int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 		  struct fcvm_error *err)
 {
-	struct spawned spawned = { -1, { -1, -1, -1 }, -1, -1 };
+	struct spawned spawned = { -1, { -1, -1, -1 }, -1, -1, -1 };
 	int outcome[2] = { -1, -1 };
 
 	launch->streams[0] = launch->streams[1] = launch->streams[2] = launch->terminal_number = -1;

@@ -8,6 +8,7 @@ struct spawned {
 	pid_t pid;
 	int streams[FCVM_STREAM_COUNT];
 	int terminal;
+	int pumps; /* their control */
 
 	/* Gives EOF once the command runs, or else a struct fcvm_error. */
 	int outcome;

@@ -11,6 +11,7 @@ core_sources = files(
   'core/list.c',
   'core/loop.c',
   'core/mount_order.c',
+  'core/passing.c',
   'core/process.c',
   'core/relay.c',
 )

@@ -60,14 +60,6 @@ test_shared_input_and_stalled_terminal_hold_up_nothing() {
 		signal:TERM -- fcvm exec a yes
 }
 
-# stall COMMAND...: starts it as $! with nobody reading, and waits for the guest to touch /written.
-stall() {
-	rm -f pipe && mkfifo pipe
-	exec 3<>pipe
-	"$@" >pipe 3>&- &
-	eventually fcvm exec a rm /written
-}
-
 test_stalled_reader_loses_nothing_and_delays_nobody() {
 	start_idle a
 	stall fcvm exec a sh -c 'dd if=/dev/zero bs=1k count=270 2>/dev/null; touch /written; exit 6'
@@ -79,6 +71,18 @@ test_stalled_reader_loses_nothing_and_delays_nobody() {
 	exits 137 wait $!
 	equal "$(head -c 270K <&3 | wc -c)" $((270 * 1024))
 	exits 6 wait "$stalled"
+}
+
+# Busybox's cat uses sendfile(2), which keeps the pipe locked while it waits for the socket.
+test_locked_output_holds_up_nothing() {
+	start_idle a
+	stall fcvm exec a sh -c 'head -c 276480 /dev/zero; touch /written; exec nc -l -p 9 -e sh -c "exec cat >&3" 3>&1'
+	eventually in_vm a 'netstat -lnt | grep :9'
+	fcvm exec -d a sh -c '{ until [ -e /go ]; do sleep 0.1; done; echo end; } | nc 127.0.0.1 9'
+	eventually in_vm a 'grep "(cat) S" /proc/$(pidof cat)/stat'
+	head -c 256K <&3 >/dev/null
+	prints hello fcvm exec a sh -c 'touch /go; echo hello'
+	equal "$(head -c $((14 * 1024 + 3)) <&3 | tr -d '\0')" end
 }
 
 test_signals_end_it_however_it_is_stuck() {

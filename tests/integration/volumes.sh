@@ -210,3 +210,18 @@ test_cp_reaches_volumes() {
 	fcvm cp a:/v/f back
 	prints "$(lines hello hello)" cat shared/f back
 }
+
+# Busybox's cat uses sendfile(2), which keeps the pipe locked until the volume answers.
+test_volume_sent_straight_to_the_output() {
+	mkdir shared && echo end >shared/f
+	boot a -v ./shared:/v fcvm:busybox sleep 1d
+	fcvm exec a mkfifo /go
+	stall fcvm exec a sh -c 'exec </v/f; head -c 276480 /dev/zero; touch /written; read -r _ </go; exec cat'
+	kill -STOP "$(volume_server_of a)"
+	in_vm a 'echo >/go'
+	eventually in_vm a 'grep "(cat) D" /proc/$(pidof cat)/stat'
+	head -c 256K <&3 >/dev/null
+	prints hello fcvm exec a echo hello
+	kill -CONT "$(volume_server_of a)"
+	equal "$(head -c $((14 * 1024 + 3)) <&3 | tr -d '\0')" end
+}

@@ -136,3 +136,11 @@ end_test() {
 	equal "$(find "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/tmp" -mindepth 1)" ''
 	equal "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$FCVM_BASE_DIR/*" 2>/dev/null)" ''
 }
+
+# stall COMMAND...: starts it as $! with nobody reading, and waits for VM a to touch /written.
+stall() {
+	rm -f pipe && mkfifo pipe
+	exec 3<>pipe
+	"$@" >pipe 3>&- &
+	eventually fcvm exec a rm /written
+}

@@ -1,14 +1,7 @@
 /* Unix stream sockets named within a directory, however long the path to that is. */
 #pragma once
 
-#include "core/buffer.h"
-
-#define FCVM_MAX_PASSED_FDS 3
-
-struct fcvm_passed_fds {
-	int fds[FCVM_MAX_PASSED_FDS];
-	size_t count;
-};
+#include "core/passing.h"
 
 /* Both return the descriptor. The listener is non-blocking. */
 int fcvm_socket_listen(int dirfd, const char *name);
@@ -24,11 +17,3 @@ int fcvm_socket_accept(int listener, enum fcvm_peer expected, int flags);
 
 /* At a path that a user chose. A socket there that nobody listens on is replaced. */
 int fcvm_socket_listen_at_path(const char *path);
-
-/* Sends all of `bytes`, and with them `passed` unless it is NULL. Raises no SIGPIPE. */
-int fcvm_socket_send(int fd, const struct fcvm_buffer *bytes, const struct fcvm_passed_fds *passed);
-
-/* One read onto the end of `input`. Descriptors beyond the room in `passed` are closed. */
-ssize_t fcvm_socket_receive(int fd, struct fcvm_buffer *input, struct fcvm_passed_fds *passed);
-
-void fcvm_passed_fds_close(struct fcvm_passed_fds *passed);

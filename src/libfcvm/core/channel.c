@@ -37,26 +37,25 @@ static void send_frame(const struct fcvm_stream *stream, uint8_t type, struct fc
 		fcvm_link_send(stream->channel->link, &frame);
 }
 
-static void end_source(struct fcvm_stream *source)
+static void close_source(struct fcvm_stream *source)
 {
 	if (!source->ended)
 		send_frame(source, FCVM_FRAME_EOF, (struct fcvm_bytes){ 0 });
 	source->ended = true;
-}
-
-static void close_source(struct fcvm_stream *source)
-{
-	end_source(source);
 	fcvm_endpoint_close(&source->end);
 }
 
-/* `allowance` is how far its credit may go below zero. */
-static bool can_read(const struct fcvm_stream *source, int64_t allowance)
+static int64_t allowance_of(const struct fcvm_stream *source)
+{
+	return source->credit + source->channel->overdraft;
+}
+
+static bool can_read(const struct fcvm_stream *source)
 {
 	if (source->end.fd < 0)
 		return false;
 	return source->ended ||
-	       (source->credit + allowance > 0 && !fcvm_link_is_congested(source->channel->link));
+	       (allowance_of(source) > 0 && !fcvm_link_is_congested(source->channel->link));
 }
 
 bool fcvm_channel_can_send(const struct fcvm_channel *channel, uint8_t stream)
@@ -70,31 +69,24 @@ void fcvm_channel_send(struct fcvm_channel *channel, uint8_t stream, struct fcvm
 	send_frame(&channel->streams[stream], FCVM_FRAME_DATA, data);
 }
 
-/* Returns the number of bytes read. */
-static size_t forward(struct fcvm_stream *source, int64_t allowance)
-{
-	uint8_t chunk[CHUNK_SIZE];
-	size_t size = source->ended ? sizeof(chunk)
-				    : MIN(sizeof(chunk), (size_t)(source->credit + allowance));
-	ssize_t count = fcvm_endpoint_read(&source->end, chunk, size);
-
-	if (count <= 0) {
-		/* With EIO, a terminal reports that its last user has gone. */
-		if (count != -EAGAIN)
-			close_source(source);
-		return 0;
-	}
-	if (!source->ended)
-		fcvm_channel_send(source->channel, source->number,
-				  (struct fcvm_bytes){ chunk, (size_t)count });
-	return (size_t)count;
-}
-
 static void read_source(void *object, short events)
 {
+	struct fcvm_stream *source = object;
+	uint8_t chunk[CHUNK_SIZE];
+
 	(void)events;
-	if (can_read(object, 0))
-		forward(object, 0);
+	if (!can_read(source))
+		return;
+	size_t size =
+		source->ended ? sizeof(chunk) : MIN(sizeof(chunk), (size_t)allowance_of(source));
+	ssize_t count = fcvm_endpoint_read(&source->end, chunk, size);
+
+	/* With EIO, a terminal reports that its last user has gone. */
+	if (count <= 0 && count != -EAGAIN)
+		close_source(source);
+	else if (count > 0 && !source->ended)
+		fcvm_channel_send(source->channel, source->number,
+				  (struct fcvm_bytes){ chunk, (size_t)count });
 }
 
 static void give_credit(struct fcvm_stream *sink, size_t bytes)
@@ -224,38 +216,11 @@ void fcvm_channel_watch(struct fcvm_channel *channel, struct fcvm_loop *loop)
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {
 		struct fcvm_stream *stream = &channel->streams[i];
 
-		if (stream->is_source && can_read(stream, 0))
+		if (stream->is_source && can_read(stream))
 			fcvm_loop_watch(loop, &stream->end.fd, POLLIN, read_source, stream);
 		else if (stream->pending.length > 0)
 			fcvm_loop_watch(loop, &stream->end.fd, POLLOUT, write_sink, stream);
 	}
-}
-
-void fcvm_channel_drain(struct fcvm_channel *channel)
-{
-	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {
-		struct fcvm_stream *stream = &channel->streams[i];
-
-		if (!stream->is_source)
-			continue;
-		while (!stream->ended && can_read(stream, FCVM_CHANNEL_OVERDRAFT)) {
-			size_t count = forward(stream, FCVM_CHANNEL_OVERDRAFT);
-
-			stream->drained += count;
-			if (count == 0 || stream->drained >= FCVM_CHANNEL_OVERDRAFT)
-				end_source(stream);
-		}
-		if (stream->end.fd < 0)
-			end_source(stream);
-	}
-}
-
-bool fcvm_channel_sources_ended(const struct fcvm_channel *channel)
-{
-	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
-		if (channel->streams[i].is_source && !channel->streams[i].ended)
-			return false;
-	return true;
 }
 
 bool fcvm_channel_sources_closed(const struct fcvm_channel *channel)

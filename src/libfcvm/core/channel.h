@@ -14,7 +14,7 @@
 
 /*
  * What a process leaves in its pipe is sent beyond the window, so that its end is reported however
- * slow its reader. This is all that a pipe can hold by the default limits.
+ * slow its reader.
  */
 #define FCVM_CHANNEL_OVERDRAFT ((int64_t)1024 * 1024)
 
@@ -31,7 +31,6 @@ struct fcvm_stream {
 	struct fcvm_endpoint end; /* once closed, a source is silent, and a sink discards */
 
 	int64_t credit;		    /* source: bytes that it may send */
-	size_t drained;		    /* source: bytes sent since its process ended */
 	struct fcvm_buffer pending; /* sink: bytes not yet written */
 	int64_t owed;		    /* sink: credit not yet returned */
 	int write_error;	    /* sink: why it gave up, unless its reader left */
@@ -40,6 +39,7 @@ struct fcvm_stream {
 struct fcvm_channel {
 	struct fcvm_link *link; /* NULL: nobody listens, and sources discard what they read */
 	uint32_t id;
+	int64_t overdraft; /* how far the sources' credit may go below zero */
 	struct fcvm_stream streams[FCVM_STREAM_COUNT];
 
 	/* If set, sees each byte that arrives for a sink. */
@@ -64,12 +64,6 @@ bool fcvm_is_stream_frame(const struct fcvm_frame *frame);
 int fcvm_channel_receive(struct fcvm_channel *channel, const struct fcvm_frame *frame);
 void fcvm_channel_watch(struct fcvm_channel *channel, struct fcvm_loop *loop);
 
-/*
- * Call each turn once the process has ended: the sources, which must be non-blocking, send what it
- * wrote and then their EOF. What its children write later is discarded.
- */
-void fcvm_channel_drain(struct fcvm_channel *channel);
-bool fcvm_channel_sources_ended(const struct fcvm_channel *channel);
 bool fcvm_channel_sources_closed(const struct fcvm_channel *channel);
 bool fcvm_channel_sinks_empty(const struct fcvm_channel *channel);
 
