@@ -30,6 +30,7 @@ fuzzers = {
   'option_values': ['../src/fcvm-net/mapping.c'],
   'snapshot_files': ['../src/fcvm-uffd/working_set.c'],
   'uffd_handshake': ['../src/fcvm-uffd/handshake.c'],
+  'volume_state': [],
 }
 foreach name, sources : fuzzers
   executable(

@@ -11,8 +11,13 @@ import oci
 PAGE = 4096
 
 
-def frame(kind, payload=b"", stream=0):
-    return struct.pack("<BBxxII", kind, stream, 1, len(payload)) + payload
+def frame(kind, payload=b"", stream=0, channel=1):
+    return struct.pack("<BBxxII", kind, stream, channel, len(payload)) + payload
+
+
+def field(tag, value):
+    data = value if isinstance(value, bytes) else struct.pack("<Q", value)
+    return struct.pack("<HI", tag, len(data)) + data
 
 
 def link_frames():
@@ -102,10 +107,18 @@ def fuse_requests():
     yield b"\1\2\1u\0"
 
 
+def volume_state():
+    link = frame(2, field(5, 1) + field(6, b"u") + field(8, 1) + field(9, 0o120000), channel=2)
+    below = frame(2, field(5, 2) + field(6, b"secret") + field(9, 0o100000), channel=3)
+    orphan = frame(2, field(8, 1), channel=4) + frame(3, field(9, 0o600) + field(10, 4), channel=4)
+    handles = [frame(5, field(13, node) + field(14, 2), channel=node) for node in (3, 4)]
+    yield b"".join([link, below, orphan, frame(4, field(12, b"text")), *handles, frame(6)])
+
+
 if __name__ == "__main__":
     for seeds in (
         *(link_frames, uffd_handshake, image_names, option_values),
-        *(manifests, layers, snapshot_files, fuse_requests),
+        *(manifests, layers, snapshot_files, fuse_requests, volume_state),
     ):
         directory = Path(sys.argv[1], seeds.__name__)
         directory.mkdir(parents=True, exist_ok=True)
