@@ -78,6 +78,12 @@ static void print_commands(const char *program, const struct cli_command *const 
 		printf("  %-18s%s\n", (*commands)->name, (*commands)->summary);
 }
 
+static int print_version(const char *program)
+{
+	printf("%s %s\n", program, FCVM_VERSION);
+	return 0;
+}
+
 /* Takes one option, and its value, off `*argv`. */
 static int take_option(const struct cli_command *command, char ***argv, struct fcvm_error *err)
 {
@@ -119,6 +125,8 @@ static int run_command(const char *program, const struct cli_command *command, c
 			print_usage(program, command);
 			return 0;
 		}
+		if (strcmp(*argv, "--version") == 0)
+			return print_version(program);
 		int r = take_option(command, &argv, err);
 		if (r < 0)
 			return r;
@@ -138,12 +146,10 @@ static int dispatch(const char *program, const struct cli_command *const *comman
 {
 	const char *word = *argv ?: "";
 
-	if (strcmp(word, "--version") == 0) {
-		printf("%s %s\n", program, FCVM_VERSION);
-		return 0;
-	}
 	if (!commands[0]->name)
 		return run_command(program, commands[0], argv, err);
+	if (strcmp(word, "--version") == 0)
+		return print_version(program);
 	if (strcmp(word, "--help") == 0) {
 		print_commands(program, commands);
 		return 0;
