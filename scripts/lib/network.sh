@@ -1,12 +1,13 @@
 # The options of a VM's network, which run and snapshot run share.
 
-network_usage="      --network MODE          rootless (the default), bridged or none
+network_usage="      --network, --net MODE   rootless (the default), bridged or none
   -p, --publish LIST          Pass host ports on, each as [[ADDRESS:]HOST:]GUEST[/udp]
       --no-host-access        Keep the guest from all of the host's addresses
       --allow-egress LIST     Let it connect only to these, each as NETWORK[:PORT]
       --dns ADDRESS           Use this name server
       --dns-search DOMAIN     Search this domain
-      --dns-option OPTION     Set this option of the resolver
+      --dns-option, --dns-opt OPTION
+                              Set this option of the resolver
       --add-host NAME:ADDRESS Add a line to /etc/hosts
       --http-proxy=false      Do not pass the proxy variables on"
 

@@ -14,7 +14,7 @@ vm_usage="      --name NAME             The VM's name
       --timeout DURATION      Kill the workload after this long
       --on-restore STRING     Run this command whenever the workload is resumed in a new VM
   -l, --label KEY[=VALUE]     Add a label to the VM's record
-      -v, --volume HOST:GUEST[:OPTIONS]
+  -v, --volume HOST:GUEST[:OPTIONS]
                               Share a directory, a file or a named volume: ro, delegated
       --map LIST              The same for several
       --sig-proxy=false       Let a signal end the VM, and pass none on

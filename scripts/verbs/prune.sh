@@ -2,7 +2,7 @@ usage="Usage: fcvm prune [-a] [--cache]
 Remove images that have no tag and that no VM or snapshot uses.
 
   -a, --all                   Those with tags too, but for the built-in one
-  --cache                 The cached snapshots that no VM uses, too
+      --cache                 The cached snapshots that no VM uses, too
   -f, --force                 Accepted for Docker's sake; it never asks"
 
 option() {

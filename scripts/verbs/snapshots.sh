@@ -1,7 +1,7 @@
 usage="Usage: fcvm snapshots [OPTION...]
 List snapshots.
 
-  --cache                 List those that fcvm took by itself
+      --cache                 List those that fcvm took by itself
   -q, --quiet                 Print only their tags
       --json                  Print an array of their records"
 
