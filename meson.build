@@ -42,5 +42,6 @@ config = configuration_data({
 
 subdir('src')
 subdir('scripts')
+subdir('completions')
 subdir('man')
 subdir('tests')

@@ -15,6 +15,11 @@ show_usage() {
 	exit
 }
 
+show_version() {
+	echo "fcvm $version"
+	exit
+}
+
 word_count=0
 passed=   # for the plumbing
 operands= # the user's
@@ -61,6 +66,7 @@ pass_value() {
 
 take_flag() {
 	if [ "$flag" = --help ]; then show_usage; fi
+	if [ "$flag" = --version ]; then show_version; fi
 	option || die "unknown option $flag; see \`fcvm $(echo "$verb" | tr - ' ') --help\`"
 }
 

@@ -1,0 +1,31 @@
+# The words that can stand as a verb, for completions and suggestions.
+
+is_group() {
+	case $1 in
+	snapshot | volume | image | container | podman) ;;
+	*) return 1 ;;
+	esac
+}
+
+# Prints the names of the scripts that start with $1, without that.
+scripts_after() {
+	for script in "$libexec/verbs/$1"*.sh; do
+		script=${script##*/"$1"}
+		case $script in
+		*-*) ;;
+		*) echo "${script%.sh}" ;;
+		esac
+	done
+}
+
+# Prints the verbs that may follow the group $1, or for '' the program's name.
+list_verbs() {
+	case $1 in
+	'') scripts_after '' && printf '%s\n' ps snapshot volume image container help version ;;
+	snapshot) scripts_after snapshot- && printf '%s\n' ls list ;;
+	volume) scripts_after volume- && echo list ;;
+	image) printf '%s\n' import list load ls prune pull rm tag ;;
+	container) printf '%s\n' cp exec fork inspect kill logs ls port ps rm run stats stop wait ;;
+	podman) echo run ;;
+	esac
+}
