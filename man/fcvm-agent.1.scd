@@ -55,10 +55,31 @@ and stands by until the host says what to run; a privileged one is made anew the
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
 no filter.
 
+# OPTIONS
+
+@include help-options
+
+# DESCRIPTORS
+
+Its messages go to standard error, which is the guest's console. It opens the link itself.
+
 # ENVIRONMENT
 
 *fcvm_link*
 	*vsock* or *serial*, from the kernel's command line: what carries the link.
+
+# EXIT STATUS
+
+In a guest it never exits. Elsewhere the status is 0 after an option, and otherwise 125.
+
+# EXAMPLE
+
+Look at the agent from beside the container:
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm exec --vm web cat /proc/1/status
+```
 
 # SEE ALSO
 

@@ -6,12 +6,14 @@ fcvm-cp - copy files into or out of a running container
 
 # SYNOPSIS
 
-*fcvm-cp* [*--archive*] [*--follow-link*] _VM_:_path_ (_path_ | *-*)++
-*fcvm-cp* [*--archive*] [*--follow-link*] (_path_ | *-*) _VM_:_path_
+*fcvm cp* [*-a*] [*-L*] _VM_:_PATH_ (_PATH_ | *-*)++
+*fcvm cp* [*-a*] [*-L*] (_PATH_ | *-*) _VM_:_PATH_
+
+*fcvm-cp* [*--archive*] [*--follow-link*] _SOURCE_ _TARGET_
 
 # DESCRIPTION
 
-*fcvm-cp* copies a file or a tree with its modes, times and links. The guest's own
+*fcvm cp* copies a file or a tree with its modes, times and links. The guest's own
 busybox does the work there, so the image needs no tools. A container's relative paths
 start at its root. Write a local path that has a colon as _./a:b_.
 
@@ -27,26 +29,48 @@ no device, set-uid or set-gid file is made on the host.
 
 # OPTIONS
 
-*--archive*
+*-a*, *--archive*
 	Keep the files' owners. Otherwise they belong to root in the container, and to the
 	caller on the host.
 
-*--follow-link*
+*-L*, *--follow-link*
 	If the source is a symbolic link, copy what it leads to.
 
-*--help*, *--version*
-	Print that, and exit.
+@include help-options
+
+# THE PROGRAM
+
+*fcvm-cp* does the work of the verb, and takes the same operands.
+
+# OPTIONS OF THE PROGRAM
+
+*--archive*, *--follow-link*
+	As for the verb. They come before the operands.
+
+@include help-options
+
+# DESCRIPTORS
+
+Standard input or output carries the tar stream of *-*. Messages go to standard error.
+
+# ENVIRONMENT
+
+@include environment
 
 # EXIT STATUS
 
-0, or 125 with one line on standard error. Files copied before a failure stay.
+@include status
+Files copied before a failure stay.
 
 # EXAMPLE
 
 ```
-fcvm-cp site/. web:/var/www
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+mkdir site && echo hello >site/index.html
+fcvm cp site/. web:/etc
+fcvm-cp web:/etc/index.html - | tar -t
 ```
 
 # SEE ALSO
 
-*fcvm*(1)
+*fcvm*(1), *fcvm-exec*(1)

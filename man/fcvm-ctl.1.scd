@@ -11,76 +11,77 @@ fcvm-ctl - talk to running microVMs and to fcvm's store
 
 # DESCRIPTION
 
-This is the plumbing beneath most verbs of *fcvm*(1), where the options are explained.
+This is the plumbing beneath most verbs of *fcvm*(1), whose pages explain the options.
 Here they are long, and come before the operands.
 
 # COMMANDS
 
-*exec* (*--name* _VM_ | *--pid* _PID_) [_option_...] _command_...
-	*fcvm exec*, with *--vm*, *--detach*, *--interactive*, *--tty*, *--env*, *--env-list*,
-	*--env-file*, *--user* and *--workdir*. The standard streams are passed to the VM's
-	runner, which reads and writes them itself.
+*exec* (*--name* _VM_ | *--pid* _PID_) [*--vm*] [*--detach*] [*--interactive*] [*--tty*]
+\[*--env* _NAME_[=_VALUE_]] [*--env-list* _LIST_] [*--env-file* _FILE_] [*--user* _USER_]
+\[*--workdir* _DIR_] _command_...
+	*fcvm-exec*(1), whose *-e* is *--env* here, and whose *--env* is *--env-list*. The standard streams
+	are passed to the VM's runner, which reads and writes them itself.
 
-*list* [_option_...]
-	*fcvm ls*, with *--all*, *--pid*, *--filter*, *--last*, *--quiet*, *--tree*, *--no-trunc*, *--json*
-	and *--format*. It also removes what killed programs left in the store.
+*list* [*--all*] [*--pid* _PID_] [*--filter* _KEY_=_VALUE_] [*--last* _COUNT_] [*--quiet*] [*--tree*]
+\[*--no-trunc*] [*--json*] [*--format* _TEMPLATE_]
+	*fcvm-ls*(1). It also removes what killed programs left in the store.
 
 *inspect* [*--format* _TEMPLATE_] _VM_...
-	*fcvm inspect*.
+	*fcvm-inspect*(1).
 
 *port* _VM_ [_PORT_[/_PROTOCOL_]]
-	*fcvm port*.
+	*fcvm-port*(1).
 
 *stats* [*--no-stream*] [*--json*] [_VM_...]
-	*fcvm stats*.
+	*fcvm-stats*(1).
 
 *logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] _VM_
-	*fcvm logs*.
+	*fcvm-logs*(1).
 
 *stop* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] _VM_...
-	*fcvm stop*.
+	*fcvm-stop*(1).
 
 *kill* [*--signal* _SIGNAL_] _VM_...
-	*fcvm kill*.
+	*fcvm-kill*(1).
 
 *wait* _VM_...
-	*fcvm wait*.
+	*fcvm-wait*(1).
 
 *remove* [*--force*] _VM_...
-	*fcvm rm*.
+	*fcvm-rm*(1).
 
 *fork* (*--name* _VM_ | *--pid* _PID_) [*--count* _COUNT_] [*--json*] [*--attach*] _program_ [_argument_...]
-	*fcvm fork*. It has the VM make a fork point, and runs _program_ for each fork, with the point's
+	*fcvm-fork*(1). It has the VM make a fork point, and runs _program_ for each fork, with the point's
 	directory as descriptor 3. The point lasts until each has written to descriptor 4 as for
 	*--ready-fd* of *fcvm-run*(1). Their messages are passed on, each line once. With *--attach* it
 	becomes the one _program_.
 
 *snapshot-create* (*--name* _VM_ | *--pid* _PID_) [*--compress*] _TAG_
-	*fcvm snapshot create*.
+	*fcvm-snapshot-create*(1).
 
 *snapshot-verify* _TAG_...
-	*fcvm snapshot verify*.
+	*fcvm-snapshot-verify*(1).
 
 *snapshot-export* [*--output* _FILE_] _TAG_
-	*fcvm snapshot export*.
+	*fcvm-snapshot-export*(1).
 
 *snapshot-import* [*--input* _FILE_] [*--tag* _TAG_]
-	*fcvm snapshot import*.
+	*fcvm-snapshot-import*(1).
 
 *snapshot-list* [*--cache*] [*--quiet* | *--json*]
-	*fcvm snapshots*.
+	*fcvm-snapshots*(1).
 
 *snapshot-remove* _TAG_...
-	*fcvm snapshot rm*.
+	*fcvm-snapshot-rm*(1).
 
 *volume-create* _NAME_...
-	*fcvm volume create*.
+	*fcvm-volume-create*(1).
 
 *volume-list* [*--quiet* | *--json*] [_NAME_...]
-	*fcvm volume ls*, and *fcvm volume inspect*.
+	*fcvm-volume-ls*(1), and *fcvm-volume-inspect*(1).
 
 *volume-remove* [*--force*] _NAME_...
-	*fcvm volume rm*.
+	*fcvm-volume-rm*(1).
 
 *has-image* _IMAGE_
 	Exit with 0 if the store has the image, and 1 if not.
@@ -91,6 +92,22 @@ Here they are long, and come before the operands.
 	*confinement* tries a VMM's jail, and prints a line for each layer that it has: *seccomp*, *landlock*,
 	*namespace* and *user*. *cgroup* prints the group that VMMs' groups are made in, or "none".
 
+# OPTIONS
+
+These stand alone, or after a command.
+
+@include help-options
+
+# DESCRIPTORS
+
+Results go to standard output, and messages to standard error. Standard input is for *exec* and
+*fork*, which pass it on, and for *snapshot-import*. *fork* gives its _program_ descriptors 3 and 4.
+
+# ENVIRONMENT
+
+@include environment
+*config* also heeds the variables there that choose a VMM and its confinement.
+
 # EXIT STATUS
 
 *exec* and *fork* exit as *fcvm*(1) describes. The others exit with 0, or with 125 if they failed
@@ -99,8 +116,10 @@ for any operand.
 # EXAMPLE
 
 ```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
 fcvm-ctl exec --name web --interactive -- wc -l </etc/passwd
-fcvm-ctl fork --name web --count 2 fcvm-net --network default --point-fd 3 \\
+fcvm-ctl fork --name web --count 2 \\
+    fcvm-net --network default --point-fd 3 \\
     fcvm-run --point-fd 3 --ready-fd 4 --detach
 ```
 

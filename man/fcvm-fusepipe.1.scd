@@ -74,6 +74,17 @@ its own. Without root it needs *fusermount3*(1). The kernel must be 5.2 or later
 *--ready-fd* _FD_
 	Write a newline here once the server has answered, and close it.
 
+# OPTIONS
+
+These stand alone, or after a command.
+
+@include help-options
+
+# DESCRIPTORS
+
+Standard input and output carry the stream, unless *--fd* or a _command_ does. Messages go to
+standard error. *serve* closes any other descriptor that no option names.
+
 # ENVIRONMENT
 
 *FCVM_FUSE_READERS*
@@ -114,7 +125,7 @@ Whenever it has learnt of 100,000 more files, a client that is root forgets thos
 
 # EXIT STATUS
 
-0, or 125 with one line on standard error.
+@include status
 
 # EXAMPLE
 

@@ -35,22 +35,23 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	With *--only*, add just the image so named in the archive, or for "" its only one.
 	It gets no name, and its id is printed.
 
-*import* [_option_...] _FILE_
+*import* [*--name* _IMAGE_] [*--user* _USER_] [*--workdir* _DIR_] [*--env* _NAME_=_VALUE_]...
+\[*--entrypoint* _WORD_]... [*--cmd* _WORD_]... _FILE_
 	Make an image from a tar of a root file system, or for "-" from standard input, and
 	print its id. *--name* names it. *--user*, *--workdir* and *--env* configure it, and
 	each *--entrypoint* and *--cmd* adds one word.
 
 *list* [*--quiet* | *--json*]
-	*fcvm images*.
+	*fcvm-images*(1).
 
 *tag* _IMAGE_ _NAME_
-	*fcvm tag*.
+	*fcvm-tag*(1).
 
 *remove* _IMAGE_...
-	*fcvm rmi*.
+	*fcvm-rmi*(1).
 
 *prune* [*--all*] [*--cache*]
-	*fcvm prune*.
+	*fcvm-prune*(1).
 
 *guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... *--tools* _DIR_ _KEY_
 	For set-up: make _guests/KEY_ in the store, with the kernel as an ELF file and an
@@ -65,6 +66,12 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *download* [*--sha256* _DIGEST_] _URL_
 	For set-up: write a file of up to 4 GiB to standard output, and fail if its digest
 	differs.
+
+# OPTIONS
+
+These stand alone, or after a command.
+
+@include help-options
 
 # REGISTRIES
 
@@ -127,14 +134,25 @@ An image past one of these is refused, and nothing is stored.
 |  Members of an archive
 :  100,000
 
+# DESCRIPTORS
+
+*load* and *import* can read standard input. Results go to standard output, and progress and
+messages to standard error.
+
+# ENVIRONMENT
+
+@include environment
+*REGISTRIES*, above, has the variables for logins, certificates and proxies.
+
 # EXIT STATUS
 
-0, or 125 with one line on standard error.
+@include status
 
 # EXAMPLE
 
 ```
-tar -c -C root . | fcvm-image import --name tools --cmd /bin/sh -
+mkdir -p root/bin && cp /bin/busybox root/bin/sh
+tar -c -C root . | fcvm-image import --name shell --cmd /bin/sh -
 ```
 
 # SEE ALSO

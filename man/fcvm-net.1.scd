@@ -30,7 +30,7 @@ then runs without *FCVM_TAP*, and its VM has no card.
 	or destination is given, *fcvm-net* says why and goes on with *none*.
 
 *--publish* _LIST_, *--no-host-access*, *--allow-egress* _LIST_
-	As in *fcvm*(1).
+	As in *fcvm-run*(1).
 
 *--ready-fd* _FD_
 	Write "failed 125" there if _PROGRAM_ is not run, as *fcvm-run*(1) does for its own failures. It must
@@ -46,8 +46,7 @@ then runs without *FCVM_TAP*, and its VM has no card.
 *--require-tap*
 	Fail where no TAP device can be made.
 
-*--help*, *--version*
-	Print that, and exit.
+@include help-options
 
 # THE KEEPER'S SOCKET
 
@@ -67,9 +66,14 @@ keeper's first is a JSON object with *format* 1 and the members *network_mode*,
 When _program_ shuts the socket down or closes it, the keeper frees the ports, shuts its own
 side down, and then clears up the rest. If it fails, its last line is "error" and the cause.
 
+# DESCRIPTORS
+
+_program_ inherits the caller's descriptors, and the socket of *FCVM_NET_FD*. Messages go to
+standard error.
+
 # ENVIRONMENT
 
-*FCVM_NETWORK*, *FCVM_BRIDGE_SUBNET*, *FCVM_BASE_DIR* and *FCVM_LOG*, as in *fcvm*(1).
+*FCVM_NETWORK*, *FCVM_BRIDGE_SUBNET*, *FCVM_BASE_DIR* and *FCVM_LOG*, as in *fcvm-config*(5).
 
 # EXIT STATUS
 
@@ -78,7 +82,8 @@ That of _program_, or 125.
 # EXAMPLE
 
 ```
-fcvm-net --network rootless --publish 8080:80 fcvm-run --image nginx
+fcvm-net --network rootless --publish 8080:80 \\
+    fcvm-run --image fcvm:busybox ip address
 ```
 
 # SEE ALSO

@@ -2,14 +2,134 @@ fcvm-run(1)
 
 # NAME
 
-fcvm-run - start or restore one microVM and supervise it
+fcvm-run - run an image in a microVM, and supervise it
 
 # SYNOPSIS
+
+*fcvm run* [_OPTION_...] _IMAGE_ [*--*] [_COMMAND_...]
 
 *fcvm-run* [_option_...] *--image* _IMAGE_ [*--*] [_command_...]++
 *fcvm-run* [_option_...] (*--snapshot* _TAG_ | *--server* _PID_ | *--point-fd* _FD_) [*--*] [_command_...]
 
 # DESCRIPTION
+
+This page covers the verb *fcvm run*, and then, from *THE PROGRAM* on, the *fcvm-run* beneath it.
+
+Starts a VM and runs the image's entrypoint and command in it, with the image's
+environment, user and working directory. The workload's standard output, standard
+error and exit status are fcvm's, and the VM is removed when it ends. *fcvm podman
+run* is the same.
+
+Signals are passed on to the workload. It is PID 1 and so ignores those that it
+has no handler for; the third SIGINT or SIGTERM ends the VM.
+
+The first run of an image saves its VM from before the container starts, and later
+runs of that size restore it, whatever their command. With *--health-check* the VM is
+saved again when the check first passes, and later runs of the very same container resume
+from there, with its output so far. That snapshot holds the application's memory, *secrets
+included*, and only you can read it.
+
+# OPTIONS
+
+@include vm-options
+
+*--no-snapshot*
+	Boot, and neither use those snapshots nor take them.
+
+*--cpus*, *--cpu* _COUNT_
+	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up. Emulated
+	ones share one thread of the host.
+
+*--mem* _MIB_, *-m*, *--memory* _SIZE_
+	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
+	The guest's kernel takes about 60 MiB of it.
+
+*--rootfs-size* _SIZE_
+	Room for the container's writes, from 16m to 8t. The default is 16g. Only what
+	is written takes space.
+
+*--hugepages*
+	Make the VM's memory of the host's 2 MiB pages, which *vm.nr_hugepages* provides.
+
+*--balloon*
+	Return the memory that the guest frees to the host.
+
+*--setup*
+	Run *fcvm setup* first, if it has not been completed.
+
+@include help-options
+
+## The container
+
+*--entrypoint* _PROGRAM_
+	Replace the image's entrypoint, and drop its command.
+
+*--cmd* _STRING_
+	The command as one string. Plain words and quotes need no shell in the image;
+	anything else is run by _/bin/sh -c_.
+
+*--init*
+	Run the workload under a PID 1 that passes signals on and reaps orphans.
+
+*--stop-signal* _SIGNAL_
+	Replace the image's stop signal.
+
+*--health-check* _URL_
+	The VM's health is *starting* until an HTTP GET of _URL_ gives 2xx or 3xx, and
+	then *healthy*. The request is made in the guest, to its loopback address, with
+	the URL's host in the Host header: at first up to 20 times a second, slowing to
+	once, and every 5 seconds while it passes. Three failures in a row after that
+	make it *unhealthy*. Without this option a VM is healthy once its workload has
+	started. Clones keep the check.
+
+*--privileged*
+	Give the container all capabilities and devices of the guest, and no seccomp
+	filter. It gains nothing on the host. *fcvm-agent*(1) describes the default.
+
+## The image
+
+_IMAGE_ is as in *fcvm-pull*(1).
+
+*--pull* *missing*|*always*|*never*
+	When to get the image. The default is *missing*.
+
+@include pull-options
+
+## Mounts
+
+These mount things in the container, up to 64 in all. _GUEST_ is an absolute path, which is made if
+it is missing. A _LIST_ is several, parted by commas.
+
+*-v*, *--volume* _HOST_:_GUEST_[:_OPTION_,...]; *--map* _LIST_
+	Share a directory or regular file of the host, which must exist. A _HOST_ with no "/" and no
+	leading "." is a named volume: that is made if need be, and while it is empty takes on the
+	image's files and owner. _GUEST_ alone keeps the image's directory from being covered. Without
+	root, the user's files appear as root's, and the owners that the guest sets are kept aside.
+
+	*ro* is enforced on the host. *delegated* caches writes, for a volume that nobody else
+	writes to. *nocopy* leaves an empty named volume empty. *suid* and *dev* let the guest make
+	real set-uid files and device nodes on the host. *rw*, *cached*, *consistent*, *z* and *Z*
+	are the default. *fcvm-fusepipe*(1) has the limits.
+
+*--disk* _FILE_:_GUEST_[:ro][,...]
+	Mount the file system that fills a disk image or block device. This rules out a snapshot or a fork.
+
+*--disk-dir* _DIR_:_GUEST_[:ro][,...]
+	Mount a disk that is made from a directory. Writes take from *--rootfs-size*, and never reach
+	the directory. With those of *--disk* there may be 8.
+
+*--nfs* _SERVER_:_PATH_:_GUEST_[:_OPTION_,...]
+	Mount an export with NFS 4.1 or 4.0. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot or a fork.
+
+## The network
+
+@include network-options
+
+## The process
+
+@include process-options
+
+# THE PROGRAM
 
 *fcvm-run* is the one process that lives as long as a VM. It starts the VMM and a
 *fcvm-fusepipe*(1) for each volume, talks to
@@ -24,16 +144,33 @@ directory of a fork point, which *fcvm-ctl*(1) provides.
 
 The runner of a forkable VM does not end until the pages that its forks need have been saved.
 
-# OPTIONS
+# OPTIONS OF THE PROGRAM
 
-These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *--memory*,
-*--rootfs-size*, *--hugepages*, *--balloon*, *--no-snapshot*, *--forkable*, *--on-restore*,
-*--volume*, *--map*, *--disk*, *--disk-dir*, *--nfs* (whose server must be an address),
-*--entrypoint*, *--privileged*, *--init*, *--stop-signal*, *--label*,
-*--health-check*, *--timeout*, *--rm*, *--dns*, *--dns-search*, *--dns-option*, *--add-host*, *--interactive*,
-*--tty*, *--env-file*, *--user* and *--workdir*. *--env* is its *-e*, and *--env-list* its
-*--env*. *--command-line* is its *--cmd*, *--no-sig-proxy* its *--sig-proxy=false*, and
-*--no-http-proxy* its *--http-proxy=false*.
+*--image* _IMAGE_, *--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_
+	What to start, as described above. There must be exactly one.
+
+*--name*, *--hostname*, *--label*, *--rm*, *--timeout*, *--vmm*, *--forkable*, *--on-restore*,
+*--no-snapshot*, *--cpus*, *--mem*, *--memory*, *--rootfs-size*, *--hugepages*, *--balloon*
+	The VM, as for the verb.
+
+*--entrypoint*, *--init*, *--stop-signal*, *--health-check*, *--privileged*, *--interactive*,
+*--tty*, *--env-file*, *--user*, *--workdir*
+	The container and its process, as for the verb.
+
+*--volume*, *--map*, *--disk*, *--disk-dir*, *--nfs*
+	Mounts, as for the verb. The server of *--nfs* must be an address.
+
+*--dns*, *--dns-search*, *--dns-option*, *--add-host*
+	Names in the guest, as for the verb. *fcvm-net*(1) takes the network's other options.
+
+*--env* _NAME_[=_VALUE_], *--env-list* _LIST_
+	The verb's *-e*, and its *--env*.
+
+*--command-line* _STRING_
+	The verb's *--cmd*.
+
+*--no-sig-proxy*, *--no-http-proxy*
+	The verb's *--sig-proxy=false* and *--http-proxy=false*.
 
 *--detach*
 	Start a new session, and send the workload's output to the log alone. Once the VM
@@ -44,23 +181,42 @@ These are as in *fcvm*(1): *--name*, *--hostname*, *--vmm*, *--cpus*, *--mem*, *
 	Write "ready _ID_" and a newline here once the VM takes *exec*, or "failed _STATUS_"
 	if it never does, and close it.
 
+*--leash-fd* _FD_
+	When this descriptor gives EOF, the VM ends at once and is removed. A byte on it detaches the VM,
+	as *--detach* would have.
+
+*--record-fd* _FD_
+	When the VM has ended, write its last record here as JSON. *fcvm-store*(5) describes it.
+
+*--input-fd* _FD_, *--output-fd* _FD_, *--error-fd* _FD_
+	The workload's standard streams, in place of the runner's own, which then carry only the runner's
+	messages.
+
 *--accelerator* *kvm*|*tcg*
 	Use KVM or emulation, whatever set-up found.
 
 *--boot-timeout* _DURATION_
 	How long the guest may take to come up. This overrides *FCVM_BOOT_TIMEOUT*.
 
-*--help*, *--version*
-	Print that, and exit.
+@include help-options
 
 # DESCRIPTORS
 
-The standard streams are the workload's. All others but *--ready-fd*, *--point-fd* and *FCVM_NET_FD* are
-closed at the start. Up to 1,024 control connections are served at once, and more wait.
+@include descriptors-command
+
+With *-d*, the verb prints only the VM's id, and the workload's output goes to *fcvm-logs*(1).
+
+The program's standard streams are the workload's, unless options replace them. All others but those
+that its options and *FCVM_NET_FD* name are closed at the start. Up to 1,024 control connections are
+served at once, and more wait.
 
 # ENVIRONMENT
 
-That of *fcvm*(1), and three that *fcvm-net*(1) sets:
+@include environment-vm
+
+@include environment-registry
+
+The program also reads these, of which *fcvm-net*(1) sets the first three:
 
 *FCVM_TAP*
 	The TAP device for the VM's network card. Without it a new VM has no card, and a snapshot
@@ -74,16 +230,36 @@ That of *fcvm*(1), and three that *fcvm-net*(1) sets:
 	The socket to the network's keeper. Without it the guest leaves its card down. If the
 	keeper fails, the VM ends.
 
+*NOTIFY_SOCKET*
+	The runner sends "READY=1" there, as *sd_notify*(3) does, once the VM takes *exec* or, with a
+	health check, when that first passes.
+
 # EXIT STATUS
 
-As in *fcvm*(1).
+@include status-command
+
+With *-d*, the verb exits with 0 once the VM takes *exec*.
 
 # EXAMPLE
 
+With the verb:
+
 ```
-outcome=$(fcvm-net fcvm-run --detach --ready-fd 3 --snapshot warm 3>&1 >/dev/null &)
+echo hello | fcvm run -i fcvm:busybox tr a-z A-Z
+fcvm run -v "$PWD:/here:ro" -w /here fcvm:busybox ls
+fcvm run -d --name web -p 8080:80 fcvm:busybox httpd -f -h /etc
+```
+
+With the program, a clone in the background:
+
+```
+fcvm snapshot create web --tag warm
+outcome=$(fcvm-net fcvm-run --detach --ready-fd 3 \\
+    --snapshot warm 3>&1 >/dev/null &)
+fcvm exec "${outcome#ready }" hostname
 ```
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-ctl*(1), *fcvm-link*(7)
+*fcvm*(1), *fcvm-exec*(1), *fcvm-snapshot-run*(1), *fcvm-fork*(1), *fcvm-ctl*(1), *fcvm-net*(1),
+*fcvm-config*(5), *fcvm-link*(7)

@@ -6,7 +6,7 @@ fcvm-store - the directory that holds fcvm's images, snapshots, volumes and VMs
 
 # DESCRIPTION
 
-The store is at *FCVM_BASE_DIR*; see *fcvm*(1) for the default. It is private to its
+The store is at *FCVM_BASE_DIR*; see *fcvm-config*(5) for the default. It is private to its
 user, and must be on one file system that has hard links, holes and *flock*(2). On btrfs
 and XFS, disks are copied by reflink. Elsewhere a clone copies what its source had
 written, at about 1 ms a MiB. In root's store, the files that a VMM opens belong to the group
@@ -163,7 +163,7 @@ parentheses are types and tags.
 
 *health_status*
 	*unknown* until the workload has started; then *starting*, *healthy* or *unhealthy*, as
-	*--health-check* in *fcvm*(1) describes; at the end, *stopped*.
+	*--health-check* in *fcvm-run*(1) describes; at the end, *stopped*.
 
 *exit_code*, *exit_reason*, *error*
 	Null until the end. The reason is *exit* for the workload's own status, *oom*,
@@ -213,4 +213,4 @@ parentheses are types and tags.
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-link*(7)
+*fcvm*(1), *fcvm-config*(5), *fcvm*(7), *fcvm-link*(7)

@@ -55,12 +55,16 @@ the last. A second signal ends them now. If it cannot read the memory, it ends t
 	describes. Each of those VMs and each fork point has a table, and each page that a VM has at a
 	fork takes 16 bytes more. A signal ends the server and its VMs at once.
 
-*--help*, *--version*
-	Print that, and exit.
+@include help-options
+
+# DESCRIPTORS
+
+The process id goes to standard output, and messages to standard error. Beyond the standard streams,
+it closes all but *--snapshot-fd* and *--client-fd*.
 
 # ENVIRONMENT
 
-*FCVM_BASE_DIR*, *FCVM_LOG* and *FCVM_NO_IO_URING*, as in *fcvm*(1).
+*FCVM_BASE_DIR*, *FCVM_LOG* and *FCVM_NO_IO_URING*, as in *fcvm-config*(5).
 
 # EXIT STATUS
 

@@ -3,26 +3,64 @@ if not scdoc.found()
   subdir_done()
 endif
 
-foreach page : [
+# Each is NAME.SECTION, made from NAME.SECTION.scd.
+pages = [
   'fcvm.1',
   'fcvm-agent.1',
   'fcvm-cp.1',
   'fcvm-ctl.1',
+  'fcvm-doctor.1',
+  'fcvm-exec.1',
+  'fcvm-fork.1',
   'fcvm-fusepipe.1',
   'fcvm-image.1',
+  'fcvm-images.1',
+  'fcvm-import.1',
+  'fcvm-inspect.1',
+  'fcvm-kill.1',
+  'fcvm-load.1',
+  'fcvm-logs.1',
+  'fcvm-ls.1',
   'fcvm-net.1',
+  'fcvm-port.1',
+  'fcvm-prune.1',
+  'fcvm-pull.1',
+  'fcvm-rm.1',
+  'fcvm-rmi.1',
   'fcvm-run.1',
+  'fcvm-setup.1',
+  'fcvm-snapshot-create.1',
+  'fcvm-snapshot-export.1',
+  'fcvm-snapshot-import.1',
+  'fcvm-snapshot-rm.1',
+  'fcvm-snapshot-run.1',
+  'fcvm-snapshot-serve.1',
+  'fcvm-snapshot-verify.1',
+  'fcvm-snapshots.1',
+  'fcvm-stats.1',
+  'fcvm-stop.1',
+  'fcvm-tag.1',
   'fcvm-uffd.1',
+  'fcvm-volume-create.1',
+  'fcvm-volume-inspect.1',
+  'fcvm-volume-ls.1',
+  'fcvm-volume-rm.1',
+  'fcvm-wait.1',
+  'fcvm-config.5',
   'fcvm-store.5',
+  'fcvm.7',
   'fcvm-link.7',
 ]
+
+build_page = find_program('build-page')
+foreach page : pages
   custom_target(
     input: page + '.scd',
     output: page,
-    command: scdoc,
-    feed: true,
-    capture: true,
+    command: [build_page, scdoc, meson.project_version(), '@INPUT@', '@OUTPUT@'],
+    depfile: page + '.d',
+    depend_files: 'tidy.awk',
     install: true,
-    install_dir: get_option('mandir') / 'man' + page.split('.')[1],
+    install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
   )
 endforeach

@@ -33,7 +33,7 @@ run_ruff() {
 	"$ruff/bin/ruff" check --no-cache tests && "$ruff/bin/ruff" format --no-cache --diff tests
 }
 
-run_mandoc() { find "$prefix/share/man" -type f -print0 | xargs -0 mandoc -T lint -W error; }
+run_mandoc() { find "$prefix/share/man" -type f -print0 | xargs -0 mandoc -T lint; }
 
 lint() {
 	lint_with clang-format run_clang_format

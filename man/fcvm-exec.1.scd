@@ -1,0 +1,59 @@
+fcvm-exec(1)
+
+# NAME
+
+fcvm-exec - run a command in a VM's container
+
+# SYNOPSIS
+
+*fcvm exec* [_OPTION_...] (_VM_ | *--name* _VM_ | *--pid* _PID_) [*--*] _COMMAND_...
+
+# DESCRIPTION
+
+Runs a command in a VM's container, with the workload's environment, user and
+directory, and exits with its status. It ends when the command does; what the
+command's background children write later is discarded. Signals are passed on, and
+SIGINT, SIGQUIT and SIGHUP reach the command's whole process group. If *fcvm exec* is
+killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its streams close.
+
+# OPTIONS
+
+@include vm-choice
+
+*--vm*
+	Run beside the container, as root in the guest's own root, which has busybox.
+
+*-d*, *--detach*
+	Return once the command has started, and discard its output.
+
+@include help-options
+
+## The process
+
+@include process-options
+
+# DESCRIPTORS
+
+@include descriptors-command
+
+# ENVIRONMENT
+
+@include environment
+
+Of the caller's variables, the command gets only those that an option names.
+
+# EXIT STATUS
+
+@include status-command
+
+# EXAMPLE
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm exec -w /etc web ls
+echo hello | fcvm exec -i web sh -c 'cat >/etc/greeting'
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-run*(1), *fcvm-cp*(1), *fcvm-ctl*(1)

@@ -1,0 +1,75 @@
+fcvm-fork(1)
+
+# NAME
+
+fcvm-fork - start copies of a running VM
+
+# SYNOPSIS
+
+*fcvm fork* (_VM_ | *--pid* _PID_) [*--name* _CHILD_ | *-n* _COUNT_] [_OPTION_...]
+
+# DESCRIPTION
+
+Starts copies of a running VM, with its processes, memory and disk as of one instant, and prints
+their ids once all of them take *exec*. The parent carries on, with its streams, volumes and
+connections. If any copy fails, none is left.
+
+A fork is in all else a clone, as in *fcvm-snapshot-run*(1): it has its own clock, entropy,
+name and network, publishes only its own ports, and shares its parent's volumes, with a warning for each
+that is writable. It is detached unless it has *--exec*.
+
+The parent's pause copies the memory that it has changed, unless it is *--forkable*. Outside btrfs and
+XFS the pause also copies what it has written to disk, at about 1 ms a MiB.
+
+A parent may end in any way that goes through *fcvm*, and its forks lose nothing. If a forkable one is
+killed from outside, or its guest crashes, in the moments before its pages have been saved, the forks
+that needed them end with status 125.
+
+# OPTIONS
+
+@include pid-option
+
+*-n*, *--count* _COUNT_
+	Start this many, up to 1,000. They share the pages that they do not write.
+
+*--exec* _STRING_
+	Run one command in one copy, print only its output, and end with its status.
+
+*--json*
+	Print an object with *method* (*write-protect* or *copy*), *fallback_reason* if a forkable
+	parent was copied, *pause_us*, the *parent*'s *vm_id* and *name*, and *children*: their records
+	as in *fcvm-ls*(1), with their addresses and ports.
+
+## The copies
+
+These apply to each copy, so *--forkable* makes the copies forkable too.
+
+@include clone-options
+
+# DESCRIPTORS
+
+The copies' ids go to standard output, and messages to standard error. With *--exec*:
+
+@include descriptors-command
+
+# ENVIRONMENT
+
+@include environment-vm
+
+# EXIT STATUS
+
+0 once all copies take *exec*. If one fails, or with *--exec*:
+
+@include status-command
+
+# EXAMPLE
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm fork web --exec 'hostname'
+fcvm fork web -n 2 -p 80 --json
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-run*(1), *fcvm-snapshot-run*(1), *fcvm-ls*(1), *fcvm*(7)

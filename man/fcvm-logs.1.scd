@@ -1,0 +1,55 @@
+fcvm-logs(1)
+
+# NAME
+
+fcvm-logs - print a workload's output
+
+# SYNOPSIS
+
+*fcvm logs* [_OPTION_...] _VM_
+
+# DESCRIPTION
+
+Prints a workload's output, each stream on its own. The last 16 to 32 MiB are kept.
+
+# OPTIONS
+
+*-f*, *--follow*
+	Go on printing until the VM ends.
+
+*-n*, *--tail* _COUNT_
+	Start with the last _COUNT_ lines.
+
+*-t*, *--timestamps*
+	Put the time before each line.
+
+*--since* _TIME_, *--until* _TIME_
+	Leave out what is older, or newer, than an RFC 3339 time, seconds since the
+	epoch, or a duration ago.
+
+@include help-options
+
+# DESCRIPTORS
+
+The workload's standard output and standard error go to those of this command. Its own messages go
+to standard error too. Standard input is not read.
+
+# ENVIRONMENT
+
+@include environment
+
+# EXIT STATUS
+
+@include status
+
+# EXAMPLE
+
+```
+fcvm run -d --name count fcvm:busybox seq 100
+fcvm wait count
+fcvm logs --tail 3 --timestamps count
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-run*(1), *fcvm-wait*(1)

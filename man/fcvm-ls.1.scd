@@ -1,0 +1,75 @@
+fcvm-ls(1)
+
+# NAME
+
+fcvm-ls - list VMs
+
+# SYNOPSIS
+
+*fcvm ls* [_OPTION_...]
+
+# DESCRIPTION
+
+Lists running VMs, newest first. *fcvm ps* is the same.
+
+# OPTIONS
+
+*-a*, *--all*
+	Include those that have ended.
+
+*-q*, *--quiet*
+	Print only their ids.
+
+*--pid* _PID_
+	Only the VM with this runner.
+
+*-f*, *--filter* _KEY_=_VALUE_
+	Only those that match: *id* (a prefix), *name* (a regular expression), *label*
+	(_KEY_ or _KEY_=_VALUE_), *status*, *health*, *exited* (a status) or *ancestor* (an
+	image's name). A VM must match every label, and one value of each other key.
+
+*-n*, *--last* _COUNT_; *-l*, *--latest*
+	Only the newest _COUNT_, or one, ended or not.
+
+*--tree*
+	Put each fork under its parent, if that is listed. Records gain *branch*, the lines before
+	the name.
+
+*--no-trunc*
+	Print whole ids.
+
+*--json*
+	Print an array of their records, which *fcvm-store*(5) describes.
+
+*--format* _TEMPLATE_
+	Print a line for each: its record for *json*, or else the text with each {{._field_}}
+	filled in. A field is a path in the record, such as .config.vcpu, or one of Docker's:
+	.ID, .Id, .Name, .Names, .Image, .Command, .Labels, .Created, .CreatedAt, .RunningFor,
+	.Status, .State, .Ports, .Networks; .State with .Status, .Running, .Pid, .ExitCode, .OOMKilled, .Error,
+	.StartedAt, .FinishedAt or .Health.Status; .Config with .Image, .Hostname, .Labels,
+	.User or .WorkingDir.
+
+@include help-options
+
+# DESCRIPTORS
+
+@include descriptors
+
+# ENVIRONMENT
+
+@include environment
+
+# EXIT STATUS
+
+@include status
+
+# EXAMPLE
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm ls -a --filter name=web --format '{{.Names}} {{.Status}}'
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-inspect*(1), *fcvm-stats*(1), *fcvm-store*(5)

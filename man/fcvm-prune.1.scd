@@ -1,0 +1,48 @@
+fcvm-prune(1)
+
+# NAME
+
+fcvm-prune - remove unused images and cached snapshots
+
+# SYNOPSIS
+
+*fcvm prune* [*-a*] [*--cache*]
+
+# DESCRIPTION
+
+Removes the images that have no tag and that no VM or snapshot uses.
+
+# OPTIONS
+
+*-a*, *--all*
+	Remove unused ones with tags too, but for *fcvm:busybox*.
+
+*--cache*
+	Also remove the cached snapshots that no VM uses.
+
+*-f*, *--force*
+	It never asks, so this changes nothing.
+
+@include help-options
+
+# DESCRIPTORS
+
+@include descriptors
+
+# ENVIRONMENT
+
+@include environment
+
+# EXIT STATUS
+
+@include status
+
+# EXAMPLE
+
+```
+fcvm prune --cache
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-images*(1), *fcvm-rmi*(1), *fcvm-snapshots*(1)

@@ -1,0 +1,54 @@
+fcvm-pull(1)
+
+# NAME
+
+fcvm-pull - add an image from a registry, an archive, Podman or Docker
+
+# SYNOPSIS
+
+*fcvm pull* [_OPTION_...] _IMAGE_
+
+# DESCRIPTION
+
+Adds an image and prints its id. *fcvm-run*(1) does this for an image that the store lacks,
+and makes no request for one that it has. _IMAGE_ is one of:
+
+_NAME_[:_TAG_|@_DIGEST_]
+	From the registry that starts _NAME_, or else from Docker Hub. *fcvm-image*(1) covers logins,
+	certificates, proxies and retries. "docker://" may come first.
+
+*localhost/*_NAME_[:_TAG_]
+	From the local Podman store, or else from Docker's.
+
+*oci-archive:*_FILE_[:_NAME_], *docker-archive:*_FILE_[:_NAME_], *oci:*_DIR_[:_NAME_]
+	From an archive or an OCI layout. _NAME_ chooses among several images.
+
+# OPTIONS
+
+@include pull-options
+
+@include help-options
+
+# DESCRIPTORS
+
+The id goes to standard output, and progress and messages to standard error.
+
+# ENVIRONMENT
+
+@include environment
+
+@include environment-registry
+
+# EXIT STATUS
+
+@include status
+
+# EXAMPLE
+
+```
+fcvm pull nginx:alpine
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-load*(1), *fcvm-images*(1), *fcvm-image*(1)

@@ -1,0 +1,43 @@
+fcvm-rm(1)
+
+# NAME
+
+fcvm-rm - remove VMs
+
+# SYNOPSIS
+
+*fcvm rm* [*-f*] _VM_...
+
+# DESCRIPTION
+
+Removes VMs that have ended, with their logs.
+
+# OPTIONS
+
+*-f*, *--force*
+	End a running one first, and accept a missing one.
+
+@include help-options
+
+# DESCRIPTORS
+
+@include descriptors
+
+# ENVIRONMENT
+
+@include environment
+
+# EXIT STATUS
+
+@include status-each
+
+# EXAMPLE
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm rm -f web
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-ls*(1), *fcvm-stop*(1)

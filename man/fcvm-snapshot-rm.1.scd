@@ -1,0 +1,41 @@
+fcvm-snapshot-rm(1)
+
+# NAME
+
+fcvm-snapshot-rm - remove snapshots
+
+# SYNOPSIS
+
+*fcvm snapshot rm* _TAG_...
+
+# DESCRIPTION
+
+Removes snapshots. Their clones carry on, and so do snapshots of those.
+
+# OPTIONS
+
+@include help-options
+
+# DESCRIPTORS
+
+@include descriptors
+
+# ENVIRONMENT
+
+@include environment
+
+# EXIT STATUS
+
+@include status-each
+
+# EXAMPLE
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm snapshot create web --tag warm
+fcvm snapshot rm warm
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-snapshots*(1), *fcvm-prune*(1)

@@ -1,0 +1,75 @@
+fcvm-snapshot-run(1)
+
+# NAME
+
+fcvm-snapshot-run - start a clone of a snapshot
+
+# SYNOPSIS
+
+*fcvm snapshot run* (*--snapshot* _TAG_ | *--pid* _SERVER_) [_OPTION_...]
+
+# DESCRIPTION
+
+Starts a clone. It has the source's processes, memory and disk, and shares with its
+siblings each page that it does not write. Before its workload runs again it gets
+the right time, fresh kernel entropy, its own host name, and new digits in
+_/dev/fcvm-generation_, by which a process can tell that it should reseed. Commands that *exec* was
+running in the source carry on with no input, and their output is discarded.
+
+With neither *-d* nor *--exec*, it stays in the foreground with the workload's further
+output.
+
+A clone has its source's network mode, limits, name servers and added hosts, unless options
+replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
+connections to the outside that it inherits fail at once, and carry on in the source.
+
+A clone has its source's mounts, open files and working directories, but not its locks on volumes.
+It shares their live directories, and warns of each that is writable. An imported snapshot needs
+*-v* or *--map* for each volume.
+
+A clone needs the VMM and accelerator that took the snapshot, in the same
+_major_._minor_ release, and a CPU with the same features.
+
+# OPTIONS
+
+*--snapshot* _TAG_
+	The snapshot. If it is a diff or is compressed, its clones share a memory server, which
+	starts and ends by itself.
+
+*--pid* _SERVER_
+	Take the snapshot and its memory from this *fcvm-snapshot-serve*(1).
+
+*--exec* _STRING_
+	Run one command in the clone, print only its output, and end with its status.
+	The string is read as that of *--cmd* in *fcvm-run*(1).
+
+@include clone-options
+
+# DESCRIPTORS
+
+@include descriptors-command
+
+With *-d*, it prints only the clone's id.
+
+# ENVIRONMENT
+
+@include environment-vm
+
+# EXIT STATUS
+
+@include status-command
+
+With *-d*, it exits with 0 once the clone takes *exec*.
+
+# EXAMPLE
+
+```
+fcvm run -d --name web fcvm:busybox httpd -f -h /etc
+fcvm snapshot create web --tag warm
+fcvm snapshot run --snapshot warm --exec 'hostname'
+fcvm snapshot run --snapshot warm -d --name second -p 8081:80
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-snapshot-create*(1), *fcvm-snapshot-serve*(1), *fcvm-fork*(1), *fcvm-run*(1)

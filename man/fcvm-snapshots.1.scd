@@ -1,0 +1,50 @@
+fcvm-snapshots(1)
+
+# NAME
+
+fcvm-snapshots - list snapshots
+
+# SYNOPSIS
+
+*fcvm snapshots* [*-q*] [*--json*] [*--cache*]
+
+# DESCRIPTION
+
+Lists snapshots as a table, with their parents, the space that each added, and its space with its
+parents'. *fcvm snapshot ls* is the same.
+
+# OPTIONS
+
+*-q*, *--quiet*
+	Print only their tags.
+
+*--json*
+	Print an array of their records, which *fcvm-store*(5) describes.
+
+*--cache*
+	List those that *fcvm-run*(1) took by itself.
+
+@include help-options
+
+# DESCRIPTORS
+
+@include descriptors
+
+# ENVIRONMENT
+
+@include environment
+
+# EXIT STATUS
+
+@include status
+
+# EXAMPLE
+
+```
+fcvm run fcvm:busybox true
+fcvm snapshots --cache
+```
+
+# SEE ALSO
+
+*fcvm*(1), *fcvm-snapshot-create*(1), *fcvm-snapshot-rm*(1), *fcvm-prune*(1)

@@ -1,0 +1,71 @@
+fcvm(7)
+
+# NAME
+
+fcvm - an overview of images, VMs, snapshots, clones and forks
+
+# DESCRIPTION
+
+fcvm runs each container in a microVM of its own, under Firecracker or QEMU. It has no daemon: each
+VM has one supervising process, its runner, and commands find runners through the store.
+
+# CONCEPTS
+
+*Store*
+	The directory with one user's images, snapshots, volumes and VMs. *fcvm-setup*(1) puts the guest
+	kernel there, and *fcvm-store*(5) describes it.
+
+*Image*
+	An OCI image, made into one read-only disk that its VMs share. See *fcvm-pull*(1).
+
+*VM*
+	A guest with one container, whose first process is the workload. Its writes go to a disk of its
+	own, and it ends when the workload does. See *fcvm-run*(1).
+
+*Volume*
+	A directory of the host that a container shares. A named one is in the store, and outlives its VMs.
+
+*Snapshot*
+	A VM's memory, devices and disk as of one instant, kept under a tag. See *fcvm-snapshot-create*(1).
+
+*Cache*
+	The snapshots that *fcvm run* takes by itself, so that only an image's first run boots. The least
+	recently used make room for new ones.
+
+*Clone*
+	A VM that resumes from a snapshot, with its own clock, entropy, name and network. Clones share the
+	pages that they do not write. See *fcvm-snapshot-run*(1).
+
+*Fork*
+	A clone of a running VM, with no snapshot to keep. The parent pauses for it, and carries on. See
+	*fcvm-fork*(1).
+
+# PLUMBING AND PORCELAIN
+
+*fcvm*(1) is the porcelain: shell scripts with Docker's verbs and options. They hand over to the
+plumbing, which other front ends can use too. Those programs take long options only, before their
+operands.
+
+*fcvm-run*(1)
+	The runner of one VM.
+
+*fcvm-ctl*(1), *fcvm-cp*(1)
+	Talk to runners and to the store, and copy files.
+
+*fcvm-image*(1)
+	Makes disks from images.
+
+*fcvm-net*(1)
+	Makes a network, and becomes the runner in it.
+
+*fcvm-fusepipe*(1), *fcvm-uffd*(1)
+	Serve a volume, and memory.
+
+*fcvm-agent*(1)
+	The guest's first process, which speaks *fcvm-link*(7) with the runner.
+
+C programs can use *libfcvm*(3).
+
+# SEE ALSO
+
+*fcvm*(1), *libfcvm*(3), *fcvm-config*(5), *fcvm-store*(5), *fcvm-link*(7)

@@ -1,0 +1,1 @@
+*FCVM_BASE_DIR* chooses the store; see *fcvm-config*(5).

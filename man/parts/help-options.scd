@@ -1,0 +1,2 @@
+*--help*, *--version*
+	Print that, and exit.

@@ -1,0 +1,1 @@
+0, or 125 with one line on standard error.

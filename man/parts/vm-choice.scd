@@ -1,0 +1,4 @@
+*--name* _VM_
+	The VM, in place of the operand.
+
+@include pid-option
