@@ -17,7 +17,7 @@ static bool is_stream(const struct place *place)
 	return !place->vm && strcmp(place->path, "-") == 0;
 }
 
-static int start_packing(const struct fcvm_vm *vm, const struct location *from, int out,
+static int start_packing(const struct fcvm_vmdir *vm, const struct location *from, int out,
 			 struct tool *tool, struct fcvm_error *err)
 {
 	const char *const argv[] = { "tar",	      "-c", "--numeric-owner", "-C",
@@ -26,7 +26,7 @@ static int start_packing(const struct fcvm_vm *vm, const struct location *from, 
 	return tool_start(vm, argv, -1, out, tool, err);
 }
 
-static int start_unpacking(const struct fcvm_vm *vm, const char *directory, int in,
+static int start_unpacking(const struct fcvm_vmdir *vm, const char *directory, int in,
 			   struct tool *tool, struct fcvm_error *err)
 {
 	const char *const argv[] = { "tar", "-x", "--numeric-owner", "-C", directory, NULL };
@@ -106,7 +106,7 @@ static int copy_in(const struct place *source, const struct place *target, struc
 }
 
 /* VM:PATH, unless what precedes the colon cannot be a name, as in ./a:b. */
-static int open_place(const struct fcvm_store *store, const char *typed, struct fcvm_vm *vm,
+static int open_place(const struct fcvm_store *store, const char *typed, struct fcvm_vmdir *vm,
 		      struct place *place, struct fcvm_error *err)
 {
 	FCVM_AUTO_FREE char *name = strndup(typed, strcspn(typed, ":"));
@@ -116,14 +116,14 @@ static int open_place(const struct fcvm_store *store, const char *typed, struct 
 		return 0;
 	place->vm = vm;
 	place->path = strchr(typed, ':') + 1;
-	return fcvm_vm_open(store, name, vm, err);
+	return fcvm_vmdir_open(store, name, vm, err);
 }
 
 static int run(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
-	FCVM_AUTO_VM struct fcvm_vm source_vm = FCVM_VM_INIT;
-	FCVM_AUTO_VM struct fcvm_vm target_vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir source_vm = FCVM_VMDIR_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir target_vm = FCVM_VMDIR_INIT;
 	struct place source, target;
 
 	signal(SIGPIPE, SIG_IGN);

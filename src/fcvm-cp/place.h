@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 enum place_kind {
 	PLACE_MISSING,
@@ -13,8 +13,8 @@ enum place_kind {
 
 struct place {
 	const char *typed;
-	const struct fcvm_vm *vm; /* NULL on the host */
-	const char *path;	  /* as typed, without the VM */
+	const struct fcvm_vmdir *vm; /* NULL on the host */
+	const char *path;	     /* as typed, without the VM */
 
 	/* Filled in by place_examine(). */
 	enum place_kind kind;

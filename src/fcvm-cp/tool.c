@@ -10,7 +10,7 @@
 
 #define MAX_COMPLAINT_SIZE 512
 
-int tool_start(const struct fcvm_vm *vm, const char *const *argv, int input, int output,
+int tool_start(const struct fcvm_vmdir *vm, const char *const *argv, int input, int output,
 	       struct tool *tool, struct fcvm_error *err)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_TOOL |
@@ -58,7 +58,7 @@ void tool_close(struct tool *tool)
 	fcvm_close(&tool->complaints);
 }
 
-int tool_run(const struct fcvm_vm *vm, const char *const *argv, struct fcvm_buffer *out,
+int tool_run(const struct fcvm_vmdir *vm, const char *const *argv, struct fcvm_buffer *out,
 	     struct fcvm_error *err)
 {
 	AUTO_TOOL struct tool tool = TOOL_INIT;

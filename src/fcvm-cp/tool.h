@@ -14,7 +14,7 @@ struct tool {
 	}
 
 /* `argv` ends with NULL. Either descriptor may be negative for none. */
-int tool_start(const struct fcvm_vm *vm, const char *const *argv, int input, int output,
+int tool_start(const struct fcvm_vmdir *vm, const char *const *argv, int input, int output,
 	       struct tool *tool, struct fcvm_error *err);
 
 /* Waits for it. Fails with -ECHILD, and its first complaint, if its status is not 0. */
@@ -22,7 +22,7 @@ int tool_finish(struct tool *tool, struct fcvm_error *err);
 void tool_close(struct tool *tool);
 
 /* Both, with its short output appended to `out`. */
-int tool_run(const struct fcvm_vm *vm, const char *const *argv, struct fcvm_buffer *out,
+int tool_run(const struct fcvm_vmdir *vm, const char *const *argv, struct fcvm_buffer *out,
 	     struct fcvm_error *err);
 
 #define AUTO_TOOL FCVM_CLEANUP(tool_close)

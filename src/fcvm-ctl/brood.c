@@ -128,7 +128,7 @@ static bool pass_messages_on(const struct brood *brood)
 /* One that has ended and removed itself already is still a fork that was made. */
 static cJSON *describe(const cJSON *records, const char *id)
 {
-	const cJSON *record = fcvm_vm_find(records, id);
+	const cJSON *record = fcvm_vmdir_find(records, id);
 
 	if (record)
 		return cJSON_Duplicate(record, true);
@@ -144,10 +144,10 @@ static void remove_all(const struct brood *brood)
 	struct fcvm_error ignored;
 
 	for (size_t i = 0; i < brood->ids.count; i++) {
-		FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+		FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
-		if (fcvm_vm_open(brood->store, brood->ids.items[i], &vm, &ignored) == 0 &&
-		    fcvm_vm_destroy(&vm, &ignored) == 0)
+		if (fcvm_vmdir_open(brood->store, brood->ids.items[i], &vm, &ignored) == 0 &&
+		    fcvm_ask_to_destroy(&vm, &ignored) == 0)
 			fcvm_store_remove(brood->store, FCVM_STORE_VMS, vm.name, vm.fd, &ignored);
 	}
 }
@@ -167,7 +167,7 @@ int brood_start(const struct fcvm_store *store, char **command, int point_fd, si
 
 	if (brood.messages < 0 || fcntl(brood.messages, F_SETFL, O_APPEND) < 0)
 		return fcvm_fail_errno(err, "make a memory file");
-	int r = start_all(&brood, count, err) ?: fcvm_vm_list(store, &records, err);
+	int r = start_all(&brood, count, err) ?: fcvm_vmdir_list(store, &records, err);
 
 	if ((!pass_messages_on(&brood) || brood.has_lost_one) && r > 0)
 		r = fcvm_fail(err, -EIO, "a fork ended before it was ready, with status %d", r);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 extern const struct cli_command exec_command, fork_command;
 extern const struct cli_command list_command, inspect_command;
@@ -18,4 +18,4 @@ extern const struct cli_command config_command, has_image_command;
 int open_store(const struct fcvm_store **ret_store, struct fcvm_error *err);
 
 /* Opens the VM that `name` stands for or, if that is NULL, the one whose runner is `pid`. */
-int open_vm(const char *name, int64_t pid, struct fcvm_vm *vm, struct fcvm_error *err);
+int open_vm(const char *name, int64_t pid, struct fcvm_vmdir *vm, struct fcvm_error *err);

@@ -95,7 +95,7 @@ static int describe_process(char **command, struct fcvm_process *process, struct
 static int run(char **command, struct fcvm_error *err)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	FCVM_CLEANUP(release)
 	struct attachment attachment = { FCVM_CONTROL_INIT, .signals = -1,
 					 .keyboard = CLI_KEYBOARD_INIT };

@@ -35,7 +35,7 @@ static void close_point(struct point *point)
 
 static int make_point(const struct fcvm_store *store, struct point *point, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -47,7 +47,7 @@ static int make_point(const struct fcvm_store *store, struct point *point, struc
 			?: fcvm_stage_begin(store, &point->stage, err);
 	if (r < 0)
 		return r;
-	return fcvm_vm_fork(&vm, &point->stage, held, err)
+	return fcvm_ask_to_fork(&vm, &point->stage, held, err)
 		       ?: fcvm_snapshot_open_point(point->stage.fd, &point->snapshot, err);
 }
 

@@ -13,10 +13,10 @@ static bool force;
 
 static int stop_one(const char *name, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 	int r = open_vm(name, 0, &vm, err)
-			?: fcvm_vm_stop(&vm, (int)signal_number, 1000 * grace_s, err);
+			?: fcvm_ask_to_stop(&vm, (int)signal_number, 1000 * grace_s, err);
 	if (r == 0)
 		cli_print_line(name);
 	return r;
@@ -24,13 +24,13 @@ static int stop_one(const char *name, struct fcvm_error *err)
 
 static int kill_one(const char *name, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	int number = signal_number ? (int)signal_number : SIGKILL;
 
-	int r = open_vm(name, 0, &vm, err) ?: fcvm_vm_signal(&vm, number, err);
+	int r = open_vm(name, 0, &vm, err) ?: fcvm_ask_to_signal(&vm, number, err);
 	/* As in Docker, the VM has ended by the time that this returns. */
 	if (r == 0 && number == SIGKILL)
-		r = fcvm_vm_wait(&vm, err);
+		r = fcvm_vmdir_wait(&vm, err);
 	if (r == 0)
 		cli_print_line(name);
 	return r;
@@ -38,10 +38,10 @@ static int kill_one(const char *name, struct fcvm_error *err)
 
 static int wait_for_one(const char *name, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	int status;
 
-	int r = open_vm(name, 0, &vm, err) ?: fcvm_vm_await_status(&vm, &status, err);
+	int r = open_vm(name, 0, &vm, err) ?: fcvm_ask_for_status(&vm, &status, err);
 	if (r == 0) {
 		printf("%d\n", status);
 		fflush(stdout);
@@ -51,17 +51,17 @@ static int wait_for_one(const char *name, struct fcvm_error *err)
 
 static int remove_one(const char *name, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	const struct fcvm_store *store;
 
-	int r = open_store(&store, err) ?: fcvm_vm_open(store, name, &vm, err);
+	int r = open_store(&store, err) ?: fcvm_vmdir_open(store, name, &vm, err);
 	if (r == -ENOENT && force)
 		return 0;
 	if (r == 0 && vm.alive && !force)
 		return fcvm_fail(err, -EBUSY,
 				 "VM %s is running; stop it first, or use `fcvm rm -f`", vm.name);
 	if (r == 0 && vm.alive)
-		r = fcvm_vm_destroy(&vm, err);
+		r = fcvm_ask_to_destroy(&vm, err);
 	if (r < 0)
 		return r;
 	fcvm_cgroup_remove(vm.fd);

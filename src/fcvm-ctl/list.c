@@ -95,8 +95,8 @@ static int list(char **operands, struct fcvm_error *err)
 		r = open_store(&store, err);
 	if (r < 0)
 		return r;
-	fcvm_vm_sweep(store);
-	r = fcvm_vm_list(store, &records, err);
+	fcvm_vmdir_sweep(store);
+	r = fcvm_vmdir_list(store, &records, err);
 	if (r < 0)
 		return r;
 	drop_unwanted(records);
@@ -133,7 +133,7 @@ static cJSON *inspected;
 
 static int inspect_one(const char *name, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 	int r = open_vm(name, 0, &vm, err);
 	if (r == 0 && format)

@@ -67,7 +67,8 @@ static int print_available(struct printer *printer, struct fcvm_error *err)
 	return r < 0 ? fcvm_fail_code(err, r, "read the log") : 0;
 }
 
-static int skip_to_tail(const struct fcvm_vm *vm, struct printer *printer, struct fcvm_error *err)
+static int skip_to_tail(const struct fcvm_vmdir *vm, struct printer *printer,
+			struct fcvm_error *err)
 {
 	FCVM_CLEANUP(close_printer)
 	struct printer counter = { FCVM_LOG_READER_INIT(vm->fd), .counts_only = true };
@@ -100,7 +101,7 @@ static int64_t until_deadline_ms(void)
 	return fcvm_now_ms() + (until_ns - fcvm_clock_ns(CLOCK_REALTIME)) / FCVM_NS_PER_MS;
 }
 
-static int follow_log(const struct fcvm_vm *vm, struct printer *printer, struct fcvm_error *err)
+static int follow_log(const struct fcvm_vmdir *vm, struct printer *printer, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control runner = FCVM_CONTROL_INIT;
 	FCVM_CLEANUP(fcvm_loop_free) struct fcvm_loop loop = { 0 };
@@ -127,7 +128,7 @@ static int follow_log(const struct fcvm_vm *vm, struct printer *printer, struct 
 
 static int run(char **operands, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 	int r = open_vm(operands[0], 0, &vm, err);
 	if (r < 0)

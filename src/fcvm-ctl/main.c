@@ -13,7 +13,7 @@ int open_store(const struct fcvm_store **ret_store, struct fcvm_error *err)
 	return r;
 }
 
-int open_vm(const char *name, int64_t pid, struct fcvm_vm *vm, struct fcvm_error *err)
+int open_vm(const char *name, int64_t pid, struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	const struct fcvm_store *opened;
 
@@ -22,8 +22,8 @@ int open_vm(const char *name, int64_t pid, struct fcvm_vm *vm, struct fcvm_error
 	int r = open_store(&opened, err);
 	if (r < 0)
 		return r;
-	return name ? fcvm_vm_open(opened, name, vm, err)
-		    : fcvm_vm_open_by_pid(opened, (pid_t)pid, vm, err);
+	return name ? fcvm_vmdir_open(opened, name, vm, err)
+		    : fcvm_vmdir_open_by_pid(opened, (pid_t)pid, vm, err);
 }
 
 int main(int argc, char **argv)

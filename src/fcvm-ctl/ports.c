@@ -42,7 +42,7 @@ void ports_summarize(const cJSON *record, struct fcvm_buffer *out)
 
 static int show(char **operands, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	const char *port = operands[1];
 	const cJSON *mapping;
 	bool is_found = false;

@@ -14,14 +14,14 @@ static bool quiet, as_json, of_cache, compresses;
 
 static int create(char **operands, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
 	const struct fcvm_store *store;
 
 	int r = open_store(&store, err) ?: open_vm(vm_name, runner_pid, &vm, err);
 	if (r == 0)
 		r = fcvm_snapshot_begin(store, operands[0], &stage, err)
-			    ?: fcvm_vm_save(&vm, &stage, err);
+			    ?: fcvm_ask_to_save(&vm, &stage, err);
 	if (r == 0)
 		r = fcvm_snapshot_complete(&stage, compresses, err)
 			    ?: fcvm_snapshot_publish(&stage, operands[0], err);
@@ -80,7 +80,7 @@ static int remove_one(const char *tag, struct fcvm_error *err)
 {
 	const struct fcvm_store *store;
 
-	int r = open_store(&store, err) ?: fcvm_snapshot_remove(store, tag, err);
+	int r = open_store(&store, err) ?: fcvm_snapshot_discard(store, tag, err);
 	if (r == 0)
 		puts(tag);
 	return r;

@@ -14,7 +14,8 @@
 
 static bool once, as_json;
 
-static int64_t cpu_time_in(const cJSON *previous, const struct fcvm_vm *vm, int64_t *ret_sampled_ms)
+static int64_t cpu_time_in(const cJSON *previous, const struct fcvm_vmdir *vm,
+			   int64_t *ret_sampled_ms)
 {
 	const cJSON *row;
 
@@ -30,11 +31,11 @@ static int64_t cpu_time_in(const cJSON *previous, const struct fcvm_vm *vm, int6
 
 static int sample_one(const char *name, const cJSON *previous, cJSON *rows, struct fcvm_error *err)
 {
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 	struct fcvm_usage usage = { 0 };
 	int64_t then_ms = 0;
 
-	int r = open_vm(name, 0, &vm, err) ?: fcvm_vm_usage(&vm, &usage, err);
+	int r = open_vm(name, 0, &vm, err) ?: fcvm_ask_for_usage(&vm, &usage, err);
 	if (r < 0)
 		return r;
 	int64_t now_ms = fcvm_now_ms(), cpu_then_us = cpu_time_in(previous, &vm, &then_ms);
@@ -63,7 +64,7 @@ static int sample(char **names, const cJSON *previous, cJSON *rows, struct fcvm_
 
 	int r = open_store(&store, err);
 	if (r == 0 && !*names)
-		r = fcvm_vm_list(store, &records, err);
+		r = fcvm_vmdir_list(store, &records, err);
 	for (; *names && r == 0; names++)
 		r = sample_one(*names, previous, rows, err);
 	cJSON_ArrayForEach(record, records)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/buffer.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 static const char *parent_of(const cJSON *record)
 {
@@ -50,7 +50,7 @@ static cJSON *take_root(cJSON *rest)
 	cJSON *record;
 
 	cJSON_ArrayForEach(record, rest)
-		if (!*parent_of(record) || !fcvm_vm_find(rest, parent_of(record)))
+		if (!*parent_of(record) || !fcvm_vmdir_find(rest, parent_of(record)))
 			break;
 	return cJSON_DetachItemViaPointer(rest, record ?: rest->child);
 }

@@ -7,7 +7,7 @@
 #include "cli/output.h"
 #include "core/buffer.h"
 #include "ports.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 #include "text/format.h"
 
 /* Docker's names for members of a record. */

@@ -3,14 +3,14 @@
 #include <sys/stat.h>
 
 #include "commands.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 int open_store(struct fcvm_store *store, struct fcvm_error *err)
 {
 	int r = fcvm_store_open(store, err);
 
 	if (r == 0)
-		fcvm_vm_sweep(store);
+		fcvm_vmdir_sweep(store);
 	return r;
 }
 

@@ -6,7 +6,7 @@
 #include "commands.h"
 #include "store/cache.h"
 #include "store/image.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 #include "text/format.h"
 
 static bool quiet, as_json, prunes_all, prunes_cache;
@@ -132,7 +132,8 @@ static int prune(char **operands, struct fcvm_error *err)
 	(void)operands;
 	int r = open_store(&store, err) ?: fcvm_image_list(&store, &images, err);
 	if (r == 0)
-		r = fcvm_vm_list(&store, &vms, err) ?: fcvm_snapshot_list(&store, &snapshots, err);
+		r = fcvm_vmdir_list(&store, &vms, err)
+			    ?: fcvm_snapshot_list(&store, &snapshots, err);
 	cJSON_ArrayForEach(image, images) {
 		if (r < 0 || has_protecting_name(image) || is_used_by(vms, image) ||
 		    is_used_by(snapshots, image))

@@ -38,7 +38,7 @@ static int claim_name(struct home *home, struct fcvm_error *err)
 
 	if (r == -EEXIST) {
 		/* The holder may be a transient VM whose runner was killed. */
-		fcvm_vm_sweep(home->dir.store);
+		fcvm_vmdir_sweep(home->dir.store);
 		r = fcvm_stage_publish(&home->dir, FCVM_STORE_VMS, home->name, false, err);
 	}
 	if (r == -EEXIST)

@@ -3,7 +3,7 @@
 
 #include "core/process.h"
 #include "plan.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 struct home {
 	struct fcvm_stage dir;

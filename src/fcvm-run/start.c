@@ -187,7 +187,7 @@ int start_vmm(struct runner *runner, struct fcvm_error *err)
 		r = start_once(runner, err);
 	while (r < 0 && start_can_fall_back(runner, err));
 	/* Done while the guest wakes, it delays nobody. */
-	fcvm_vm_sweep(runner->store);
+	fcvm_vmdir_sweep(runner->store);
 	if (r == 0 && !cache_may_start_again(runner->plan))
 		r = runner_confine(runner, err);
 	return r < 0 && plan_is_clone(runner->plan)

@@ -70,7 +70,7 @@ libfcvm = declare_dependency(
       'store/snapshot.c',
       'store/store.c',
       'store/transfer.c',
-      'store/vm.c',
+      'store/vmdir.c',
       'store/volume.c',
       'text/address.c',
       'text/env.c',

@@ -83,7 +83,7 @@ static void try_as_stream(int fd)
 	FCVM_AUTO_FREE char *tag = NULL;
 
 	if (fcvm_snapshot_import(&store, fd, NULL, &tag, &err) == 0)
-		require(fcvm_snapshot_remove(&store, tag, &err) == 0);
+		require(fcvm_snapshot_discard(&store, tag, &err) == 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,7 +4,7 @@
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "store/log.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 #include "unit.h"
 
 static struct fcvm_store store = FCVM_STORE_INIT;
@@ -50,15 +50,15 @@ START_TEST(sweep_takes_only_unlocked_stages)
 START_TEST(vm_is_alive_while_it_is_locked)
 {
 	struct fcvm_stage stage = FCVM_STAGE_INIT;
-	FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 	open_store();
 	begin_vm(&stage);
 	ck_assert_int_eq(fcvm_stage_publish(&stage, FCVM_STORE_VMS, "a", false, &err), 0);
-	ck_assert_int_eq(fcvm_vm_open(&store, "a", &vm, &err), 0);
+	ck_assert_int_eq(fcvm_vmdir_open(&store, "a", &vm, &err), 0);
 	ck_assert(vm.alive);
 	fcvm_stage_end(&stage);
-	ck_assert_int_eq(fcvm_vm_wait(&vm, &err), 0);
+	ck_assert_int_eq(fcvm_vmdir_wait(&vm, &err), 0);
 	ck_assert(!vm.alive);
 	ck_assert_str_eq(fcvm_json_text(vm.record, "status"), "exited");
 }

@@ -32,7 +32,7 @@ static int not_running(const char *name, struct fcvm_error *err)
 			 name);
 }
 
-int fcvm_control_open(const struct fcvm_vm *vm, struct fcvm_control *control,
+int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 		      struct fcvm_error *err)
 {
 	control->vm_name = vm->name;
@@ -136,7 +136,7 @@ static int64_t get_count(struct fcvm_bytes fields, uint16_t tag)
 	return (int64_t)MIN(fcvm_get_number(fields, tag, 0), 1ULL << 53);
 }
 
-int fcvm_vm_usage(const struct fcvm_vm *vm, struct fcvm_usage *ret, struct fcvm_error *err)
+int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	struct fcvm_bytes fields;
@@ -177,7 +177,7 @@ static void rouse_runner(const struct fcvm_control *control, bool kills_if_deaf)
 }
 
 /* `ret_exit` gets the answer's status, if it has one. */
-static int exchange(const struct fcvm_vm *vm, uint8_t type, const struct fcvm_buffer *fields,
+static int exchange(const struct fcvm_vmdir *vm, uint8_t type, const struct fcvm_buffer *fields,
 		    const struct fcvm_passed_fds *passed, struct fcvm_exit *ret_exit,
 		    struct fcvm_error *err)
 {
@@ -192,7 +192,8 @@ static int exchange(const struct fcvm_vm *vm, uint8_t type, const struct fcvm_bu
 	return r < 0 ? r : fcvm_control_await_exit(&control, ret_exit, err);
 }
 
-int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struct fcvm_error *err)
+int fcvm_ask_to_save(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage,
+		     struct fcvm_error *err)
 {
 	/* The runner shares the stage's lock through this, so no sweep takes it while it writes. */
 	const struct fcvm_passed_fds passed = { { stage->fd }, 1 };
@@ -201,8 +202,8 @@ int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struc
 	return exchange(vm, FCVM_FRAME_SNAPSHOT, NULL, &passed, &ignored, err);
 }
 
-int fcvm_vm_fork(const struct fcvm_vm *vm, const struct fcvm_stage *stage, int hold,
-		 struct fcvm_error *err)
+int fcvm_ask_to_fork(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage, int hold,
+		     struct fcvm_error *err)
 {
 	const struct fcvm_passed_fds passed = { { stage->fd, hold }, 2 };
 	struct fcvm_exit ignored;
@@ -210,7 +211,7 @@ int fcvm_vm_fork(const struct fcvm_vm *vm, const struct fcvm_stage *stage, int h
 	return exchange(vm, FCVM_FRAME_FORK, NULL, &passed, &ignored, err);
 }
 
-int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err)
+int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 	struct fcvm_exit ignored;
@@ -220,7 +221,7 @@ int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err)
 }
 
 /* These requests are answered when the VM ends. One that has ended already needs none. */
-static int see_to_the_end(struct fcvm_vm *vm, uint8_t type, const struct fcvm_buffer *fields,
+static int see_to_the_end(struct fcvm_vmdir *vm, uint8_t type, const struct fcvm_buffer *fields,
 			  int *ret_status, struct fcvm_error *err)
 {
 	struct fcvm_exit exit;
@@ -228,13 +229,13 @@ static int see_to_the_end(struct fcvm_vm *vm, uint8_t type, const struct fcvm_bu
 	int answered = exchange(vm, type, fields, NULL, &exit, err);
 	if (answered < 0 && answered != -ESRCH)
 		return answered;
-	int r = fcvm_vm_wait(vm, err);
+	int r = fcvm_vmdir_wait(vm, err);
 
 	*ret_status = answered == 0 ? exit.status : (int)fcvm_json_number(vm->record, "exit_code");
 	return r;
 }
 
-int fcvm_vm_stop(struct fcvm_vm *vm, int number, int64_t timeout_ms, struct fcvm_error *err)
+int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 	int status;
@@ -246,14 +247,14 @@ int fcvm_vm_stop(struct fcvm_vm *vm, int number, int64_t timeout_ms, struct fcvm
 	return see_to_the_end(vm, FCVM_FRAME_STOP, &fields, &status, err);
 }
 
-int fcvm_vm_destroy(struct fcvm_vm *vm, struct fcvm_error *err)
+int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	int status;
 
 	return see_to_the_end(vm, FCVM_FRAME_DESTROY, NULL, &status, err);
 }
 
-int fcvm_vm_await_status(struct fcvm_vm *vm, int *ret_status, struct fcvm_error *err)
+int fcvm_ask_for_status(struct fcvm_vmdir *vm, int *ret_status, struct fcvm_error *err)
 {
 	return see_to_the_end(vm, FCVM_FRAME_WAIT, NULL, ret_status, err);
 }

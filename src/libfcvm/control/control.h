@@ -3,7 +3,7 @@
 
 #include "control/socket.h"
 #include "core/process.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 struct fcvm_control {
 	int fd; /* readable when the answer comes */
@@ -21,7 +21,7 @@ int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
 		      const struct fcvm_passed_fds *passed);
 
 /* Fails with -ESRCH if the VM is not running. `vm` must outlive the connection. */
-int fcvm_control_open(const struct fcvm_vm *vm, struct fcvm_control *control,
+int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 		      struct fcvm_error *err);
 void fcvm_control_close(struct fcvm_control *control);
 
@@ -41,30 +41,31 @@ int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_
 /* Each of these is a whole exchange. */
 
 /* Has the runner save its VM into an empty stage. */
-int fcvm_vm_save(const struct fcvm_vm *vm, const struct fcvm_stage *stage, struct fcvm_error *err);
+int fcvm_ask_to_save(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage,
+		     struct fcvm_error *err);
 
 /* The same for a fork point, which lasts while the other end of the pipe `hold` is open. */
-int fcvm_vm_fork(const struct fcvm_vm *vm, const struct fcvm_stage *stage, int hold,
-		 struct fcvm_error *err);
+int fcvm_ask_to_fork(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage, int hold,
+		     struct fcvm_error *err);
 
 /* What the container uses, by its guest's word. */
 struct fcvm_usage {
 	int64_t cpu_time_us, memory_bytes, memory_limit_bytes, tasks;
 };
 
-int fcvm_vm_usage(const struct fcvm_vm *vm, struct fcvm_usage *ret, struct fcvm_error *err);
+int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err);
 
 /* Signals the workload. */
-int fcvm_vm_signal(const struct fcvm_vm *vm, int number, struct fcvm_error *err);
+int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_error *err);
 
 /*
  * Sends signal `number`, or if 0 the image's stop signal, and SIGKILL after `timeout_ms` unless
  * that is negative. Returns when the VM has ended, as does the next, which ends it at once.
  */
-int fcvm_vm_stop(struct fcvm_vm *vm, int number, int64_t timeout_ms, struct fcvm_error *err);
-int fcvm_vm_destroy(struct fcvm_vm *vm, struct fcvm_error *err);
+int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms, struct fcvm_error *err);
+int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_error *err);
 
 /* Waits for the VM to end. Works for one that removes itself, too. */
-int fcvm_vm_await_status(struct fcvm_vm *vm, int *ret_status, struct fcvm_error *err);
+int fcvm_ask_for_status(struct fcvm_vmdir *vm, int *ret_status, struct fcvm_error *err);
 
 #define FCVM_AUTO_CONTROL FCVM_CLEANUP(fcvm_control_close)

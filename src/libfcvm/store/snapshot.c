@@ -243,7 +243,7 @@ int fcvm_snapshot_list(const struct fcvm_store *store, cJSON **ret_records, stru
 	return fcvm_snapshot_list_area(store, FCVM_STORE_SNAPSHOTS, ret_records, err);
 }
 
-int fcvm_snapshot_remove(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)
+int fcvm_snapshot_discard(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = open_directory(store, tag, err);
 

@@ -79,6 +79,6 @@ int fcvm_snapshot_list_area(const struct fcvm_store *store, const char *area, cJ
 			    struct fcvm_error *err);
 
 /* Running clones keep the files that they use. */
-int fcvm_snapshot_remove(const struct fcvm_store *store, const char *tag, struct fcvm_error *err);
+int fcvm_snapshot_discard(const struct fcvm_store *store, const char *tag, struct fcvm_error *err);
 
 #define FCVM_AUTO_SNAPSHOT FCVM_CLEANUP(fcvm_snapshot_close)

@@ -12,7 +12,7 @@
 #include "core/io.h"
 #include "memory/layers.h"
 #include "store/image.h"
-#include "store/vm.h"
+#include "store/vmdir.h"
 #include "vmm/driver.h"
 #include "vmm/own_memory.h"
 

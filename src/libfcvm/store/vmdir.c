@@ -1,4 +1,4 @@
-#include "store/vm.h"
+#include "store/vmdir.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static void mark_lost(cJSON *record, const char *why)
 }
 
 /* The lock is tested first: a runner writes its last record before it lets go. */
-static void refresh(struct fcvm_vm *vm)
+static void refresh(struct fcvm_vmdir *vm)
 {
 	struct fcvm_error err = { "its runner was killed, or the host went down" };
 
@@ -40,7 +40,7 @@ static void refresh(struct fcvm_vm *vm)
 		fcvm_json_set(vm->record, "pid", cJSON_CreateNull());
 }
 
-static int open_by_name(const struct fcvm_store *store, const char *name, struct fcvm_vm *vm)
+static int open_by_name(const struct fcvm_store *store, const char *name, struct fcvm_vmdir *vm)
 {
 	vm->fd = fcvm_store_open_object(store, FCVM_STORE_VMS, name);
 	if (vm->fd < 0)
@@ -52,12 +52,12 @@ static int open_by_name(const struct fcvm_store *store, const char *name, struct
 
 /* Opens the VM whose id starts with `id_prefix` or, if that is NULL, whose runner is `pid`. */
 static int open_by_search(const struct fcvm_store *store, const char *id_prefix, pid_t pid,
-			  struct fcvm_vm *vm, struct fcvm_error *err)
+			  struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *records = NULL;
 	const cJSON *record, *found = NULL;
 
-	int r = fcvm_vm_list(store, &records, err);
+	int r = fcvm_vmdir_list(store, &records, err);
 	if (r < 0)
 		return r;
 	cJSON_ArrayForEach(record, records) {
@@ -72,8 +72,8 @@ static int open_by_search(const struct fcvm_store *store, const char *id_prefix,
 	return found && open_by_name(store, fcvm_json_text(found, "name"), vm) == 0 ? 0 : -ENOENT;
 }
 
-int fcvm_vm_open(const struct fcvm_store *store, const char *wanted, struct fcvm_vm *vm,
-		 struct fcvm_error *err)
+int fcvm_vmdir_open(const struct fcvm_store *store, const char *wanted, struct fcvm_vmdir *vm,
+		    struct fcvm_error *err)
 {
 	int r = open_by_name(store, wanted, vm);
 
@@ -85,8 +85,8 @@ int fcvm_vm_open(const struct fcvm_store *store, const char *wanted, struct fcvm
 			    : r;
 }
 
-int fcvm_vm_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vm *vm,
-			struct fcvm_error *err)
+int fcvm_vmdir_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vmdir *vm,
+			   struct fcvm_error *err)
 {
 	int r = open_by_search(store, NULL, pid, vm, err);
 
@@ -95,13 +95,13 @@ int fcvm_vm_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_v
 		       : r;
 }
 
-void fcvm_vm_close(struct fcvm_vm *vm)
+void fcvm_vmdir_close(struct fcvm_vmdir *vm)
 {
 	fcvm_close(&vm->fd);
 	cJSON_Delete(FCVM_TAKE(vm->record));
 }
 
-int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err)
+int fcvm_vmdir_wait(struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	if (TEMP_FAILURE_RETRY(flock(vm->fd, LOCK_SH)) < 0)
 		return fcvm_fail_errno(err, "wait for VM %s", vm->name);
@@ -109,7 +109,7 @@ int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err)
 	return 0;
 }
 
-int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err)
+int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 
@@ -118,7 +118,7 @@ int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcv
 		return fcvm_fail_code(err, r, "list the VMs");
 	*ret_records = cJSON_CreateArray();
 	for (size_t i = 0; i < names.count; i++) {
-		FCVM_AUTO_VM struct fcvm_vm vm = FCVM_VM_INIT;
+		FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 		if (open_by_name(store, names.items[i], &vm) == 0 &&
 		    fcvm_store_still_has(store, FCVM_STORE_VMS, vm.name, vm.fd))
@@ -127,7 +127,7 @@ int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcv
 	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
 }
 
-const cJSON *fcvm_vm_find(const cJSON *records, const char *id)
+const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id)
 {
 	const cJSON *record;
 
@@ -137,7 +137,7 @@ const cJSON *fcvm_vm_find(const cJSON *records, const char *id)
 	return NULL;
 }
 
-void fcvm_vm_sweep(const struct fcvm_store *store)
+void fcvm_vmdir_sweep(const struct fcvm_store *store)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	struct fcvm_error ignored;

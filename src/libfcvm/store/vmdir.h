@@ -15,35 +15,35 @@
 /* Present in a VM that is to leave nothing behind, even if its runner is killed. */
 #define FCVM_VM_TRANSIENT "transient"
 
-struct fcvm_vm {
+struct fcvm_vmdir {
 	int fd;
 	char name[FCVM_MAX_NAME_LENGTH + 1];
 	bool alive;
 	cJSON *record; /* corrected, if the runner did not live to finish it */
 };
 
-#define FCVM_VM_INIT                                                                               \
+#define FCVM_VMDIR_INIT                                                                            \
 	{                                                                                          \
 		.fd = -1                                                                           \
 	}
 
 /* `wanted` is a name, or a unique prefix of an id. Fails with -ENOENT. */
-int fcvm_vm_open(const struct fcvm_store *store, const char *wanted, struct fcvm_vm *vm,
-		 struct fcvm_error *err);
-int fcvm_vm_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vm *vm,
-			struct fcvm_error *err);
-void fcvm_vm_close(struct fcvm_vm *vm);
+int fcvm_vmdir_open(const struct fcvm_store *store, const char *wanted, struct fcvm_vmdir *vm,
+		    struct fcvm_error *err);
+int fcvm_vmdir_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vmdir *vm,
+			   struct fcvm_error *err);
+void fcvm_vmdir_close(struct fcvm_vmdir *vm);
 
 /* Returns once the runner has gone, with `alive` and `record` up to date. */
-int fcvm_vm_wait(struct fcvm_vm *vm, struct fcvm_error *err);
+int fcvm_vmdir_wait(struct fcvm_vmdir *vm, struct fcvm_error *err);
 
 /* The records of all VMs, newest first. */
-int fcvm_vm_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
+int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
 
 /* The one of those records with this whole id, or NULL. */
-const cJSON *fcvm_vm_find(const cJSON *records, const char *id);
+const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id);
 
 /* Removes all that killed programs left: stages, servers, and transient VMs that are dead. */
-void fcvm_vm_sweep(const struct fcvm_store *store);
+void fcvm_vmdir_sweep(const struct fcvm_store *store);
 
-#define FCVM_AUTO_VM FCVM_CLEANUP(fcvm_vm_close)
+#define FCVM_AUTO_VMDIR FCVM_CLEANUP(fcvm_vmdir_close)
