@@ -1,6 +1,6 @@
 project(
   'fcvm', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 1.0.1',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
@@ -34,6 +34,7 @@ bindir = get_option('prefix') / get_option('bindir')
 libexecdir = get_option('prefix') / get_option('libexecdir') / 'fcvm'
 config = configuration_data({
   'VERSION': meson.project_version(),
+  'BINDIR': bindir,
   'IS_SANITIZED': get_option('b_sanitize') == 'none' ? 0 : 1,
   'LIBEXEC_FROM_BIN': run_command(
     'realpath', '-m', '-s', '--relative-to', bindir, libexecdir, check: true,

@@ -26,14 +26,14 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	Add an image from a registry, and print its id. *--insecure* accepts any certificate,
 	and plain HTTP. *--quiet* shows no progress on a terminal.
 
-*load* [*--only* _NAME_] [_FILE_]
+*load* [*--only* _NAME_] [*--ids*] [_FILE_]
 	Add the images in an archive of *docker save*, *podman save* or *skopeo copy*, or in
 	a directory that they wrote. A compressed or piped archive is first copied into the
 	store. A bare OCI name such as "web" becomes "localhost/web", which "web" also
 	finds.
 
 	With *--only*, add just the image so named in the archive, or for "" its only one.
-	It gets no name, and its id is printed.
+	It gets no name, and its id is printed. *--ids* prints ids in any case.
 
 *import* [*--name* _IMAGE_] [*--user* _USER_] [*--workdir* _DIR_] [*--env* _NAME_=_VALUE_]...
 \[*--entrypoint* _WORD_]... [*--cmd* _WORD_]... _FILE_

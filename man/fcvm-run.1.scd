@@ -186,7 +186,8 @@ The runner of a forkable VM does not end until the pages that its forks need hav
 	as *--detach* would have.
 
 *--record-fd* _FD_
-	When the VM has ended, write its last record here as JSON. *fcvm-store*(5) describes it.
+	When the VM has ended, write its last record here as a line of JSON. *fcvm-store*(5) describes it. If
+	the rest of its output then cannot be written, a second line corrects the first.
 
 *--input-fd* _FD_, *--output-fd* _FD_, *--error-fd* _FD_
 	The workload's standard streams, in place of the runner's own, which then carry only the runner's
@@ -232,7 +233,7 @@ The program also reads these, of which *fcvm-net*(1) sets the first three:
 
 *NOTIFY_SOCKET*
 	The runner sends "READY=1" there, as *sd_notify*(3) does, once the VM takes *exec* or, with a
-	health check, when that first passes.
+	health check, when that first passes. It must be a path.
 
 # EXIT STATUS
 

@@ -46,11 +46,30 @@ pages = [
   'fcvm-volume-ls.1',
   'fcvm-volume-rm.1',
   'fcvm-wait.1',
+  'libfcvm.3',
   'fcvm-config.5',
   'fcvm-store.5',
   'fcvm.7',
   'fcvm-link.7',
 ]
+
+# The library's other pages, each with the further functions that it covers.
+functions = {
+  'fcvm_host_new': ['fcvm_host_free', 'fcvm_version'],
+  'fcvm_op_wait': ['fcvm_op_fd', 'fcvm_op_free', 'fcvm_op_finish'],
+  'fcvm_image_load': ['fcvm_image_pull'],
+  'fcvm_vm_run': ['fcvm_vm_clone', 'fcvm_vm_fork'],
+  'fcvm_vm_open': ['fcvm_vm_detach', 'fcvm_vm_free', 'fcvm_vm_id', 'fcvm_vm_inspect', 'fcvm_vm_host_port'],
+  'fcvm_vm_exec': ['fcvm_exec_signal', 'fcvm_exec_resize'],
+  'fcvm_vm_wait': ['fcvm_vm_stop', 'fcvm_vm_signal', 'fcvm_vm_remove'],
+  'fcvm_vm_snapshot': ['fcvm_snapshot_remove'],
+}
+foreach first, others : functions
+  pages += first + '.3'
+  foreach other : others
+    install_symlink(other + '.3', pointing_to: first + '.3', install_dir: get_option('mandir') / 'man3')
+  endforeach
+endforeach
 
 build_page = find_program('build-page')
 foreach page : pages

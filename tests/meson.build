@@ -12,6 +12,16 @@ foreach name : ['puppet', 'saboteur']
 endforeach
 executable('network-probe', 'bench/network_probe.c')
 
+# The tests build these against the installation. They are named here for the linter's sake.
+foreach source : ['embedding/embedder.c', '../examples/fork_per_test.c', '../examples/sandbox.c']
+  executable(
+    fs.stem(source), source,
+    include_directories: includes,
+    link_with: public_library,
+    build_by_default: false,
+  )
+endforeach
+
 for_guests = {
   'churn': 'tools/churn.c',
   'lying-tool': 'tools/lying_tool.c',

@@ -1,7 +1,6 @@
 #include "cli/process_options.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 #include "cli/terminal.h"
 #include "core/io.h"
@@ -31,29 +30,18 @@ int cli_env_file(const struct cli_option *option, const char *value, struct fcvm
 	return r < 0 ? fcvm_fail_within(err, r, "%s", value) : 0;
 }
 
-static int replace_text(char **text, const char *value)
-{
-	if (!value || !*value)
-		return 0;
-	free(*text);
-	*text = strdup(value);
-	return *text ? 0 : -ENOMEM;
-}
-
 int cli_process_apply(const struct cli_process_options *options, bool attached,
 		      struct fcvm_process *process, struct fcvm_error *err)
 {
-	if (options->directory && options->directory[0] && options->directory[0] != '/')
-		return fcvm_fail(err, -EINVAL, "--workdir: \"%s\" is not an absolute path",
-				 options->directory);
+	int r = fcvm_process_set_directory(process, options->directory, err)
+			?: fcvm_process_set_user(process, options->user, err);
+	if (r < 0)
+		return r;
 	if (attached && options->interactive && options->terminal && !isatty(STDIN_FILENO))
 		return fcvm_fail(err, -ENOTTY, "standard input is not a terminal; drop -t, or -i");
 
 	fcvm_env_merge(&process->env, &options->env_from_files);
 	fcvm_env_merge(&process->env, &options->env);
-	if (replace_text(&process->user, options->user) < 0 ||
-	    replace_text(&process->directory, options->directory) < 0)
-		return fcvm_fail_memory(err);
 	if (options->interactive)
 		process->flags |= FCVM_PROCESS_STDIN;
 	if (options->terminal) {

@@ -4,18 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include "cli/report.h"
 #include "control/control.h"
+#include "control/ready.h"
 #include "core/io.h"
 
 #define POINT_FD 3
 #define READY_FD 4
-
-/* More at once would only make each slower, and bring them nearer their time limit. */
-#define STARTS_PER_CPU 2
-#define MAX_STARTS 64
 
 struct brood {
 	const struct fcvm_store *store;
@@ -62,31 +58,21 @@ static int start_one(const struct brood *brood)
 /* Takes `outcome`. Returns 0, or the status with which the VM failed. */
 static int await_one(struct brood *brood, int outcome)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer line = { 0 };
-	struct fcvm_error ignored;
-	int64_t status = FCVM_EXIT_FAILURE;
+	char id[FCVM_VM_ID_LENGTH + 1];
+	int status = fcvm_ready_read(outcome, id);
 
-	while (fcvm_buffer_read(&line, outcome, FCVM_KIB) > 0 &&
-	       !memchr(line.data, '\n', line.length))
-		;
 	fcvm_close(&outcome);
-	char *rest = fcvm_buffer_text(&line);
-	const char *text = strsep(&rest, "\n") ?: "", *id = fcvm_after_prefix(text, "ready ");
-
-	if (id) {
+	if (status == 0)
 		fcvm_list_add(&brood->ids, id);
-		return 0;
-	}
-	brood->has_lost_one |= !*text;
-	fcvm_parse_number(fcvm_after_prefix(text, "failed ") ?: "", 1, 255, &status, &ignored);
-	return (int)status;
+	brood->has_lost_one |= status < 0;
+	return status < 0 ? FCVM_EXIT_FAILURE : status;
 }
 
 static int start_all(struct brood *brood, size_t count, struct fcvm_error *err)
 {
-	size_t most = MIN(STARTS_PER_CPU * (size_t)get_nprocs(), MAX_STARTS);
+	size_t most = fcvm_starts_at_once();
 	size_t started = 0, awaited = 0;
-	int outcomes[MAX_STARTS] = { 0 }, r = 0;
+	int outcomes[FCVM_MAX_STARTS_AT_ONCE] = { 0 }, r = 0;
 
 	while (awaited < started || (r == 0 && started < count)) {
 		if (r == 0 && started < count && started - awaited < most) {
@@ -95,9 +81,10 @@ static int start_all(struct brood *brood, size_t count, struct fcvm_error *err)
 			if (outcome < 0)
 				r = fcvm_fail_code(err, outcome, "start a fork");
 			else
-				outcomes[started++ % MAX_STARTS] = outcome;
+				outcomes[started++ % FCVM_MAX_STARTS_AT_ONCE] = outcome;
 		} else {
-			int status = await_one(brood, outcomes[awaited++ % MAX_STARTS]);
+			int status =
+				await_one(brood, outcomes[awaited++ % FCVM_MAX_STARTS_AT_ONCE]);
 
 			r = r ?: status;
 		}

@@ -10,45 +10,22 @@
 #include "cli/process.h"
 #include "cli/report.h"
 #include "commands.h"
-#include "control/control.h"
+#include "control/point.h"
 #include "core/io.h"
-#include "store/snapshot.h"
-
-#define MAX_FORKS 1000
 
 static const char *vm_name;
 static int64_t runner_pid, count = 1;
 static bool as_json, attaches;
 
-struct point {
-	struct fcvm_stage stage;
-	int hold; /* the end of a pipe, whose closing tells a memory server that all have joined */
-	struct fcvm_snapshot snapshot;
-};
-
-static void close_point(struct point *point)
-{
-	fcvm_snapshot_close(&point->snapshot);
-	fcvm_close(&point->hold);
-	fcvm_stage_end(&point->stage);
-}
-
-static int make_point(const struct fcvm_store *store, struct point *point, struct fcvm_error *err)
+static int make_point(const struct fcvm_store *store, struct fcvm_point *point,
+		      struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-	int ends[2];
 
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fcvm_fail_errno(err, "make a pipe");
-	FCVM_AUTO_CLOSE int held = ends[0];
-
-	point->hold = ends[1];
 	int r = open_vm(vm_name, runner_pid, &vm, err)
-			?: fcvm_stage_begin(store, &point->stage, err);
-	if (r < 0)
-		return r;
-	return fcvm_ask_to_fork(&vm, &point->stage, held, err)
-		       ?: fcvm_snapshot_open_point(point->stage.fd, &point->snapshot, err);
+			?: fcvm_point_request(store, &vm, point, err);
+
+	return r ?: fcvm_point_receive(point, err);
 }
 
 static void warn_of_fallback(const cJSON *record)
@@ -61,7 +38,7 @@ static void warn_of_fallback(const cJSON *record)
 }
 
 /* It is nobody's child, and no signal that is meant for the fork ends it. */
-static _Noreturn void hold_until_ready(struct point *point, int ready)
+static _Noreturn void hold_until_ready(struct fcvm_point *point, int ready)
 {
 	char byte;
 
@@ -71,12 +48,12 @@ static _Noreturn void hold_until_ready(struct point *point, int ready)
 			(int[]){ point->stage.store->fd, point->stage.fd, point->hold, ready }, 4);
 		while (read(ready, &byte, 1) > 0 && byte != '\n')
 			;
-		close_point(point);
+		fcvm_point_close(point);
 	}
 	_exit(EXIT_SUCCESS);
 }
 
-static int become_fork(struct point *point, char **command, struct fcvm_error *err)
+static int become_fork(struct fcvm_point *point, char **command, struct fcvm_error *err)
 {
 	int ends[2];
 
@@ -113,7 +90,7 @@ static int print_outcome(const cJSON *record, cJSON *children, struct fcvm_error
 
 static int fork_vm(char **command, struct fcvm_error *err)
 {
-	FCVM_CLEANUP(close_point) struct point point = { FCVM_STAGE_INIT, -1, FCVM_SNAPSHOT_INIT };
+	FCVM_CLEANUP(fcvm_point_close) struct fcvm_point point = FCVM_POINT_INIT;
 	FCVM_AUTO_JSON cJSON *children = cJSON_CreateArray();
 	const struct fcvm_store *store;
 
@@ -134,7 +111,7 @@ static const struct cli_option options[] = {
 	{ "name", "VM", "the parent, by name or id", cli_text, &vm_name },
 	{ "pid", "PID", "the parent, by its runner's process id", cli_number, &runner_pid, 1,
 	  INT_MAX },
-	{ "count", "COUNT", "how many forks (default: 1)", cli_number, &count, 1, MAX_FORKS },
+	{ "count", "COUNT", "how many forks (default: 1)", cli_number, &count, 1, FCVM_MAX_FORKS },
 	{ "json", NULL, "print the method, the pause and the forks' records", cli_flag, &as_json },
 	{ "attach", NULL, "become PROGRAM, for one fork in the foreground", cli_flag, &attaches },
 	{ 0 },

@@ -8,14 +8,6 @@
 #include "commands.h"
 #include "text/address.h"
 
-/* A VM that has ended has none, whatever its record remembers. */
-static const cJSON *mappings_of(const cJSON *record)
-{
-	if (strcmp(fcvm_json_text(record, "status"), "exited") == 0)
-		return NULL;
-	return fcvm_json_get(fcvm_json_get(record, "config"), "port_mappings");
-}
-
 static struct fcvm_address_text host_end(const cJSON *mapping)
 {
 	return fcvm_format_endpoint(fcvm_json_text(mapping, "host_ip"),
@@ -33,7 +25,7 @@ static struct fcvm_address_text guest_end(const cJSON *mapping)
 
 void ports_summarize(const cJSON *record, struct fcvm_buffer *out)
 {
-	const cJSON *mappings = mappings_of(record), *mapping;
+	const cJSON *mappings = fcvm_vmdir_port_mappings(record), *mapping;
 
 	cJSON_ArrayForEach(mapping, mappings)
 		fcvm_buffer_printf(out, "%s->%s%s", host_end(mapping).text, guest_end(mapping).text,
@@ -51,7 +43,7 @@ static int show(char **operands, struct fcvm_error *err)
 	int r = open_vm(operands[0], 0, &vm, err);
 	if (r < 0)
 		return r;
-	const cJSON *mappings = mappings_of(vm.record);
+	const cJSON *mappings = fcvm_vmdir_port_mappings(vm.record);
 
 	if (port)
 		snprintf(wanted, sizeof(wanted), "%s%s", port, strchr(port, '/') ? "" : "/tcp");

@@ -108,7 +108,8 @@ static int append_field(struct fcvm_buffer *line, const char *name, const cJSON 
 		if (strcmp(name, aliases[i][0]) == 0)
 			path = aliases[i][1];
 	if (!derived && !path)
-		return fcvm_fail(err, -EINVAL, "there is no field .%s; fcvm(1) lists them", name);
+		return fcvm_fail(err, -EINVAL, "there is no field .%s; fcvm-ls(1) lists them",
+				 name);
 	if (derived)
 		fcvm_buffer_append_text(line, derived);
 	else

@@ -7,6 +7,7 @@
 #include "confinement.h"
 #include "load.h"
 
+static bool prints_ids;
 static const char *only, *import_name, *import_user, *import_directory;
 static struct fcvm_list import_entrypoint, import_cmd, import_env;
 
@@ -27,7 +28,7 @@ static void print_loaded(const struct digest *id, const struct fcvm_list *names)
 static int load(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
-	const struct load request = { &store, only, only ? print_id : print_loaded };
+	const struct load request = { &store, only, only || prints_ids ? print_id : print_loaded };
 	const char *path = operands[0] ?: "-";
 
 	int r = open_store(&store, err) ?: confine_for_archive(&store, path, err);
@@ -38,6 +39,7 @@ static int load(char **operands, struct fcvm_error *err)
 static const struct cli_option load_options[] = {
 	{ "only", "NAME", "load just this image (\"\": the only one), unnamed; print its id",
 	  cli_text, &only },
+	{ "ids", NULL, "print the images' ids, and not their names", cli_flag, &prints_ids },
 	{ 0 },
 };
 

@@ -1,13 +1,30 @@
 /* Whoever started the runner: their signals, their streams, and what they are told. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/process.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "core/clock.h"
+#include "core/io.h"
 #include "options.h"
 #include "runner.h"
+#include "text/env.h"
+
+/* Now, since a confined runner cannot connect. */
+static int connect_to_service_manager(struct caller *caller, struct fcvm_error *err)
+{
+	const char *path = fcvm_getenv("NOTIFY_SOCKET");
+
+	if (!path)
+		return 0;
+	caller->service_manager = fcvm_socket_connect_datagrams(path);
+	/* The caller may only have inherited it, so it is no reason to stop. */
+	if (caller->service_manager < 0)
+		cli_log("cannot reach NOTIFY_SOCKET: %s", strerror(-caller->service_manager));
+	return unsetenv("NOTIFY_SOCKET") < 0 ? fcvm_fail_errno(err, "unset NOTIFY_SOCKET") : 0;
+}
 
 int caller_open(struct runner *runner, struct fcvm_error *err)
 {
@@ -17,10 +34,14 @@ int caller_open(struct runner *runner, struct fcvm_error *err)
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
 		caller->streams[fd] =
 			runner->plan->is_attached && (fd != STDIN_FILENO || takes_input)
-				? fcvm_endpoint_copy(fd, fd != STDIN_FILENO)
+				? fcvm_endpoint_copy((int)options.stream_fds[fd],
+						     fd != STDIN_FILENO)
 				: -1;
+	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
+		if (options.stream_fds[fd] != fd)
+			close((int)options.stream_fds[fd]);
 	caller->signals = cli_signals_open(err);
-	return MIN(caller->signals, 0);
+	return MIN(caller->signals, 0) ?: connect_to_service_manager(caller, err);
 }
 
 void caller_close(struct runner *runner)
@@ -28,6 +49,7 @@ void caller_close(struct runner *runner)
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
 		fcvm_close(&runner->caller.streams[i]);
 	fcvm_close(&runner->caller.signals);
+	fcvm_close(&runner->caller.service_manager);
 }
 
 static void act_on_signal(struct runner *runner, int number)
@@ -87,11 +109,24 @@ void caller_watch(struct runner *runner)
 	fcvm_loop_watch(&runner->loop, &caller->leash, POLLIN, read_leash, caller);
 }
 
+static void notify_if_healthy(struct runner *runner)
+{
+	static const char ready[] = "READY=1";
+	int *fd = &runner->caller.service_manager;
+
+	if (*fd < 0 || runner->phase != PHASE_RUNNING ||
+	    strcmp(fcvm_json_text(runner->home.record, "health_status"), "healthy") != 0)
+		return;
+	fcvm_write_all(*fd, ready, strlen(ready));
+	fcvm_close(fd);
+}
+
 void caller_advance(struct runner *runner)
 {
 	struct caller *caller = &runner->caller;
 	int number = caller->has_signal ? cli_signals_next(caller->signals) : 0;
 
+	notify_if_healthy(runner);
 	caller->has_signal = false;
 	if (number != 0)
 		act_on_signal(runner, number);
@@ -116,6 +151,15 @@ void caller_announce_start(struct runner *runner)
 	if (runner->caller.ready_fd >= 0)
 		dprintf(runner->caller.ready_fd, "ready %s\n", runner->home.id);
 	fcvm_close(&runner->caller.ready_fd);
+}
+
+void caller_hand_over_record(const struct runner *runner)
+{
+	FCVM_AUTO_FREE char *text =
+		options.record_fd < 0 ? NULL : cJSON_PrintUnformatted(runner->home.record);
+
+	if (text)
+		dprintf((int)options.record_fd, "%s\n", text);
 }
 
 void caller_announce_end(struct runner *runner)

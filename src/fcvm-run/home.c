@@ -83,10 +83,8 @@ int home_save(const struct home *home, struct fcvm_error *err)
 	return fcvm_record_save(home->dir.fd, FCVM_VM_RECORD, home->record, false, err);
 }
 
-void home_close(struct home *home, const struct fcvm_exit *exit, const char *reason)
+void home_note_end(struct home *home, const struct fcvm_exit *exit, const char *reason)
 {
-	struct fcvm_error ignored;
-
 	fcvm_json_set_text(home->record, "status", "exited");
 	fcvm_json_set_text(home->record, "health_status", "stopped");
 	fcvm_json_set_number(home->record, "exit_code", exit->status);
@@ -94,6 +92,11 @@ void home_close(struct home *home, const struct fcvm_exit *exit, const char *rea
 	fcvm_json_set_text(home->record, "error",
 			   exit->error.message[0] ? exit->error.message : NULL);
 	fcvm_json_set_text(home->record, "finished_at", fcvm_format_now().text);
+}
+
+void home_close(struct home *home)
+{
+	struct fcvm_error ignored;
 
 	unlinkat(home->dir.fd, FCVM_VM_CONTROL_SOCKET, 0);
 	/* If either fails, readers find an unlocked directory and draw their own conclusion. */
@@ -104,5 +107,4 @@ void home_close(struct home *home, const struct fcvm_exit *exit, const char *rea
 		home_save(home, &ignored);
 	fcvm_close(&home->listener);
 	fcvm_stage_end(&home->dir);
-	cJSON_Delete(FCVM_TAKE(home->record));
 }

@@ -27,5 +27,7 @@ void home_keep(struct home *home);
 cJSON *home_config(const struct home *home);
 int home_save(const struct home *home, struct fcvm_error *err);
 
-/* Records the end, or removes a transient VM. Either way the VM stops being alive. */
-void home_close(struct home *home, const struct fcvm_exit *exit, const char *reason);
+void home_note_end(struct home *home, const struct fcvm_exit *exit, const char *reason);
+
+/* Saves the record, or removes a transient VM, and so ends its life. The caller frees `record`. */
+void home_close(struct home *home);

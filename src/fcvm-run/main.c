@@ -19,7 +19,18 @@ static bool has_plan;
 
 static void prepare_process(void)
 {
-	fcvm_close_strays((int[]){ (int)options.ready_fd, (int)options.point_fd, keeper }, 3);
+	const int kept[] = {
+		keeper,
+		(int)options.point_fd,
+		(int)options.ready_fd,
+		(int)options.leash_fd,
+		(int)options.record_fd,
+		(int)options.stream_fds[STDIN_FILENO],
+		(int)options.stream_fds[STDOUT_FILENO],
+		(int)options.stream_fds[STDERR_FILENO],
+	};
+
+	fcvm_close_strays(kept, FCVM_COUNT(kept));
 	umask(077);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -52,7 +63,7 @@ static int run(char **command, struct fcvm_error *err)
 		return fcvm_fail_errno(err, "leave the working directory");
 	has_plan = true;
 	if (!plan.is_attached || !cli_terminal_is_wanted(&plan.process))
-		return runner_supervise(&store, &plan, -1);
+		return runner_supervise(&store, &plan, (int)options.leash_fd);
 
 	int leash = -1;
 

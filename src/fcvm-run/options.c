@@ -15,7 +15,26 @@
 #define MIN_DISK_BYTES ((int64_t)16 << 20)
 #define MAX_DISK_BYTES ((int64_t)8 << 40)
 
-struct run_options options = { .point_fd = -1, .ready_fd = -1 };
+struct run_options options = {
+	.point_fd = -1,
+	.ready_fd = -1,
+	.leash_fd = -1,
+	.record_fd = -1,
+	.stream_fds = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
+};
+
+static int parse_fd(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	int64_t fd;
+
+	int r = fcvm_parse_number(value, STDERR_FILENO + 1, INT_MAX, &fd, err);
+	if (r < 0)
+		return r;
+	if (fcntl((int)fd, F_SETFD, FD_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "%d", (int)fd);
+	*(int64_t *)option->target = fd;
+	return 0;
+}
 
 static int parse_cpus(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
@@ -163,8 +182,15 @@ const struct cli_option option_table[] = {
 	{ "detach", NULL, "leave the caller's session; log the output only", cli_flag,
 	  &options.detach },
 	{ "rm", NULL, "with --detach, keep no status or log", cli_flag, &options.remove },
-	{ "ready-fd", "FD", "write \"ready ID\" or \"failed STATUS\" here", cli_number,
-	  &options.ready_fd, 3, INT_MAX },
+	{ "ready-fd", "FD", "write \"ready ID\" or \"failed STATUS\" here", parse_fd,
+	  &options.ready_fd },
+	{ "leash-fd", "FD", "end the VM at this one's EOF, or detach it at a byte", parse_fd,
+	  &options.leash_fd },
+	{ "record-fd", "FD", "write the VM's last record here", parse_fd, &options.record_fd },
+	{ "input-fd", "FD", "the workload's standard input", parse_fd,
+	  &options.stream_fds[STDIN_FILENO] },
+	{ "output-fd", "FD", "its standard output", parse_fd, &options.stream_fds[STDOUT_FILENO] },
+	{ "error-fd", "FD", "its standard error", parse_fd, &options.stream_fds[STDERR_FILENO] },
 	{ "boot-timeout", "DURATION", "how long the guest may take to come up (default: 2m)",
 	  cli_duration, &options.boot_timeout_ms },
 	{ "timeout", "DURATION", "kill the workload after this long", cli_duration,
@@ -209,8 +235,11 @@ int options_complete(char **command, struct fcvm_error *err)
 		return fcvm_fail_within(err, -EINVAL, "FCVM_BOOT_TIMEOUT");
 	options.boot_timeout_ms = options.boot_timeout_ms ?: DEFAULT_BOOT_TIMEOUT_MS;
 
-	if (options.ready_fd >= 0 && fcntl((int)options.ready_fd, F_SETFD, FD_CLOEXEC) < 0)
-		return fcvm_fail_errno(err, "--ready-fd");
+	if (options.process.interactive && options.process.terminal &&
+	    (options.leash_fd >= 0 || options.stream_fds[STDIN_FILENO] != STDIN_FILENO))
+		return fcvm_fail(err, -EINVAL,
+				 "--interactive with --tty takes this process's terminal; drop "
+				 "--leash-fd and --input-fd");
 	if (!!options.image + !!options.snapshot + !!options.server_pid + (options.point_fd >= 0) !=
 	    1)
 		return fcvm_fail(

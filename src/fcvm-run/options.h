@@ -30,7 +30,7 @@ struct run_options {
 	bool keeps_proxies;
 
 	bool detach, remove, keeps_signals;
-	int64_t ready_fd;
+	int64_t ready_fd, leash_fd, record_fd, stream_fds[3];
 	int64_t boot_timeout_ms, timeout_ms;
 };
 

@@ -60,7 +60,9 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	fcvm_log_writer_close(&runner->log);
 	if (runner->last_console_lines.count > 0)
 		fcvm_json_set_strings(runner->home.record, "console", &runner->last_console_lines);
-	home_close(&runner->home, exit, exit_reason(runner));
+	home_note_end(&runner->home, exit, exit_reason(runner));
+	caller_hand_over_record(runner);
+	home_close(&runner->home);
 	clients_announce_end(runner);
 	cli_log("the VM has ended with status %d", exit->status);
 }
@@ -342,8 +344,11 @@ static void run_loop(struct runner *runner)
 		}
 		advance(runner);
 	}
-	if (runner->primary && runner->primary->lost_output)
+	if (runner->primary && runner->primary->lost_output) {
 		runner->exit = runner->primary->exit;
+		home_note_end(&runner->home, &runner->exit, exit_reason(runner));
+		caller_hand_over_record(runner);
+	}
 }
 
 int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leash)
@@ -351,7 +356,7 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 	struct runner runner = {
 		.store = store,
 		.plan = plan,
-		.caller = { (int)options.ready_fd, leash,
+		.caller = { (int)options.ready_fd, leash, -1,
 			    .missed_resize = plan_resumes_workload(plan) && plan->is_attached &&
 					     (plan->process.flags & FCVM_PROCESS_TERMINAL) },
 		.health = *fcvm_json_text(plan->config, "health_check") ? "starting" : "healthy",
@@ -373,6 +378,7 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 		run_loop(&runner);
 	caller_announce_end(&runner);
 
+	cJSON_Delete(runner.home.record);
 	clients_free(&runner);
 	sessions_free(&runner);
 	fcvm_loop_free(&runner.loop);

@@ -54,7 +54,8 @@ struct client {
 
 struct caller {
 	int ready_fd;
-	int leash; /* see front.h */
+	int leash;	     /* --leash-fd, or that of front.h */
+	int service_manager; /* NOTIFY_SOCKET, until it has been told */
 	int signals;
 	int streams[FCVM_STREAM_COUNT]; /* copies of this process's, until a session takes them */
 	bool has_signal, missed_resize, has_detached, has_vanished, gave_up_on_output;
@@ -151,6 +152,7 @@ void caller_close(struct runner *runner);
 void caller_watch(struct runner *runner);
 void caller_advance(struct runner *runner);
 void caller_announce_start(struct runner *runner);
+void caller_hand_over_record(const struct runner *runner);
 void caller_announce_end(struct runner *runner);
 
 /* guest.c: what the agent says. */

@@ -28,7 +28,7 @@ library_dependencies = [
 
 libfcvm = declare_dependency(
   link_with: static_library(
-    'fcvm', core_sources, filters,
+    'fcvm-internal', core_sources, filters,
     files(
       'child/child.c',
       'child/program.c',
@@ -43,6 +43,8 @@ libfcvm = declare_dependency(
       'control/control.c',
       'control/forks.c',
       'control/keeper.c',
+      'control/point.c',
+      'control/ready.c',
       'control/socket.c',
       'control/supply.c',
       'disk/batch.c',
@@ -105,3 +107,5 @@ libfcvm = declare_dependency(
   include_directories: includes,
   dependencies: library_dependencies,
 )
+
+subdir('api')

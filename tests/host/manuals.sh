@@ -78,7 +78,6 @@ test_references_lead_to_pages() {
 		sort -u >references
 	contains "$(cat references)" 'fcvm-config 5'
 	while read -r name section; do
-		[ "$section" != 3 ] || [ -d "$manuals/man3" ] || continue
 		[ -f "$manuals/man$section/$name.$section" ] || fail "there is no $name($section)"
 	done <references
 }

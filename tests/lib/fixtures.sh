@@ -2,6 +2,8 @@
 
 # shellcheck source=tests/lib/differential.sh
 . "$tests/lib/differential.sh"
+# shellcheck source=tests/lib/embedding.sh
+. "$tests/lib/embedding.sh"
 
 # debian_root NAME PACKAGE,...: makes $fixtures/NAME.root.tar, unless it is there with these packages.
 debian_root() {
@@ -120,6 +122,7 @@ make_fixtures() {
 	registry_program
 	outside_suites
 	sanitized_server
+	build_embedders
 	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done

@@ -13,8 +13,8 @@ lint_with() {
 	fi
 }
 
-c_files() { find src tests -name "$1" -print0; }
-run_clang_format() { c_files '*.[ch]' | xargs -0 clang-format --dry-run --Werror; }
+c_files() { find examples src tests -name "$1" -print0; }
+run_clang_format() { { c_files '*.[ch]' && c_files '*.cc'; } | xargs -0 clang-format --dry-run --Werror; }
 
 run_clang_tidy() {
 	c_files '*.c' | xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$build/test" \
@@ -23,7 +23,7 @@ run_clang_tidy() {
 
 # A fragment shares variables with the scripts that source it, so alone it seems to misuse them.
 run_shellcheck() {
-	grep -rlZ '^#!/bin/sh' .ci scripts tests | xargs -0 shellcheck &&
+	grep -rlZ '^#!/bin/sh' .ci man scripts tests | xargs -0 shellcheck && shellcheck -s bash completions/fcvm.bash &&
 		find scripts tests -name '*.sh' -print0 | xargs -0 shellcheck --exclude=SC2034,SC2154
 }
 

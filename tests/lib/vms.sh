@@ -144,3 +144,12 @@ stall() {
 	"$@" >pipe 3>&- &
 	eventually fcvm exec a rm /written
 }
+
+installed_library() { find "$TEST_PREFIX" -name libfcvm.so.0; }
+
+# embedded PROGRAM ARGUMENT...: one of those that use the library.
+embedded() {
+	embedder=$fixtures/$1
+	shift
+	${runner_prefix-} env LD_LIBRARY_PATH="$(dirname "$(installed_library)")" "$embedder" "$@"
+}

@@ -36,6 +36,8 @@ int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 		      struct fcvm_error *err)
 {
 	control->vm_name = vm->name;
+	if (vm->fd < 0)
+		return fcvm_fail(err, -ESRCH, "the VM has ended");
 	control->fd = fcvm_socket_connect(vm->fd, FCVM_VM_CONTROL_SOCKET);
 	if (control->fd == -ENOENT || control->fd == -ECONNREFUSED)
 		return not_running(vm->name, err);
@@ -176,57 +178,77 @@ static void rouse_runner(const struct fcvm_control *control, bool kills_if_deaf)
 		pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
 }
 
-/* `ret_exit` gets the answer's status, if it has one. */
-static int exchange(const struct fcvm_vmdir *vm, uint8_t type, const struct fcvm_buffer *fields,
-		    const struct fcvm_passed_fds *passed, struct fcvm_exit *ret_exit,
-		    struct fcvm_error *err)
+int fcvm_control_fork(const struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
+		      struct fcvm_error *err)
 {
-	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	const struct fcvm_passed_fds passed = { { stage->fd, hold }, 2 };
 
-	int r = fcvm_control_open(vm, &control, err)
-			?: request(&control, type, fields, passed, err);
+	return request(control, FCVM_FRAME_FORK, NULL, &passed, err);
+}
 
-	if (r == 0 &&
-	    (type == FCVM_FRAME_STOP || type == FCVM_FRAME_KILL || type == FCVM_FRAME_DESTROY))
-		rouse_runner(&control, type == FCVM_FRAME_DESTROY);
-	return r < 0 ? r : fcvm_control_await_exit(&control, ret_exit, err);
+/* A `number` of 0 and a negative `timeout_ms` are left out. */
+static int request_end(const struct fcvm_control *control, uint8_t type, int number,
+		       int64_t timeout_ms, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	if (number != 0)
+		fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
+	if (timeout_ms >= 0)
+		fcvm_put_number(&fields, FCVM_FIELD_TIMEOUT_MS, (uint64_t)timeout_ms);
+	int r = request(control, type, &fields, NULL, err);
+	if (r == 0)
+		rouse_runner(control, type == FCVM_FRAME_DESTROY);
+	return r;
+}
+
+int fcvm_control_kill(const struct fcvm_control *control, int number, struct fcvm_error *err)
+{
+	return request_end(control, FCVM_FRAME_KILL, number, -1, err);
+}
+
+int fcvm_control_stop(const struct fcvm_control *control, int number, int64_t timeout_ms,
+		      struct fcvm_error *err)
+{
+	return request_end(control, FCVM_FRAME_STOP, number, timeout_ms, err);
+}
+
+int fcvm_control_wait(const struct fcvm_control *control, struct fcvm_error *err)
+{
+	return request(control, FCVM_FRAME_WAIT, NULL, NULL, err);
 }
 
 int fcvm_ask_to_save(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage,
 		     struct fcvm_error *err)
 {
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	/* The runner shares the stage's lock through this, so no sweep takes it while it writes. */
 	const struct fcvm_passed_fds passed = { { stage->fd }, 1 };
 	struct fcvm_exit ignored;
 
-	return exchange(vm, FCVM_FRAME_SNAPSHOT, NULL, &passed, &ignored, err);
-}
+	int r = fcvm_control_open(vm, &control, err)
+			?: request(&control, FCVM_FRAME_SNAPSHOT, NULL, &passed, err);
 
-int fcvm_ask_to_fork(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage, int hold,
-		     struct fcvm_error *err)
-{
-	const struct fcvm_passed_fds passed = { { stage->fd, hold }, 2 };
-	struct fcvm_exit ignored;
-
-	return exchange(vm, FCVM_FRAME_FORK, NULL, &passed, &ignored, err);
+	return r ?: fcvm_control_await_exit(&control, &ignored, err);
 }
 
 int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_error *err)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	struct fcvm_exit ignored;
 
-	fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
-	return exchange(vm, FCVM_FRAME_KILL, &fields, NULL, &ignored, err);
+	int r = fcvm_control_open(vm, &control, err) ?: fcvm_control_kill(&control, number, err);
+
+	return r ?: fcvm_control_await_exit(&control, &ignored, err);
 }
 
-/* These requests are answered when the VM ends. One that has ended already needs none. */
-static int see_to_the_end(struct fcvm_vmdir *vm, uint8_t type, const struct fcvm_buffer *fields,
+/* `sent` is how a request went that is answered when the VM ends. One that has ended needs none. */
+static int see_to_the_end(struct fcvm_vmdir *vm, struct fcvm_control *control, int sent,
 			  int *ret_status, struct fcvm_error *err)
 {
 	struct fcvm_exit exit;
 
-	int answered = exchange(vm, type, fields, NULL, &exit, err);
+	int answered = sent ?: fcvm_control_await_exit(control, &exit, err);
 	if (answered < 0 && answered != -ESRCH)
 		return answered;
 	int r = fcvm_vmdir_wait(vm, err);
@@ -237,24 +259,26 @@ static int see_to_the_end(struct fcvm_vmdir *vm, uint8_t type, const struct fcvm
 
 int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms, struct fcvm_error *err)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
-	int status;
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	int sent = fcvm_control_open(vm, &control, err)
+			   ?: fcvm_control_stop(&control, number, timeout_ms, err);
 
-	if (number != 0)
-		fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
-	if (timeout_ms >= 0)
-		fcvm_put_number(&fields, FCVM_FIELD_TIMEOUT_MS, (uint64_t)timeout_ms);
-	return see_to_the_end(vm, FCVM_FRAME_STOP, &fields, &status, err);
+	return see_to_the_end(vm, &control, sent, &(int){ 0 }, err);
 }
 
 int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
-	int status;
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	int sent = fcvm_control_open(vm, &control, err)
+			   ?: request_end(&control, FCVM_FRAME_DESTROY, 0, -1, err);
 
-	return see_to_the_end(vm, FCVM_FRAME_DESTROY, NULL, &status, err);
+	return see_to_the_end(vm, &control, sent, &(int){ 0 }, err);
 }
 
 int fcvm_ask_for_status(struct fcvm_vmdir *vm, int *ret_status, struct fcvm_error *err)
 {
-	return see_to_the_end(vm, FCVM_FRAME_WAIT, NULL, ret_status, err);
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	int sent = fcvm_control_open(vm, &control, err) ?: fcvm_control_wait(&control, err);
+
+	return see_to_the_end(vm, &control, sent, ret_status, err);
 }

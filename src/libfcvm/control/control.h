@@ -34,7 +34,17 @@ void fcvm_control_resize(const struct fcvm_control *control, uint16_t rows, uint
 /* Leaves the process running unheard. Returns once the runner has let go of the descriptors. */
 int fcvm_control_detach(struct fcvm_control *control, struct fcvm_error *err);
 
-/* Returns when the process has ended and all of its output is written. */
+/* Each of these sends its request, of which the functions further down say more. */
+int fcvm_control_kill(const struct fcvm_control *control, int number, struct fcvm_error *err);
+int fcvm_control_stop(const struct fcvm_control *control, int number, int64_t timeout_ms,
+		      struct fcvm_error *err);
+int fcvm_control_wait(const struct fcvm_control *control, struct fcvm_error *err);
+
+/* For a point in an empty stage. It lasts while the other end of the pipe `hold` is open. */
+int fcvm_control_fork(const struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
+		      struct fcvm_error *err);
+
+/* Waits for any of those answers. A process's comes when all of its output is written. */
 int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_exit,
 			    struct fcvm_error *err);
 
@@ -42,10 +52,6 @@ int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_
 
 /* Has the runner save its VM into an empty stage. */
 int fcvm_ask_to_save(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage,
-		     struct fcvm_error *err);
-
-/* The same for a fork point, which lasts while the other end of the pipe `hold` is open. */
-int fcvm_ask_to_fork(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage, int hold,
 		     struct fcvm_error *err);
 
 /* What the container uses, by its guest's word. */

@@ -61,14 +61,35 @@ int fcvm_socket_accept(int listener, enum fcvm_peer expected, int flags)
 	return fcvm_take_fd(&fd);
 }
 
+static int spell_address(const char *path, struct sockaddr_un *ret)
+{
+	*ret = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	if (!*path || strlen(path) >= sizeof(ret->sun_path))
+		return *path ? -ENAMETOOLONG : -ENOENT;
+	memcpy(ret->sun_path, path, strlen(path));
+	return 0;
+}
+
+int fcvm_socket_connect_datagrams(const char *path)
+{
+	FCVM_AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct sockaddr_un address;
+
+	int r = fd < 0 ? fcvm_errno() : spell_address(path, &address);
+	if (r < 0)
+		return r;
+	return connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ? fcvm_errno()
+									     : fcvm_take_fd(&fd);
+}
+
 int fcvm_socket_listen_at_path(const char *path)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	struct sockaddr_un address;
 	struct stat status;
 
-	if (!*path || strlen(path) >= sizeof(address.sun_path))
-		return *path ? -ENAMETOOLONG : -ENOENT;
-	memcpy(address.sun_path, path, strlen(path));
+	int r = spell_address(path, &address);
+	if (r < 0)
+		return r;
 	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode)) {
 		FCVM_AUTO_CLOSE int trial = connect_to(address);
 

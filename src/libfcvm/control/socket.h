@@ -15,5 +15,7 @@ enum fcvm_peer {
 /* Hangs up on any other peer, and then fails with -ECONNABORTED. `flags` are accept4(2)'s. */
 int fcvm_socket_accept(int listener, enum fcvm_peer expected, int flags);
 
+int fcvm_socket_connect_datagrams(const char *path);
+
 /* At a path that a user chose. A socket there that nobody listens on is replaced. */
 int fcvm_socket_listen_at_path(const char *path);

@@ -5,10 +5,7 @@
 #pragma once
 
 #include "core/base.h"
-
-struct fcvm_error {
-	char message[1024];
-};
+#include "fcvm.h"
 
 void fcvm_error_set(struct fcvm_error *err, const char *format, ...) FCVM_PRINTF(2, 3);
 void fcvm_error_set_code(struct fcvm_error *err, int code, const char *format, ...)

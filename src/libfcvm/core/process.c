@@ -87,3 +87,25 @@ void fcvm_exit_decode(struct fcvm_bytes fields, struct fcvm_exit *ret_exit)
 	fcvm_get_text(fields, FCVM_FIELD_MESSAGE, ret_exit->error.message,
 		      sizeof(ret_exit->error.message));
 }
+
+static int replace_text(char **text, const char *value, struct fcvm_error *err)
+{
+	if (!value || !*value)
+		return 0;
+	free(*text);
+	*text = strdup(value);
+	return *text ? 0 : fcvm_fail_memory(err);
+}
+
+int fcvm_process_set_user(struct fcvm_process *process, const char *user, struct fcvm_error *err)
+{
+	return replace_text(&process->user, user, err);
+}
+
+int fcvm_process_set_directory(struct fcvm_process *process, const char *path,
+			       struct fcvm_error *err)
+{
+	if (path && *path && *path != '/')
+		return fcvm_fail(err, -EINVAL, "--workdir: \"%s\" is not an absolute path", path);
+	return replace_text(&process->directory, path, err);
+}

@@ -45,6 +45,11 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 int fcvm_process_decode(struct fcvm_bytes fields, struct fcvm_process *process);
 void fcvm_process_free(struct fcvm_process *process);
 
+/* A value that is NULL or empty changes nothing. */
+int fcvm_process_set_user(struct fcvm_process *process, const char *user, struct fcvm_error *err);
+int fcvm_process_set_directory(struct fcvm_process *process, const char *path,
+			       struct fcvm_error *err);
+
 /* From a status of waitpid(2) to a shell's. */
 int fcvm_status_of(int wait_status);
 

@@ -62,12 +62,14 @@ static int lay_out(const struct fcvm_store *store, struct fcvm_error *err)
 int fcvm_store_open(struct fcvm_store *store, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer chosen = { 0 };
-	FCVM_AUTO_JSON cJSON *record = NULL;
 
-	int r = choose_path(&chosen, err);
-	if (r < 0)
-		return r;
-	const char *path = fcvm_buffer_text(&chosen);
+	return choose_path(&chosen, err)
+		       ?: fcvm_store_open_at(fcvm_buffer_text(&chosen), store, err);
+}
+
+int fcvm_store_open_at(const char *path, struct fcvm_store *store, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *record = NULL;
 
 	store->fd = fcvm_open_dir(AT_FDCWD, path);
 	if (store->fd == -ENOENT)
@@ -76,7 +78,7 @@ int fcvm_store_open(struct fcvm_store *store, struct fcvm_error *err)
 	if (!store->path)
 		return fcvm_fail_errno(err, "open the store at %s (FCVM_BASE_DIR moves it)", path);
 
-	r = fcvm_record_load(store->fd, STORE_RECORD, STORE_FORMAT, &record, err);
+	int r = fcvm_record_load(store->fd, STORE_RECORD, STORE_FORMAT, &record, err);
 	if (r == -ENOENT)
 		r = lay_out(store, err);
 	return r < 0 ? fcvm_fail_within(err, r, "the store at %s", path) : 0;

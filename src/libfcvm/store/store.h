@@ -39,6 +39,7 @@ struct fcvm_stage {
 
 /* Opens the store that the environment names, and makes it if need be. */
 int fcvm_store_open(struct fcvm_store *store, struct fcvm_error *err);
+int fcvm_store_open_at(const char *path, struct fcvm_store *store, struct fcvm_error *err);
 void fcvm_store_close(struct fcvm_store *store);
 
 /* Opens an object's directory. Fails with -ENOENT also for what is not a valid name. */

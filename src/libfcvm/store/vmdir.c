@@ -95,6 +95,19 @@ int fcvm_vmdir_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcv
 		       : r;
 }
 
+int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
+		      struct fcvm_vmdir *copy, struct fcvm_error *err)
+{
+	copy->fd = vm->fd < 0 ? -ENOENT : fcvm_open_dir(vm->fd, ".");
+	if (copy->fd < 0 && copy->fd != -ENOENT)
+		return fcvm_fail_code(err, copy->fd, "open VM %s", vm->name);
+	memcpy(copy->name, vm->name, sizeof(copy->name));
+	refresh(copy);
+	if (!fcvm_store_still_has(store, FCVM_STORE_VMS, copy->name, copy->fd))
+		return fcvm_fail(err, -ENOENT, "the VM has been removed");
+	return 0;
+}
+
 void fcvm_vmdir_close(struct fcvm_vmdir *vm)
 {
 	fcvm_close(&vm->fd);
@@ -135,6 +148,13 @@ const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id)
 		if (strcmp(fcvm_json_text(record, "vm_id"), id) == 0)
 			return record;
 	return NULL;
+}
+
+const cJSON *fcvm_vmdir_port_mappings(const cJSON *record)
+{
+	if (strcmp(fcvm_json_text(record, "status"), "exited") == 0)
+		return NULL;
+	return fcvm_json_get(fcvm_json_get(record, "config"), "port_mappings");
 }
 
 void fcvm_vmdir_sweep(const struct fcvm_store *store)

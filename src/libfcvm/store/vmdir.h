@@ -32,6 +32,10 @@ int fcvm_vmdir_open(const struct fcvm_store *store, const char *wanted, struct f
 		    struct fcvm_error *err);
 int fcvm_vmdir_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vmdir *vm,
 			   struct fcvm_error *err);
+
+/* The same VM as it is now, through another descriptor. Fails with -ENOENT if it was removed. */
+int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
+		      struct fcvm_vmdir *copy, struct fcvm_error *err);
 void fcvm_vmdir_close(struct fcvm_vmdir *vm);
 
 /* Returns once the runner has gone, with `alive` and `record` up to date. */
@@ -42,6 +46,9 @@ int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct 
 
 /* The one of those records with this whole id, or NULL. */
 const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id);
+
+/* NULL for a VM that has ended, whatever its record remembers. */
+const cJSON *fcvm_vmdir_port_mappings(const cJSON *record);
 
 /* Removes all that killed programs left: stages, servers, and transient VMs that are dead. */
 void fcvm_vmdir_sweep(const struct fcvm_store *store);

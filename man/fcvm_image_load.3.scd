@@ -1,0 +1,35 @@
+fcvm_image_load(3)
+
+# NAME
+
+fcvm_image_load, fcvm_image_pull - add an image to the store
+
+# SYNOPSIS
+
+```
+#include <fcvm.h>
+
+struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
+        char ret_id[FCVM_IMAGE_ID_SIZE]);
+struct fcvm_op *fcvm_image_pull(struct fcvm_host *host,
+        const char *image, const char *const *options,
+        char ret_id[FCVM_IMAGE_ID_SIZE]);
+```
+
+# DESCRIPTION
+
+*fcvm_image_load* reads an OCI or Docker archive from _archive_fd_, which may be a pipe, as *fcvm-load*(1) does.
+The images get the names that the archive has for them.
+
+*fcvm_image_pull* fetches _image_ from its registry, whether or not the store has it. Its _options_ are
+*authfile=*, *cert-dir=* and *insecure* of *fcvm-image*(1).
+
+Unless _ret_id_ is NULL, it gets the id of the image, or of an archive's first.
+
+# RETURN VALUE
+
+An operation whose result is 0.
+
+# SEE ALSO
+
+*libfcvm*(3), which has the rules for errors, ownership and threads.

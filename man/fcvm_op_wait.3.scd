@@ -1,0 +1,47 @@
+fcvm_op_wait(3)
+
+# NAME
+
+fcvm_op_wait, fcvm_op_fd, fcvm_op_free, fcvm_op_finish - wait for, poll and cancel operations
+
+# SYNOPSIS
+
+```
+#include <fcvm.h>
+
+int fcvm_op_wait(struct fcvm_op *op, int timeout_ms,
+        struct fcvm_error *err);
+int fcvm_op_fd(struct fcvm_op *op);
+void fcvm_op_free(struct fcvm_op *op);
+int fcvm_op_finish(struct fcvm_op *op, int timeout_ms,
+        struct fcvm_error *err);
+```
+
+# DESCRIPTION
+
+*fcvm_op_wait* waits for _op_ for up to _timeout_ms_, which may be 0 or *FCVM_FOREVER*. Signals do not end the
+wait. An operation that is done gives the same result whenever it is asked. One that has several steps,
+as a fork does, takes them within this call.
+
+*fcvm_op_fd* gives a descriptor for *poll*(2) or *epoll*(7), the same one each time. When it is readable, call
+*fcvm_op_wait* with a time-out of 0, which may say that there is more to do. It stays readable once the
+operation is done. It is the operation's: do not read or close it.
+
+*fcvm_op_free* frees _op_, and cancels it if it is under way. An image or a snapshot is then whole or
+absent. VMs that were starting are ended, which takes up to a second for each. A command gets SIGHUP, and its
+streams close. A signal or a stop that was sent takes its course.
+
+*fcvm_op_finish* waits and then frees, so its time-out cancels.
+
+# RETURN VALUE
+
+*fcvm_op_wait* and *fcvm_op_finish* return the operation's result, which is 0, an exit status or a negative
+errno; or *-ETIMEDOUT*, which is no operation's result. With a result that is not negative, the message is
+empty, or a warning, or why a command could not be run.
+
+*fcvm_op_fd* returns the descriptor or a negative errno. All of them take NULL for an operation that
+failed with *-ENOMEM*.
+
+# SEE ALSO
+
+*libfcvm*(3), which has the rules for errors, ownership and threads.

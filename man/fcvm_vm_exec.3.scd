@@ -1,0 +1,39 @@
+fcvm_vm_exec(3)
+
+# NAME
+
+fcvm_vm_exec, fcvm_exec_signal, fcvm_exec_resize - run a command in a microVM
+
+# SYNOPSIS
+
+```
+#include <fcvm.h>
+
+struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm,
+        const char *const *command, const char *const *options,
+        const int streams[3]);
+void fcvm_exec_signal(struct fcvm_op *op, int number);
+void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows,
+        unsigned short columns);
+```
+
+# DESCRIPTION
+
+*fcvm_vm_exec* runs _command_ in the VM's container, as *fcvm-exec*(1) does. The VM's runner reads and writes
+_streams_ itself, which are as for *fcvm_vm_run*(3), so the caller need not move any bytes. It must read a pipe that it gave
+for output, though, since the operation is done only when all is written.
+
+_options_ are *env=*_NAME_=_VALUE_, *user=*, *workdir=*, *vm* and *tty*. With *tty* the command has a terminal in the guest, of
+the size of the output if that is a terminal. The caller sets the modes of its own.
+
+*fcvm_exec_signal* signals the command, and *fcvm_exec_resize* sets its terminal's size. They do nothing to an operation that
+is done or of another kind.
+
+# RETURN VALUE
+
+An operation whose result is the command's exit status, with 126, 127 and 128+_N_ as in *fcvm*(1). It is *-ESRCH* if the VM
+is not running, and *-EIO* if the guest crashed or the output could not be written.
+
+# SEE ALSO
+
+*libfcvm*(3), which has the rules for errors, ownership and threads.

@@ -1,0 +1,49 @@
+fcvm_vm_run(3)
+
+# NAME
+
+fcvm_vm_run, fcvm_vm_clone, fcvm_vm_fork - start microVMs
+
+# SYNOPSIS
+
+```
+#include <fcvm.h>
+
+struct fcvm_op *fcvm_vm_run(struct fcvm_host *host, const char *image,
+        const char *const *command, const char *const *options,
+        const int streams[3], struct fcvm_vm **ret_vm);
+struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag,
+        const char *const *options, const int streams[3],
+        struct fcvm_vm **ret_vm);
+struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count,
+        const char *const *options, const int streams[3],
+        struct fcvm_vm *ret_vms[]);
+```
+
+# DESCRIPTION
+
+*fcvm_vm_run* starts a VM for _image_, which must be in the store. Unless _command_ is NULL, it replaces the
+image's. *fcvm_vm_clone* starts a clone of the snapshot _tag_. *fcvm_vm_fork* starts _count_ copies of one
+instant of _vm_, from 1 to 1,000: all of them, or none.
+
+The operation is done once the VMs take commands. A VM ends when its workload does, when its handle is
+freed, or when the caller's process ends in any way, and then leaves nothing in the store. See
+*fcvm_vm_detach*(3) for one that is to stay. Until then the verbs of *fcvm*(1) work on it as on any other.
+
+_streams_ are the workload's standard input, output and error, with -1 for none, or NULL for none of
+them. They may be files, pipes or sockets, blocking or not, and their flags are left alone. The output is logged
+as well.
+
+_options_ are those of the program *fcvm-run*(1), such as "mem=256", "env=A=1", "volume=/srv:/v:ro",
+"timeout=1m" and "forkable", and *network=*, *publish=*, *allow-egress=*, *no-host-access* and *host-access* of
+*fcvm-net*(1). The default network is that of *fcvm run*. Options that name the source or a descriptor are
+refused, and so are *detach*, *interactive*, *no-sig-proxy* and *tty*.
+
+# RETURN VALUE
+
+An operation whose result is 0. It then has written a handle to _ret_vm_, or _count_ of them to _ret_vms_. A
+workload that cannot be run gives *-EIO*.
+
+# SEE ALSO
+
+*libfcvm*(3), which has the rules for errors, ownership and threads.

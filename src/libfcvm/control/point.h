@@ -1,0 +1,26 @@
+/* A fork point: a VM's runner makes it on request, and it is held until its forks have started. */
+#pragma once
+
+#include "control/control.h"
+#include "store/snapshot.h"
+
+#define FCVM_MAX_FORKS 1000
+
+struct fcvm_point {
+	struct fcvm_control control;
+	struct fcvm_stage stage;
+	int hold; /* the end of a pipe, whose closing tells a memory server that all have joined */
+	struct fcvm_snapshot snapshot;
+};
+
+#define FCVM_POINT_INIT                                                                            \
+	{                                                                                          \
+		FCVM_CONTROL_INIT, FCVM_STAGE_INIT, -1, FCVM_SNAPSHOT_INIT                         \
+	}
+
+int fcvm_point_request(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
+		       struct fcvm_point *point, struct fcvm_error *err);
+
+/* Waits for the runner's answer, and opens `snapshot`. */
+int fcvm_point_receive(struct fcvm_point *point, struct fcvm_error *err);
+void fcvm_point_close(struct fcvm_point *point);

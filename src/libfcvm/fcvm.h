@@ -1,0 +1,117 @@
+/*
+ * libfcvm: run OCI images in microVMs, snapshot them, and clone or fork them. See libfcvm(3).
+ *
+ * Whatever can take a while is an operation. Its function returns at once and never fails; waiting
+ * for the operation gives the result, or a negative errno and a message.
+ *
+ * Arguments are copied, descriptors too, and stay the caller's. An operation writes its `ret_`
+ * argument only as it succeeds, so that must last until then. Free operations before their VM, and
+ * VMs before their host.
+ *
+ * Threads may share a host, and a VM until it is freed. An operation is for one thread at a time.
+ */
+#ifndef FCVM_H
+#define FCVM_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct fcvm_host;
+struct fcvm_op;
+struct fcvm_vm;
+
+/* One line for the user. */
+struct fcvm_error {
+	char message[1024];
+};
+
+/* A time-out that never comes. */
+#define FCVM_FOREVER (-1)
+
+/* Room for an image's id. */
+#define FCVM_IMAGE_ID_SIZE 72
+
+const char *fcvm_version(void);
+
+/* Opens a store that `fcvm setup` has prepared: the user's own if `base_dir` is NULL. */
+int fcvm_host_new(const char *base_dir, struct fcvm_host **ret_host, struct fcvm_error *err);
+void fcvm_host_free(struct fcvm_host *host);
+
+/*
+ * Returns the result: 0, an exit status or a negative errno. After -ETIMEDOUT the operation goes
+ * on, and can be waited for again. The message that comes with a success is a warning, or empty.
+ */
+int fcvm_op_wait(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err);
+
+/* A descriptor of the operation's. Whenever it is readable, wait with a time-out of 0. */
+int fcvm_op_fd(struct fcvm_op *op);
+
+/* Cancels an operation that is still under way. */
+void fcvm_op_free(struct fcvm_op *op);
+
+/* Waits, and then frees. */
+int fcvm_op_finish(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err);
+
+/*
+ * In what follows, `options` are a program's long options without their dashes, such as "mem=256".
+ * They and `command` end with NULL. `streams` are a standard input, output and error, with -1 for
+ * none. Any of the three may be NULL, and so may `ret_id`.
+ */
+
+struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
+				char ret_id[FCVM_IMAGE_ID_SIZE]);
+struct fcvm_op *fcvm_image_pull(struct fcvm_host *host, const char *image,
+				const char *const *options, char ret_id[FCVM_IMAGE_ID_SIZE]);
+
+/* These three are done once the VMs take commands. A VM ends with its handle or its process. */
+struct fcvm_op *fcvm_vm_run(struct fcvm_host *host, const char *image, const char *const *command,
+			    const char *const *options, const int streams[3],
+			    struct fcvm_vm **ret_vm);
+struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag, const char *const *options,
+			      const int streams[3], struct fcvm_vm **ret_vm);
+struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count, const char *const *options,
+			     const int streams[3], struct fcvm_vm *ret_vms[]);
+
+/* A handle to a VM that exists, by name or id. Freeing it leaves the VM alone. */
+int fcvm_vm_open(struct fcvm_host *host, const char *name, struct fcvm_vm **ret_vm,
+		 struct fcvm_error *err);
+
+/* Lets the VM outlive its handle and its process, as after `fcvm run -d`. */
+int fcvm_vm_detach(struct fcvm_vm *vm, struct fcvm_error *err);
+void fcvm_vm_free(struct fcvm_vm *vm);
+
+/* It lasts as long as the handle. */
+const char *fcvm_vm_id(const struct fcvm_vm *vm);
+
+/* The VM's record as JSON, which the caller frees with free(3). */
+int fcvm_vm_inspect(const struct fcvm_vm *vm, char **ret_json, struct fcvm_error *err);
+
+/* Returns the host's port that leads to a published TCP port of the guest. */
+int fcvm_vm_host_port(const struct fcvm_vm *vm, int guest_port, struct fcvm_error *err);
+
+/* The result is the command's exit status. The next two steer it, and ignore other operations. */
+struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm, const char *const *command,
+			     const char *const *options, const int streams[3]);
+void fcvm_exec_signal(struct fcvm_op *op, int number);
+void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows, unsigned short columns);
+
+/* The result of these two is the workload's exit status. */
+struct fcvm_op *fcvm_vm_wait(struct fcvm_vm *vm);
+struct fcvm_op *fcvm_vm_stop(struct fcvm_vm *vm, int grace_ms);
+
+struct fcvm_op *fcvm_vm_signal(struct fcvm_vm *vm, int number);
+
+/* Ends the VM if it runs, and removes its record and log. */
+struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm);
+
+struct fcvm_op *fcvm_vm_snapshot(struct fcvm_vm *vm, const char *tag, const char *const *options);
+struct fcvm_op *fcvm_snapshot_remove(struct fcvm_host *host, const char *tag);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

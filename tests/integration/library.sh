@@ -1,0 +1,41 @@
+# The examples, and the cases of tests/embedding/embedder.c.
+
+test_sandbox_example() { # short
+	for program in sandbox sandbox-static; do
+		echo 'echo out; ip route | wc -l >&2; exit 3' >script
+		exits 3 embedded "$program" fcvm:busybox sh <script
+		equal "$(cat out) $(cat err)" 'out 0'
+	done
+	refused 'sandbox: no image nothing' embedded sandbox nothing true
+}
+
+test_fork_per_test_example() {
+	exits 1 embedded fork-per-test fcvm:busybox 'echo 1 >/n; httpd -p 127.0.0.1:80 -h /' \
+		'rm /n' 'killall httpd' false 'test -e /n' 'wget -qO /dev/null 127.0.0.1/n'
+	equal "$(sort out)" "$(lines 'FAIL false' 'ok   killall httpd' 'ok   rm /n' 'ok   test -e /n' 'ok   wget -qO /dev/null 127.0.0.1/n')"
+}
+
+test_from_an_archive_to_forks() { prints '' embedded embedder whole_life "$fixtures/layered.tar"; }
+test_caller_that_reaps_every_child() { prints '' embedded embedder whole_life_with_children_reaped "$fixtures/layered.tar"; }
+test_errors_are_values() { prints '' embedded embedder errors; }
+test_time_outs_polling_and_cancelling() { prints '' embedded embedder time_outs_and_polling; }
+test_threads_share_a_vm() { prints '' embedded embedder threads; }
+
+test_vm_ends_with_its_process_unless_detached() {
+	need_root 'have a network of its own'
+	exits 137 embedded embedder die_with_two_vms publish=8080:80
+	eventually test ! -e "$FCVM_BASE_DIR/vms/tied"
+	prints kept fcvm ls -a --format '{{.Names}}'
+	prints 8080 embedded embedder take_over kept
+}
+
+test_service_manager_is_told_once_it_is_healthy() {
+	socat -u UNIX-RECV:notices CREATE:told &
+	helpers=$!
+	eventually test -S notices
+	NOTIFY_SOCKET=$PWD/notices boot a --health-check http://localhost/hostname fcvm:busybox sleep 1d
+	prints '' fcvm exec a true
+	equal "$(cat told)" ''
+	fcvm exec a httpd -h /etc
+	eventually grep -x READY=1 told
+}
