@@ -123,6 +123,8 @@ make_fixtures() {
 	outside_suites
 	sanitized_server
 	build_embedders
+	mkdir -p "$fixtures/shipped/docs"
+	cp "$top/README.md" "$top"/docs/*.md "$fixtures/shipped/docs/"
 	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done

@@ -4,7 +4,7 @@
 outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,mount
 outer_packages=$outer_packages,procps,python3,qemu-system-x86,xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
-outer_packages=$outer_packages,libcap2-bin,libfuse3-3,libseccomp2,liburing2,strace
+outer_packages=$outer_packages,libcap2-bin,libfuse3-3,libseccomp2,liburing2,strace,systemd
 outer_modules='kvm_amd tun fuse loop btrfs xfs veth bridge unix_diag nft_chain_nat nft_ct nft_fib_ipv4 nft_masq nft_nat nft_reject_inet'
 
 outer_fcvm() {

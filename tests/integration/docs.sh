@@ -1,0 +1,75 @@
+# The scripts in the README and the docs, run as they stand.
+
+# block FILE HEADING: the first block of code under that heading.
+block() {
+	awk -v heading="$2" '
+		/^```/ { if (is_copying) exit; is_copying = is_under; next }
+		is_copying { print }
+		/^#+ / && substr($0, index($0, " ") + 1) == heading { is_under = 1 }' "$fixtures/docs/$1" >script
+	[ -s script ] || fail "$1 has no block under $2"
+}
+
+recipe() { block recipes.md "$1" && exits 0 sh -e script; }
+
+test_readme() {
+	need_root 'publish a port in a network of its own'
+	block README.md 'Using it'
+	# Set-up would go to APT for the kernel.
+	sed -i 's/^fcvm setup$/& --if-needed/' script
+	exits 0 sh -e script
+	contains "$(cat out)" script
+	equal "$(grep -cxE '[0-9a-f]{12}' out) $(tail -n 1 out)" '3 web'
+}
+
+test_plumbing_alone() {
+	block plumbing.md 'The workflow'
+	cp -a "$TEST_PREFIX" prefix && rm -r prefix/bin/fcvm prefix/libexec/fcvm/verbs prefix/libexec/fcvm/lib
+	prints "$(lines warm 'Warmed up.' 'Warmed up.' web clone warm)" env PATH="$PWD/prefix/bin:${PATH#*:}" sh script
+}
+
+test_untrusted_code() {
+	recipe 'Untrusted code'
+	equal "$(cat out)" 42
+}
+
+test_database_per_test() { # slow
+	load postgres
+	recipe 'A database per test'
+	equal "$(cat out)" "$(lines 0 101)"
+}
+
+test_warm_web_clones() {
+	need_root 'publish ports in a network of its own'
+	load nginx
+	recipe 'Warm web clones'
+	equal "$(cat out)" "$(lines 200 200 200)"
+}
+
+test_moving_from_docker() {
+	need_root 'publish a port in a network of its own'
+	ln -s "$fixtures/nginx.tar" app.tar
+	recipe 'Moving from Docker'
+	equal "$(cat out)" "$(lines test 'app running')"
+}
+
+test_moving_from_the_rust_fcvm() {
+	recipe 'Moving from the Rust fcvm'
+	equal "$(cat out)" 12
+}
+
+# systemd runs in namespaces of its own, and starts only that unit and a client of it.
+test_systemd_service() {
+	[ "${TEST_OWNS_MACHINE-}" ] || skip 'it needs a machine of its own, to run systemd'
+	block recipes.md 'A VM as a systemd service'
+	mkdir -p units/multi-user.target.wants
+	sed -e "s|^ExecStart=|&$TEST_PREFIX/bin/|" -e "/^\[Service\]/a PassEnvironment=FCVM_BASE_DIR FCVM_VMM FCVM_NO_SNAPSHOT PATH" \
+		-e '/^\[Service\]/a TimeoutStartSec=10m' -e '/^\[Unit\]/a DefaultDependencies=no' script >units/web.service
+	lines '[Unit]' DefaultDependencies=no Requires=web.service After=web.service 'SuccessAction=exit' 'FailureAction=exit' \
+		'[Service]' Type=oneshot "StandardOutput=file:$PWD/answer" 'ExecStart=curl -fsS -w %%{http_code} -o /dev/null localhost:8080/hostname' >units/client.service
+	mkdir "/sys/fs/cgroup/systemd-$$"
+	exits 0 env SYSTEMD_UNIT_PATH="$PWD/units:/lib/systemd/system" container=other sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' sh "/sys/fs/cgroup/systemd-$$" \
+		unshare --pid --fork --mount-proc --cgroup sh -ec 'umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup; mount -t tmpfs none /run
+			exec /lib/systemd/systemd --unit client.service'
+	find "/sys/fs/cgroup/systemd-$$" -depth -type d -exec rmdir {} +
+	equal "$(cat answer) $(fcvm ls -aq)" '200 '
+}
