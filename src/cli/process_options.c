@@ -4,6 +4,7 @@
 
 #include "cli/terminal.h"
 #include "core/io.h"
+#include "core/variables.h"
 #include "text/env.h"
 
 int cli_env(const struct cli_option *option, const char *value, struct fcvm_error *err)

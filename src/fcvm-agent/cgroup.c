@@ -101,9 +101,9 @@ int cgroup_thaw(struct fcvm_error *err)
 	return 0;
 }
 
-bool cgroup_saw_oom_kill(void)
+uint64_t cgroup_oom_kills(void)
 {
-	return read_counter(directory, "memory.events", "oom_kill ") > 0;
+	return read_counter(directory, "memory.events", "oom_kill ");
 }
 
 void cgroup_measure(struct fcvm_buffer *fields)

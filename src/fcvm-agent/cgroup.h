@@ -23,8 +23,8 @@ bool cgroup_is_frozen(void);
 /* Has the loop wake when that may have changed. */
 void cgroup_watch(struct fcvm_loop *loop);
 
-/* True if the kernel has ever killed one of the container's processes for memory. */
-bool cgroup_saw_oom_kill(void);
+/* How many of the container's processes the kernel has killed for memory. */
+uint64_t cgroup_oom_kills(void);
 
 /* Appends the fields of a USAGE frame. */
 void cgroup_measure(struct fcvm_buffer *fields);

@@ -4,6 +4,7 @@
 #include <sys/pidfd.h>
 
 #include "container.h"
+#include "core/variables.h"
 
 static int inherit_text(char **text, const char *inherited)
 {

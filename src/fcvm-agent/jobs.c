@@ -146,6 +146,16 @@ static void read_outcome(void *object, short events)
 	}
 }
 
+/* True if the kernel has killed more processes for memory than jobs have died of. */
+static bool claim_oom_kill(void)
+{
+	static uint64_t claimed;
+	bool is_unclaimed = cgroup_oom_kills() > claimed;
+
+	claimed += is_unclaimed;
+	return is_unclaimed;
+}
+
 static void note_exit(struct job *job, int wait_status)
 {
 	job->pid = 0;
@@ -153,7 +163,7 @@ static void note_exit(struct job *job, int wait_status)
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
-				  !job->was_killed && cgroup_saw_oom_kill();
+				  !job->was_killed && claim_oom_kill();
 }
 
 void jobs_reap(void)

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "core/io.h"
+#include "core/variables.h"
 #include "init.h"
 #include "preload.h"
 #include "privileges.h"

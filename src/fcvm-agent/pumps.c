@@ -108,6 +108,17 @@ static void add_thread(void)
 	pthread_attr_destroy(&attributes);
 }
 
+/* True if the thread is still wanted. Threads that end together must not all see one too many. */
+static bool become_idle(void)
+{
+	int idle = idle_threads;
+
+	while (idle < SPARE_THREADS)
+		if (atomic_compare_exchange_weak(&idle_threads, &idle, idle + 1))
+			return true;
+	return false;
+}
+
 /* An order is the stream's number, with the three descriptors of a pump. */
 static void *serve(void *unused)
 {
@@ -130,8 +141,7 @@ static void *serve(void *unused)
 		fcvm_close(&pump.to);
 		fcvm_close(&pump.from);
 		fcvm_close(&pump.control);
-	} while (++idle_threads <= SPARE_THREADS);
-	idle_threads--;
+	} while (become_idle());
 	return unused;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/output.h"
 #include "commands.h"
+#include "core/variables.h"
 #include "text/format.h"
 #include "tree.h"
 #include "view.h"

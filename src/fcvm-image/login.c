@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/variables.h"
 #include "manifest.h"
 #include "text/parse.h"
 

@@ -9,6 +9,7 @@
 
 #include "blob.h"
 #include "core/io.h"
+#include "core/variables.h"
 #include "disk/cpio.h"
 
 #define MAX_MODULE_SIZE (256 * FCVM_MIB)

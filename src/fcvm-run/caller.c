@@ -138,7 +138,8 @@ void caller_advance(struct runner *runner)
 		runner_abort(runner, SIGKILL);
 		caller->gave_up_on_output = true;
 	}
-	if (caller->has_detached && runner->phase == PHASE_RUNNING) {
+	if (caller->has_detached && runner->phase != PHASE_STARTING &&
+	    runner->phase != PHASE_ENDED) {
 		caller->has_detached = false;
 		let_go(runner);
 	}

@@ -63,7 +63,8 @@ int home_create(const struct fcvm_store *store, const struct plan *plan, struct 
 	if (options.name)
 		snprintf(home->name, sizeof(home->name), "%s", options.name);
 	else
-		snprintf(home->name, sizeof(home->name), "vm-%.*s", FCVM_SHORT_ID_LENGTH, home->id);
+		snprintf(home->name, sizeof(home->name), FCVM_VM_NAME_PREFIX "%.*s",
+			 FCVM_SHORT_ID_LENGTH, home->id);
 	home->record = first_record(home, plan);
 	return home_save(home, err) ?: claim_name(home, err);
 }
@@ -85,12 +86,7 @@ int home_save(const struct home *home, struct fcvm_error *err)
 
 void home_note_end(struct home *home, const struct fcvm_exit *exit, const char *reason)
 {
-	fcvm_json_set_text(home->record, "status", "exited");
-	fcvm_json_set_text(home->record, "health_status", "stopped");
-	fcvm_json_set_number(home->record, "exit_code", exit->status);
-	fcvm_json_set_text(home->record, "exit_reason", reason);
-	fcvm_json_set_text(home->record, "error",
-			   exit->error.message[0] ? exit->error.message : NULL);
+	fcvm_vmdir_note_end(home->record, exit->status, reason, exit->error.message);
 	fcvm_json_set_text(home->record, "finished_at", fcvm_format_now().text);
 }
 

@@ -6,6 +6,7 @@
 
 #include "child/program.h"
 #include "config.h"
+#include "core/variables.h"
 #include "options.h"
 #include "store/guest.h"
 #include "store/server.h"

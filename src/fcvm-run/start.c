@@ -152,6 +152,8 @@ static int start_once(struct runner *runner, struct fcvm_error *err)
 	start_undo(runner);
 	runner_enter(runner, PHASE_STARTING, options.boot_timeout_ms);
 	fcvm_vmm_init(vmm, &plan->machine, runner->home.dir.fd, plan->tap);
+	/* A host that is slow to boot a guest is slow to start its VMM too. */
+	vmm->call_limit_ms = MAX(vmm->call_limit_ms, options.boot_timeout_ms);
 	cli_log("starting %s with %s", plan->vmm_program, fcvm_machine_accelerator(&plan->machine));
 	int r = guest_link_init(runner, err) ?: make_disks(plan, runner->home.dir.fd, err);
 	if (r == 0)

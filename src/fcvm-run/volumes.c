@@ -169,20 +169,16 @@ int volumes_advance(struct runner *runner, struct fcvm_error *err)
 
 static int save_state(struct volume *volume, int fd, struct fcvm_error *err)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer answer = { 0 };
-	struct fcvm_frame frame = { 0 };
+	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
-	if (fcvm_control_send(volume->control, FCVM_FRAME_SNAPSHOT, NULL,
-			      &(struct fcvm_passed_fds){ { fd }, 1 }) < 0 ||
-	    fcvm_wait_fd(volume->control, POLLIN, fcvm_now_ms() + SAVE_LIMIT_MS) < 0 ||
-	    fcvm_buffer_read(&answer, volume->control, 4 * FCVM_KIB) <= 0 ||
-	    fcvm_frame_parse(fcvm_bytes_of(&answer), &frame) <= 0) {
-		/* A late answer would be taken for the next one. */
-		fcvm_close(&volume->control);
-		return fcvm_fail(err, -EPIPE, "its server is lost");
-	}
-	fcvm_get_text(frame.payload, FCVM_FIELD_MESSAGE, err->message, sizeof(err->message));
-	return frame.type == FCVM_FRAME_DONE ? 0 : -EIO;
+	int r = fcvm_control_send(volume->control, FCVM_FRAME_SNAPSHOT, NULL,
+				  &(struct fcvm_passed_fds){ { fd }, 1 })
+			?: fcvm_control_hear(volume->control, SAVE_LIMIT_MS, &answer, err);
+	if (r == 0 || r == -EIO)
+		return r;
+	/* A late answer would be taken for the next one. */
+	fcvm_close(&volume->control);
+	return fcvm_fail(err, -EPIPE, "its server is lost");
 }
 
 int volumes_save(struct runner *runner, int dirfd, struct fcvm_list *names, struct fcvm_error *err)

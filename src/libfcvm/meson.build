@@ -14,6 +14,7 @@ core_sources = files(
   'core/passing.c',
   'core/process.c',
   'core/relay.c',
+  'core/variables.c',
 )
 
 library_dependencies = [

@@ -3,18 +3,24 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/timerfd.h>
 
 #include "api/op.h"
 #include "api/options.h"
 #include "api/vm.h"
 #include "control/control.h"
 #include "core/channel.h"
+#include "core/clock.h"
+#include "core/variables.h"
 #include "text/env.h"
+
+#define LOCK_INTERVAL_NS (10 * FCVM_NS_PER_MS)
 
 struct request {
 	struct fcvm_op op;
 	const struct fcvm_vm *vm;
 	struct fcvm_control control;
+	int answer, timer; /* for the end of another's VM */
 };
 
 static int take_answer(struct fcvm_op *op)
@@ -44,26 +50,44 @@ static int read_status(struct request *request)
 	return status == FCVM_EXIT_FAILURE && err->message[0] ? -EIO : status;
 }
 
-/* A runner that gives no answer has stopped listening, and is a moment from its end. */
+/* No descriptor tells of a lock's end. It is late only while a parent saves its forks' pages. */
+static int look_again_soon(struct request *request)
+{
+	const struct itimerspec soon = { .it_value.tv_nsec = LOCK_INTERVAL_NS };
+
+	if (request->timer < 0)
+		request->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (request->timer < 0 || timerfd_settime(request->timer, 0, &soon, NULL) < 0)
+		return fcvm_fail_errno(&request->op.error, "wait for the VM's end");
+	return fcvm_op_await(&request->op, request->timer);
+}
+
+/* A runner that gives no answer has stopped listening, and is on its way to its end. */
 static int take_status(struct fcvm_op *op)
 {
 	struct request *request = (struct request *)op;
 
 	if (request->vm->runner.pidfd >= 0)
 		return read_status(request);
-	int r = request->control.fd < 0 ? -ESRCH : take_answer(op);
+	if (request->control.fd >= 0)
+		request->answer = take_answer(op);
+	fcvm_control_close(&request->control);
 
-	if (r != -ESRCH)
-		return r;
 	FCVM_AUTO_VMDIR struct fcvm_vmdir dir = FCVM_VMDIR_INIT;
+	struct fcvm_error ignored;
 
-	return fcvm_vmdir_reopen(&request->vm->host->store, &request->vm->dir, &dir, &op->error)
-		       ?: fcvm_vmdir_wait(&dir, &op->error) ?: read_status(request);
+	if (fcvm_vmdir_reopen(&request->vm->host->store, &request->vm->dir, &dir, &ignored) == 0 &&
+	    dir.alive)
+		return look_again_soon(request);
+	return request->answer == -ESRCH ? read_status(request) : request->answer;
 }
 
 static void release(struct fcvm_op *op)
 {
-	fcvm_control_close(&((struct request *)op)->control);
+	struct request *request = (struct request *)op;
+
+	fcvm_control_close(&request->control);
+	fcvm_close(&request->timer);
 }
 
 static const struct fcvm_op_kind execution = { sizeof(struct request), take_answer, release };
@@ -75,7 +99,7 @@ static struct request *new_request(const struct fcvm_op_kind *kind, const struct
 	struct request *request = fcvm_op_new(kind);
 
 	if (request)
-		*request = (struct request){ request->op, vm, FCVM_CONTROL_INIT };
+		*request = (struct request){ request->op, vm, FCVM_CONTROL_INIT, -ESRCH, -1 };
 	return request;
 }
 
@@ -90,12 +114,29 @@ static struct fcvm_op *await_answer(struct request *request, int outcome)
 			     outcome ?: fcvm_op_await(&request->op, request->control.fd));
 }
 
-static int take_option(const char *option, struct fcvm_process *process, struct fcvm_error *err)
+/* A bare name has the value that it had when the host was made, as for a run. */
+static int take_variable(const struct fcvm_host *host, const char *text, struct fcvm_list *env,
+			 struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list one = { 0 };
+
+	if (!*text || strchr(text, '='))
+		return fcvm_env_parse_one(text, env, err);
+	const char *value = fcvm_env_get(&host->environment, text);
+
+	if (value)
+		fcvm_env_default(&one, text, value);
+	fcvm_env_merge(env, &one);
+	return env->failed ? fcvm_fail_memory(err) : 0;
+}
+
+static int take_option(const struct fcvm_host *host, const char *option,
+		       struct fcvm_process *process, struct fcvm_error *err)
 {
 	const char *value;
 
 	if ((value = fcvm_option_value(option, "env")))
-		return fcvm_env_parse_one(value, &process->env, err);
+		return take_variable(host, value, &process->env, err);
 	if ((value = fcvm_option_value(option, "user")))
 		return fcvm_process_set_user(process, value, err);
 	if ((value = fcvm_option_value(option, "workdir")))
@@ -125,7 +166,7 @@ static int send_command(struct request *request, const char *const *command,
 	for (; *command; command++)
 		fcvm_list_add(&process.argv, *command);
 	for (; options && *options && r == 0; options++)
-		r = take_option(*options, &process, err);
+		r = take_option(request->vm->host, *options, &process, err);
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
 		fds[i] = streams && streams[i] >= 0 ? streams[i] : null;
 	if (fds[STDIN_FILENO] != null)

@@ -186,6 +186,9 @@ static void release(struct fcvm_op *op)
 {
 	struct start *start = (struct start *)op;
 
+	/* All at once, so that the waits for their ends overlap. */
+	for (size_t i = 0; i < start->launched; i++)
+		shutdown(start->vms[i]->leash, SHUT_RDWR);
 	while (start->launched > 0)
 		fcvm_vm_free(start->vms[--start->launched]);
 	fcvm_point_close(&start->point);

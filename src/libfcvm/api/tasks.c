@@ -33,7 +33,7 @@ static int conclude(struct fcvm_op *op)
 	const char *output = fcvm_read_memory_file(task->output, &contents);
 
 	fcvm_subprocess_last_words(&task->child, "", &op->error);
-	if (status == -ECHILD && (*output || (task->may_print_nothing && !op->error.message[0])))
+	if (status == -ECHILD && (*output || task->may_print_nothing) && !op->error.message[0])
 		status = 0;
 	if (status != 0)
 		return op->error.message[0] ? -EIO

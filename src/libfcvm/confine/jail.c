@@ -33,23 +33,19 @@ void fcvm_jail_add_ours(struct fcvm_jail *jail, const char *path, uint64_t right
 	add(jail, path, rights, true);
 }
 
-/* For one that is installed under a prefix of its own. */
-static void add_installation(struct fcvm_jail *jail, const char *program)
+void fcvm_jail_add_installed(struct fcvm_jail *jail, const char *program, const char *directory)
 {
-	static const char *const parts[] = { "lib", "lib64", "share/qemu" };
 	const char *name = strrchr(program, '/');
 	int length = name ? (int)(name - program) - (int)strlen("/bin") : 0;
 	char path[PATH_MAX];
 
 	if (length <= 0 || !fcvm_after_prefix(program + length, "/bin/"))
 		return;
-	for (size_t i = 0; i < FCVM_COUNT(parts); i++) {
-		snprintf(path, sizeof(path), "%.*s/%s", length, program, parts[i]);
-		fcvm_jail_add(jail, path, FCVM_MAY_RUN);
-	}
+	snprintf(path, sizeof(path), "%.*s/%s", length, program, directory);
+	fcvm_jail_add(jail, path, FCVM_MAY_RUN);
 }
 
-static void add_named_libraries(struct fcvm_jail *jail, const char *variable)
+void fcvm_jail_add_named(struct fcvm_jail *jail, const char *variable)
 {
 	FCVM_AUTO_FREE char *directories = strdup(getenv(variable) ?: "");
 
@@ -69,9 +65,9 @@ void fcvm_jail_add_program(struct fcvm_jail *jail, const char *program)
 
 	for (size_t i = 0; i < FCVM_COUNT(libraries); i++)
 		fcvm_jail_add(jail, libraries[i], FCVM_MAY_RUN);
-	add_installation(jail, program);
-	add_named_libraries(jail, "LD_LIBRARY_PATH");
-	add_named_libraries(jail, "QEMU_MODULE_DIR");
+	fcvm_jail_add_installed(jail, program, "lib");
+	fcvm_jail_add_installed(jail, program, "lib64");
+	fcvm_jail_add_named(jail, "LD_LIBRARY_PATH");
 	fcvm_jail_add(jail, program, FCVM_MAY_RUN);
 	fcvm_jail_add(jail, "/dev/null", FCVM_MAY_WRITE);
 	fcvm_jail_add(jail, "/dev/urandom", FCVM_MAY_READ);

@@ -44,6 +44,12 @@ void fcvm_jail_add_ours(struct fcvm_jail *jail, const char *path, uint64_t right
 /* Adds the program with its libraries, and the variables that help to find those. */
 void fcvm_jail_add_program(struct fcvm_jail *jail, const char *program);
 
+/* Adds a directory beneath the prefix of a program that has one of its own. */
+void fcvm_jail_add_installed(struct fcvm_jail *jail, const char *program, const char *directory);
+
+/* Passes a variable on, and adds the directories that it lists. */
+void fcvm_jail_add_named(struct fcvm_jail *jail, const char *variable);
+
 /* False if the user wants none; and for a script, since there is no telling what that needs. */
 bool fcvm_jail_suits(const char *program);
 

@@ -26,6 +26,29 @@ int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
 	return fcvm_socket_send(fd, &bytes, passed);
 }
 
+int fcvm_control_hear(int fd, int64_t limit_ms, struct fcvm_answer *answer, struct fcvm_error *err)
+{
+	struct fcvm_frame frame;
+
+	answer->passed.fds[0] = -1;
+	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + limit_ms) < 0)
+		return -ETIMEDOUT;
+	if (fcvm_socket_receive(fd, &answer->input, &answer->passed) <= 0 ||
+	    fcvm_frame_parse(fcvm_bytes_of(&answer->input), &frame) <= 0)
+		return -EPIPE;
+	answer->fields = frame.payload;
+	if (frame.type == FCVM_FRAME_DONE)
+		return 0;
+	fcvm_get_text(frame.payload, FCVM_FIELD_MESSAGE, err->message, sizeof(err->message));
+	return -EIO;
+}
+
+void fcvm_answer_free(struct fcvm_answer *answer)
+{
+	fcvm_buffer_free(&answer->input);
+	fcvm_passed_fds_close(&answer->passed);
+}
+
 static int not_running(const char *name, struct fcvm_error *err)
 {
 	return fcvm_fail(err, -ESRCH, "VM %s is not running; `fcvm ls -a` shows how it ended",

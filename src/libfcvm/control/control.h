@@ -16,9 +16,22 @@ struct fcvm_control {
 		.fd = -1                                                                           \
 	}
 
+struct fcvm_answer {
+	struct fcvm_buffer input;
+	struct fcvm_bytes fields;
+	struct fcvm_passed_fds passed;
+};
+
 /* Sends a frame of the control protocol, in either direction. `fields` and `passed` may be NULL. */
 int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
 		      const struct fcvm_passed_fds *passed);
+
+/*
+ * Reads a helper's answer, which is short enough to arrive whole. Fails with -ETIMEDOUT, with
+ * -EPIPE if the helper has ended, or with -EIO for a refusal, which alone sets `err`.
+ */
+int fcvm_control_hear(int fd, int64_t limit_ms, struct fcvm_answer *answer, struct fcvm_error *err);
+void fcvm_answer_free(struct fcvm_answer *answer);
 
 /* Fails with -ESRCH if the VM is not running. `vm` must outlive the connection. */
 int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
@@ -74,4 +87,5 @@ int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_error *err);
 /* Waits for the VM to end. Works for one that removes itself, too. */
 int fcvm_ask_for_status(struct fcvm_vmdir *vm, int *ret_status, struct fcvm_error *err);
 
+#define FCVM_AUTO_ANSWER FCVM_CLEANUP(fcvm_answer_free)
 #define FCVM_AUTO_CONTROL FCVM_CLEANUP(fcvm_control_close)

@@ -45,19 +45,16 @@ void fcvm_supply_refuse(int fd, const char *why)
 	fcvm_control_send(fd, FCVM_FRAME_FAILED, &fields, NULL);
 }
 
-/* A message is short enough to arrive whole. Fails unless it is a welcome. */
-static int hear(int fd, struct fcvm_buffer *input, struct fcvm_frame *frame,
-		struct fcvm_passed_fds *passed, struct fcvm_error *err)
+/* Fails unless it is a welcome. */
+static int hear(int fd, struct fcvm_answer *answer, struct fcvm_error *err)
 {
-	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + ANSWER_LIMIT_MS) < 0)
-		return fcvm_fail(err, -ETIMEDOUT, "its memory server does not answer");
-	if (fcvm_socket_receive(fd, input, passed) <= 0 ||
-	    fcvm_frame_parse(fcvm_bytes_of(input), frame) <= 0)
-		return fcvm_fail(err, -EPIPE, "its memory server has ended");
-	if (frame->type == FCVM_FRAME_DONE)
-		return 0;
-	fcvm_get_text(frame->payload, FCVM_FIELD_MESSAGE, err->message, sizeof(err->message));
-	return fcvm_fail_within(err, -EIO, "its memory server");
+	int r = fcvm_control_hear(fd, ANSWER_LIMIT_MS, answer, err);
+
+	if (r == -ETIMEDOUT)
+		return fcvm_fail(err, r, "its memory server does not answer");
+	if (r == -EPIPE)
+		return fcvm_fail(err, r, "its memory server has ended");
+	return r < 0 ? fcvm_fail_within(err, r, "its memory server") : 0;
 }
 
 /* The server passes a mere path, as it would wait for itself to close a file of its own. */
@@ -76,34 +73,30 @@ static int open_handle(int path_fd, int *ret_handle, struct fcvm_error *err)
 
 int fcvm_supply_await(int fd, int *ret_handle, struct fcvm_error *err)
 {
-	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { { -1 } };
-	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
-	struct fcvm_frame frame;
+	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
 	/* A late answer would be taken for the next request's. */
 	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + REQUEST_LIMIT_MS) < 0)
 		shutdown(fd, SHUT_RDWR);
-	int r = hear(fd, &input, &frame, &passed, err);
+	int r = hear(fd, &answer, err);
 
-	return r == 0 && ret_handle ? open_handle(passed.fds[0], ret_handle, err) : r;
+	return r == 0 && ret_handle ? open_handle(answer.passed.fds[0], ret_handle, err) : r;
 }
 
 static int accept_welcome(struct fcvm_supply *supply, struct fcvm_error *err)
 {
-	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { { -1 } };
-	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
-	struct fcvm_frame frame = { 0 };
+	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
-	int r = hear(supply->fd, &input, &frame, &passed, err);
+	int r = hear(supply->fd, &answer, err);
 
-	if (r == 0 && fcvm_get_number(frame.payload, FCVM_FIELD_TAKES_REQUESTS, false))
-		supply->requests = fcvm_take_fd(&passed.fds[0]);
+	if (r == 0 && fcvm_get_number(answer.fields, FCVM_FIELD_TAKES_REQUESTS, false))
+		supply->requests = fcvm_take_fd(&answer.passed.fds[0]);
 	else if (r == 0)
-		r = open_handle(passed.fds[0], &supply->handle, err);
-	supply->delivery = fcvm_get_number(frame.payload, FCVM_FIELD_DELIVERY, 0)
+		r = open_handle(answer.passed.fds[0], &supply->handle, err);
+	supply->delivery = fcvm_get_number(answer.fields, FCVM_FIELD_DELIVERY, 0)
 				   ? FCVM_DELIVERY_UFFD
 				   : FCVM_DELIVERY_SHARED;
-	supply->pid = (pid_t)fcvm_get_number(frame.payload, FCVM_FIELD_PID, 0);
+	supply->pid = (pid_t)fcvm_get_number(answer.fields, FCVM_FIELD_PID, 0);
 	if (r < 0)
 		fcvm_supply_close(supply);
 	return r;
@@ -201,12 +194,10 @@ int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapsho
 
 bool fcvm_supply_has_failed(const struct fcvm_supply *supply, struct fcvm_error *ret_why)
 {
-	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
-	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
-	struct fcvm_frame frame;
+	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
 	return supply->fd >= 0 && fcvm_wait_fd(supply->fd, POLLIN, 0) == 0 &&
-	       hear(supply->fd, &input, &frame, &passed, ret_why) < 0;
+	       hear(supply->fd, &answer, ret_why) < 0;
 }
 
 void fcvm_supply_close(struct fcvm_supply *supply)

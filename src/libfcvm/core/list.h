@@ -16,10 +16,4 @@ void fcvm_list_extend(struct fcvm_list *list, const struct fcvm_list *more);
 void fcvm_list_sort(struct fcvm_list *list);
 void fcvm_list_free(struct fcvm_list *list);
 
-/* For lists of NAME=value. Setting a name again replaces it in place. */
-void fcvm_env_set(struct fcvm_list *env, const char *assignment);
-void fcvm_env_merge(struct fcvm_list *env, const struct fcvm_list *overrides);
-void fcvm_env_default(struct fcvm_list *env, const char *name, const char *value);
-const char *fcvm_env_get(const struct fcvm_list *env, const char *name);
-
 #define FCVM_AUTO_LIST FCVM_CLEANUP(fcvm_list_free)

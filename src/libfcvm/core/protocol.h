@@ -71,7 +71,6 @@ enum fcvm_frame_type {
 
 enum fcvm_field_tag {
 	FCVM_FIELD_OFFSET = 1,
-	FCVM_FIELD_BYTES = 2,
 	FCVM_FIELD_ARGUMENT = 3,
 	FCVM_FIELD_VARIABLE = 4,
 	FCVM_FIELD_USER = 5,

@@ -99,8 +99,12 @@ bool fcvm_memory_files_have_exact_holes(void)
 {
 	FCVM_AUTO_CLOSE int fd = memfd_create("trial", MFD_CLOEXEC);
 	struct fcvm_extent data = { 0 };
+	struct stat status;
 
-	return fd >= 0 && ftruncate(fd, 8 * FCVM_MIB) == 0 && fcvm_pwrite_all(fd, "x", 1, 0) == 0 &&
+	/* The trial gets a small page whenever no huge one is free. The block size gives the wish.
+	 */
+	return fd >= 0 && ftruncate(fd, 8 * FCVM_MIB) == 0 && fstat(fd, &status) == 0 &&
+	       status.st_blksize == FCVM_PAGE_SIZE && fcvm_pwrite_all(fd, "x", 1, 0) == 0 &&
 	       fcvm_next_extent(fd, &data) > 0 && data.end == FCVM_PAGE_SIZE;
 }
 

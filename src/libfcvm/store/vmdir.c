@@ -11,23 +11,37 @@
 
 #define SHORTEST_ID 4
 
-static void mark_lost(cJSON *record, const char *why)
+void fcvm_vmdir_note_end(cJSON *record, int status, const char *reason, const char *error)
 {
 	fcvm_json_set_text(record, "status", "exited");
 	fcvm_json_set_text(record, "health_status", "stopped");
-	fcvm_json_set_number(record, "exit_code", FCVM_EXIT_FAILURE);
-	fcvm_json_set_text(record, "exit_reason", "error");
-	fcvm_json_set_text(record, "error", why);
+	fcvm_json_set_number(record, "exit_code", status);
+	fcvm_json_set_text(record, "exit_reason", reason);
+	fcvm_json_set_text(record, "error", *error ? error : NULL);
+}
+
+static void mark_lost(cJSON *record, const char *why)
+{
+	fcvm_vmdir_note_end(record, FCVM_EXIT_FAILURE, "error", why);
+}
+
+/* Such a failure says nothing about the VM. */
+static bool is_our_want(int code)
+{
+	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
 }
 
 /* The lock is tested first: a runner writes its last record before it lets go. */
-static void refresh(struct fcvm_vmdir *vm)
+static int refresh(struct fcvm_vmdir *vm)
 {
 	struct fcvm_error err = { "its runner was killed, or the host went down" };
 
 	cJSON_Delete(FCVM_TAKE(vm->record));
 	vm->alive = fcvm_store_is_locked(vm->fd);
-	if (fcvm_record_load(vm->fd, FCVM_VM_RECORD, FCVM_VM_FORMAT, &vm->record, &err) < 0) {
+	int r = fcvm_record_load(vm->fd, FCVM_VM_RECORD, FCVM_VM_FORMAT, &vm->record, &err);
+	if (is_our_want(r))
+		return r;
+	if (r < 0) {
 		/* It must still be listed, to be found and removed. */
 		vm->record = fcvm_record_new(FCVM_VM_FORMAT);
 		fcvm_json_set_text(vm->record, "vm_id", vm->name);
@@ -38,6 +52,7 @@ static void refresh(struct fcvm_vmdir *vm)
 	}
 	if (!vm->alive)
 		fcvm_json_set(vm->record, "pid", cJSON_CreateNull());
+	return 0;
 }
 
 static int open_by_name(const struct fcvm_store *store, const char *name, struct fcvm_vmdir *vm)
@@ -46,8 +61,20 @@ static int open_by_name(const struct fcvm_store *store, const char *name, struct
 	if (vm->fd < 0)
 		return vm->fd;
 	snprintf(vm->name, sizeof(vm->name), "%s", name);
-	refresh(vm);
-	return 0;
+	return refresh(vm);
+}
+
+/* Most VMs are named after their id, which saves reading every record. */
+static bool open_by_id(const struct fcvm_store *store, const char *id, struct fcvm_vmdir *vm)
+{
+	char name[sizeof(FCVM_VM_NAME_PREFIX) + FCVM_SHORT_ID_LENGTH];
+
+	snprintf(name, sizeof(name), FCVM_VM_NAME_PREFIX "%s", id);
+	if (open_by_name(store, name, vm) == 0 &&
+	    strcmp(fcvm_json_text(vm->record, "vm_id"), id) == 0)
+		return true;
+	fcvm_vmdir_close(vm);
+	return false;
 }
 
 /* Opens the VM whose id starts with `id_prefix` or, if that is NULL, whose runner is `pid`. */
@@ -80,7 +107,7 @@ int fcvm_vmdir_open(const struct fcvm_store *store, const char *wanted, struct f
 	if (r < 0 && r != -ENOENT)
 		return fcvm_fail_code(err, r, "open VM %s", wanted);
 	if (r == -ENOENT && fcvm_is_hex(wanted, SHORTEST_ID, FCVM_VM_ID_LENGTH))
-		r = open_by_search(store, wanted, 0, vm, err);
+		r = open_by_id(store, wanted, vm) ? 0 : open_by_search(store, wanted, 0, vm, err);
 	return r == -ENOENT ? fcvm_fail(err, r, "no VM %.200s; `fcvm ls -a` lists them", wanted)
 			    : r;
 }
@@ -102,7 +129,9 @@ int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *v
 	if (copy->fd < 0 && copy->fd != -ENOENT)
 		return fcvm_fail_code(err, copy->fd, "open VM %s", vm->name);
 	memcpy(copy->name, vm->name, sizeof(copy->name));
-	refresh(copy);
+	int r = refresh(copy);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "open VM %s", vm->name);
 	if (!fcvm_store_still_has(store, FCVM_STORE_VMS, copy->name, copy->fd))
 		return fcvm_fail(err, -ENOENT, "the VM has been removed");
 	return 0;
@@ -116,10 +145,9 @@ void fcvm_vmdir_close(struct fcvm_vmdir *vm)
 
 int fcvm_vmdir_wait(struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
-	if (TEMP_FAILURE_RETRY(flock(vm->fd, LOCK_SH)) < 0)
-		return fcvm_fail_errno(err, "wait for VM %s", vm->name);
-	refresh(vm);
-	return 0;
+	int r = TEMP_FAILURE_RETRY(flock(vm->fd, LOCK_SH)) < 0 ? fcvm_errno() : refresh(vm);
+
+	return r < 0 ? fcvm_fail_code(err, r, "wait for VM %s", vm->name) : 0;
 }
 
 int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err)
@@ -133,8 +161,10 @@ int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct 
 	for (size_t i = 0; i < names.count; i++) {
 		FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
-		if (open_by_name(store, names.items[i], &vm) == 0 &&
-		    fcvm_store_still_has(store, FCVM_STORE_VMS, vm.name, vm.fd))
+		r = open_by_name(store, names.items[i], &vm);
+		if (is_our_want(r))
+			return fcvm_fail_code(err, r, "list the VMs");
+		if (r == 0 && fcvm_store_still_has(store, FCVM_STORE_VMS, vm.name, vm.fd))
 			fcvm_json_append(*ret_records, FCVM_TAKE(vm.record));
 	}
 	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;

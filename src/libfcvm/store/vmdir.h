@@ -10,6 +10,9 @@
 #define FCVM_VM_ID_LENGTH 32
 #define FCVM_SHORT_ID_LENGTH 12
 
+/* With its short id, the name of a VM that was given none. */
+#define FCVM_VM_NAME_PREFIX "vm-"
+
 #define FCVM_VM_CONTROL_SOCKET "control.sock"
 
 /* Present in a VM that is to leave nothing behind, even if its runner is killed. */
@@ -43,6 +46,9 @@ int fcvm_vmdir_wait(struct fcvm_vmdir *vm, struct fcvm_error *err);
 
 /* The records of all VMs, newest first. */
 int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
+
+/* Writes a VM's end into its record. `error` may be empty. */
+void fcvm_vmdir_note_end(cJSON *record, int status, const char *reason, const char *error);
 
 /* The one of those records with this whole id, or NULL. */
 const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/variables.h"
 #include "text/parse.h"
 
 const char *fcvm_getenv(const char *name)

@@ -4,6 +4,7 @@
 
 #include "core/addresses.h"
 #include "core/buffer.h"
+#include "core/variables.h"
 #include "text/address.h"
 #include "text/env.h"
 

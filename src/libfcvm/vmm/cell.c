@@ -52,9 +52,15 @@ static void add_devices(const struct fcvm_vmm *vmm, struct fcvm_jail *jail)
 void fcvm_cell_describe(const struct fcvm_vmm *vmm, const char *program,
 			const struct fcvm_gifts *gifts, struct fcvm_jail *jail)
 {
+	const struct fcvm_driver *driver = vmm->machine.driver;
+
 	jail->filter = &fcvm_filter_vmm;
 	jail->listens = gifts->socket;
 	fcvm_jail_add_program(jail, program);
+	if (driver->data_directory)
+		fcvm_jail_add_installed(jail, program, driver->data_directory);
+	if (driver->plug_in_variable)
+		fcvm_jail_add_named(jail, driver->plug_in_variable);
 	add_devices(vmm, jail);
 	add_disks(vmm, jail);
 	fcvm_jail_add_ours(jail, FCVM_VMM_SAVING, FCVM_MAY_WRITE);

@@ -5,8 +5,7 @@
 #include "core/list.h"
 #include "vmm/vmm.h"
 
-/* For any one call to a VMM. Saving a large guest to a slow disk is the longest. */
-#define FCVM_VMM_CALL_TIMEOUT_MS 30000
+/* A large guest may be saved to a slow disk. */
 #define FCVM_VMM_SAVE_TIMEOUT_MS 1800000
 
 /* In the VM's directory: all that it had changed on its layers by its last save. */
@@ -33,6 +32,10 @@ struct fcvm_driver {
 	const char *how_to_install;
 	bool needs_kvm, takes_uffd;
 	bool flushes_disks; /* whenever it saves */
+
+	/* For its jail. Either may be NULL. */
+	const char *data_directory;   /* beneath the prefix that it is installed under */
+	const char *plug_in_variable; /* names directories that it loads code from */
 
 	enum fcvm_memory_need (*memory_need)(const struct fcvm_machine *machine);
 
@@ -71,6 +74,9 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 /* Reads more of the VMM's answer into `api_input`. */
 int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err);
 int fcvm_vmm_write_api(struct fcvm_vmm *vmm, struct fcvm_buffer *request, struct fcvm_error *err);
+
+/* Ends a VMM that is of no more use. fcvm_vmm_kill() then gives `why` as the reason. */
+void fcvm_vmm_abandon(struct fcvm_vmm *vmm, const struct fcvm_error *why);
 
 /* For when the VMM has stopped answering: ends it, and reports its last words. */
 int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err);

@@ -188,8 +188,11 @@ static int save_state(struct fcvm_vmm *vmm, struct fcvm_error *err)
 		return 0;
 	vmm->lost_dirty_pages = true;
 	unlinkat(vmm->dirfd, NOWHERE, 0);
-	return fcvm_fail(err, -ENOTSUP, "Firecracker %s did not save its state without its memory",
-			 vmm->machine.version);
+	if (r == 0)
+		fcvm_error_set(err, "it saved both");
+	return fcvm_fail_within(err, -ENOTSUP,
+				"Firecracker %s did not save its state without its memory",
+				vmm->machine.version);
 }
 
 static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err)

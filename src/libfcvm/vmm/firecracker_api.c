@@ -36,7 +36,7 @@ static int exchange(struct fcvm_vmm *vmm, const char *target, const char *body, 
 	FCVM_AUTO_BUFFER struct fcvm_buffer request = { 0 };
 	bool is_save = strcmp(target, "PUT /snapshot/create") == 0;
 	int64_t deadline_ms =
-		fcvm_now_ms() + (is_save ? FCVM_VMM_SAVE_TIMEOUT_MS : FCVM_VMM_CALL_TIMEOUT_MS);
+		fcvm_now_ms() + (is_save ? FCVM_VMM_SAVE_TIMEOUT_MS : vmm->call_limit_ms);
 	size_t length = 0;
 	long status = 0;
 
@@ -83,7 +83,7 @@ static int connect_in_its_directory(const struct fcvm_vmm *vmm, const char *sock
 int fcvm_firecracker_connect(struct fcvm_vmm *vmm, const char *socket_name, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *answer = NULL;
-	int64_t deadline_ms = fcvm_now_ms() + FCVM_VMM_CALL_TIMEOUT_MS;
+	int64_t deadline_ms = fcvm_now_ms() + vmm->call_limit_ms;
 
 	/* It takes no listening descriptor, but it logs a line once it listens. */
 	while (vmm->api_fd < 0) {

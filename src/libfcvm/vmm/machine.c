@@ -9,6 +9,7 @@
 #include "text/env.h"
 #include "vmm/driver.h"
 
+/* The best comes first. The last works anywhere. */
 static const struct fcvm_driver *const drivers[] = { &fcvm_firecracker_driver, &fcvm_qemu_driver };
 
 static int find_driver(const char *name, const struct fcvm_driver **ret, struct fcvm_error *err)
@@ -58,8 +59,12 @@ static bool is_installed(const struct fcvm_store *store, const struct fcvm_drive
 
 static const struct fcvm_driver *best_driver(const struct fcvm_store *store, bool has_kvm)
 {
-	return has_kvm && is_installed(store, &fcvm_firecracker_driver) ? &fcvm_firecracker_driver
-									: &fcvm_qemu_driver;
+	size_t i = 0;
+
+	while (i + 1 < FCVM_COUNT(drivers) &&
+	       ((drivers[i]->needs_kvm && !has_kvm) || !is_installed(store, drivers[i])))
+		i++;
+	return drivers[i];
 }
 
 static int choose_accelerator(const char *accelerator, const char **ret_kvm_problem,

@@ -56,11 +56,19 @@ void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)
 {
 	int wait_status = fcvm_child_kill(&vmm->process);
 
-	if (ret_how && wait_status == 0)
-		fcvm_error_set(ret_how, "the guest crashed or shut down");
-	else if (ret_how)
+	if (!vmm->end.message[0] && wait_status == 0)
+		fcvm_error_set(&vmm->end, "the guest crashed or shut down");
+	else if (!vmm->end.message[0])
 		fcvm_child_describe_end(&vmm->process, vmm->machine.driver->title, wait_status,
-					ret_how);
+					&vmm->end);
+	*ret_how = vmm->end;
+}
+
+void fcvm_vmm_abandon(struct fcvm_vmm *vmm, const struct fcvm_error *why)
+{
+	if (!vmm->end.message[0])
+		vmm->end = *why;
+	fcvm_child_kill(&vmm->process);
 }
 
 int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err)
@@ -77,8 +85,9 @@ int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_err
 	TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), fcvm_ms_until(deadline_ms)));
 	if (!awaited[0].revents || vmm->api_input.length > MAX_ANSWER_SIZE) {
 		/* A late answer would be taken for the next call's. */
-		fcvm_vmm_kill(vmm, NULL);
-		return fcvm_fail(err, -ETIMEDOUT, "%s does not answer", vmm->machine.driver->title);
+		fcvm_error_set(err, "%s does not answer", vmm->machine.driver->title);
+		fcvm_vmm_abandon(vmm, err);
+		return -ETIMEDOUT;
 	}
 	if (fcvm_buffer_read(&vmm->api_input, vmm->api_fd, 4 * FCVM_KIB) <= 0)
 		return fcvm_vmm_lost(vmm, err);

@@ -28,7 +28,7 @@ int fcvm_qmp_open(struct fcvm_vmm *vmm, struct fcvm_error *err)
 	FCVM_AUTO_JSON cJSON *greeting = NULL;
 	char version[32];
 
-	int r = read_message(vmm, fcvm_now_ms() + FCVM_VMM_CALL_TIMEOUT_MS, &greeting, err);
+	int r = read_message(vmm, fcvm_now_ms() + vmm->call_limit_ms, &greeting, err);
 	if (r < 0)
 		return r;
 	const cJSON *numbers =
@@ -46,7 +46,7 @@ int fcvm_qmp_call(struct fcvm_vmm *vmm, const char *command, const char *argumen
 		  struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer request = { 0 };
-	int64_t deadline_ms = fcvm_now_ms() + FCVM_VMM_CALL_TIMEOUT_MS;
+	int64_t deadline_ms = fcvm_now_ms() + vmm->call_limit_ms;
 
 	/* QEMU reads this a byte at a time, so it is kept short. */
 	fcvm_buffer_printf(&request,

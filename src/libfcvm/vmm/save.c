@@ -138,7 +138,7 @@ static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct f
 	if (r == 0) {
 		r = save_paused(vmm, save, err);
 		if (driver->set_paused(vmm, false, &resume_error) < 0) {
-			fcvm_vmm_kill(vmm, NULL);
+			fcvm_vmm_abandon(vmm, r < 0 ? err : &resume_error);
 			r = r < 0 ? r : fcvm_fail(err, -EIO, "%s", resume_error.message);
 		}
 	}

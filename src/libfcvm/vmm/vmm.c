@@ -16,6 +16,8 @@
 #include "vmm/driver.h"
 #include "vmm/own_memory.h"
 
+#define MIN_CALL_LIMIT_MS 30000
+
 void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int dirfd,
 		   const char *tap)
 {
@@ -23,6 +25,7 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.machine = *machine,
 		.dirfd = dirfd,
 		.tap = machine->has_nic ? tap : NULL,
+		.call_limit_ms = MIN_CALL_LIMIT_MS,
 		.process = FCVM_CHILD_INIT,
 		.process_memory = FCVM_PROCESS_MEMORY_INIT,
 		.console.fd = -1,

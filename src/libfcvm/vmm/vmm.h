@@ -32,7 +32,10 @@ struct fcvm_vmm {
 	struct fcvm_rings *rings;    /* borrowed, for saves; may be NULL */
 	const char *tap;	     /* borrowed: the NIC's device, if the machine has a NIC */
 
+	int64_t call_limit_ms; /* for each answer of the VMM's, but to a save */
+
 	struct fcvm_child process;
+	struct fcvm_error end; /* why that has ended */
 	struct fcvm_process_memory process_memory;
 	struct fcvm_tail console;
 
@@ -80,7 +83,7 @@ int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
 /* A non-blocking connection for the link, or a negative errno. */
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm);
 
-/* Kills the VMM if it runs, and waits for it. Describes its end in `ret_how`, unless NULL. */
+/* Kills the VMM if it runs, and waits for it. Gives the first reason for its end. */
 void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
 
 /* Kills it, and removes its sockets, disks, memory and cgroup. */
