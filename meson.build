@@ -35,6 +35,7 @@ libexecdir = get_option('prefix') / get_option('libexecdir') / 'fcvm'
 config = configuration_data({
   'VERSION': meson.project_version(),
   'BINDIR': bindir,
+  'CPU_FAMILY': host_machine.cpu_family(),
   'IS_SANITIZED': get_option('b_sanitize') == 'none' ? 0 : 1,
   'LIBEXEC_FROM_BIN': run_command(
     'realpath', '-m', '-s', '--relative-to', bindir, libexecdir, check: true,
@@ -43,6 +44,7 @@ config = configuration_data({
 
 subdir('src')
 subdir('scripts')
+install_subdir('guests', install_dir: libexecdir)
 subdir('completions')
 subdir('man')
 subdir('tests')

@@ -3,4 +3,4 @@ configure_file(
   install_dir: bindir, install_mode: 'rwxr-xr-x',
 )
 install_subdir('verbs', install_dir: libexecdir)
-install_subdir('lib', install_dir: libexecdir)
+install_subdir('lib', install_dir: libexecdir, exclude_directories: '__pycache__')

@@ -26,7 +26,9 @@ value_candidates() {
 	case $1:$2:$3 in
 	*:--network:* | *:--net:*) words rootless bridged none ;;
 	*:--pull:*) words missing always never ;;
-	*:--platform:*) words "$3" ;;
+	*:--platform:*) words linux/amd64 linux/arm64 ;;
+	*:--kernel-profile:*) words minimal nested && ls "$("$bin/fcvm-ctl" config store)/profiles" ;;
+	setup:--base:*) words full ;;
 	*:--snapshot:*) snapshots ;;
 	*:--map:* | *:HOST:GUEST*) words '<files>' && volumes | sed 's/$/:/' ;;
 	*:VM) running_vms ;;
@@ -34,7 +36,7 @@ value_candidates() {
 	*:SIGNAL) words HUP INT QUIT KILL USR1 USR2 TERM CONT STOP WINCH ;;
 	*:TEMPLATE) words json ;;
 	ls:*:KEY=VALUE) words id= name= label= status= health= exited= ancestor= ;;
-	*:FILE | *:FILE:* | *:DEB) words '<files>' ;;
+	*:FILE | *:FILE[[:]* | *:DEB) words '<files>' ;;
 	*:DIR | *:DIR:*) words '<directories>' ;;
 	*'|'*) words "$3" | tr '|' '\n' ;;
 	esac

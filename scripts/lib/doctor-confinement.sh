@@ -14,7 +14,7 @@ check_layers() {
 		"programs see all of this user's files; Landlock of Linux 5.19 or later would narrow that"
 	check_layer namespace "a VMM's root has only its own VM's files" \
 		"a VMM can reach this user's sockets, since no mount namespace can be made here"
-	if [ "$as_root" ]; then
+	if [ "$sudo" ]; then
 		report user ok 'VMMs run as this user, with no capabilities'
 	else
 		check_layer user 'each VMM is an unprivileged user of its own' \

@@ -4,7 +4,7 @@
 remedy_in() {
 	case $1 in
 	*'install the package '*) echo "$install ${1##* }" ;;
-	*'; run `'*) echo "${1##*; run \`}" | sed "s/\`//; s/sudo /$as_root/g" ;;
+	*'; run `'*) echo "${1##*; run \`}" | sed "s/\`//; s/sudo /$sudo/g" ;;
 	esac
 }
 
@@ -58,5 +58,5 @@ check_network() {
 	try_network tap 'VMs get a network card in a namespace of their own' 'VMs get no network card' --require-tap
 	try_network rootless 'VMs get a network through slirp4netns' 'VMs get no network' --network rootless
 	PATH=$PATH:/usr/sbin:/sbin
-	[ "$as_root" ] || check_bridged
+	[ "$sudo" ] || check_bridged
 }

@@ -1,7 +1,17 @@
 # Facts about this machine, which setup and doctor share.
 
-as_root=
-[ "$(id -u)" = 0 ] || as_root='sudo '
+sudo=
+[ "$(id -u)" = 0 ] || sudo='sudo '
+
+debian_architecture() {
+	case $(uname -m) in
+	x86_64) echo amd64 ;;
+	aarch64) echo arm64 ;;
+	*) return 1 ;;
+	esac
+}
+
+qemu_package() { [ "$(uname -m)" = aarch64 ] && echo qemu-system-arm || echo qemu-system-x86; }
 
 is_static() { ! ldd "$1" 2>/dev/null | grep -q '\.so'; }
 
@@ -23,14 +33,15 @@ find_vmm() { "$bin/fcvm-ctl" config "$1" 2>/dev/null; }
 # without the CPU's own support is paravirtual, and boots no ordinary kernel.
 kvm_is_plausible() {
 	kvm_remedy=
-	if ! grep -qwE 'vmx|svm' /proc/cpuinfo; then
+	if [ "$(uname -m)" = x86_64 ] && ! grep -qwE 'vmx|svm' /proc/cpuinfo; then
 		kvm_problem='this CPU offers no virtualization; turn it on in the firmware, or in the outer VM'
 	elif [ ! -e /dev/kvm ]; then
 		kvm_problem='there is no /dev/kvm'
-		kvm_remedy="${as_root}modprobe kvm_$(grep -qw vmx /proc/cpuinfo && echo intel || echo amd) && fcvm setup"
+		[ "$(uname -m)" != x86_64 ] ||
+			kvm_remedy="${sudo}modprobe kvm_$(grep -qw vmx /proc/cpuinfo && echo intel || echo amd) && fcvm setup"
 	elif [ ! -r /dev/kvm ] || [ ! -w /dev/kvm ]; then
 		kvm_problem='this user may not open /dev/kvm'
-		kvm_remedy="${as_root}setfacl -m u:$(id -un):rw /dev/kvm && fcvm setup"
+		kvm_remedy="${sudo}setfacl -m u:$(id -un):rw /dev/kvm && fcvm setup"
 	else
 		return 0
 	fi

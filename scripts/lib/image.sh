@@ -3,7 +3,7 @@
 pull_usage='      --authfile FILE         Take registry logins from this file alone
       --cert-dir DIR          Trust the certificates in this directory
       --tls-verify=false      Accept any certificate, and plain HTTP
-      --platform linux/amd64  The only platform
+      --platform PLATFORM     The only one is the host'\''s, such as linux/amd64
   -q, --quiet                 Show no progress'
 
 auth_file='' cert_dir='' insecure='' quiet=''
@@ -16,7 +16,10 @@ pull_option() {
 	-q | --quiet) quiet=yes ;;
 	--platform)
 		take_value
-		[ "${value#linux/}" = amd64 ] || die "--platform $value is not available; guests run linux/amd64"
+		# shellcheck source=scripts/lib/host.sh
+		. "$libexec/lib/host.sh"
+		[ "${value#linux/}" = "$(debian_architecture)" ] ||
+			die "--platform $value is not available; guests run linux/$(debian_architecture)"
 		;;
 	*) return 1 ;;
 	esac

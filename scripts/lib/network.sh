@@ -1,9 +1,11 @@
-# The options of a VM's network, which run and snapshot run share.
+# The options of a VM's network, which the verbs that start one share.
 
-network_usage="      --network, --net MODE   rootless (the default), bridged or none
+reach_usage="      --network, --net MODE   rootless (the default), bridged or none
   -p, --publish LIST          Pass host ports on, each as [[ADDRESS:]HOST:]GUEST[/udp]
       --no-host-access        Keep the guest from all of the host's addresses
-      --allow-egress LIST     Let it connect only to these, each as NETWORK[:PORT]
+      --allow-egress LIST     Let it connect only to these, each as NETWORK[:PORT]"
+
+network_usage="$reach_usage
       --dns ADDRESS           Use this name server
       --dns-search DOMAIN     Search this domain
       --dns-option, --dns-opt OPTION
@@ -13,22 +15,23 @@ network_usage="      --network, --net MODE   rootless (the default), bridged or 
 
 for_network=' --network default'
 
-pass_to_network() {
-	for word; do
-		remember "$word"
-		for_network=$for_network$reference
-	done
-}
+pass_to_network() { pass_to for_network "$@"; }
 
-network_option() {
+reach_option() {
 	case $flag in
 	--network | --net) take_value && pass_to_network --network "$value" ;;
 	-p | --publish) take_value && pass_to_network --publish "$value" ;;
 	--allow-egress) take_value && pass_to_network --allow-egress "$value" ;;
 	--no-host-access) if take_boolean; then pass_to_network "$flag"; else pass_to_network --host-access; fi ;;
+	*) return 1 ;;
+	esac
+}
+
+network_option() {
+	case $flag in
 	--dns | --dns-search | --dns-option | --add-host) pass_value "$flag" ;;
 	--dns-opt) pass_value --dns-option ;;
 	--http-proxy) take_boolean || pass --no-http-proxy ;;
-	*) return 1 ;;
+	*) reach_option ;;
 	esac
 }

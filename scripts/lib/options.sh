@@ -33,12 +33,17 @@ remember() {
 	reference=" \"\$word_$word_count\""
 }
 
-pass() {
+# pass_to LIST WORD...
+pass_to() {
+	list_name=$1
+	shift
 	for word; do
 		remember "$word"
-		passed=$passed$reference
+		eval "$list_name=\$$list_name\$reference"
 	done
 }
+
+pass() { pass_to passed "$@"; }
 
 # Sets $value to the value of $flag.
 take_value() {

@@ -1,14 +1,14 @@
 # Set-up's first half: the built-in image, and the kernel and initramfs that guests boot.
 
 # Raise this when the same inputs should give another guest.
-guest_recipe=4
+guest_recipe=5
 
 # Debian 12 has its 6.12 kernels under the first name; later releases have them under the second.
-kernel_metapackages='linux-image-6.12-cloud-amd64 linux-image-cloud-amd64'
+kernel_metapackages="linux-image-6.12-cloud-$(debian_architecture) linux-image-cloud-$(debian_architecture)"
 
 make_builtin_image() {
 	busybox=$(find_busybox) ||
-		die "no static busybox; run \`${as_root}apt-get install busybox-static\`, or set FCVM_BUSYBOX"
+		die "no static busybox; run \`${sudo}apt-get install busybox-static\`, or set FCVM_BUSYBOX"
 	root=$work/root
 	(
 		umask 022
@@ -75,7 +75,7 @@ choose_kernel() {
 	esac
 	if [ ! "$kernel" ] && find_apt_kernel; then return; fi
 	[ "$kernel" ] || find_installed_kernel '' ||
-		die "no kernel for guests was found; run \`${as_root}apt-get update\`, or give --kernel-package or --kernel"
+		die "no kernel for guests was found; run \`${sudo}apt-get update\`, or give --kernel-package or --kernel"
 	[ -f "$kernel" ] || die "--kernel: there is no file $kernel"
 	[ ! "$modules" ] || [ -d "$modules" ] || die "--modules: there is no directory $modules"
 	kernel_sha256=$({
@@ -84,12 +84,17 @@ choose_kernel() {
 	} | sha256_of)
 }
 
+# download_package NAME [ALTERNATIVE]: leaves it as $work/package.
+download_package() {
+	(cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1" >&2) ||
+		die "could not download $1; run \`${sudo}apt-get update\`${2:+, or $2}"
+	mv "$work"/*.deb "$work/package"
+}
+
 unpack_kernel_package() {
 	if [ "$apt_package" ]; then
 		say "Downloading $apt_package (about 35 MB)"
-		(cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$apt_package" >&2) ||
-			die "could not download $apt_package; run \`${as_root}apt-get update\`, or give --kernel-package"
-		mv "$work"/*.deb "$work/package"
+		download_package "$apt_package" 'give --kernel-package'
 	elif [ -f "$kernel_package" ]; then
 		cp -- "$kernel_package" "$work/package"
 	else
@@ -101,15 +106,10 @@ unpack_kernel_package() {
 	die "${kernel_package:-$apt_package} is not a whole Debian package with a kernel in it"
 }
 
+# Makes guests/$key with the passed options, unless it is there.
 make_guest() {
-	# A kernel that the user chose stays until they choose again.
-	if [ ! "$kernel$kernel_package$extra_modules" ] && [ -e "$store/guest/chosen" ]; then
-		say "Guest kernel: keeping the one that was chosen; remove $store/guest for the default"
-		return
-	fi
-	is_chosen=$kernel$kernel_package$extra_modules
 	choose_kernel
-	key=$(echo "$guest_recipe $kernel_sha256 $(sha256_of <"$busybox") $extra_modules" | sha256_of)
+	key=$(eval "printf '%s\\n' \"\$guest_recipe \$kernel_sha256\" $passed" | cat - "$busybox" | sha256_of)
 	if [ ! -f "$store/guests/$key/vmlinux" ] || [ ! -f "$store/guests/$key/initramfs" ] ||
 		[ ! -s "$store/guests/$key/guest.json" ]; then
 		rm -rf "$store/guests/$key"
@@ -117,12 +117,32 @@ make_guest() {
 		pass --kernel "$kernel" --tools "$root/bin" ${modules:+--modules "$modules"}
 		eval "\"\$bin/fcvm-image\" guest $passed -- \"\$key\""
 	fi
+}
 
+# link_guest NAME [WAY-UP]: makes NAME in the store lead to guests/$key.
+link_guest() {
+	ln -s "${2-}guests/$key" "$work/guest"
+	mv -T "$work/guest" "$store/$1"
+	# Snapshots hold their kernel in their memory, so nothing needs the old ones.
+	in_use=$(readlink "$store/guest" "$store"/profiles/* || :)
+	for guest in "$store"/guests/*; do
+		case $in_use in
+		*"guests/${guest##*/}"*) ;;
+		*) rm -rf "$guest" ;;
+		esac
+	done
+}
+
+make_default_guest() {
+	is_chosen=$kernel$kernel_package$passed
+	# A kernel that the user chose stays until they choose again.
+	if [ ! "$is_chosen" ] && [ -e "$store/guest/chosen" ]; then
+		say "Guest kernel: keeping the one that was chosen; remove $store/guest for the default"
+		return
+	fi
+	make_guest
 	rm -f "$store/guests/$key/chosen"
 	[ ! "$is_chosen" ] || : >"$store/guests/$key/chosen"
-	ln -s "guests/$key" "$work/guest"
-	mv -T "$work/guest" "$store/guest"
-	# Snapshots hold their kernel in their memory, so nothing needs the old ones.
-	find "$store/guests" -mindepth 1 -maxdepth 1 ! -name "$key" -exec rm -rf {} +
+	link_guest guest
 	say "Guest kernel: $store/guest/vmlinux"
 }

@@ -19,7 +19,7 @@ need_operands 0 0 'no operand'
 . "$libexec/lib/doctor-confinement.sh"
 
 status=0 separator='['
-install="${as_root}apt-get install"
+install="${sudo}apt-get install"
 
 printable() { printf '%s' "$1" | LC_ALL=C tr '\000-\037\177' '?'; }
 json_text() { printf '"%s"' "$(printable "$1" | LC_ALL=C sed 's/[\\"]/\\&/g')"; }
@@ -52,6 +52,8 @@ check_guest() {
 	fi
 	if [ -f "$store/guest/vmlinux" ] && [ -f "$store/guest/initramfs" ]; then
 		report kernel ok "$store/guest/vmlinux"
+	elif ls "$store"/profiles/*/vmlinux >/dev/null 2>&1; then
+		report kernel warning 'there is no default guest kernel, so a run needs --kernel-profile' 'fcvm setup'
 	else
 		report kernel error 'there is no guest kernel' 'fcvm setup'
 	fi
@@ -87,7 +89,8 @@ check_choice() {
 	if ! vmm=$("$bin/fcvm-ctl" config vmm 2>&1); then
 		report vmm error "${vmm#fcvm-ctl: }" 'unset FCVM_VMM'
 	elif ! find_vmm "$vmm" >/dev/null; then
-		report vmm error "VMs would run on $vmm, which is missing" "$install qemu-system-x86"
+		report vmm error "VMs would run on $vmm, which is missing" \
+			"$([ "$vmm" = qemu ] && echo "$install $(qemu_package)" || echo 'fcvm setup --firecracker')"
 	elif [ "$has_kvm" ]; then
 		report vmm ok "VMs run on $vmm with KVM"
 	else
@@ -100,7 +103,7 @@ check_fuse() {
 		report fuse ok 'a server can deliver diffs and compressed snapshots'
 	else
 		report fuse warning 'diffs and compressed snapshots are written out in full before they run' \
-			"${as_root}modprobe fuse && ${as_root}chmod 666 /dev/fuse"
+			"${sudo}modprobe fuse && ${sudo}chmod 666 /dev/fuse"
 	fi
 }
 
@@ -118,7 +121,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_guest
 	check_kvm
 	check_vmm firecracker warning "${has_kvm:+fcvm setup}"
-	check_vmm qemu warning "$install qemu-system-x86"
+	check_vmm qemu warning "$install $(qemu_package)"
 	check_choice
 	check_network
 	check_fuse

@@ -12,12 +12,7 @@ $vm_usage"
 
 for_control='' has_pid='' has_name='' has_command='' count=1
 
-pass_to_control() {
-	for word; do
-		remember "$word"
-		for_control=$for_control$reference
-	done
-}
+pass_to_control() { pass_to for_control "$@"; }
 
 option() {
 	case $flag in

@@ -8,17 +8,17 @@ Run an image in a new VM, and exit with its workload's status.
 
 $vm_usage
       --entrypoint PROGRAM    Replace the image's entrypoint and command
-      --cpus, --cpu COUNT     Virtual CPUs (default: 1)
-      --mem MIB               Memory in MiB (default: 512)
-  -m, --memory SIZE           The same with a unit, such as 2g
+$machine_usage
+      --kernel-profile NAME   Boot this profile, which \`fcvm setup\` has prepared
+      --kernel FILE           Boot this kernel, which has its drivers built in
+      --base small|full       With full, Podman runs the container in a whole system
+$profile_usage
       --rootfs-size SIZE      Room for the container's writes (default: 16g)
       --disk FILE:GUEST[:ro]  Mount a disk image; this rules out a snapshot
       --disk-dir DIR:GUEST[:ro]
                               Mount a copy of a directory, as a disk
       --nfs SERVER:PATH:GUEST[:ro]
                               Mount an NFS export; this rules out a snapshot
-      --hugepages             Make its memory of the host's 2 MiB pages
-      --balloon               Return the memory that the guest frees
       --no-snapshot           Boot, and neither use the cache nor add to it
       --privileged            Give the container all of the guest
       --init                  Run the workload under a PID 1 that reaps orphans
@@ -29,7 +29,7 @@ $vm_usage
       --pull POLICY           missing (the default), always or never
 $pull_usage"
 
-set_up='' pull_policy=missing
+set_up='' pull_policy=missing profile=${FCVM_KERNEL_PROFILE-} base=small
 
 # The runner has the VM's network, where the host's resolver is out of reach.
 pass_nfs() {
@@ -51,16 +51,16 @@ pass_nfs() {
 
 option() {
 	case $flag in
-	--entrypoint | --mem | --rootfs-size | --stop-signal | --health-check) pass_value "$flag" ;;
+	--kernel-profile) pass_value "$flag" && profile=$value ;;
+	--base) pass_value "$flag" && base=$value ;;
+	--kernel | --boot-profile | --entrypoint | --rootfs-size | --stop-signal | --health-check) pass_value "$flag" ;;
 	--disk | --disk-dir) pass_value "$flag" ;;
 	--nfs) pass_nfs ;;
 	--cmd) pass_value --command-line ;;
-	--cpu | --cpus) pass_value --cpus ;;
-	-m | --memory) pass_value --memory ;;
-	--privileged | --init | --hugepages | --balloon | --no-snapshot) pass "$flag" ;;
+	--privileged | --init | --no-snapshot) pass "$flag" ;;
 	--setup) set_up=yes ;;
 	--pull) take_value && pull_policy=$value ;;
-	*) vm_option || pull_option ;;
+	*) machine_option || vm_option || pull_option ;;
 	esac
 }
 
@@ -74,7 +74,9 @@ always | missing | never) ;;
 *) die "--pull: \"$pull_policy\" is not always, missing or never" ;;
 esac
 
-if [ "$set_up" ]; then "$self" setup --if-needed --quiet </dev/null >&2; fi
+if [ "$set_up" ]; then
+	"$self" setup --if-needed --quiet --base "$base" ${profile:+--kernel-profile "$profile"} </dev/null >&2
+fi
 eval "provide_image $operands \"\$pull_policy\""
 pass --image "$image"
 start_vm "$@"

@@ -7,6 +7,7 @@ Start a clone of a snapshot.
       --snapshot TAG          The snapshot
       --pid SERVER            The one that this \`fcvm snapshot serve\` serves
       --exec STRING           Run this command in the clone, and end it then
+$profile_usage
 $vm_usage"
 
 has_snapshot=
@@ -18,6 +19,7 @@ option() {
 	--snapshot) pass_source --snapshot ;;
 	--pid) pass_source --server ;;
 	--exec) pass_value --command-line ;;
+	--boot-profile) pass_value "$flag" ;;
 	*) vm_option ;;
 	esac
 }

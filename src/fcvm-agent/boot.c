@@ -1,11 +1,12 @@
 #include "boot.h"
+#include "modules.h"
+#include "timeline.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "core/io.h"
 
@@ -16,6 +17,15 @@ int mount_new(const char *source, const char *target, const char *type, unsigned
 		return fcvm_fail_errno(err, "make %s", target);
 	if (mount(source, target, type, flags, options) < 0)
 		return fcvm_fail_errno(err, "mount %s on %s", source, target);
+	return 0;
+}
+
+/* An initramfs cannot be pivoted away from. A mount on top of it hides it as well. */
+int move_to_root(const char *path, struct fcvm_error *err)
+{
+	if (chdir(path) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 || chroot(".") < 0 ||
+	    chdir("/") < 0)
+		return fcvm_fail_errno(err, "enter %s", path);
 	return 0;
 }
 
@@ -39,30 +49,6 @@ static int mount_kernel_views(struct fcvm_error *err)
 				  views[i].options, err);
 		if (r < 0)
 			return r;
-	}
-	return 0;
-}
-
-/* The files' names sort in the order of their dependencies. */
-static int load_modules(const char *group, struct fcvm_error *err)
-{
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-	char path[64];
-
-	snprintf(path, sizeof(path), "/modules/%s", group);
-	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, path);
-	int r = dirfd < 0 ? dirfd : fcvm_list_dir(dirfd, ".", &names);
-	if (r < 0)
-		return fcvm_fail_code(err, r, "read %s", path);
-
-	for (size_t i = 0; i < names.count; i++) {
-		FCVM_AUTO_CLOSE int fd = openat(dirfd, names.items[i], O_RDONLY | O_CLOEXEC);
-
-		/* A driver whose hardware is absent is no reason to give up the boot. */
-		if (fd < 0 || (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST &&
-			       errno != ENODEV && errno != EOPNOTSUPP))
-			return fcvm_fail_errno(err, "load module %s", names.items[i]);
-		unlinkat(dirfd, names.items[i], 0);
 	}
 	return 0;
 }
@@ -100,11 +86,16 @@ static int mount_container_root(struct fcvm_error *err)
 
 int boot_guest(const char *transport, struct fcvm_error *err)
 {
+	int64_t start_ns = timeline_now();
+
 	int r = mount_kernel_views(err);
 
+	start_ns = timeline_note(FCVM_SPAN_AGENT, "mount the kernel's views", start_ns);
 	if (r == 0)
-		r = load_modules("common", err);
+		r = modules_load("common", err) ?: modules_load(transport, err);
+	start_ns = timeline_note(FCVM_SPAN_AGENT, "load modules", start_ns);
 	if (r == 0)
-		r = load_modules(transport, err);
-	return r < 0 ? r : mount_container_root(err);
+		r = mount_container_root(err);
+	timeline_note(FCVM_SPAN_AGENT, "mount the disks", start_ns);
+	return r;
 }

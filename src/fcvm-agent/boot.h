@@ -7,6 +7,8 @@
 
 #define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
+#define AGENT_PATH "/init"
+
 /* The image with the scratch disk overlaid. */
 #define CONTAINER_ROOT "/container"
 
@@ -16,6 +18,9 @@ int boot_guest(const char *transport, struct fcvm_error *err);
 /* Mounts `lower` at `target`, with what is written going to the directory `changes`. */
 int mount_overlay(const char *lower, const char *changes, const char *target, unsigned long flags,
 		  struct fcvm_error *err);
+
+/* Makes the mount at `path` this process's root. */
+int move_to_root(const char *path, struct fcvm_error *err);
 
 /* Mounts a file system, making the mount point if it is missing. */
 int mount_new(const char *source, const char *target, const char *type, unsigned long flags,

@@ -10,8 +10,6 @@
 #include "core/frame.h"
 #include "core/io.h"
 
-#define ROOT "/sys/fs/cgroup"
-
 /* Left for the agent's buffers and for `exec --vm` when the container has taken all it may. */
 #define RESERVE_KIB 6144
 
@@ -44,12 +42,14 @@ static int limit_memory(void)
 	return fcvm_write_setting(directory, "memory.max", limit);
 }
 
-int cgroup_create(struct fcvm_error *err)
+int cgroup_create(const char *parent, struct fcvm_error *err)
 {
-	if (fcvm_write_setting(AT_FDCWD, ROOT "/cgroup.subtree_control", "+memory +pids") < 0 ||
-	    mkdir(ROOT "/container", 0755) < 0)
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, parent);
+
+	if (fcvm_write_setting(dirfd, "cgroup.subtree_control", "+memory +pids") < 0 ||
+	    mkdirat(dirfd, "container", 0755) < 0)
 		return fcvm_fail_errno(err, "make the container's cgroup");
-	directory = fcvm_open_dir(AT_FDCWD, ROOT "/container");
+	directory = fcvm_open_dir(dirfd, "container");
 	freeze_fd = openat(directory, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
 	events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
 	if (freeze_fd < 0 || events_fd < 0 || limit_memory() < 0)

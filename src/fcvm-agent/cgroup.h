@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "core/loop.h"
 
-int cgroup_create(struct fcvm_error *err);
+int cgroup_create(const char *parent, struct fcvm_error *err);
 
 /* The cgroup's directory, for CLONE_INTO_CGROUP. */
 int cgroup_fd(void);

@@ -3,21 +3,36 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "core/io.h"
+#include "core/passing.h"
 #include "launch.h"
+#include "modules.h"
 #include "volumes.h"
 
-static struct spawned first;
+static enum launch_place place;
+static struct spawned first; /* or under Podman, the process that stands for it */
 static int pidfd = -1, orders = -1;
 static struct fcvm_process workload;
+
+static int await_podman(struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer ignored = { 0 };
+	struct fcvm_passed_fds passed = { 0 };
+
+	if (fcvm_socket_receive(orders, &ignored, &passed) <= 0 || passed.count != 1)
+		return fcvm_fail(err, -EIO, "Podman could not make the container");
+	pidfd = passed.fds[0];
+	return 0;
+}
 
 static int stand_by(bool privileged, struct fcvm_error *err)
 {
 	struct fcvm_process piped = { .flags = FCVM_PROCESS_STDIN };
-	struct launch launch = { &piped, LAUNCH_NEW_CONTAINER, .is_privileged = privileged };
+	struct launch launch = { &piped, place, .is_privileged = privileged };
 	int ends[2];
 	char ready;
 
@@ -28,20 +43,24 @@ static int stand_by(bool privileged, struct fcvm_error *err)
 	int r = spawn_process(&launch, &first, &pidfd, err);
 
 	close(ends[1]);
+	if (r == 0 && place == LAUNCH_PODMANS_CONTAINER)
+		r = await_podman(err);
 	/* If it has died instead, that is reported as the workload's end. */
 	if (r == 0 && read(orders, &ready, 1) < 0)
 		return fcvm_fail_errno(err, "prepare the container");
 	return r;
 }
 
-int container_prepare(struct fcvm_error *err)
+int container_prepare(bool by_podman, struct fcvm_error *err)
 {
+	place = by_podman ? LAUNCH_PODMANS_CONTAINER : LAUNCH_NEW_CONTAINER;
 	return stand_by(false, err);
 }
 
 static void dismiss(void)
 {
 	kill(first.pid, SIGKILL);
+	pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
 	waitpid(first.pid, NULL, 0);
 	spawned_close(&first);
 	fcvm_close(&pidfd);
@@ -70,6 +89,7 @@ int container_start(struct fcvm_process *process, struct fcvm_bytes fields, stru
 	workload = *process;
 	*process = (struct fcvm_process){ 0 };
 	if (workload.flags & FCVM_PROCESS_PRIVILEGED) {
+		modules_offer_spare();
 		dismiss();
 		r = stand_by(true, err);
 	}

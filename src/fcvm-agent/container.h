@@ -6,7 +6,7 @@
 
 #include "spawn.h"
 
-int container_prepare(struct fcvm_error *err);
+int container_prepare(bool by_podman, struct fcvm_error *err);
 
 /* Takes `process`, which execs inherit from. `fields` is the same, encoded. */
 int container_start(struct fcvm_process *process, struct fcvm_bytes fields, struct spawned *ret,

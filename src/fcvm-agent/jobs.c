@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "cgroup.h"
@@ -85,10 +86,11 @@ static void resize(const struct job *job, struct fcvm_bytes fields)
 static void send_signal(struct job *job, int number)
 {
 	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
-	bool is_for_group = job->channel.id != FCVM_WORKLOAD_CHANNEL &&
-			    (number == SIGINT || number == SIGQUIT || number == SIGHUP);
+	bool is_for_group = number == SIGINT || number == SIGQUIT || number == SIGHUP;
 
-	if (!is_for_group || kill(-job->pid, number) < 0)
+	if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
+		pidfd_send_signal(container_pidfd(), number, NULL, 0);
+	else if (!is_for_group || kill(-job->pid, number) < 0)
 		kill(job->pid, number);
 	job->was_killed = job->was_killed || number == SIGKILL;
 }

@@ -16,6 +16,11 @@
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
+static bool is_workload(const struct launch *launch)
+{
+	return launch->place == LAUNCH_NEW_CONTAINER || launch->place == LAUNCH_PODMANS_CONTAINER;
+}
+
 static int make_container(const struct launch *launch, struct fcvm_error *err)
 {
 	/* Only now is the process in the cgroup that is to be the namespace's root. */
@@ -31,6 +36,8 @@ static int enter_place(const struct launch *launch, struct fcvm_error *err)
 {
 	int r = 0;
 
+	if (launch->place == LAUNCH_PODMANS_CONTAINER)
+		return 0;
 	if (launch->place == LAUNCH_NEW_CONTAINER)
 		r = make_container(launch, err);
 	else if (launch->place != LAUNCH_IN_VM &&
@@ -67,7 +74,7 @@ static int arrive(struct launch *launch, struct fcvm_error *err)
 	struct fcvm_error refusal = { "" };
 	int r = enter_place(launch, err);
 
-	if (launch->place != LAUNCH_NEW_CONTAINER)
+	if (!is_workload(launch))
 		return r;
 	if (await_orders(launch, &refusal) < 0)
 		return fcvm_fail(err, -EPROTO, "the container was not told its command");
@@ -144,8 +151,7 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	if (process->env.failed)
 		return fcvm_fail_memory(err);
 	r = privileges_become(&account, err);
-	if (r == 0 && launch->place == LAUNCH_NEW_CONTAINER &&
-	    (process->flags & FCVM_PROCESS_UNDER_INIT))
+	if (r == 0 && is_workload(launch) && (process->flags & FCVM_PROCESS_UNDER_INIT))
 		r = init_fork(launch->terminal_number >= 0, err);
 	return r;
 }

@@ -6,6 +6,7 @@
 
 enum launch_place {
 	LAUNCH_NEW_CONTAINER,
+	LAUNCH_PODMANS_CONTAINER,
 	LAUNCH_IN_CONTAINER,
 	LAUNCH_TOOL, /* among the container's files, but out of its processes' sight */
 	LAUNCH_IN_VM,

@@ -1,4 +1,7 @@
-/* fcvm-agent: PID 1 of a guest. It boots it, then does what the host asks over the link. */
+/*
+ * fcvm-agent: PID 1 of a guest, or on the full base a service. It boots the guest, then does what
+ * the host asks over the link.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,9 +24,14 @@
 #include "health.h"
 #include "identity.h"
 #include "jobs.h"
+#include "modules.h"
+#include "nested.h"
+#include "podman.h"
 #include "pumps.h"
 #include "settle.h"
 #include "syscall_filter.h"
+#include "system.h"
+#include "timeline.h"
 #include "transport.h"
 #include "volumes.h"
 
@@ -34,7 +42,7 @@ struct agent {
 	int child_signals;
 	bool owes_ready, owes_settled;
 	bool must_park; /* the host has asked for a snapshot */
-	bool is_parked;
+	bool is_parked, has_had_host;
 	struct fcvm_error error;
 };
 
@@ -58,6 +66,9 @@ static void on_opened(void *owner, bool new_session)
 	struct agent *agent = owner;
 
 	agent->is_parked = false;
+	if (new_session && agent->has_had_host)
+		timeline_forget();
+	agent->has_had_host = true;
 	if (new_session) {
 		jobs_change_host();
 		volumes_change_host();
@@ -90,13 +101,21 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	struct agent *agent = owner;
 	struct fcvm_error *err = &agent->error;
 	struct fcvm_buffer fields = { 0 };
+	int64_t start_ns = frame->type == FCVM_FRAME_IDENTITY ? timeline_now() : 0;
 
 	switch (frame->type) {
 	case FCVM_FRAME_IDENTITY:
 		check(identity_assume(frame->payload, err), err);
+		start_ns = timeline_note(FCVM_SPAN_AGENT, "set clock, seed, network and names",
+					 start_ns);
 		volumes_trace((unsigned)fcvm_get_number(frame->payload, FCVM_FIELD_TRACE_RATE, 0));
 		agent->owes_ready = true;
 		resume_when_ready(agent);
+		timeline_note(FCVM_SPAN_AGENT, "thaw", start_ns);
+		return 0;
+	case FCVM_FRAME_RECALL:
+		timeline_report(&fields);
+		fcvm_link_send_fields(&agent->link, FCVM_FRAME_TIMELINE, 0, &fields);
 		return 0;
 	case FCVM_FRAME_SETTLE:
 		agent->owes_settled = true;
@@ -162,9 +181,12 @@ static void take_turn(struct agent *agent, int64_t deadline_ms)
  */
 static void park(struct agent *agent)
 {
+	struct fcvm_buffer fields = { 0 };
+
 	check(cgroup_freeze(&agent->error), &agent->error);
 	connections_note();
-	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, NULL);
+	fcvm_put_number(&fields, FCVM_FIELD_RUNS_VMS, nested_vms_exist());
+	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, &fields);
 	fcvm_link_hold(&agent->link);
 	agent->is_parked = true;
 	while (agent->is_parked)
@@ -178,7 +200,6 @@ static int prepare_self(struct agent *agent, struct fcvm_error *err)
 			    none = { RLIM_INFINITY, RLIM_INFINITY };
 	sigset_t blocked;
 
-	umask(022);
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGCHLD);
 	agent->child_signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC);
@@ -209,19 +230,22 @@ static int64_t watch_all(struct agent *agent)
 	return MIN(jobs_deadline_ms, MIN(settle_deadline_ms, health_deadline_ms));
 }
 
-static _Noreturn void serve(const char *transport)
+/* `cgroup` is where the container's goes. */
+static _Noreturn void serve(const char *transport, const char *cgroup, bool uses_podman)
 {
 	static const struct fcvm_link_events events = { on_opened, on_frame };
 	struct agent agent = { .transport = transport };
 	struct fcvm_error *err = &agent.error;
+	int64_t start_ns = timeline_now();
 
 	check(prepare_self(&agent, err), err);
-	check(boot_guest(agent.transport, err), err);
 	check(identity_prepare(err), err);
-	check(cgroup_create(err), err);
+	check(cgroup_create(cgroup, err), err);
 	check(syscall_filter_prepare(err), err);
 	check(pumps_start(err), err);
-	check(container_prepare(err), err);
+	start_ns = timeline_note(FCVM_SPAN_AGENT, "prepare the agent", start_ns);
+	check(container_prepare(uses_podman, err), err);
+	timeline_note(FCVM_SPAN_AGENT, "make the container", start_ns);
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 
 	for (;;) {
@@ -229,6 +253,34 @@ static _Noreturn void serve(const char *transport)
 		while (agent.must_park)
 			park(&agent);
 	}
+}
+
+static _Noreturn void be_init(const char *transport)
+{
+	struct fcvm_error err;
+
+	umask(022);
+	check(boot_guest(transport, &err), &err);
+	if (getenv("fcvm_base"))
+		check(system_start(transport, &err), &err);
+	serve(transport, "/sys/fs/cgroup", false);
+}
+
+static _Noreturn void be_service(const char *transport)
+{
+	struct fcvm_error err;
+	const char *cgroup = system_enter_service(&err);
+
+	check(cgroup ? 0 : -EIO, &err);
+	timeline_restore();
+	modules_offer_spare();
+	serve(transport, cgroup, true);
+}
+
+/* The kernel runs "modprobe -q -- NAME". */
+static bool is_run_as_modprobe(int argc, char **argv)
+{
+	return argc == 4 && strcmp(argv[1], "-q") == 0 && strcmp(argv[0], AGENT_PATH) == 0;
 }
 
 int main(int argc, char **argv)
@@ -241,10 +293,15 @@ int main(int argc, char **argv)
 	if (strcmp(option, "--help") == 0)
 		return puts("Usage: fcvm-agent [--help | --version]\n"
 			    "Be the first process of an fcvm guest. fcvm-run puts it there.") < 0;
+	if (is_run_as_modprobe(argc, argv))
+		return modules_load_spare(argv[3], &(struct fcvm_error){ "" }) < 0;
+	if (getpid() == 1 && strcmp(option, PODMAN_LAUNCH_OPTION) == 0)
+		podman_launch();
 	/* PID 1 of a container on the host is no guest either. */
-	if (getpid() != 1 || !transport) {
-		fputs("fcvm-agent: this program runs only as PID 1 of an fcvm guest\n", stderr);
-		return FCVM_EXIT_FAILURE;
-	}
-	serve(transport);
+	if (transport && getpid() == 1)
+		be_init(transport);
+	if (transport && getppid() == 1 && strcmp(option, SYSTEM_SERVICE_OPTION) == 0)
+		be_service(transport);
+	fputs("fcvm-agent: this program runs only as PID 1 of an fcvm guest\n", stderr);
+	return FCVM_EXIT_FAILURE;
 }

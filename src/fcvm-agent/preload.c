@@ -1,4 +1,5 @@
 #include "preload.h"
+#include "config.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -29,10 +30,11 @@ void preload_common_files(void)
 		"/etc/group",
 		"/etc/ld.so.cache",
 		"/bin/sh",
-		"/lib/ld-musl-x86_64.so.1",
+		"/lib/ld-musl-" FCVM_CPU_FAMILY ".so.1",
 		"/lib64/ld-linux-x86-64.so.2",
+		"/lib/ld-linux-aarch64.so.1",
 		"/lib64/libc.so.6",
-		"/lib/x86_64-linux-gnu/libc.so.6",
+		"/lib/" FCVM_CPU_FAMILY "-linux-gnu/libc.so.6",
 	};
 
 	for (size_t i = 0; i < FCVM_COUNT(paths); i++)

@@ -11,6 +11,12 @@
 #include "core/io.h"
 #include "generation.h"
 #include "names.h"
+#include "nested.h"
+
+#define MISC_MAJOR 10
+#define TUN_MINOR 200
+#define KVM_MINOR 232
+#define LOOP_CONTROL_MINOR 237
 
 static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
 
@@ -18,6 +24,7 @@ static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
 struct imports {
 	int etc[FCVM_COUNT(etc_files)];
 	int terminals, generation;
+	bool has_kvm;
 };
 
 static int detach(const char *path)
@@ -40,6 +47,7 @@ static int take_imports(struct imports *imports, struct fcvm_error *err)
 		if (imports->etc[i] < 0)
 			return fcvm_fail_errno(err, "bind %s", path);
 	}
+	imports->has_kvm = nested_is_possible();
 	imports->generation = detach(GENERATION_FILE);
 	if (imports->generation < 0)
 		return fcvm_fail_errno(err, "bind " GENERATION_FILE);
@@ -47,16 +55,34 @@ static int take_imports(struct imports *imports, struct fcvm_error *err)
 	return imports->terminals < 0 ? fcvm_fail_errno(err, "bind /dev/pts") : 0;
 }
 
-/* An initramfs cannot be pivoted away from. A mount on top of it hides it as well. */
 static int switch_root(bool privileged, struct fcvm_error *err)
 {
-	if (chdir(CONTAINER_ROOT) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 ||
-	    chroot(".") < 0 || chdir("/") < 0)
-		return fcvm_fail_errno(err, "enter the container's root");
+	int r = move_to_root(CONTAINER_ROOT, err);
+	if (r < 0)
+		return r;
 	/* Device nodes that came with the image must not open. */
 	if (!privileged && mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) < 0)
 		return fcvm_fail_errno(err, "restrict the container's root");
 	return 0;
+}
+
+static int make_device(const char *path, unsigned major, unsigned minor, struct fcvm_error *err)
+{
+	if ((mknod(path, S_IFCHR, makedev(major, minor)) < 0 && errno != EEXIST) ||
+	    chmod(path, 0666) < 0)
+		return fcvm_fail_errno(err, "make %s", path);
+	return 0;
+}
+
+/* Opening one of these is what loads its driver. */
+static int mount_all_devices(struct fcvm_error *err)
+{
+	int r = mount_new("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, NULL, err);
+	if (r < 0)
+		return r;
+	mkdir("/dev/net", 0755);
+	mknod("/dev/loop-control", S_IFCHR | 0600, makedev(MISC_MAJOR, LOOP_CONTROL_MINOR));
+	return make_device("/dev/net/tun", MISC_MAJOR, TUN_MINOR, err);
 }
 
 static int make_basic_devices(struct fcvm_error *err)
@@ -70,14 +96,10 @@ static int make_basic_devices(struct fcvm_error *err)
 	};
 
 	int r = mount_new("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755,size=65536k", err);
-	if (r < 0)
-		return r;
-	for (size_t i = 0; i < FCVM_COUNT(devices); i++)
-		if (mknod(devices[i].path, S_IFCHR, makedev(devices[i].major, devices[i].minor)) <
-			    0 ||
-		    chmod(devices[i].path, 0666) < 0)
-			return fcvm_fail_errno(err, "make %s", devices[i].path);
-	return 0;
+
+	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
+		r = make_device(devices[i].path, devices[i].major, devices[i].minor, err);
+	return r;
 }
 
 static int populate_dev(const struct imports *imports, bool privileged, struct fcvm_error *err)
@@ -88,8 +110,9 @@ static int populate_dev(const struct imports *imports, bool privileged, struct f
 		{ "/dev/ptmx", "pts/ptmx" },	      { "/dev/core", "/proc/kcore" },
 	};
 
-	int r = privileged ? mount_new("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, NULL, err)
-			   : make_basic_devices(err);
+	int r = privileged ? mount_all_devices(err) : make_basic_devices(err);
+	if (r == 0 && imports->has_kvm)
+		r = make_device(KVM_DEVICE, MISC_MAJOR, KVM_MINOR, err);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < FCVM_COUNT(links); i++)

@@ -11,6 +11,7 @@
 
 #include "cgroup.h"
 #include "container.h"
+#include "podman.h"
 #include "pumps.h"
 
 static void close_all(int *fds, size_t count)
@@ -115,6 +116,8 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 			: open_pipes(launch, &spawned);
 	if (r >= 0 && pipe2(outcome, O_CLOEXEC | O_NONBLOCK) == 0)
 		spawned.pid = fork_into(launch->place, ret_pidfd);
+	if (spawned.pid == 0 && launch->place == LAUNCH_PODMANS_CONTAINER)
+		podman_run(launch, outcome[1]);
 	if (spawned.pid == 0)
 		launch_command(launch, outcome[1]);
 

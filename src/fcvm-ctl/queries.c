@@ -24,7 +24,7 @@ static int print_choice(const struct fcvm_store *store, const char *key, struct 
 {
 	struct fcvm_machine machine = { 0 };
 
-	int r = fcvm_machine_choose(store, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
+	int r = fcvm_machine_choose(store, NULL, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
 	if (r < 0)
 		return r;
 	if (strcmp(key, "vmm") == 0)

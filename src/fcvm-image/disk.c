@@ -1,4 +1,4 @@
-/* Making a read-only disk from a directory. */
+/* Making a read-only disk from a directory or a tar. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +12,8 @@
 #define MIN_DISK_SIZE FCVM_GIB
 
 #define NOBODY 65534
+
+static bool reads_tar;
 
 struct walk {
 	struct layer_target target;
@@ -73,6 +75,14 @@ static int add_all(struct walk *walk, struct fcvm_error *err)
 			      "%s", archive_complaint(walk->files));
 }
 
+static int add_tar(const char *path, struct layer_target *target, struct fcvm_error *err)
+{
+	AUTO_BLOB struct blob blob = BLOB_INIT;
+	struct digest ignored;
+
+	return blob_open(path, &blob, err) ?: layer_apply(target, &blob, &ignored, err);
+}
+
 static int round_size_up(int fd, struct fcvm_error *err)
 {
 	off_t size = MIN_DISK_SIZE;
@@ -94,17 +104,23 @@ static int run(char **operands, struct fcvm_error *err)
 
 	if (fstat(STDOUT_FILENO, &output) < 0 || !S_ISREG(output.st_mode) || output.st_size > 0)
 		return fcvm_fail(err, -EINVAL, "standard output must be an empty file");
-	if (chdir(operands[0]) < 0)
+	if (!reads_tar && chdir(operands[0]) < 0)
 		return fcvm_fail_errno(err, "enter %s", operands[0]);
 	int r = walk.files && walk.links ? tree_init(&walk.target.tree, err)
 					 : fcvm_fail_memory(err);
 
 	if (r == 0)
-		r = add_all(&walk, err) ?: filesystem_write(&walk.target, err);
+		r = (reads_tar ? add_tar(operands[0], &walk.target, err) : add_all(&walk, err))
+			    ?: filesystem_write(&walk.target, err);
 	return r ?: round_size_up(STDOUT_FILENO, err);
 }
 
+static const struct cli_option options[] = {
+	{ "tar", NULL, "DIR is a tar of one", cli_flag, &reads_tar },
+	{ 0 },
+};
+
 const struct cli_command disk_command = {
-	"disk", "DIR", "Write a directory to standard output as a read-only ext4 disk.", NULL, 1,
+	"disk", "DIR", "Write a directory to standard output as a read-only ext4 disk.", options, 1,
 	1,	run,
 };

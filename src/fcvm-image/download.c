@@ -1,4 +1,4 @@
-/* Fetching one file whose digest is known, for set-up. */
+/* Fetching one file, for set-up. */
 #include <stdio.h>
 
 #include "commands.h"
@@ -34,7 +34,7 @@ static int run(char **operands, struct fcvm_error *err)
 	int r = http_perform(curl, &request, &response, err);
 	if (r == 0 && response.status != 200)
 		r = fcvm_fail(err, -EIO, "the server answered %ld", response.status);
-	if (r == 0)
+	if (r == 0 && expected.digits[0])
 		r = digest_check(&expected, digest_finish(&hash), err);
 	return r < 0 ? fcvm_fail_within(err, r, "%s", operands[0]) : 0;
 }

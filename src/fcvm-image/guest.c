@@ -15,8 +15,8 @@
 #include "store/record.h"
 #include "text/parse.h"
 
-static const char *kernel_path, *modules_path, *tools_path;
-static struct fcvm_list extra_modules;
+static const char *kernel_path, *modules_path, *tools_path, *boot_arguments;
+static struct fcvm_list extra_modules, vmm_programs, vmm_arguments;
 
 static bool has_balloon, has_nfs;
 
@@ -24,6 +24,26 @@ static int add_if_there(struct modules *modules, const char *name, struct fcvm_b
 			struct fcvm_error *err)
 {
 	return modules_have(modules, name) ? modules_add(modules, name, "common", archive, err) : 0;
+}
+
+/* What container engines, and fcvm itself, make their networks of. */
+static int add_spare_drivers(struct modules *modules, struct fcvm_buffer *archive,
+			     struct fcvm_error *err)
+{
+	static const char *const names[] = {
+		"tun",		 "veth",	"bridge",
+		"loop",		 "unix_diag",	"nft_chain_nat",
+		"nft_compat",	 "nft_ct",	"nft_fib_inet",
+		"nft_masq",	 "nft_nat",	"nft_reject_inet",
+		"xt_MASQUERADE", "xt_addrtype", "xt_comment",
+		"xt_conntrack",	 "xt_mark",	"xt_multiport",
+		"xt_nat",	 "xt_tcpudp",	"crc32c_generic",
+	};
+	int r = 0;
+
+	for (size_t i = 0; i < FCVM_COUNT(names) && r == 0; i++)
+		r = modules_add_spare(modules, names[i], archive, err);
+	return r;
 }
 
 static int add_drivers(struct fcvm_buffer *archive, struct fcvm_buffer *for_nfs,
@@ -48,6 +68,9 @@ static int add_drivers(struct fcvm_buffer *archive, struct fcvm_buffer *for_nfs,
 	has_nfs = modules_have(&modules, "nfsv4");
 	for (size_t i = 0; i < extra_modules.count && r == 0; i++)
 		r = modules_add(&modules, extra_modules.items[i], "common", archive, err);
+
+	if (r == 0)
+		r = add_spare_drivers(&modules, archive, err);
 
 	/* These are large, and few guests need them. */
 	if (r == 0 && has_nfs)
@@ -93,8 +116,14 @@ static int write_archive(int dirfd, const char *name, struct fcvm_buffer *archiv
 static int write_initramfs(int dirfd, struct fcvm_error *err)
 {
 	static const char *const directories[] = {
-		"bin",		 "dev", "root", "modules", "modules/common", "modules/serial",
+		"bin",
+		"dev",
+		"root",
+		"modules",
+		"modules/common",
+		"modules/serial",
 		"modules/vsock",
+		"modules/spare",
 	};
 	FCVM_AUTO_BUFFER struct fcvm_buffer archive = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer for_nfs = { 0 };
@@ -110,6 +139,30 @@ static int write_initramfs(int dirfd, struct fcvm_error *err)
 	return r ?: write_archive(dirfd, FCVM_GUEST_NFS, &for_nfs, err);
 }
 
+/* Each item is VMM=VALUE. */
+static cJSON *by_vmm(const struct fcvm_list *items)
+{
+	cJSON *values = cJSON_CreateObject();
+
+	for (size_t i = 0; i < items->count; i++) {
+		char *value = items->items[i];
+		const char *vmm = strsep(&value, "=");
+
+		fcvm_json_set_text(values, vmm, value);
+	}
+	return values;
+}
+
+static void describe_profile(cJSON *record)
+{
+	cJSON *vmms = cJSON_CreateObject();
+
+	fcvm_json_set(vmms, "program", by_vmm(&vmm_programs));
+	fcvm_json_set(vmms, "arguments", by_vmm(&vmm_arguments));
+	fcvm_json_set(record, "vmms", vmms);
+	fcvm_json_set_text(record, "boot_args", boot_arguments);
+}
+
 static int fill(int dirfd, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FCVM_GUEST_FORMAT);
@@ -119,6 +172,7 @@ static int fill(int dirfd, struct fcvm_error *err)
 		return fcvm_fail_code(err, kernel, "write the kernel");
 	fcvm_json_set_text(record, "kernel", basename(kernel_path));
 	fcvm_json_set_strings(record, "extra_modules", &extra_modules);
+	describe_profile(record);
 	int r = kernel_extract(kernel_path, kernel, err) ?: write_initramfs(dirfd, err);
 
 	fcvm_json_set_flag(record, "balloon", has_balloon);
@@ -140,11 +194,22 @@ static int run(char **operands, struct fcvm_error *err)
 	return r ?: fcvm_stage_publish(&stage, FCVM_STORE_GUESTS, operands[0], true, err);
 }
 
+static int parse_setting(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	if (!strchr(value, '='))
+		return fcvm_fail(err, -EINVAL, "expected %s", option->value_name);
+	return cli_append(option, value, err);
+}
+
 static const struct cli_option options[] = {
 	{ "kernel", "FILE", "a bzImage or ELF kernel", cli_text, &kernel_path },
 	{ "modules", "DIR", "its /lib/modules/VERSION, unless all is built in", cli_text,
 	  &modules_path },
 	{ "module", "NAME", "load this module too", cli_append, &extra_modules },
+	{ "boot-args", "TEXT", "add this to the kernel's command line", cli_text, &boot_arguments },
+	{ "vmm-program", "VMM=PROGRAM", "run it on this build of that VMM", parse_setting,
+	  &vmm_programs },
+	{ "vmm-arguments", "VMM=WORDS", "give that VMM these too", parse_setting, &vmm_arguments },
 	{ "tools", "DIR", "holds a static busybox, and a name for each applet", cli_text,
 	  &tools_path },
 	{ 0 },

@@ -1,41 +1,44 @@
 #include "kernel.h"
 
-#include <elf.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "blob.h"
+#include "commands.h"
 #include "core/frame.h"
 #include "core/io.h"
+#include "vmm/kernel.h"
 
-/* Offsets in the header of the x86 boot protocol. */
+/* Offsets in the header of the x86 boot protocol, and in that of a compressed EFI image. */
 enum {
 	SETUP_SECTORS = 0x1f1,
-	MAGIC = 0x202,
 	PAYLOAD_OFFSET = 0x248,
 	PAYLOAD_SIZE = 0x24c,
-	HEADER_SIZE = 0x250
+	HEADER_SIZE = 0x250,
+	ZBOOT_PAYLOAD_OFFSET = 8,
+	ZBOOT_PAYLOAD_SIZE = 12,
 };
 
-static bool starts_with(int fd, uint64_t offset, const char *magic)
-{
-	char found[8];
-
-	return fcvm_pread_all(fd, found, strlen(magic), offset) == 0 &&
-	       memcmp(found, magic, strlen(magic)) == 0;
-}
+#define ZBOOT_MAGIC "MZ\0\0zimg"
 
 static void narrow_to_payload(struct blob *blob)
 {
-	uint8_t header[HEADER_SIZE];
+	uint8_t header[HEADER_SIZE], first[2] = { 0 };
 
-	if (!starts_with(blob->fd, MAGIC, "HdrS") ||
-	    fcvm_pread_all(blob->fd, header, sizeof(header), 0) < 0)
+	if (fcvm_pread_all(blob->fd, header, sizeof(header), 0) < 0)
+		return;
+	if (memcmp(header, ZBOOT_MAGIC, sizeof(ZBOOT_MAGIC) - 1) == 0) {
+		blob->offset = fcvm_load_le(header + ZBOOT_PAYLOAD_OFFSET, 4);
+		blob->size = fcvm_load_le(header + ZBOOT_PAYLOAD_SIZE, 4);
+	}
+	if (fcvm_kernel_identify(blob->fd).format != FCVM_KERNEL_BZIMAGE)
 		return;
 	blob->offset = 512 * ((uint64_t)header[SETUP_SECTORS] + 1) +
 		       fcvm_load_le(header + PAYLOAD_OFFSET, 4);
 	blob->size = fcvm_load_le(header + PAYLOAD_SIZE, 4);
 	/* The plain size follows the stream, except in gzip, where it is part of it. */
-	if (!starts_with(blob->fd, blob->offset, "\x1f\x8b"))
+	fcvm_pread_all(blob->fd, first, sizeof(first), blob->offset);
+	if (memcmp(first, "\x1f\x8b", sizeof(first)) != 0)
 		blob->size -= MIN(blob->size, 4);
 }
 
@@ -48,8 +51,25 @@ int kernel_extract(const char *path, int out, struct fcvm_error *err)
 		return r;
 	narrow_to_payload(&blob);
 	r = blob_expand_to_file(&blob, out, err);
-	if (r == 0 && !starts_with(out, 0, ELFMAG))
+	if (r == 0 &&
+	    !(fcvm_kernel_identify(out).format & (FCVM_KERNELS_HERE | FCVM_KERNEL_OTHER_ELF)))
 		r = fcvm_fail(err, -ENOEXEC,
-			      "it is not a Linux kernel for x86-64, as a bzImage or ELF file");
-	return r < 0 ? fcvm_fail_within(err, r, "%s", path) : 0;
+			      "it is not a Linux kernel: expected " FCVM_KERNELS_HERE_TEXT);
+	return r < 0 ? fcvm_fail_within(err, r, "%s", blob_title(path)) : 0;
 }
+
+/* By way of memory, since standard output may not be open for reading. */
+static int run(char **operands, struct fcvm_error *err)
+{
+	AUTO_BLOB struct blob plain = { memfd_create("kernel", MFD_CLOEXEC) };
+
+	int r = plain.fd < 0 ? fcvm_fail_errno(err, "make a memory file")
+			     : kernel_extract(operands[0], plain.fd, err);
+
+	plain.size = (uint64_t)lseek(plain.fd, 0, SEEK_END);
+	return r ?: blob_expand_to_file(&plain, STDOUT_FILENO, err);
+}
+
+const struct cli_command kernel_command = {
+	"kernel", "FILE", "Write a kernel to standard output, unpacked.", NULL, 1, 1, run,
+};

@@ -2,5 +2,5 @@
 
 #include "core/error.h"
 
-/* Writes the ELF kernel in `path`, which is one already or else a bzImage, to `out`. */
+/* Writes the kernel in `path` to `out`, with any compression and any wrapper for booting undone. */
 int kernel_extract(const char *path, int out, struct fcvm_error *err);

@@ -4,7 +4,11 @@
 #include "blob.h"
 #include "text/json.h"
 
+#ifdef __aarch64__
+#define OWN_ARCHITECTURE "arm64"
+#else
 #define OWN_ARCHITECTURE "amd64"
+#endif
 
 /* What a manifest or an index says of a blob. */
 struct descriptor {

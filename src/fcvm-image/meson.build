@@ -14,6 +14,7 @@ image_parts = static_library(
     'disk.c',
     'download.c',
     'entry.c',
+    'extract.c',
     'fetcher.c',
     'filesystem.c',
     'guest.c',

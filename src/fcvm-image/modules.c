@@ -13,6 +13,7 @@
 #include "disk/cpio.h"
 
 #define MAX_MODULE_SIZE (256 * FCVM_MIB)
+#define SPARE "modules/spare/"
 
 struct module_name {
 	char text[NAME_MAX + 1];
@@ -64,28 +65,38 @@ int modules_open(const char *directory, struct modules *modules, struct fcvm_err
 void modules_close(struct modules *modules)
 {
 	fcvm_list_free(&modules->available);
+	fcvm_list_free(&modules->spare);
 }
 
-static int add_dependencies(struct modules *modules, struct fcvm_buffer *module, const char *group,
-			    struct fcvm_buffer *archive, struct fcvm_error *err)
+/* Appends the values of a key such as "alias=", split at commas. The first has no NUL before it. */
+static void read_facts(struct fcvm_buffer *module, const char *key, struct fcvm_list *values)
 {
-	static const char key[] = "\0depends=";
-	const char *found = fcvm_buffer_text(module)
-				    ? memmem(module->data, module->length, key, sizeof(key) - 1)
-				    : NULL;
-	FCVM_AUTO_FREE char *names = strdup(found ? found + sizeof(key) - 1 : "");
-	int r = names ? 0 : fcvm_fail_memory(err);
+	const char *text = fcvm_buffer_text(module), *at = text;
 
-	for (char *rest = names, *name; r == 0 && (name = strsep(&rest, ",")) && *name;)
-		r = modules_add(modules, name, group, archive, err);
-	return r;
+	while (at && (at = memmem(at, module->length - (size_t)(at - text), key, strlen(key))))
+		for (at += strlen(key); *at; at += strspn(at, ",")) {
+			fcvm_list_add_bytes(values, at, strcspn(at, ","));
+			at += strcspn(at, ",");
+		}
+}
+
+static int read_module(const char *path, struct fcvm_buffer *module, struct fcvm_list *needs,
+		       struct fcvm_error *err)
+{
+	AUTO_BLOB struct blob blob = BLOB_INIT;
+
+	int r = blob_open(path, &blob, err) ?: blob_expand(&blob, MAX_MODULE_SIZE, module, err);
+	if (r < 0)
+		return fcvm_fail_within(err, r, "module %s", name_of(path).text);
+	read_facts(module, "depends=", needs);
+	return needs->failed || module->failed ? fcvm_fail_memory(err) : 0;
 }
 
 int modules_add(struct modules *modules, const char *name, const char *group,
 		struct fcvm_buffer *archive, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer module = { 0 };
-	AUTO_BLOB struct blob blob = BLOB_INIT;
+	FCVM_AUTO_LIST struct fcvm_list needs = { 0 };
 	struct module_name key = name_of(name);
 	const char *path = fcvm_env_get(&modules->available, key.text);
 	char text[PATH_MAX];
@@ -95,15 +106,61 @@ int modules_add(struct modules *modules, const char *name, const char *group,
 				 name);
 	if (!path || !*path)
 		return 0;
-	int r = blob_open(path, &blob, err) ?: blob_expand(&blob, MAX_MODULE_SIZE, &module, err);
-	if (r < 0)
-		return fcvm_fail_within(err, r, "module %s", name);
+	int r = read_module(path, &module, &needs, err);
 
 	snprintf(text, sizeof(text), "%s=", key.text);
 	fcvm_env_set(&modules->available, text);
-	r = add_dependencies(modules, &module, group, archive, err);
+	for (size_t i = 0; i < needs.count && r == 0; i++)
+		r = modules_add(modules, needs.items[i], group, archive, err);
 	snprintf(text, sizeof(text), "modules/%s/%03u-%s.ko", group, modules->added++, key.text);
 	fcvm_cpio_add(archive, text, S_IFREG | 0644, module.data, module.length);
+	return r;
+}
+
+static void add_link(struct fcvm_buffer *archive, const char *path, const char *target)
+{
+	fcvm_cpio_add(archive, path, S_IFLNK | 0777, target, strlen(target));
+}
+
+static void add_aliases(struct fcvm_buffer *module, const char *name, struct fcvm_buffer *archive)
+{
+	FCVM_AUTO_LIST struct fcvm_list aliases = { 0 };
+	char path[PATH_MAX];
+
+	read_facts(module, "alias=", &aliases);
+	for (size_t i = 0; i < aliases.count; i++) {
+		snprintf(path, sizeof(path), SPARE "%s", aliases.items[i]);
+		if (!strpbrk(aliases.items[i], "/*") && strcmp(aliases.items[i], name) != 0)
+			add_link(archive, path, name);
+	}
+}
+
+int modules_add_spare(struct modules *modules, const char *name, struct fcvm_buffer *archive,
+		      struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer module = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list needs = { 0 };
+	struct module_name key = name_of(name);
+	const char *file = fcvm_env_get(&modules->available, key.text);
+	char path[PATH_MAX], target[PATH_MAX];
+
+	if (!file || !*file || fcvm_env_get(&modules->spare, key.text))
+		return 0;
+	int r = read_module(file, &module, &needs, err);
+
+	fcvm_list_printf(&modules->spare, "%s=", key.text);
+	snprintf(path, sizeof(path), SPARE "%s", key.text);
+	fcvm_cpio_add(archive, path, S_IFDIR | 0755, NULL, 0);
+	/* Digits sort first, and so are loaded first. */
+	for (size_t i = 0; i < needs.count && r == 0; i++) {
+		r = modules_add_spare(modules, needs.items[i], archive, err);
+		snprintf(path, sizeof(path), SPARE "%s/0%zu", key.text, i);
+		snprintf(target, sizeof(target), "../%s", name_of(needs.items[i]).text);
+		add_link(archive, path, target);
+	}
+	snprintf(path, sizeof(path), SPARE "%s/1-%s.ko", key.text, key.text);
+	fcvm_cpio_add(archive, path, S_IFREG | 0644, module.data, module.length);
+	add_aliases(&module, key.text, archive);
 	return r;
 }
 

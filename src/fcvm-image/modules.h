@@ -11,6 +11,7 @@ struct modules {
 	const char *directory;
 	struct fcvm_list
 		available; /* NAME=path; the path is empty if it is built in or added already */
+	struct fcvm_list spare; /* NAME= for each that is there to load on demand */
 	unsigned added;
 };
 
@@ -21,6 +22,14 @@ void modules_close(struct modules *modules);
 /* Adds a module, after those that it needs, to modules/GROUP/ in `archive`. */
 int modules_add(struct modules *modules, const char *name, const char *group,
 		struct fcvm_buffer *archive, struct fcvm_error *err);
+
+/*
+ * Adds a module, if the kernel has it, for the guest to load when its kernel asks. Each gets the
+ * directory modules/spare/NAME, with links to those that it needs, and a link there from each
+ * alias.
+ */
+int modules_add_spare(struct modules *modules, const char *name, struct fcvm_buffer *archive,
+		      struct fcvm_error *err);
 
 /* True also if it is built in, as all is taken to be where there is no directory. */
 bool modules_have(const struct modules *modules, const char *name);

@@ -32,18 +32,20 @@ static void describe_settings(const cJSON *config, struct fcvm_buffer *out)
 	put_member(fcvm_json_get(config, "network"), "allow_egress", out);
 }
 
-static int make_keys(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
+static int make_keys(struct plan *plan, struct fcvm_error *err)
 {
 	const struct fcvm_shape shape = {
 		&plan->machine,
-		plan->vmm_program,
+		&plan->kernel.guest,
+		plan->vmm_command.items[0],
 		plan->agent_path,
 		plan->image.id,
 		fcvm_json_number(plan->config, "rootfs_bytes"),
+		plan->kernel.base_fd,
 	};
 	FCVM_AUTO_BUFFER struct fcvm_buffer settings = { 0 };
 
-	int r = fcvm_key_prestart(store, &shape, &plan->cache.prestart, err);
+	int r = fcvm_key_prestart(&shape, &plan->cache.prestart, err);
 	/* What a workload has read from its input is in no key. */
 	if (r < 0 || !options.health_url || (plan->process.flags & FCVM_PROCESS_STDIN) ||
 	    !mounts_allow_startup_entry(&plan->mounts))
@@ -83,7 +85,9 @@ static void look_up(const struct fcvm_store *store, struct plan *plan, enum orig
 	snprintf(plan->machine.version, sizeof(plan->machine.version), "%s",
 		 fcvm_json_text(fcvm_json_get(plan->snapshot.record, "config"),
 				"hypervisor_version"));
-	bool may_grow = cache->is_used && plan->origin < ORIGIN_STARTUP && has_room(store, plan);
+	/* A boot that is profiled has other arguments than the key's. */
+	bool may_grow = cache->is_used && plan->origin < ORIGIN_STARTUP && !options.boot_profile &&
+			has_room(store, plan);
 
 	cache->keeps_prestart_private =
 		!may_grow && plan->origin == ORIGIN_BOOT && plan->is_forkable && !plan->has_booted;
@@ -127,7 +131,7 @@ int cache_choose(const struct fcvm_store *store, struct plan *plan, struct fcvm_
 {
 	struct cache_plan *cache = &plan->cache;
 
-	int r = fcvm_cache_limit(&cache->limit, err) ?: make_keys(store, plan, err);
+	int r = fcvm_cache_limit(&cache->limit, err) ?: make_keys(plan, err);
 
 	cache->is_used = !options.no_snapshot && cache->limit > 0 && can_restore(&plan->machine);
 	if (r < 0)

@@ -35,6 +35,7 @@ int runner_confine(struct runner *runner, struct fcvm_error *err)
 	fcvm_rings_open(&runner->rings, 1, FCVM_BATCH_SIZE);
 	runner->vmm.rings = &runner->rings;
 	add_store(runner, &view);
+	drives_allow(&runner->plan->drives, &view);
 	fcvm_view_add(&view, AT_FDCWD, "/dev/null", FCVM_MAY_WRITE);
 	fcvm_view_add(&view, runner->home.dir.fd, FCVM_CGROUP_LINK "/..", FCVM_MAY(REMOVE_DIR));
 	/* Under root, the VMM is another user. */

@@ -1,60 +1,34 @@
 #include "disks.h"
+#include "image_tool.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "child/child.h"
-#include "child/program.h"
-#include "core/clock.h"
 #include "core/io.h"
 
 #define SECTOR_SIZE 512
 
 /* Two kernels would wreck a file system that they both had mounted, unless both only read. */
-static int open_users_disk(const struct fcvm_mount *mount, struct fcvm_error *err)
+int disks_open_users(const char *path, bool is_read_only, struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int fd = open(mount->source, (mount->is_read_only ? O_RDONLY : O_RDWR) |
-							     O_NONBLOCK | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int fd =
+		open(path, (is_read_only ? O_RDONLY : O_RDWR) | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
-		return fcvm_fail_errno(err, "open %s", mount->source);
+		return fcvm_fail_errno(err, "open %s", path);
 	if ((!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) ||
 	    lseek(fd, 0, SEEK_END) < SECTOR_SIZE)
 		return fcvm_fail(err, -EINVAL,
 				 "%s is not a disk image; --disk-dir makes one from a directory",
-				 mount->source);
-	if (flock(fd, (mount->is_read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) < 0 &&
-	    errno == EWOULDBLOCK)
+				 path);
+	if (flock(fd, (is_read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		return fcvm_fail(err, -EBUSY,
 				 "%s is in use; VMs can share a disk only if all have it :ro",
-				 mount->source);
+				 path);
 	return fcvm_take_fd(&fd);
-}
-
-static int fill_from_directory(const char *directory, int fd, struct fcvm_error *err)
-{
-	FCVM_CLEANUP(fcvm_child_close) struct fcvm_child maker = FCVM_CHILD_INIT;
-	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-image");
-	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-
-	if (!program)
-		return fcvm_fail_errno(err, "find fcvm-image");
-	fcvm_list_add(&argv, program);
-	fcvm_list_add(&argv, "disk");
-	fcvm_list_add(&argv, directory);
-	int r = fcvm_child_start(&maker, &(struct fcvm_child_plan){ &argv, .output = &fd }, err);
-	if (r < 0)
-		return r;
-	fcvm_wait_fd(maker.pidfd, POLLIN, FCVM_NEVER);
-	int wait_status = fcvm_child_kill(&maker);
-
-	if (wait_status != 0)
-		fcvm_child_describe_end(&maker, "making its disk", wait_status, err);
-	return wait_status == 0 ? 0 : -EIO;
 }
 
 static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage,
@@ -67,7 +41,8 @@ static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage,
 
 	if (fd < 0)
 		return fcvm_fail_code(err, fd, "make its disk");
-	return fill_from_directory(directory, fd, err) ?: fcvm_take_fd(&fd);
+	return image_tool_run("disk", directory, -1, fd, "making its disk", err)
+		       ?: fcvm_take_fd(&fd);
 }
 
 int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
@@ -80,9 +55,9 @@ int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
 
 	if (machine->disk_count == FCVM_MAX_DISKS)
 		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's",
-				 FCVM_MAX_DISKS);
+				 FCVM_MAX_DISKS - machine->has_base);
 	source->disk = machine->disk_count;
-	source->fd = is_users ? open_users_disk(mount, err)
+	source->fd = is_users ? disks_open_users(mount->source, mount->is_read_only, err)
 			      : make_disk(store, &plan->mounts.made_disks, mount->source,
 					  source->disk, err);
 	if (source->fd < 0)
@@ -94,11 +69,22 @@ int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
 	return 0;
 }
 
+/* A pre-start entry does not hold it, since the key says which it is. */
+static int link_to_base(const struct plan *plan, const char *name, int dirfd)
+{
+	if (plan_is_clone(plan))
+		return linkat(plan->snapshot.fd, name, dirfd, name, 0);
+	return linkat(AT_FDCWD, fcvm_fd_path(plan->kernel.base_fd).text, dirfd, name,
+		      AT_SYMLINK_FOLLOW);
+}
+
 int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
 	int made_fd = plan_is_clone(plan) ? plan->snapshot.fd : plan->mounts.made_disks.fd;
 	unsigned number = 0;
 
+	if (plan->machine.has_base && link_to_base(plan, fcvm_disk_name(number++).text, dirfd) < 0)
+		return fcvm_fail_errno(err, "link to the full base");
 	for (size_t i = 0; i < plan->mounts.source_count; i++) {
 		const struct fcvm_mount *mount = &plan->mounts.mounts.items[i];
 

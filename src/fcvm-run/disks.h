@@ -16,3 +16,6 @@ int disks_save(const struct plan *plan, int dirfd, int snapshot_fd, struct fcvm_
 
 void disks_fill_order(const struct fcvm_mount *mount, const struct mount_source *source,
 		      struct fcvm_mount_order *order);
+
+/* Opens a disk image or a block device, and locks it against other VMs. */
+int disks_open_users(const char *path, bool is_read_only, struct fcvm_error *err);

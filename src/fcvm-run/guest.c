@@ -6,6 +6,7 @@
 #include "core/clock.h"
 #include "options.h"
 #include "runner.h"
+#include "timeline.h"
 
 #define SEED_SIZE 32
 
@@ -50,9 +51,12 @@ static void begin(struct runner *runner)
 	if (runner->link.failure < 0)
 		return;
 	fork_warn_of_fallback(runner);
+	timeline_step("raise the network");
 	runner->network_failed = network_raise(network) < 0;
 	if (runner->network_failed)
 		return;
+	timeline_step(plan_resumes_workload(runner->plan) ? "resume the workload"
+							  : "start the workload");
 	fcvm_buffer_append(&fields, network->identity.data, network->identity.length);
 	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, runner->plan->mounts.settings.trace_rate);
 	send_identity(runner, fcvm_json_text(home_config(&runner->home), "hostname"), &fields);
@@ -60,6 +64,10 @@ static void begin(struct runner *runner)
 	if (options.health_check.length > 0 && !plan_resumes_workload(runner->plan))
 		fcvm_link_send_fields(&runner->link, FCVM_FRAME_CHECK_HEALTH, 0,
 				      &options.health_check);
+	runner->awaits_timeline =
+		timeline_is_open() && runner->link.peer_version >= FCVM_LINK_VERSION_WITH_TIMELINE;
+	if (runner->awaits_timeline)
+		fcvm_link_send_fields(&runner->link, FCVM_FRAME_RECALL, 0, NULL);
 }
 
 static void on_opened(void *owner, bool new_session)
@@ -87,6 +95,12 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 
 	if (frame->channel >= FCVM_FIRST_MOUNT_CHANNEL)
 		return volumes_receive(runner, frame);
+	if (frame->type == FCVM_FRAME_FROZEN)
+		runner->runs_vms = fcvm_get_number(frame->payload, FCVM_FIELD_RUNS_VMS, 0);
+	if (frame->type == FCVM_FRAME_TIMELINE && runner->awaits_timeline) {
+		runner->awaits_timeline = false;
+		timeline_add_guests(frame->payload);
+	}
 	if (frame->type == FCVM_FRAME_READY && runner->workload &&
 	    plan_resumes_workload(runner->plan))
 		runner->workload->has_started = true;
@@ -118,10 +132,12 @@ int guest_link_init(struct runner *runner, struct fcvm_error *err)
 }
 
 /* A new connection replaces the old one, whose end Firecracker may never report. */
-void guest_connect(void *object, short events)
+static void guest_connect(void *object, short events)
 {
 	struct runner *runner = object;
-	int fd = fcvm_vmm_take_link(&runner->vmm);
+	int fd = runner->vmm.machine.is_bare ? stand_in_connect(&runner->stand_in, &runner->vmm,
+								runner->plan->origin == ORIGIN_BOOT)
+					     : fcvm_vmm_take_link(&runner->vmm);
 
 	(void)events;
 	if (fd >= 0)
@@ -129,4 +145,24 @@ void guest_connect(void *object, short events)
 	else if (fd != -EAGAIN && fd != -ECONNABORTED)
 		runner->link.failure =
 			fcvm_fail_code(&runner->link.error, fd, "connect to the agent");
+}
+
+void guest_reach_out(struct runner *runner)
+{
+	fcvm_link_detach(&runner->link);
+	if (!runner->vmm.link_listens || runner->vmm.machine.is_bare)
+		guest_connect(runner, 0);
+}
+
+int64_t guest_watch(struct runner *runner)
+{
+	struct fcvm_vmm *vmm = &runner->vmm;
+
+	fcvm_link_watch(&runner->link, &runner->loop);
+	if (vmm->machine.is_bare)
+		return stand_in_watch(&runner->stand_in, &runner->loop);
+	if (vmm->link_listens)
+		fcvm_loop_watch(&runner->loop, &vmm->link_fd, POLLIN, guest_connect, runner);
+	fcvm_loop_watch(&runner->loop, &vmm->console.fd, POLLIN, fcvm_tail_read, &vmm->console);
+	return FCVM_NEVER;
 }

@@ -79,8 +79,8 @@ static int run(char **command, struct fcvm_error *err)
 }
 
 static const struct cli_command command = {
-	.operands =
-		"(--image IMAGE | --snapshot TAG | --server PID | --point-fd FD) [--] [COMMAND...]",
+	.operands = "(--image IMAGE | --snapshot TAG | --server PID | --point-fd FD | --bare) [--] "
+		    "[COMMAND...]",
 	.summary = "Run one VM until its workload ends. In a clone, run COMMAND and then end.",
 	.options = option_table,
 	.max_operands = CLI_ANY_NUMBER,

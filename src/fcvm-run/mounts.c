@@ -76,7 +76,7 @@ static int open_source(const struct fcvm_store *store, struct plan *plan, size_t
 			return 0;
 		return make_absolute(mount, err) ?: disks_add(store, plan, index, err);
 	case FCVM_MOUNT_NFS:
-		return nfs_check(store, plan, mount, err);
+		return nfs_check(plan, mount, err);
 	default:
 		return 0;
 	}

@@ -36,8 +36,7 @@ static bool parse_server(const char *source, struct server *server)
 	return true;
 }
 
-int nfs_check(const struct fcvm_store *store, struct plan *plan, const struct fcvm_mount *mount,
-	      struct fcvm_error *err)
+int nfs_check(struct plan *plan, const struct fcvm_mount *mount, struct fcvm_error *err)
 {
 	struct server server;
 
@@ -50,7 +49,7 @@ int nfs_check(const struct fcvm_store *store, struct plan *plan, const struct fc
 		return fcvm_fail(err, -ENETUNREACH,
 				 "its server is on the host, which this VM may not reach");
 	plan->machine.has_nfs = true;
-	return fcvm_guest_check_driver(store, "nfs", "NFS", "nfsv4", err);
+	return fcvm_guest_check_driver(&plan->kernel.guest, "nfs", "NFS", "nfsv4", err);
 }
 
 void nfs_fill_order(const struct fcvm_mount *mount, struct fcvm_mount_order *order)

@@ -4,7 +4,6 @@
 #include "plan.h"
 
 /* Gives the plan's machine the drivers. */
-int nfs_check(const struct fcvm_store *store, struct plan *plan, const struct fcvm_mount *mount,
-	      struct fcvm_error *err);
+int nfs_check(struct plan *plan, const struct fcvm_mount *mount, struct fcvm_error *err);
 
 void nfs_fill_order(const struct fcvm_mount *mount, struct fcvm_mount_order *order);

@@ -106,6 +106,23 @@ static int parse_host(const struct cli_option *option, const char *value, struct
 	return fcvm_hosts_add_entry(value, &trial, err) ?: cli_append(option, value, err);
 }
 
+static int parse_base(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	if (strcmp(value, "small") != 0 && strcmp(value, "full") != 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not small or full", value);
+	*(bool *)option->target = strcmp(value, "full") == 0;
+	return 0;
+}
+
+static int parse_arguments(const struct cli_option *option, const char *value,
+			   struct fcvm_error *err)
+{
+	for (const char *c = value; *c; c++)
+		if (*c < ' ' || *c > '~')
+			return fcvm_fail(err, -EINVAL, "a kernel takes one line of ASCII");
+	return cli_text(option, value, err);
+}
+
 /* For these two, `min` is the kind of mount. */
 static int parse_mount(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
@@ -125,6 +142,19 @@ const struct cli_option option_table[] = {
 	  &options.server_pid, 1, INT_MAX },
 	{ "point-fd", "FD", "or a fork, from the point with this directory", cli_number,
 	  &options.point_fd, 3, INT_MAX },
+	{ "bare", NULL, "or boot --kernel with no agent, on its console", cli_flag,
+	  &options.is_bare },
+	{ "initrd", "FILE", "with --bare, its initial RAM disk", cli_text, &options.initrd },
+	{ "append", "ARGUMENTS", "with --bare, add these to its command line", parse_arguments,
+	  &options.kernel_arguments },
+	{ "drive", "FILE[:ro]", "with --bare, give it this disk", cli_append, &options.drives },
+	{ "kernel", "FILE", "boot this kernel", cli_text, &options.kernel },
+	{ "kernel-profile", "NAME", "boot the guest that set-up made of this profile", cli_name,
+	  &options.kernel_profile },
+	{ "base", "small|full", "what is around the container: the agent alone, or a whole system",
+	  parse_base, &options.has_base },
+	{ "boot-profile", "FILE", "draw a flame chart of the start, as SVG", cli_text,
+	  &options.boot_profile },
 	{ "forkable", NULL, "have its forks protect its memory, and not copy it", cli_flag,
 	  &options.forkable },
 	{ "no-snapshot", NULL, "boot, and neither use the cache nor add to it", cli_flag,
@@ -204,7 +234,8 @@ static int check_clone(struct fcvm_error *err)
 
 	if (options.accelerator || options.vcpus || options.memory_mib || options.disk_bytes ||
 	    options.entrypoint || options.privileged || options.under_init || options.stop_signal ||
-	    options.health_url || options.huge_pages || options.balloon)
+	    options.health_url || options.huge_pages || options.balloon || options.kernel ||
+	    options.kernel_profile || options.has_base)
 		return fcvm_fail(err, -EINVAL,
 				 "a clone has its snapshot's size and container; drop the options "
 				 "that change them");
@@ -217,6 +248,26 @@ static int check_clone(struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL,
 				 "a clone's workload is running already; these options need a "
 				 "command to execute");
+	return 0;
+}
+
+static int check_bare(struct fcvm_error *err)
+{
+	const struct cli_process_options *process = &options.process;
+	const struct fcvm_resolver *resolver = &options.resolver;
+
+	if (!options.kernel)
+		return fcvm_fail(err, -EINVAL, "--bare needs --kernel");
+	if (options.command.count || options.on_restore.count || options.entrypoint ||
+	    options.privileged || options.under_init || options.stop_signal || options.health_url ||
+	    options.disk_bytes || options.has_base || options.kernel_profile ||
+	    options.mounts.count || options.hostname || options.extra_hosts.count ||
+	    resolver->servers.count || resolver->search.count || resolver->options.count ||
+	    options.forkable || process->env.count || process->env_from_files.count ||
+	    process->user || process->directory)
+		return fcvm_fail(err, -EINVAL,
+				 "a bare machine has no agent and no container; drop the command "
+				 "and the options for those");
 	return 0;
 }
 
@@ -240,11 +291,15 @@ int options_complete(char **command, struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL,
 				 "--interactive with --tty takes this process's terminal; drop "
 				 "--leash-fd and --input-fd");
-	if (!!options.image + !!options.snapshot + !!options.server_pid + (options.point_fd >= 0) !=
+	if (!!options.image + !!options.snapshot + !!options.server_pid + (options.point_fd >= 0) +
+		    options.is_bare !=
 	    1)
-		return fcvm_fail(
-			err, -EINVAL,
-			"give one of --image, --snapshot, --server and --point-fd; see --help");
+		return fcvm_fail(err, -EINVAL,
+				 "give one of --image, --snapshot, --server, --point-fd and "
+				 "--bare; see --help");
+	if (!options.is_bare &&
+	    (options.initrd || options.kernel_arguments || options.drives.count))
+		return fcvm_fail(err, -EINVAL, "--initrd, --append and --drive need --bare");
 	if (options.forkable && options.server_pid)
 		return fcvm_fail(err, -EINVAL,
 				 "a forkable VM has a memory server of its own; name its snapshot "
@@ -253,5 +308,10 @@ int options_complete(char **command, struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL,
 				 "huge pages stay reserved, so drop --hugepages or --balloon");
 	options.no_snapshot = options.no_snapshot || fcvm_getenv_flag("FCVM_NO_SNAPSHOT");
-	return options.image ? 0 : check_clone(err);
+	if (options.is_bare)
+		return check_bare(err);
+	if (!options.image)
+		return check_clone(err);
+	options.kernel_profile = options.kernel_profile ?: fcvm_getenv("FCVM_KERNEL_PROFILE");
+	return 0;
 }

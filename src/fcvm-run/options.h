@@ -14,6 +14,13 @@ struct run_options {
 	int64_t vcpus, memory_mib, disk_bytes; /* 0 if not given */
 	bool huge_pages, balloon;
 
+	const char *kernel_profile, *kernel, *boot_profile;
+	bool has_base;
+
+	bool is_bare;
+	const char *initrd, *kernel_arguments;
+	struct fcvm_list drives;
+
 	struct cli_process_options process;
 	const char *entrypoint;
 	bool privileged, under_init;

@@ -8,11 +8,11 @@
 #include "config.h"
 #include "core/variables.h"
 #include "options.h"
-#include "store/guest.h"
 #include "store/server.h"
 #include "text/env.h"
 #include "text/parse.h"
 #include "text/proxy.h"
+#include "timeline.h"
 #include "vmm/own_memory.h"
 #include "vmm/vmm.h"
 
@@ -78,7 +78,34 @@ static int describe_container(struct plan *plan, struct fcvm_error *err)
 		      cJSON_IsObject(labels) ? cJSON_Duplicate(labels, true)
 					     : cJSON_CreateObject());
 	fcvm_json_set_number(config, "rootfs_bytes", options.disk_bytes ?: DEFAULT_DISK_BYTES);
+	fcvm_json_set_text(config, "kernel_profile", options.kernel_profile);
 	return 0;
+}
+
+static int plan_container(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
+{
+	plan->agent_path = fcvm_find_companion(FCVM_LIBEXEC_FROM_BIN "/fcvm-agent");
+	if (!plan->agent_path)
+		return fcvm_fail_errno(err, "find the agent");
+	int r = fcvm_image_open(store, options.image, &plan->image, err)
+			?: plan_workload(fcvm_image_defaults(&plan->image), &plan->process, err);
+
+	return r < 0 ? r : describe_container(plan, err);
+}
+
+/* Listings show its kernel as the image, and the kernel's arguments as the command. */
+static int plan_bare(struct plan *plan, struct fcvm_error *err)
+{
+	cJSON *config = plan->config = cJSON_CreateObject();
+
+	fcvm_list_add(&plan->process.argv, options.kernel_arguments ?: "");
+	fcvm_json_set_text(config, "image", options.kernel);
+	fcvm_json_set_strings(config, "command", &plan->process.argv);
+	fcvm_json_set_flag(config, "tty", options.process.terminal);
+	fcvm_json_set_number(config, "stop_signal", SIGTERM);
+	fcvm_json_set(config, "labels", cJSON_CreateObject());
+	return drives_plan(plan, err)
+		       ?: cli_process_apply(&options.process, !options.detach, &plan->process, err);
 }
 
 static int plan_boot(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
@@ -90,21 +117,15 @@ static int plan_boot(const struct fcvm_store *store, struct plan *plan, struct f
 		.has_nic = plan->tap != NULL,
 		.has_huge_pages = options.huge_pages,
 		.has_balloon = options.balloon,
+		.is_bare = options.is_bare,
 	};
-	plan->agent_path = fcvm_find_companion(FCVM_LIBEXEC_FROM_BIN "/fcvm-agent");
-
-	int r = plan->agent_path ? fcvm_guest_check(store, options.balloon, err)
-				 : fcvm_fail_errno(err, "find the agent");
+	int r = kernel_open(store, plan, err) ?: fcvm_huge_pages_check(&plan->machine, err);
 	if (r == 0)
-		r = fcvm_huge_pages_check(&plan->machine, err);
-	if (r == 0)
-		r = fcvm_machine_choose(store, options.vmm, options.accelerator, &plan->machine,
-					err);
-	if (r == 0)
-		r = fcvm_image_open(store, options.image, &plan->image, err);
-	if (r == 0)
-		r = plan_workload(fcvm_image_defaults(&plan->image), &plan->process, err);
-	return r < 0 ? r : describe_container(plan, err);
+		r = fcvm_machine_choose(store, &plan->kernel.guest, options.vmm,
+					options.accelerator, &plan->machine, err);
+	if (r < 0)
+		return r;
+	return options.is_bare ? plan_bare(plan, err) : plan_container(store, plan, err);
 }
 
 static int open_snapshot(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
@@ -142,6 +163,12 @@ static int plan_clone(const struct fcvm_store *store, struct plan *plan, struct 
 
 	r = fcvm_machine_from_json(plan->config, &plan->machine, err)
 		    ?: fcvm_machine_check(store, options.vmm, &plan->machine, err);
+	if (r == 0)
+		r = kernel_inherit(store, plan, err);
+	if (r == 0 && plan->machine.is_bare &&
+	    (options.command.count > 0 || options.on_restore.count > 0))
+		r = fcvm_fail(err, -ENOTSUP,
+			      "it is from `fcvm boot`, and has no agent to run a command");
 	if (r < 0)
 		return fcvm_fail_within(err, r, "%s", plan->title);
 	fcvm_list_extend(&plan->process.argv, &options.command);
@@ -233,9 +260,7 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 
 	int r = find_tap(plan, err);
 	if (r == 0)
-		r = options.image ? plan_boot(store, plan, err) : plan_clone(store, plan, err);
-	if (r == 0 && !options.image)
-		r = check_clones_network(plan, err);
+		r = options.image || options.is_bare ? plan_boot(store, plan, err) : plan_clone(store, plan, err) ?: check_clones_network(plan, err);
 	if (r == 0)
 		r = network_join(&plan->network, plan->config, err);
 	if (r < 0)
@@ -244,15 +269,15 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	plan->process.flags |= FCVM_PROCESS_ENDS_VM;
 	r = fcvm_process_encode(&plan->process, &plan->start, err) ?: plan_hook(plan, err);
 	if (r == 0)
-		r = fcvm_find_vmm(store, fcvm_machine_vmm(&plan->machine), &plan->vmm_program, err)
-			    ?: mounts_plan(store, plan, err);
+		r = kernel_find_vmm(store, plan, err) ?: mounts_plan(store, plan, err);
 	if (r < 0)
 		return r;
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	fcvm_json_set_text(plan->config, "snapshot_name", plan->tag);
 	add_labels(fcvm_json_get(plan->config, "labels"));
 	plan_forks(plan);
-	return options.image ? cache_choose(store, plan, err) : 0;
+	r = options.image ? cache_choose(store, plan, err) : 0;
+	return r == 0 && options.boot_profile ? timeline_open(options.boot_profile, err) : r;
 }
 
 void plan_free(struct plan *plan)
@@ -266,7 +291,9 @@ void plan_free(struct plan *plan)
 	fcvm_buffer_free(&plan->start);
 	cJSON_Delete(FCVM_TAKE(plan->config));
 	fcvm_buffer_free(&plan->on_restore);
-	free(FCVM_TAKE(plan->vmm_program));
+	kernel_close(&plan->kernel);
+	drives_close(&plan->drives);
+	fcvm_list_free(&plan->vmm_command);
 	free(FCVM_TAKE(plan->agent_path));
 	free(FCVM_TAKE(plan->tag));
 }

@@ -3,6 +3,8 @@
 
 #include "cache.h"
 #include "core/process.h"
+#include "drives.h"
+#include "kernel.h"
 #include "mounts.h"
 #include "network.h"
 #include "store/image.h"
@@ -21,7 +23,10 @@ enum origin {
 
 struct plan {
 	struct fcvm_machine machine;
-	char *vmm_program, *agent_path;
+	struct fcvm_list vmm_command; /* its program, and a profile's arguments */
+	char *agent_path;
+	struct kernel_plan kernel;
+	struct drive_plan drives;
 	const char *tap;
 	struct network network;
 	struct mount_plan mounts;
@@ -47,8 +52,8 @@ struct plan {
 
 #define PLAN_INIT                                                                                  \
 	{                                                                                          \
-		.network.keeper = -1, .mounts.made_disks.fd = -1, .image.fd = -1,                  \
-		.cache.claim = -1, .snapshot.fd = -1                                               \
+		.kernel = KERNEL_PLAN_INIT, .network.keeper = -1, .mounts.made_disks.fd = -1,      \
+		.image.fd = -1, .cache.claim = -1, .snapshot.fd = -1                               \
 	}
 
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err);

@@ -2,6 +2,7 @@
 #include "runner.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/report.h"
@@ -9,6 +10,7 @@
 #include "core/clock.h"
 #include "options.h"
 #include "text/format.h"
+#include "timeline.h"
 
 /* How long a killed workload, and the execs of one that has ended, get to report. */
 #define FORCE_AFTER_MS 5000
@@ -33,12 +35,28 @@ static const char *exit_reason(const struct runner *runner)
 	return runner->exit.out_of_memory ? "oom" : "exit";
 }
 
+static void draw_timeline(const struct runner *runner)
+{
+	const struct fcvm_machine *machine = &runner->plan->machine;
+	struct fcvm_error err;
+	char title[256];
+
+	if (!timeline_is_open())
+		return;
+	snprintf(title, sizeof(title), "%s, from %s, on %s with %s", runner->home.name,
+		 fcvm_json_text(home_config(&runner->home), "started_from"),
+		 fcvm_machine_vmm(machine), fcvm_machine_accelerator(machine));
+	if (timeline_close(title, &err) < 0)
+		cli_report("warning: %s", err.message);
+}
+
 static void end(struct runner *runner, const struct fcvm_exit *exit)
 {
 	struct fcvm_exit for_execs = { FCVM_EXIT_SIGNALLED + SIGKILL, false, exit->error };
 
 	if (runner->phase == PHASE_ENDED)
 		return;
+	draw_timeline(runner);
 	runner->exit = *exit;
 	runner_enter(runner, PHASE_ENDED, 0);
 	if (exit->error.message[0])
@@ -57,6 +75,7 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 	fcvm_snapshot_close(&runner->plan->snapshot);
 	network_leave(&runner->plan->network);
 	mounts_close(&runner->plan->mounts);
+	drives_close(&runner->plan->drives);
 	fcvm_log_writer_close(&runner->log);
 	if (runner->last_console_lines.count > 0)
 		fcvm_json_set_strings(runner->home.record, "console", &runner->last_console_lines);
@@ -152,6 +171,7 @@ static void become_running(struct runner *runner)
 	mounts_note_start(&runner->plan->mounts);
 	network_open_ports(&runner->plan->network);
 	cli_log("VM %s is running", runner->home.name);
+	draw_timeline(runner);
 	runner_enter(runner, PHASE_RUNNING, 0);
 	if (options.timeout_ms > 0)
 		runner->timeout_deadline_ms = fcvm_now_ms() + options.timeout_ms;
@@ -220,7 +240,8 @@ static void advance_start(struct runner *runner)
 		fcvm_stage_end(&runner->entry);
 	} else if (begin_advance(runner, &why) < 0) {
 		give_up(runner, &why);
-	} else if (runner->workload && runner->workload->has_started && !runner->hook) {
+	} else if (runner->workload && runner->workload->has_started && !runner->hook &&
+		   !runner->awaits_timeline) {
 		become_running(runner);
 	} else if (expires(&runner->phase_deadline_ms)) {
 		fcvm_error_set(&why, "%s in %g s; FCVM_BOOT_TIMEOUT allows longer",
@@ -252,6 +273,7 @@ static void advance_phase(struct runner *runner)
 
 static void notice_failures(struct runner *runner)
 {
+	bool vmm_is_gone = runner->vmm_exited || runner->vmm.process.pid == 0;
 	struct fcvm_error why;
 
 	if (runner->phase == PHASE_ENDING && sessions_all_exited(runner)) {
@@ -263,7 +285,9 @@ static void notice_failures(struct runner *runner)
 	} else if (runner->link.failure < 0) {
 		why = runner->link.error;
 		fail(runner, &why);
-	} else if (runner->vmm_exited || runner->supply_failed || runner->vmm.process.pid == 0) {
+	} else if (vmm_is_gone && runner->stand_in.vmm && !runner->supply_failed) {
+		stand_in_note_end(&runner->stand_in);
+	} else if (vmm_is_gone || runner->supply_failed) {
 		fcvm_vmm_kill(&runner->vmm, &why);
 		fail(runner, &why);
 	}
@@ -299,10 +323,8 @@ static int take_turn(struct runner *runner)
 	caller_watch(runner);
 	if (runner->phase != PHASE_ENDED) {
 		volumes_watch(runner);
-		fcvm_link_watch(&runner->link, loop);
-		if (vmm->link_listens)
-			fcvm_loop_watch(loop, &vmm->link_fd, POLLIN, guest_connect, runner);
-		fcvm_loop_watch(loop, &vmm->console.fd, POLLIN, fcvm_tail_read, &vmm->console);
+		int64_t guests_deadline_ms = guest_watch(runner);
+
 		fcvm_loop_watch(loop, &vmm->process.messages.fd, POLLIN, fcvm_tail_read,
 				&vmm->process.messages);
 		fcvm_loop_watch(loop, &vmm->process.pidfd, POLLIN, fcvm_loop_set_flag,
@@ -313,7 +335,7 @@ static int take_turn(struct runner *runner)
 				&runner->supply_failed);
 		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),
 				  MIN(runner->kill_deadline_ms, runner->force_deadline_ms));
-		deadline_ms = MIN(deadline_ms, runner->health_deadline_ms);
+		deadline_ms = MIN(deadline_ms, MIN(runner->health_deadline_ms, guests_deadline_ms));
 	}
 	return fcvm_loop_turn(loop, deadline_ms);
 }
@@ -323,6 +345,7 @@ static int start(struct runner *runner, struct fcvm_error *err)
 	int r = caller_open(runner, err);
 
 	fcvm_vmm_init(&runner->vmm, &runner->plan->machine, -1, NULL);
+	timeline_step("make the VM's record");
 	if (r == 0)
 		r = home_create(runner->store, runner->plan, &runner->home, err);
 	runner->log.dirfd = runner->home.dir.fd;

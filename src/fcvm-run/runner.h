@@ -10,6 +10,7 @@
 #include "control/supply.h"
 #include "core/channel.h"
 #include "home.h"
+#include "stand_in.h"
 #include "store/log.h"
 #include "vmm/save.h"
 
@@ -69,6 +70,7 @@ struct runner {
 	struct fcvm_rings rings;
 	struct fcvm_supply supply;
 	struct fcvm_link link;
+	struct stand_in stand_in;
 	struct fcvm_loop loop;
 	struct fcvm_log_writer log;
 	struct caller caller;
@@ -77,6 +79,8 @@ struct runner {
 	enum priming priming;
 	bool has_begun; /* the guest has been told of this run, so there is no starting again */
 	bool is_confined;
+	bool awaits_timeline;
+	bool runs_vms; /* of its own, as the agent said when it last parked */
 	bool vmm_exited, network_failed, supply_failed;
 	bool out_of_descriptors; /* no client is accepted until one leaves */
 	const char *health;	 /* as the agent last said; it reaches the record in its own time */
@@ -158,8 +162,11 @@ void caller_announce_end(struct runner *runner);
 /* guest.c: what the agent says. */
 int guest_link_init(struct runner *runner, struct fcvm_error *err);
 
-/* A loop handler, whose object is the runner. */
-void guest_connect(void *object, short events);
+/* Drops the link's connection, and makes another unless that is the agent's part. */
+void guest_reach_out(struct runner *runner);
+
+/* Returns when the loop must wake next. */
+int64_t guest_watch(struct runner *runner);
 
 /* sessions.c */
 

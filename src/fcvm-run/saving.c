@@ -44,6 +44,8 @@ int saving_write_mounts(struct runner *runner, struct fcvm_list *names, struct f
 {
 	int dirfd = runner->save.dirfd;
 
+	if (runner->plan->machine.is_bare)
+		return drives_save(runner->plan, runner->home.dir.fd, dirfd, names, err);
 	return volumes_save(runner, dirfd, names, err)
 		       ?: disks_save(runner->plan, runner->home.dir.fd, dirfd, names, err);
 }
@@ -67,7 +69,10 @@ static void describe_lineage(const struct runner *runner, cJSON *record)
 cJSON *saving_describe(const struct runner *runner, const cJSON *config,
 		       const struct fcvm_list *mount_files)
 {
-	cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
+	const struct fcvm_machine *machine = &runner->plan->machine;
+	cJSON *record =
+		fcvm_record_new(machine->is_bare || machine->has_base ? FCVM_SNAPSHOT_FORMAT
+								      : FCVM_PLAIN_SNAPSHOT_FORMAT);
 
 	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
 	fcvm_json_set_text(record, "source", runner->has_begun ? runner->home.name : NULL);

@@ -36,13 +36,6 @@ static void bring_to_rest(struct runner *runner)
 	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
 }
 
-static void reconnect(struct runner *runner)
-{
-	fcvm_link_detach(&runner->link);
-	if (!runner->vmm.link_listens)
-		guest_connect(runner, 0);
-}
-
 /* Only a clone's is a diff. Others' clones then need no server, and no cache entry stays alive. */
 static int prepare_for(struct runner *runner, const struct client *client, struct fcvm_error *err)
 {
@@ -51,7 +44,8 @@ static int prepare_for(struct runner *runner, const struct client *client, struc
 
 	if (client->passed.count != (client->wants_fork ? 2 : 1))
 		return fcvm_fail(err, -EPROTO, "the request named no directory");
-	int r = mounts_check_snapshot(&runner->plan->mounts, err);
+	int r = mounts_check_snapshot(&runner->plan->mounts, err)
+			?: drives_check_snapshot(&runner->plan->drives, err);
 	if (r < 0)
 		return r;
 	return client->wants_fork ? fork_prepare(runner, save.dirfd, err)
@@ -108,7 +102,7 @@ bool snapshot_take_prestart(struct runner *runner)
 		plan->fork_obstacle = err;
 	if (!is_cached) {
 		runner->priming = PRIMING_ABANDONED;
-		reconnect(runner);
+		guest_reach_out(runner);
 	}
 	return is_cached;
 }
@@ -145,6 +139,9 @@ static void save_for(struct runner *runner, struct client *client)
 
 	if (runner->workload->has_exited)
 		client_fail(client, "its workload has ended");
+	else if (runner->runs_vms)
+		client_fail(client, "it runs VMs of its own, whose state a snapshot or a fork "
+				    "would lose; end those first");
 	else if ((client->wants_fork ? fork_write(runner, &err)
 				     : saving_write(runner, home_config(&runner->home), &err)) < 0)
 		client_fail(client, err.message);
@@ -168,11 +165,11 @@ void snapshot_advance(struct runner *runner, bool is_overdue)
 		return;
 	if (client && client->fd >= 0)
 		save_for(runner, client);
-	else if (runner->entry.fd >= 0 && !runner->workload->has_exited)
+	else if (runner->entry.fd >= 0 && !runner->workload->has_exited && !runner->runs_vms)
 		save_startup(runner);
 	fcvm_stage_end(&runner->entry);
 	fork_abandon(runner);
 	runner->snapshot_client = NULL;
 	runner_enter(runner, PHASE_THAWING, 0);
-	reconnect(runner);
+	guest_reach_out(runner);
 }

@@ -11,9 +11,9 @@
 #include "options.h"
 #include "runner.h"
 #include "store/contents.h"
-#include "store/guest.h"
+#include "timeline.h"
 
-static int make_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
+static int make_containers_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
 	int source_fd = plan->origin == ORIGIN_BOOT ? plan->image.fd : plan->snapshot.fd;
 
@@ -32,16 +32,18 @@ static int make_disks(const struct plan *plan, int dirfd, struct fcvm_error *err
 	return fcvm_ext4_format(fd, (uint64_t)fcvm_json_number(plan->config, "rootfs_bytes"), err);
 }
 
+static int make_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
+{
+	if (plan->machine.is_bare)
+		return drives_provide(plan, dirfd, err);
+	return make_containers_disks(plan, dirfd, err) ?: disks_provide(plan, dirfd, err);
+}
+
 static int boot(struct runner *runner, struct fcvm_error *err)
 {
-	const struct plan *plan = runner->plan;
-	FCVM_AUTO_CLOSE int kernel_fd = -1;
-	FCVM_AUTO_CLOSE int initramfs_fd = -1;
-
-	return fcvm_guest_open(runner->store, plan->agent_path, plan->machine.has_nfs, &kernel_fd,
-			       &initramfs_fd, err)
-		       ?: fcvm_vmm_boot(&runner->vmm, plan->vmm_program, kernel_fd, initramfs_fd,
-					err);
+	timeline_step("start the VMM");
+	timeline_vmm_step("start and configure");
+	return kernel_boot(runner->plan, &runner->vmm, home_config(&runner->home), err);
 }
 
 static int find_server(struct runner *runner, enum fcvm_delivery delivery, struct fcvm_error *err)
@@ -108,6 +110,7 @@ static int restore(struct runner *runner, struct fcvm_error *err)
 	const struct fcvm_supply *supply = &runner->supply;
 	FCVM_AUTO_CLOSE int file = -1;
 
+	timeline_step("find the memory");
 	int r = find_memory(runner, &file, err);
 	if (r < 0)
 		return r;
@@ -117,7 +120,9 @@ static int restore(struct runner *runner, struct fcvm_error *err)
 		memory.handler_dirfd = supply->handle;
 	else if (supply->fd >= 0)
 		memory.file = supply->handle;
-	r = fcvm_vmm_restore(&runner->vmm, runner->plan->vmm_program, &runner->plan->snapshot,
+	timeline_step("start the VMM");
+	timeline_vmm_step("start and load the snapshot");
+	r = fcvm_vmm_restore(&runner->vmm, &runner->plan->vmm_command, &runner->plan->snapshot,
 			     memory, err);
 	if (r < 0)
 		fcvm_supply_has_failed(supply, err);
@@ -154,18 +159,20 @@ static int start_once(struct runner *runner, struct fcvm_error *err)
 	fcvm_vmm_init(vmm, &plan->machine, runner->home.dir.fd, plan->tap);
 	/* A host that is slow to boot a guest is slow to start its VMM too. */
 	vmm->call_limit_ms = MAX(vmm->call_limit_ms, options.boot_timeout_ms);
-	cli_log("starting %s with %s", plan->vmm_program, fcvm_machine_accelerator(&plan->machine));
+	cli_log("starting %s with %s", plan->vmm_command.items[0],
+		fcvm_machine_accelerator(&plan->machine));
+	timeline_step("make the disks");
 	int r = guest_link_init(runner, err) ?: make_disks(plan, runner->home.dir.fd, err);
 	if (r == 0)
-		r = disks_provide(plan, runner->home.dir.fd, err);
-	if (r == 0)
 		r = plan->origin == ORIGIN_BOOT ? boot(runner, err) : restore(runner, err);
-	if (r == 0)
-		r = volumes_start(runner, err);
 	if (r < 0)
 		return r;
-	if (!vmm->link_listens)
-		guest_connect(runner, 0);
+	timeline_vmm_step("run the guest");
+	timeline_step("wait for the agent");
+	r = volumes_start(runner, err);
+	if (r < 0)
+		return r;
+	guest_reach_out(runner);
 	describe_start(runner);
 	cli_log("%s %s is up", fcvm_machine_vmm(&vmm->machine), vmm->machine.version);
 	return 0;
@@ -200,6 +207,7 @@ int start_vmm(struct runner *runner, struct fcvm_error *err)
 void start_undo(struct runner *runner)
 {
 	fcvm_link_finish(&runner->link);
+	stand_in_finish(&runner->stand_in);
 	fcvm_vmm_finish(&runner->vmm);
 	fcvm_supply_close(&runner->supply);
 	volumes_stop(runner);

@@ -75,9 +75,15 @@ static void compile(const struct filter *filter, bool is_strict)
 	uint32_t refusal = is_strict ? SCMP_ACT_KILL_PROCESS : SCMP_ACT_ERRNO(ENOSYS);
 	uint32_t otherwise = filter->allows_the_rest ? SCMP_ACT_ALLOW : refusal;
 	scmp_filter_ctx context = seccomp_init(otherwise);
+	uint32_t architecture = seccomp_arch_resolve_name(FCVM_CPU_FAMILY);
 	FILE *program = tmpfile();
 
 	check(context && program ? 0 : -ENOMEM, filter->name);
+	/* In a cross-build, this program runs on another architecture than the filters do. */
+	if (architecture != seccomp_arch_native())
+		check(seccomp_arch_add(context, architecture)
+			      ?: seccomp_arch_remove(context, SCMP_ARCH_NATIVE),
+		      filter->name);
 	check(seccomp_attr_set(context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS),
 	      filter->name);
 	/* As a tree, which the kernel is quicker to load. */

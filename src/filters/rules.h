@@ -49,7 +49,7 @@ struct rule {
 extern const struct rule any_program[], threads[], stored_files[], passing_descriptors[],
 	loading_libraries[], sanitizers[];
 
-/* One file for each. */
+/* Each program's own. */
 extern const struct rule runner[], keeper[], volume_server[], memory_server[], family_server[],
 	loader[], puller[], without_local_services[], with_local_services[], unpacker[], slirp[],
 	vmm[];

@@ -8,20 +8,21 @@
 #include "rules.h"
 
 const struct rule runner[] = {
-	ALLOW(accept4),			 /* clients, and the agent */
-	ALLOW(socket, IS(0, AF_UNIX)),	 /* a fork point listens for its forks */
-	ALLOW(bind),			 /* the same */
-	ALLOW(listen),			 /* the same */
-	ALLOW(dup2),			 /* letting go of the caller's streams */
-	ALLOW(ioctl, IS(1, TCSETS)),	 /* restoring the terminal */
-	ALLOW(ioctl, IS(1, TCSETS2)),	 /* the same from glibc 2.42 */
-	ALLOW(ioctl, IS(1, TIOCGWINSZ)), /* its size */
-	ALLOW(ioctl, IS(1, FICLONE)),	 /* copying the disk */
-	ALLOW(fchmod),			 /* lending the VMM a file to save into */
-	ALLOW(io_uring_enter),		 /* writing snapshots, on a ring that can do no more */
-	ALLOW(memfd_create),		 /* trying how memory files keep holes */
-	ALLOW(pidfd_send_signal),	 /* ending its children; it can open no other pidfd */
-	ALLOW(wait4),			 /* their statuses */
-	ALLOW(rmdir),			 /* the VMM's cgroup */
+	ALLOW(accept4),			   /* clients, and the agent */
+	ALLOW(socket, IS(0, AF_UNIX)),	   /* a fork point listens for its forks */
+	ALLOW(bind),			   /* the same */
+	ALLOW(listen),			   /* the same */
+	ALLOW(socketpair, IS(0, AF_UNIX)), /* the link of a bare machine, after a snapshot */
+	ALLOW(dup2),			   /* letting go of the caller's streams */
+	ALLOW(ioctl, IS(1, TCSETS)),	   /* restoring the terminal */
+	ALLOW(ioctl, IS(1, TCSETS2)),	   /* the same from glibc 2.42 */
+	ALLOW(ioctl, IS(1, TIOCGWINSZ)),   /* its size */
+	ALLOW(ioctl, IS(1, FICLONE)),	   /* copying the disk */
+	ALLOW(fchmod),			   /* lending the VMM a file to save into */
+	ALLOW(io_uring_enter),		   /* writing snapshots, on a ring that can do no more */
+	ALLOW(memfd_create),		   /* trying how memory files keep holes */
+	ALLOW(pidfd_send_signal),	   /* ending its children; it can open no other pidfd */
+	ALLOW(wait4),			   /* their statuses */
+	ALLOW(rmdir),			   /* the VMM's cgroup */
 	END,
 };

@@ -35,7 +35,8 @@ static int settle_in(const struct fcvm_child_plan *plan, int messages, int lifel
 	sigset_t none;
 	char byte;
 
-	if (dup2(messages, STDERR_FILENO) < 0 || dup2(null, STDIN_FILENO) < 0 ||
+	if (dup2(messages, STDERR_FILENO) < 0 ||
+	    dup2(plan->input ? *plan->input : null, STDIN_FILENO) < 0 ||
 	    dup2(plan->output ? *plan->output : null, STDOUT_FILENO) < 0 || tie_to(lifeline) < 0 ||
 	    (plan->directory ? fchdir(*plan->directory) : chdir("/")) < 0)
 		return -1;

@@ -27,6 +27,8 @@ struct fcvm_child_plan {
 	const int *directory, *output; /* if NULL, the root and /dev/null */
 	rlim_t max_open_files;	       /* if 0, ours */
 
+	const int *input; /* if NULL, /dev/null */
+
 	/* It is forked now, in our present namespaces, and waits for fcvm_child_release(). */
 	bool is_held;
 

@@ -20,16 +20,31 @@ int fcvm_tail_open(struct fcvm_tail *tail)
 	return ends[1];
 }
 
+struct fcvm_bytes fcvm_tail_take(struct fcvm_tail *tail, size_t limit)
+{
+	struct fcvm_buffer *kept = &tail->kept;
+
+	fcvm_buffer_consume(kept, kept->length - MIN(kept->length, KEPT_SIZE));
+	ssize_t count = tail->fd < 0 ? 0 : fcvm_buffer_read(kept, tail->fd, limit);
+
+	if (count > 0)
+		return (struct fcvm_bytes){ kept->data + kept->length - count, (size_t)count };
+	if (count != -EAGAIN)
+		fcvm_close(&tail->fd);
+	return (struct fcvm_bytes){ 0 };
+}
+
 void fcvm_tail_read(void *object, short events)
 {
-	struct fcvm_tail *tail = object;
-	ssize_t count = tail->fd < 0 ? 0 : fcvm_buffer_read(&tail->kept, tail->fd, PIPE_SIZE);
-
 	(void)events;
-	if (count <= 0 && count != -EAGAIN)
-		fcvm_close(&tail->fd);
-	if (tail->kept.length > KEPT_SIZE)
-		fcvm_buffer_consume(&tail->kept, tail->kept.length - KEPT_SIZE);
+	fcvm_tail_take(object, PIPE_SIZE);
+}
+
+bool fcvm_tail_has(struct fcvm_tail *tail, const char *text)
+{
+	fcvm_tail_read(tail, 0);
+	return tail->kept.length > 0 &&
+	       memmem(tail->kept.data, tail->kept.length, text, strlen(text));
 }
 
 static bool ends_line(char c)

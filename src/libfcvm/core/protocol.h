@@ -7,8 +7,9 @@
  */
 #pragma once
 
-#define FCVM_LINK_VERSION 3
+#define FCVM_LINK_VERSION 4
 #define FCVM_LINK_VERSION_WITH_NETWORK 2
+#define FCVM_LINK_VERSION_WITH_TIMELINE 4
 #define FCVM_CONTROL_VERSION 1
 
 #define FCVM_LINK_VSOCK_PORT 1023
@@ -44,6 +45,8 @@ enum fcvm_frame_type {
 	FCVM_FRAME_USAGE = 40,
 	FCVM_FRAME_SETTLE = 41,
 	FCVM_FRAME_SETTLED = 42,
+	FCVM_FRAME_RECALL = 43,
+	FCVM_FRAME_TIMELINE = 44,
 
 	/* A mount's channel. */
 	FCVM_FRAME_MOUNT = 48,
@@ -103,6 +106,18 @@ enum fcvm_field_tag {
 	FCVM_FIELD_OPTIONS = 32,
 	FCVM_FIELD_TRACE_RATE = 33,
 	FCVM_FIELD_TAKES_REQUESTS = 34,
+	FCVM_FIELD_RUNS_VMS = 35,
+	FCVM_FIELD_SPAN = 36,
+	FCVM_FIELD_AGE_US = 37,
+	FCVM_FIELD_DURATION_US = 38,
+};
+
+/* The KIND of a SPAN. */
+enum fcvm_span_kind {
+	FCVM_SPAN_KERNEL,
+	FCVM_SPAN_INITCALL,
+	FCVM_SPAN_AGENT,
+	FCVM_SPAN_MODULE,
 };
 
 /* Exit statuses that are not the workload's own, as in Docker. */

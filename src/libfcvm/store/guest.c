@@ -1,30 +1,99 @@
 #include "store/guest.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "core/io.h"
 #include "disk/cpio.h"
-#include "store/record.h"
+#include "text/parse.h"
 
-#define CURRENT_GUEST "guest"
+#define DEFAULT_GUEST "guest"
+#define PROFILES "profiles"
 #define KVM_VERDICT "kvm"
 #define MAX_INITRAMFS_SIZE (512 * FCVM_MIB)
 
+static int open_directory(const struct fcvm_store *store, const char *profile)
+{
+	char path[sizeof(PROFILES "/") + FCVM_MAX_NAME_LENGTH];
+
+	if (!profile)
+		return fcvm_open_dir(store->fd, DEFAULT_GUEST);
+	snprintf(path, sizeof(path), PROFILES "/%s", profile);
+	return fcvm_is_valid_name(profile) ? fcvm_open_dir(store->fd, path) : -ENOENT;
+}
+
+int fcvm_guest_open(const struct fcvm_store *store, const char *profile, struct fcvm_guest *guest,
+		    struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int dirfd = open_directory(store, profile);
+
+	snprintf(guest->remedy, sizeof(guest->remedy), "run `fcvm setup%s%.64s`",
+		 profile ? " --kernel-profile " : "", profile ?: "");
+	guest->kernel_fd = openat(dirfd, FCVM_GUEST_KERNEL, O_RDONLY | O_CLOEXEC);
+	if (guest->kernel_fd < 0 && dirfd != -ENOENT && errno != ENOENT)
+		return fcvm_fail_code(err, MIN(dirfd, 0) ?: fcvm_errno(), "open the guest kernel");
+	if (guest->kernel_fd < 0)
+		return fcvm_fail(err, -ENOENT, "there is no %s%.64s in %s; %s",
+				 profile ? "kernel profile " : "guest kernel", profile ?: "",
+				 store->path, guest->remedy);
+	int r = fcvm_record_load(dirfd, FCVM_GUEST_RECORD, FCVM_GUEST_FORMAT, &guest->record, err);
+	if (r < 0)
+		return fcvm_fail(err, r, "%s; %s", err->message, guest->remedy);
+	guest->initramfs_fd = openat(dirfd, FCVM_GUEST_INITRAMFS, O_RDONLY | O_CLOEXEC);
+	if (guest->initramfs_fd < 0 && errno == ENOENT)
+		return fcvm_fail(err, -ENOENT, "the guest's initramfs is missing; %s",
+				 guest->remedy);
+	if (guest->initramfs_fd < 0)
+		return fcvm_fail_errno(err, "open the guest's initramfs");
+	guest->nfs_fd = openat(dirfd, FCVM_GUEST_NFS, O_RDONLY | O_CLOEXEC);
+	return 0;
+}
+
+void fcvm_guest_close(struct fcvm_guest *guest)
+{
+	fcvm_close(&guest->kernel_fd);
+	fcvm_close(&guest->initramfs_fd);
+	fcvm_close(&guest->nfs_fd);
+	cJSON_Delete(FCVM_TAKE(guest->record));
+}
+
+int fcvm_guest_check_driver(const struct fcvm_guest *guest, const char *key, const char *title,
+			    const char *module, struct fcvm_error *err)
+{
+	if (fcvm_json_flag(guest->record, key))
+		return 0;
+	return fcvm_fail(err, -ENOENT,
+			 "the guest has no driver for %s; %s, with a kernel that has %s", title,
+			 guest->remedy, module);
+}
+
+const char *fcvm_guest_vmm_setting(const struct fcvm_guest *guest, const char *vmm,
+				   const char *setting)
+{
+	return fcvm_json_text(fcvm_json_get(fcvm_json_get(guest->record, "vmms"), setting), vmm);
+}
+
+static int read_archive(int fd, struct fcvm_buffer *out)
+{
+	return lseek(fd, 0, SEEK_SET) < 0 ? fcvm_errno()
+					  : fcvm_read_to_end(fd, MAX_INITRAMFS_SIZE, out);
+}
+
 /* The kernel unpacks archives that follow each other as one. */
-static int compose_initramfs(int guest_fd, const char *agent_path, bool has_nfs,
-			     struct fcvm_error *err)
+int fcvm_guest_make_initramfs(const struct fcvm_guest *guest, const char *agent_path, bool has_nfs,
+			      struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer archive = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer agent = { 0 };
 
-	int r = fcvm_read_file(guest_fd, FCVM_GUEST_INITRAMFS, MAX_INITRAMFS_SIZE, &archive);
+	int r = read_archive(guest->initramfs_fd, &archive);
 	if (r == 0 && has_nfs)
-		r = fcvm_read_file(guest_fd, FCVM_GUEST_NFS, MAX_INITRAMFS_SIZE, &archive);
+		r = read_archive(guest->nfs_fd, &archive);
 	if (r < 0)
-		return fcvm_fail(err, r, "the guest's initramfs is missing; run `fcvm setup`");
+		return fcvm_fail(err, r, "the guest's initramfs is missing; %s", guest->remedy);
 	r = fcvm_read_file(AT_FDCWD, agent_path, MAX_INITRAMFS_SIZE, &agent);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the agent, %s", agent_path);
@@ -37,59 +106,6 @@ static int compose_initramfs(int guest_fd, const char *agent_path, bool has_nfs,
 
 	r = fd < 0 ? fcvm_errno() : fcvm_write_all(fd, archive.data, archive.length);
 	return r < 0 ? fcvm_fail_code(err, r, "make the initramfs") : fcvm_take_fd(&fd);
-}
-
-int fcvm_guest_find(const struct fcvm_store *store, struct fcvm_error *err)
-{
-	FCVM_AUTO_CLOSE int guest_fd = fcvm_open_dir(store->fd, CURRENT_GUEST);
-
-	if (guest_fd < 0 || faccessat(guest_fd, FCVM_GUEST_KERNEL, R_OK, 0) < 0)
-		return fcvm_fail(err, -ENOENT, "there is no guest kernel in %s; run `fcvm setup`",
-				 store->path);
-	return fcvm_take_fd(&guest_fd);
-}
-
-int fcvm_guest_check_driver(const struct fcvm_store *store, const char *key, const char *title,
-			    const char *module, struct fcvm_error *err)
-{
-	FCVM_AUTO_JSON cJSON *record = NULL;
-	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
-
-	if (guest_fd < 0)
-		return guest_fd;
-	int r = fcvm_record_load(guest_fd, FCVM_GUEST_RECORD, FCVM_GUEST_FORMAT, &record, err);
-	if (r < 0)
-		return fcvm_fail(err, r, "%s; run `fcvm setup`", err->message);
-	if (key && !fcvm_json_flag(record, key))
-		return fcvm_fail(err, -ENOENT,
-				 "the guest has no driver for %s; run `fcvm setup`, with a kernel "
-				 "that has %s",
-				 title, module);
-	return 0;
-}
-
-int fcvm_guest_check(const struct fcvm_store *store, bool needs_balloon, struct fcvm_error *err)
-{
-	return fcvm_guest_check_driver(store, needs_balloon ? "balloon" : NULL, "a balloon",
-				       "virtio_balloon", err);
-}
-
-int fcvm_guest_open(const struct fcvm_store *store, const char *agent_path, bool has_nfs,
-		    int *ret_kernel_fd, int *ret_initramfs_fd, struct fcvm_error *err)
-{
-	FCVM_AUTO_CLOSE int guest_fd = fcvm_guest_find(store, err);
-	if (guest_fd < 0)
-		return guest_fd;
-	FCVM_AUTO_CLOSE int kernel_fd = openat(guest_fd, FCVM_GUEST_KERNEL, O_RDONLY | O_CLOEXEC);
-	if (kernel_fd < 0)
-		return fcvm_fail_errno(err, "open the guest kernel");
-
-	int initramfs_fd = compose_initramfs(guest_fd, agent_path, has_nfs, err);
-	if (initramfs_fd < 0)
-		return initramfs_fd;
-	*ret_kernel_fd = fcvm_take_fd(&kernel_fd);
-	*ret_initramfs_fd = initramfs_fd;
-	return 0;
 }
 
 const char *fcvm_guest_kvm_problem(const struct fcvm_store *store)

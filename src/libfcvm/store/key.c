@@ -32,11 +32,19 @@ static int describe_large_file(int dirfd, const char *path, struct fcvm_buffer *
 {
 	struct stat status;
 
-	if (fstatat(dirfd, path, &status, 0) < 0)
+	if (fstatat(dirfd, path, &status, AT_EMPTY_PATH) < 0)
 		return fcvm_errno();
 	fcvm_buffer_printf(out, "file %lld %lld.%ld\n", (long long)status.st_size,
 			   (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 	return 0;
+}
+
+static void describe_json(const cJSON *value, struct fcvm_buffer *out)
+{
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(value);
+
+	fcvm_buffer_printf(out, "%s\n", text ?: "");
+	out->failed = out->failed || !text;
 }
 
 static void describe_machine(const struct fcvm_machine *machine, struct fcvm_buffer *out)
@@ -45,35 +53,29 @@ static void describe_machine(const struct fcvm_machine *machine, struct fcvm_buf
 	struct utsname host = { 0 };
 
 	fcvm_machine_to_json(machine, members);
-	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(members);
-
+	describe_json(members, out);
 	/* What KVM saves of a CPU depends on the host's kernel. */
 	if (machine->kvm)
 		uname(&host);
-	fcvm_buffer_printf(out, "machine %s\nhost %x %s\n", text ?: "", fcvm_cpu_model(),
-			   host.release);
-	out->failed = out->failed || !text;
+	fcvm_buffer_printf(out, "host %x %s\n", fcvm_cpu_model(), host.release);
 }
 
-int fcvm_key_prestart(const struct fcvm_store *store, const struct fcvm_shape *shape,
-		      struct fcvm_cache_key *ret_key, struct fcvm_error *err)
+int fcvm_key_prestart(const struct fcvm_shape *shape, struct fcvm_cache_key *ret_key,
+		      struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int guest = fcvm_guest_find(store, err);
+	const int files[] = { shape->guest->kernel_fd, shape->guest->initramfs_fd, shape->base_fd };
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
 	struct fcvm_checksum agent = { "" };
 
-	if (guest < 0)
-		return guest;
 	int r = fcvm_checksum_file(AT_FDCWD, shape->agent_path, &agent);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the agent, %s", shape->agent_path);
 	fcvm_buffer_printf(&text, "fcvm " FCVM_VERSION "\nagent %s\nimage %s\ndisk %lld\n",
 			   agent.digits, shape->image_id, (long long)shape->disk_bytes);
 	describe_machine(shape->machine, &text);
-	if (describe_large_file(guest, FCVM_GUEST_KERNEL, &text) < 0 ||
-	    describe_large_file(guest, FCVM_GUEST_INITRAMFS, &text) < 0)
-		return fcvm_fail(err, -ENOENT,
-				 "the guest's initramfs is missing; run `fcvm setup`");
+	describe_json(shape->guest->record, &text);
+	for (size_t i = 0; i < FCVM_COUNT(files); i++)
+		describe_large_file(files[i], "", &text);
 	r = describe_large_file(AT_FDCWD, shape->vmm_program, &text);
 	return r < 0 ? fcvm_fail_code(err, r, "find %s", shape->vmm_program)
 		     : digest(&text, ret_key, err);

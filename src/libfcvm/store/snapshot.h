@@ -5,7 +5,10 @@
 #include "store/store.h"
 
 #define FCVM_SNAPSHOT_RECORD "snapshot.json"
-#define FCVM_SNAPSHOT_FORMAT 3
+#define FCVM_SNAPSHOT_FORMAT 4
+
+/* Enough for a container on the small base, so earlier releases can still run those. */
+#define FCVM_PLAIN_SNAPSHOT_FORMAT 3
 
 /* A VM's directory has the second too, and FCVM_IMAGE_DISK. */
 #define FCVM_SNAPSHOT_STATE "state"

@@ -3,7 +3,9 @@
 
 #include "core/base.h"
 
-/* Its maker, and the extensions that programs choose their code by. */
+#define FCVM_CPU_MAKER_LENGTH 12
+
+/* Its maker, and in hexadecimal words the extensions that programs choose their code by. */
 struct fcvm_cpu {
 	char text[48];
 };

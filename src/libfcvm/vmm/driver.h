@@ -32,6 +32,8 @@ struct fcvm_driver {
 	const char *how_to_install;
 	bool needs_kvm, takes_uffd;
 	bool flushes_disks; /* whenever it saves */
+	unsigned kernel_formats;
+	const char *triple_fault_words; /* what it then logs */
 
 	/* For its jail. Either may be NULL. */
 	const char *data_directory;   /* beneath the prefix that it is installed under */
@@ -39,16 +41,17 @@ struct fcvm_driver {
 
 	enum fcvm_memory_need (*memory_need)(const struct fcvm_machine *machine);
 
-	int (*boot)(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
-		    struct fcvm_error *err);
+	int (*boot)(struct fcvm_vmm *vmm, const struct fcvm_list *command,
+		    const struct fcvm_boot *boot, struct fcvm_error *err);
 
 	/*
 	 * The guest's memory is `own_memory_fd`, or else `memory`, whose file is mapped privately.
 	 */
-	int (*restore)(struct fcvm_vmm *vmm, const char *program, int state_fd,
+	int (*restore)(struct fcvm_vmm *vmm, const struct fcvm_list *command, int state_fd,
 		       struct fcvm_error *err);
 
 	int (*set_paused)(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err);
+	int (*press_button)(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 	/*
 	 * Writes its state to `state_fd`, and into the memory file at least the pages that have
@@ -84,5 +87,7 @@ int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err);
 /* Records the running VMM's version. Fails if the machine was saved by one of another release. */
 int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm_error *err);
 
-/* The kernel arguments of every guest. A driver appends its own. */
-void fcvm_vmm_kernel_arguments(const char *transport, struct fcvm_buffer *out);
+/* Leaves the whole command line in `out`, as a string. Only Linux gets the driver's own part. */
+int fcvm_vmm_kernel_arguments(const struct fcvm_vmm *vmm, const struct fcvm_boot *boot,
+			      const char *transport, const char *drivers_own,
+			      struct fcvm_buffer *out, struct fcvm_error *err);

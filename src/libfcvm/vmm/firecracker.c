@@ -38,12 +38,11 @@ static const char *tracks_changes(const struct fcvm_vmm *vmm)
 }
 
 /* It reads the first two, and connects to the third. */
-static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int second_fd,
+static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command, int first_fd, int second_fd,
 		 int handler_fd, struct fcvm_error *err)
 {
 	/* By default its log would go to stdout, into the console. */
-	const char *const words[] = { program, "--api-sock", API_SOCKET, "--log-path",
-				      "/proc/self/fd/2" };
+	const char *const words[] = { "--api-sock", API_SOCKET, "--log-path", "/proc/self/fd/2" };
 	const struct fcvm_gifts gifts = {
 		{ first_fd, second_fd }, handler_fd, { -1, -1, -1 }, LINK_SOCKET
 	};
@@ -53,6 +52,7 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, int first_fd, int se
 	vmm->link_fd = fcvm_socket_listen(vmm->dirfd, LINK_SOCKET);
 	if (vmm->link_fd < 0)
 		return fcvm_fail_code(err, vmm->link_fd, "listen for the agent");
+	fcvm_list_extend(&argv, command);
 	for (size_t i = 0; i < FCVM_COUNT(words); i++)
 		fcvm_list_add(&argv, words[i]);
 	return fcvm_vmm_spawn(vmm, &argv, &gifts, err)
@@ -80,12 +80,11 @@ static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 		  "\"is_read_only\":true,\"path_on_host\":\"" FCVM_IMAGE_DISK "\"}" },
 		{ "PUT /drives/scratch", "{\"drive_id\":\"scratch\",\"is_root_device\":false,"
 					 "\"path_on_host\":\"" FCVM_SCRATCH_DISK "\"}" },
-		{ "PUT /entropy", "{}" },
 		{ "PUT /vsock", "{\"guest_cid\":3,\"uds_path\":\"" VSOCK_SOCKET "\"}" },
 	};
-	int r = 0;
+	int r = call(vmm, err, "PUT /entropy", "{}");
 
-	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
+	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0 && !vmm->machine.is_bare; i++)
 		r = call(vmm, err, devices[i][0], "%s", devices[i][1]);
 	for (unsigned i = 0; i < vmm->machine.disk_count && r == 0; i++)
 		r = add_extra_disk(vmm, i, err);
@@ -100,18 +99,30 @@ static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 		    vmm->tap);
 }
 
-static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
-		struct fcvm_error *err)
+static int set_boot_source(struct fcvm_vmm *vmm, const struct fcvm_boot *boot,
+			   struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer arguments = { 0 };
+	FCVM_AUTO_JSON cJSON *source = cJSON_CreateObject();
 
-	fcvm_vmm_kernel_arguments("vsock", &arguments);
 	/* A reset through the keyboard controller is the only one that it notices. */
-	fcvm_buffer_append_text(&arguments, " reboot=k");
-	if (!fcvm_buffer_text(&arguments))
-		return fcvm_fail_memory(err);
+	int r = fcvm_vmm_kernel_arguments(vmm, boot, "vsock", "console=ttyS0 reboot=k", &arguments,
+					  err);
+	if (r < 0)
+		return r;
+	fcvm_json_set_text(source, "kernel_image_path", fcvm_fd_path(boot->kernel_fd).text);
+	fcvm_json_set_text(source, "boot_args", fcvm_buffer_text(&arguments));
+	if (boot->initramfs_fd >= 0)
+		fcvm_json_set_text(source, "initrd_path", fcvm_fd_path(boot->initramfs_fd).text);
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(source);
 
-	int r = spawn(vmm, program, kernel_fd, initramfs_fd, -1, err);
+	return text ? call(vmm, err, "PUT /boot-source", "%s", text) : fcvm_fail_memory(err);
+}
+
+static int boot(struct fcvm_vmm *vmm, const struct fcvm_list *command, const struct fcvm_boot *boot,
+		struct fcvm_error *err)
+{
+	int r = spawn(vmm, command, boot->kernel_fd, boot->initramfs_fd, -1, err);
 	if (r == 0)
 		r = call(vmm, err, "PUT /machine-config",
 			 "{\"vcpu_count\":%u,\"mem_size_mib\":%u,\"track_dirty_pages\":%s,"
@@ -119,17 +130,12 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 			 vmm->machine.vcpus, vmm->machine.memory_mib, tracks_changes(vmm),
 			 vmm->machine.has_huge_pages ? "2M" : "None");
 	if (r == 0)
-		r = call(vmm, err, "PUT /boot-source",
-			 "{\"kernel_image_path\":\"%s\",\"initrd_path\":\"%s\",\"boot_args\":\"%"
-			 "s\"}",
-			 fcvm_fd_path(kernel_fd).text, fcvm_fd_path(initramfs_fd).text,
-			 fcvm_buffer_text(&arguments));
-	if (r == 0)
-		r = add_devices(vmm, err);
+		r = set_boot_source(vmm, boot, err) ?: add_devices(vmm, err);
 	return r < 0 ? r : call(vmm, err, "PUT /actions", "{\"action_type\":\"InstanceStart\"}");
 }
 
-static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, struct fcvm_error *err)
+static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int state_fd,
+		   struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer overrides = { 0 };
 	bool has_handler = vmm->memory.handler_dirfd >= 0;
@@ -147,7 +153,7 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 	if (!fcvm_buffer_text(&overrides))
 		return fcvm_fail_memory(err);
 
-	int r = spawn(vmm, program, state_fd, vmm->memory.file, handler_fd, err);
+	int r = spawn(vmm, command, state_fd, vmm->memory.file, handler_fd, err);
 	if (r < 0)
 		return r;
 	return call(vmm, err, "PUT /snapshot/load",
@@ -163,6 +169,11 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
 {
 	return call(vmm, err, "PATCH /vm", "{\"state\":\"%s\"}", paused ? "Paused" : "Resumed");
+}
+
+static int press_button(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	return call(vmm, err, "PUT /actions", "{\"action_type\":\"SendCtrlAltDel\"}");
 }
 
 static int create_snapshot(struct fcvm_vmm *vmm, bool is_full, const char *memory_path,
@@ -225,10 +236,13 @@ const struct fcvm_driver fcvm_firecracker_driver = {
 	.needs_kvm = true,
 	.takes_uffd = true,
 	.flushes_disks = true,
+	.kernel_formats = FCVM_KERNELS_HERE & ~FCVM_KERNEL_BZIMAGE,
+	.triple_fault_words = "Shutdown",
 	.memory_need = memory_need,
 	.boot = boot,
 	.restore = restore,
 	.set_paused = set_paused,
+	.press_button = press_button,
 	.save = save,
 	.save_state = save_state,
 };

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "child/program.h"
-#include "store/guest.h"
 #include "text/env.h"
 #include "vmm/driver.h"
 
@@ -49,20 +48,23 @@ int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_pa
 }
 
 /* A VMM that the user named wrongly counts, so that the mistake is reported. */
-static bool is_installed(const struct fcvm_store *store, const struct fcvm_driver *driver)
+static bool is_installed(const struct fcvm_store *store, const struct fcvm_guest *guest,
+			 const struct fcvm_driver *driver)
 {
 	FCVM_AUTO_FREE char *path = NULL;
 	struct fcvm_error ignored;
 
-	return fcvm_find_vmm(store, driver->name, &path, &ignored) != -ENOENT;
+	return (guest && *fcvm_guest_vmm_setting(guest, driver->name, "program")) ||
+	       fcvm_find_vmm(store, driver->name, &path, &ignored) != -ENOENT;
 }
 
-static const struct fcvm_driver *best_driver(const struct fcvm_store *store, bool has_kvm)
+static const struct fcvm_driver *best_driver(const struct fcvm_store *store,
+					     const struct fcvm_guest *guest, bool has_kvm)
 {
 	size_t i = 0;
 
 	while (i + 1 < FCVM_COUNT(drivers) &&
-	       ((drivers[i]->needs_kvm && !has_kvm) || !is_installed(store, drivers[i])))
+	       ((drivers[i]->needs_kvm && !has_kvm) || !is_installed(store, guest, drivers[i])))
 		i++;
 	return drivers[i];
 }
@@ -80,8 +82,9 @@ static int choose_accelerator(const char *accelerator, const char **ret_kvm_prob
 	return 0;
 }
 
-int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const char *accelerator,
-			struct fcvm_machine *machine, struct fcvm_error *err)
+int fcvm_machine_choose(const struct fcvm_store *store, const struct fcvm_guest *guest,
+			const char *vmm, const char *accelerator, struct fcvm_machine *machine,
+			struct fcvm_error *err)
 {
 	const char *kvm_problem = fcvm_guest_kvm_problem(store);
 	const struct fcvm_driver *driver = NULL;
@@ -92,7 +95,7 @@ int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const c
 	if (r < 0)
 		return r;
 
-	driver = driver ?: best_driver(store, !kvm_problem);
+	driver = driver ?: best_driver(store, guest, !kvm_problem);
 	if (driver->needs_kvm && kvm_problem)
 		return fcvm_fail(err, -ENODEV,
 				 "%s needs KVM, but %s; see `fcvm doctor`, or use --vmm qemu",
@@ -130,6 +133,25 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 				 "lacks; take it again here",
 				 machine->cpu.text, fcvm_cpu_here().text);
 	return 0;
+}
+
+int fcvm_machine_check_kernel(const struct fcvm_machine *machine, enum fcvm_kernel_format format,
+			      struct fcvm_error *err)
+{
+	if (machine->driver->kernel_formats & format)
+		return 0;
+	if (format == FCVM_KERNEL_OTHER_ELF)
+		return fcvm_fail(
+			err, -ENOEXEC,
+			"it is not Linux and has no PVH note, so no boot protocol applies; "
+			"FreeBSD has the note in its FIRECRACKER configuration");
+	if (format == FCVM_KERNEL_LINUX_ELF && (format & FCVM_KERNELS_HERE))
+		return fcvm_fail(
+			err, -ENOEXEC,
+			"it has no PVH note, which %s needs in an ELF kernel; build it with "
+			"CONFIG_PVH=y, or give its bzImage",
+			machine->driver->title);
+	return fcvm_fail(err, -ENOEXEC, "it is not a kernel: expected " FCVM_KERNELS_HERE_TEXT);
 }
 
 const char *fcvm_machine_vmm(const struct fcvm_machine *machine)
@@ -181,6 +203,11 @@ void fcvm_machine_to_json(const struct fcvm_machine *machine, cJSON *config)
 	fcvm_json_set_flag(config, "hugepages", machine->has_huge_pages);
 	fcvm_json_set_flag(config, "balloon", machine->has_balloon);
 	fcvm_json_set_flag(config, "nfs", machine->has_nfs);
+	fcvm_json_set_text(config, "base",
+			   machine->is_bare    ? NULL
+			   : machine->has_base ? "full"
+					       : "small");
+	fcvm_json_set_flag(config, "bare", machine->is_bare);
 	fcvm_json_set(config, "disks", disks_to_json(machine));
 }
 
@@ -198,6 +225,8 @@ int fcvm_machine_from_json(const cJSON *config, struct fcvm_machine *ret, struct
 		.has_nic = fcvm_json_flag(config, "nic"),
 		.has_huge_pages = fcvm_json_flag(config, "hugepages"),
 		.has_balloon = fcvm_json_flag(config, "balloon"),
+		.has_base = strcmp(fcvm_json_text(config, "base"), "full") == 0,
+		.is_bare = fcvm_json_flag(config, "bare"),
 		.vcpus = (unsigned)vcpus,
 		.memory_mib = (unsigned)memory_mib,
 	};

@@ -3,9 +3,10 @@
  */
 #pragma once
 
-#include "store/store.h"
+#include "store/guest.h"
 #include "text/json.h"
 #include "vmm/cpu.h"
+#include "vmm/kernel.h"
 
 #define FCVM_MAX_VCPUS 32
 #define FCVM_MIN_MEMORY_MIB 128
@@ -27,6 +28,8 @@ struct fcvm_machine {
 	bool kvm;	     /* else the CPU is emulated */
 	struct fcvm_cpu cpu; /* what the guest saw when it booted, if it has KVM */
 	bool has_nic, has_huge_pages, has_balloon, has_nfs;
+	bool has_base; /* its first disk is the full base */
+	bool is_bare;  /* it has no agent, and of the disks only its user's */
 	unsigned vcpus;
 	unsigned memory_mib;
 	struct fcvm_disk disks[FCVM_MAX_DISKS]; /* besides the image and the scratch disk */
@@ -35,10 +38,12 @@ struct fcvm_machine {
 
 /*
  * Chooses the driver and accelerator for a new VM. `vmm` and `accelerator` are names, or NULL for
- * the best that works. An accelerator that is named is used whatever set-up found.
+ * the best that works. An accelerator that is named is used whatever set-up found. `guest` may be
+ * NULL, or bring a VMM of its own.
  */
-int fcvm_machine_choose(const struct fcvm_store *store, const char *vmm, const char *accelerator,
-			struct fcvm_machine *machine, struct fcvm_error *err);
+int fcvm_machine_choose(const struct fcvm_store *store, const struct fcvm_guest *guest,
+			const char *vmm, const char *accelerator, struct fcvm_machine *machine,
+			struct fcvm_error *err);
 
 /* Checks that a snapshot's machine can run here, under `vmm` if that is not NULL. */
 int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
@@ -47,6 +52,10 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 /* The absolute path of the VMM called `vmm`, which the caller frees. */
 int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_path,
 		  struct fcvm_error *err);
+
+/* Fails, and says what to do, unless the machine's VMM can enter such a kernel. */
+int fcvm_machine_check_kernel(const struct fcvm_machine *machine, enum fcvm_kernel_format format,
+			      struct fcvm_error *err);
 
 static inline uint64_t fcvm_machine_memory_size(const struct fcvm_machine *machine)
 {

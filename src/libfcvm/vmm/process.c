@@ -1,4 +1,5 @@
 /* The VMM as a process: starting it, hearing from it, and its end. */
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -31,10 +32,23 @@ static int start_in_cell(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
 	return fcvm_child_start(&vmm->process, &plan, err);
 }
 
+/* Returns the end to read from. */
+static int open_keyboard(struct fcvm_vmm *vmm)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return -1;
+	vmm->keyboard_fd = ends[1];
+	return ends[0];
+}
+
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 		   const struct fcvm_gifts *gifts, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int console = fcvm_tail_open(&vmm->console);
+
+	FCVM_AUTO_CLOSE int keyboard = vmm->machine.is_bare ? open_keyboard(vmm) : -1;
 
 	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
 	const int fds[] = {
@@ -42,26 +56,40 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 		gifts->to_write, gifts->to_use[0], gifts->to_use[1],  gifts->to_use[2]
 	};
 	const struct fcvm_child_plan plan = {
-		argv, fds, FCVM_COUNT(fds), &vmm->dirfd, &console, MAX_OPEN_FILES,
+		argv,
+		fds,
+		FCVM_COUNT(fds),
+		&vmm->dirfd,
+		&console,
+		MAX_OPEN_FILES,
+		.input = vmm->machine.is_bare ? &keyboard : NULL,
 	};
 
 	if (argv->failed)
 		return fcvm_fail_memory(err);
-	if (console < 0 || vmm->state_fd < 0 || mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0)
+	if (console < 0 || (plan.input && keyboard < 0) || vmm->state_fd < 0 ||
+	    mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0)
 		return fcvm_fail_errno(err, "make the VMM's files");
 	return start_in_cell(vmm, plan, gifts, err);
 }
 
-void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)
+bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)
 {
 	int wait_status = fcvm_child_kill(&vmm->process);
+	bool is_guests_doing = !vmm->end.message[0] && wait_status == 0;
 
-	if (!vmm->end.message[0] && wait_status == 0)
+	if (is_guests_doing)
 		fcvm_error_set(&vmm->end, "the guest crashed or shut down");
 	else if (!vmm->end.message[0])
 		fcvm_child_describe_end(&vmm->process, vmm->machine.driver->title, wait_status,
 					&vmm->end);
 	*ret_how = vmm->end;
+	return is_guests_doing;
+}
+
+bool fcvm_vmm_saw_triple_fault(struct fcvm_vmm *vmm)
+{
+	return fcvm_tail_has(&vmm->process.messages, vmm->machine.driver->triple_fault_words);
 }
 
 void fcvm_vmm_abandon(struct fcvm_vmm *vmm, const struct fcvm_error *why)

@@ -1,5 +1,5 @@
 /*
- * QEMU's microvm machine. The link is a virtio serial port.
+ * QEMU's microvm machine, or on arm64 its virt. The link is a virtio serial port.
  *
  * QEMU's own snapshots put memory inside a stream, where clones could not map it. So QEMU saves
  * only its devices, and the memory is copied from outside: from the memfd of a booted VM, and from
@@ -8,52 +8,18 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <x86intrin.h>
 
-#include "core/clock.h"
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "store/image.h"
 #include "vmm/own_memory.h"
+#include "vmm/qemu_board.h"
 #include "vmm/qmp.h"
-
-#define TSC_SAMPLE_NS (4 * FCVM_NS_PER_MS)
 
 /* Its balloon would punch holes in a file that it has mapped, even privately. */
 static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
 {
 	return machine->has_huge_pages || machine->has_balloon ? FCVM_NEEDS_COPY : FCVM_NEEDS_ANY;
-}
-
-/* Takes the narrowest of several readings, as any one may be interrupted. */
-static void read_clocks(uint64_t *ret_ticks, int64_t *ret_ns)
-{
-	uint64_t narrowest = UINT64_MAX;
-
-	for (int i = 0; i < 16; i++) {
-		uint64_t before = __rdtsc();
-		int64_t now_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
-		uint64_t width = __rdtsc() - before;
-
-		if (i == 0 || width < narrowest) {
-			narrowest = width;
-			*ret_ticks = before + width / 2;
-			*ret_ns = now_ns;
-		}
-	}
-}
-
-/* An emulated guest reads the host's counter, and can hang trying to measure its rate itself. */
-static uint64_t measure_tsc_khz(void)
-{
-	uint64_t first_ticks, last_ticks;
-	int64_t first_ns, last_ns;
-
-	read_clocks(&first_ticks, &first_ns);
-	do
-		read_clocks(&last_ticks, &last_ns);
-	while (last_ns - first_ns < TSC_SAMPLE_NS);
-	return (uint64_t)((double)(last_ticks - first_ticks) * 1e6 / (double)(last_ns - first_ns));
 }
 
 #define add_option(argv, name, ...) (fcvm_list_add(argv, name), fcvm_list_printf(argv, __VA_ARGS__))
@@ -67,7 +33,8 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	fcvm_list_add(argv, "-no-reboot");
 	add_option(argv, "-display", "none");
 	/* A stream of devices alone has neither a description nor a configuration section. */
-	add_option(argv, "-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,mem-merge=off");
+	add_option(argv, "-machine", "%s,memory-backend=ram,suppress-vmdesc=on,mem-merge=off",
+		   fcvm_qemu_board.machine);
 	add_option(argv, "-global", "migration.send-configuration=off");
 	/* Linux 6.12 deadlocks if it is asked to announce itself while its card goes down. */
 	add_option(argv, "-global", "migration.announce-rounds=0");
@@ -75,8 +42,7 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	 * With a thread for each vCPU, QEMU 7.2 can run stale code while the kernel patches itself.
 	 */
 	add_option(argv, "-accel", "%s", machine->kvm ? "kvm" : "tcg,thread=single");
-	/* Five levels of page tables, and copying by bytes, only slow an emulator down. */
-	add_option(argv, "-cpu", "%s", machine->kvm ? "host" : "max,la57=off,erms=off");
+	add_option(argv, "-cpu", "%s", machine->kvm ? "host" : fcvm_qemu_board.emulated_cpu);
 	add_option(argv, "-smp", "%u", machine->vcpus);
 	add_option(argv, "-m", "%u", machine->memory_mib);
 	add_option(argv, "-object", "memory-backend-file,id=ram,size=%uM,mem-path=%s,share=%s",
@@ -84,7 +50,8 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 		   memory_fd == vmm->own_memory_fd ? "on" : "off");
 }
 
-static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list *argv)
+static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list *argv,
+			    struct fcvm_list *devices)
 {
 	for (unsigned i = 0; i < machine->disk_count; i++) {
 		add_option(argv, "-drive",
@@ -92,36 +59,60 @@ static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list
 			   "off,file=%s",
 			   i, machine->disks[i].is_read_only ? "on" : "off",
 			   fcvm_disk_name(i).text);
-		add_option(argv, "-device", "virtio-blk-device,drive=disk%u", i);
+		fcvm_list_printf(devices, "virtio-blk-device,drive=disk%u", i);
 	}
+}
+
+static void add_containers_disks(struct fcvm_list *argv, struct fcvm_list *devices)
+{
+	add_option(argv, "-drive",
+		   "id=image,if=none,format=raw,readonly=on,file.locking=off,file=%s",
+		   FCVM_IMAGE_DISK);
+	fcvm_list_add(devices, "virtio-blk-device,drive=image");
+	add_option(
+		argv, "-drive",
+		"id=scratch,if=none,format=raw,cache=unsafe,werror=report,file.locking=off,file=%s",
+		FCVM_SCRATCH_DISK);
+	fcvm_list_add(devices, "virtio-blk-device,drive=scratch");
+}
+
+static void plug_in(const struct fcvm_list *devices, struct fcvm_list *argv)
+{
+	for (size_t i = 0; i < devices->count; i++)
+		if (fcvm_qemu_board.reverses_devices)
+			add_option(argv, "-device", "%s,bus=virtio-mmio-bus.%zu", devices->items[i],
+				   i);
+		else
+			add_option(argv, "-device", "%s", devices->items[i]);
+	argv->failed |= devices->failed;
 }
 
 /* The order is part of a snapshot's format. */
 static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_list *argv)
 {
+	FCVM_AUTO_LIST struct fcvm_list devices = { 0 };
+	bool has_agent = !vmm->machine.is_bare;
+
 	add_option(argv, "-serial", "stdio");
 	add_option(argv, "-global", "virtio-mmio.force-legacy=off");
-	add_option(argv, "-drive",
-		   "id=image,if=none,format=raw,readonly=on,file.locking=off,file=%s",
-		   FCVM_IMAGE_DISK);
-	add_option(argv, "-device", "virtio-blk-device,drive=image");
-	add_option(
-		argv, "-drive",
-		"id=scratch,if=none,format=raw,cache=unsafe,werror=report,file.locking=off,file=%s",
-		FCVM_SCRATCH_DISK);
-	add_option(argv, "-device", "virtio-blk-device,drive=scratch");
-	add_option(argv, "-device", "virtio-rng-device");
-	add_option(argv, "-device", "virtio-serial-device,max_ports=2");
-	add_option(argv, "-chardev", "socket,id=link,fd=%d", link_fd);
-	add_option(argv, "-device", "virtserialport,chardev=link,name=fcvm.link");
+	if (has_agent)
+		add_containers_disks(argv, &devices);
+	fcvm_list_add(&devices, "virtio-rng-device");
+	if (has_agent)
+		fcvm_list_add(&devices, "virtio-serial-device,max_ports=2");
 	if (vmm->tap) {
 		add_option(argv, "-netdev", "tap,id=net,ifname=%s,script=no,downscript=no",
 			   vmm->tap);
-		add_option(argv, "-device", "virtio-net-device,netdev=net,mac=" FCVM_GUEST_MAC);
+		fcvm_list_add(&devices, "virtio-net-device,netdev=net,mac=" FCVM_GUEST_MAC);
 	}
 	if (vmm->machine.has_balloon)
-		add_option(argv, "-device", "virtio-balloon-device,free-page-reporting=on");
-	add_extra_disks(&vmm->machine, argv);
+		fcvm_list_add(&devices, "virtio-balloon-device,free-page-reporting=on");
+	add_extra_disks(&vmm->machine, argv, &devices);
+	plug_in(&devices, argv);
+	if (has_agent) {
+		add_option(argv, "-chardev", "socket,id=link,fd=%d", link_fd);
+		add_option(argv, "-device", "virtserialport,chardev=link,name=fcvm.link");
+	}
 }
 
 /* Returns QEMU's end. */
@@ -136,8 +127,9 @@ static int open_socket_pair(int *ret_own_fd)
 }
 
 /* `options` name the descriptors. Those that are unused are negative. */
-static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_list *options,
-		 int kernel_fd, int initramfs_fd, int state_fd, struct fcvm_error *err)
+static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command,
+		 const struct fcvm_list *options, int kernel_fd, int initramfs_fd, int state_fd,
+		 struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	FCVM_AUTO_CLOSE int api_fd = open_socket_pair(&vmm->api_fd);
@@ -150,7 +142,7 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_li
 
 	if (api_fd < 0 || link_fd < 0)
 		return fcvm_fail_errno(err, "make sockets for QEMU");
-	fcvm_list_add(&argv, program);
+	fcvm_list_extend(&argv, command);
 	add_machine(vmm, memory_fd, &argv);
 	add_devices(vmm, link_fd, &argv);
 	add_option(&argv, "-chardev", "socket,id=api,fd=%d", api_fd);
@@ -159,13 +151,17 @@ static int spawn(struct fcvm_vmm *vmm, const char *program, const struct fcvm_li
 		add_option(
 			&argv, "-sandbox",
 			"on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
+	/* Only so does it tell a triple fault from a reboot. */
+	if (vmm->machine.is_bare)
+		add_option(&argv, "-d", "cpu_reset");
 	fcvm_list_extend(&argv, options);
 	return fcvm_vmm_spawn(vmm, &argv, &gifts, err);
 }
 
-static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
+static int boot(struct fcvm_vmm *vmm, const struct fcvm_list *command, const struct fcvm_boot *boot,
 		struct fcvm_error *err)
 {
+	FCVM_AUTO_BUFFER struct fcvm_buffer own = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer arguments = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
 
@@ -173,25 +169,27 @@ static int boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int in
 	if (vmm->own_memory_fd < 0)
 		return vmm->own_memory_fd;
 
-	fcvm_vmm_kernel_arguments("serial", &arguments);
-	/* By default it would reboot through the firmware, which a snapshot does not hold. */
-	fcvm_buffer_append_text(&arguments, " reboot=t");
-	/* An emulated CPU does not speculate, so there is nothing to mitigate. */
-	if (!vmm->machine.kvm)
-		fcvm_buffer_printf(
-			&arguments,
-			" tsc_early_khz=%llu tsc=reliable no_timer_check mitigations=off",
-			(unsigned long long)measure_tsc_khz());
-	if (!fcvm_buffer_text(&arguments))
+	fcvm_qemu_board.add_kernel_arguments(vmm->machine.kvm, &own);
+	if (!fcvm_buffer_text(&own))
 		return fcvm_fail_memory(err);
-	add_option(&options, "-kernel", "%s", fcvm_fd_path(kernel_fd).text);
-	add_option(&options, "-initrd", "%s", fcvm_fd_path(initramfs_fd).text);
+	int r = fcvm_vmm_kernel_arguments(vmm, boot, "serial", fcvm_buffer_text(&own), &arguments,
+					  err);
+	if (r < 0)
+		return r;
+	add_option(&options, "-kernel", "%s", fcvm_fd_path(boot->kernel_fd).text);
+	if (boot->initramfs_fd >= 0)
+		add_option(&options, "-initrd", "%s", fcvm_fd_path(boot->initramfs_fd).text);
 	add_option(&options, "-append", "%s", fcvm_buffer_text(&arguments));
-	return spawn(vmm, program, &options, kernel_fd, initramfs_fd, -1, err)
-		       ?: fcvm_qmp_open(vmm, err);
+	/* It is held, since a kernel of the user's may end before QEMU has said a word. */
+	if (vmm->machine.is_bare)
+		fcvm_list_add(&options, "-S");
+	r = spawn(vmm, command, &options, boot->kernel_fd, boot->initramfs_fd, -1, err)
+		    ?: fcvm_qmp_open(vmm, err);
+	return r == 0 && vmm->machine.is_bare ? fcvm_qmp_call(vmm, "cont", "", err) : r;
 }
 
-static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, struct fcvm_error *err)
+static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int state_fd,
+		   struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
 	char uri[32];
@@ -199,7 +197,7 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 	/* Deferred, so that the version is checked before QEMU reads the state. */
 	add_option(&options, "-incoming", "defer");
 	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", state_fd);
-	int r = spawn(vmm, program, &options, -1, -1, state_fd, err) ?: fcvm_qmp_open(vmm, err);
+	int r = spawn(vmm, command, &options, -1, -1, state_fd, err) ?: fcvm_qmp_open(vmm, err);
 
 	return r < 0 ? r : fcvm_qmp_call(vmm, "migrate-incoming", uri, err);
 }
@@ -207,6 +205,11 @@ static int restore(struct fcvm_vmm *vmm, const char *program, int state_fd, stru
 static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
 {
 	return fcvm_qmp_call(vmm, paused ? "stop" : "cont", "", err);
+}
+
+static int press_button(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	return fcvm_qmp_call(vmm, "system_powerdown", "", err);
 }
 
 static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err)
@@ -232,14 +235,17 @@ static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error
 const struct fcvm_driver fcvm_qemu_driver = {
 	.name = "qemu",
 	.title = "QEMU",
-	.program = "qemu-system-x86_64",
+	.program = FCVM_QEMU_PROGRAM,
 	.program_variable = "FCVM_QEMU_BIN",
-	.how_to_install = "install the package qemu-system-x86",
+	.how_to_install = "install the package " FCVM_QEMU_PACKAGE,
+	.kernel_formats = FCVM_QEMU_KERNELS,
+	.triple_fault_words = "Triple fault",
 	.data_directory = "share/qemu",
 	.plug_in_variable = "QEMU_MODULE_DIR",
 	.memory_need = memory_need,
 	.boot = boot,
 	.restore = restore,
 	.set_paused = set_paused,
+	.press_button = press_button,
 	.save = save,
 };

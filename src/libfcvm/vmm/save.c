@@ -109,6 +109,17 @@ int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_
 	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
 }
 
+/* Those of a machine with an agent never change, or else rule a snapshot out. */
+static int copy_own_disks(const struct fcvm_vmm *vmm, int dirfd)
+{
+	int r = 0;
+
+	for (unsigned i = 0; i < vmm->machine.disk_count && r == 0 && vmm->machine.is_bare; i++)
+		if (!vmm->machine.disks[i].is_read_only)
+			r = fcvm_copy_sparse_at(vmm->dirfd, dirfd, fcvm_disk_name(i).text);
+	return r;
+}
+
 /* Saving the state writes to the guest's memory, so that comes second. */
 static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struct fcvm_error *err)
 {
@@ -121,7 +132,8 @@ static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struc
 			: driver->save(vmm, memory, err);
 	if (r < 0)
 		return r;
-	r = fcvm_copy_sparse_at(vmm->dirfd, save->dirfd, FCVM_SCRATCH_DISK);
+	r = fcvm_copy_sparse_at(vmm->dirfd, save->dirfd, FCVM_SCRATCH_DISK)
+		    ?: copy_own_disks(vmm, save->dirfd);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
 }
 

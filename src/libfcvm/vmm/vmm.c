@@ -29,6 +29,7 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.process = FCVM_CHILD_INIT,
 		.process_memory = FCVM_PROCESS_MEMORY_INIT,
 		.console.fd = -1,
+		.keyboard_fd = -1,
 		.link_fd = -1,
 		.api_fd = -1,
 		.state_fd = -1,
@@ -37,23 +38,6 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.own_memory_fd = -1,
 		.last_save_fd = -1,
 	};
-}
-
-void fcvm_vmm_kernel_arguments(const char *transport, struct fcvm_buffer *out)
-{
-	static const char *const arguments[] = {
-		"console=ttyS0 quiet",
-		"panic=-1",  /* the VMM exits at a reboot, so a panic ends the VM at once */
-		"no-kvmapf", /* asynchronous faults fetch pages for writing, which unshares them */
-		"transparent_hugepage=madvise", /* no background copying of clones' shared pages */
-		"nowatchdog",			/* a paused guest is not stuck */
-		"cryptomgr.notests audit=0 swiotlb=noforce", /* time and memory spent for nothing */
-		"i8042.noaux i8042.nomux i8042.dumbkbd i8042.nokbd",
-	};
-
-	for (size_t i = 0; i < FCVM_COUNT(arguments); i++)
-		fcvm_buffer_printf(out, "%s ", arguments[i]);
-	fcvm_buffer_printf(out, "fcvm_link=%s", transport);
 }
 
 /* The length of MAJOR.MINOR in a version. Both VMMs keep their formats within such a release. */
@@ -82,11 +66,11 @@ int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm
 	return 0;
 }
 
-int fcvm_vmm_boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
-		  struct fcvm_error *err)
+int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,
+		  const struct fcvm_boot *boot, struct fcvm_error *err)
 {
 	return fcvm_huge_pages_check(&vmm->machine, err)
-		       ?: vmm->machine.driver->boot(vmm, program, kernel_fd, initramfs_fd, err);
+		       ?: vmm->machine.driver->boot(vmm, command, boot, err);
 }
 
 /* Its own snapshots are made from these, and the one that they are of may be removed. */
@@ -113,7 +97,7 @@ static int take_memory(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapsho
 	return vmm->machine.has_huge_pages ? 0 : adopt_layers(vmm, snapshot, err);
 }
 
-int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
+int fcvm_vmm_restore(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 		     const struct fcvm_snapshot *snapshot, struct fcvm_vmm_memory memory,
 		     struct fcvm_error *err)
 {
@@ -129,7 +113,12 @@ int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
 	vmm->memory = memory;
 	int r = fcvm_huge_pages_check(&vmm->machine, err) ?: take_memory(vmm, snapshot, err);
 
-	return r < 0 ? r : vmm->machine.driver->restore(vmm, program, state_fd, err);
+	return r < 0 ? r : vmm->machine.driver->restore(vmm, command, state_fd, err);
+}
+
+int fcvm_vmm_press_button(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	return vmm->machine.driver->press_button(vmm, err);
 }
 
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm)
@@ -158,6 +147,7 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_child_close(&vmm->process);
 	fcvm_process_memory_close(&vmm->process_memory);
 	fcvm_cgroup_remove(vmm->dirfd);
+	fcvm_close(&vmm->keyboard_fd);
 	fcvm_close(&vmm->link_fd);
 	fcvm_close(&vmm->api_fd);
 	fcvm_close(&vmm->state_fd);

@@ -26,6 +26,13 @@ struct fcvm_vmm_memory {
 	int alarm;	   /* readable if the memory has failed, and the VMM may hang */
 };
 
+/* All are borrowed. */
+struct fcvm_boot {
+	int kernel_fd, initramfs_fd; /* the second may be negative */
+	struct fcvm_kernel_kind kind;
+	const char *arguments; /* to follow those that fcvm needs */
+};
+
 struct fcvm_vmm {
 	struct fcvm_machine machine; /* gains the VMM's version at the start */
 	int dirfd;		     /* borrowed */
@@ -38,6 +45,7 @@ struct fcvm_vmm {
 	struct fcvm_error end; /* why that has ended */
 	struct fcvm_process_memory process_memory;
 	struct fcvm_tail console;
+	int keyboard_fd; /* leads to the console of a bare machine */
 
 	/* Either a listener that the agent connects to, or the one stream that it uses for life. */
 	int link_fd;
@@ -73,18 +81,27 @@ int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delive
 /* The same, if a fork cannot protect the machine's memory in place of copying it. */
 int fcvm_vmm_check_protection(const struct fcvm_machine *machine, struct fcvm_error *err);
 
-/* Both return with the guest running. `program` is the VMM's path. */
-int fcvm_vmm_boot(struct fcvm_vmm *vmm, const char *program, int kernel_fd, int initramfs_fd,
-		  struct fcvm_error *err);
-int fcvm_vmm_restore(struct fcvm_vmm *vmm, const char *program,
+/* Both return with the guest running. `command` is the VMM's path, and any arguments to add. */
+int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,
+		  const struct fcvm_boot *boot, struct fcvm_error *err);
+int fcvm_vmm_restore(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 		     const struct fcvm_snapshot *snapshot, struct fcvm_vmm_memory memory,
 		     struct fcvm_error *err);
 
 /* A non-blocking connection for the link, or a negative errno. */
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm);
 
-/* Kills the VMM if it runs, and waits for it. Gives the first reason for its end. */
-void fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
+/* Asks the guest to shut down, which it is free to ignore. */
+int fcvm_vmm_press_button(struct fcvm_vmm *vmm, struct fcvm_error *err);
+
+/*
+ * Kills the VMM if it runs, and waits for it. Gives the first reason for its end, and returns true
+ * if that is the guest's own reset or power-off.
+ */
+bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
+
+/* For a VMM that has ended. Not every VMM can tell. */
+bool fcvm_vmm_saw_triple_fault(struct fcvm_vmm *vmm);
 
 /* Kills it, and removes its sockets, disks, memory and cgroup. */
 void fcvm_vmm_finish(struct fcvm_vmm *vmm);
