@@ -1,4 +1,5 @@
 #include "timeline.h"
+#include "boot.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,7 +11,6 @@
 
 #define MAX_NOTES 128
 #define SAVED_NOTES "/run/fcvm-timeline"
-#define MARK "fcvm-agent: the host asked for a timeline"
 
 struct note {
 	enum fcvm_span_kind kind;
@@ -49,15 +49,6 @@ void timeline_save(void)
 	fcvm_write_all(fd, notes.data, notes.length);
 }
 
-void timeline_restore(void)
-{
-	fcvm_read_file(AT_FDCWD, SAVED_NOTES, FCVM_MIB, &notes);
-	unlink(SAVED_NOTES);
-	if (notes.length >= sizeof(struct note))
-		timeline_note(FCVM_SPAN_AGENT, "start systemd",
-			      ((struct note *)(notes.data + notes.length))[-1].end_ns);
-}
-
 static void put_spans(const struct fcvm_buffer *all, int64_t now_ns, struct fcvm_buffer *fields)
 {
 	const struct note *first = (const struct note *)all->data;
@@ -76,49 +67,63 @@ static void put_spans(const struct fcvm_buffer *all, int64_t now_ns, struct fcvm
 	}
 }
 
-/* A record is PRIORITY,NUMBER,MICROSECONDS,FLAGS;TEXT. Returns its time. */
-static int64_t read_record(const char *record, struct fcvm_buffer *found)
+/* A record is PRIORITY,NUMBER,MICROSECONDS,FLAGS;TEXT. False after the last before the agent. */
+static bool read_record(const char *record, struct fcvm_buffer *found)
 {
-	const char *number = strchr(record, ','), *text = strchr(record, ';');
-	const char *time = number ? strchr(number + 1, ',') : NULL,
-		   *took = strstr(record, " after ");
+	const char *number = strchr(record, ','), *text = strchrnul(record, ';');
+	const char *time = number ? strchr(number + 1, ',') : NULL, *took = strstr(text, " after ");
 	struct note note = { FCVM_SPAN_KERNEL, 0, time ? strtoll(time + 1, NULL, 10) * 1000 : 0,
 			     "start Linux" };
+	bool is_last = strstr(text, ";Run " AGENT_PATH " ");
 
-	if (text && took && !strchr(text, '[') &&
-	    sscanf(text, ";initcall %39[^+]", note.name) == 1) {
+	if (took && sscanf(text, ";initcall %39[^+]", note.name) == 1) {
 		note.kind = FCVM_SPAN_INITCALL;
 		note.start_ns = note.end_ns - strtoll(took + strlen(" after "), NULL, 10) * 1000;
-	} else if (!strstr(record, ";Run /init ")) {
-		return note.end_ns;
 	}
-	if (note.end_ns > note.start_ns)
+	if (is_last || (note.kind == FCVM_SPAN_INITCALL && note.end_ns > note.start_ns))
 		fcvm_buffer_append(found, &note, sizeof(note));
-	return note.end_ns;
+	return !is_last;
 }
 
-/* The log has a clock of its own. Returns what that reads now. */
-static int64_t read_kernels_log(struct fcvm_buffer *found)
+static void read_kernels_log(struct fcvm_buffer *found)
 {
-	FCVM_AUTO_CLOSE int log = open("/dev/kmsg", O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	char record[8 * FCVM_KIB];
-	int64_t now_ns = 0;
 
-	dprintf(log, MARK "\n");
-	for (ssize_t count;
-	     (count = read(log, record, sizeof(record) - 1)) > 0 || errno == EPIPE;) {
-		record[MAX(count, 0)] = '\0';
-		now_ns = read_record(record, found);
+	for (ssize_t count; (count = read(log, record, sizeof(record) - 1)) > 0;) {
+		record[count] = '\0';
+		if (!read_record(record, found))
+			break;
 	}
-	return now_ns;
+}
+
+static const struct note *last_of(const struct fcvm_buffer *all)
+{
+	return (const struct note *)(all->data + all->length) - 1;
+}
+
+void timeline_restore(void)
+{
+	fcvm_read_file(AT_FDCWD, SAVED_NOTES, FCVM_MIB, &notes);
+	unlink(SAVED_NOTES);
+	if (notes.length > 0)
+		timeline_note(FCVM_SPAN_AGENT, "start systemd", last_of(&notes)->end_ns);
 }
 
 void timeline_report(struct fcvm_buffer *fields)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer kernels = { 0 };
-	int64_t asked_ns = timeline_now(), log_ns = is_clone ? 0 : read_kernels_log(&kernels);
+	int64_t asked_ns = timeline_now();
+
+	if (!is_clone)
+		read_kernels_log(&kernels);
 	int64_t now_ns = timeline_note(FCVM_SPAN_AGENT, "gather this timeline", asked_ns);
 
-	put_spans(&kernels, log_ns + now_ns - asked_ns, fields);
+	/* The log has a clock of its own, and its last note ends where the agent's first begins. */
+	if (kernels.length > 0 && notes.length > 0)
+		put_spans(&kernels,
+			  last_of(&kernels)->end_ns + now_ns -
+				  ((struct note *)notes.data)->start_ns,
+			  fields);
 	put_spans(&notes, now_ns, fields);
 }

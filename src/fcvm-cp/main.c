@@ -57,8 +57,10 @@ static int copy_out(const struct place *source, const struct place *target, stru
 	if (is_stream(target))
 		return start_packing(source->vm, &from, STDOUT_FILENO, &tool, err)
 			       ?: tool_finish(&tool, err);
-	if (chdir(to.directory) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	if (chdir(to.directory) < 0)
 		return fcvm_fail_errno(err, "%s", to.directory);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "make a pipe");
 	FCVM_AUTO_CLOSE int in = ends[0];
 
 	r = start_packing(source->vm, &from, ends[1], &tool, err);

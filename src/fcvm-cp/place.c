@@ -34,7 +34,7 @@ static int examine_on_host(struct place *place, bool follows, struct fcvm_error 
 	return 0;
 }
 
-/* The first line of a tool's output, or "" if the tool fails. */
+/* A tool's output without its last newline, or "" if the tool fails. */
 static int ask_guest(const struct place *place, const char *const *argv, char answer[PATH_MAX],
 		     struct fcvm_error *err)
 {

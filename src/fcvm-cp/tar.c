@@ -62,10 +62,12 @@ int tar_pack(const char *path, const char *name, bool keeps_owners, int out, str
 	struct archive_entry *entry;
 	int r = 0, status;
 
-	if (!disk || !tar || !links || archive_write_set_format_gnutar(tar) != ARCHIVE_OK ||
-	    archive_write_open_fd(tar, out) != ARCHIVE_OK ||
-	    archive_read_disk_open(disk, path) != ARCHIVE_OK)
+	if (!disk || !tar || !links || archive_write_set_format_gnutar(tar) != ARCHIVE_OK)
 		r = fcvm_fail_memory(err);
+	else if (archive_write_open_fd(tar, out) != ARCHIVE_OK)
+		r = fcvm_fail(err, -EIO, "%s", archive_complaint(tar));
+	else if (archive_read_disk_open(disk, path) != ARCHIVE_OK)
+		r = fcvm_fail(err, -EIO, "%s: %s", path, archive_complaint(disk));
 	while (r == 0 && (status = archive_read_next_header(disk, &entry)) != ARCHIVE_EOF) {
 		char renamed[2 * PATH_MAX];
 

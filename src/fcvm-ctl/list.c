@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "commands.h"
 #include "core/variables.h"
+#include "filter.h"
 #include "text/format.h"
 #include "tree.h"
 #include "view.h"
@@ -28,7 +29,7 @@ static bool is_wanted(const cJSON *record)
 
 	return (shows_ended() || strcmp(fcvm_json_text(record, "status"), "exited") != 0) &&
 	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid) &&
-	       view_matches(&filters, record, &ignored) > 0;
+	       filter_passes(&filters, record, &ignored) > 0;
 }
 
 static void drop_unwanted(cJSON *records)
@@ -91,7 +92,7 @@ static int list(char **operands, struct fcvm_error *err)
 	const struct fcvm_store *store;
 
 	(void)operands;
-	int r = view_matches(&filters, NULL, err);
+	int r = filter_passes(&filters, NULL, err);
 	if (r >= 0)
 		r = open_store(&store, err);
 	if (r < 0)

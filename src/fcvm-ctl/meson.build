@@ -3,6 +3,7 @@ executable(
   files(
     'brood.c',
     'exec.c',
+    'filter.c',
     'fork.c',
     'lifecycle.c',
     'list.c',

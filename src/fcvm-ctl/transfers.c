@@ -46,7 +46,8 @@ static int export_to_file(struct fcvm_snapshot *snapshot, const char *tag, struc
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer name = { 0 };
 	struct stat status;
-	bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+	/* A link may be /dev/stdout, which a rename would replace. */
+	bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
 
 	fcvm_buffer_printf(&name, is_special ? "%s" : "%s.XXXXXX", path);
 	char *draft = fcvm_buffer_text(&name);
@@ -54,7 +55,8 @@ static int export_to_file(struct fcvm_snapshot *snapshot, const char *tag, struc
 	if (!draft)
 		return fcvm_fail_memory(err);
 	FCVM_AUTO_CLOSE int fd =
-		is_special ? open(path, O_WRONLY | O_CLOEXEC) : mkostemp(draft, O_CLOEXEC);
+		is_special ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
+			   : mkostemp(draft, O_CLOEXEC);
 
 	if (fd < 0)
 		return fcvm_fail_errno(err, "write %s", path);

@@ -1,4 +1,4 @@
-/* VMs' records as Docker's --format and --filter see them. */
+/* VMs' records as Docker's --format sees them. */
 #pragma once
 
 #include "core/error.h"
@@ -7,10 +7,8 @@
 /* "running", or "exited (137, oom)". */
 const char *view_status(const cJSON *record, char text[64]);
 
-/* These check their arguments even for no record, when `record` is NULL. */
-
-/* Prints a line: the record for "json", or else `format` with each {{.Field}} filled in. */
+/*
+ * Prints a line: the record for "json", or else `format` with each {{.Field}} filled in. If
+ * `record` is NULL, it only checks `format`.
+ */
 int view_print(const char *format, const cJSON *record, bool for_listing, struct fcvm_error *err);
-
-/* Returns 1 if the record passes `filters`, each KEY=VALUE: one of each key's, and every label. */
-int view_matches(const struct fcvm_list *filters, const cJSON *record, struct fcvm_error *err);

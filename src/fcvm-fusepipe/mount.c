@@ -180,7 +180,7 @@ static int start_helpers(struct client *client, struct fcvm_error *err)
 	client->signals = signalfd(-1, &ending, SFD_CLOEXEC);
 	client->helpers_end = fcvm_errands_open(&client->errands);
 	if (client->signals < 0 || client->helpers_end < 0 ||
-	    pthread_create(&thread, NULL, run_errands, client) != 0)
+	    (errno = pthread_create(&thread, NULL, run_errands, client)) != 0)
 		return fcvm_fail_errno(err, "start a thread");
 	return 0;
 }

@@ -29,7 +29,8 @@ static void add_reader(void)
 	pthread_t thread;
 
 	idle_count++;
-	if (pthread_create(&thread, NULL, read_and_serve, NULL) != 0) {
+	errno = pthread_create(&thread, NULL, read_and_serve, NULL);
+	if (errno != 0) {
 		idle_count--;
 		return;
 	}

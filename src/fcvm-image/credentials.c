@@ -83,7 +83,7 @@ static void set_password(struct credentials *credentials, const char *user, cons
 		base64_encode_raw(credentials->basic, pair.length, pair.data);
 }
 
-/* Returns its exit status, or a negative errno. */
+/* Returns its status as waitpid(2) gives it, or a negative errno. */
 static int run_helper(const char *program, const char *server, struct fcvm_buffer *answer)
 {
 	FCVM_AUTO_CLOSE int input = memfd_create("server", MFD_CLOEXEC);

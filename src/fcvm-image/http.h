@@ -6,17 +6,7 @@
 #include "core/buffer.h"
 #include "core/error.h"
 #include "core/list.h"
-
-/* Whom to trust, and how to be known, besides what the system says. */
-struct http_trust {
-	struct fcvm_buffer authorities; /* PEM */
-	char *certificate, *key;	/* paths */
-	bool is_unchecked;
-};
-
-/* Adds the *.crt authorities of a directory, and its first pair of *.cert and *.key. */
-int http_trust_add_directory(struct http_trust *trust, const char *path, struct fcvm_error *err);
-void http_trust_free(struct http_trust *trust);
+#include "trust.h"
 
 struct http_request {
 	const char *url;

@@ -29,6 +29,7 @@ image_parts = static_library(
     'pull.c',
     'registry.c',
     'tree.c',
+    'trust.c',
   ),
   dependencies: image_dependencies,
 )

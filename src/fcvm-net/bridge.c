@@ -40,10 +40,7 @@ static int measure_uplinks(struct bridge *bridge, struct fcvm_error *err)
 /* Writing the setting resets each device's own, so it is left alone if it is on. */
 static int enable_forwarding(struct fcvm_error *err)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer value = { 0 };
-
-	fcvm_read_file(AT_FDCWD, "/proc/sys/net/ipv4/ip_forward", FCVM_KIB, &value);
-	return value.length > 0 && value.data[0] == '1'
+	return kernel_setting_is("/proc/sys/net/ipv4/ip_forward", '1')
 		       ? 0
 		       : namespace_set("ipv4/ip_forward", "1", err);
 }

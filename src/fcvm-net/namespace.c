@@ -18,7 +18,7 @@
 /* Set if a user namespace was needed. */
 static const char *remedy;
 
-static bool kernel_setting_is(const char *path, uint8_t digit)
+bool kernel_setting_is(const char *path, uint8_t digit)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer value = { 0 };
 

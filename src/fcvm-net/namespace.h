@@ -14,5 +14,7 @@ int namespace_add_tap(struct fcvm_error *err);
 /* Moves this process to where the process `pidfd` is. */
 int namespace_join(int pidfd, struct fcvm_error *err);
 
+bool kernel_setting_is(const char *path, uint8_t digit);
+
 /* Writes a file under /proc/sys/net, in this process's namespace. */
 int namespace_set(const char *setting, const char *value, struct fcvm_error *err);

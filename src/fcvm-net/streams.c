@@ -20,6 +20,7 @@ struct stream {
 	LIST_ENTRY(stream) siblings;
 	int fds[2];
 	bool has_ended[2]; /* nothing more is taken from that side */
+	bool was_reset[2]; /* as a write found, after which a read would see a clean end */
 	bool is_connected;
 };
 
@@ -52,12 +53,16 @@ static int copy_from(struct relay *relay, struct stream *stream, enum side side)
 
 		if (count < 0)
 			return errno == EAGAIN && !relay->is_ending ? 0 : fcvm_errno();
+		if (count == 0 && stream->was_reset[side])
+			return -ECONNRESET;
 		if (count > 0 && (count = send(to, relay->buffer, (size_t)count, MSG_NOSIGNAL)) > 0)
 			recv(from, relay->buffer, (size_t)count, MSG_TRUNC);
 		else if (count < 0 && errno == EAGAIN)
 			return 0;
 		else
 			stream->has_ended[side] = true;
+		if (count < 0 && errno == ECONNRESET)
+			stream->was_reset[!side] = true;
 		if (count == 0)
 			shutdown(to, SHUT_WR);
 	}

@@ -16,7 +16,8 @@ struct guard {
 	/* Under the lock of `live`, and unchanged once a page has been lent. */
 	struct layout layout;
 	int uffd;
-	int memory; /* the VMM's /proc/PID/mem */
+
+	int memory; /* the VMM's /proc/PID/mem; set before the first point, and then unchanged */
 
 	/* The rest is under that lock too. */
 	struct habit writes;

@@ -124,7 +124,9 @@ static int appear_in_store(const struct fcvm_store *store, struct fcvm_stage *ho
 		r = listen_in(home->fd, FCVM_SERVER_SOCKET, &server.runner_listener, err);
 	if (r == 0 && server.delivery == FCVM_DELIVERY_UFFD) {
 		server.handle = openat(home->fd, ".", O_PATH | O_CLOEXEC);
-		r = listen_in(home->fd, FCVM_SERVER_UFFD_SOCKET, &server.vmm_listener, err);
+		r = server.handle < 0 ? fcvm_fail_errno(err, "open the server's directory")
+				      : listen_in(home->fd, FCVM_SERVER_UFFD_SOCKET,
+						  &server.vmm_listener, err);
 	}
 	if (r == 0 && fcvm_random_hex(name, name_length) < 0)
 		r = fcvm_fail_errno(err, "get random bytes");

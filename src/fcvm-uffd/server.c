@@ -147,6 +147,13 @@ static int obey_signal(struct server *server, struct fcvm_error *err)
 	return 0;
 }
 
+/* Out of descriptors, it leaves callers in the backlog until a user goes. */
+static int note_limit(struct server *server, int accepted)
+{
+	server->most_users = accepted < 0 && errno == EMFILE ? count_users(server) : 0;
+	return accepted;
+}
+
 static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_error *err)
 {
 	bool has_runner = false, has_vmm = false, has_stranger = false;
@@ -156,9 +163,13 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 	for (struct user *user = server->users; user; user = user->next)
 		if (!user->is_vmm)
 			fcvm_loop_watch(loop, &user->fd, POLLIN, note_leaving, user);
-	fcvm_loop_watch(loop, &server->runner_listener, POLLIN, fcvm_loop_set_flag, &has_runner);
-	fcvm_loop_watch(loop, &server->vmm_listener, POLLIN, fcvm_loop_set_flag, &has_vmm);
-	fcvm_loop_watch(loop, &server->public_listener, POLLIN, fcvm_loop_set_flag, &has_stranger);
+	if (server->most_users == 0 || count_users(server) < server->most_users) {
+		fcvm_loop_watch(loop, &server->runner_listener, POLLIN, fcvm_loop_set_flag,
+				&has_runner);
+		fcvm_loop_watch(loop, &server->vmm_listener, POLLIN, fcvm_loop_set_flag, &has_vmm);
+		fcvm_loop_watch(loop, &server->public_listener, POLLIN, fcvm_loop_set_flag,
+				&has_stranger);
+	}
 	fcvm_loop_watch(loop, &server->signals, POLLIN, fcvm_loop_set_flag, &has_signal);
 	fcvm_loop_watch(loop, &server->source.bell, POLLIN, fcvm_loop_set_flag, &was_rung);
 	int r = fcvm_loop_turn(loop, working_set_expire(&server->working_set));
@@ -169,12 +180,15 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 		return source_explain(server->source.failure, err);
 	if (has_runner)
 		server_add_runner(server,
-				  fcvm_socket_accept(server->runner_listener, FCVM_PEER_USER, 0));
+				  note_limit(server, fcvm_socket_accept(server->runner_listener,
+									FCVM_PEER_USER, 0)));
 	if (has_vmm)
-		add_vmm(server, fcvm_socket_accept(server->vmm_listener, FCVM_PEER_VMM, 0));
+		add_vmm(server, note_limit(server, fcvm_socket_accept(server->vmm_listener,
+								      FCVM_PEER_VMM, 0)));
 	/* Its mode says who may, since a jailer runs Firecracker as any user. */
 	if (has_stranger)
-		add_vmm(server, accept4(server->public_listener, NULL, NULL, SOCK_CLOEXEC));
+		add_vmm(server, note_limit(server, accept4(server->public_listener, NULL, NULL,
+							   SOCK_CLOEXEC)));
 	return has_signal ? obey_signal(server, err) : 0;
 }
 

@@ -17,6 +17,7 @@ struct server {
 	int runner_listener, vmm_listener, public_listener;
 
 	struct user *users;
+	size_t most_users; /* if not 0, it has no descriptor for another */
 	bool ends_when_unused;
 };
 

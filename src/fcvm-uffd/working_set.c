@@ -40,8 +40,7 @@ void working_set_open(struct working_set *set, int dirfd, const char *delivery, 
 {
 	size_t limit = MAGIC_SIZE + MAX_PAGES * sizeof(struct page_run);
 
-	*set = (struct working_set){ dirfd, -1, .page_count = page_count,
-				     .deadline_ms = FCVM_NEVER };
+	*set = (struct working_set){ dirfd, -1, .deadline_ms = FCVM_NEVER };
 	pthread_mutex_init(&set->lock, NULL);
 	snprintf(set->name, sizeof(set->name), "working-set.%s", delivery);
 	set->is_known = dirfd >= 0 && fcvm_read_file(dirfd, set->name, limit, &set->runs) == 0 &&
@@ -115,13 +114,15 @@ static void join_neighbours(struct fcvm_buffer *recorded)
 	recorded->length = (last + 1) * sizeof(*runs);
 }
 
-static void keep(struct working_set *set)
+/* Another server may have been first, and it is no loss to go without one. */
+static bool keep(struct working_set *set)
 {
 	FCVM_AUTO_CLOSE int fd = fcvm_take_fd(&set->draft);
 
-	if (fd >= 0 && fcvm_write_all(fd, MAGIC, MAGIC_SIZE) == 0 &&
-	    fcvm_write_all(fd, set->runs.data, set->runs.length) == 0)
-		linkat(AT_FDCWD, fcvm_fd_path(fd).text, set->dirfd, set->name, AT_SYMLINK_FOLLOW);
+	return fd >= 0 && fcvm_write_all(fd, MAGIC, MAGIC_SIZE) == 0 &&
+	       fcvm_write_all(fd, set->runs.data, set->runs.length) == 0 &&
+	       linkat(AT_FDCWD, fcvm_fd_path(fd).text, set->dirfd, set->name, AT_SYMLINK_FOLLOW) ==
+		       0;
 }
 
 void working_set_end(struct working_set *set)

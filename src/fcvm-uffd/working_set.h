@@ -16,7 +16,6 @@ struct working_set {
 	int dirfd; /* borrowed: where it is kept, or negative */
 	int draft; /* a file there with no name, made before the server is confined */
 	char name[32];
-	uint64_t page_count;
 
 	pthread_mutex_t lock;
 	struct fcvm_buffer runs; /* which never change once it is known */

@@ -1,0 +1,20 @@
+/* Whom to trust, and how to be known, besides what the system says. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "core/buffer.h"
+#include "core/error.h"
+
+struct http_trust {
+	struct fcvm_buffer authorities; /* PEM */
+	char *certificate, *key;	/* paths */
+	bool is_unchecked;
+};
+
+/* Adds the *.crt authorities of a directory, and its first pair of *.cert and *.key. */
+int http_trust_add_directory(struct http_trust *trust, const char *path, struct fcvm_error *err);
+void http_trust_free(struct http_trust *trust);
+
+/* `trust` may be NULL. */
+void http_trust_apply(CURL *curl, const struct http_trust *trust);
