@@ -14,6 +14,7 @@ bootstrap() {
 		--components="$config_components" --include="$base_packages $config_packages" \
 		--dpkgopt=force-unsafe-io --customize-hook='rm "$1/etc/dpkg/dpkg.cfg.d/99mmdebstrap"' \
 		--customize-hook='tar-in files.tar /' \
+		--customize-hook='rm -f "$1"/etc/systemd/system/*.wants/podman* "$1"/etc/systemd/system/*.wants/cni-*' \
 		--customize-hook='[ ! "$FCVM_ENABLE" ] || chroot "$1" systemctl enable $FCVM_ENABLE' \
 		--customize-hook='chroot "$1" systemctl mask getty.target $FCVM_DISABLE' \
 		--customize-hook='rm -f "$1/etc/machine-id" && : >"$1/etc/machine-id"' \

@@ -102,7 +102,8 @@ static int connect_streams(const struct launch *launch, uid_t owner, struct fcvm
 {
 	int terminal = -1;
 
-	if (setsid() < 0)
+	/* Podman's container has one already. */
+	if (launch->place != LAUNCH_PODMANS_CONTAINER && setsid() < 0)
 		return fcvm_fail_errno(err, "start a session");
 	if (launch->terminal_number >= 0 && (terminal = open_terminal(launch->terminal_number)) < 0)
 		return fcvm_fail_errno(err, "open the terminal");

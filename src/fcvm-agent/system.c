@@ -66,6 +66,14 @@ static int carry_over(struct fcvm_error *err)
 	return r;
 }
 
+/* An overlay cannot hold the changes of another. */
+static int give_podman_a_disk(struct fcvm_error *err)
+{
+	if (mkdir("/scratch/podman", 0755) < 0)
+		return fcvm_fail_errno(err, "prepare the scratch disk");
+	return mount_new("/scratch/podman", "/var/lib/containers", NULL, MS_BIND, NULL, err);
+}
+
 static int share_names(struct fcvm_error *err)
 {
 	static const char *const links[][2] = {
@@ -88,11 +96,12 @@ int system_start(const char *transport, struct fcvm_error *err)
 	if (r == 0)
 		r = write_unit(transport, err) ?: carry_over(err);
 	if (r == 0)
-		r = move_to_root(NEW_ROOT, err) ?: share_names(err);
+		r = move_to_root(NEW_ROOT, err) ?: share_names(err) ?: give_podman_a_disk(err);
 	if (r < 0)
 		return r;
 	timeline_save();
-	execve("/sbin/init", (char *[]){ "/sbin/init", "--unit=" UNIT, NULL }, (char *[]){ NULL });
+	execve("/sbin/init", (char *[]){ "/sbin/init", "--unit=" UNIT, NULL },
+	       (char *[]){ "TERM=dumb", NULL });
 	return fcvm_fail_errno(err, "start systemd");
 }
 

@@ -106,13 +106,39 @@ outside_suites() {
 	if found=$(command -v "${FSX_BIN:-fsx}"); then cp "$found" "$fixtures/shipped/fsx"; fi
 }
 
-# What the suites need goes in shipped/, which is also copied into the outer VM.
+tiny_kernels() {
+	set -- cc -nostdlib -static -no-pie -Wl,-Ttext-segment=0x1000000 -Wl,--build-id=none "$tests/tools/tiny_kernel.S"
+	"$@" -o "$fixtures/shipped/tiny-kernel"
+	"$@" -DWITHOUT_NOTE -o "$fixtures/shipped/tiny-kernel-without-note"
+}
+
+# set_up_store STORE OPTION...: with this URL, a machine that has KVM and no Firecracker downloads nothing.
+set_up_store() {
+	store=$1
+	shift
+	FCVM_BASE_DIR=$store FCVM_VMM=qemu FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ XDG_CONFIG_HOME=/nonexistent \
+		"$prefix/bin/fcvm" setup --quiet "$@"
+}
+
+# Every store then has this profile, and the suites use it.
+build_kernel_profile() {
+	install_packages bc bison flex libelf-dev make
+	echo "Preparing the kernel profile $1" >&2
+	set_up_store "$fixtures/shipped/store" --kernel-profile "$1" --build-kernels
+}
+
+full_base() {
+	set_up_store "$fixtures/base-store" --kernel-package "$fixtures/shipped/kernel.deb" --base full --config "$tests/lib/base.toml"
+	ln -f "$fixtures/base-store/base/base.ext4" "$fixtures/shipped/"
+}
+
 sanitized_server() {
 	configure threads -Db_sanitize=thread -Dtests=disabled -Dman=disabled
 	quietly meson compile -C "$build/threads" fcvm-uffd
 	cp "$build/threads/src/fcvm-uffd/fcvm-uffd" "$fixtures/shipped/fcvm-uffd-tsan"
 }
 
+# What the suites need goes in shipped/, which is also copied into the outer VM.
 make_fixtures() {
 	mkdir -p "$fixtures/shipped"
 	forget_podman
@@ -123,6 +149,7 @@ make_fixtures() {
 	outside_suites
 	sanitized_server
 	build_embedders
+	tiny_kernels
 	mkdir -p "$fixtures/shipped/docs"
 	cp "$top/README.md" "$top"/docs/*.md "$fixtures/shipped/docs/"
 	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
@@ -134,13 +161,15 @@ make_fixtures() {
 		debian_image python python3 'CMD ["python3"]'
 		debian_image builder gcc,git,libc6-dev,make
 		debian_root ganesha nfs-ganesha-vfs
-		ln -f "$fixtures/ganesha.root.tar" "$fixtures/shipped/"
+		debian_root engine containernetworking-plugins,crun,iptables,podman
+		debian_root outer "$outer_packages"
+		ln -f "$fixtures/ganesha.root.tar" "$fixtures/engine.root.tar" "$fixtures/outer.root.tar" "$fixtures/shipped/"
+		full_base
 	fi
 	for image in configured layered nginx ${TEST_SLOW:+postgres python}; do
 		record_podman "$image"
 	done
 	forget_podman
-	# With this URL, a machine that has KVM and no Firecracker downloads nothing.
-	FCVM_BASE_DIR=$fixtures/shipped/store FCVM_VMM=qemu FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ \
-		"$prefix/bin/fcvm" setup --quiet --kernel-package "$fixtures/shipped/kernel.deb"
+	set_up_store "$fixtures/shipped/store" --kernel-package "$fixtures/shipped/kernel.deb"
+	set_up_store "$fixtures/shipped/store" --kernel-package "$fixtures/shipped/kernel.deb" --kernel-profile nested
 }

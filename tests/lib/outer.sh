@@ -1,11 +1,10 @@
 # An emulated VM with a /dev/kvm that works, for real Firecracker where this machine has none.
-# It is itself an fcvm VM: QEMU emulates AMD's virtualization, and the guest loads kvm-amd.
+# It is itself an fcvm VM, of the kernel profile `nested`: QEMU emulates AMD's virtualization.
 
 outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,mount
 outer_packages=$outer_packages,procps,python3,qemu-system-x86,xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
-outer_packages=$outer_packages,libcap2-bin,libfuse3-3,libseccomp2,liburing2,strace,systemd
-outer_modules='kvm_amd tun fuse loop btrfs xfs veth bridge unix_diag nft_chain_nat nft_ct nft_fib_ipv4 nft_masq nft_nat nft_reject_inet'
+outer_packages=$outer_packages,libcap2-bin,make,patch,libfuse3-3,libseccomp2,liburing2,strace,systemd
 
 outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"
@@ -13,8 +12,8 @@ outer_fcvm() {
 
 prepare_outer_store() {
 	debian_root outer "$outer_packages"
-	# shellcheck disable=SC2046,SC2086 # lists of words
-	outer_fcvm setup --quiet --kernel-package "$fixtures/shipped/kernel.deb" $(printf ' --module %s' $outer_modules)
+	set_up_store "$fixtures/outer-store" --kernel-profile nested --kernel-package "$fixtures/shipped/kernel.deb" \
+		--module btrfs --module xfs
 	if [ ! -f "$fixtures/outer.id" ] || ! outer_fcvm images --json | grep -q "$(cut -d : -f 2 "$fixtures/outer.id")"; then
 		outer_fcvm import "$fixtures/outer.root.tar" outer >"$fixtures/outer.id"
 	fi
@@ -31,12 +30,12 @@ keep_outer_vms_awake() {
 in_outer_vm() {
 	shard=$1
 	shift
-	outer_fcvm run --network none --privileged --mem 6144 -w /outer --disk-dir "$payload:/outer" \
+	outer_fcvm run --kernel-profile nested --network none --privileged --mem 6144 -w /outer --disk-dir "$payload:/outer" \
 		--disk-dir "$prefix:/outer/prefix:ro" --disk-dir "$tests:/outer/tests:ro" \
 		--disk-dir "$fixtures/shipped:/outer/fixtures:ro" \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
 		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_OWNS_MACHINE=yes \
-		-e TEST_SLOW -e FAULT_SEED -e FAULT_STAGES -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT outer \
+		-e TEST_SLOW -e FAULT_SEED -e FAULT_STAGES -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT -e FCVM_KERNEL_PROFILE outer \
 		sh -ec 'mount -t tmpfs -o size=75% tmp /tmp
 			mkdir /sys/fs/cgroup/tests && echo $$ >/sys/fs/cgroup/tests/cgroup.procs
 			sed "s/[a-z][a-z]*/+&/g" /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control

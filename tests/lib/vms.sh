@@ -145,6 +145,18 @@ stall() {
 	eventually fcvm exec a rm /written
 }
 
+# make_profile NAME SETTING...: each is a line of its table.
+make_profile() {
+	profile_name=$1
+	shift
+	lines "[kernel_profiles.$profile_name.amd64]" "$@" >config.toml
+	fcvm setup -q --config config.toml --kernel-profile "$profile_name" --kernel-package "$fixtures/kernel.deb"
+}
+
+unpack_bzimage() {
+	dpkg-deb --fsys-tarfile "$fixtures/kernel.deb" | tar -x -O --wildcards './boot/vmlinuz-*' >bzImage
+}
+
 installed_library() { find "$TEST_PREFIX" -name libfcvm.so.0; }
 
 # embedded PROGRAM ARGUMENT...: one of those that use the library.
