@@ -24,6 +24,9 @@ process that may be waiting for a volume. One helper process therefore reads and
 pipes and terminals, whose locks such a process can hold. A VM with mounts has another, which mounts,
 flushes, and drops caches.
 
+A module gets the parameters that the kernel's command line has for it. Those in _/modules/spare_ are
+loaded when the kernel asks, once a privileged container has started: the agent is then its *modprobe*(8).
+
 If the agent cannot go on, it says why on the console and reboots, which ends the VM.
 
 # THE CONTAINER
@@ -53,7 +56,15 @@ and stands by until the host says what to run; a privileged one is made anew the
 	1,048,576 open files, and no limit on processes.
 
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
-no filter.
+no filter. Any container has _/dev/kvm_ if the guest has.
+
+# THE FULL BASE
+
+The agent overlays _/dev/vdc_ as the root, and becomes systemd. That starts it again as
+_fcvm-agent.service_, after _multi-user.target_; if the service ends, so does the VM. Podman makes the
+container from the mounted image, with its own filter and masks. The container's first process is the
+agent once more, which takes the streams and becomes the workload, so *podman logs* has nothing.
+Only the container is frozen for a snapshot, and clones have their source's machine id.
 
 # OPTIONS
 
@@ -67,6 +78,9 @@ Its messages go to standard error, which is the guest's console. It opens the li
 
 *fcvm_link*
 	*vsock* or *serial*, from the kernel's command line: what carries the link.
+
+*fcvm_base*
+	Set, in the same way, for the full base.
 
 # EXIT STATUS
 

@@ -7,7 +7,7 @@ fcvm-config - the settings of fcvm
 # DESCRIPTION
 
 fcvm takes its settings from the environment, and needs none. Where an option does the same as a
-variable, the option wins.
+variable, the option wins. Set-up alone also reads _rootfs-config.toml_.
 
 # ENVIRONMENT
 
@@ -32,6 +32,9 @@ variable, the option wins.
 
 *FCVM_VMM*
 	The default for *--vmm*.
+
+*FCVM_KERNEL_PROFILE*
+	The default for *--kernel-profile* in *fcvm run*.
 
 *FCVM_FIRECRACKER_BIN*, *FCVM_QEMU_BIN*
 	The VMMs' programs. By default they are found on *PATH*. A VMM runs in a jail that has the
@@ -70,7 +73,12 @@ variable, the option wins.
 ## Set-up
 
 *FCVM_FIRECRACKER_URL*, *FCVM_FIRECRACKER_SHA256*
-	A mirror of Firecracker's release archive, and its digest if that differs.
+	A mirror of Firecracker's release archive, and its digest if that differs. On arm64 nothing
+	is downloaded without the digest.
+
+*FCVM_RELEASE_URL*, *FCVM_KERNEL_MIRROR*
+	In place of https://github.com for released kernels, and of
+	https://cdn.kernel.org/pub/linux/kernel for their source.
 
 *FCVM_BUSYBOX*
 	The static busybox that set-up uses.
@@ -78,6 +86,78 @@ variable, the option wins.
 ## Registries
 
 @include environment-registry
+
+# ROOTFS-CONFIG.TOML
+
+It is the file of *--config*, or else _$XDG_CONFIG_HOME/fcvm/rootfs-config.toml_ or
+_/etc/fcvm/rootfs-config.toml_, of up to 1 MiB. Reading it takes Python 3.11. A profile, *base*, *packages* or
+*services* that it lacks comes from fcvm's own file, which *fcvm setup --generate-config* copies. A relative
+path starts at the file, or failing that among fcvm's own files.
+
+An unknown key is refused. These of the Rust fcvm's are taken with a warning, and have no effect:
+*paths*, *kernel*, *pasta*, *firecracker*, *cloud_hypervisor*, *fstab*, *cleanup* and *base.*_ARCH_; and in a
+profile *firecracker_repo*, *firecracker_branch*, *fuse_readers* and *rootfs_type*.
+
+## [kernel_profiles.NAME.ARCH]
+
+_ARCH_ is *amd64* or *arm64*. The kernel is that of the first of the next three keys that is there, or
+else the distribution's. Only that one has modules.
+
+*kernel_local_path*
+	A file.
+
+*kernel_url*, *kernel_sha256*, *kernel_archive_path*
+	A download and its digest, and if it is a tar, the kernel's path inside.
+
+*kernel_version*
+	A kernel that is built from source. That is *kernel_source*, a tar's path or URL; or else Debian's
+	_linux-source-VERSION_; or else kernel.org's.
+
+*kernel_config*, *base_config_url*
+	One or a list of files of settings. They go on top of the downloaded ones, or with none of those, on top of
+	_allnoconfig_. Set-up warns of each that did not take.
+
+*patches_dir*
+	Its _\*.patch_ are applied in the order of their names.
+
+*build_inputs*, *kernel_sha*
+	Globs. _SHA_ is the first 12 digits of the SHA-256 of the files that they match, glob by glob and sorted,
+	without _\*.disabled_. The default is the settings and the patches. *kernel_sha* fixes it instead.
+
+*kernel_repo*
+	_OWNER/REPOSITORY_ on GitHub, whose release _kernel-NAME-VERSION-MACHINE-SHA_ may have the kernel
+	as _vmlinux-NAME-VERSION-MACHINE-SHA.bin_. _MACHINE_ is as in *uname -m*. Only HTTPS vouches for
+	it, or for downloaded source, unless *kernel_sha256* is the released file's digest.
+
+*modules*
+	A list of modules to load at boot.
+
+*boot_args*
+	For the kernel's command line.
+
+*firecracker_bin*, *firecracker_args*
+	Another Firecracker, and words to add to its command line. QEMU ignores them.
+
+*description*
+	A line that set-up prints.
+
+*host_kernel*
+	A table for *--install-host-kernel*, with *kernel_version* and *boot_args*, which default to the
+	profile's, and *kernel_source*, *kernel_config*, *patches_dir* and *build_inputs*.
+
+## The full base
+
+*[base]*
+	The *codename* of a Debian or Ubuntu release, or its *version*; and a *mirror*.
+
+*[packages]*
+	Lists of packages, under any names. systemd, D-Bus, Podman, crun and busybox are always there.
+
+*[services]*
+	The units to *enable*, and those to *disable*, which are masked. Podman's own start off.
+
+*[files."PATH"]*
+	A file's *content*, and its *mode*, by default "0644". It belongs to root.
 
 # EXAMPLE
 
@@ -89,4 +169,4 @@ FCVM_LOG=info fcvm run fcvm:busybox true
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-doctor*(1), *fcvm-run*(1), *fcvm-store*(5), *fcvm*(7)
+*fcvm*(1), *fcvm-doctor*(1), *fcvm-run*(1), *fcvm-setup*(1), *fcvm-store*(5), *fcvm*(7)

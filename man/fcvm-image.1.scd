@@ -53,19 +53,26 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *prune* [*--all*] [*--cache*]
 	*fcvm-prune*(1).
 
-*guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... *--tools* _DIR_ _KEY_
-	For set-up: make _guests/KEY_ in the store, with the kernel as an ELF file and an
-	initramfs. That has the virtio drivers, each *--module*, and the static busybox of
+*guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... [*--boot-args* _TEXT_] [*--vmm-program* _VMM_=_PROGRAM_] [*--vmm-arguments* _VMM_=_WORDS_] *--tools* _DIR_ _KEY_
+	For set-up: make _guests/KEY_ in the store, with the kernel unpacked and an
+	initramfs. That has the virtio drivers, each *--module*, spare drivers for containers' networks, and the static busybox of
 	*--tools* under the name of each file in that directory. NFS's drivers are in a second one.
+	The other options are a profile's, and go in its record.
 
-*disk* _DIR_
-	For *--disk-dir*: write a directory as a read-only ext4 disk to standard output, which must
+*kernel* _FILE_
+	Write a kernel to standard output, taken out of any bzImage and uncompressed.
+
+*extract* _ARCHIVE_ _PATH_
+	For set-up: write one file of a tar to standard output, uncompressed.
+
+*disk* [*--tar*] _DIR_
+	For *--disk-dir* and the full base: write a directory, or with *--tar* a tar of one, as a read-only ext4 disk to standard output, which must
 	be an empty file. It is sparse, and its size is a power of two from 1 GiB up. Without root,
 	the user's files become root's. Sockets are left out, and the limits of an image apply.
 
 *download* [*--sha256* _DIGEST_] _URL_
-	For set-up: write a file of up to 4 GiB to standard output, and fail if its digest
-	differs.
+	For set-up: write a file of up to 4 GiB to standard output, and fail if it has another
+	digest than the one given.
 
 # OPTIONS
 
@@ -76,7 +83,7 @@ These stand alone, or after a command.
 # REGISTRIES
 
 Manifests may be OCI's or Docker's schema 2, with SHA-256 digests. From an index, the
-plainest linux/amd64 image is taken. Four layers download at once, and each is applied
+plainest image for the host's platform is taken. Four layers download at once, and each is applied
 while the next arrive.
 
 ## Logins

@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 3; an agent of version 2 has no mounts, and one of version 1 no network. It runs over any byte stream: on Firecracker the agent connects to
+This is version 4; an agent of version 3 has no timeline, one of version 2 no mounts, and one of version 1 no network. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -67,7 +67,13 @@ numbers in parentheses are types and tags.
 
 *FREEZE* (34), from the host
 	The host sends nothing more. The agent freezes the container, answers *FROZEN* (35),
-	and waits for a greeting. The link is now empty, and the VM can be saved.
+	and waits for a greeting. The link is now empty, and the VM can be saved, unless FROZEN says
+	that the guest _runs VMs_ (35).
+
+*RECALL* (43), from the host
+	The agent answers *TIMELINE* (44), with a _span_ (36) for each step of this start. Each holds
+	fields of its own: its _kind_ (30), which is 0 for the kernel, 1 for an initcall, 2 for the agent
+	and 3 for a module; its name as a _message_ (12); and in microseconds its _age_ (37) and _duration_ (38).
 
 *THAW* (36), from the host
 	_time_ (14). Sent after the greetings that follow a save.

@@ -9,7 +9,8 @@ fcvm-run - run an image in a microVM, and supervise it
 *fcvm run* [_OPTION_...] _IMAGE_ [*--*] [_COMMAND_...]
 
 *fcvm-run* [_option_...] *--image* _IMAGE_ [*--*] [_command_...]++
-*fcvm-run* [_option_...] (*--snapshot* _TAG_ | *--server* _PID_ | *--point-fd* _FD_) [*--*] [_command_...]
+*fcvm-run* [_option_...] (*--snapshot* _TAG_ | *--server* _PID_ | *--point-fd* _FD_) [*--*] [_command_...]++
+*fcvm-run* [_option_...] *--bare* *--kernel* _FILE_
 
 # DESCRIPTION
 
@@ -36,28 +37,33 @@ included*, and only you can read it.
 *--no-snapshot*
 	Boot, and neither use those snapshots nor take them.
 
-*--cpus*, *--cpu* _COUNT_
-	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up. Emulated
-	ones share one thread of the host.
-
-*--mem* _MIB_, *-m*, *--memory* _SIZE_
-	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
-	The guest's kernel takes about 60 MiB of it.
+@include machine-options
 
 *--rootfs-size* _SIZE_
 	Room for the container's writes, from 16m to 8t. The default is 16g. Only what
 	is written takes space.
 
-*--hugepages*
-	Make the VM's memory of the host's 2 MiB pages, which *vm.nr_hugepages* provides.
-
-*--balloon*
-	Return the memory that the guest frees to the host.
-
 *--setup*
-	Run *fcvm setup* first, if it has not been completed.
+	Run *fcvm setup* first, if it has not been completed for this profile and base.
+
+@include profile-option
 
 @include help-options
+
+## The guest
+
+*--kernel-profile* _NAME_
+	Boot the guest that *fcvm-setup*(1) has made of this profile. With *nested*, the container has
+	_/dev/kvm_, and a snapshot or a fork is refused while it runs a VM.
+
+*--kernel* _FILE_
+	Boot this kernel, in any form of *fcvm-boot*(1), with the guest's usual initramfs. Unless that has
+	its modules, it needs virtio over MMIO, ext4 and overlayfs built in.
+
+*--base* *small*|*full*
+	What surrounds the container. The default is the agent alone. With *full* it is the system that
+	*fcvm setup --base full* has built: Podman runs the container there, under the name "workload",
+	and *fcvm exec --vm* has systemd. The system's writes take from *--rootfs-size*.
 
 ## The container
 
@@ -84,7 +90,8 @@ included*, and only you can read it.
 
 *--privileged*
 	Give the container all capabilities and devices of the guest, and no seccomp
-	filter. It gains nothing on the host. *fcvm-agent*(1) describes the default.
+	filter, and let the kernel load the drivers that Podman needs inside it. It gains nothing on
+	the host. *fcvm-agent*(1) describes the default.
 
 ## The image
 
@@ -116,7 +123,7 @@ it is missing. A _LIST_ is several, parted by commas.
 
 *--disk-dir* _DIR_:_GUEST_[:ro][,...]
 	Mount a disk that is made from a directory. Writes take from *--rootfs-size*, and never reach
-	the directory. With those of *--disk* there may be 8.
+	the directory. With those of *--disk* there may be 8, or 7 on the full base.
 
 *--nfs* _SERVER_:_PATH_:_GUEST_[:_OPTION_,...]
 	Mount an export with NFS 4.1 or 4.0. The options are *ro* and *port=*_NUMBER_. This rules out a snapshot or a fork.
@@ -146,8 +153,14 @@ The runner of a forkable VM does not end until the pages that its forks need hav
 
 # OPTIONS OF THE PROGRAM
 
-*--image* _IMAGE_, *--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_
-	What to start, as described above. There must be exactly one.
+*--image* _IMAGE_, *--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_, *--bare*
+	What to start, as described above; the last is *fcvm-boot*(1). There must be exactly one.
+
+*--initrd* _FILE_, *--append* _ARGUMENTS_, *--drive* _FILE_[:ro]
+	For *--bare*. The last is that verb's *--disk*.
+
+*--kernel-profile*, *--kernel*, *--base*, *--boot-profile*
+	The guest, as for the verb.
 
 *--name*, *--hostname*, *--label*, *--rm*, *--timeout*, *--vmm*, *--forkable*, *--on-restore*,
 *--no-snapshot*, *--cpus*, *--mem*, *--memory*, *--rootfs-size*, *--hugepages*, *--balloon*
@@ -262,5 +275,5 @@ fcvm exec "${outcome#ready }" hostname
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-exec*(1), *fcvm-snapshot-run*(1), *fcvm-fork*(1), *fcvm-ctl*(1), *fcvm-net*(1),
+*fcvm*(1), *fcvm-boot*(1), *fcvm-exec*(1), *fcvm-snapshot-run*(1), *fcvm-fork*(1), *fcvm-ctl*(1), *fcvm-net*(1),
 *fcvm-config*(5), *fcvm-link*(7)

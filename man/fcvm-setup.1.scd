@@ -2,7 +2,7 @@ fcvm-setup(1)
 
 # NAME
 
-fcvm-setup - prepare the guest kernel, the built-in image and the VMM
+fcvm-setup - prepare guest kernels, the full base, the built-in image and the VMM
 
 # SYNOPSIS
 
@@ -20,6 +20,8 @@ The kernel is Debian's newest cloud kernel, downloaded with APT and unpacked but
 not installed. Without APT it is the newest readable kernel in _/boot_. One
 chosen with the options below stays until another is chosen.
 
+Kernel profiles and the full base are described by _rootfs-config.toml_; see *fcvm-config*(5).
+
 # OPTIONS
 
 *--kernel-package* _DEB_, *--kernel-sha256* _DIGEST_
@@ -32,11 +34,36 @@ chosen with the options below stays until another is chosen.
 *--module* _NAME_
 	Load this module in every guest too. May be repeated.
 
+*--kernel-profile* _NAME_
+	Make the guest of this profile, and leave the default one as it is. A kernel that is built from
+	source comes from the store, or else from its repository's release. If the profile names no
+	kernel, the options above apply to it.
+
+*--build-kernels*
+	If neither has it, build it. That needs the packages build-essential, bc, bison, flex and
+	libelf-dev, and about 2 GB in the store meanwhile.
+
+*--install-host-kernel*; *-y*, *--yes*
+	Build the profile's *host_kernel* with the running kernel's settings, install it as a Debian
+	package, add its arguments to _/etc/default/grub.d/fcvm.cfg_, and run *update-grub*(8). It lists
+	these changes and asks first, unless *--yes* is given. It needs root, and does nothing else.
+
+*--base* *full*
+	Build the full base too, with *mmdebstrap*(1), unless one with these settings is there. Remove
+	_bases_ from the store to take up newer packages.
+
+*--config* _FILE_
+	Read this _rootfs-config.toml_.
+
+*--generate-config*, *--force*
+	Write one with comments, to *--config* or the user's usual place, and do nothing else. Only with
+	*--force* does it replace a file.
+
 *--firecracker*
 	Download Firecracker even where KVM does not work.
 
 *--if-needed*
-	Do nothing if set-up has been completed before.
+	Do nothing if set-up has been completed before, for this profile and base.
 
 *-q*, *--quiet*
 	Print only warnings and errors.
@@ -50,7 +77,7 @@ Progress, warnings and errors go to standard error.
 # ENVIRONMENT
 
 *FCVM_BASE_DIR*, *FCVM_BUSYBOX*, *FCVM_BOOT_TIMEOUT*, *FCVM_FIRECRACKER_URL*,
-*FCVM_FIRECRACKER_SHA256*, *FCVM_FIRECRACKER_BIN* and *FCVM_QEMU_BIN*; see *fcvm-config*(5).
+*FCVM_FIRECRACKER_SHA256*, *FCVM_RELEASE_URL*, *FCVM_KERNEL_MIRROR*, *FCVM_FIRECRACKER_BIN* and *FCVM_QEMU_BIN*; see *fcvm-config*(5).
 
 # EXIT STATUS
 

@@ -28,7 +28,8 @@ It shares their live directories, and warns of each that is writable. An importe
 *-v* or *--map* for each volume.
 
 A clone needs the VMM and accelerator that took the snapshot, in the same
-_major_._minor_ release, and a CPU with the same features.
+_major_._minor_ release, and a CPU with the same features. If its source's kernel profile
+chose the VMM's program or arguments, that profile must be set up here.
 
 # OPTIONS
 
@@ -42,6 +43,8 @@ _major_._minor_ release, and a CPU with the same features.
 *--exec* _STRING_
 	Run one command in the clone, print only its output, and end with its status.
 	The string is read as that of *--cmd* in *fcvm-run*(1).
+
+@include profile-option
 
 @include clone-options
 

@@ -13,8 +13,8 @@ written, at about 1 ms a MiB. In root's store, the files that a VMM opens belong
 1879048192. Their directories keep them private. On a tmpfs, reading a hole takes room, so VMs die
 when it is full.
 
-Each JSON file is an object whose *format* is its version, now 3 for _snapshot.json_ and
-1 for the others. Later
+Each JSON file is an object whose *format* is its version, now 1 for all but _snapshot.json_. That has 4 for
+a bare machine or the full base, and otherwise 3. Later
 releases read every earlier format, and may add members. A newer format is refused.
 
 An image, snapshot, volume, guest or VM is a directory. It is built in _tmp/_ under a lock and
@@ -35,7 +35,17 @@ _images/ID/_
 
 _guests/KEY/_, _guest_
 	_vmlinux_, _initramfs_, _initramfs.nfs_ and _guest.json_, with _chosen_ if the user picked the kernel.
-	_KEY_ is a digest of the inputs, and _guest_ links to the one in use.
+	_KEY_ is a digest of the inputs, and _guest_ links to the default one. The record has a profile's
+	*boot_args*, and in *vmms* the *program* and *arguments* for each VMM.
+
+_profiles/NAME_, _kernels/_
+	A link to each profile's guest; and the kernels that were downloaded or built, which may be removed.
+
+_bases/KEY/base.ext4_, _base_
+	The full base, and a link to its directory. _KEY_ is a digest of its settings.
+
+_build.log_
+	The output of the last build that failed.
 
 _kvm_
 	The line "works", or why KVM did not when set-up tried it.
@@ -48,7 +58,8 @@ _snapshots/TAG/_
 	writes; a hard link to _image.ext4_; and _snapshot.json_. The format also fixes the VM's
 	devices and their order: the two disks, entropy, the link, the network card if *nic* is
 	true, the balloon if *balloon* is, and the *disks*. _disk.N_ is number _N_ of those, and
-	_volume.N_ the state of the server for mount _N_. _flattened_ and _working-set.\*_ are made later,
+	_volume.N_ the state of the server for mount _N_. The full base is _disk.0_. A bare machine has neither
+	the link nor the two disks, whose files are empty. _flattened_ and _working-set.\*_ are made later,
 	and again if they are missing.
 
 _cache/KEY/_, _cache.lock_
@@ -182,9 +193,15 @@ parentheses are types and tags.
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
 	*init*, *stop_signal*, *health_check*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *cpu*, *nic*, *hugepages*, *balloon*,
-	*nfs*, *snapshot_name*, *on_restore*,
+	*nfs*, *kernel_profile*, *snapshot_name*, *on_restore*,
 	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
 	environment is not recorded, since it may hold secrets.
+
+*config.base*, *config.vmm_from_profile*
+	*small*, *full* or null; and whether a clone needs the kernel profile, for its VMM.
+
+*config.bare*, *config.boot_protocol*
+	For *fcvm-boot*(1), whose *image* is the kernel's file and whose *command* is its arguments.
 
 *config.started_from*
 	*boot*; the cache's *prestart* or *startup*; a user's *snapshot*; or a *fork*.

@@ -41,6 +41,9 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-run*(1), *fcvm-exec*(1), *fcvm-cp*(1)
 	Start a VM, and work in it.
 
+*fcvm-boot*(1)
+	Start a kernel of your own, with no container.
+
 *fcvm-ls*(1), *fcvm-inspect*(1), *fcvm-logs*(1), *fcvm-stats*(1), *fcvm-port*(1)
 	Look at VMs. *ps* is the same as *ls*.
 

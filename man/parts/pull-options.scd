@@ -7,8 +7,8 @@
 *--tls-verify=false*
 	Accept any certificate, and plain HTTP.
 
-*--platform* *linux/amd64*
-	The only platform.
+*--platform* _PLATFORM_
+	The only one is the host's: *linux/amd64* or *linux/arm64*.
 
 *-q*, *--quiet*
 	Show no progress. It is shown only on a terminal.

@@ -95,7 +95,8 @@ test_kernel_from_an_archive() {
 	digest=$(sha256sum <www/kata.tar.xz | cut -d ' ' -f 1)
 
 	from_archive "$digest" opt/kata/vmlinux.container
-	set_up && set_up
+	set_up
+	set_up
 	has_kernel "$fixtures/tiny-kernel"
 	equal "$(grep -c kata requests)" 1
 	from_archive "$digest" opt/absent
@@ -110,14 +111,15 @@ test_cache_then_release_then_build() {
 	describe 'kernel_version = "9.9"' 'kernel_repo = "us/kernels"' 'kernel_source = "linux.tar.gz"' \
 		'kernel_config = "my.conf"' 'patches_dir = "patches"' 'build_inputs = ["my.*", "patches/*"]'
 	name=mine-9.9-x86_64-$(cat my.conf patches/1.patch | sha256sum | cut -c 1-12)
-	mkdir -p "www/us/kernels/releases/download/kernel-$name"
-	cp "$fixtures/tiny-kernel" "www/us/kernels/releases/download/kernel-$name/vmlinux-$name.bin"
+	mkdir www
+	cp "$fixtures/tiny-kernel" "www/vmlinux-$name.bin"
 	start_server serve_files.py www
 	export FCVM_RELEASE_URL="http://127.0.0.1:$port"
 
-	set_up --build-kernels && set_up
+	set_up --build-kernels
+	set_up
 	has_kernel "$fixtures/tiny-kernel"
-	equal "$(grep -c vmlinux requests)" 1
+	equal "$(cat requests)" "/us/kernels/releases/download/kernel-$name/vmlinux-$name.bin"
 
 	printf '\nCONFIG_B=y\n' >>my.conf
 	refused 'answered 404; add --build-kernels' set_up

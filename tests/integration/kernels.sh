@@ -38,7 +38,8 @@ test_kernel_from_a_file() {
 	prints hello fcvm run --kernel bzImage fcvm:busybox echo hello
 	refused 'it is not a kernel' fcvm run --kernel "$tests/run" fcvm:busybox true
 	cp "$fixtures/tiny-kernel" bzImage
-	FCVM_BOOT_TIMEOUT=3 refused 'did not come up' fcvm run --kernel bzImage fcvm:busybox true
+	exits 125 env FCVM_BOOT_TIMEOUT=3 fcvm run --kernel bzImage fcvm:busybox true
+	contains "$(cat err)" 'did not come up'
 }
 
 test_kernel_with_other_modules_than_the_guests() {

@@ -1,0 +1,13 @@
+*--cpus*, *--cpu* _COUNT_
+	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up. Emulated
+	ones share one thread of the host.
+
+*--mem* _MIB_, *-m*, *--memory* _SIZE_
+	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
+	The guest's kernel takes about 60 MiB of it.
+
+*--hugepages*
+	Make the VM's memory of the host's 2 MiB pages, which *vm.nr_hugepages* provides.
+
+*--balloon*
+	Return the memory that the guest frees to the host.

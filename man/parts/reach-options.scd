@@ -1,0 +1,20 @@
+*--network*, *--net* *rootless*|*bridged*|*none*
+	*rootless*, the default, leads out through *slirp4netns*(1). *bridged* (or *bridge*) needs
+	root, and sends IPv4 through a veth pair and the kernel's NAT. In both, the guest is
+	10.0.2.100 and fd00:1::2, and reaches the host's loopback at 10.0.2.2 and fd00::2. Where
+	the default cannot be had, a line on standard error says why, and the VM has *none*.
+
+*-p*, *--publish* [[_ADDRESS_:]_HOST_:]_GUEST_[/tcp|/udp][,...]
+	Pass a port of the host on to one of the guest. Each may be a range, such as 8000-8009.
+	With no _HOST_, or a range for one _GUEST_, a free port is picked. It listens on 127.0.0.1,
+	::1 and the VM's own address; with the _ADDRESS_ *vm* on the last alone, so that many VMs can
+	use one number; and with any other _ADDRESS_, such as 0.0.0.0 or [::], on just that. A VM can
+	publish 16,384 ports.
+
+*--no-host-access*
+	Refuse connections to the host's loopback and to all of its addresses. DNS still works.
+
+*--allow-egress* _NETWORK_[:_PORT_][,...]
+	Refuse connections to anything else, DNS at 10.0.2.3:53 included. _NETWORK_ is an address
+	or a CIDR prefix; a lone IPv6 address needs brackets before a port. _PORT_, which may be a
+	range, covers TCP and UDP. *none* allows nothing. There may be 4,096 of them.
