@@ -5,10 +5,11 @@ from __future__ import annotations
 import difflib
 import json
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomllib
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -79,7 +80,9 @@ PROFILE = {
     "firecracker_bin": PATH,
     "firecracker_args": LINE,
     "host_kernel": BUILD,
-    **dict.fromkeys(["firecracker_repo", "firecracker_branch", "fuse_readers", "rootfs_type"], Unused()),
+    **dict.fromkeys(
+        ["firecracker_repo", "firecracker_branch", "fuse_readers", "rootfs_type"], Unused()
+    ),
 }
 SCHEMA = {
     "kernel_profiles": Named(NAME, {"amd64": PROFILE, "arm64": PROFILE}),
@@ -93,7 +96,10 @@ SCHEMA = {
     "packages": Named(NAME, Texts(PACKAGE)),
     "services": {"enable": Texts(UNIT), "disable": Texts(UNIT)},
     "files": Named(FILE, {"content": Text(), "mode": Text(r"[0-7]{3,4}", 'a mode such as "0755"')}),
-    **dict.fromkeys(["paths", "kernel", "pasta", "firecracker", "cloud_hypervisor", "fstab", "cleanup"], Unused()),
+    **dict.fromkeys(
+        ["paths", "kernel", "pasta", "firecracker", "cloud_hypervisor", "fstab", "cleanup"],
+        Unused(),
+    ),
 }
 
 
@@ -116,7 +122,9 @@ def check_table(table: Table, rule: Named | dict[str, Any], place: str) -> list[
             near = difflib.get_close_matches(key, rule, 1)
             hint = f"did you mean {near[0]}?" if near else "see fcvm-config(5)"
             raise ConfigError(f"{member(place, key)}: unknown key; {hint}")
-        unused += check(value, rule.value if isinstance(rule, Named) else rule[key], member(place, key))
+        unused += check(
+            value, rule.value if isinstance(rule, Named) else rule[key], member(place, key)
+        )
     return unused
 
 
@@ -145,7 +153,9 @@ def load(path: Path) -> tuple[Table, list[str]]:
     if len(data) > MAX_FILE_BYTES:
         raise ConfigError("it is larger than 1 MiB")
     try:
-        table = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        table = tomllib.loads(
+            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        )
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"line {line} is not UTF-8") from None

@@ -58,7 +58,8 @@ static int add_rules(scmp_filter_ctx filter)
 	const struct scmp_arg_cmp is_vsock = SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, AF_VSOCK);
 	const struct scmp_arg_cmp makes_user_namespace =
 		SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
-	int r = seccomp_arch_add(filter, SCMP_ARCH_X86);
+	int r = seccomp_arch_add(filter, seccomp_arch_native() == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86
+										   : SCMP_ARCH_ARM);
 
 	for (size_t i = 0; i < FCVM_COUNT(refused) && r == 0; i++)
 		r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), refused[i], 0);

@@ -159,10 +159,10 @@ static int start_once(struct runner *runner, struct fcvm_error *err)
 	fcvm_vmm_init(vmm, &plan->machine, runner->home.dir.fd, plan->tap);
 	/* A host that is slow to boot a guest is slow to start its VMM too. */
 	vmm->call_limit_ms = MAX(vmm->call_limit_ms, options.boot_timeout_ms);
-	cli_log("starting %s with %s", plan->vmm_command.items[0],
-		fcvm_machine_accelerator(&plan->machine));
 	timeline_step("make the disks");
 	int r = guest_link_init(runner, err) ?: make_disks(plan, runner->home.dir.fd, err);
+	cli_log("starting %s with %s", plan->vmm_command.items[0],
+		fcvm_machine_accelerator(&plan->machine));
 	if (r == 0)
 		r = plan->origin == ORIGIN_BOOT ? boot(runner, err) : restore(runner, err);
 	if (r < 0)
@@ -206,6 +206,10 @@ int start_vmm(struct runner *runner, struct fcvm_error *err)
 
 void start_undo(struct runner *runner)
 {
+	if (runner->vmm.process.pid > 0) {
+		fcvm_child_kill(&runner->vmm.process);
+		cli_log("the VMM has ended");
+	}
 	fcvm_link_finish(&runner->link);
 	stand_in_finish(&runner->stand_in);
 	fcvm_vmm_finish(&runner->vmm);

@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
 
 #include "config.h"
 #include "rules.h"
@@ -46,16 +49,51 @@ static void check(int result, const char *filter)
 	exit(EXIT_FAILURE);
 }
 
+/* arm64 has only the later call of each pair, which its C library makes in place of the first. */
+static int call_here(int call)
+{
+	static const int successors[][2] = {
+		{ SCMP_SYS(access), SCMP_SYS(faccessat) },
+		{ SCMP_SYS(chmod), SCMP_SYS(fchmodat) },
+		{ SCMP_SYS(dup2), SCMP_SYS(dup3) },
+		{ SCMP_SYS(epoll_wait), SCMP_SYS(epoll_pwait) },
+		{ SCMP_SYS(lchown), SCMP_SYS(fchownat) },
+		{ SCMP_SYS(mkdir), SCMP_SYS(mkdirat) },
+		{ SCMP_SYS(readlink), SCMP_SYS(readlinkat) },
+		{ SCMP_SYS(symlink), SCMP_SYS(symlinkat) },
+	};
+
+	for (size_t i = 0; i < sizeof(successors) / sizeof(*successors); i++)
+		if (call == successors[i][0] && strcmp(FCVM_CPU_FAMILY, "aarch64") == 0)
+			return successors[i][1];
+	return call;
+}
+
 static void add_list(scmp_filter_ctx context, const struct rule *rule, uint32_t otherwise,
 		     const char *name)
 {
 	for (; rule->call != __NR_SCMP_ERROR; rule++) {
 		uint32_t action = rule->is_refused ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ALLOW;
 
-		if (action != otherwise)
-			check(seccomp_rule_add_array(context, action, rule->call,
+		if (action != otherwise && !rule->is_nameless)
+			check(seccomp_rule_add_array(context, action, call_here(rule->call),
 						     rule->only.op != 0, &rule->only),
 			      name);
+	}
+}
+
+/* libseccomp can carry only a name over to another architecture, so these go before its program. */
+static void refuse_nameless(const struct rule *rule, FILE *program)
+{
+	for (; rule->call != __NR_SCMP_ERROR; rule++) {
+		const struct sock_filter refusal[] = {
+			BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+			BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)rule->call, 0, 1),
+			BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ERRNO(ENOSYS)),
+		};
+
+		if (rule->is_nameless && write(fileno(program), refusal, sizeof(refusal)) < 0)
+			check(-errno, "of calls with no name");
 	}
 }
 
@@ -88,8 +126,10 @@ static void compile(const struct filter *filter, bool is_strict)
 	      filter->name);
 	/* As a tree, which the kernel is quicker to load. */
 	check(seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2), filter->name);
-	for (size_t i = 0; i < MAX_LISTS && filter->lists[i]; i++)
+	for (size_t i = 0; i < MAX_LISTS && filter->lists[i]; i++) {
 		add_list(context, filter->lists[i], otherwise, filter->name);
+		refuse_nameless(filter->lists[i], program);
+	}
 	check(seccomp_export_bpf(context, fileno(program)), filter->name);
 	rewind(program);
 	print_program(filter->name, program);

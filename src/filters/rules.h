@@ -8,6 +8,7 @@ struct rule {
 	int call;
 	bool is_refused;	  /* with ENOSYS */
 	struct scmp_arg_cmp only; /* if it has an operator */
+	bool is_nameless;	  /* so new that it has one number on every architecture */
 };
 
 /* Only the low half counts, since the kernel ignores the rest of an int. */
@@ -38,7 +39,7 @@ struct rule {
 	}
 #define REFUSE_NUMBER(number)                                                                      \
 	{                                                                                          \
-		number, true                                                                       \
+		number, true, .is_nameless = true                                                  \
 	}
 #define END                                                                                        \
 	{                                                                                          \

@@ -6,12 +6,11 @@ import subprocess
 import time
 from pathlib import Path
 
-from measure import background, fcvm, interleave, report
+from measure import FIXTURES, background, fcvm, interleave, report
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "11"))
 MEMORY_MIB = 256
 WORK = Path(os.environ["TEST_WORKSPACE"])
-FIXTURES = Path(os.environ["TEST_FIXTURES"])
 MEMORY = WORK / "memory"
 WITHOUT_RING = ["env", "FCVM_NO_IO_URING=1"]
 

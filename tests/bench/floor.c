@@ -4,9 +4,11 @@
  *
  *   floor qemu|firecracker PROGRAM kvm|tcg save KERNEL-ARGUMENTS
  *   floor qemu|firecracker PROGRAM kvm|tcg run COMMAND
+ *   floor qemu|firecracker PROGRAM kvm|tcg hold LINE
  *
  * It works in a directory that has vmlinux, initramfs, image.ext4 and scratch.ext4, and in a
- * network namespace that has tap0. `run` prints the first line of the command's output.
+ * network namespace that has tap0. `run` prints the first line of the command's output. `hold`
+ * prints LINE once the VMM has restored the guest, and lets that run until its own input ends.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -227,6 +229,8 @@ int main(int argc, char **argv)
 		(is_qemu ? qemu_save : firecracker_save)();
 		return 0;
 	}
+	if (strcmp(argv[4], "hold") == 0)
+		return dprintf(STDOUT_FILENO, "%s\n", argv[5]) < 0 || getchar() != EOF;
 	dprintf(keyboard, "%s\n", argv[5]);
 	return dprintf(STDOUT_FILENO, "%s", await(screen, "\n")) < 0;
 }

@@ -7,11 +7,10 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from measure import fcvm, interleave, record_of, report, time_command
+from measure import FIXTURES, fcvm, interleave, record_of, report, time_command
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 FORKS = 50
-FIXTURES = Path(os.environ["TEST_FIXTURES"])
 WORKSPACE = Path(os.environ["TEST_WORKSPACE"])
 PROTECTS = os.environ["FCVM_VMM"] == "firecracker"
 FORKABLE = ["--forkable"] if PROTECTS else []

@@ -9,14 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import fcvm, interleave, report
+from measure import FIXTURES, STORE, fcvm, interleave, report
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tools"))
 import oci  # noqa: E402
 
 ROUNDS = 5
-STORE = Path(os.environ["FCVM_BASE_DIR"])
-FIXTURES = Path(os.environ["TEST_FIXTURES"])
 
 
 def seconds_of(*commands):

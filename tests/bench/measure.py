@@ -2,9 +2,25 @@
 
 import contextlib
 import json
+import math
+import os
+import socket
 import statistics
 import subprocess
 import time
+from pathlib import Path
+
+FIXTURES = Path(os.environ["TEST_FIXTURES"])
+STORE = Path(os.environ["FCVM_BASE_DIR"])
+
+
+class Median(float):
+    """It remembers its samples, for the report."""
+
+    def __new__(cls, samples):
+        median = super().__new__(cls, statistics.median(samples))
+        median.samples = sorted(samples)
+        return median
 
 
 def fcvm(*arguments):
@@ -31,6 +47,25 @@ def background(*command, **options):
             process.kill()
 
 
+def get(address, port):
+    with socket.create_connection((address, port), timeout=600) as connection:
+        connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        if not connection.recv(4096).startswith(b"HTTP/1.1 200"):
+            raise SystemExit(f"{address} did not answer")
+
+
+def mappings(pid):
+    """Each mapping's line, with its counters in KiB."""
+    found = []
+    for line in Path(f"/proc/{pid}/smaps").read_text().splitlines():
+        key, *rest = line.split()
+        if not key.endswith(":"):
+            found.append((line, {}))
+        elif rest[-1:] == ["kB"]:
+            found[-1][1][key[:-1]] = int(rest[0])
+    return found
+
+
 def time_command(command, expected, **options):
     """Milliseconds to the command's first output, and to its end."""
     start = time.perf_counter()
@@ -49,13 +84,17 @@ def interleave(rounds, *measurements):
     for measure in measurements:
         measure()
     results = [[measure() for measure in measurements] for _ in range(rounds)]
-    return [[statistics.median(column) for column in zip(*samples)] for samples in zip(*results)]
+    return [[Median(column) for column in zip(*samples)] for samples in zip(*results)]
 
 
 def report(what, value, unit, at_most=None, at_least=None):
-    verdict = ""
+    """A line for tabulate.py, which may be outside the VM that this runs in."""
+    figure = {"what": what, "value": value, "unit": unit}
+    if isinstance(value, Median):
+        count = len(value.samples)
+        figure |= {"rounds": count, "p99": value.samples[math.ceil(0.99 * count) - 1]}
     if at_most is not None:
-        verdict = f"target <= {at_most}: {'met' if value <= at_most else 'MISSED'}"
+        figure |= {"at_most": at_most, "met": value <= at_most}
     if at_least is not None:
-        verdict = f"target >= {at_least}: {'met' if value >= at_least else 'MISSED'}"
-    print(f"  {what:<52}{value:9.2f} {unit:<4} {verdict}".rstrip(), flush=True)
+        figure |= {"at_least": at_least, "met": value >= at_least}
+    print(json.dumps(figure), flush=True)

@@ -9,15 +9,13 @@ import json
 import os
 import subprocess
 import time
-from pathlib import Path
 
-from measure import background, fcvm, interleave, record_of, report
+from measure import FIXTURES, background, fcvm, interleave, record_of, report
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
 SETUP_ROUNDS = 51
 SECONDS = 3
 SERVER = "192.0.2.1"
-FIXTURES = Path(os.environ["TEST_FIXTURES"])
 
 
 def time_setup(mode):
@@ -88,8 +86,6 @@ def megabits(name):
 def throughput(stack):
     fcvm("load", "-i", FIXTURES / "nginx.tar")
     fcvm("run", "-d", "--name", "source", "nginx", "sleep", "1d")
-    config = record_of("source")["config"]
-    print(f"{config['hypervisor']} {config['hypervisor_version']}, {config['accelerator']}")
     fcvm("snapshot", "create", "source", "--tag", "web")
     fcvm("rm", "-f", "source")
 

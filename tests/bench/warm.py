@@ -4,17 +4,25 @@ import ctypes
 import json
 import mmap
 import os
-import socket
 import subprocess
 import time
 from pathlib import Path
 
-from measure import fcvm, interleave, record_of, report, time_command, vmm_of
+from measure import (
+    FIXTURES,
+    STORE,
+    fcvm,
+    get,
+    interleave,
+    mappings,
+    record_of,
+    report,
+    time_command,
+    vmm_of,
+)
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "11"))
 CLONES = 50
-FIXTURES = Path(os.environ["TEST_FIXTURES"])
-STORE = Path(os.environ["FCVM_BASE_DIR"])
 TAGS = ("raw", "compressed")
 
 
@@ -30,18 +38,11 @@ def cached_run():
     report("ratio", cold / cached, "x", at_least=10)
 
 
-def get(address):
-    with socket.create_connection((address, 8080), timeout=600) as connection:
-        connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
-        if not connection.recv(4096).startswith(b"HTTP/1.1 200"):
-            raise SystemExit(f"{address} did not answer")
-
-
 def first_response(tag):
     """Each round has a new server, so nothing is decompressed already."""
     start = time.perf_counter()
     fcvm("snapshot", "run", "--snapshot", tag, "-d", "--name", "a", "-p", "8080:80")
-    get("127.0.0.1")
+    get("127.0.0.1", 8080)
     took = (time.perf_counter() - start) * 1000
     fcvm("rm", "-f", "a")
     time.sleep(0.3)  # for the helpers to end
@@ -53,9 +54,7 @@ def make_snapshots():
     fcvm("run", "-d", "--name", "a", "-p", "8080:80", "--health-check", "http://a/", "nginx")
     while record_of("a")["health_status"] != "healthy":
         time.sleep(0.1)
-    get("127.0.0.1")
-    config = record_of("a")["config"]
-    print(f"{config['hypervisor']} {config['hypervisor_version']}, {config['accelerator']}")
+    get("127.0.0.1", 8080)
     fcvm("snapshot", "create", "a", "--tag", "raw")
     fcvm("snapshot", "create", "a", "--tag", "compressed", "--compress")
     fcvm("rm", "-f", "a")
@@ -70,18 +69,6 @@ def compression():
     report(f"raw, to the first response (median of {ROUNDS})", raw, "ms")
     report("compressed", compressed, "ms")
     report("ratio", compressed / raw, "x", at_most=1.3)
-
-
-def mappings(pid):
-    """Each mapping's line, with its counters in KiB."""
-    found = []
-    for line in Path(f"/proc/{pid}/smaps").read_text().splitlines():
-        key, *rest = line.split()
-        if not key.endswith(":"):
-            found.append((line, {}))
-        elif rest[-1:] == ["kB"]:
-            found[-1][1][key[:-1]] = int(rest[0])
-    return found
 
 
 def cached_kib(path):
@@ -109,9 +96,9 @@ def density(tag):
     for name in names:
         fcvm("snapshot", "run", "--snapshot", tag, "-d", "--name", name, "-p", "vm:8080:80")
         configs.append(record_of(name)["config"])
-        get(configs[-1]["network"]["host_ip"])
+        get(configs[-1]["network"]["host_ip"], 8080)
     for config in configs:
-        get(config["network"]["host_ip"])
+        get(config["network"]["host_ip"], 8080)
 
     vmms = [vmm_of(name) for name in names]
     guest = private = own = 0

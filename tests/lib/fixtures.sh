@@ -18,6 +18,8 @@ debian_root() {
 	echo "$2" >"$fixtures/$1.packages"
 }
 
+ship_root() { debian_root "$@" && ln -f "$fixtures/$1.root.tar" "$fixtures/shipped/"; }
+
 # Podman with a store of its own.
 private_podman() {
 	as_root env CONTAINERS_CONF="$tests/lib/containers.conf" podman --root "$fixtures/podman" \
@@ -160,10 +162,9 @@ make_fixtures() {
 		debian_image postgres postgresql 'USER postgres'
 		debian_image python python3 'CMD ["python3"]'
 		debian_image builder gcc,git,libc6-dev,make
-		debian_root ganesha nfs-ganesha-vfs
-		debian_root engine containernetworking-plugins,crun,iptables,podman
-		debian_root outer "$outer_packages"
-		ln -f "$fixtures/ganesha.root.tar" "$fixtures/engine.root.tar" "$fixtures/outer.root.tar" "$fixtures/shipped/"
+		ship_root ganesha nfs-ganesha-vfs
+		ship_root engine containernetworking-plugins,crun,iptables,podman
+		ship_root outer "$outer_packages"
 		full_base
 	fi
 	for image in configured layered nginx ${TEST_SLOW:+postgres python}; do

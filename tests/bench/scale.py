@@ -1,0 +1,91 @@
+"""How costs grow: with clones at once, with the guest's memory and image, and with VMs to list."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import floors
+from floors import COMMAND
+from measure import STORE, fcvm, interleave, report, time_command
+
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "11"))
+RECORDS = 1000
+CLONE = ["fcvm", "snapshot", "run", "--exec", COMMAND, "--snapshot"]
+
+
+def busy_ms():
+    """Of the whole machine, since the kernel's own threads do some of a clone's work."""
+    user, nice, system, _, _, hard, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + hard + soft) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_per_clone(at_once, batches):
+    before = busy_ms()
+    for _ in range(batches):
+        quiet = {"stdout": subprocess.DEVNULL}
+        clones = [subprocess.Popen([*CLONE, "small"], **quiet) for _ in range(at_once)]
+        if any([clone.wait() for clone in clones]):
+            raise SystemExit("a clone failed")
+    return (busy_ms() - before) / (at_once * batches)
+
+
+def crowds():
+    os.environ["FCVM_BOOT_TIMEOUT"] = "30m"
+    alone = cpu_per_clone(1, 20)
+    report("CPU time of a clone alone", alone, "ms")
+    for at_once in (10, 50, 100):
+        each = cpu_per_clone(at_once, max(1, 20 // at_once))
+        report(f"of each of {at_once} at once", each, "ms")
+        report("ratio", each / alone, "x", at_most=1.2)
+
+
+def import_padded_image():
+    """The built-in image's contents, and 300 MiB more."""
+    root = STORE / "root"
+    (root / "bin").mkdir(parents=True)
+    for name in ("busybox", "echo", "sleep"):
+        shutil.copy(shutil.which("busybox"), root / "bin" / name)
+    (root / "padding").write_bytes(os.urandom(300 << 20))
+    subprocess.run(f"tar -c -C {root} . | fcvm import - large >/dev/null", shell=True, check=True)
+    shutil.rmtree(root)
+
+
+def sizes():
+    import_padded_image()
+    floors.take_snapshot("memory", "--mem", "4096", "fcvm:busybox")
+    floors.take_snapshot("image", "large")
+    tags = {"small": "", "memory": "with 8 times the memory", "image": "with 300 MiB more image"}
+    runs = (lambda tag=tag: time_command([*CLONE, tag], b"hello\n")[1:] for tag in tags)
+    [small], *others = interleave(ROUNDS, *runs)
+    report("a clone, to its end", small, "ms")
+    for title, [took] in zip(list(tags.values())[1:], others):
+        report(title, took, "ms")
+        report("ratio", took / small, "x", at_most=1.2)
+
+
+def time_listing():
+    start = time.perf_counter()
+    if fcvm("ls", "-a").count("\n") != RECORDS + 1:
+        raise SystemExit("some VMs were not listed")
+    return [(time.perf_counter() - start) * 1000]
+
+
+def listing():
+    fcvm("run", "-d", "--name", "vm0", "fcvm:busybox", "true")
+    fcvm("wait", "vm0")
+    record = json.loads((STORE / "vms/vm0/vm.json").read_text())
+    for name in (f"vm{number}" for number in range(1, RECORDS)):
+        (STORE / "vms" / name).mkdir()
+        record |= {"name": name, "vm_id": os.urandom(16).hex()}
+        (STORE / "vms" / name / "vm.json").write_text(json.dumps(record))
+    [[took]] = interleave(ROUNDS, time_listing)
+    report(f"ls -a with {RECORDS} records", took, "ms", at_most=50)
+
+
+floors.take_snapshot("small", "fcvm:busybox")
+crowds()
+sizes()
+listing()
