@@ -32,7 +32,7 @@ int file_examine(struct file *file)
 		.st_gid = found.stx_gid,
 		.st_rdev = makedev(found.stx_rdev_major, found.stx_rdev_minor),
 		.st_size = (off_t)found.stx_size,
-		.st_blksize = found.stx_blksize,
+		.st_blksize = (blksize_t)found.stx_blksize,
 		.st_blocks = (blkcnt_t)found.stx_blocks,
 		.st_atim = time_of(found.stx_atime),
 		.st_mtim = time_of(found.stx_mtime),
