@@ -56,7 +56,8 @@ and stands by until the host says what to run; a privileged one is made anew the
 	1,048,576 open files, and no limit on processes.
 
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
-no filter. Any container has _/dev/kvm_ if the guest has.
+no filter. If its image has _/var/lib_ and nothing in _/var/lib/containers/storage_, that is on the
+scratch disk and not on the overlay, so that Podman can use overlays there. Any container has _/dev/kvm_ if the guest has.
 
 # THE FULL BASE
 

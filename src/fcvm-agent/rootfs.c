@@ -13,6 +13,10 @@
 #include "names.h"
 #include "nested.h"
 
+/* Where a Podman in the container keeps its images, and what is mounted there. */
+#define ENGINE_STORAGE "/var/lib/containers/storage"
+#define ENGINE_DISK "/scratch/engine"
+
 #define MISC_MAJOR 10
 #define TUN_MINOR 200
 #define KVM_MINOR 232
@@ -23,7 +27,7 @@ static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
 /* Mounts of the VM, detached before its root goes out of reach. */
 struct imports {
 	int etc[FCVM_COUNT(etc_files)];
-	int terminals, generation;
+	int terminals, generation, engine_disk;
 	bool has_kvm;
 };
 
@@ -37,10 +41,13 @@ static int attach(int tree, const char *target)
 	return move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
-static int take_imports(struct imports *imports, struct fcvm_error *err)
+static int take_imports(struct imports *imports, bool privileged, struct fcvm_error *err)
 {
 	char path[64];
 
+	if (privileged &&
+	    (mkdir(ENGINE_DISK, 0700) < 0 || (imports->engine_disk = detach(ENGINE_DISK)) < 0))
+		return fcvm_fail_errno(err, "bind " ENGINE_DISK);
 	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
 		snprintf(path, sizeof(path), NAMES_DIR "/%s", etc_files[i]);
 		imports->etc[i] = detach(path);
@@ -210,20 +217,32 @@ static int populate_etc(const struct imports *imports, struct fcvm_error *err)
 	return 0;
 }
 
+/* An overlay cannot hold the changes of another. An image's own storage stays, as rmdir(2) fails.
+ */
+static int give_engine_a_disk(const struct imports *imports, struct fcvm_error *err)
+{
+	if (access("/var/lib", F_OK) < 0 || (rmdir(ENGINE_STORAGE) < 0 && errno != ENOENT))
+		return 0;
+	if (fcvm_make_directories(ENGINE_STORAGE, 0755) < 0 ||
+	    attach(imports->engine_disk, ENGINE_STORAGE) < 0)
+		return fcvm_fail_errno(err, "mount " ENGINE_STORAGE);
+	return 0;
+}
+
 int rootfs_enter(bool privileged, struct fcvm_error *err)
 {
 	struct imports imports = { 0 };
 
 	/* Everything is mounted after the switch, so the image's links lead only into the image. */
-	int r = take_imports(&imports, err);
+	int r = take_imports(&imports, privileged, err);
 	if (r == 0)
 		r = switch_root(privileged, err);
 	if (r == 0)
 		r = mount_kernel_views(privileged, err);
 	if (r == 0)
 		r = populate_dev(&imports, privileged, err);
-	if (r == 0 && !privileged)
-		r = hide_kernel_controls(err);
+	if (r == 0)
+		r = privileged ? give_engine_a_disk(&imports, err) : hide_kernel_controls(err);
 	if (r == 0)
 		r = populate_etc(&imports, err);
 	return r;

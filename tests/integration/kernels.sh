@@ -85,10 +85,10 @@ test_privileged_container_loads_drivers_on_demand() {
 test_podman_in_a_privileged_container() { # slow
 	need_default_kernel
 	make_world
-	serve_outside 192.0.2.2
+	serve_outside
 	fcvm import "$fixtures/engine.root.tar" engine
 	exits 0 fcvm run -i --privileged --mem 1024 engine sh -c 'podman load -q >&2 &&
-		podman run --rm --entrypoint sh localhost/configured -c "ip -4 -o address show eth0; wget -Y off -qO- 192.0.2.2"' \
+		podman run --rm --entrypoint sh localhost/configured -c "ip -4 -o address show eth0; wget -Y off -qO- 192.0.2.2/name"' \
 		<"$fixtures/configured.tar"
 	contains "$(cat out)" 'inet 10.88.'
 	contains "$(cat out)" outside

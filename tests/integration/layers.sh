@@ -153,3 +153,11 @@ test_create_killed_at_any_point_leaves_the_old_state_or_the_new() {
 	snapshot a s
 	prints 1 fcvm snapshot run --snapshot s --exec "$check_sums"
 }
+
+test_export_writes_through_a_link() {
+	ln -s /proc/self/fd/1 stdout
+	fcvm snapshot export -o stdout idle >exported
+	test -L stdout
+	fcvm snapshot import --tag copy <exported
+	prints copy fcvm snapshot verify copy
+}

@@ -28,7 +28,7 @@ os.execvp('sh', ['sh', '-c', 'echo closed; sleep 1d'])"
 test_fcvm_in_fcvm_with_volumes_and_a_network() { # slow
 	need_level_one
 	make_world
-	serve_outside 192.0.2.2
+	serve_outside
 	mkdir shared tools
 	head -c 100000000 /dev/urandom >shared/in
 	if firecracker=$(fcvm-ctl config firecracker 2>/dev/null); then cp "$firecracker" tools/; fi
@@ -42,7 +42,7 @@ test_fcvm_in_fcvm_with_volumes_and_a_network() { # slow
 		-e FCVM_BOOT_TIMEOUT=10m -e FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ outer sh -ec '
 		fcvm setup -q --kernel-package /tools/kernel.deb
 		fcvm-ctl config accelerator
-		fcvm run -v /shared:/shared fcvm:busybox sh -ec "cp /shared/in /tmp/ && cp /tmp/in /shared/out; wget -qO- 192.0.2.2"'
+		fcvm run -v /shared:/shared fcvm:busybox sh -ec "cp /shared/in /tmp/ && cp /tmp/in /shared/out; wget -qO- 192.0.2.2/name"'
 	equal "$(head -n 1 out)" kvm
 	contains "$(cat out)" outside
 	equal "$(sha256sum <shared/out)" "$(sha256sum <shared/in)"
