@@ -7,8 +7,8 @@
 struct rule {
 	int call;
 	bool is_refused;	  /* with ENOSYS */
-	struct scmp_arg_cmp only; /* if it has an operator */
 	bool is_nameless;	  /* so new that it has one number on every architecture */
+	struct scmp_arg_cmp only; /* if it has an operator */
 };
 
 /* Only the low half counts, since the kernel ignores the rest of an int. */
@@ -31,15 +31,15 @@ struct rule {
 
 #define ALLOW(name, ...)                                                                           \
 	{                                                                                          \
-		SCMP_SYS(name), false, __VA_ARGS__                                                 \
+		SCMP_SYS(name), false, false, __VA_ARGS__                                          \
 	}
 #define REFUSE(name, ...)                                                                          \
 	{                                                                                          \
-		SCMP_SYS(name), true, __VA_ARGS__                                                  \
+		SCMP_SYS(name), true, false, __VA_ARGS__                                           \
 	}
 #define REFUSE_NUMBER(number)                                                                      \
 	{                                                                                          \
-		number, true, .is_nameless = true                                                  \
+		number, true, true                                                                 \
 	}
 #define END                                                                                        \
 	{                                                                                          \

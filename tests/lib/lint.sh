@@ -24,7 +24,7 @@ run_clang_tidy() {
 
 # A fragment shares variables with the scripts that source it, so alone it seems to misuse them.
 run_shellcheck() {
-	grep -rlZ '^#!/bin/sh' .ci man scripts tests | xargs -0 shellcheck && shellcheck -s bash completions/fcvm.bash &&
+	grep -rlZ --exclude='*.toml' '^#!/bin/sh' .ci man scripts tests | xargs -0 shellcheck && shellcheck -s bash completions/fcvm.bash &&
 		find scripts tests -name '*.sh' -print0 | xargs -0 shellcheck --exclude=SC2034,SC2154
 }
 
