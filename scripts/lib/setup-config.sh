@@ -13,7 +13,7 @@ generate_config() {
 
 # read_config PART [ARGUMENT...]: sets $config_KEY for each key, and leaves files in $work/config.
 read_config() {
-	command -v python3 >/dev/null && python3 -I -c 'import tomllib' 2>/dev/null ||
+	python3 -I -c 'import tomllib' 2>/dev/null ||
 		die "reading $config needs Python 3.11 or later; run \`${sudo}apt-get install python3\`"
 	rm -rf "$work/config"
 	mkdir "$work/config"

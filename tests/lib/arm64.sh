@@ -68,5 +68,5 @@ arm64_step() {
 arm64() {
 	install_packages gcc-aarch64-linux-gnu qemu-system-arm || return
 	mkdir -p "$arm64_dir"
-	arm64_step root && arm64_step build && arm64_step main_job || :
+	for step in root build main_job; do arm64_step "$step" || break; done
 }

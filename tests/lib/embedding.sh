@@ -6,7 +6,7 @@ build_embedders() (
 	set -- -Wall -Wextra -Wpedantic -Werror -g ${TEST_SANITIZERS:+"-fsanitize=$TEST_SANITIZERS"}
 	shared=$(pkg-config --cflags --libs fcvm)
 	static=$(pkg-config --cflags --libs --static fcvm | sed 's/-lfcvm/-l:libfcvm.a/')
-	cd "$fixtures/shipped"
+	cd "$fixtures/shipped" || return
 	# shellcheck disable=SC2086 # lists of flags
 	{
 		cc "$@" -std=c99 "$top/examples/sandbox.c" $shared -o sandbox
