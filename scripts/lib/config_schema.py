@@ -103,14 +103,18 @@ SCHEMA = {
 }
 
 
+def quoted(value: object) -> str:
+    return json.dumps(value, default=str, ensure_ascii=False)
+
+
 def member(place: str, key: str) -> str:
-    spelling = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else json.dumps(key)
+    spelling = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else quoted(key)
     return f"{place}.{spelling}" if place else spelling
 
 
 def check_text(value: object, rule: Text, place: str) -> None:
     if not isinstance(value, str) or not re.fullmatch(rule.pattern, value):
-        raise ConfigError(f"{place}: {json.dumps(value, default=str)[:80]} is not {rule.meaning}")
+        raise ConfigError(f"{place}: {quoted(value)[:80]} is not {rule.meaning}")
 
 
 def check_table(table: Table, rule: Named | dict[str, Any], place: str) -> list[str]:

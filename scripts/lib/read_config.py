@@ -14,7 +14,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from config_schema import PROFILE, ConfigError, Table, Text, load, member
+from config_schema import PROFILE, ConfigError, Table, Text, load, member, quoted
 
 SHIPPED = Path(__file__).parent.parent / "guests" / "rootfs-config.toml"
 SOURCES = ("kernel_local_path", "kernel_url", "kernel_version")
@@ -165,7 +165,7 @@ def read_base(config: Table, out: Path) -> Settings:
     codename = base.get("codename") or (UBUNTU_RELEASES | DEBIAN_RELEASES).get(version)
     if not codename:
         raise ConfigError(
-            f"base.version: {json.dumps(version)} is no release known here; give base.codename"
+            f"base.version: {quoted(version)} is no release known here; give base.codename"
         )
     (out / "files").mkdir()
     for name, file in config.get("files", {}).items():

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -127,6 +128,12 @@ void container_release(const char *failure)
 const struct fcvm_process *container_workload(void)
 {
 	return workload.argv.count > 0 ? &workload : NULL;
+}
+
+/* Its pidfd tells only once all the others have been reaped, but it gives up its memory first. */
+bool container_is_ending(void)
+{
+	return process_madvise(pidfd, NULL, 0, MADV_COLD, 0) < 0 && errno == ESRCH;
 }
 
 int container_pidfd(void)

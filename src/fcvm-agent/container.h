@@ -20,5 +20,8 @@ void container_release(const char *failure);
 /* NULL until it has started. */
 const struct fcvm_process *container_workload(void);
 
+/* True from when the kernel begins to kill the container's other processes. */
+bool container_is_ending(void);
+
 /* The way into its namespaces. */
 int container_pidfd(void);

@@ -22,7 +22,7 @@ struct job {
 	struct fcvm_channel channel; /* it has no link once the host has been told the end */
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, pumps, outcome;
-	bool detached, was_killed, ends_vm;
+	bool is_exec, detached, was_killed, ends_vm;
 	int64_t ended_ms;
 	struct fcvm_exit exit;
 };
@@ -56,9 +56,9 @@ static int start_job(struct fcvm_link *link, const struct fcvm_frame *frame, str
 		return fcvm_fail_code(err, r, "read the command");
 	job->detached = process.flags & FCVM_PROCESS_DETACHED;
 	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
-	r = frame->channel == FCVM_WORKLOAD_CHANNEL
-		    ? container_start(&process, frame->payload, &spawned, err)
-		    : exec_start(&process, &spawned, err);
+	job->is_exec = frame->channel != FCVM_WORKLOAD_CHANNEL;
+	r = job->is_exec ? exec_start(&process, &spawned, err)
+			 : container_start(&process, frame->payload, &spawned, err);
 	if (r < 0)
 		return r;
 
@@ -160,12 +160,14 @@ static bool claim_oom_kill(void)
 
 static void note_exit(struct job *job, int wait_status)
 {
+	bool went_with_workload = job->is_exec && container_is_ending();
+
 	job->pid = 0;
 	job->ended_ms = fcvm_now_ms();
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
-				  !job->was_killed && claim_oom_kill();
+				  !job->was_killed && !went_with_workload && claim_oom_kill();
 }
 
 void jobs_reap(void)

@@ -49,7 +49,8 @@ test_kernel_from_a_file() {
 	fcvm setup --kernel tree/boot/vmlinuz-* --modules tree/lib/modules/*
 	cmp "$FCVM_BASE_DIR/guest/vmlinux" "$fixtures/store/guest/vmlinux"
 	cmp "$FCVM_BASE_DIR/guest/initramfs" "$fixtures/store/guest/initramfs"
-	equal "$(find "$FCVM_BASE_DIR/guests" -name vmlinux | wc -l)" 1
+	equal "$(find "$FCVM_BASE_DIR/guests" -name vmlinux -printf '%h\n' | sort)" \
+		"$(readlink -f "$FCVM_BASE_DIR/guest" "$FCVM_BASE_DIR"/profiles/* | sort -u)"
 }
 
 test_bad_kernel_leaves_the_old_one() {
