@@ -75,6 +75,21 @@ test_silent_and_stopped_clients_hold_nobody_up() {
 	kill -9 $!
 }
 
+test_clients_wait_while_it_has_no_descriptors() {
+	small_memory
+	start_handler prlimit --nofile=40
+	callers=''
+	for _ in $(seq 40); do
+		socat -u UNIX-CONNECT:handler /dev/null &
+		callers="$callers $!"
+	done
+	eventually test -e "/proc/$server/fd/39"
+	eventually grep '^State:.S' "/proc/$server/status"
+	# shellcheck disable=SC2086 # a list
+	kill $callers
+	play check
+}
+
 test_bad_clients_are_refused_one_by_one() {
 	small_memory
 	start_handler
