@@ -20,7 +20,8 @@ test_linux_by_pvh_with_disks_and_its_console() { # short
 	exits 0 linux --disk first --disk 'sec:ond:ro' --append 'quiet word="a b\"'
 	contains "$(cat out)" 'is read-only'
 	contains "$(cat out)" 'word="a b\"'
-	equal "$(head -c 5 first) $(head -c 5 'sec:ond') $(cat err)" 'hello hello '
+	# On a slow machine, a quiet kernel earns a warning.
+	equal "$(head -c 5 first) $(head -c 5 'sec:ond') $(sed '/has written nothing/d' err)" 'hello hello '
 }
 
 test_input_reaches_the_console() {
@@ -37,7 +38,7 @@ test_input_reaches_the_console() {
 test_protocol_is_told_from_the_file() {
 	make_initrd 'echo up; sleep 1d'
 	unpack_bzimage
-	zstd -q -1 "$vmlinux" -o packed
+	gzip -1 <"$vmlinux" >packed
 	python3 -c 'import struct, sys
 note = struct.pack("<3I", 4, 8, 18) + b"Xen\0"
 open("no-note", "wb").write(open(sys.argv[1], "rb").read().replace(note, note.replace(b"\x12", b"\x63")))' "$vmlinux"
