@@ -30,7 +30,7 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	Add the images in an archive of *docker save*, *podman save* or *skopeo copy*, or in
 	a directory that they wrote. A compressed or piped archive is first copied into the
 	store. A bare OCI name such as "web" becomes "localhost/web", which "web" also
-	finds.
+	finds. A name with a digest is kept only if that is the digest of the image's manifest.
 
 	With *--only*, add just the image so named in the archive, or for "" its only one.
 	It gets no name, and its id is printed. *--ids* prints ids in any case.

@@ -141,14 +141,27 @@ static void labels_of(const struct loader *loader, const cJSON *entry, struct fc
 				      fcvm_json_text(fcvm_json_get(entry, "annotations"), keys[i]));
 }
 
+/* A name with a digest vouches for the contents, so it must be that of the entry's manifest. */
+static bool may_bear(const struct loader *loader, const cJSON *entry,
+		     const struct fcvm_reference *reference)
+{
+	struct digest own = digest_in_name(fcvm_json_text(entry, "digest"));
+
+	return !*reference->digest ||
+	       (loader->dialect != DOCKER_SAVE && strcmp(own.digits, reference->digest) == 0);
+}
+
 /*
  * An OCI label may be a mere tag. A bare word that does not look like one is a local name, as in
  * Podman.
  */
-static void names_from(const struct fcvm_list *labels, struct fcvm_list *names)
+static void names_of(const struct loader *loader, const cJSON *entry, struct fcvm_list *names)
 {
-	for (size_t i = 0; i < labels->count; i++) {
-		const char *label = labels->items[i];
+	FCVM_AUTO_LIST struct fcvm_list labels = { 0 };
+
+	labels_of(loader, entry, &labels);
+	for (size_t i = 0; i < labels.count; i++) {
+		const char *label = labels.items[i];
 		bool is_bare = !strpbrk(label, ":/");
 		bool is_tag = i > 0 || strcmp(label, "latest") == 0 ||
 			      isdigit((unsigned char)label[label[0] == 'v']);
@@ -158,6 +171,7 @@ static void names_from(const struct fcvm_list *labels, struct fcvm_list *names)
 
 		snprintf(text, sizeof(text), "%s%s", is_bare ? "localhost/" : "", label);
 		if (!(is_bare && is_tag) && fcvm_reference_parse(text, &reference, &ignored) == 0 &&
+		    may_bear(loader, entry, &reference) &&
 		    !(names->count > 0 && strcmp(names->items[0], reference.name) == 0))
 			fcvm_list_add(names, reference.name);
 	}
@@ -187,12 +201,10 @@ static bool is_wanted(const struct loader *loader, const cJSON *entry)
 
 static int load_entry(struct loader *loader, const cJSON *entry, struct fcvm_error *err)
 {
-	FCVM_AUTO_LIST struct fcvm_list labels = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 
-	labels_of(loader, entry, &labels);
 	if (!loader->load->only)
-		names_from(&labels, &names);
+		names_of(loader, entry, &names);
 	return loader->dialect == DOCKER_SAVE ? load_docker_entry(loader, entry, &names, err)
 					      : load_oci_entry(loader, entry, &names, err);
 }

@@ -47,6 +47,18 @@ test_each_dialect_loads() {
 	prints "Deleted: sha256:$id" fcvm rmi "$(echo "$id" | cut -c 1-12)"
 }
 
+test_archive_cannot_claim_another_images_digest() {
+	skopeo copy -q "oci-archive:$fixtures/configured.tar" oci:layout:tag
+	mv layout/index.json index.json
+	load_as() {
+		jq --arg name "$1" '.manifests[0].annotations["org.opencontainers.image.ref.name"] = $name' index.json >layout/index.json
+		fcvm load -i layout
+	}
+	contains "$(load_as "example.test/a@sha256:$(printf '%064d' 0)")" 'Loaded image ID: '
+	own=example.test/a@$(jq -r '.manifests[0].digest' index.json)
+	prints "Loaded image: $own" load_as "$own"
+}
+
 test_what_skopeo_writes_loads_compressed_or_piped() {
 	skopeo copy -q "oci-archive:$fixtures/configured.tar" docker-archive:docker.tar:example.test/a/b:c
 	skopeo copy -q --dest-compress-format zstd docker-archive:docker.tar oci-archive:oci.tar:example.test/a/b:c
