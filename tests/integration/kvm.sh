@@ -13,6 +13,16 @@ test_default_vmm_follows_the_probe() {
 	fi
 }
 
+# With QEMU 7.2's cmpxchg16b, an interrupt at the wrong moment crashes the guest's kernel.
+test_emulated_kernel_leaves_cmpxchg16b_to_programs() {
+	[ "$(uname -m)" = x86_64 ] || skip 'the instruction is of x86-64'
+	[ "$(fcvm-ctl config accelerator)" = tcg ] || skip 'the CPU is not emulated'
+	load nginx
+	exits 0 fcvm run nginx sh -c 'cat /proc/cpuinfo && /lib64/ld-linux-x86-64.so.2 --help'
+	lacks "$(cat out)" ' cx16 '
+	contains "$(cat out)" 'x86-64-v2 (supported'
+}
+
 test_setup_gets_firecracker_where_kvm_works() {
 	[ "$(cat "$FCVM_BASE_DIR/kvm")" = works ] || skip 'KVM does not work here'
 	real=$(fcvm-ctl config firecracker) || skip 'there is no Firecracker to offer for download'

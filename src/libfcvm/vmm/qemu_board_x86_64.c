@@ -41,11 +41,16 @@ static uint64_t measure_tsc_khz(void)
 static void add_kernel_arguments(bool has_kvm, struct fcvm_buffer *out)
 {
 	fcvm_buffer_append_text(out, "console=ttyS0 reboot=t");
+	if (has_kvm)
+		return;
 	/* An emulated CPU does not speculate, so there is nothing to mitigate. */
-	if (!has_kvm)
-		fcvm_buffer_printf(
-			out, " tsc_early_khz=%llu tsc=reliable no_timer_check mitigations=off",
-			(unsigned long long)measure_tsc_khz());
+	fcvm_buffer_printf(out, " tsc_early_khz=%llu tsc=reliable no_timer_check mitigations=off",
+			   (unsigned long long)measure_tsc_khz());
+	/*
+	 * QEMU 7.2's cmpxchg16b can leave an operand in the flags, and an interrupt just after it
+	 * then crashes the kernel. Programs keep the instruction, which x86-64-v2 requires.
+	 */
+	fcvm_buffer_append_text(out, " clearcpuid=cx16");
 }
 
 const struct fcvm_qemu_board fcvm_qemu_board = {
