@@ -7,7 +7,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include <linux/ethtool.h>
 #include <linux/ipv6.h>
+#include <linux/sockios.h>
 
 #include "container.h"
 #include "core/addresses.h"
@@ -34,6 +36,8 @@ int network_prepare(struct fcvm_error *err)
 		/* Nothing else is on the link, so there is nothing to ask or to wait for. */
 		{ "/proc/sys/net/ipv6/conf/" CARD "/accept_dad", "0" },
 		{ "/proc/sys/net/ipv6/conf/" CARD "/accept_ra", "0" },
+		/* Reports that are still to be sent at a snapshot would be sent by each clone. */
+		{ "/proc/sys/net/ipv6/conf/" CARD "/mldv2_unsolicited_report_interval", "1" },
 	};
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
@@ -87,6 +91,15 @@ static void try_ipv6(void)
 		ioctl(fd, SIOCADDRT, &route);
 }
 
+/* Unasked, the kernel acts on the carrier up to a second later, and so again in each clone. */
+static void notice_carrier(int fd)
+{
+	struct ethtool_value link = { .cmd = ETHTOOL_GLINK };
+	struct ifreq request = { .ifr_name = CARD, .ifr_data = (void *)&link };
+
+	ioctl(fd, SIOCETHTOOL, &request);
+}
+
 static int connect_card(int fd, unsigned mtu)
 {
 	struct ifreq size = { .ifr_name = CARD, .ifr_mtu = (int)mtu };
@@ -94,6 +107,7 @@ static int connect_card(int fd, unsigned mtu)
 	if (ioctl(fd, SIOCSIFMTU, &size) < 0 ||
 	    set_flags(fd, CARD, IFF_UP | IFF_BROADCAST | IFF_MULTICAST) < 0 || add_ipv4(fd) < 0)
 		return -1;
+	notice_carrier(fd);
 	try_ipv6();
 	return 0;
 }

@@ -16,6 +16,10 @@ test_reaches_the_outside_and_the_hosts_loopback() { # short
 	equal "$(field bridged '.config.network | [.host_ip, .loopback_ip] | @csv')" '"172.30.0.1",'
 }
 
+test_link_local_address_comes_before_the_workload() {
+	contains "$(fcvm run --no-snapshot fcvm:busybox cat /proc/net/if_inet6)" fe80
+}
+
 test_booted_vm_has_its_network_from_the_first_instruction() {
 	make_world
 	serve_outside
