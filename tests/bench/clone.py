@@ -11,7 +11,7 @@ from measure import FIXTURES, fcvm, get, interleave, record_of, report, time_com
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "21"))
 GUEST, GUEST_MAC = "10.0.2.100", "02:fc:00:00:00:02"
 
-SERVE = f"""mkdir /image && mount -t devtmpfs none /dev && mount -r /dev/vda /image
+SERVE = f"""mkdir /image && mount -t devtmpfs none /dev && mount -rt ext4 /dev/vda /image
 for place in run var/lib/nginx var/log/nginx; do mount -t tmpfs none /image/$place; done
 mount -o bind /dev /image/dev
 ifconfig lo up && ifconfig eth0 hw ether {GUEST_MAC} && ifconfig eth0 {GUEST} up
