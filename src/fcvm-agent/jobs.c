@@ -158,16 +158,19 @@ static bool claim_oom_kill(void)
 	return is_unclaimed;
 }
 
+static bool went_with_workload(const struct job *job)
+{
+	return job->is_exec && container_is_ending();
+}
+
 static void note_exit(struct job *job, int wait_status)
 {
-	bool went_with_workload = job->is_exec && container_is_ending();
-
 	job->pid = 0;
 	job->ended_ms = fcvm_now_ms();
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
-				  !job->was_killed && !went_with_workload && claim_oom_kill();
+				  !job->was_killed && !went_with_workload(job) && claim_oom_kill();
 }
 
 void jobs_reap(void)

@@ -29,6 +29,7 @@
 #include "podman.h"
 #include "pumps.h"
 #include "settle.h"
+#include "spawn.h"
 #include "syscall_filter.h"
 #include "system.h"
 #include "timeline.h"
@@ -183,6 +184,8 @@ static void park(struct agent *agent)
 {
 	struct fcvm_buffer fields = { 0 };
 
+	if (container_workload())
+		spawn_prepare();
 	check(cgroup_freeze(&agent->error), &agent->error);
 	connections_note();
 	fcvm_put_number(&fields, FCVM_FIELD_RUNS_VMS, nested_vms_exist());

@@ -14,16 +14,20 @@
 #include "podman.h"
 #include "pumps.h"
 
+#define NOTHING_SPAWNED ((struct spawned){ -1, { -1, -1, -1 }, -1, -1, -1 })
+
+/* The child's ends and the agent's, for a command that has outputs and no input. */
+static int spare_streams[FCVM_STREAM_COUNT] = { -1, -1, -1 };
+static struct spawned spare = NOTHING_SPAWNED;
+
 static void close_all(int *fds, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		fcvm_close(&fds[i]);
 }
 
-static int open_pipes(struct launch *launch, struct spawned *spawned)
+static int open_pipes(uint64_t flags, int streams[FCVM_STREAM_COUNT], struct spawned *spawned)
 {
-	uint64_t flags = launch->process->flags;
-
 	for (int stream = 0; stream < FCVM_STREAM_COUNT; stream++) {
 		bool is_input = stream == STDIN_FILENO;
 		int ends[2];
@@ -32,12 +36,33 @@ static int open_pipes(struct launch *launch, struct spawned *spawned)
 			continue;
 		if (pipe2(ends, O_CLOEXEC) < 0)
 			return -1;
-		launch->streams[stream] = ends[is_input ? 0 : 1];
+		streams[stream] = ends[is_input ? 0 : 1];
 		spawned->streams[stream] = ends[is_input ? 1 : 0];
 		if (fcntl(spawned->streams[stream], F_SETFL, O_NONBLOCK) < 0)
 			return -1;
 	}
 	return spawned->pumps = pumps_interpose(spawned->streams);
+}
+
+void spawn_prepare(void)
+{
+	if (spare.pumps >= 0 || open_pipes(0, spare_streams, &spare) >= 0)
+		return;
+	close_all(spare_streams, FCVM_STREAM_COUNT);
+	spawned_close(&spare);
+}
+
+static int provide_pipes(struct launch *launch, struct spawned *spawned)
+{
+	uint64_t flags = launch->process->flags;
+
+	if (spare.pumps < 0 || (flags & (FCVM_PROCESS_DETACHED | FCVM_PROCESS_STDIN)))
+		return open_pipes(flags, launch->streams, spawned);
+	for (int stream = 0; stream < FCVM_STREAM_COUNT; stream++)
+		launch->streams[stream] = fcvm_take_fd(&spare_streams[stream]);
+	*spawned = spare;
+	spare = NOTHING_SPAWNED;
+	return 0;
 }
 
 int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spawned)
@@ -107,13 +132,13 @@ void spawned_close(struct spawned *spawned)
 int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 		  struct fcvm_error *err)
 {
-	struct spawned spawned = { -1, { -1, -1, -1 }, -1, -1, -1 };
+	struct spawned spawned = NOTHING_SPAWNED;
 	int outcome[2] = { -1, -1 };
 
 	launch->streams[0] = launch->streams[1] = launch->streams[2] = launch->terminal_number = -1;
 	int r = launch->process->flags & FCVM_PROCESS_TERMINAL
 			? (launch->terminal_number = spawn_open_terminal(launch->process, &spawned))
-			: open_pipes(launch, &spawned);
+			: provide_pipes(launch, &spawned);
 	if (r >= 0 && pipe2(outcome, O_CLOEXEC | O_NONBLOCK) == 0)
 		spawned.pid = fork_into(launch->place, ret_pidfd);
 	if (spawned.pid == 0 && launch->place == LAUNCH_PODMANS_CONTAINER)

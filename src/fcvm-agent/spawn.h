@@ -14,6 +14,9 @@ struct spawned {
 	int outcome;
 };
 
+/* Makes the streams of the next command ahead, if it can. Before a snapshot, each clone gains. */
+void spawn_prepare(void);
+
 /*
  * Fills in the streams of `launch`. It does not wait for the child, which the container may hold
  * up. `ret_pidfd` is for a new container.

@@ -22,6 +22,21 @@ test_inherits_from_the_workload() {
 	prints 'app /app 2' fcvm snapshot run --snapshot s --exec 'echo $(whoami) $PWD $FROM_RUN'
 }
 
+# The agent makes the first command's streams before the snapshot.
+test_each_kind_has_its_streams_after_a_snapshot() {
+	start_idle a
+	snapshot a s
+	fcvm snapshot run --snapshot s -d --name b >/dev/null
+	for vm in a b; do
+		fcvm exec -d "$vm" echo lost
+		echo in | prints in fcvm exec -i "$vm" cat
+		for turn in first second; do
+			exits 0 fcvm exec "$vm" sh -c 'cat; echo $0; echo err >&2' "$turn"
+			equal "$(cat out) $(cat err)" "$turn err"
+		done
+	done
+}
+
 test_callers_variables_pass_whatever_their_names() {
 	start_idle a
 	echo verb >names.env
