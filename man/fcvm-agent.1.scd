@@ -50,7 +50,9 @@ and stands by until the host says what to run; a privileged one is made anew the
 
 *Seccomp*
 	Refuses new namespaces, keyrings, io_uring, vsock, bpf, perf events, userfaultfd, NUMA
-	policies and a few obsolete calls. 32-bit x86 programs work, and x32 ones do not.
+	policies and a few obsolete calls. 32-bit x86 programs work, and x32 ones do not. Since each
+	command loads the filter, the kernel's BPF compiler is off, unless the container is
+	privileged or on the full base.
 
 *Limits*
 	1,048,576 open files, and no limit on processes.

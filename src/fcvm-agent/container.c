@@ -12,6 +12,7 @@
 #include "core/passing.h"
 #include "launch.h"
 #include "modules.h"
+#include "syscall_filter.h"
 #include "volumes.h"
 
 static enum launch_place place;
@@ -55,6 +56,7 @@ static int stand_by(bool privileged, struct fcvm_error *err)
 int container_prepare(bool by_podman, struct fcvm_error *err)
 {
 	place = by_podman ? LAUNCH_PODMANS_CONTAINER : LAUNCH_NEW_CONTAINER;
+	syscall_filter_use_jit(by_podman);
 	return stand_by(false, err);
 }
 
@@ -91,6 +93,7 @@ int container_start(struct fcvm_process *process, struct fcvm_bytes fields, stru
 	*process = (struct fcvm_process){ 0 };
 	if (workload.flags & FCVM_PROCESS_PRIVILEGED) {
 		modules_offer_spare();
+		syscall_filter_use_jit(true);
 		dismiss();
 		r = stand_by(true, err);
 	}

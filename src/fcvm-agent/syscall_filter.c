@@ -5,6 +5,7 @@
  */
 #include "syscall_filter.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/mman.h>
@@ -86,6 +87,12 @@ int syscall_filter_prepare(struct fcvm_error *err)
 		r = lseek(fd, 0, SEEK_SET) < 0 ? fcvm_errno()
 					       : fcvm_read_to_end(fd, FCVM_MIB, &program);
 	return r < 0 ? fcvm_fail_code(err, r, "compile the seccomp profile") : 0;
+}
+
+/* A kernel may have no such compiler, or nothing else. */
+void syscall_filter_use_jit(bool is_wanted)
+{
+	fcvm_write_setting(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable", is_wanted ? "1" : "0");
 }
 
 int syscall_filter_apply(struct fcvm_error *err)

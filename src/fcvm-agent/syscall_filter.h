@@ -6,5 +6,11 @@
 /* Compiles the filter, once, in the agent. */
 int syscall_filter_prepare(struct fcvm_error *err);
 
+/*
+ * Each exec loads the filter anew, and turning it into machine code costs more than that saves: the
+ * kernel keeps the verdict on most calls in a table. The setting is for all BPF in the guest.
+ */
+void syscall_filter_use_jit(bool is_wanted);
+
 /* Puts the calling process under it. Needs CAP_SYS_ADMIN, so that set-uid programs still work. */
 int syscall_filter_apply(struct fcvm_error *err);

@@ -32,6 +32,14 @@ test_privileged_has_devices_and_no_filter() {
 	prints "$(lines 1 /dev/vda unshared 0)" fcvm snapshot run --snapshot s --exec "$script"
 }
 
+test_only_a_privileged_container_has_bpf_compiled() {
+	setting=/proc/sys/net/core/bpf_jit_enable
+	start_idle plain
+	fcvm exec plain test -e "$setting" || skip 'this kernel has no BPF compiler'
+	prints 0 fcvm exec plain cat "$setting"
+	prints 1 fcvm run --privileged fcvm:busybox cat "$setting"
+}
+
 test_init_reaps_orphans_and_passes_signals() {
 	boot a --init fcvm:busybox sh -c '(true &); echo up; exec sleep 1d'
 	eventually has_logged a up
