@@ -33,7 +33,8 @@ If the agent cannot go on, it says why on the console and reboots, which ends th
 
 It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's network and
 host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent. It is made at boot,
-and stands by until the host says what to run; a privileged one is made anew then.
+and stands by until the host says what to run; a privileged one is made anew then. If its workload passes
+cgroup controllers on, as systemd and Docker do, later commands run in the cgroup _/fcvm-exec_.
 
 *Files*
 	_/proc_ with its kernel controls masked or read-only; _/sys_ and _/sys/fs/cgroup_,

@@ -14,6 +14,7 @@
 #define RESERVE_KIB 6144
 
 #define FREEZE_WAIT_MS 2000
+#define LEAF "fcvm-exec"
 
 static int directory = -1, freeze_fd = -1, events_fd = -1;
 static bool frozen;
@@ -60,6 +61,13 @@ int cgroup_create(const char *parent, struct fcvm_error *err)
 int cgroup_fd(void)
 {
 	return directory;
+}
+
+int cgroup_open_leaf(void)
+{
+	if (mkdirat(directory, LEAF, 0755) < 0 && errno != EEXIST)
+		return -1;
+	return openat(directory, LEAF, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 bool cgroup_is_frozen(void)

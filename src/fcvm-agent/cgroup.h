@@ -9,6 +9,9 @@ int cgroup_create(const char *parent, struct fcvm_error *err);
 /* The cgroup's directory, for CLONE_INTO_CGROUP. */
 int cgroup_fd(void);
 
+/* Opens one below it. Once a workload has passed controllers on, the cgroup takes no process. */
+int cgroup_open_leaf(void);
+
 /* After this, no process of the container runs its own code until cgroup_thaw(). */
 int cgroup_freeze(struct fcvm_error *err);
 int cgroup_thaw(struct fcvm_error *err);

@@ -113,7 +113,13 @@ static pid_t fork_into(enum launch_place place, int *ret_pidfd)
 	}
 	if (select_pid_namespace(place == LAUNCH_IN_CONTAINER) < 0)
 		return -1;
-	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	if (pid >= 0 || errno != EBUSY)
+		return pid;
+	FCVM_AUTO_CLOSE int leaf = cgroup_open_leaf();
+
+	args.cgroup = (unsigned)leaf;
+	return leaf < 0 ? -1 : (pid_t)syscall(SYS_clone3, &args, sizeof(args));
 }
 
 pid_t spawn_helper(void)

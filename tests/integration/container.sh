@@ -32,6 +32,15 @@ test_privileged_has_devices_and_no_filter() {
 	prints "$(lines 1 /dev/vda unshared 0)" fcvm snapshot run --snapshot s --exec "$script"
 }
 
+test_exec_works_when_the_workload_passes_controllers_on() {
+	boot a --privileged fcvm:busybox sh -ec 'cd /sys/fs/cgroup; mkdir init; echo 1 >init/cgroup.procs
+		echo +memory >cgroup.subtree_control; echo up; exec sleep 1d'
+	eventually has_logged a up
+	prints 0::/fcvm-exec fcvm exec a cat /proc/self/cgroup
+	snapshot a s
+	prints 0::/fcvm-exec fcvm snapshot run --snapshot s --exec 'cat /proc/self/cgroup'
+}
+
 test_only_a_privileged_container_has_bpf_compiled() {
 	setting=/proc/sys/net/core/bpf_jit_enable
 	start_idle plain
