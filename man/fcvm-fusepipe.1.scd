@@ -100,6 +100,7 @@ standard error. *serve* closes any other descriptor that no option names.
 
 *FCVM_NO_IO_URING*
 	If set, and not to 0, file I/O is plain calls, as it is where io_uring is disabled.
+	Writes of up to 16 KiB always are.
 
 *FCVM_FUSE_TRACE_RATE*
 	For the client: have the server print a line for one request in _N_. *total* is from the

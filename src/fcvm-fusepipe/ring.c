@@ -3,6 +3,9 @@
 #include "core/error.h"
 #include "disk/rings.h"
 
+/* On most file systems a ring hands each write to a thread, which costs more than a small one. */
+#define SMALL_WRITE_SIZE (16 * FCVM_KIB)
+
 static struct fcvm_rings rings;
 
 void ring_prepare(void)
@@ -26,7 +29,8 @@ static int complete(struct io_uring *ring)
 
 static ssize_t transfer_once(bool writes, int fd, struct iovec part, off_t offset, int flags)
 {
-	struct io_uring *ring = fcvm_rings_take(&rings);
+	bool is_small_write = writes && part.iov_len <= SMALL_WRITE_SIZE;
+	struct io_uring *ring = is_small_write ? NULL : fcvm_rings_take(&rings);
 
 	if (ring) {
 		struct io_uring_sqe *entry = io_uring_get_sqe(ring);
