@@ -7,7 +7,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from measure import FIXTURES, fcvm, interleave, record_of, report, time_command
+from measure import FIXTURES, Median, fcvm, interleave, record_of, report, time_command
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 FORKS = 50
@@ -50,7 +50,7 @@ class Churn:
 
 
 def median_of_rounds(measure):
-    return [statistics.median(column) for column in zip(*(measure() for _ in range(ROUNDS)))]
+    return [Median(column) for column in zip(*(measure() for _ in range(ROUNDS)))]
 
 
 def fork_pause(touched_mib):

@@ -2,11 +2,10 @@
 
 import json
 import os
-import statistics
 import subprocess
 from pathlib import Path
 
-from measure import fcvm, report
+from measure import Median, fcvm, report
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 WRITTEN_MIB = 2048
@@ -28,14 +27,14 @@ def measure(kind):
     """The writes bypass the guest's cache, so that its memory hardly changes."""
     fcvm("run", "-d", "--name", "parent", "--network", "none", "fcvm:busybox", "sleep", "1d")
     write("head -c 1048576 /dev/urandom >/one; cat /one /one /one /one >/four; sync")
-    empty = statistics.median(pause_ms() for _ in range(ROUNDS))
+    empty = Median([pause_ms() for _ in range(ROUNDS)])
     copy = "dd if=/four of=/$n bs=1M oflag=direct status=none"
     write(f"for n in $(seq {WRITTEN_MIB // 4}); do {copy}; done")
     full = [pause_ms() for _ in range(ROUNDS)]
     fcvm("rm", "-f", "parent")
     report(f"{kind}: pause with little on disk (median of {ROUNDS})", empty, "ms")
     report(f"with {WRITTEN_MIB} MiB just written", full[0], "ms")
-    report("the median of that and later forks", statistics.median(full), "ms")
+    report("the median of that and later forks", Median(full), "ms")
 
 
 def on_file_system(kind):
