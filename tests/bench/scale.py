@@ -34,10 +34,12 @@ def cpu_per_clone(at_once, batches):
 
 def crowds():
     os.environ["FCVM_BOOT_TIMEOUT"] = "30m"
-    alone = cpu_per_clone(1, 20)
-    report("CPU time of a clone alone", alone, "ms")
     for at_once in (10, 50, 100):
+        # On both sides of the crowd, so that a change in the machine's speed falls on all alike.
+        before = cpu_per_clone(1, 10)
         each = cpu_per_clone(at_once, max(1, 20 // at_once))
+        alone = (before + cpu_per_clone(1, 10)) / 2
+        report("CPU time of a clone alone", alone, "ms")
         report(f"of each of {at_once} at once", each, "ms")
         report("ratio", each / alone, "x", at_most=1.2)
 
