@@ -1,7 +1,9 @@
 """Whole commands with their tear-down, beside the bare VMM, and the host's share of them."""
 
+import ctypes
 import os
 import resource
+import select
 import shutil
 import subprocess
 import time
@@ -15,6 +17,7 @@ from measure import FIXTURES, Median, fcvm, interleave, record_of, report, time_
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "21"))
 EXECS, EXECS_AT_ONCE = 10 * ROUNDS, 8
 CLONE = ["fcvm", "snapshot", "run", "--exec", COMMAND, "--snapshot"]
+FAN_MARK_ADD, FAN_REPORT_FID, FAN_OPEN_EXEC, AT_FDCWD = 0x1, 0x200, 0x1000, -100
 
 
 def whole(command, **options):
@@ -44,22 +47,32 @@ def cycles():
         report("ratio", took / bare, "x", at_most=target)
 
 
+def watch_for_vmm():
+    """A file that can be read once the VMM is executed, which is after its jail is built."""
+    program = subprocess.check_output(["fcvm-ctl", "config", os.environ["FCVM_VMM"]]).strip()
+    libc = ctypes.CDLL(None, use_errno=True)
+    fd = libc.fanotify_init(FAN_REPORT_FID, os.O_RDONLY)
+    if libc.fanotify_mark(fd, FAN_MARK_ADD, ctypes.c_uint64(FAN_OPEN_EXEC), AT_FDCWD, program) < 0:
+        raise SystemExit(f"cannot watch the VMM: {os.strerror(ctypes.get_errno())}")
+    return open(fd, "rb")
+
+
 def time_without_vmm(tag):
-    """From the command until the VMM is started, and from the VMM's end until the command's."""
-    logged = {**os.environ, "FCVM_LOG": "info"}
-    start = time.perf_counter()
-    with subprocess.Popen(
-        [*CLONE, tag], env=logged, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as clone:
-        for line in clone.stderr:
-            if b"] starting /" in line:
-                before = time.perf_counter() - start
-            if b"the VMM has ended" in line:
-                start = time.perf_counter()
-            if b"the VM has ended" in line:
-                break
-        clone.wait()
-        after = time.perf_counter() - start
+    """From the command until the VMM is executed, and from the VMM's end until the command's."""
+    logged = {"env": {**os.environ, "FCVM_LOG": "info"}, "stderr": subprocess.PIPE}
+    with watch_for_vmm() as execution:
+        start = time.perf_counter()
+        with subprocess.Popen([*CLONE, tag], stdout=subprocess.DEVNULL, **logged) as clone:
+            if not select.select([execution], [], [], 60)[0]:
+                raise SystemExit("the VMM was not started")
+            before = time.perf_counter() - start
+            for line in clone.stderr:
+                if b"the VMM has ended" in line:
+                    start = time.perf_counter()
+                if b"the VM has ended" in line:
+                    break
+            clone.wait()
+            after = time.perf_counter() - start
     return 1000 * before, 1000 * after, 1000 * (before + after)
 
 
