@@ -12,6 +12,7 @@ from floors import COMMAND
 from measure import STORE, fcvm, interleave, report, time_command
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "11"))
+CROWDS = (10, 50, 100)
 RECORDS = 1000
 CLONE = ["fcvm", "snapshot", "run", "--exec", COMMAND, "--snapshot"]
 
@@ -22,26 +23,47 @@ def busy_ms():
     return (user + nice + system + hard + soft) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
-def cpu_per_clone(at_once, batches):
+def cpu_of_each(start, at_once, batches):
     before = busy_ms()
     for _ in range(batches):
-        quiet = {"stdout": subprocess.DEVNULL}
-        clones = [subprocess.Popen([*CLONE, "small"], **quiet) for _ in range(at_once)]
+        clones = [start(number) for number in range(at_once)]
         if any([clone.wait() for clone in clones]):
             raise SystemExit("a clone failed")
     return (busy_ms() - before) / (at_once * batches)
 
 
-def crowds():
+def start_clone(_):
+    return subprocess.Popen([*CLONE, "small"], stdout=subprocess.DEVNULL)
+
+
+def prepare_bare_vmms(floor, directory):
+    """Each needs a disk, sockets and a TAP device of its own."""
+    for number in range(max(CROWDS)):
+        subprocess.run(["cp", "-al", directory, f"{directory}.{number}"], check=True)
+        copy = ["cp", "--remove-destination", directory / "scratch.ext4", f"{directory}.{number}"]
+        subprocess.run(copy, check=True)
+    with_tap = ["unshare", "--net", "sh", "-c", 'ip tuntap add tap0 mode tap && exec "$@"', "sh"]
+    return lambda number: subprocess.Popen(
+        [*with_tap, *floor, "run", COMMAND], cwd=f"{directory}.{number}", stdout=subprocess.DEVNULL
+    )
+
+
+def crowd(title, start, at_once, target=None):
+    """Alone on both sides of it, so that a change in the machine's speed falls on all alike."""
+    before = cpu_of_each(start, 1, 10)
+    each = cpu_of_each(start, at_once, max(1, 20 // at_once))
+    alone = (before + cpu_of_each(start, 1, 10)) / 2
+    report(f"CPU time of {title} alone", alone, "ms")
+    report(f"of each of {at_once} at once", each, "ms")
+    report("ratio", each / alone, "x", at_most=target)
+
+
+def crowds(kernel_arguments):
     os.environ["FCVM_BOOT_TIMEOUT"] = "30m"
-    for at_once in (10, 50, 100):
-        # On both sides of the crowd, so that a change in the machine's speed falls on all alike.
-        before = cpu_per_clone(1, 10)
-        each = cpu_per_clone(at_once, max(1, 20 // at_once))
-        alone = (before + cpu_per_clone(1, 10)) / 2
-        report("CPU time of a clone alone", alone, "ms")
-        report(f"of each of {at_once} at once", each, "ms")
-        report("ratio", each / alone, "x", at_most=1.2)
+    start_bare_vmm = prepare_bare_vmms(*floors.prepare("small", kernel_arguments))
+    for at_once in CROWDS:
+        crowd("a bare VMM", start_bare_vmm, at_once)
+        crowd("a clone", start_clone, at_once, 1.2)
 
 
 def import_padded_image():
@@ -87,7 +109,6 @@ def listing():
     report(f"ls -a with {RECORDS} records", took, "ms", at_most=50)
 
 
-floors.take_snapshot("small", "fcvm:busybox")
-crowds()
+crowds(floors.take_snapshot("small", "fcvm:busybox"))
 sizes()
 listing()
