@@ -66,8 +66,8 @@ int cgroup_fd(void)
 int cgroup_open_leaf(void)
 {
 	if (mkdirat(directory, LEAF, 0755) < 0 && errno != EEXIST)
-		return -1;
-	return openat(directory, LEAF, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		return fcvm_errno();
+	return fcvm_open_dir(directory, LEAF);
 }
 
 bool cgroup_is_frozen(void)

@@ -89,7 +89,7 @@ int syscall_filter_prepare(struct fcvm_error *err)
 	return r < 0 ? fcvm_fail_code(err, r, "compile the seccomp profile") : 0;
 }
 
-/* A kernel may have no such compiler, or nothing else. */
+/* The write fails, harmlessly, if the kernel has no such compiler or always uses it. */
 void syscall_filter_use_jit(bool is_wanted)
 {
 	fcvm_write_setting(AT_FDCWD, "/proc/sys/net/core/bpf_jit_enable", is_wanted ? "1" : "0");

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import floors
 from floors import COMMAND
-from measure import FIXTURES, Median, fcvm, interleave, record_of, report, time_command
+from measure import FIXTURES, Median, fcvm, interleave, record_of, report, time_command, vmm_program
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "21"))
 EXECS, EXECS_AT_ONCE = 10 * ROUNDS, 8
@@ -49,7 +49,7 @@ def cycles():
 
 def watch_for_vmm():
     """A file that can be read once the VMM is executed, which is after its jail is built."""
-    program = subprocess.check_output(["fcvm-ctl", "config", os.environ["FCVM_VMM"]]).strip()
+    program = os.fsencode(vmm_program())
     libc = ctypes.CDLL(None, use_errno=True)
     fd = libc.fanotify_init(FAN_REPORT_FID, os.O_RDONLY)
     if libc.fanotify_mark(fd, FAN_MARK_ADD, ctypes.c_uint64(FAN_OPEN_EXEC), AT_FDCWD, program) < 0:

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import FIXTURES, STORE, fcvm
+from measure import FIXTURES, STORE, fcvm, vmm_program
 
 COMMAND = "/bin/echo hello"
 
@@ -44,8 +44,6 @@ def prepare(tag, kernel_arguments, preparation=""):
     (directory / "initramfs").write_bytes((STORE / "guest/initramfs").read_bytes() + init)
 
     config = json.loads((snapshot / "snapshot.json").read_text())["config"]
-    vmm = config["hypervisor"]
-    program = subprocess.check_output(["fcvm-ctl", "config", vmm], text=True).strip()
-    floor = [FIXTURES / "floor", vmm, program, config["accelerator"]]
+    floor = [FIXTURES / "floor", config["hypervisor"], vmm_program(), config["accelerator"]]
     subprocess.run([*floor, "save", kernel_arguments], cwd=directory, check=True)
     return floor, directory

@@ -33,6 +33,12 @@ def record_of(name):
     return json.loads(fcvm("inspect", name))[0]
 
 
+def vmm_program():
+    return subprocess.check_output(
+        ["fcvm-ctl", "config", os.environ["FCVM_VMM"]], text=True
+    ).strip()
+
+
 def vmm_of(name):
     runner = str(record_of(name)["pid"])
     return int(subprocess.check_output(["pgrep", "-P", runner, "qemu|firecracker"]))
