@@ -22,6 +22,7 @@ static void prepare_process(void)
 	const int kept[] = {
 		keeper,
 		(int)options.point_fd,
+		(int)options.snapshot_fd,
 		(int)options.ready_fd,
 		(int)options.leash_fd,
 		(int)options.record_fd,

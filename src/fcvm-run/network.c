@@ -7,9 +7,12 @@
 #include "core/addresses.h"
 #include "core/frame.h"
 #include "core/io.h"
+#include "core/variables.h"
 #include "options.h"
+#include "plan.h"
 #include "text/env.h"
 #include "text/parse.h"
+#include "text/proxy.h"
 
 int network_find_keeper(void)
 {
@@ -79,6 +82,23 @@ int network_join(struct network *network, cJSON *config, struct fcvm_error *err)
 	int r = put_hosts(network, err);
 
 	return network->identity.failed ? fcvm_fail_memory(err) : r;
+}
+
+int network_pass_proxies(struct plan *plan, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list given = { 0 };
+
+	if (plan->network.keeper < 0 || options.proxies == PROXIES_NONE)
+		return 0;
+	fcvm_env_merge(&given, &options.process.env_from_files);
+	fcvm_env_merge(&given, &options.process.env);
+	fcvm_proxy_pass_on(&given, plan->network.reaches_host, &plan->process.env);
+	return given.failed ? fcvm_fail_memory(err) : 0;
+}
+
+bool network_has_had_client(struct network *network)
+{
+	return network->has_ports;
 }
 
 int network_raise(struct network *network)

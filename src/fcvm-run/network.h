@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "text/json.h"
 
+struct plan;
+
 struct network {
 	int keeper; /* negative if there is no network */
 	bool has_ports, reaches_host;
@@ -17,6 +19,12 @@ int network_find_keeper(void);
 
 /* Sets the network's members of `config`, which may be those of a clone's source. */
 int network_join(struct network *network, cJSON *config, struct fcvm_error *err);
+
+/* Lays the caller's proxy variables over the environment of the plan's process. */
+int network_pass_proxies(struct plan *plan, struct fcvm_error *err);
+
+/* True if anything from outside has been let through to a published port, or if in doubt. */
+bool network_has_had_client(struct network *network);
 
 /* Call once the VMM has opened the TAP device. */
 int network_raise(struct network *network);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "store/snapshot.h"
 #include "text/address.h"
 #include "text/env.h"
 #include "text/health_url.h"
@@ -17,6 +18,7 @@
 
 struct run_options options = {
 	.point_fd = -1,
+	.snapshot_fd = -1,
 	.ready_fd = -1,
 	.leash_fd = -1,
 	.record_fd = -1,
@@ -123,6 +125,14 @@ static int parse_arguments(const struct cli_option *option, const char *value,
 	return cli_text(option, value, err);
 }
 
+/* `min` is the policy. */
+static int parse_proxies(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	(void)value, (void)err;
+	options.proxies = (enum proxy_policy)option->min;
+	return 0;
+}
+
 /* For these two, `min` is the kind of mount. */
 static int parse_mount(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
@@ -205,8 +215,9 @@ const struct cli_option option_table[] = {
 	  &options.resolver.options },
 	{ "add-host", "NAME:ADDRESS", "add a line to /etc/hosts", parse_host,
 	  &options.extra_hosts },
-	{ "no-http-proxy", NULL, "do not pass the proxy variables on", cli_flag,
-	  &options.keeps_proxies },
+	{ "http-proxy", NULL, "pass the proxy variables on, with their passwords", parse_proxies,
+	  .min = PROXIES_ALL },
+	{ "no-http-proxy", NULL, "pass none of them on", parse_proxies, .min = PROXIES_NONE },
 	{ "no-sig-proxy", NULL, "let a signal end the VM, and pass none on", cli_flag,
 	  &options.keeps_signals },
 	{ "detach", NULL, "leave the caller's session; log the output only", cli_flag,
@@ -274,12 +285,16 @@ static int check_bare(struct fcvm_error *err)
 int options_complete(char **command, struct fcvm_error *err)
 {
 	const char *boot_timeout = fcvm_getenv("FCVM_BOOT_TIMEOUT");
+	const char *snapshot_fd = fcvm_getenv(FCVM_SNAPSHOT_VARIABLE);
 
 	if (*command && options.command.count > 0)
 		return fcvm_fail(err, -EINVAL,
 				 "the command was given twice, as a string and as arguments");
 	for (; *command; command++)
 		fcvm_list_add(&options.command, *command);
+	if (options.snapshot && snapshot_fd &&
+	    parse_fd(&(struct cli_option){ .target = &options.snapshot_fd }, snapshot_fd, err) < 0)
+		return fcvm_fail_within(err, -EINVAL, FCVM_SNAPSHOT_VARIABLE);
 	options.vmm = options.vmm ?: fcvm_getenv("FCVM_VMM");
 	if (!options.boot_timeout_ms && boot_timeout &&
 	    fcvm_parse_duration_ms(boot_timeout, &options.boot_timeout_ms, err) < 0)

@@ -5,9 +5,16 @@
 #include "text/mount.h"
 #include "text/resolver.h"
 
+/* Which of the caller's proxy variables the guest gets. */
+enum proxy_policy {
+	PROXIES_WITHOUT_PASSWORDS,
+	PROXIES_ALL,
+	PROXIES_NONE,
+};
+
 struct run_options {
 	const char *image, *snapshot;
-	int64_t server_pid, point_fd;
+	int64_t server_pid, point_fd, snapshot_fd;
 	bool no_snapshot, forkable;
 	const char *name, *hostname;
 	const char *vmm, *accelerator;
@@ -34,7 +41,7 @@ struct run_options {
 
 	struct fcvm_resolver resolver;
 	struct fcvm_list extra_hosts;
-	bool keeps_proxies;
+	enum proxy_policy proxies;
 
 	bool detach, remove, keeps_signals;
 	int64_t ready_fd, leash_fd, record_fd, stream_fds[3];

@@ -11,7 +11,6 @@
 #include "store/server.h"
 #include "text/env.h"
 #include "text/parse.h"
-#include "text/proxy.h"
 #include "timeline.h"
 #include "vmm/own_memory.h"
 #include "vmm/vmm.h"
@@ -134,8 +133,12 @@ static int open_snapshot(const struct fcvm_store *store, struct plan *plan, stru
 		return fcvm_server_open(store, (pid_t)options.server_pid, &plan->snapshot,
 					&plan->tag, err);
 	plan->tag = strdup(options.snapshot);
-	return plan->tag ? fcvm_snapshot_open(store, plan->tag, &plan->snapshot, err)
-			 : fcvm_fail_memory(err);
+	if (!plan->tag)
+		return fcvm_fail_memory(err);
+	if (options.snapshot_fd < 0)
+		return fcvm_snapshot_open(store, plan->tag, &plan->snapshot, err);
+	plan->snapshot.fd = (int)options.snapshot_fd;
+	return fcvm_snapshot_blame(plan->tag, fcvm_snapshot_load(&plan->snapshot, err), err);
 }
 
 static const cJSON *fork_of(const struct plan *plan)
@@ -221,17 +224,6 @@ static int check_clones_network(const struct plan *plan, struct fcvm_error *err)
 	return 0;
 }
 
-static void pass_proxies_on(struct plan *plan)
-{
-	FCVM_AUTO_LIST struct fcvm_list given = { 0 };
-
-	if (plan->network.keeper < 0 || options.keeps_proxies)
-		return;
-	fcvm_env_merge(&given, &options.process.env_from_files);
-	fcvm_env_merge(&given, &options.process.env);
-	fcvm_proxy_pass_on(&given, plan->network.reaches_host, &plan->process.env);
-}
-
 /* A clone has its source's, unless it is given another. */
 static int plan_hook(struct plan *plan, struct fcvm_error *err)
 {
@@ -262,10 +254,10 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	if (r == 0)
 		r = options.image || options.is_bare ? plan_boot(store, plan, err) : plan_clone(store, plan, err) ?: check_clones_network(plan, err);
 	if (r == 0)
-		r = network_join(&plan->network, plan->config, err);
+		r = network_join(&plan->network, plan->config, err)
+			    ?: network_pass_proxies(plan, err);
 	if (r < 0)
 		return r;
-	pass_proxies_on(plan);
 	plan->process.flags |= FCVM_PROCESS_ENDS_VM;
 	r = fcvm_process_encode(&plan->process, &plan->start, err) ?: plan_hook(plan, err);
 	if (r == 0)

@@ -18,6 +18,12 @@
 #define FCVM_FORK_BY_PROTECTION "write-protect"
 #define FCVM_FORK_BY_COPY "copy"
 
+/*
+ * Names a descriptor of the snapshot's directory, which fcvm-net leaves to the runner. So both use
+ * the same snapshot even if its tag passes to another meanwhile.
+ */
+#define FCVM_SNAPSHOT_VARIABLE "FCVM_SNAPSHOT_FD"
+
 /* Made when it is needed, from a snapshot's layers. */
 #define FCVM_SNAPSHOT_FLATTENED "flattened"
 
