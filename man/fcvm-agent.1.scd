@@ -17,12 +17,12 @@ It loads the modules in _/modules_, mounts the image (_/dev/vda_) with the scrat
 (_/dev/vdb_) overlaid, and opens the link that *fcvm-link*(7) describes. It then starts
 the container and further commands, freezes the container for a snapshot, and gives a
 clone its clock, entropy and host name before thawing it. It wakes up by itself only for
-a health check.
+a health check or a command's time-out.
 
 It relays the requests of volumes between _/dev/fuse_ and the link, so it must never wait for a
 process that may be waiting for a volume. One helper process therefore reads and writes the commands'
 pipes and terminals, whose locks such a process can hold. A VM with mounts has another, which mounts,
-flushes, and drops caches.
+flushes, and drops caches. If the first is killed, so are the workload and all commands, with status 125.
 
 A module gets the parameters that the kernel's command line has for it. Those in _/modules/spare_ are
 loaded when the kernel asks, once a privileged container has started: the agent is then its *modprobe*(8).
@@ -32,9 +32,11 @@ If the agent cannot go on, it says why on the console and reboots, which ends th
 # THE CONTAINER
 
 It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's network and
-host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent. It is made at boot,
+host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent, and a third of the kernel's
+tasks, or 512 if that is less. It is made at boot,
 and stands by until the host says what to run; a privileged one is made anew then. If its workload passes
-cgroup controllers on, as systemd and Docker do, later commands run in the cgroup _/fcvm-exec_.
+cgroup controllers on, as systemd and Docker do, later commands run in the cgroup _/fcvm-exec_. A health
+check, and a command that has a time-out or comes from the library, has a cgroup _/fcvm-exec-N_ to itself.
 
 *Files*
 	_/proc_ with its kernel controls masked or read-only; _/sys_ and _/sys/fs/cgroup_,
@@ -56,7 +58,7 @@ cgroup controllers on, as systemd and Docker do, later commands run in the cgrou
 	privileged or on the full base.
 
 *Limits*
-	1,048,576 open files, and no limit on processes.
+	1,048,576 open files, and no limit on processes but that of the cgroup.
 
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
 no filter. If its image has _/var/lib_ and nothing in _/var/lib/containers/storage_, that is on the

@@ -45,6 +45,11 @@ variable, the option wins. Set-up alone also reads _rootfs-config.toml_.
 	How long a guest may take to come up. The default is 2m, and 30 seconds for
 	set-up's trial of KVM.
 
+*FCVM_ANSWER_TIMEOUT*
+	How long a running guest may be silent while something waits for it. The default is 30s, and
+	the least 1s. A VM keeps the value that it was started with. *fcvm*(7) has the deadlines that
+	follow from it.
+
 *FCVM_LOG*
 	*info* logs each step with its time to standard error. *debug* adds the guest's
 	console at the end.

@@ -16,7 +16,7 @@ Here they are long, and come before the operands.
 
 # COMMANDS
 
-*exec* (*--name* _VM_ | *--pid* _PID_) [*--vm*] [*--detach*] [*--interactive*] [*--tty*]
+*exec* (*--name* _VM_ | *--pid* _PID_) [*--vm*] [*--detach*] [*--timeout* _DURATION_] [*--interactive*] [*--tty*]
 \[*--env* _NAME_[=_VALUE_]] [*--env-list* _LIST_] [*--env-file* _FILE_] [*--user* _USER_]
 \[*--workdir* _DIR_] _command_...
 	*fcvm-exec*(1), whose *-e* is *--env* here, and whose *--env* is *--env-list*. The standard streams
@@ -50,11 +50,13 @@ Here they are long, and come before the operands.
 *remove* [*--force*] _VM_...
 	*fcvm-rm*(1).
 
-*fork* (*--name* _VM_ | *--pid* _PID_) [*--count* _COUNT_] [*--json*] [*--attach*] _program_ [_argument_...]
+*fork* (*--name* _VM_ | *--pid* _PID_) [*--count* _COUNT_] [*--json*] [*--attach*]
+\[*--volume* _MOUNT_] [*--map* _LIST_] _program_ [_argument_...]
 	*fcvm-fork*(1). It has the VM make a fork point, and runs _program_ for each fork, with the point's
 	directory as descriptor 3. The point lasts until each has written to descriptor 4 as for
 	*--ready-fd* of *fcvm-run*(1). Their messages are passed on, each line once. With *--attach* it
-	becomes the one _program_.
+	becomes the one _program_. The point has no copy of a volume that *--volume* or *--map* replaces, so
+	_program_ needs the same options.
 
 *snapshot-create* (*--name* _VM_ | *--pid* _PID_) [*--compress*] _TAG_
 	*fcvm-snapshot-create*(1).

@@ -26,6 +26,10 @@ killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its strea
 *-d*, *--detach*
 	Return once the command has started, and discard its output.
 
+*--timeout* _DURATION_
+	Kill the command after this long, with all that it has started, and exit with 137. The same
+	happens if *fcvm exec* is killed. A command that ends in time may leave processes behind.
+
 @include help-options
 
 ## The process

@@ -15,11 +15,11 @@ their ids once all of them take *exec*. The parent carries on, with its streams,
 connections. If any copy fails, none is left.
 
 A fork is in all else a clone, as in *fcvm-snapshot-run*(1): it has its own clock, entropy,
-name and network, publishes only its own ports, and shares its parent's volumes, with a warning for each
-that is writable. It is detached unless it has *--exec*.
+name and network, publishes only its own ports, and has its own copy of each writable named volume. A
+writable path of the host needs *--map* or *--share-volumes*. It is detached unless it has *--exec*.
 
 The parent's pause copies the memory that it has changed, unless it is *--forkable*. Outside btrfs and
-XFS the pause also copies what it has written to disk, at about 1 ms a MiB.
+XFS the pause also copies what it has written to disk, and its named volumes, at about 1 ms a MiB.
 
 A parent may end in any way that goes through *fcvm*, and its forks lose nothing. If a forkable one is
 killed from outside, or its guest crashes, in the moments before its pages have been saved, the forks

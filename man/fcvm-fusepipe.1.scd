@@ -8,12 +8,14 @@ fcvm-fusepipe - serve a directory as FUSE over any stream, and mount it
 
 *fcvm-fusepipe* *serve* [_option_...] _PATH_++
 *fcvm-fusepipe* *mount* [_option_...] _PLACE_ [_command_...]++
+*fcvm-fusepipe* *unpack* [*--owners* _DIR_] _PATH_ _WORKPLACE_++
+*fcvm-fusepipe* *seed* [_option_...] _PLACE_ _PATH_ _WORKPLACE_++
 *fcvm-fusepipe* *--help* | *--version*
 
 # DESCRIPTION
 
 *fcvm-run*(1) starts one server for each volume, whose client is the guest's agent. The
-two commands also work by themselves, over a socket, a pair of pipes or *ssh*(1). Neither
+first two commands also work by themselves, over a socket, a pair of pipes or *ssh*(1). Neither
 encrypts or authenticates.
 
 # SERVE
@@ -49,7 +51,15 @@ one that no kernel would send ends the server.
 	in *fcvm-link*(7). End when it closes.
 
 *--state-fd* _FD_
-	Go on from such a state, for a clone of the client. _PATH_ may be another than it was.
+	Go on from such a state, for a clone of the client. _PATH_ may be another than it was. It fails
+	unless it can give the client its open files and locks again.
+
+*--numbers-fd* _FD_
+	_PATH_ was made by *unpack*, which wrote this. Show the inode numbers that its files first had, and
+	keep owners in records even as root.
+
+*--stamps*
+	Note each file that the client comes upon, for a state that holds only while those are unchanged.
 
 *--trace-fd* _FD_
 	Print traces here, and not on standard error.
@@ -73,6 +83,26 @@ its own. Without root it needs *fusermount3*(1). The kernel must be 5.2 or later
 
 *--ready-fd* _FD_
 	Write a newline here once the server has answered, and close it.
+
+# UNPACK
+
+Fills the empty directory _PATH_ from the copy of *fcvm-store*(5) on standard input, which must be a file and
+is not trusted. It writes the inode numbers to standard output. *fcvm-run*(1) uses this and the next before
+a VM starts. Both work in the directory _WORKPLACE_, on the same file system.
+
+*--owners* _DIR_
+	As for *serve*.
+
+# SEED
+
+Reads an image's ext4 on standard input. It copies the directory at _PLACE_ to _WORKPLACE/seed_, for
+the caller to move into _PATH_, and gives _PATH_ that directory's owner and mode.
+
+*--no-files*
+	Copy nothing.
+
+*--suid*, *--dev*, *--owners* _DIR_
+	As for *serve*.
 
 # OPTIONS
 
@@ -121,6 +151,10 @@ standard error. *serve* closes any other descriptor that no option names.
 :  16,384
 |  Requests that wait for a lock
 :  4,096
+|  Mount points, with the directories above them
+:  4,096
+|  Levels of directories in a copy or a seed
+:  500
 
 Whenever it has learnt of 100,000 more files, a client that is root forgets those not in use.
 

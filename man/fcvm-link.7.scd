@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 4; an agent of version 3 has no timeline, one of version 2 no mounts, and one of version 1 no network. It runs over any byte stream: on Firecracker the agent connects to
+This is version 5. An agent of version 4 has no time-outs, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -55,10 +55,10 @@ numbers in parentheses are types and tags.
 	session. The agent applies them, waits for a clone's volumes to resume, thaws the container, and answers *READY* (33).
 
 	A VM that is booted for the cache gets one that says nothing of its run, and FREEZE before
-	any START. From version 2 it also has the card's _MTU_ (25), or 0 for no network; the text of the
+	any START. It also has the card's _MTU_ (25), or 0 for no network; the text of the
 	_resolver_'s file (26); and more lines for _hosts_ (27). The guest's addresses are fixed:
 	10.0.2.100/24 through 10.0.2.2, and fd00:1::2/64 through fd00:1::1, both of which must be
-	at 02:fc:00:00:00:01. From version 3 it has the volumes' _trace rate_ (33).
+	at 02:fc:00:00:00:01. Last comes the volumes' _trace rate_ (33).
 
 *SETTLE* (41), from the host
 	Comes before FREEZE in a VM with volumes. The agent freezes the container, has the kernel write
@@ -79,13 +79,14 @@ numbers in parentheses are types and tags.
 	_time_ (14). Sent after the greetings that follow a save.
 
 *CHECK_HEALTH* (37), from the host
-	A TCP _port_ (18) on the guest's loopback, and the HTTP _request_ (19) to send there.
-	The agent sends *HEALTH* (38) with _healthy_ (20) at each change, and in each new
-	session once the check has passed.
+	A TCP _port_ (18) on the guest's loopback and the HTTP _request_ (19) to send there, or each
+	_argument_ (3) of a command. In milliseconds, the _interval_ (39), _timeout_ (17) and _start period_ (40);
+	and the _retries_ (41). The agent sends *HEALTH* (38) with _healthy_ (20) at each change, and in each
+	new session unless it is still starting.
 
 *MEASURE* (39), from the host
 	The agent answers *USAGE* (40): the container's _CPU time_ in microseconds (21),
-	_memory_ (22), _memory limit_ (23) and _tasks_ (24).
+	_memory_ (22), _memory limit_ (23) and _tasks_ (24). The host also asks to learn whether the guest lives.
 
 ## Processes
 
@@ -95,11 +96,11 @@ channels.
 
 *START* (16), from the host
 	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
-	_rows_ (8) and _columns_ (9). The flags are 1 for input, 2 for a terminal, 4 for
+	_rows_ (8), _columns_ (9) and a _timeout_ in milliseconds (17), or 0. The flags are 1 for input, 2 for a terminal, 4 for
 	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
-	an applet of the guest's busybox, run among the container's files, and 128 to hold back
+	an applet of the guest's busybox, run among the container's files, 128 to hold back
 	its EXIT for up to 5 seconds while closed connections have data to send, and until the mounts
-	are flushed.
+	are flushed, and 256 for SIGKILL and the time-out to end all that it has started.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.
@@ -108,7 +109,7 @@ channels.
 	_signal_ (10); _rows_ (8) and _columns_ (9).
 
 *EXIT* (20), from the agent
-	_status_ (11), _out of memory_ (13), and a _message_ (12) if the command never ran.
+	_status_ (11), _out of memory_ (13), and a _message_ (12) if the command never ran, or the agent killed it.
 	It follows all of the process's output, and ends the channel.
 
 ## Mounts
@@ -117,9 +118,9 @@ Mount _N_ has channel 2147483648 + _N_. On a volume's, stream 0 is from its serv
 to it. A request may overdraw the credit.
 
 *MOUNT* (48), from the host
-	Each comes before the workload's START. The _kind_ (30) is 0 for a volume, 1 for the image's own
-	directory, 2 for a disk, 3 for a disk with an overlay, and 4 for NFS. The _flags_ (7) are 1 for
-	read-only, 2 for a file, and 4 to copy the image's files in. It also has a _source_ (31), a
+	Each comes before the workload's START. The _kind_ (30) is 0 for a volume, 1 for an anonymous
+	one, 2 for a disk, 3 for a disk with an overlay, and 4 for NFS. The _flags_ (7) are 1 for
+	read-only, 2 for a file, and 8 for a volume that has never had files. It also has a _source_ (31), a
 	_target_ (6) and NFS's _options_ (32).
 
 ## Streams
@@ -161,8 +162,12 @@ And three more notifications. A client ignores those that it does not know.
 *RESUMED* (65538)
 	A restored server has sent a REFRESH for each node.
 
-On a server's *--control-fd*, SNAPSHOT comes with the descriptor of a file for its state, and is answered as
-below.
+GETXATTR of *trusted.fcvm.mount-point* says that something is about to be mounted on the node. From then on
+it and the nodes above it stand for whatever has their names.
+
+On a server's *--control-fd*, SNAPSHOT comes with the descriptor of a file for its state, and perhaps another for
+a copy of its files. Its _flags_ (7) are 1 for a state with stamps, and 2 if clones will have a copy. It is answered as
+below, with an errno as the _status_ (11). A server that has a *--state-fd* first answers for that in the same way.
 
 # THE CONTROL SOCKET
 
@@ -173,7 +178,7 @@ carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields
 *START* (16)
 	With three descriptors, which the runner reads and writes. SIGNAL and RESIZE may
 	follow. The answer comes when all output is written. Closing the connection hangs
-	up on the process. *DETACH* (71) leaves it running unheard, and is answered at once.
+	up on the process, or kills one that dies whole. *DETACH* (71) leaves it running unheard, and is answered at once.
 
 *MEASURE* (39)
 	The answer has the fields of USAGE.
@@ -182,14 +187,15 @@ carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields
 	With the descriptor of an empty directory in the store, which the runner fills.
 
 *FORK* (72)
-	The same for a fork point, with a second descriptor: a pipe, whose closing ends the point.
+	The same for a fork point, with a second descriptor: a pipe, whose closing ends the point. Each
+	_target_ (6) is a mount that the forks will replace.
 
 *KILL* (66)
 	_signal_ (10), for the workload.
 
 *STOP* (65), *DESTROY* (67), *WAIT* (68)
 	Each is answered when the VM ends. STOP has a _signal_ (10) and a _timeout_ in
-	milliseconds (17), both optional. DESTROY kills the VMM.
+	milliseconds (17), both optional. DESTROY kills the VMM, once the mounts are written out.
 
 # A MEMORY SERVER'S SOCKET
 

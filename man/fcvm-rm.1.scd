@@ -10,12 +10,13 @@ fcvm-rm - remove VMs
 
 # DESCRIPTION
 
-Removes VMs that have ended, with their logs.
+Removes VMs that have ended, with their logs and their own copies of named volumes.
 
 # OPTIONS
 
 *-f*, *--force*
-	End a running one first, and accept a missing one.
+	Kill a running one first, and accept a missing one. The guest writes out its mounts before it
+	ends. If it does not in the time that *fcvm*(7) gives, a warning says so.
 
 @include help-options
 

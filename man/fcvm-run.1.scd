@@ -25,17 +25,21 @@ Signals are passed on to the workload. It is PID 1 and so ignores those that it
 has no handler for; the third SIGINT or SIGTERM ends the VM.
 
 The first run of an image saves its VM from before the container starts, and later
-runs of that size restore it, whatever their command. With *--health-check* the VM is
-saved again when the check first passes, and later runs of the very same container resume
-from there, with its output so far. That snapshot holds the application's memory, *secrets
-included*, and only you can read it.
+runs of that size restore it, whatever their command. The workload starts afresh each time.
 
 # OPTIONS
 
 @include vm-options
 
 *--no-snapshot*
-	Boot, and neither use those snapshots nor take them.
+	Boot, and neither use the cache's snapshots nor take them.
+
+*--startup-snapshot*
+	Save the VM again when its health check first passes, and let later runs of the very same
+	container with this option resume from there, with its output so far. Such a run says so.
+	The snapshot holds the application's memory, *secrets included*, and only you can read it. It
+	is not taken once a client has connected, and not used once anything that the guest had read
+	from a mount has changed. All mounts must be read-only volumes or anonymous ones.
 
 @include machine-options
 
@@ -80,18 +84,41 @@ included*, and only you can read it.
 *--stop-signal* _SIGNAL_
 	Replace the image's stop signal.
 
-*--health-check* _URL_
-	The VM's health is *starting* until an HTTP GET of _URL_ gives 2xx or 3xx, and
-	then *healthy*. The request is made in the guest, to its loopback address, with
-	the URL's host in the Host header: at first up to 20 times a second, slowing to
-	once, and every 5 seconds while it passes. Three failures in a row after that
-	make it *unhealthy*. Without this option a VM is healthy once its workload has
-	started. Clones keep the check.
-
 *--privileged*
 	Give the container all capabilities and devices of the guest, and no seccomp
 	filter, and let the kernel load the drivers that Podman needs inside it. It gains nothing on
 	the host. *fcvm-agent*(1) describes the default.
+
+## Health
+
+A VM with no check is *healthy* once its workload has started. One with a check is *starting* until
+that passes, and *unhealthy* after some failures in a row, or while its guest does not answer. Clones
+keep the check. By default it is the image's *HEALTHCHECK*, with the image's settings.
+
+While the VM is *starting*, more checks run between those of the interval, and their failures do not
+count. Their pauses grow from 50 ms to a second for a URL, and from 250 ms to 5 seconds for a command.
+
+*--health-cmd* _COMMAND_
+	Check by running this as *fcvm-exec*(1) would. It is for _/bin/sh -c_, unless it is a JSON
+	array or *none*.
+
+*--health-check* _URL_
+	Check by an HTTP GET, which must give 2xx or 3xx. The request is made in the guest, to its
+	loopback address, with the URL's host in the Host header.
+
+*--no-healthcheck*
+	Have no check.
+
+*--health-interval* _DURATION_, *--health-timeout* _DURATION_
+	The time between checks, which is at least 50 ms, and how long one may take. Both are 30s for a
+	command and 5s for a URL. A command that is late is killed with all that it started.
+
+*--health-retries* _COUNT_
+	How many failures in a row make the VM unhealthy. The default is 3.
+
+*--health-start-period* _DURATION_
+	Failures do not count for this long, unless the check has passed. The default is none for a
+	command, and no end for a URL.
 
 ## The image
 
@@ -109,14 +136,18 @@ it is missing. A _LIST_ is several, parted by commas.
 
 *-v*, *--volume* _HOST_:_GUEST_[:_OPTION_,...]; *--map* _LIST_
 	Share a directory or regular file of the host, which must exist. A _HOST_ with no "/" and no
-	leading "." is a named volume: that is made if need be, and while it is empty takes on the
-	image's files and owner. _GUEST_ alone keeps the image's directory from being covered. Without
-	root, the user's files appear as root's, and the owners that the guest sets are kept aside.
+	leading "." is a named volume: that is made if need be, and if it is empty takes the
+	image's files and owner, once. _GUEST_ alone is an anonymous volume: a directory of the VM's own
+	disk, which starts in the same way and can hold overlays. Without root, the user's files appear as root's, and the owners that the guest sets are kept aside.
 
 	*ro* is enforced on the host. *delegated* caches writes, for a volume that nobody else
 	writes to. *nocopy* leaves an empty named volume empty. *suid* and *dev* let the guest make
 	real set-uid files and device nodes on the host. *rw*, *cached*, *consistent*, *z* and *Z*
 	are the default. *fcvm-fusepipe*(1) has the limits.
+
+*--image-volume* *anonymous*|*ignore*
+	By default each *VOLUME* of the image is an anonymous volume, unless something else is mounted
+	at that very place.
 
 *--disk* _FILE_:_GUEST_[:ro][,...]
 	Mount the file system that fills a disk image or block device. This rules out a snapshot or a fork.
@@ -163,15 +194,19 @@ The runner of a forkable VM does not end until the pages that its forks need hav
 	The guest, as for the verb.
 
 *--name*, *--hostname*, *--label*, *--rm*, *--timeout*, *--vmm*, *--forkable*, *--on-restore*,
-*--no-snapshot*, *--cpus*, *--mem*, *--memory*, *--rootfs-size*, *--hugepages*, *--balloon*
+*--no-snapshot*, *--startup-snapshot*, *--cpus*, *--mem*, *--memory*, *--rootfs-size*, *--hugepages*, *--balloon*
 	The VM, as for the verb.
 
-*--entrypoint*, *--init*, *--stop-signal*, *--health-check*, *--privileged*, *--interactive*,
+*--entrypoint*, *--init*, *--stop-signal*, *--privileged*, *--interactive*,
 *--tty*, *--env-file*, *--user*, *--workdir*
 	The container and its process, as for the verb.
 
-*--volume*, *--map*, *--disk*, *--disk-dir*, *--nfs*
-	Mounts, as for the verb. The server of *--nfs* must be an address.
+*--health-check*, *--health-cmd*, *--no-healthcheck*, *--health-interval*, *--health-timeout*,
+*--health-retries*, *--health-start-period*
+	Its health, as for the verb.
+
+*--volume*, *--map*, *--image-volume*, *--disk*, *--disk-dir*, *--nfs*, *--share-volumes*
+	Mounts, as for the verb and *fcvm-snapshot-run*(1). The server of *--nfs* must be an address.
 
 *--dns*, *--dns-search*, *--dns-option*, *--add-host*
 	Names in the guest, as for the verb. *fcvm-net*(1) takes the network's other options.

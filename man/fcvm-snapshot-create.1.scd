@@ -14,6 +14,9 @@ Saves a running VM's memory, devices and disk as of one instant. The VM is pause
 meanwhile and then carries on; its streams lose and repeat nothing. The snapshot
 holds whatever secrets the VM's memory did. It appears whole and on disk, or not at all.
 
+It holds a copy of each writable named volume too. That is refused if another VM or the host writes to
+the volume meanwhile, or if it has more than 500 levels of directories.
+
 A clone's snapshot is a diff on the snapshot that it came from, and does not need that to
 stay.
 

@@ -10,7 +10,7 @@ fcvm-snapshot-export - write a snapshot as one stream
 
 # DESCRIPTION
 
-Writes a snapshot with its parents' layers and its image as one stream, which
+Writes a snapshot with its parents' layers, its image and its copies of named volumes as one stream, which
 *fcvm-snapshot-import*(1) reads.
 
 # OPTIONS

@@ -23,9 +23,13 @@ A clone has its source's network mode, limits, name servers and added hosts, unl
 replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
 connections to the outside that it inherits fail at once, and carry on in the source.
 
-A clone has its source's mounts, open files and working directories, but not its locks on volumes.
-It shares their live directories, and warns of each that is writable. An imported snapshot needs
-*-v* or *--map* for each volume.
+A clone has its source's mounts, open files, locks and working directories. It has its own copy of each
+writable named volume, which is removed with it, and it shares read-only mounts. A writable path of the
+host is refused, unless *--map* names that mount or *--share-volumes* is given. So is a writable named
+volume in a snapshot of fcvm 0.2. An imported snapshot needs *--map* for each mount of which it has no copy.
+
+A clone does not start if a file that was open on a shared mount is missing or has other contents, or
+if another has one of its locks.
 
 A clone needs the VMM and accelerator that took the snapshot, in the same
 _major_._minor_ release, and a CPU with the same features. If its source's kernel profile

@@ -13,8 +13,8 @@ written, at about 1 ms a MiB. In root's store, the files that a VMM opens belong
 1879048192. Their directories keep them private. On a tmpfs, reading a hole takes room, so VMs die
 when it is full.
 
-Each JSON file is an object whose *format* is its version, now 1 for all but _snapshot.json_. That has 4 for
-a bare machine or the full base, and otherwise 3. Later
+Each JSON file is an object whose *format* is its version, now 1 for all but _snapshot.json_. That has 5, and
+3 and 4 are read too. Later
 releases read every earlier format, and may add members. A newer format is refused.
 
 An image, snapshot, volume, guest or VM is a directory. It is built in _tmp/_ under a lock and
@@ -57,8 +57,9 @@ _snapshots/TAG/_
 	_state_, in the VMM's format; the layers of the guest's memory; _scratch.ext4_, its
 	writes; a hard link to _image.ext4_; and _snapshot.json_. The format also fixes the VM's
 	devices and their order: the two disks, entropy, the link, the network card if *nic* is
-	true, the balloon if *balloon* is, and the *disks*. _disk.N_ is number _N_ of those, and
-	_volume.N_ the state of the server for mount _N_. The full base is _disk.0_. A bare machine has neither
+	true, the balloon if *balloon* is, and the *disks*. _disk.N_ is number _N_ of those,
+	_volume.N_ the state of the server for mount _N_, and _copy.N_ the files of the named volume that
+	is first mounted there. The full base is _disk.0_. A bare machine has neither
 	the link nor the two disks, whose files are empty. _flattened_ and _working-set.\*_ are made later,
 	and again if they are missing.
 
@@ -73,8 +74,8 @@ _servers/ID/_
 	last only if it is told to.
 
 _volumes/NAME/_
-	_volume.json_, with *created_at*; _data/_, which VMs see; its _owners/_; and _seeding_ until
-	the image's files have all been copied in. VMs that use it share a lock on the directory.
+	_volume.json_, with *created_at*; _data/_, which VMs see; its _owners/_; and _seeded_ once it has
+	taken an image's files. Those are in _seed/_ while they are being moved in. VMs that use it share a lock on the directory.
 
 _tmp/ID/_, as a fork point
 	The files of a snapshot, until its forks have started. Its record has no sums, and has *fork*,
@@ -92,6 +93,10 @@ _vms/NAME/_
 	removed once the VM is dead. _cgroup_ links to its VMM's cgroup, if that has one, and _saving/_ is
 	where the VMM finds a snapshot's memory file.
 
+_vms/NAME/copy.N/_
+	A clone's own copy of the named volume that is first mounted as number _N_: _data/_, _owners/_, and in
+	_numbers_ pairs of an inode's number and the one that the guest sees.
+
 _vms/NAME/log.N_
 	Output, as frames of *fcvm-link*(7) whose type is the format's version, 1. The
 	payload is the time in nanoseconds, in 8 bytes, and then the data. At 16 MiB, _N_
@@ -108,17 +113,17 @@ _vms/NAME/log.N_
 *layers*, *compressed*
 	The names of up to 8 layers, the lowest first, and whether the highest is compressed. The
 	lowest may be _memory_, a sparse file with each page at its own offset. The others are packs,
-	called _pages.N_ by their height. Format 1 lacks this member, and has _memory_ alone.
+	called _pages.N_ by their height.
 
 *mount_files*, *imported*
-	From format 3: the names of its _disk.N_ and _volume.N_, and whether it came from a stream.
+	The names of its _disk.N_, _volume.N_ and _copy.N_, and whether it came from a stream.
 
 *parent*, *parent_created_at*
 	The snapshot that it is a diff on, or null.
 
 *files*, *checksums*, *times*
-	Each maps the names of its files to their lengths, sums and times of modification. Format 1
-	has only the first. The sum is XXH3-128 of the length and then of each page that is not
+	Each maps the names of its files to their lengths, sums and times of modification. The
+	sum is XXH3-128 of the length and then of each page that is not
 	zeros, after its offset; both are 8 bytes.
 
 Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, and an
@@ -148,18 +153,38 @@ A server's state is frames of *fcvm-link*(7), whose channel is a node's or a han
 parentheses are types and tags.
 
 *SESSION* (1)
-	The _format_ (1), which is 1; the client's _INIT_ request (2); and whether it _caches writes_ (3)
+	The _format_ (1), which is 2, or 1 without the types and tags after 6 and 16; the client's _INIT_ request (2); and whether it _caches writes_ (3)
 	and leaves _dropping privileges_ to the server (4).
 
+*STAMP* (9), in a startup entry
+	The _path_ (6), _inode number_ (19) and _time of change_ (22) of a file that must not have changed.
+
 *NODE* (2), each after its parent
-	_parent_ (5) and _name_ (6) unless it has lost them, _generation_ (7), _lookups_ (8), _kind_ (9).
+	_parent_ (5) and _name_ (6) unless it has lost them, _generation_ (7), _lookups_ (8), _kind_ (9), and whether
+	it is _on the way to a mount_ (17).
 
 *ORPHAN* (3), *CONTENTS* (4)
 	For an open file with no name: its _mode_ (9), _size_ (10), _user_ (15) and _group_ (16); and
 	then each _offset_ (11) with its _bytes_ (12).
 
-*HANDLE* (5), *END* (6)
-	The _node_ (13), and the _flags_ (14) that it is open with.
+*HANDLE* (5)
+	The _node_ (13), and the _flags_ (14) that it is open with. For a file, the _client's flags_ (18) and, if it can
+	read, the _inode number_ (19), _birth_ (20) and a _sum_ (21). That is XXH3-64 of the first MiB, seeded with the
+	size, and for a larger file also with its time in seconds, shifted left by 32 bits.
+
+*LISTED* (7)
+	For a directory that is being read, each _name_ (6) and the _position_ (11) after it.
+
+*LOCK* (8), *END* (6)
+	Whether a lock of the handle's is _exclusive_ (23). One of *fcntl*(2) has its _owner_ (24), _process id_ (25),
+	_start_ (11) and _length_ (10).
+
+A copy of a volume is frames too. *FILE* (1) has a _name_ (2), or for the root the _format_ (1), which is 1. Then come
+its _mode_ (3), _user_ (4), _group_ (5), _device_ (6), _inode number_ (7) and _links_ (8); its times of _access_ (9, 10)
+and _modification_ (11, 12) in seconds and nanoseconds; and each _attribute_ (15) as a name, a zero byte and a value.
+_Bytes_ (13) are a link's target, or contents of up to 16 KiB. Larger ones have a _size_ (14), and follow the frame,
+padded to multiples of 4,096 bytes before and after. A further name of a file has neither. A directory's entries
+follow it, and then *END* (2).
 
 # A VM'S RECORD
 
@@ -174,7 +199,7 @@ parentheses are types and tags.
 
 *health_status*
 	*unknown* until the workload has started; then *starting*, *healthy* or *unhealthy*, as
-	*--health-check* in *fcvm-run*(1) describes; at the end, *stopped*.
+	*fcvm-run*(1) describes; at the end, *stopped*.
 
 *exit_code*, *exit_reason*, *error*
 	Null until the end. The reason is *exit* for the workload's own status, *oom*,
@@ -191,7 +216,7 @@ parentheses are types and tags.
 
 *config*
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
-	*init*, *stop_signal*, *health_check*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
+	*init*, *stop_signal*, *health_check*, *health_command*, *timeout_ms*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *cpu*, *nic*, *hugepages*, *balloon*,
 	*nfs*, *kernel_profile*, *snapshot_name*, *on_restore*,
 	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
@@ -214,7 +239,7 @@ parentheses are types and tags.
 
 *config.mounts*
 	An array of objects with *type* (*bind*, *volume*, *anonymous*, *disk*, *disk-dir* or *nfs*),
-	*source*, *target*, *read_only*, *delegated*, *suid*, *dev* and *file*.
+	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *file*, and *copy* if the VM has its own.
 
 *config.disks*
 	The *bytes* and *read_only* of each further disk.

@@ -24,6 +24,7 @@ VM has one supervising process, its runner, and commands find runners through th
 
 *Volume*
 	A directory of the host that a container shares. A named one is in the store, and outlives its VMs.
+	Each clone or fork has its own copy of one that it can write to.
 
 *Snapshot*
 	A VM's memory, devices and disk as of one instant, kept under a tag. See *fcvm-snapshot-create*(1).
@@ -39,6 +40,33 @@ VM has one supervising process, its runner, and commands find runners through th
 *Fork*
 	A clone of a running VM, with no snapshot to keep. The parent pauses for it, and carries on. See
 	*fcvm-fork*(1).
+
+# DEADLINES
+
+Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_TIMEOUT*, by default
+30 seconds. Operations of *libfcvm*(3) have the time-outs that their callers give, too.
+
+*A guest's start*: *FCVM_BOOT_TIMEOUT*, by default 2 minutes
+	The run fails.
+
+*A running guest's answer*: _T_
+	It is asked while it has a health check, a command or a signal to end. Its commands fail, and it
+	is *unhealthy* until it speaks again. If it had been told to end, it is ended.
+
+*A guest's coming to rest for a save*: 2_T_
+	The snapshot or fork fails, and so do commands until the guest answers.
+
+*Its coming back after the save*: 2_T_
+	The VM ends with status 125.
+
+*A killed workload's end*: 5 seconds, or 4_T_ with mounts to write out
+	The VM ends, and in the second case says what was lost.
+
+*A runner's taking a request*: 2_T_
+	The command fails. *fcvm rm -f* kills the runner after 10 seconds, and *fcvm wait* goes on waiting.
+
+*Copying or seeding a volume*: 10 minutes; *a whole snapshot or fork point*: an hour
+	It fails.
 
 # PLUMBING AND PORCELAIN
 

@@ -28,8 +28,8 @@ as a fork does, takes them within this call.
 operation is done. It is the operation's: do not read or close it.
 
 *fcvm_op_free* frees _op_, and cancels it if it is under way. An image or a snapshot is then whole or
-absent. VMs that were starting are ended, which takes up to a second for each. A command gets SIGHUP, and its
-streams close. A signal or a stop that was sent takes its course.
+absent. VMs that were starting are ended, which takes up to a second for each. A command is killed with all that it
+has started; in a clone of a snapshot of fcvm 0.2, its process group only gets SIGHUP, and the command SIGKILL. A signal or a stop that was sent takes its course.
 
 *fcvm_op_finish* waits and then frees, so its time-out cancels.
 

@@ -25,8 +25,8 @@ int fcvm_vm_host_port(const struct fcvm_vm *vm, int guest_port,
 *fcvm_vm_open* gives a handle to the VM with that name or id, running or not. The handle stays with that VM
 if another takes its name.
 
-*fcvm_vm_free* frees a handle. If the VM was started through it and has not been detached, that ends at once, and
-is gone when the call returns. A forkable VM first saves the pages that its forks need, and gets a minute for that.
+*fcvm_vm_free* frees a handle. If the VM was started through it and has not been detached, that is killed, and
+is gone when the call returns. It first writes out its mounts and saves the pages that its forks need, and gets 150 seconds for that.
 
 *fcvm_vm_detach* makes the VM like one of *fcvm run -d*: it lets go of the workload's streams, outlives the handle and the
 process, and stays listed after its end unless it has the option *rm*. Its runner remains a child of the caller, who

@@ -13,7 +13,8 @@
 
 *--timeout* _DURATION_
 	Kill the workload after this long: seconds, or for example 500ms or 1h30m. The
-	status is then 137, and the record's *exit_reason* is *timeout*.
+	status is then 137, and the record's *exit_reason* is *timeout*. Clones and forks have the same
+	limit from their own start, unless they are given another. 0 is none.
 
 *--sig-proxy=false*
 	Let a signal end the VM, and pass none on.

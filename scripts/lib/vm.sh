@@ -31,6 +31,8 @@ vm_usage="$start_usage
 $network_usage
 $process_usage"
 
+clone_usage='      --share-volumes         Let it write to the same paths of the host as its source'
+
 detach=
 
 machine_option() {

@@ -8,6 +8,7 @@ Start copies of a running VM, which carries on, and print their ids.
   -n, --count COUNT           How many copies of the same instant (default: 1)
       --json                  Print the method, the pause and the copies' records
       --exec STRING           Run this command in one copy, and end it then
+$clone_usage
 $vm_usage"
 
 for_control='' has_pid='' has_name='' has_command='' count=1
@@ -21,6 +22,9 @@ option() {
 	--json) pass_to_control --json ;;
 	--exec) pass_value --command-line && has_command=yes ;;
 	--name) pass_value --name && has_name=yes ;;
+	--share-volumes) pass "$flag" ;;
+	--map) pass_value --map && pass_to_control --map "$value" ;;
+	-v | --volume) pass_value --volume && pass_to_control --volume "$value" ;;
 	*) vm_option ;;
 	esac
 }

@@ -20,11 +20,23 @@ $profile_usage
       --nfs SERVER:PATH:GUEST[:ro]
                               Mount an NFS export; this rules out a snapshot
       --no-snapshot           Boot, and neither use the cache nor add to it
+      --startup-snapshot      Resume where the same run was first healthy
+      --image-volume anonymous|ignore
+                              What becomes of the image's VOLUMEs (default: anonymous)
       --privileged            Give the container all of the guest
       --init                  Run the workload under a PID 1 that reaps orphans
       --cmd STRING            The command, as one string
       --stop-signal SIGNAL    Replace the image's stop signal
       --health-check URL      Be healthy once this answers in the guest
+      --health-cmd COMMAND    Or once this succeeds, in place of the image's HEALTHCHECK
+      --no-healthcheck        Do not run the image's HEALTHCHECK
+      --health-interval DURATION
+                              The time between checks
+      --health-timeout DURATION
+                              How long one may take
+      --health-retries COUNT  So many failures in a row make it unhealthy
+      --health-start-period DURATION
+                              Failures do not count until then, or its first pass
       --setup                 Run \`fcvm setup\` first, if it has not been run
       --pull POLICY           missing (the default), always or never
 $pull_usage"
@@ -53,11 +65,12 @@ option() {
 	case $flag in
 	--kernel-profile) pass_value "$flag" && profile=$value ;;
 	--base) pass_value "$flag" && base=$value ;;
-	--kernel | --boot-profile | --entrypoint | --rootfs-size | --stop-signal | --health-check) pass_value "$flag" ;;
-	--disk | --disk-dir) pass_value "$flag" ;;
+	--kernel | --boot-profile | --entrypoint | --rootfs-size | --stop-signal) pass_value "$flag" ;;
+	--health-check | --health-cmd | --health-interval | --health-timeout | --health-retries) pass_value "$flag" ;;
+	--health-start-period | --disk | --disk-dir | --image-volume) pass_value "$flag" ;;
 	--nfs) pass_nfs ;;
 	--cmd) pass_value --command-line ;;
-	--privileged | --init | --no-snapshot) pass "$flag" ;;
+	--privileged | --init | --no-snapshot | --startup-snapshot | --no-healthcheck) pass "$flag" ;;
 	--setup) set_up=yes ;;
 	--pull) take_value && pull_policy=$value ;;
 	*) machine_option || vm_option || pull_option ;;

@@ -7,6 +7,7 @@ Start a clone of a snapshot.
       --snapshot TAG          The snapshot
       --pid SERVER            The one that this \`fcvm snapshot serve\` serves
       --exec STRING           Run this command in the clone, and end it then
+$clone_usage
 $profile_usage
 $vm_usage"
 
@@ -20,6 +21,7 @@ option() {
 	--pid) pass_source --server ;;
 	--exec) pass_value --command-line ;;
 	--boot-profile) pass_value "$flag" ;;
+	--share-volumes) pass "$flag" ;;
 	*) vm_option ;;
 	esac
 }

@@ -7,6 +7,7 @@
 #include "cli/report.h"
 #include "config.h"
 #include "core/protocol.h"
+#include "text/mount.h"
 #include "text/parse.h"
 
 #define HELP_COLUMN 28
@@ -51,6 +52,17 @@ int cli_size(const struct cli_option *option, const char *value, struct fcvm_err
 int cli_duration(const struct cli_option *option, const char *value, struct fcvm_error *err)
 {
 	return fcvm_parse_duration_ms(value, option->target, err);
+}
+
+int cli_mount(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_mounts_parse(option->target, (enum fcvm_mount_kind)option->min, value, err);
+}
+
+int cli_mounts(const struct cli_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_mounts_parse_list(option->target, (enum fcvm_mount_kind)option->min, value,
+				      err);
 }
 
 int cli_signal(const struct cli_option *option, const char *value, struct fcvm_error *err)

@@ -52,3 +52,6 @@ cli_parser cli_number;	 /* int64_t, from min to max */
 cli_parser cli_size;	 /* int64_t: bytes, from min to max */
 cli_parser cli_duration; /* int64_t: milliseconds */
 cli_parser cli_signal;	 /* int64_t */
+
+/* struct fcvm_mounts: adds one, or a list. `min` is their kind. */
+cli_parser cli_mount, cli_mounts;

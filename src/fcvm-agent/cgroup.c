@@ -13,10 +13,13 @@
 /* Left for the agent's buffers and for `exec --vm` when the container has taken all it may. */
 #define RESERVE_KIB 6144
 
+/* Likewise, of the kernel's tasks. */
+#define MAX_RESERVED_TASKS 512
+
 #define FREEZE_WAIT_MS 2000
 #define LEAF "fcvm-exec"
 
-static int directory = -1, freeze_fd = -1, events_fd = -1;
+static int parent_fd = -1, directory = -1, freeze_fd = -1, events_fd = -1;
 static bool frozen;
 
 /* The number after `key` in a file of "key number" lines, or 0. */
@@ -43,17 +46,30 @@ static int limit_memory(void)
 	return fcvm_write_setting(directory, "memory.max", limit);
 }
 
+static int limit_tasks(void)
+{
+	uint64_t most = MIN(read_counter(AT_FDCWD, "/proc/sys/kernel/threads-max", ""),
+			    read_counter(AT_FDCWD, "/proc/sys/kernel/pid_max", ""));
+	char limit[32];
+
+	snprintf(limit, sizeof(limit), "%lu",
+		 (unsigned long)(most - MIN(most / 3, MAX_RESERVED_TASKS)));
+	return fcvm_write_setting(directory, "pids.max", limit);
+}
+
 int cgroup_create(const char *parent, struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, parent);
-
-	if (fcvm_write_setting(dirfd, "cgroup.subtree_control", "+memory +pids") < 0 ||
-	    mkdirat(dirfd, "container", 0755) < 0)
+	parent_fd = fcvm_open_dir(AT_FDCWD, parent);
+	if (fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+memory +pids") < 0 ||
+	    mkdirat(parent_fd, "container", 0755) < 0)
 		return fcvm_fail_errno(err, "make the container's cgroup");
-	directory = fcvm_open_dir(dirfd, "container");
+	/* With this, where the kernel has it, a thousand busy tasks weigh as one against the agent.
+	 */
+	fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+cpu");
+	directory = fcvm_open_dir(parent_fd, "container");
 	freeze_fd = openat(directory, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
 	events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
-	if (freeze_fd < 0 || events_fd < 0 || limit_memory() < 0)
+	if (freeze_fd < 0 || events_fd < 0 || limit_memory() < 0 || limit_tasks() < 0)
 		return fcvm_fail_errno(err, "set up the container's cgroup");
 	return 0;
 }
@@ -61,6 +77,11 @@ int cgroup_create(const char *parent, struct fcvm_error *err)
 int cgroup_fd(void)
 {
 	return directory;
+}
+
+int cgroup_parent_fd(void)
+{
+	return parent_fd;
 }
 
 int cgroup_open_leaf(void)

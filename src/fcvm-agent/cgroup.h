@@ -1,4 +1,4 @@
-/* The cgroup that holds the container: it freezes it, and keeps its memory use off the agent. */
+/* The cgroup that holds the container: it freezes it, and keeps room for the agent. */
 #pragma once
 
 #include "core/error.h"
@@ -8,6 +8,7 @@ int cgroup_create(const char *parent, struct fcvm_error *err);
 
 /* The cgroup's directory, for CLONE_INTO_CGROUP. */
 int cgroup_fd(void);
+int cgroup_parent_fd(void);
 
 /* Opens one below it. Once a workload has passed controllers on, the cgroup takes no process. */
 int cgroup_open_leaf(void);

@@ -1,136 +1,118 @@
 #include "health.h"
 
-#include <netinet/in.h>
-#include <string.h>
-#include <sys/socket.h>
-
 #include "core/clock.h"
+#include "core/process.h"
+#include "http_probe.h"
+#include "jobs.h"
 
-/* Until it passes, the wait between checks grows from the first to the second. */
-#define FIRST_INTERVAL_MS 50
-#define FAILING_INTERVAL_MS 1000
-#define PASSING_INTERVAL_MS 5000
-#define ANSWER_LIMIT_MS 5000
-#define FAILURES_TO_UNHEALTHY 3
+/*
+ * While it is starting, more checks come between those of the interval, so that nobody waits for
+ * one. Their failures do not count. The pause between them grows.
+ */
+#define FIRST_REQUEST_PAUSE_MS 50
+#define MAX_REQUEST_PAUSE_MS 1000
+#define FIRST_COMMAND_PAUSE_MS 250
+#define MAX_COMMAND_PAUSE_MS 5000
 
-#define STATUS_LINE "HTTP/1.1 200"
+enum status {
+	STARTING,
+	HEALTHY,
+	UNHEALTHY,
+};
 
 static struct health {
 	struct fcvm_link *link; /* NULL if there is no check */
-	uint16_t port;
-	struct fcvm_buffer request, answer;
+	struct fcvm_buffer order;
+	bool is_command;
+	int64_t interval_ms, timeout_ms, start_period_ms;
+	uint64_t retries;
 
-	int fd;
-	bool uses_ipv6, has_asked;
-	int64_t deadline_ms; /* for this check, or else of the next */
-	int64_t interval_ms;
-
-	bool has_passed;
-	unsigned failures;
-} health = { .fd = -1 };
-
-static bool is_healthy(void)
-{
-	return health.has_passed && health.failures < FAILURES_TO_UNHEALTHY;
-}
+	enum status status;
+	uint64_t failures;
+	bool has_begun, is_checking, counts;
+	int64_t grace_deadline_ms, counted_deadline_ms, next_ms, pause_ms;
+} health;
 
 void health_repeat(void)
 {
 	struct fcvm_buffer fields = { 0 };
 
-	if (!health.has_passed)
+	if (health.status == STARTING)
 		return;
-	fcvm_put_number(&fields, FCVM_FIELD_HEALTHY, is_healthy());
+	fcvm_put_number(&fields, FCVM_FIELD_HEALTHY, health.status == HEALTHY);
 	fcvm_link_send_fields(health.link, FCVM_FRAME_HEALTH, 0, &fields);
+}
+
+static void schedule_next(int64_t now_ms)
+{
+	if (health.counts || health.status != STARTING)
+		health.counted_deadline_ms = now_ms + health.interval_ms;
+	health.next_ms = health.counted_deadline_ms;
+	if (health.status == STARTING)
+		health.next_ms = MIN(health.next_ms, now_ms + health.pause_ms);
+	health.pause_ms = MIN(health.pause_ms * 5 / 4,
+			      health.is_command ? MAX_COMMAND_PAUSE_MS : MAX_REQUEST_PAUSE_MS);
 }
 
 static void conclude(bool passed)
 {
-	bool was_healthy = is_healthy();
+	int64_t now_ms = fcvm_now_ms();
+	bool is_excused = health.status == STARTING && now_ms < health.grace_deadline_ms;
+	enum status before = health.status;
 
-	fcvm_close(&health.fd);
-	health.has_passed = health.has_passed || passed;
-	health.failures = passed ? 0 : MIN(health.failures + 1, FAILURES_TO_UNHEALTHY);
-	health.interval_ms =
-		passed ? PASSING_INTERVAL_MS : MIN(health.interval_ms * 5 / 4, FAILING_INTERVAL_MS);
-	health.deadline_ms = fcvm_now_ms() + health.interval_ms;
-	if (is_healthy() != was_healthy)
+	health.is_checking = false;
+	health.failures = passed ? 0 : health.failures + (health.counts && !is_excused);
+	if (passed || health.failures >= health.retries)
+		health.status = passed ? HEALTHY : UNHEALTHY;
+	schedule_next(now_ms);
+	if (health.status != before)
 		health_repeat();
 }
 
-/* A server may listen on either loopback address. */
-static void connect_to(bool ipv6)
+static void note_status(int status)
 {
-	const struct sockaddr_in v4 = { AF_INET, htons(health.port), { htonl(INADDR_LOOPBACK) } };
-	const struct sockaddr_in6 v6 = { AF_INET6, htons(health.port), 0, IN6ADDR_LOOPBACK_INIT };
-
-	fcvm_close(&health.fd);
-	health.fd =
-		socket(ipv6 ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	health.uses_ipv6 = ipv6;
-	health.has_asked = false;
-	health.answer.length = 0;
-	health.deadline_ms = fcvm_now_ms() + ANSWER_LIMIT_MS;
-	if (connect(health.fd, ipv6 ? (const void *)&v6 : (const void *)&v4,
-		    ipv6 ? sizeof(v6) : sizeof(v4)) == 0 ||
-	    errno == EINPROGRESS)
-		return;
-	if (ipv6)
-		conclude(false);
-	else
-		connect_to(true);
+	conclude(status == 0);
 }
 
-static void on_connected(void *object, short events)
+static void begin_check(int64_t now_ms)
 {
-	(void)object, (void)events;
-	if (write(health.fd, health.request.data, health.request.length) ==
-	    (ssize_t)health.request.length)
-		health.has_asked = true;
-	else if (health.uses_ipv6)
+	struct fcvm_bytes order = fcvm_bytes_of(&health.order);
+
+	if (!health.has_begun)
+		health.grace_deadline_ms = now_ms + health.start_period_ms;
+	health.has_begun = health.is_checking = true;
+	health.counts = now_ms >= health.counted_deadline_ms;
+	if (!health.is_command)
+		http_probe_begin(order, now_ms + health.timeout_ms, conclude);
+	else if (jobs_start_own(health.link, order, note_status) < 0)
 		conclude(false);
-	else
-		connect_to(true);
 }
 
-static void on_answer(void *object, short events)
+/* With the flags added, its fields are those of a command's START too. */
+int health_start(struct fcvm_link *link, struct fcvm_bytes fields, struct fcvm_error *err)
 {
-	ssize_t count = fcvm_buffer_read(&health.answer, health.fd, 16 * FCVM_KIB);
-
-	(void)object, (void)events;
-	if (health.answer.length >= strlen(STATUS_LINE)) {
-		uint8_t first_digit = health.answer.data[strcspn(STATUS_LINE, " ") + 1];
-
-		conclude(memcmp(health.answer.data, "HTTP/", 5) == 0 &&
-			 (first_digit == '2' || first_digit == '3'));
-	} else if (count <= 0 && count != -EAGAIN) {
-		conclude(false);
-	}
-}
-
-void health_start(struct fcvm_link *link, struct fcvm_bytes fields)
-{
-	struct fcvm_bytes request = fcvm_get_bytes(fields, FCVM_FIELD_REQUEST);
-
-	health.link = link;
-	health.port = (uint16_t)fcvm_get_number(fields, FCVM_FIELD_PORT, 0);
-	health.interval_ms = FIRST_INTERVAL_MS;
-	health.request.length = 0;
-	fcvm_buffer_append(&health.request, request.data, request.length);
+	health = (struct health){
+		link,
+		.is_command = fcvm_get_bytes(fields, FCVM_FIELD_ARGUMENT).data,
+		.interval_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_INTERVAL_MS, 0),
+		.timeout_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0),
+		.start_period_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_START_PERIOD_MS, 0),
+		.retries = fcvm_get_number(fields, FCVM_FIELD_RETRIES, 1),
+	};
+	health.pause_ms = health.is_command ? FIRST_COMMAND_PAUSE_MS : FIRST_REQUEST_PAUSE_MS;
+	fcvm_buffer_append(&health.order, fields.data, fields.length);
+	fcvm_put_number(&health.order, FCVM_FIELD_FLAGS,
+			FCVM_PROCESS_DETACHED | FCVM_PROCESS_DIES_WHOLE);
+	return health.order.failed ? fcvm_fail_memory(err) : 0;
 }
 
 int64_t health_watch(struct fcvm_loop *loop)
 {
 	if (!health.link)
 		return FCVM_NEVER;
-	if (fcvm_now_ms() >= health.deadline_ms && health.fd >= 0)
-		conclude(false);
-	else if (fcvm_now_ms() >= health.deadline_ms)
-		connect_to(false);
+	if (!health.is_checking && fcvm_now_ms() >= health.next_ms)
+		begin_check(fcvm_now_ms());
+	int64_t probe_deadline_ms = http_probe_watch(loop);
 
-	if (health.has_asked)
-		fcvm_loop_watch(loop, &health.fd, POLLIN, on_answer, NULL);
-	else
-		fcvm_loop_watch(loop, &health.fd, POLLOUT, on_connected, NULL);
-	return health.deadline_ms;
+	return health.is_checking ? probe_deadline_ms : health.next_ms;
 }

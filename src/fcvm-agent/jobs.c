@@ -23,8 +23,11 @@ struct job {
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, pumps, outcome;
 	bool is_exec, detached, was_killed, ends_vm;
-	int64_t ended_ms;
+	struct enclosure enclosure;
+	int64_t timeout_ms, deadline_ms, ended_ms;
 	struct fcvm_exit exit;
+	struct fcvm_exit verdict; /* if it has a status, why the agent has killed it */
+	job_watcher *watcher;
 };
 
 static struct job *jobs;
@@ -45,31 +48,58 @@ static void send_exit(struct fcvm_link *link, uint32_t channel, const struct fcv
 	fcvm_link_send_fields(link, FCVM_FRAME_EXIT, channel, &fields);
 }
 
-static int start_job(struct fcvm_link *link, const struct fcvm_frame *frame, struct fcvm_error *err)
+static void adopt(struct job *job, struct fcvm_link *link, uint32_t channel,
+		  const struct spawned *spawned)
+{
+	fcvm_channel_init(&job->channel, link, channel, spawned->streams);
+	job->pid = spawned->pid;
+	job->terminal = spawned->terminal;
+	job->pumps = spawned->pumps;
+	job->outcome = spawned->outcome;
+	job->enclosure = spawned->enclosure;
+	job->deadline_ms = job->timeout_ms > 0 ? fcvm_now_ms() + job->timeout_ms : FCVM_NEVER;
+	job->next = jobs;
+	jobs = job;
+}
+
+static int start_job(struct fcvm_link *link, uint32_t channel, struct fcvm_bytes fields,
+		     struct fcvm_error *err)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
 	FCVM_AUTO_FREE struct job *job = calloc(1, sizeof(*job));
 	struct spawned spawned;
 
-	int r = job ? fcvm_process_decode(frame->payload, &process) : -ENOMEM;
+	int r = job ? fcvm_process_decode(fields, &process) : -ENOMEM;
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the command");
 	job->detached = process.flags & FCVM_PROCESS_DETACHED;
 	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
-	job->is_exec = frame->channel != FCVM_WORKLOAD_CHANNEL;
+	job->timeout_ms = process.timeout_ms;
+	job->is_exec = channel != FCVM_WORKLOAD_CHANNEL;
 	r = job->is_exec ? exec_start(&process, &spawned, err)
-			 : container_start(&process, frame->payload, &spawned, err);
+			 : container_start(&process, fields, &spawned, err);
+	if (r == 0)
+		adopt(FCVM_TAKE(job), link, channel, &spawned);
+	return r;
+}
+
+int jobs_start_own(struct fcvm_link *link, struct fcvm_bytes fields, job_watcher *watcher)
+{
+	struct fcvm_error ignored;
+
+	int r = start_job(link, 0, fields, &ignored);
 	if (r < 0)
 		return r;
-
-	fcvm_channel_init(&job->channel, link, frame->channel, spawned.streams);
-	job->pid = spawned.pid;
-	job->terminal = spawned.terminal;
-	job->pumps = spawned.pumps;
-	job->outcome = spawned.outcome;
-	job->next = jobs;
-	jobs = FCVM_TAKE(job);
+	jobs->watcher = watcher;
+	fcvm_channel_orphan(&jobs->channel);
 	return 0;
+}
+
+bool jobs_workload_runs(void)
+{
+	const struct job *job = find_job(FCVM_WORKLOAD_CHANNEL);
+
+	return job && job->pid > 0 && job->outcome < 0;
 }
 
 static void resize(const struct job *job, struct fcvm_bytes fields)
@@ -88,11 +118,40 @@ static void send_signal(struct job *job, int number)
 	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
 	bool is_for_group = number == SIGINT || number == SIGQUIT || number == SIGHUP;
 
+	if (number == SIGKILL)
+		enclosure_kill(&job->enclosure);
+	if (job->pid == 0)
+		return;
 	if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
 		pidfd_send_signal(container_pidfd(), number, NULL, 0);
 	else if (!is_for_group || kill(-job->pid, number) < 0)
 		kill(job->pid, number);
 	job->was_killed = job->was_killed || number == SIGKILL;
+}
+
+void jobs_kill_all(const char *why)
+{
+	for (struct job *job = jobs; job; job = job->next) {
+		if (job->pid == 0 || job->verdict.status != 0)
+			continue;
+		job->verdict.status = FCVM_EXIT_FAILURE;
+		fcvm_error_set(&job->verdict.error, "%s", why);
+		send_signal(job, SIGKILL);
+	}
+}
+
+/* Returns when it has to be looked at again. */
+static int64_t enforce_timeout(struct job *job)
+{
+	if (job->pid == 0)
+		return FCVM_NEVER;
+	if (fcvm_now_ms() < job->deadline_ms)
+		return job->deadline_ms;
+	job->verdict.status = FCVM_EXIT_SIGNALLED + SIGKILL;
+	fcvm_error_set(&job->verdict.error, "killed after %g s, as --timeout asked",
+		       (double)job->timeout_ms / 1000);
+	send_signal(job, SIGKILL);
+	return job->deadline_ms = FCVM_NEVER;
 }
 
 /* A terminal hangs up when the last copy of its master closes, which is then a pump's. */
@@ -108,7 +167,7 @@ int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 	if (frame->type == FCVM_FRAME_START) {
 		struct fcvm_exit refusal = { .status = FCVM_EXIT_FAILURE };
 
-		if (start_job(link, frame, &refusal.error) < 0)
+		if (start_job(link, frame->channel, frame->payload, &refusal.error) < 0)
 			send_exit(link, frame->channel, &refusal);
 		return 0;
 	}
@@ -122,7 +181,7 @@ int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 		return fcvm_channel_receive(&job->channel, frame);
 	if (job && frame->type == FCVM_FRAME_RESIZE)
 		resize(job, frame->payload);
-	if (job && frame->type == FCVM_FRAME_SIGNAL && job->pid > 0)
+	if (job && frame->type == FCVM_FRAME_SIGNAL)
 		send_signal(job, (int)fcvm_get_number(frame->payload, FCVM_FIELD_SIGNAL, 0));
 	return 0;
 }
@@ -171,6 +230,10 @@ static void note_exit(struct job *job, int wait_status)
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
 				  !job->was_killed && !went_with_workload(job) && claim_oom_kill();
+	if (job->verdict.status != 0)
+		job->exit = job->verdict;
+	if (job->watcher)
+		job->watcher(job->exit.status);
 }
 
 void jobs_reap(void)
@@ -200,6 +263,7 @@ static void free_finished_jobs(void)
 		}
 		*slot = job->next;
 		fcvm_channel_finish(&job->channel);
+		enclosure_release(&job->enclosure);
 		free(job);
 	}
 }
@@ -216,6 +280,9 @@ int64_t jobs_watch(struct fcvm_loop *loop)
 	int64_t deadline_ms = FCVM_NEVER;
 
 	for (struct job *job = jobs; job; job = job->next) {
+		int64_t timeout_deadline_ms = enforce_timeout(job);
+
+		deadline_ms = MIN(deadline_ms, timeout_deadline_ms);
 		if (!has_ended(job))
 			continue;
 		fcvm_close(&job->terminal);
@@ -228,7 +295,7 @@ int64_t jobs_watch(struct fcvm_loop *loop)
 		if (job->ends_vm && !settle_is_done())
 			continue;
 		if (must_linger(job)) {
-			deadline_ms = fcvm_now_ms() + LINGER_INTERVAL_MS;
+			deadline_ms = MIN(deadline_ms, fcvm_now_ms() + LINGER_INTERVAL_MS);
 		} else {
 			send_exit(job->channel.link, job->channel.id, &job->exit);
 			fcvm_channel_orphan(&job->channel);

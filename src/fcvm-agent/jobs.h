@@ -12,6 +12,16 @@ int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame);
  */
 int64_t jobs_watch(struct fcvm_loop *loop);
 
+/* Starts a command of the agent's own, from the fields of a START. `watcher` hears its status. */
+typedef void job_watcher(int status);
+int jobs_start_own(struct fcvm_link *link, struct fcvm_bytes fields, job_watcher *watcher);
+
+/* True from when its command has been executed, among all its mounts, until it ends. */
+bool jobs_workload_runs(void);
+
+/* Each fails with that message, and so the VM ends in good order. */
+void jobs_kill_all(const char *why);
+
 /* Collects every child that has ended, orphans of `exec --vm` included. */
 void jobs_reap(void);
 

@@ -123,7 +123,7 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 		settle_begin(true);
 		return 0;
 	case FCVM_FRAME_CHECK_HEALTH:
-		health_start(&agent->link, frame->payload);
+		check(health_start(&agent->link, frame->payload, err), err);
 		return 0;
 	case FCVM_FRAME_MEASURE:
 		cgroup_measure(&fields);
@@ -222,10 +222,13 @@ static int64_t watch_all(struct agent *agent)
 	struct fcvm_loop *loop = &agent->loop;
 
 	resume_when_ready(agent);
+	if (!pumps_watch(loop))
+		jobs_kill_all("the guest's helper for standard streams was killed");
+	/* A frozen workload is not an unhealthy one. A check may start a job, so it comes first. */
+	int64_t health_deadline_ms =
+		settle_has_begun() || !jobs_workload_runs() ? FCVM_NEVER : health_watch(loop);
 	int64_t jobs_deadline_ms = jobs_watch(loop);
 	int64_t settle_deadline_ms = settle_watch(loop);
-	/* A frozen workload is not an unhealthy one. */
-	int64_t health_deadline_ms = settle_has_begun() ? FCVM_NEVER : health_watch(loop);
 
 	report_when_settled(agent);
 	check(volumes_watch(loop, &agent->error), &agent->error);

@@ -5,11 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
+#include <sys/xattr.h>
 
 #include "boot.h"
 #include "core/errand.h"
 #include "core/io.h"
+#include "seed.h"
 
 static bool has(const struct mount *mount, enum fcvm_mount_order_flag flag)
 {
@@ -93,6 +94,17 @@ static int mount_nfs(const struct fcvm_mount_order *order, const char *place, un
 			 r == -EPERM ? "; the export must allow insecure ports" : "");
 }
 
+/* Not a part of the container's root, which is an overlay and so cannot hold another's changes. */
+static int mount_scratch(const char *directory, const char *place, unsigned long flags,
+			 struct fcvm_error *err)
+{
+	if (fcvm_make_directories(directory, 0755) < 0 ||
+	    mount(directory, place, NULL, MS_BIND, NULL) < 0 ||
+	    mount(NULL, place, NULL, MS_REMOUNT | MS_BIND | flags, NULL) < 0)
+		return fcvm_fail_errno(err, "make it on the scratch disk");
+	return 0;
+}
+
 int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 		     struct fcvm_error *err)
 {
@@ -107,8 +119,9 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 	snprintf(changes, sizeof(changes), "/scratch%s", place);
 	if (fcvm_make_directories(place, 0755) < 0)
 		return fcvm_fail_errno(err, "make %s", place);
-	int r = order->kind == FCVM_ORDER_NFS ? mount_nfs(order, place, flags, err)
-					      : mount_disk(order->source, place, flags, err);
+	int r = order->kind == FCVM_ORDER_ANONYMOUS ? mount_scratch(changes, place, flags, err)
+		: order->kind == FCVM_ORDER_NFS	    ? mount_nfs(order, place, flags, err)
+						    : mount_disk(order->source, place, flags, err);
 	if (r == 0 && is_overlaid)
 		r = mount_overlay(place, changes, place, restrictions, err);
 	if (r < 0)
@@ -117,39 +130,14 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 	return mount->tree < 0 ? fcvm_fail_errno(err, "bind it") : 0;
 }
 
-static int seed(const struct mount *mount, int busybox, struct fcvm_error *err)
+int mount_draw_on_image(const struct mount *mount, int busybox, struct fcvm_error *err)
 {
-	char contents[PATH_MAX + 2];
-	struct stat model;
-	int status = 0;
+	bool is_anonymous = mount->order.kind == FCVM_ORDER_ANONYMOUS;
 
-	snprintf(contents, sizeof(contents), "%s/.", mount->order.target);
-	if (stat(contents, &model) < 0)
-		return 0;
-	pid_t pid = fchdir(mount->tree) < 0 ? -1 : fork();
-
-	if (pid == 0) {
-		fexecve(busybox, (char *[]){ "cp", "-a", contents, ".", NULL }, (char *[]){ NULL });
-		_exit(EXIT_FAILURE);
-	}
-	if (pid < 0 || waitpid(pid, &status, 0) < 0 || chown(".", model.st_uid, model.st_gid) < 0 ||
-	    chmod(".", model.st_mode & ALLPERMS) < 0)
-		return fcvm_fail_errno(err, "give the volume the image's files");
-	return status == 0 ? 0
-			   : fcvm_fail(err, -EIO,
-				       "the image's files could not all be copied to the volume; "
-				       "is its disk full?");
-}
-
-int mount_draw_on_image(struct mount *mount, int busybox, struct fcvm_error *err)
-{
-	if (has(mount, FCVM_ORDER_SEEDED))
-		return seed(mount, busybox, err);
-	if (mount->order.kind != FCVM_ORDER_IMAGE)
-		return 0;
-	fcvm_make_directories(mount->order.target, 0755);
-	mount->tree = open_tree(AT_FDCWD, mount->order.target, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-	return mount->tree < 0 ? fcvm_fail_errno(err, "bind the image's directory") : 0;
+	int r = is_anonymous ? seed_files(mount->tree, mount->order.target, busybox, err) : 0;
+	if (r == 0 && (is_anonymous || has(mount, FCVM_ORDER_FRESH)))
+		r = seed_owner(mount->tree, mount->order.target, err);
+	return r;
 }
 
 static int make_place(const char *target, bool is_file)
@@ -179,6 +167,8 @@ int mount_attach(const struct mount *mount, struct fcvm_error *err)
 		return fcvm_fail(err, -ENOTDIR, "a %s cannot take the place of a %s",
 				 is_file ? "file" : "directory", is_file ? "directory" : "file");
 	}
+	/* Only a volume's server takes this as more than a question. */
+	getxattr(target, FCVM_FUSE_MOUNT_POINT_XATTR, NULL, 0);
 	if (move_mount(mount->tree, "", AT_FDCWD, target,
 		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
 		return fcvm_fail_errno(err, "attach it");
@@ -190,7 +180,7 @@ void mount_finish(const struct mount *mount)
 {
 	uint64_t kind = mount->order.kind;
 
-	if (mount->tree < 0 || has(mount, FCVM_ORDER_READ_ONLY) || kind == FCVM_ORDER_IMAGE ||
+	if (mount->tree < 0 || has(mount, FCVM_ORDER_READ_ONLY) || kind == FCVM_ORDER_ANONYMOUS ||
 	    kind == FCVM_ORDER_OVERLAID_DISK)
 		return;
 	if (kind != FCVM_ORDER_DISK || fcvm_remount(mount->tree, true) < 0)

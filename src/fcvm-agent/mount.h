@@ -13,12 +13,13 @@ struct mount {
 /* It does not wait for the server. */
 int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_error *err);
 
-/* For a disk or NFS. It is mounted in the VM's own namespace too, at a place named for `number`. */
+/* For any other kind. It is mounted in the VM's own namespace too, at a place named for `number`.
+ */
 int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 		     struct fcvm_error *err);
 
 /* These two work among the container's files. First each takes what it needs of the image. */
-int mount_draw_on_image(struct mount *mount, int busybox, struct fcvm_error *err);
+int mount_draw_on_image(const struct mount *mount, int busybox, struct fcvm_error *err);
 int mount_attach(const struct mount *mount, struct fcvm_error *err);
 
 /* Writes all out, and leaves a disk's journal clean if nothing has it open. */

@@ -24,7 +24,7 @@ static int mount_all(const struct mounter *mounter, struct fcvm_error *err)
 	struct mount *const *mounts = mounter->mounts;
 
 	for (size_t i = 0; i < mounter->count; i++)
-		if (mounts[i]->order.kind >= FCVM_ORDER_DISK &&
+		if (mounts[i]->order.kind != FCVM_ORDER_VOLUME &&
 		    mount_make_other(mounts[i], i, mounter->allows_devices, err) < 0)
 			return blame(mounts[i], -EIO, err);
 	if (setns(container_pidfd(), CLONE_NEWNS) < 0)
@@ -71,6 +71,7 @@ static _Noreturn void serve(const struct mounter *mounter)
 	struct fcvm_error err;
 
 	close_agents_files(mounter);
+	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", "-1000");
 	fcvm_errand_report(mounter->fd, mount_all(mounter, &err) < 0 ? &err : NULL);
 	while (fcvm_errand_await(mounter->fd, &errand)) {
 		run(mounter, &errand);

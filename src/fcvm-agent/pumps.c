@@ -164,6 +164,15 @@ int pumps_start(struct fcvm_error *err)
 		pause();
 }
 
+bool pumps_watch(struct fcvm_loop *loop)
+{
+	static bool has_ended;
+
+	if (!has_ended)
+		fcvm_loop_watch(loop, &orders, POLLIN, fcvm_loop_set_flag, &has_ended);
+	return !has_ended;
+}
+
 static int interpose(int control, uint8_t number, int *stream)
 {
 	bool is_input = number == STDIN_FILENO;

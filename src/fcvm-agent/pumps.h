@@ -10,6 +10,9 @@
 
 int pumps_start(struct fcvm_error *err);
 
+/* False once the helper has gone, and with it the streams of every job. */
+bool pumps_watch(struct fcvm_loop *loop);
+
 /*
  * Puts non-blocking pipes in place of those of `streams` that are open. Returns a descriptor that
  * controls their pumps, or -1. Closing it makes them let go of the job's streams.

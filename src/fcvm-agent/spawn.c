@@ -99,13 +99,19 @@ static int select_pid_namespace(bool container)
 	return 0;
 }
 
-static pid_t fork_into(enum launch_place place, int *ret_pidfd)
+static pid_t fork_into(const struct launch *launch, struct enclosure *enclosure, int *ret_pidfd)
 {
 	struct clone_args args = { .exit_signal = SIGCHLD };
+	enum launch_place place = launch->place;
+	bool is_enclosed = launch->process->flags & FCVM_PROCESS_DIES_WHOLE;
+	FCVM_AUTO_CLOSE int own =
+		is_enclosed ? enclosure_open(enclosure, place != LAUNCH_IN_VM) : -1;
 
-	if (place != LAUNCH_IN_VM) {
+	if (is_enclosed && own < 0)
+		return -1;
+	if (is_enclosed || place != LAUNCH_IN_VM) {
 		args.flags = CLONE_INTO_CGROUP;
-		args.cgroup = (unsigned)cgroup_fd();
+		args.cgroup = (unsigned)(is_enclosed ? own : cgroup_fd());
 	}
 	if (place == LAUNCH_NEW_CONTAINER) {
 		args.flags |= CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_PIDFD;
@@ -133,6 +139,7 @@ void spawned_close(struct spawned *spawned)
 	fcvm_close(&spawned->terminal);
 	fcvm_close(&spawned->pumps);
 	fcvm_close(&spawned->outcome);
+	enclosure_release(&spawned->enclosure);
 }
 
 int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
@@ -146,7 +153,7 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 			? (launch->terminal_number = spawn_open_terminal(launch->process, &spawned))
 			: provide_pipes(launch, &spawned);
 	if (r >= 0 && pipe2(outcome, O_CLOEXEC | O_NONBLOCK) == 0)
-		spawned.pid = fork_into(launch->place, ret_pidfd);
+		spawned.pid = fork_into(launch, &spawned.enclosure, ret_pidfd);
 	if (spawned.pid == 0 && launch->place == LAUNCH_PODMANS_CONTAINER)
 		podman_run(launch, outcome[1]);
 	if (spawned.pid == 0)
@@ -156,8 +163,9 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 	fcvm_close(&outcome[1]);
 	spawned.outcome = outcome[0];
 	if (spawned.pid < 0) {
+		r = fcvm_fail_errno(err, "start a process");
 		spawned_close(&spawned);
-		return fcvm_fail_errno(err, "start a process");
+		return r;
 	}
 	*ret = spawned;
 	return 0;

@@ -100,11 +100,7 @@ static bool pass_messages_on(const struct brood *brood)
 
 	fcvm_read_file(AT_FDCWD, fcvm_fd_path(brood->messages).text, 16 * FCVM_MIB, &text);
 	for (char *rest = fcvm_buffer_text(&text), *line; (line = strsep(&rest, "\n")) && rest;) {
-		bool is_new = true;
-
-		for (size_t i = 0; i < said.count && is_new; i++)
-			is_new = strcmp(said.items[i], line) != 0;
-		if (is_new) {
+		if (!fcvm_list_has(&said, line)) {
 			fcvm_list_add(&said, line);
 			dprintf(STDERR_FILENO, "%s\n", line);
 		}
@@ -134,7 +130,7 @@ static void remove_all(const struct brood *brood)
 		FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 		if (fcvm_vmdir_open(brood->store, brood->ids.items[i], &vm, &ignored) == 0 &&
-		    fcvm_ask_to_destroy(&vm, &ignored) == 0)
+		    fcvm_ask_to_destroy(&vm, &(struct fcvm_exit){ 0 }, &ignored) == 0)
 			fcvm_store_remove(brood->store, FCVM_STORE_VMS, vm.name, vm.fd, &ignored);
 	}
 }

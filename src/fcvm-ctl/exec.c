@@ -8,12 +8,11 @@
 #include "cli/terminal.h"
 #include "commands.h"
 #include "control/control.h"
-#include "core/clock.h"
 #include "core/loop.h"
 
 static struct cli_process_options process_options;
 static const char *vm_name;
-static int64_t runner_pid;
+static int64_t runner_pid, timeout_ms;
 static bool in_vm, detach;
 
 struct attachment {
@@ -52,15 +51,18 @@ static void on_signal(void *object, short events)
 static int await_answer(struct attachment *attachment, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(fcvm_loop_free) struct fcvm_loop loop = { 0 };
+	int64_t next_ms;
 	int r = 0;
 
 	while (!attachment->answered && !attachment->insisted &&
 	       !attachment->keyboard.wants_detach && r == 0) {
+		if (fcvm_control_check(&attachment->control, &next_ms, err) < 0)
+			return -ETIMEDOUT;
 		fcvm_loop_watch(&loop, &attachment->control.fd, POLLIN, fcvm_loop_set_flag,
 				&attachment->answered);
 		fcvm_loop_watch(&loop, &attachment->signals, POLLIN, on_signal, attachment);
 		cli_keyboard_watch(&attachment->keyboard, &loop);
-		r = fcvm_loop_turn(&loop, FCVM_NEVER);
+		r = fcvm_loop_turn(&loop, next_ms);
 	}
 	return r < 0 ? fcvm_fail_code(err, r, "wait for the command") : 0;
 }
@@ -87,7 +89,9 @@ static int describe_process(char **command, struct fcvm_process *process, struct
 {
 	for (; *command; command++)
 		fcvm_list_add(&process->argv, *command);
-	process->flags = (in_vm ? FCVM_PROCESS_IN_VM : 0) | (detach ? FCVM_PROCESS_DETACHED : 0);
+	process->flags = (in_vm ? FCVM_PROCESS_IN_VM : 0) | (detach ? FCVM_PROCESS_DETACHED : 0) |
+			 (timeout_ms > 0 ? FCVM_PROCESS_DIES_WHOLE : 0);
+	process->timeout_ms = timeout_ms;
 	process_options.interactive = process_options.interactive && !detach;
 	return cli_process_apply(&process_options, !detach, process, err);
 }
@@ -131,6 +135,8 @@ static const struct cli_option options[] = {
 	{ "pid", "PID", "the VM, by its runner's process id", cli_number, &runner_pid, 1, INT_MAX },
 	{ "vm", NULL, "run beside the container, in the guest's own root", cli_flag, &in_vm },
 	{ "detach", NULL, "return once the command has started", cli_flag, &detach },
+	{ "timeout", "DURATION", "kill it, and all that it started, after this long", cli_duration,
+	  &timeout_ms },
 	CLI_PROCESS_OPTIONS(process_options),
 	{ 0 },
 };

@@ -16,6 +16,7 @@
 static const char *vm_name;
 static int64_t runner_pid, count = 1;
 static bool as_json, attaches;
+static struct fcvm_mounts redirected;
 
 static int make_point(const struct fcvm_store *store, struct fcvm_point *point,
 		      struct fcvm_error *err)
@@ -23,7 +24,7 @@ static int make_point(const struct fcvm_store *store, struct fcvm_point *point,
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 	int r = open_vm(vm_name, runner_pid, &vm, err)
-			?: fcvm_point_request(store, &vm, point, err);
+			?: fcvm_point_request(store, &vm, &redirected, point, err);
 
 	return r ?: fcvm_point_receive(point, err);
 }
@@ -113,6 +114,9 @@ static const struct cli_option options[] = {
 	  INT_MAX },
 	{ "count", "COUNT", "how many forks (default: 1)", cli_number, &count, 1, FCVM_MAX_FORKS },
 	{ "json", NULL, "print the method, the pause and the forks' records", cli_flag, &as_json },
+	{ "volume", "HOST:GUEST[:OPTIONS]", "take no copy of GUEST, which PROGRAM points elsewhere",
+	  cli_mount, &redirected, FCVM_MOUNT_BIND },
+	{ "map", "LIST", "the same for several", cli_mounts, &redirected, FCVM_MOUNT_BIND },
 	{ "attach", NULL, "become PROGRAM, for one fork in the foreground", cli_flag, &attaches },
 	{ 0 },
 };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/output.h"
+#include "cli/report.h"
 #include "commands.h"
 #include "confine/cgroup.h"
 #include "control/control.h"
@@ -11,14 +12,23 @@
 static int64_t signal_number, grace_s = 10;
 static bool force;
 
+/* The VM may have ended without writing out its mounts. */
+static void announce_end(const char *name, const struct fcvm_exit *exit)
+{
+	if (exit->error.message[0])
+		cli_report("warning: VM %s: %s", name, exit->error.message);
+	cli_print_line(name);
+}
+
 static int stop_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
+	struct fcvm_exit exit;
 
 	int r = open_vm(name, 0, &vm, err)
-			?: fcvm_ask_to_stop(&vm, (int)signal_number, 1000 * grace_s, err);
+			?: fcvm_ask_to_stop(&vm, (int)signal_number, 1000 * grace_s, &exit, err);
 	if (r == 0)
-		cli_print_line(name);
+		announce_end(name, &exit);
 	return r;
 }
 
@@ -39,11 +49,11 @@ static int kill_one(const char *name, struct fcvm_error *err)
 static int wait_for_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-	int status;
+	struct fcvm_exit exit;
 
-	int r = open_vm(name, 0, &vm, err) ?: fcvm_ask_for_status(&vm, &status, err);
+	int r = open_vm(name, 0, &vm, err) ?: fcvm_ask_for_status(&vm, &exit, err);
 	if (r == 0) {
-		printf("%d\n", status);
+		printf("%d\n", exit.status);
 		fflush(stdout);
 	}
 	return r;
@@ -52,6 +62,7 @@ static int wait_for_one(const char *name, struct fcvm_error *err)
 static int remove_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
+	struct fcvm_exit exit = { 0 };
 	const struct fcvm_store *store;
 
 	int r = open_store(&store, err) ?: fcvm_vmdir_open(store, name, &vm, err);
@@ -61,13 +72,13 @@ static int remove_one(const char *name, struct fcvm_error *err)
 		return fcvm_fail(err, -EBUSY,
 				 "VM %s is running; stop it first, or use `fcvm rm -f`", vm.name);
 	if (r == 0 && vm.alive)
-		r = fcvm_ask_to_destroy(&vm, err);
+		r = fcvm_ask_to_destroy(&vm, &exit, err);
 	if (r < 0)
 		return r;
 	fcvm_cgroup_remove(vm.fd);
 	r = fcvm_store_remove(store, FCVM_STORE_VMS, vm.name, vm.fd, err);
 	if (r == 0)
-		cli_print_line(name);
+		announce_end(name, &exit);
 	return r;
 }
 

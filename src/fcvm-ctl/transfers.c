@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "cli/report.h"
 #include "commands.h"
 #include "core/io.h"
 #include "store/contents.h"
@@ -29,9 +28,6 @@ static int verify_one(const char *tag, struct fcvm_error *err)
 			?: fcvm_snapshot_blame(tag, fcvm_snapshot_verify(&snapshot, err), err);
 	if (r < 0)
 		return r;
-	if (!fcvm_json_get(snapshot.record, "checksums"))
-		cli_report("snapshot %s is older than checksums, so only its lengths were checked",
-			   tag);
 	cli_print_line(tag);
 	return 0;
 }

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "cli/output.h"
-#include "cli/process.h"
 #include "cli/report.h"
 #include "commands.h"
 #include "core/io.h"
@@ -59,8 +58,6 @@ static int remove_one(const char *name, struct fcvm_error *err)
 {
 	const struct fcvm_store *store;
 
-	/* Each level of its tree takes a descriptor. */
-	cli_allow_many_files();
 	int r = open_store(&store, err) ?: fcvm_volume_remove(store, name, err);
 	if (r == 0)
 		puts(name);

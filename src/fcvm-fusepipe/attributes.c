@@ -43,12 +43,29 @@ static void reply_attributes(fuse_req_t request, int result, fuse_ino_t node,
 	fuse_reply_attr(request, &shown, attributes_lifetime(&shown));
 }
 
+struct stat attributes_of_missing_anchor(fuse_ino_t id)
+{
+	struct node node = { 0 };
+
+	nodes_copy(id, &node);
+	return (struct stat){ .st_ino = node.key.number,
+			      .st_mode = node.key.type | 0555,
+			      .st_nlink = 1 };
+}
+
 static void on_getattr(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info)
 {
 	AUTO_FILE(file);
 
 	(void)info;
-	reply_attributes(request, nodes_open(node, &file), node, &file);
+	int r = nodes_open(node, &file);
+	if (r != -ENOENT) {
+		reply_attributes(request, r, node, &file);
+		return;
+	}
+	const struct stat shown = attributes_of_missing_anchor(node);
+
+	fuse_reply_attr(request, &shown, CACHE_S);
 }
 
 static struct statx_timestamp stamp(struct timespec time)

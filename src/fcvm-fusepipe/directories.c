@@ -7,6 +7,7 @@
 #include "handles.h"
 #include "identity.h"
 #include "nodes.h"
+#include "numbers.h"
 #include "operations.h"
 
 struct listing {
@@ -24,8 +25,10 @@ static void on_opendir(fuse_req_t request, fuse_ino_t node, struct fuse_file_inf
 	AUTO_FILE(directory);
 
 	int fd = nodes_open(node, &directory) ?: file_reopen(&directory, flags);
-	int r = fd < 0 ? fd : handles_add(&info->fh, node, &directory, fd, flags);
+	struct handle handle = { 0, node, fd, flags, flags };
+	int r = fd < 0 ? fd : handles_add(&handle, &directory);
 
+	info->fh = handle.id;
 	if (r < 0)
 		reply_result(request, r);
 	else
@@ -47,12 +50,9 @@ static void describe(const struct listing *listing, const char *name,
 }
 
 /* False if it does not fit. */
-static bool add(struct listing *listing, const struct dirent64 *found)
+static bool add(struct listing *listing, const char *name, const struct stat *known, off_t next)
 {
-	struct fuse_entry_param entry = {
-		.attr = { .st_ino = found->d_ino, .st_mode = (mode_t)DTTOIF(found->d_type) },
-	};
-	const char *name = found->d_name;
+	struct fuse_entry_param entry = { .attr = *known };
 	char *end = listing->answer + listing->used;
 	size_t size = listing->has_attributes
 			      ? fuse_add_direntry_plus(listing->request, NULL, 0, name, NULL, 0)
@@ -62,9 +62,9 @@ static bool add(struct listing *listing, const struct dirent64 *found)
 		return false;
 	describe(listing, name, &entry);
 	if (listing->has_attributes)
-		fuse_add_direntry_plus(listing->request, end, size, name, &entry, found->d_off);
+		fuse_add_direntry_plus(listing->request, end, size, name, &entry, next);
 	else
-		fuse_add_direntry(listing->request, end, size, name, &entry.attr, found->d_off);
+		fuse_add_direntry(listing->request, end, size, name, &entry.attr, next);
 	listing->used += size;
 	return true;
 }
@@ -81,12 +81,40 @@ static int list(struct listing *listing, int fd, off_t offset)
 
 	for (ssize_t at = 0; at < size;) {
 		const struct dirent64 *found = (const void *)(entries + at);
+		const struct stat known = { .st_ino = numbers_show(found->d_ino),
+					    .st_mode = (mode_t)DTTOIF(found->d_type) };
 
-		if (!add(listing, found))
+		if (!add(listing, found->d_name, &known, found->d_off))
 			break;
 		at += found->d_reclen;
 	}
 	return size < 0 ? fcvm_errno() : 0;
+}
+
+static int list_from_old(struct listing *listing, struct old_listing *old, off_t offset)
+{
+	struct stat known;
+
+	if (!listing->answer)
+		return -ENOMEM;
+	for (size_t i = old_listing_seek(old, offset); i < old->names.count; i++) {
+		const char *name = old->names.items[i];
+
+		if (fstatat(listing->dirfd, check_name(name) ? name : ".", &known,
+			    AT_SYMLINK_NOFOLLOW) == 0 &&
+		    !add(listing, name, &known, old_listing_position_after(old, i)))
+			break;
+	}
+	return 0;
+}
+
+static int list_for(struct listing *listing, struct handle *handle, off_t offset)
+{
+	handle->is_being_listed = true;
+	if (offset == 0)
+		handle->old_listing.is_in_use = false;
+	return handle->old_listing.is_in_use ? list_from_old(listing, &handle->old_listing, offset)
+					     : list(listing, handle->fd, offset);
 }
 
 static void on_readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t offset,
@@ -103,7 +131,7 @@ static void on_readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t o
 	};
 
 	if (r == 0)
-		r = list(&listing, handle->fd, offset);
+		r = list_for(&listing, handle, offset);
 	if (r < 0)
 		reply_result(request, r);
 	else

@@ -23,10 +23,28 @@ int entry_describe(fuse_ino_t parent, const char *name, const struct file *file,
 	return 0;
 }
 
+static bool describe_anchor(fuse_ino_t parent, const char *name, struct fuse_entry_param *ret)
+{
+	struct node node;
+	AUTO_FILE(file);
+
+	if (!nodes_find_anchor(parent, name, &node))
+		return false;
+	*ret = (struct fuse_entry_param){ node.id, node.generation,
+					  nodes_open(node.id, &file) == 0
+						  ? identity_show(&file)
+						  : attributes_of_missing_anchor(node.id),
+					  .entry_timeout = CACHE_S };
+	ret->attr_timeout = attributes_lifetime(&ret->attr);
+	return true;
+}
+
 int entry_look_up(fuse_ino_t parent, int dirfd, const char *name, struct fuse_entry_param *ret)
 {
 	AUTO_FILE(file);
 
+	if (describe_anchor(parent, name, ret))
+		return 0;
 	pthread_rwlock_rdlock(&nodes_paths);
 	int r = file_open_entry(dirfd, name, &file) ?: entry_describe(parent, name, &file, ret);
 
@@ -48,8 +66,11 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 	struct fuse_entry_param entry = { .entry_timeout = CACHE_S };
 	AUTO_FILE(directory);
 
-	int r = nodes_open(parent, &directory) ?: entry_look_up(parent, directory.fd, name, &entry);
-
+	int r = nodes_open(parent, &directory);
+	if (r == 0)
+		r = entry_look_up(parent, directory.fd, name, &entry);
+	else if (describe_anchor(parent, name, &entry))
+		r = 0;
 	reply_entry(request, r == -ENOENT ? 0 : r, &entry);
 }
 
@@ -88,14 +109,6 @@ int entry_claim(fuse_req_t request, const struct file *directory, const char *na
 	return r;
 }
 
-static int make_on_host(int dirfd, const char *name, mode_t mode, dev_t device, const char *target)
-{
-	if (target)
-		return symlinkat(target, dirfd, name);
-	return S_ISDIR(mode) ? mkdirat(dirfd, name, mode & ALLPERMS)
-			     : mknodat(dirfd, name, mode, device);
-}
-
 static void make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, dev_t device,
 		 const char *target)
 {
@@ -104,11 +117,8 @@ static void make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t
 	AUTO_FILE(file);
 
 	int r = nodes_open(parent, &directory);
-	if (r == 0 &&
-	    make_on_host(directory.fd, name, identity_host_mode(mode), device, target) < 0)
-		r = fcvm_errno();
 	if (r == 0)
-		r = file_open_entry(directory.fd, name, &file)
+		r = file_make(directory.fd, name, identity_host_mode(mode), device, target, &file)
 			    ?: entry_claim(request, &directory, name, mode, device, &file);
 	reply_entry(request, r ?: entry_describe(parent, name, &file, &entry), &entry);
 }
@@ -190,7 +200,11 @@ static int move(struct place from, struct place to, unsigned flags)
 {
 	AUTO_FILE(moved);
 	AUTO_FILE(replaced);
+	struct node anchor;
 
+	if (nodes_find_anchor(from.parent, from.name, &anchor) ||
+	    nodes_find_anchor(to.parent, to.name, &anchor))
+		return -EBUSY;
 	int r = file_open_entry(from.dirfd, from.name, &moved);
 	if (r < 0)
 		return r;

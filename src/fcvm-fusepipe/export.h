@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "core/base.h"
+#include "core/error.h"
 
 struct export
 {
@@ -13,10 +13,14 @@ struct export
 	bool drops_privileges; /* at a write, so that the kernel need not ask about them first */
 
 	dev_t device; /* of the root */
-	bool is_root;
+	bool is_root; /* and so gives the host's files the owners that the client does */
+	bool is_copy; /* the files are this client's own, made from a snapshot's copy */
 	uid_t own_uid, shown_uid; /* without root, the user's files are shown as the client's */
 	gid_t own_gid, shown_gid;
 	int owners_fd; /* the directory of records for files that take no attributes */
 };
 
 extern struct export export;
+
+/* Makes `path` the root node. With no `owners_path`, the records are in the store. */
+int export_open(const char *path, const char *owners_path, struct fcvm_error *err);

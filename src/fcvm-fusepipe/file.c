@@ -12,6 +12,10 @@
 #include "core/error.h"
 #include "core/io.h"
 
+/* A change this soon after another may get the same time. */
+#define TIME_GRAIN_NS (20 * FCVM_NS_PER_MS)
+#define COARSE_TIME_GRAIN_NS (2 * FCVM_NS_PER_S)
+
 static struct timespec time_of(struct statx_timestamp time)
 {
 	return (struct timespec){ time.tv_sec, time.tv_nsec };
@@ -60,6 +64,16 @@ int file_open_entry(int dirfd, const char *name, struct file *file)
 	return file_adopt(file, openat(dirfd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
 }
 
+int file_make(int dirfd, const char *name, mode_t mode, dev_t device, const char *target,
+	      struct file *file)
+{
+	int made = target	   ? symlinkat(target, dirfd, name)
+		   : S_ISDIR(mode) ? mkdirat(dirfd, name, mode & ALLPERMS)
+				   : mknodat(dirfd, name, mode, device);
+
+	return made < 0 ? fcvm_errno() : file_open_entry(dirfd, name, file);
+}
+
 int file_open_beneath(int dirfd, char *path, struct file *file)
 {
 	const struct open_how how = {
@@ -88,6 +102,18 @@ int file_reopen(const struct file *file, int flags)
 	int fd = open(fcvm_fd_path(file->fd).text, flags | O_CLOEXEC);
 
 	return fd < 0 ? fcvm_errno() : fd;
+}
+
+int64_t file_change_time_ns(const struct file *file)
+{
+	return file->real.st_ctim.tv_sec * FCVM_NS_PER_S + file->real.st_ctim.tv_nsec;
+}
+
+bool file_is_settled(const struct file *file)
+{
+	int64_t grain_ns = file->real.st_ctim.tv_nsec ? TIME_GRAIN_NS : COARSE_TIME_GRAIN_NS;
+
+	return llabs(fcvm_clock_ns(CLOCK_REALTIME) - file_change_time_ns(file)) > grain_ns;
 }
 
 void file_close(struct file *file)

@@ -6,6 +6,7 @@
 #include "export.h"
 #include "handles.h"
 #include "identity.h"
+#include "lockers.h"
 #include "nodes.h"
 #include "operations.h"
 #include "patrol.h"
@@ -27,9 +28,12 @@ static int host_flags(int flags)
 /* Takes `fd`. */
 static int hand_out(fuse_ino_t node, const struct file *file, int fd, struct fuse_file_info *info)
 {
-	int r = fd < 0 ? fd : handles_add(&info->fh, node, file, fd, host_flags(info->flags));
+	struct handle handle = { 0, node, fd, host_flags(info->flags), info->flags };
+
+	int r = fd < 0 ? fd : handles_add(&handle, file);
 	if (r < 0)
 		return r;
+	info->fh = handle.id;
 	unsigned stale = export.is_delegated ? STALE_NOTHING : nodes_revalidate(node, file);
 
 	patrol_wake();
@@ -119,7 +123,7 @@ static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, m
 
 static void on_flush(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info)
 {
-	locks_drop_owner(node, info->lock_owner);
+	lockers_drop(node, info->lock_owner);
 	reply_result(request, 0);
 }
 

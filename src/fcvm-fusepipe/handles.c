@@ -21,22 +21,23 @@ static int enter(struct handle *handle)
 	return handle->id != 0 ? 0 : -ENOMEM;
 }
 
-int handles_add(uint64_t *id, uint64_t node, const struct file *file, int fd, int flags)
+int handles_add(struct handle *model, const struct file *file)
 {
 	struct handle *handle = malloc(sizeof(*handle));
 
-	int r = handle ? nodes_hold(node, file) : -ENOMEM;
+	int r = handle ? nodes_hold(model->node, file) : -ENOMEM;
 	if (r < 0) {
-		fcvm_close(&fd);
+		fcvm_close(&model->fd);
 		free(handle);
 		return r;
 	}
+	*handle = *model;
 	/* One user is the table, and the other this function. */
-	*handle = (struct handle){ *id, node, fd, flags, 2 };
+	handle->users = 2;
 	r = enter(handle);
 	if (r < 0)
 		handle->users--;
-	*id = handle->id;
+	model->id = handle->id;
 	handles_put(&handle);
 	return r;
 }
@@ -75,6 +76,7 @@ void handles_put(struct handle **slot)
 	if (is_last) {
 		fcvm_close(&handle->fd);
 		nodes_release(handle->node);
+		old_listing_free(&handle->old_listing);
 		free(handle);
 	}
 }

@@ -1,7 +1,10 @@
 /* The files and directories that the client has open. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "file.h"
+#include "listing.h"
 
 #define MAX_HANDLES 65536
 
@@ -9,11 +12,17 @@ struct handle {
 	uint64_t id, node;
 	int fd; /* negative if it could not be restored */
 	int flags;
+	int client_flags; /* as its process opened it */
 	unsigned users;
+	atomic_bool has_tried_flock, is_being_listed;
+	struct old_listing old_listing;
 };
 
-/* Takes `fd`, which is `file` opened with `flags`. An `id` of 0 is for a new one. */
-int handles_add(uint64_t *id, uint64_t node, const struct file *file, int fd, int flags);
+/*
+ * Takes the descriptor of `model`, which is `file` opened with its flags. If its id is 0, it is
+ * given a new one.
+ */
+int handles_add(struct handle *model, const struct file *file);
 void handles_remove(uint64_t id);
 
 /* Keeps a handle open until it is put back. NULL if there is none. */

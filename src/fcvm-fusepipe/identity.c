@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/io.h"
 #include "export.h"
+#include "numbers.h"
 #include "record.h"
 
 #define NOBODY 65534
@@ -23,6 +24,7 @@ static struct stat show_without_record(const struct file *file)
 		shown.st_uid = shown.st_uid == export.own_uid ? export.shown_uid : NOBODY;
 		shown.st_gid = shown.st_gid == export.own_gid ? export.shown_gid : NOBODY;
 	}
+	shown.st_ino = numbers_show(shown.st_ino);
 	/* The client sees one device, so the numbers of others beneath it must not collide. */
 	if (shown.st_dev != export.device)
 		shown.st_ino ^= (shown.st_dev * 40503 | 1) << 48;

@@ -9,6 +9,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	return cli_main("fcvm-fusepipe",
-			(const struct cli_command *const[]){ &serve_command, &mount_command, NULL },
+			(const struct cli_command *const[]){ &serve_command, &mount_command,
+							     &seed_command, &unpack_command, NULL },
 			argv);
 }

@@ -4,10 +4,10 @@
 #include <search.h>
 #include <string.h>
 
-#include "core/clock.h"
 #include "core/error.h"
 #include "core/lock.h"
 #include "slots.h"
+#include "stamps.h"
 #include "stream.h"
 
 #define MAX_PATH_LENGTH (64 * FCVM_KIB)
@@ -18,9 +18,7 @@
 /* For nodes that have lost their name and are not open. Most are forgotten at once. */
 #define MAX_SPARE_PINS 256
 
-/* A change this soon after another may get the same time. */
-#define TIME_GRAIN_NS (20 * FCVM_NS_PER_MS)
-#define COARSE_TIME_GRAIN_NS (2 * FCVM_NS_PER_S)
+#define MAX_ANCHORS 4096
 
 pthread_rwlock_t nodes_paths = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
@@ -30,6 +28,8 @@ static void *by_key;
 static struct node root = { FUSE_ROOT_ID, .lookups = 1, .handles = 1 };
 static uint64_t last_generation;
 static size_t pin_count, handle_count, fewest_since_prune;
+static struct node *anchors[MAX_ANCHORS];
+static size_t anchor_count;
 
 static int compare(const void *a, const void *b)
 {
@@ -72,7 +72,8 @@ static void unpin(struct node *node)
 
 static void free_if_unused(struct node *node)
 {
-	while (node && node->lookups == 0 && node->children == 0 && node->handles == 0) {
+	while (node && node->lookups == 0 && node->children == 0 && node->handles == 0 &&
+	       !node->is_anchor) {
 		struct node *parent = node->parent;
 
 		unindex(node);
@@ -160,6 +161,7 @@ int nodes_open(uint64_t id, struct file *file)
 {
 	FCVM_AUTO_FREE char *path = NULL;
 	struct inode_key key = { 0 };
+	bool is_anchor = false;
 	int r = -ESTALE;
 
 	pthread_rwlock_rdlock(&nodes_paths);
@@ -171,12 +173,15 @@ int nodes_open(uint64_t id, struct file *file)
 			r = file->fd < 0 ? fcvm_errno() : 0;
 		} else if (node) {
 			key = node->key;
+			is_anchor = node->is_anchor;
 			r = spell_path(node, &path);
 		}
 	}
 	if (r == 0)
 		r = path ? follow(path, file) : file_examine(file);
 	pthread_rwlock_unlock(&nodes_paths);
+	if (is_anchor)
+		return r == -ESTALE || (r == 0 && file->key.type != key.type) ? -ENOENT : r;
 	return r == 0 && path && inode_key_compare(&key, &file->key) != 0 ? -ESTALE : r;
 }
 
@@ -195,9 +200,66 @@ static struct node *add_node(const struct inode_key *key)
 	return node;
 }
 
-static int64_t change_time_ns(const struct file *file)
+static struct node *find_anchor(const struct node *parent, const char *name)
 {
-	return file->real.st_ctim.tv_sec * FCVM_NS_PER_S + file->real.st_ctim.tv_nsec;
+	for (size_t i = 0; (parent == &root || (parent && parent->is_anchor)) && i < anchor_count;
+	     i++)
+		if (is_named(anchors[i], parent, name))
+			return anchors[i];
+	return NULL;
+}
+
+/* It leaves the index, so the same file under another name is another node. */
+int nodes_anchor(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+
+	for (struct node *node = slots_get(&by_id, id); node && node->parent && !node->is_anchor;
+	     node = node->parent) {
+		if (anchor_count == MAX_ANCHORS)
+			return -ENOSPC;
+		unindex(node);
+		node->is_anchor = true;
+		anchors[anchor_count++] = node;
+	}
+	return 0;
+}
+
+bool nodes_find_anchor(uint64_t parent, const char *name, struct node *ret_node)
+{
+	FCVM_LOCK(&table_lock);
+	const struct node *node = find_anchor(slots_get(&by_id, parent), name);
+
+	if (node)
+		*ret_node = *node;
+	return node;
+}
+
+bool nodes_copy(uint64_t id, struct node *ret_node)
+{
+	FCVM_LOCK(&table_lock);
+	const struct node *node = slots_get(&by_id, id);
+
+	if (node)
+		*ret_node = *node;
+	return node;
+}
+
+char *nodes_path(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	const struct node *node = slots_get(&by_id, id);
+	char *path = NULL;
+
+	return node && spell_path(node, &path) == 0 ? path : NULL;
+}
+
+static void stamp(const struct node *node, const struct file *file)
+{
+	FCVM_AUTO_FREE char *path = NULL;
+
+	spell_path(node, &path);
+	stamps_add(path, file);
 }
 
 static int enter(uint64_t parent_id, const char *name, const struct file *file,
@@ -213,8 +275,9 @@ static int enter(uint64_t parent_id, const char *name, const struct file *file,
 		free_if_unused(node);
 		return r;
 	}
-	node->lookups++;
-	node->attributes_ns = change_time_ns(file);
+	if (node->lookups++ == 0 && stamps_are_kept())
+		stamp(node, file);
+	node->attributes_ns = file_change_time_ns(file);
 	*ret_node = *node;
 	return 0;
 }
@@ -305,7 +368,7 @@ void nodes_note_attributes(uint64_t id, const struct file *file)
 	struct node *node = slots_get(&by_id, id);
 
 	if (node)
-		node->attributes_ns = change_time_ns(file);
+		node->attributes_ns = file_change_time_ns(file);
 }
 
 void nodes_note_mapped(uint64_t id)
@@ -319,9 +382,8 @@ void nodes_note_mapped(uint64_t id)
 
 unsigned nodes_revalidate(uint64_t id, const struct file *file)
 {
-	int64_t changed_ns = change_time_ns(file);
-	int64_t grain_ns = file->real.st_ctim.tv_nsec ? TIME_GRAIN_NS : COARSE_TIME_GRAIN_NS;
-	bool is_settled = llabs(fcvm_clock_ns(CLOCK_REALTIME) - changed_ns) > grain_ns;
+	int64_t changed_ns = file_change_time_ns(file);
+	bool is_settled = file_is_settled(file);
 	FCVM_LOCK(&table_lock);
 	struct node *node = slots_get(&by_id, id);
 
@@ -370,7 +432,7 @@ int nodes_restore(const struct node *model, uint64_t parent_id, const char *name
 		node->key = file.key;
 		tsearch(node, &by_key, compare);
 	}
-	return r;
+	return r == 0 && model->is_anchor ? nodes_anchor(node->id) : r;
 }
 
 int nodes_rebind(uint64_t id, const struct file *file)

@@ -5,6 +5,10 @@
  * another file, the client hears ESTALE and looks again.
  *
  * Only a node that is open, or that has lost its name, is pinned by a descriptor.
+ *
+ * When a name comes to mean another node or none, the client's kernel drops all that is mounted on
+ * it or beneath. So the nodes on the way to a mount are anchors: each stands for whatever has its
+ * name, and stays even if nothing does.
  */
 #pragma once
 
@@ -23,6 +27,7 @@ struct node {
 	uint32_t children; /* nodes that name it as their parent */
 	uint32_t handles;
 	int pin;
+	bool is_anchor;
 
 	/* The times of change that the client's attributes and pages are known to be of, or 0. */
 	int64_t attributes_ns, pages_ns;
@@ -32,7 +37,18 @@ struct node {
 /* Takes the descriptor of `file`, which becomes the root. */
 int nodes_init(struct file *file);
 
+/* Fails with -ESTALE if its file has gone, or for an anchor with -ENOENT. */
 int nodes_open(uint64_t id, struct file *file);
+
+/* False if there is none. The copy's pointers are not to be followed. */
+bool nodes_copy(uint64_t id, struct node *ret_node);
+
+/* From the root; NULL for that, and for a node with no name. The caller frees it. */
+char *nodes_path(uint64_t id);
+
+/* Makes anchors of a node and those above it. They are never forgotten. */
+int nodes_anchor(uint64_t id);
+bool nodes_find_anchor(uint64_t parent, const char *name, struct node *ret_node);
 
 /* Adds a lookup of `file`, whose name may be NULL. Returns a copy of its node. */
 int nodes_enter(uint64_t parent, const char *name, const struct file *file, struct node *ret_node);

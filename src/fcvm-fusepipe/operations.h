@@ -54,6 +54,9 @@ int entry_claim(fuse_req_t request, const struct file *directory, const char *na
 double attributes_lifetime(const struct stat *shown);
 void attributes_serve_statx(const struct fcvm_fuse_request *request);
 
+/* Enough for the client to pass through it to what is mounted there. */
+struct stat attributes_of_missing_anchor(fuse_ino_t id);
+
 /* Tells the client that it has a file's attributes wrong. */
 void attributes_expire(fuse_ino_t node);
 
@@ -61,7 +64,11 @@ void attributes_expire(fuse_ino_t node);
 void xattrs_serve_set(const struct fcvm_fuse_request *request);
 void xattrs_drop_capabilities(int fd);
 
+/* These take and give the names that the client sees. `names` has XATTR_LIST_MAX bytes. */
+ssize_t xattrs_list(const struct file *file, char *names);
+ssize_t xattrs_get(const struct file *file, const char *name, void *value, size_t room);
+int xattrs_set(const struct file *file, const char *name, const void *value, size_t size,
+	       int flags);
+
 /* locks.c */
-void locks_drop_owner(fuse_ino_t node, uint64_t owner);
 void locks_drop_handle(uint64_t id, bool had_flock);
-bool locks_have_owners(void);

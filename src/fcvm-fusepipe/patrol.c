@@ -5,6 +5,7 @@
 #include <sys/timerfd.h>
 
 #include "core/clock.h"
+#include "core/lock.h"
 #include "export.h"
 #include "handles.h"
 #include "nodes.h"
@@ -14,6 +15,7 @@
 
 static int timer = -1;
 static atomic_bool is_due;
+static pthread_mutex_t looking = PTHREAD_MUTEX_INITIALIZER;
 
 int patrol_open(void)
 {
@@ -32,15 +34,15 @@ static void look_at(const struct handle *handle)
 {
 	const struct fcvm_fuse_refresh refresh = { handle->node };
 	struct file file = { handle->fd };
+	/* Whoever finds the file unchanged must know that the notice of its last change is out. */
+	FCVM_LOCK(&looking);
 
 	if (file_examine(&file) == 0 && (nodes_revalidate(handle->node, &file) & STALE_PAGES))
 		stream_send(0, FCVM_FUSE_REFRESH, &refresh, sizeof(refresh));
 }
 
-void patrol_make_round(void)
+void patrol_look_now(void)
 {
-	timerfd_settime(timer, 0, &(struct itimerspec){ 0 }, NULL);
-	is_due = false;
 	for (uint64_t id = handles_highest(); id > 0; id--) {
 		AUTO_HANDLE(handle, id);
 
@@ -50,4 +52,11 @@ void patrol_make_round(void)
 		patrol_wake();
 		look_at(handle);
 	}
+}
+
+void patrol_make_round(void)
+{
+	timerfd_settime(timer, 0, &(struct itimerspec){ 0 }, NULL);
+	is_due = false;
+	patrol_look_now();
 }

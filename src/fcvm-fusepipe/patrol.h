@@ -12,3 +12,6 @@ int patrol_open(void);
 void patrol_wake(void);
 
 void patrol_make_round(void);
+
+/* The same out of turn, on any thread. */
+void patrol_look_now(void);

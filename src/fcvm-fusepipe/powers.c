@@ -4,7 +4,10 @@
 
 #include "confine/confine.h"
 #include "confine/user_namespace.h"
+#include "core/fusepipe.h"
 #include "export.h"
+#include "held_locks.h"
+#include "nodes.h"
 
 /* Without CAP_FSETID, the host's kernel itself takes the set-uid bit off a file that is written. */
 static uint64_t needed(void)
@@ -37,14 +40,16 @@ static uint64_t rights_in_volume(void)
 	return FCVM_MAY_MANAGE | FCVM_MAY_MAKE_DEVICES;
 }
 
-int powers_settle(int root, struct fcvm_error *err)
+int powers_settle(int workplace, struct fcvm_error *err)
 {
 	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 
 	/* The client's root expects to write the user's read-only files too. It can do without. */
-	if (!export.is_root && can_have_user_namespace())
+	if (export.own_uid != 0 && can_have_user_namespace())
 		fcvm_unshare_as_user(0);
-	fcvm_view_add(&view, root, "", rights_in_volume());
+	fcvm_view_add(&view, nodes_get(FUSE_ROOT_ID)->pin, "", rights_in_volume());
+	fcvm_view_add(&view, workplace, "", rights_in_volume());
+	fcvm_view_add(&view, held_locks_prepare(), "", FCVM_MAY_READ);
 	fcvm_view_add(&view, export.owners_fd, "", FCVM_MAY(MAKE_SYM) | FCVM_MAY(REMOVE_FILE));
 	/* These go even where nothing else is wanted, since they decide what a guest can make. */
 	return fcvm_capabilities_keep(needed(), false, err)

@@ -2,5 +2,8 @@
 
 #include "core/error.h"
 
-/* Leaves the process what serving the files under `root` takes. Call while it has one thread. */
-int powers_settle(int root, struct fcvm_error *err);
+/*
+ * Leaves the process what serving the export takes, and the use of the directory `workplace` unless
+ * that is negative. Call while it has one thread.
+ */
+int powers_settle(int workplace, struct fcvm_error *err);

@@ -1,57 +1,39 @@
 /* The command that serves: its settings, its start, and its orders from a runner. */
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 
 #include "cli/process.h"
 #include "commands.h"
 #include "control/control.h"
+#include "copy.h"
 #include "core/io.h"
 #include "export.h"
 #include "nodes.h"
+#include "numbers.h"
 #include "patrol.h"
 #include "powers.h"
 #include "readers.h"
 #include "ring.h"
 #include "session.h"
+#include "stamps.h"
 #include "state.h"
-#include "store/volume.h"
 #include "stream.h"
-#include "text/env.h"
 #include "text/volume_settings.h"
 #include "trace.h"
 
-struct export export = { .owners_fd = -1 };
-
-static int64_t stream_fd = -1, control_fd = -1, state_fd = -1, chosen_trace_fd = STDERR_FILENO;
+static int64_t stream_fd = -1, control_fd = -1, state_fd = -1, numbers_fd = -1;
+static int64_t chosen_trace_fd = STDERR_FILENO;
 static const char *owners_path;
+static bool keeps_stamps;
 
-static int open_root(const char *path, struct fcvm_error *err)
+static void answer(int result, const struct fcvm_error *err)
 {
-	AUTO_FILE(root);
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
-	int r = file_adopt(&root, open(path, O_PATH | O_CLOEXEC));
-	if (r < 0)
-		return fcvm_fail_code(err, r, "open %s", path);
-	if (!S_ISDIR(root.real.st_mode) && !S_ISREG(root.real.st_mode))
-		return fcvm_fail(err, -EINVAL, "%s is neither a directory nor a regular file",
-				 path);
-	export.device = root.real.st_dev;
-	return nodes_init(&root) < 0 ? fcvm_fail_memory(err) : 0;
-}
-
-/* Without a store it still serves, and only cannot give links and the like another owner. */
-static int open_owners(struct fcvm_error *err)
-{
-	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
-
-	if (owners_path) {
-		export.owners_fd = fcvm_open_dir(AT_FDCWD, owners_path);
-		return export.owners_fd < 0 ? fcvm_fail_errno(err, "open %s", owners_path) : 0;
-	}
-	if (fcvm_store_open(&store, err) == 0)
-		export.owners_fd = fcvm_volume_open_owners(store.fd);
-	return 0;
+	fcvm_put_text(&fields, FCVM_FIELD_MESSAGE, result < 0 ? err->message : NULL);
+	fcvm_put_number(&fields, FCVM_FIELD_STATUS, (uint64_t)-result);
+	fcvm_control_send((int)control_fd, result < 0 ? FCVM_FRAME_FAILED : FCVM_FRAME_DONE,
+			  &fields, NULL);
 }
 
 /* False once the runner has gone. */
@@ -59,18 +41,20 @@ static bool take_order(void)
 {
 	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { { -1 } };
 	FCVM_AUTO_BUFFER struct fcvm_buffer order = { 0 };
-	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	struct fcvm_frame frame;
 	struct fcvm_error err;
 
-	if (fcvm_socket_receive((int)control_fd, &order, &passed) <= 0)
+	if (fcvm_socket_receive((int)control_fd, &order, &passed) <= 0 ||
+	    fcvm_frame_parse(fcvm_bytes_of(&order), &frame) <= 0)
 		return false;
 	readers_pause();
-	int r = state_save(passed.fds[0], &err);
+	int r = state_save(passed.fds[0], fcvm_get_number(frame.payload, FCVM_FIELD_FLAGS, 0),
+			   &err);
 
+	if (r == 0 && passed.count > 1)
+		r = copy_pack(passed.fds[1], &err);
 	readers_resume();
-	fcvm_put_text(&fields, FCVM_FIELD_MESSAGE, r < 0 ? err.message : NULL);
-	fcvm_control_send((int)control_fd, r < 0 ? FCVM_FRAME_FAILED : FCVM_FRAME_DONE, &fields,
-			  NULL);
+	answer(r, &err);
 	return true;
 }
 
@@ -95,27 +79,40 @@ static int await_end(int ended_fd, int patrol_fd, struct fcvm_error *err)
 static int prepare(const char *path, const struct fcvm_volume_settings *settings,
 		   struct fcvm_error *err)
 {
-	export.own_uid = geteuid();
-	export.own_gid = getegid();
-	export.is_root = export.own_uid == 0;
+	export.is_copy = numbers_fd >= 0;
 	export.is_delegated &= settings->allows_writeback;
 	export.drops_privileges = settings->has_xattr_fast_path;
 	trace_fd = (int)chosen_trace_fd;
 
-	int r = open_root(path, err) ?: open_owners(err);
+	int r = export_open(path, owners_path, err)
+			?: export.is_copy ? numbers_load((int)numbers_fd, err)
+					  : 0;
 	if (r < 0)
 		return r;
 	fcvm_close_strays((int[]){ (int)stream_fd, (int)control_fd, (int)state_fd, trace_fd,
 				   export.owners_fd, nodes_get(FUSE_ROOT_ID)->pin },
 			  6);
 	cli_allow_many_files();
-	umask(0);
+	if (keeps_stamps)
+		stamps_begin(nodes_get(FUSE_ROOT_ID)->pin);
 	if (stream_fd >= 0)
 		stream_open((int)stream_fd, (int)stream_fd);
 	else
 		stream_open(STDIN_FILENO, STDOUT_FILENO);
 	ring_prepare();
-	return session_open(err) ?: powers_settle(nodes_get(FUSE_ROOT_ID)->pin, err);
+	return session_open(err) ?: powers_settle(-1, err);
+}
+
+/* The runner hears how it went before the client hears anything. */
+static int resume(struct fcvm_error *err)
+{
+	int r = state_restore((int)state_fd, err);
+
+	if (control_fd >= 0)
+		answer(r, err);
+	if (r == 0)
+		state_announce();
+	return r;
 }
 
 static int serve(char **operands, struct fcvm_error *err)
@@ -124,7 +121,7 @@ static int serve(char **operands, struct fcvm_error *err)
 
 	int r = fcvm_volume_settings_read(&settings, err) ?: prepare(operands[0], &settings, err);
 	if (r == 0 && state_fd >= 0)
-		r = state_restore((int)state_fd, err);
+		r = resume(err);
 	if (r < 0)
 		return r;
 	int patrol_fd = patrol_open();
@@ -150,6 +147,10 @@ static const struct cli_option options[] = {
 	{ "control-fd", "FD", "save the state when this socket asks", cli_number, &control_fd, 3,
 	  INT_MAX },
 	{ "state-fd", "FD", "go on from this saved state", cli_number, &state_fd, 3, INT_MAX },
+	{ "numbers-fd", "FD", "PATH is from unpack, which wrote this", cli_number, &numbers_fd, 3,
+	  INT_MAX },
+	{ "stamps", NULL, "note what the client reads, for a state that depends on it", cli_flag,
+	  &keeps_stamps },
 	{ "trace-fd", "FD", "print traces here", cli_number, &chosen_trace_fd, 2, INT_MAX },
 	{ 0 },
 };

@@ -4,6 +4,7 @@
 
 #include "check.h"
 #include "export.h"
+#include "lockers.h"
 #include "operations.h"
 #include "stream.h"
 #include "trace.h"
@@ -109,7 +110,7 @@ bool session_needs_order(const struct fcvm_fuse_request *request)
 	case FCVM_FUSE_TRACE:
 		return true;
 	case FUSE_RELEASE:
-		return (release->release_flags & FUSE_RELEASE_FLOCK_UNLOCK) || locks_have_owners();
+		return (release->release_flags & FUSE_RELEASE_FLOCK_UNLOCK) || lockers_exist();
 	default:
 		return false;
 	}

@@ -4,14 +4,17 @@
  */
 #pragma once
 
-#define STATE_FORMAT 1
+#define STATE_FORMAT 2
 
 enum state_frame {
 	STATE_SESSION = 1,
+	STATE_STAMP = 9,
 	STATE_NODE = 2,	    /* after its parent */
 	STATE_ORPHAN = 3,   /* the node is open and has no name, so its contents follow */
 	STATE_CONTENTS = 4, /* of the last orphan */
 	STATE_HANDLE = 5,
+	STATE_LISTED = 7, /* an entry of the directory that a handle is reading */
+	STATE_LOCK = 8,	  /* taken through a handle */
 	STATE_END = 6,
 };
 
@@ -32,4 +35,13 @@ enum state_field {
 	STATE_FLAGS = 14,
 	STATE_UID = 15,
 	STATE_GID = 16,
+	STATE_IS_ANCHOR = 17,
+	STATE_CLIENT_FLAGS = 18,
+	STATE_NUMBER = 19,
+	STATE_BIRTH_NS = 20,
+	STATE_SUM = 21,
+	STATE_CHANGED_NS = 22,
+	STATE_IS_EXCLUSIVE = 23,
+	STATE_LOCKER = 24,
+	STATE_PID = 25,
 };

@@ -4,10 +4,13 @@
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "export.h"
-#include "handles.h"
+#include "fingerprint.h"
+#include "held_locks.h"
 #include "identity.h"
+#include "lockers.h"
 #include "nodes.h"
 #include "session.h"
+#include "stamps.h"
 #include "state.h"
 #include "state_format.h"
 
@@ -43,22 +46,37 @@ static int save_contents(void *fd, const uint8_t *bytes, size_t size, uint64_t o
 	return put(*(const int *)fd, STATE_CONTENTS, 0, &fields);
 }
 
+/* A file that the host has moved out of the volume cannot be opened again. */
+static int borrow_descriptor(uint64_t node)
+{
+	for (uint64_t id = handles_highest(); id > 0; id--) {
+		AUTO_HANDLE(handle, id);
+
+		if (handle && handle->node == node && (handle->flags & O_ACCMODE) != O_WRONLY)
+			return handle->fd;
+	}
+	return -1;
+}
+
 static int save_orphan(int fd, const struct node *node)
 {
 	struct fcvm_buffer fields = { 0 };
 	AUTO_FILE(file);
-	FCVM_AUTO_CLOSE int source = nodes_open(node->id, &file) ?: file_reopen(&file, O_RDONLY);
+	FCVM_AUTO_CLOSE int opened = nodes_open(node->id, &file) ?: file_reopen(&file, O_RDONLY);
 
-	if (source < 0)
-		return source;
+	if (opened < 0 && opened != -EACCES)
+		return opened;
+	/* If there is none, nobody can read it any more. */
+	int source = opened < 0 ? borrow_descriptor(node->id) : opened;
 	const struct stat shown = identity_show(&file);
 
 	fcvm_put_number(&fields, STATE_MODE, shown.st_mode);
 	fcvm_put_number(&fields, STATE_UID, shown.st_uid);
 	fcvm_put_number(&fields, STATE_GID, shown.st_gid);
 	fcvm_put_number(&fields, STATE_SIZE, (uint64_t)shown.st_size);
-	return put(fd, STATE_ORPHAN, node->id, &fields)
-		       ?: fcvm_for_each_chunk(source, save_contents, &fd);
+	int r = put(fd, STATE_ORPHAN, node->id, &fields);
+
+	return r < 0 || source < 0 ? r : fcvm_for_each_chunk(source, save_contents, &fd);
 }
 
 /* The host too may have removed or replaced it. */
@@ -83,6 +101,8 @@ static int save_node(int fd, const struct node *node)
 	fcvm_put_number(&fields, STATE_GENERATION, node->generation);
 	fcvm_put_number(&fields, STATE_LOOKUPS, node->lookups);
 	fcvm_put_number(&fields, STATE_MODE, node->key.type);
+	if (node->is_anchor)
+		fcvm_put_number(&fields, STATE_IS_ANCHOR, true);
 	int r = put(fd, STATE_NODE, node->id, &fields);
 
 	return r == 0 && needs_contents ? save_orphan(fd, node) : r;
@@ -112,28 +132,108 @@ static int save_nodes(int fd)
 	return lineage.failed ? -ENOMEM : r;
 }
 
-static int save_handles(int fd)
+/* Many handles may have one file open, so `prints` keeps each node's. */
+static int describe_file(const struct handle *handle, struct fingerprint *prints,
+			 struct fcvm_buffer *fields)
 {
-	int r = 0;
+	struct fingerprint *print = &prints[handle->node];
+	struct file file = { handle->fd };
 
-	for (uint64_t id = 1; id <= handles_highest() && r == 0; id++) {
+	if (handle->fd < 0 || (handle->flags & O_DIRECTORY))
+		return 0;
+	fcvm_put_number(fields, STATE_CLIENT_FLAGS, (unsigned)handle->client_flags);
+	if ((handle->client_flags & O_ACCMODE) == O_WRONLY)
+		return 0;
+	int r = print->number != 0 ? 0 : file_examine(&file) ?: fingerprint_take(&file, print);
+
+	fcvm_put_number(fields, STATE_NUMBER, print->number);
+	fcvm_put_number(fields, STATE_BIRTH_NS, (uint64_t)print->birth_ns);
+	fcvm_put_number(fields, STATE_SUM, print->sum);
+	return r;
+}
+
+static int save_listing(int fd, const struct handle *handle)
+{
+	FCVM_CLEANUP(old_listing_free) struct old_listing fresh = { 0 };
+	const struct old_listing *listing =
+		handle->old_listing.is_in_use ? &handle->old_listing : &fresh;
+	int r = listing == &fresh ? old_listing_read(&fresh, handle->fd) : 0;
+
+	for (size_t i = 0; i < listing->names.count && r == 0; i++) {
 		struct fcvm_buffer fields = { 0 };
-		AUTO_HANDLE(handle, id);
 
-		if (!handle)
-			continue;
-		fcvm_put_number(&fields, STATE_NODE_ID, handle->node);
-		fcvm_put_number(&fields, STATE_FLAGS, (uint64_t)handle->flags);
-		r = put(fd, STATE_HANDLE, id, &fields);
+		fcvm_put_text(&fields, STATE_NAME, listing->names.items[i]);
+		fcvm_put_number(&fields, STATE_OFFSET,
+				(uint64_t)old_listing_position_after(listing, i));
+		r = put(fd, STATE_LISTED, handle->id, &fields);
 	}
 	return r;
 }
 
-int state_save(int fd, struct fcvm_error *err)
-{
-	int r = save_session(fd) ?: save_nodes(fd);
+struct holder {
+	int state_fd;
+	uint64_t handle;
+	const struct locker *locker; /* NULL for flock(2) */
+};
 
+static int save_lock(const struct flock *held, void *context)
+{
+	const struct holder *holder = context;
+	struct fcvm_buffer fields = { 0 };
+	struct flock range = *held;
+
+	lockers_move_back(&range);
+	fcvm_put_number(&fields, STATE_IS_EXCLUSIVE, range.l_type == F_WRLCK);
+	if (holder->locker) {
+		fcvm_put_number(&fields, STATE_LOCKER, holder->locker->id);
+		fcvm_put_number(&fields, STATE_PID, (uint64_t)holder->locker->pid);
+		fcvm_put_number(&fields, STATE_OFFSET, (uint64_t)range.l_start);
+		fcvm_put_number(&fields, STATE_SIZE, (uint64_t)range.l_len);
+	}
+	return put(holder->state_fd, STATE_LOCK, holder->handle, &fields);
+}
+
+static int save_handle(int fd, const struct handle *handle, struct fingerprint *prints,
+		       bool is_for_copy)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, STATE_NODE_ID, handle->node);
+	fcvm_put_number(&fields, STATE_FLAGS, (uint64_t)handle->flags);
+	int r = describe_file(handle, prints, &fields)
+			?: put(fd, STATE_HANDLE, handle->id, &fields);
+
+	if (r == 0 && (handle->old_listing.is_in_use || (is_for_copy && handle->is_being_listed)))
+		r = save_listing(fd, handle);
+	if (r == 0 && handle->has_tried_flock)
+		r = held_locks_walk(handle->fd, save_lock, &(struct holder){ fd, handle->id });
+	return r;
+}
+
+static int save_handles(int fd, bool is_for_copy)
+{
+	FCVM_AUTO_FREE struct fingerprint *prints = calloc(nodes_highest() + 1, sizeof(*prints));
+	int r = prints ? 0 : -ENOMEM;
+
+	for (uint64_t id = 1; id <= handles_highest() && r == 0; id++) {
+		AUTO_HANDLE(handle, id);
+
+		r = handle ? save_handle(fd, handle, prints, is_for_copy) : 0;
+	}
+	for (const struct locker *each = lockers_first(); each && r == 0; each = each->next)
+		r = held_locks_walk(each->fd, save_lock,
+				    &(struct holder){ fd, each->handle, each });
+	return r;
+}
+
+int state_save(int fd, uint64_t flags, struct fcvm_error *err)
+{
+	int r = save_session(fd) ?: flags & FCVM_SAVE_STAMPS ? stamps_save(fd) : 0;
+	if (r == -EAGAIN)
+		return fcvm_fail(err, r, "files changed as they were read, or too many were read");
 	if (r == 0)
-		r = save_handles(fd) ?: put(fd, STATE_END, 0, &(struct fcvm_buffer){ 0 });
+		r = save_nodes(fd) ?: save_handles(fd, flags & FCVM_SAVE_FOR_COPY);
+	if (r == 0)
+		r = put(fd, STATE_END, 0, &(struct fcvm_buffer){ 0 });
 	return r < 0 ? fcvm_fail_code(err, r, "save its open files") : 0;
 }

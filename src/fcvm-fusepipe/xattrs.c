@@ -50,19 +50,37 @@ static const char *name_for_client(const char *name)
 	return is_kept_as_it_is(name) ? name : NULL;
 }
 
+int xattrs_set(const struct file *file, const char *name, const void *value, size_t size, int flags)
+{
+	struct host_name host;
+
+	int r = name_on_host(name, &host);
+	if (r == 0 && setxattr(fcvm_fd_path(file->fd).text, host.text, value, size, flags) < 0)
+		r = fcvm_errno();
+	return r;
+}
+
+ssize_t xattrs_get(const struct file *file, const char *name, void *value, size_t room)
+{
+	struct host_name host;
+
+	int r = name_on_host(name, &host);
+	ssize_t size = r < 0 ? -1 : getxattr(fcvm_fd_path(file->fd).text, host.text, value, room);
+
+	return size < 0 ? r ?: fcvm_errno() : size;
+}
+
 /* Releases of libfuse disagree on where this request's name starts. */
 void xattrs_serve_set(const struct fcvm_fuse_request *request)
 {
 	const uint32_t *numbers = (const void *)(request + 1);
 	const uint32_t size = numbers[0], flags = numbers[1];
 	const char *name = (const char *)(request + 1) + FUSE_COMPAT_SETXATTR_IN_SIZE;
-	struct host_name host;
 	AUTO_FILE(file);
 
-	int r = name_on_host(name, &host) ?: nodes_open(request->node, &file);
-	if (r == 0 && setxattr(fcvm_fd_path(file.fd).text, host.text, name + strlen(name) + 1, size,
-			       (int)flags) < 0)
-		r = fcvm_errno();
+	int r = nodes_open(request->node, &file)
+			?: xattrs_set(&file, name, name + strlen(name) + 1, size, (int)flags);
+
 	reply_directly(request, r, NULL, 0);
 }
 
@@ -82,16 +100,15 @@ static void reply_bytes(fuse_req_t request, ssize_t size, const char *bytes, siz
 static void on_getxattr(fuse_req_t request, fuse_ino_t node, const char *name, size_t room)
 {
 	FCVM_AUTO_FREE char *value = malloc(room + 1);
-	struct host_name host;
 	AUTO_FILE(file);
 
-	int r = value ? name_on_host(name, &host) ?: nodes_open(node, &file) : -ENOMEM;
-	ssize_t size = r < 0 ? -1 : getxattr(fcvm_fd_path(file.fd).text, host.text, value, room);
-
-	reply_bytes(request, size < 0 ? r ?: fcvm_errno() : size, value, room);
+	int r = value ? nodes_open(node, &file) : -ENOMEM;
+	if (r == 0 && strcmp(name, FCVM_FUSE_MOUNT_POINT_XATTR) == 0)
+		r = nodes_anchor(node) ?: -ENODATA;
+	reply_bytes(request, r ?: xattrs_get(&file, name, value, room), value, room);
 }
 
-static ssize_t list_for_client(const struct file *file, char *names)
+ssize_t xattrs_list(const struct file *file, char *names)
 {
 	ssize_t size = listxattr(fcvm_fd_path(file->fd).text, names, XATTR_LIST_MAX);
 	size_t kept = 0;
@@ -113,8 +130,7 @@ static void on_listxattr(fuse_req_t request, fuse_ino_t node, size_t room)
 	FCVM_AUTO_FREE char *names = malloc(XATTR_LIST_MAX);
 	AUTO_FILE(file);
 
-	reply_bytes(request,
-		    names ? nodes_open(node, &file) ?: list_for_client(&file, names) : -ENOMEM,
+	reply_bytes(request, names ? nodes_open(node, &file) ?: xattrs_list(&file, names) : -ENOMEM,
 		    names, room);
 }
 

@@ -8,6 +8,7 @@
 #include "core/io.h"
 #include "options.h"
 #include "plan.h"
+#include "store/contents.h"
 #include "store/key.h"
 #include "vmm/vmm.h"
 
@@ -20,16 +21,35 @@ static void put_member(const cJSON *object, const char *key, struct fcvm_buffer 
 }
 
 /* A workload may have taken any of these in while it started. */
-static void describe_settings(const cJSON *config, struct fcvm_buffer *out)
+static void describe_settings(const struct plan *plan, struct fcvm_buffer *out)
 {
-	static const char *const members[] = { "health_check", "dns", "dns_search", "dns_options",
-					       "extra_hosts" };
+	static const char *const members[] = { "dns", "dns_search", "dns_options", "extra_hosts" };
+	const cJSON *config = plan->config;
 
 	fcvm_put_text(out, FCVM_FIELD_HOSTNAME, options.hostname);
+	fcvm_put_bytes(out, 0, plan->health_check.data, plan->health_check.length);
 	for (size_t i = 0; i < FCVM_COUNT(members); i++)
 		put_member(config, members[i], out);
+	put_member(config, "mounts", out);
 	put_member(fcvm_json_get(config, "network"), "host_access", out);
 	put_member(fcvm_json_get(config, "network"), "allow_egress", out);
+}
+
+/* What a workload has read from its input, or has written, is in no key. */
+static bool may_have_startup_entry(const struct plan *plan)
+{
+	const struct fcvm_mount *obstacle = mounts_find_unresumable(&plan->mounts);
+
+	if (!options.startup_snapshot)
+		return false;
+	if (obstacle)
+		cli_report(
+			"warning: --startup-snapshot has no effect, as %s is neither a read-only "
+			"volume nor an anonymous one",
+			obstacle->target);
+	else if (plan->process.flags & FCVM_PROCESS_STDIN)
+		cli_report("warning: --startup-snapshot has no effect with -i");
+	return !obstacle && !(plan->process.flags & FCVM_PROCESS_STDIN);
 }
 
 static int make_keys(struct plan *plan, struct fcvm_error *err)
@@ -46,12 +66,9 @@ static int make_keys(struct plan *plan, struct fcvm_error *err)
 	FCVM_AUTO_BUFFER struct fcvm_buffer settings = { 0 };
 
 	int r = fcvm_key_prestart(&shape, &plan->cache.prestart, err);
-	/* What a workload has read from its input is in no key. */
-	if (r < 0 || !options.health_url || (plan->process.flags & FCVM_PROCESS_STDIN) ||
-	    !mounts_allow_startup_entry(&plan->mounts))
+	if (r < 0 || !may_have_startup_entry(plan))
 		return r;
-	mounts_describe(&plan->mounts, &settings);
-	describe_settings(plan->config, &settings);
+	describe_settings(plan, &settings);
 	if (settings.failed)
 		return fcvm_fail_memory(err);
 	return fcvm_key_startup(&plan->cache.prestart, &plan->process, fcvm_bytes_of(&settings),
@@ -181,13 +198,58 @@ bool cache_may_start_again(const struct plan *plan)
 	return plan->cache.takes_prestart || is_from_cache(plan);
 }
 
-bool cache_fall_back(const struct fcvm_store *store, struct plan *plan)
+static int *suspect_of(struct plan *plan, enum origin origin)
+{
+	return origin == ORIGIN_STARTUP ? &plan->cache.suspect_startup
+					: &plan->cache.suspect_prestart;
+}
+
+/* Any other failure may be this run's own, such as a want of descriptors or of room. */
+static bool blames_entry(int code)
+{
+	return code == -EBADMSG || code == -ESTALE || code == -EXDEV;
+}
+
+bool cache_fall_back(const struct fcvm_store *store, struct plan *plan, int code)
 {
 	if (!is_from_cache(plan))
 		return false;
-	fcvm_cache_discard(store, key_of(plan, plan->origin), &plan->snapshot);
+	int *suspect = suspect_of(plan, plan->origin);
+
+	if (blames_entry(code))
+		fcvm_cache_discard(store, key_of(plan, plan->origin), plan->snapshot.fd);
+	fcvm_close(suspect);
+	*suspect = fcvm_take_fd(&plan->snapshot.fd);
+	fcvm_snapshot_close(&plan->snapshot);
 	/* If a new entry does not work, the next would not either. */
 	plan->cache.is_used = !plan->has_booted;
 	look_up(store, plan, plan->origin - 1);
 	return true;
+}
+
+int cache_publish(struct plan *plan, struct fcvm_stage *stage, bool is_startup,
+		  struct fcvm_error *err)
+{
+	enum origin origin = is_startup ? ORIGIN_STARTUP : ORIGIN_PRESTART;
+
+	int r = fcvm_snapshot_complete(stage, false, err);
+	if (r < 0)
+		return r;
+	fcvm_cache_discard(stage->store, key_of(plan, origin), *suspect_of(plan, origin));
+	fcvm_close(suspect_of(plan, origin));
+	return fcvm_cache_publish(stage, key_of(plan, origin), err);
+}
+
+void cache_announce(const struct plan *plan)
+{
+	if (plan->origin == ORIGIN_STARTUP)
+		cli_report("resumed from the startup snapshot of %s, and not started afresh",
+			   fcvm_json_text(plan->snapshot.record, "created_at"));
+}
+
+void cache_close(struct cache_plan *cache)
+{
+	fcvm_cache_release(&cache->claim);
+	fcvm_close(&cache->suspect_prestart);
+	fcvm_close(&cache->suspect_startup);
 }

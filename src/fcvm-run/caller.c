@@ -52,6 +52,11 @@ void caller_close(struct runner *runner)
 	fcvm_close(&runner->caller.service_manager);
 }
 
+static bool asks_for_end(int number)
+{
+	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+}
+
 static void act_on_signal(struct runner *runner, int number)
 {
 	struct caller *caller = &runner->caller;
@@ -72,7 +77,10 @@ static void act_on_signal(struct runner *runner, int number)
 	} else if (options.keeps_signals || cli_signals_insist(number)) {
 		runner_abort(runner, number);
 		caller->gave_up_on_output = true;
+	} else if (runner->phase == PHASE_STARTING && !asks_for_end(number)) {
+		sigaddset(&caller->held_signals, number);
 	} else {
+		runner->is_told_to_end |= asks_for_end(number);
 		if (runner->primary)
 			session_note_users_signal(runner->primary, number);
 		runner_stop(runner, number, FCVM_NEVER);
@@ -109,7 +117,7 @@ void caller_watch(struct runner *runner)
 	fcvm_loop_watch(&runner->loop, &caller->leash, POLLIN, read_leash, caller);
 }
 
-static void notify_if_healthy(struct runner *runner)
+void caller_notify_if_healthy(struct runner *runner)
 {
 	static const char ready[] = "READY=1";
 	int *fd = &runner->caller.service_manager;
@@ -126,7 +134,6 @@ void caller_advance(struct runner *runner)
 	struct caller *caller = &runner->caller;
 	int number = caller->has_signal ? cli_signals_next(caller->signals) : 0;
 
-	notify_if_healthy(runner);
 	caller->has_signal = false;
 	if (number != 0)
 		act_on_signal(runner, number);
@@ -135,6 +142,7 @@ void caller_advance(struct runner *runner)
 		act_on_signal(runner, SIGWINCH);
 	}
 	if (caller->has_vanished) {
+		caller->has_vanished = false;
 		runner_abort(runner, SIGKILL);
 		caller->gave_up_on_output = true;
 	}
@@ -147,6 +155,9 @@ void caller_advance(struct runner *runner)
 
 void caller_announce_start(struct runner *runner)
 {
+	for (int number = 1; number < _NSIG; number++)
+		if (sigismember(&runner->caller.held_signals, number) == 1)
+			act_on_signal(runner, number);
 	if (options.detach)
 		let_go(runner);
 	if (runner->caller.ready_fd >= 0)
@@ -166,13 +177,16 @@ void caller_hand_over_record(const struct runner *runner)
 void caller_announce_end(struct runner *runner)
 {
 	const struct fcvm_list *console = &runner->last_console_lines;
+	struct fcvm_error why = runner->exit.error;
 
 	cli_terminal_restore();
+	if (runner->exit.out_of_memory && !why.message[0])
+		sessions_blame_memory(runner, "the workload", &why);
 	if (runner->timed_out)
 		cli_report("killed after %g s, as --timeout asked",
 			   (double)options.timeout_ms / 1000);
-	else if (runner->exit.error.message[0])
-		cli_report("%s", runner->exit.error.message);
+	if (why.message[0])
+		cli_report("%s", why.message);
 	for (size_t i = 0; i < console->count; i++)
 		cli_report("console: %s", console->items[i]);
 	/* Last, since the caller may exit as soon as it reads this. */

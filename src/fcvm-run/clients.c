@@ -10,15 +10,13 @@
 /* More wait in the socket's backlog. */
 #define MAX_CLIENTS 1024
 
-/* As ssh does, hangs up on a command whose user has gone. */
 static void drop(struct client *client)
 {
 	struct session *session = FCVM_TAKE(client->session);
 
 	if (session) {
 		session->client = NULL;
-		session_signal(session, SIGHUP);
-		fcvm_channel_hang_up(&session->channel);
+		session_hang_up(session);
 	}
 	fcvm_close(&client->fd);
 }
@@ -52,6 +50,13 @@ static void start_exec(struct runner *runner, struct client *client, struct fcvm
 	/* The kernel passes fewer descriptors when this process is at its limit. */
 	if (passed->count != FCVM_STREAM_COUNT) {
 		client_fail(client, "its runner has too many open files for another exec");
+		return;
+	}
+	if (fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0) > 0 &&
+	    runner->link.peer_version < FCVM_LINK_VERSION_WITH_TIMEOUTS) {
+		client_fail(client,
+			    "its agent is from a snapshot of fcvm 0.2, and cannot end all that "
+			    "a command starts; drop --timeout, or start it from its image");
 		return;
 	}
 	if (!(fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & FCVM_PROCESS_STDIN))
@@ -102,22 +107,51 @@ static void stop(struct runner *runner, struct fcvm_bytes fields)
 	int64_t usual_signal = fcvm_json_number(runner->plan->config, "stop_signal");
 	uint64_t timeout_ms = fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, UINT64_MAX);
 
+	runner->is_told_to_end = true;
 	runner_stop(runner, signal_in(fields, usual_signal),
 		    timeout_ms > INT64_MAX / 2 ? FCVM_NEVER : fcvm_now_ms() + (int64_t)timeout_ms);
+}
+
+static void begin_saving(struct runner *runner, struct client *client,
+			 const struct fcvm_frame *frame)
+{
+	struct fcvm_bytes fields = frame->payload;
+
+	client->wants_fork = frame->type == FCVM_FRAME_FORK;
+	for (struct fcvm_field field; fcvm_next_field(&fields, &field);)
+		if (field.tag == FCVM_FIELD_DIRECTORY)
+			fcvm_list_add_bytes(&client->redirected, (const char *)field.value.data,
+					    field.value.length);
+	snapshot_begin(runner, client);
+}
+
+static bool must_wait(const struct runner *runner, const struct fcvm_frame *frame)
+{
+	switch (frame->type) {
+	case FCVM_FRAME_START:
+	case FCVM_FRAME_SNAPSHOT:
+	case FCVM_FRAME_FORK:
+	case FCVM_FRAME_MEASURE:
+		return runner->phase != PHASE_RUNNING;
+	case FCVM_FRAME_KILL:
+		return runner->phase == PHASE_STARTING &&
+		       signal_in(frame->payload, SIGKILL) != SIGKILL;
+	default:
+		return false;
+	}
 }
 
 /* False if the request has to wait for another phase. */
 static bool serve(struct runner *runner, struct client *client, const struct fcvm_frame *frame)
 {
-	bool needs_workload = frame->type == FCVM_FRAME_START ||
-			      frame->type == FCVM_FRAME_SNAPSHOT ||
-			      frame->type == FCVM_FRAME_FORK || frame->type == FCVM_FRAME_MEASURE;
-
 	if (client->session) {
 		steer_session(client, frame);
 		return true;
 	}
-	if (needs_workload && runner->phase != PHASE_RUNNING)
+	client->awaits_phase = must_wait(runner, frame);
+	if (client->awaits_phase && snapshot_is_stuck(runner))
+		client_fail(client, "its guest does not answer");
+	if (client->awaits_phase)
 		return false;
 
 	switch (frame->type) {
@@ -126,8 +160,7 @@ static bool serve(struct runner *runner, struct client *client, const struct fcv
 		break;
 	case FCVM_FRAME_SNAPSHOT:
 	case FCVM_FRAME_FORK:
-		client->wants_fork = frame->type == FCVM_FRAME_FORK;
-		snapshot_begin(runner, client);
+		begin_saving(runner, client, frame);
 		break;
 	case FCVM_FRAME_MEASURE:
 		client->awaits_usage = true;
@@ -179,6 +212,7 @@ static void free_client(struct runner *runner, struct client **slot)
 	runner->client_count--;
 	fcvm_passed_fds_close(&client->passed);
 	fcvm_buffer_free(&client->input);
+	fcvm_list_free(&client->redirected);
 	free(client);
 }
 
@@ -230,6 +264,28 @@ void clients_watch(struct runner *runner)
 	if (runner->client_count < MAX_CLIENTS && !runner->out_of_descriptors)
 		fcvm_loop_watch(&runner->loop, &runner->home.listener, POLLIN, accept_client,
 				runner);
+}
+
+static bool waits_for_guest(const struct runner *runner, const struct client *client)
+{
+	return client->fd >= 0 &&
+	       (client->awaits_usage || client->awaits_phase || client == runner->snapshot_client ||
+		(client->session && !client->session->has_exited));
+}
+
+bool clients_wait_for_guest(const struct runner *runner)
+{
+	for (const struct client *client = runner->clients; client; client = client->next)
+		if (waits_for_guest(runner, client))
+			return true;
+	return false;
+}
+
+void clients_fail_waiting(struct runner *runner, const char *message)
+{
+	for (struct client *client = runner->clients; client; client = client->next)
+		if (waits_for_guest(runner, client))
+			client_fail(client, message);
 }
 
 void clients_announce_usage(struct runner *runner, struct fcvm_bytes fields)

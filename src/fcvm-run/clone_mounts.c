@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "cli/report.h"
 #include "options.h"
 
 static int copy_source(struct fcvm_mount *mount, const struct fcvm_mount *from,
@@ -15,6 +14,7 @@ static int copy_source(struct fcvm_mount *mount, const struct fcvm_mount *from,
 	free(mount->source);
 	mount->source = source;
 	mount->kind = from->kind;
+	mount->is_copy = false;
 	mount->is_read_only |= from->is_read_only;
 	mount->allows_setuid = from->allows_setuid;
 	mount->allows_devices = from->allows_devices;
@@ -34,27 +34,48 @@ static int redirect(struct fcvm_mounts *mounts, const struct fcvm_mount *wanted,
 	return copy_source(mount, wanted, err);
 }
 
-/* What a stranger's snapshot says of this machine's paths is no reason to share them. */
+/* For a mount that the user has not named, and of which the snapshot has no copy. */
+static int check_sharing(const struct plan *plan, const struct fcvm_mount *mount,
+			 struct fcvm_error *err)
+{
+	/* What a stranger's snapshot says of this machine's paths is no reason to share them. */
+	if (fcvm_json_flag(plan->snapshot.record, "imported"))
+		return fcvm_fail(err, -EPERM,
+				 "it was imported, so say what to share at %s, with --map HOST:%s",
+				 mount->target, mount->target);
+	if (mount->is_copy)
+		return fcvm_fail(err, -EBADMSG, "it lacks its copy of %s", mount->target);
+	if (mount->is_read_only || options.shares_volumes)
+		return 0;
+	return fcvm_fail(err, -EPERM,
+			 "it would write to %.150s, as its %s does; give it another place with "
+			 "--map HOST:%.100s, or allow that with --share-volumes",
+			 mount->source, plan->tag ? "source" : "parent", mount->target);
+}
+
 int clone_mounts_inherit(struct plan *plan, struct fcvm_error *err)
 {
 	struct fcvm_mounts *mounts = &plan->mounts.mounts;
+	struct mount_source *sources = plan->mounts.sources;
 
 	int r = fcvm_mounts_from_json(fcvm_json_get(plan->config, "mounts"), mounts, err)
 			?: mounts_check_snapshot(&plan->mounts, err);
 
+	for (size_t i = 0; i < mounts->count; i++)
+		if (!fcvm_mounts_find(&options.mounts, mounts->items[i].target))
+			sources[i].copy = fcvm_snapshot_find_copy(&plan->snapshot, mounts, i);
 	for (size_t i = 0; i < options.mounts.count && r == 0; i++)
 		r = redirect(mounts, &options.mounts.items[i], err);
-	if (r < 0 || !fcvm_json_flag(plan->snapshot.record, "imported"))
-		return r;
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
-	     mount++)
-		if (fcvm_mount_is_served(mount) &&
-		    !fcvm_mounts_find(&options.mounts, mount->target))
-			return fcvm_fail(
-				err, -EPERM,
-				"it was imported, so say what to share at %s, with --map HOST:%s",
-				mount->target, mount->target);
-	return 0;
+	for (size_t i = 0; i < mounts->count && r == 0; i++) {
+		struct fcvm_mount *mount = &mounts->items[i];
+
+		if (sources[i].copy >= 0)
+			mount->is_copy = true;
+		else if (fcvm_mount_is_served(mount) &&
+			 !fcvm_mounts_find(&options.mounts, mount->target))
+			r = check_sharing(plan, mount, err);
+	}
+	return r;
 }
 
 int clone_mounts_check(const struct plan *plan, struct fcvm_error *err)
@@ -71,18 +92,4 @@ int clone_mounts_check(const struct plan *plan, struct fcvm_error *err)
 					 mount->source);
 	}
 	return 0;
-}
-
-void clone_mounts_warn(const struct plan *plan)
-{
-	const struct fcvm_mounts *mounts = &plan->mounts.mounts;
-
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
-	     mount++)
-		if (fcvm_mount_is_served(mount) && !mount->is_read_only &&
-		    !fcvm_mounts_find(&options.mounts, mount->target))
-			cli_report("warning: this %s writes to %s, as its %s and siblings do; "
-				   "--map HOST:%s gives it another",
-				   plan->tag ? "clone" : "fork", mount->source,
-				   plan->tag ? "source" : "parent", mount->target);
 }

@@ -1,4 +1,4 @@
-/* A clone's mounts: its snapshot's, with the volumes that the options point elsewhere. */
+/* A clone's mounts: which it gets a copy of, which it shares, and which the options replace. */
 #pragma once
 
 #include "plan.h"
@@ -7,6 +7,3 @@ int clone_mounts_inherit(struct plan *plan, struct fcvm_error *err);
 
 /* Once their sources are open: each must still be a file, or a directory, as the guest has it. */
 int clone_mounts_check(const struct plan *plan, struct fcvm_error *err);
-
-/* Of each writable one that it shares with its source. */
-void clone_mounts_warn(const struct plan *plan);

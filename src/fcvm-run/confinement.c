@@ -19,10 +19,6 @@ static void add_store(const struct runner *runner, struct fcvm_view *view)
 	/* For the output that its workload had written. */
 	if (plan->origin == ORIGIN_STARTUP)
 		fcvm_view_add(view, plan->snapshot.fd, "", FCVM_MAY_READ);
-	for (size_t i = 0; i < plan->mounts.source_count; i++)
-		if (plan->mounts.sources[i].seeding >= 0)
-			fcvm_view_add(view, plan->mounts.sources[i].volume, "",
-				      FCVM_MAY(READ_DIR) | FCVM_MAY(REMOVE_FILE));
 }
 
 int runner_confine(struct runner *runner, struct fcvm_error *err)

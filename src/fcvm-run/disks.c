@@ -57,9 +57,9 @@ int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
 		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's",
 				 FCVM_MAX_DISKS - machine->has_base);
 	source->disk = machine->disk_count;
-	source->fd = is_users ? disks_open_users(mount->source, mount->is_read_only, err)
-			      : make_disk(store, &plan->mounts.made_disks, mount->source,
-					  source->disk, err);
+	source->fd =
+		is_users ? disks_open_users(mount->source, mount->is_read_only, err)
+			 : make_disk(store, &plan->mounts.stage, mount->source, source->disk, err);
 	if (source->fd < 0)
 		return source->fd;
 	machine->disks[machine->disk_count++] = (struct fcvm_disk){
@@ -80,7 +80,7 @@ static int link_to_base(const struct plan *plan, const char *name, int dirfd)
 
 int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
-	int made_fd = plan_is_clone(plan) ? plan->snapshot.fd : plan->mounts.made_disks.fd;
+	int made_fd = plan_is_clone(plan) ? plan->snapshot.fd : plan->mounts.stage.fd;
 	unsigned number = 0;
 
 	if (plan->machine.has_base && link_to_base(plan, fcvm_disk_name(number++).text, dirfd) < 0)

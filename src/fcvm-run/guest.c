@@ -4,7 +4,6 @@
 #include "cli/report.h"
 #include "core/addresses.h"
 #include "core/clock.h"
-#include "options.h"
 #include "runner.h"
 #include "timeline.h"
 
@@ -51,6 +50,7 @@ static void begin(struct runner *runner)
 	if (runner->link.failure < 0)
 		return;
 	fork_warn_of_fallback(runner);
+	cache_announce(runner->plan);
 	timeline_step("raise the network");
 	runner->network_failed = network_raise(network) < 0;
 	if (runner->network_failed)
@@ -61,11 +61,10 @@ static void begin(struct runner *runner)
 	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, runner->plan->mounts.settings.trace_rate);
 	send_identity(runner, fcvm_json_text(home_config(&runner->home), "hostname"), &fields);
 	begin_workload(runner);
-	if (options.health_check.length > 0 && !plan_resumes_workload(runner->plan))
+	if (runner->plan->health_check.length > 0 && !plan_resumes_workload(runner->plan))
 		fcvm_link_send_fields(&runner->link, FCVM_FRAME_CHECK_HEALTH, 0,
-				      &options.health_check);
-	runner->awaits_timeline =
-		timeline_is_open() && runner->link.peer_version >= FCVM_LINK_VERSION_WITH_TIMELINE;
+				      &runner->plan->health_check);
+	runner->awaits_timeline = timeline_is_open();
 	if (runner->awaits_timeline)
 		fcvm_link_send_fields(&runner->link, FCVM_FRAME_RECALL, 0, NULL);
 }
@@ -93,6 +92,7 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 {
 	struct runner *runner = owner;
 
+	pulse_note_answer(&runner->pulse);
 	if (frame->channel >= FCVM_FIRST_MOUNT_CHANNEL)
 		return volumes_receive(runner, frame);
 	if (frame->type == FCVM_FRAME_FROZEN)

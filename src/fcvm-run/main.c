@@ -74,7 +74,7 @@ static int run(char **command, struct fcvm_error *err)
 	/* The network is the runner's, which may carry on. */
 	fcvm_close(&plan.network.keeper);
 	fcvm_close(&plan.cache.claim);
-	fcvm_close(&plan.mounts.made_disks.fd);
+	fcvm_close(&plan.mounts.stage.fd);
 	has_plan = r >= 0;
 	return r;
 }

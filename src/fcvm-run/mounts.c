@@ -6,12 +6,15 @@
 #include <sys/stat.h>
 
 #include "child/program.h"
+#include "cli/report.h"
 #include "clone_mounts.h"
+#include "copies.h"
 #include "core/io.h"
 #include "disks.h"
 #include "nfs.h"
 #include "options.h"
 #include "plan.h"
+#include "seeding.h"
 #include "store/volume.h"
 
 /* A snapshot keeps the path, so it must mean the same from anywhere. */
@@ -45,14 +48,34 @@ static int open_bind(struct fcvm_mount *mount, struct mount_source *source, stru
 	return 0;
 }
 
-static int open_named(const struct fcvm_store *store, const char *name, struct mount_source *source,
+static int open_volume(const struct fcvm_store *store, struct plan *plan, size_t index,
+		       struct fcvm_error *err)
+{
+	const struct fcvm_mount *mount = &plan->mounts.mounts.items[index];
+
+	if (mount->is_copy)
+		return copies_open(store, plan, index, err);
+	/* One that a snapshot names must not come back empty. */
+	int r = fcvm_mounts_find(&options.mounts, mount->target)
+			? fcvm_volume_create(store, mount->source, err)
+			: 0;
+
+	return r ?: fcvm_volume_use(store, mount->source, err);
+}
+
+static int open_named(const struct fcvm_store *store, struct plan *plan, size_t index,
 		      struct fcvm_error *err)
 {
-	source->volume = fcvm_volume_use(store, name, err);
+	struct mount_source *source = &plan->mounts.sources[index];
+
+	source->volume = open_volume(store, plan, index, err);
 	if (source->volume < 0)
 		return source->volume;
 	source->fd = openat(source->volume, FCVM_VOLUME_DATA, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return source->fd < 0 ? fcvm_fail_errno(err, "open volume %s", name) : 0;
+	if (source->fd < 0)
+		return fcvm_fail_errno(err, "open volume %s",
+				       plan->mounts.mounts.items[index].source);
+	return source->copy < 0 ? seeding_perform(store, plan, index, err) : 0;
 }
 
 static int open_source(const struct fcvm_store *store, struct plan *plan, size_t index,
@@ -65,11 +88,7 @@ static int open_source(const struct fcvm_store *store, struct plan *plan, size_t
 	case FCVM_MOUNT_BIND:
 		return open_bind(mount, source, err);
 	case FCVM_MOUNT_NAMED:
-		/* One that a snapshot names must not come back empty. */
-		return (fcvm_mounts_find(&options.mounts, mount->target)
-				? fcvm_volume_create(store, mount->source, err)
-				: 0)
-			       ?: open_named(store, mount->source, source, err);
+		return open_named(store, plan, index, err);
 	case FCVM_MOUNT_DISK:
 	case FCVM_MOUNT_DISK_DIR:
 		if (plan_is_clone(plan))
@@ -80,34 +99,6 @@ static int open_source(const struct fcvm_store *store, struct plan *plan, size_t
 	default:
 		return 0;
 	}
-}
-
-static const struct fcvm_mount *next_by_name(const struct fcvm_mounts *mounts, const char *after)
-{
-	const struct fcvm_mount *next = NULL;
-
-	for (const struct fcvm_mount *mount = mounts->items; mount < mounts->items + mounts->count;
-	     mount++)
-		if (mount->kind == FCVM_MOUNT_NAMED && !mount->is_read_only &&
-		    !mount->is_never_seeded && strcmp(mount->source, after) > 0 &&
-		    (!next || strcmp(mount->source, next->source) < 0))
-			next = mount;
-	return next;
-}
-
-/* Each volume once and in the order of their names, so that no two runs wait for each other. */
-static int begin_seeding(struct mount_plan *mounts, struct fcvm_error *err)
-{
-	for (const struct fcvm_mount *mount = next_by_name(&mounts->mounts, ""); mount;
-	     mount = next_by_name(&mounts->mounts, mount->source)) {
-		struct mount_source *source = &mounts->sources[mount - mounts->mounts.items];
-
-		source->seeding = fcvm_volume_begin_seeding(source->volume);
-		if (source->seeding < 0 && source->seeding != -EEXIST)
-			return fcvm_fail_code(err, source->seeding, "prepare volume %s",
-					      mount->source);
-	}
-	return 0;
 }
 
 static void record(struct plan *plan)
@@ -134,23 +125,57 @@ static int open_some(const struct fcvm_store *store, struct plan *plan, bool nam
 	return 0;
 }
 
+/* Named volumes come last, so that a mistake elsewhere leaves no new one behind. */
 static int open_sources(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
-	struct mount_plan *mounts = &plan->mounts;
-
-	for (size_t i = 0; i < mounts->mounts.count; i++)
-		mounts->sources[mounts->source_count++] =
-			(struct mount_source){ -1, false, -1, -1 };
-	/* Named volumes come last, so that a mistake elsewhere leaves no new one behind. */
 	return open_some(store, plan, false, err) ?: open_some(store, plan, true, err);
+}
+
+/* Whoever names a volume means all that is written beneath it to be kept. */
+static void warn_of_hole(const struct fcvm_mount *declared)
+{
+	const struct fcvm_mount *above = NULL;
+
+	for (size_t i = 0; i < options.mounts.count; i++) {
+		const char *rest =
+			fcvm_after_prefix(declared->target, options.mounts.items[i].target);
+
+		if (rest && (*rest == '/' || !*rest))
+			above = *rest ? &options.mounts.items[i] : NULL;
+	}
+	if (above && above->kind == FCVM_MOUNT_NAMED && !above->is_read_only)
+		cli_report(
+			"warning: %s is a VOLUME of the image, so it goes with the VM and is not "
+			"in volume %s; `--image-volume ignore` keeps it there",
+			declared->target, above->source);
+}
+
+static int choose_for_image(struct plan *plan, struct fcvm_error *err)
+{
+	const cJSON *declared = fcvm_json_get(fcvm_image_defaults(&plan->image), "Volumes"), *each;
+	struct fcvm_mounts *mounts = &plan->mounts.mounts;
+
+	int r = fcvm_mounts_copy(&options.mounts, mounts, err);
+	if (r < 0 || options.ignores_image_volumes || !cJSON_IsObject(declared))
+		return r;
+	cJSON_ArrayForEach(each, declared)
+		if (fcvm_mounts_declare(mounts, each->string, err) < 0)
+			return fcvm_fail_within(err, -EINVAL, "VOLUME %.200s of image %s",
+						each->string, options.image);
+	for (size_t i = 0; i < mounts->count; i++)
+		warn_of_hole(&mounts->items[i]);
+	return 0;
 }
 
 int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err)
 {
 	struct mount_plan *mounts = &plan->mounts;
 
-	int r = plan_is_clone(plan) ? clone_mounts_inherit(plan, err)
-				    : fcvm_mounts_copy(&options.mounts, &mounts->mounts, err);
+	for (size_t i = 0; i < FCVM_COUNT(mounts->sources); i++)
+		mounts->sources[i] = (struct mount_source){ .fd = -1, .volume = -1, .copy = -1 };
+	int r = plan_is_clone(plan) ? clone_mounts_inherit(plan, err) : choose_for_image(plan, err);
+
+	mounts->source_count = mounts->mounts.count;
 	if (r == 0 && mounts->mounts.count > 0) {
 		mounts->server_program = fcvm_find_companion("fcvm-fusepipe");
 		r = mounts->server_program ? fcvm_volume_settings_read(&mounts->settings, err)
@@ -158,41 +183,36 @@ int mounts_plan(const struct fcvm_store *store, struct plan *plan, struct fcvm_e
 	}
 	if (r == 0)
 		r = open_sources(store, plan, err);
-	if (r == 0)
-		r = plan_is_clone(plan) ? clone_mounts_check(plan, err)
-					: begin_seeding(mounts, err);
+	if (r == 0 && plan_is_clone(plan))
+		r = clone_mounts_check(plan, err);
 	if (r < 0)
 		return plan_is_clone(plan) ? fcvm_fail_within(err, r, "%s", plan->title) : r;
-	if (plan_is_clone(plan))
-		clone_mounts_warn(plan);
 	record(plan);
 	return 0;
 }
 
-bool mounts_allow_startup_entry(const struct mount_plan *mounts)
+const struct fcvm_mount *mounts_find_unresumable(const struct mount_plan *mounts)
 {
 	for (size_t i = 0; i < mounts->source_count; i++) {
 		const struct fcvm_mount *mount = &mounts->mounts.items[i];
 
 		if (mount->kind != FCVM_MOUNT_ANONYMOUS &&
 		    !(fcvm_mount_is_served(mount) && mount->is_read_only))
-			return false;
+			return mount;
 	}
-	return true;
+	return NULL;
 }
 
-void mounts_describe(const struct mount_plan *mounts, struct fcvm_buffer *out)
+bool mounts_outlast_vm(const struct mount_plan *mounts)
 {
 	for (size_t i = 0; i < mounts->source_count; i++) {
 		const struct fcvm_mount *mount = &mounts->mounts.items[i];
-		struct stat status = { 0 };
 
-		fstat(mounts->sources[i].fd, &status);
-		fcvm_put_text(out, FCVM_FIELD_SOURCE, mount->source);
-		fcvm_put_text(out, FCVM_FIELD_DIRECTORY, mount->target);
-		fcvm_put_number(out, 0, status.st_ino);
-		fcvm_put_bytes(out, 0, &status.st_ctim, sizeof(status.st_ctim));
+		if (!mount->is_read_only && mount->kind != FCVM_MOUNT_ANONYMOUS &&
+		    mount->kind != FCVM_MOUNT_DISK_DIR)
+			return true;
 	}
+	return false;
 }
 
 int mounts_check_snapshot(const struct mount_plan *mounts, struct fcvm_error *err)
@@ -221,35 +241,25 @@ void mounts_make_order(const struct mount_plan *mounts, size_t index,
 	*order = (struct fcvm_mount_order){
 		.flags = (mount->is_read_only ? FCVM_ORDER_READ_ONLY : 0U) |
 			 (source->is_file ? FCVM_ORDER_FILE : 0U) |
-			 (source->seeding >= 0 ? FCVM_ORDER_SEEDED : 0U),
+			 (source->is_fresh && !mount->is_read_only ? FCVM_ORDER_FRESH : 0U),
 	};
 	snprintf(order->target, sizeof(order->target), "%s", mount->target);
 	if (mount->kind == FCVM_MOUNT_ANONYMOUS)
-		order->kind = FCVM_ORDER_IMAGE;
+		order->kind = FCVM_ORDER_ANONYMOUS;
 	else if (mount->kind == FCVM_MOUNT_NFS)
 		nfs_fill_order(mount, order);
 	else if (!fcvm_mount_is_served(mount))
 		disks_fill_order(mount, source, order);
 }
 
-void mounts_note_start(struct mount_plan *mounts)
-{
-	for (size_t i = 0; i < mounts->source_count; i++)
-		fcvm_volume_end_seeding(mounts->sources[i].volume, &mounts->sources[i].seeding,
-					true);
-	fcvm_stage_end(&mounts->made_disks);
-}
-
 void mounts_close(struct mount_plan *mounts)
 {
 	for (size_t i = 0; i < mounts->source_count; i++) {
 		fcvm_close(&mounts->sources[i].fd);
-		fcvm_volume_end_seeding(mounts->sources[i].volume, &mounts->sources[i].seeding,
-					false);
 		fcvm_close(&mounts->sources[i].volume);
 	}
 	mounts->source_count = 0;
-	fcvm_stage_end(&mounts->made_disks);
+	fcvm_stage_end(&mounts->stage);
 	fcvm_mounts_free(&mounts->mounts);
 	free(FCVM_TAKE(mounts->server_program));
 }

@@ -22,6 +22,8 @@ struct run_options options = {
 	.ready_fd = -1,
 	.leash_fd = -1,
 	.record_fd = -1,
+	.timeout_ms = -1,
+	.health.start_period_ms = -1,
 	.stream_fds = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
 };
 
@@ -83,9 +85,9 @@ static int parse_label(const struct cli_option *option, const char *value, struc
 static int parse_health_url(const struct cli_option *option, const char *value,
 			    struct fcvm_error *err)
 {
-	fcvm_buffer_free(&options.health_check);
-	return fcvm_health_url_encode(value, &options.health_check, err)
-		       ?: cli_text(option, value, err);
+	FCVM_AUTO_BUFFER struct fcvm_buffer trial = { 0 };
+
+	return fcvm_health_url_encode(value, &trial, err) ?: cli_text(option, value, err);
 }
 
 static int parse_server(const struct cli_option *option, const char *value, struct fcvm_error *err)
@@ -133,16 +135,15 @@ static int parse_proxies(const struct cli_option *option, const char *value, str
 	return 0;
 }
 
-/* For these two, `min` is the kind of mount. */
-static int parse_mount(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static int parse_image_volumes(const struct cli_option *option, const char *value,
+			       struct fcvm_error *err)
 {
-	return fcvm_mounts_parse(&options.mounts, (enum fcvm_mount_kind)option->min, value, err);
-}
-
-static int parse_mounts(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_mounts_parse_list(&options.mounts, (enum fcvm_mount_kind)option->min, value,
-				      err);
+	/* Earlier releases of Podman call the first "bind". */
+	if (strcmp(value, "anonymous") != 0 && strcmp(value, "bind") != 0 &&
+	    strcmp(value, "ignore") != 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not anonymous or ignore", value);
+	*(bool *)option->target = strcmp(value, "ignore") == 0;
+	return 0;
 }
 
 const struct cli_option option_table[] = {
@@ -169,6 +170,8 @@ const struct cli_option option_table[] = {
 	  &options.forkable },
 	{ "no-snapshot", NULL, "boot, and neither use the cache nor add to it", cli_flag,
 	  &options.no_snapshot },
+	{ "startup-snapshot", NULL, "resume where the same run was first healthy", cli_flag,
+	  &options.startup_snapshot },
 	{ "name", "NAME", "the VM's name", cli_name, &options.name },
 	{ "hostname", "NAME", "its host name (default: its short id)", parse_hostname,
 	  &options.hostname },
@@ -186,13 +189,18 @@ const struct cli_option option_table[] = {
 	  &options.huge_pages },
 	{ "balloon", NULL, "return the memory that the guest frees", cli_flag, &options.balloon },
 	{ "volume", "HOST:GUEST[:OPTIONS]", "share a directory, a file or a named volume",
-	  parse_mount, .min = FCVM_MOUNT_BIND },
-	{ "map", "LIST", "the same for several", parse_mounts, .min = FCVM_MOUNT_BIND },
-	{ "disk", "FILE:GUEST[:ro]", "mount a disk image", parse_mounts, .min = FCVM_MOUNT_DISK },
-	{ "disk-dir", "DIR:GUEST[:ro]", "mount a copy of a directory, as a disk", parse_mounts,
-	  .min = FCVM_MOUNT_DISK_DIR },
-	{ "nfs", "ADDRESS:PATH:GUEST[:OPTIONS]", "mount an NFS export", parse_mount,
-	  .min = FCVM_MOUNT_NFS },
+	  cli_mount, &options.mounts, FCVM_MOUNT_BIND },
+	{ "map", "LIST", "the same for several", cli_mounts, &options.mounts, FCVM_MOUNT_BIND },
+	{ "disk", "FILE:GUEST[:ro]", "mount a disk image", cli_mounts, &options.mounts,
+	  FCVM_MOUNT_DISK },
+	{ "disk-dir", "DIR:GUEST[:ro]", "mount a copy of a directory, as a disk", cli_mounts,
+	  &options.mounts, FCVM_MOUNT_DISK_DIR },
+	{ "nfs", "ADDRESS:PATH:GUEST[:OPTIONS]", "mount an NFS export", cli_mount, &options.mounts,
+	  FCVM_MOUNT_NFS },
+	{ "image-volume", "anonymous|ignore", "what becomes of the image's VOLUMEs",
+	  parse_image_volumes, &options.ignores_image_volumes },
+	{ "share-volumes", NULL, "let a clone write to the host's paths, as its source does",
+	  cli_flag, &options.shares_volumes },
 	CLI_PROCESS_OPTIONS(options.process),
 	{ "on-restore", "STRING", "run this command whenever the workload is resumed",
 	  parse_command_line, &options.on_restore },
@@ -208,7 +216,19 @@ const struct cli_option option_table[] = {
 	  &options.stop_signal },
 	{ "label", "KEY[=VALUE]", "add a label to the VM's record", parse_label, &options.labels },
 	{ "health-check", "URL", "be healthy once this answers in the guest", parse_health_url,
-	  &options.health_url },
+	  &options.health.url },
+	{ "health-cmd", "COMMAND", "or once this succeeds in the container", cli_text,
+	  &options.health.command },
+	{ "no-healthcheck", NULL, "do not run the image's HEALTHCHECK", cli_flag,
+	  &options.health.is_off },
+	{ "health-interval", "DURATION", "the time between checks", cli_duration,
+	  &options.health.interval_ms },
+	{ "health-timeout", "DURATION", "how long one may take", cli_duration,
+	  &options.health.timeout_ms },
+	{ "health-retries", "COUNT", "so many failures in a row make it unhealthy", cli_number,
+	  &options.health.retries, 1, INT_MAX },
+	{ "health-start-period", "DURATION", "failures do not count until then, or its first pass",
+	  cli_duration, &options.health.start_period_ms },
 	{ "dns", "ADDRESS", "use this name server", parse_server, &options.resolver.servers },
 	{ "dns-search", "DOMAIN", "search this domain", parse_word, &options.resolver.search },
 	{ "dns-option", "OPTION", "set this option of the resolver", parse_word,
@@ -239,14 +259,25 @@ const struct cli_option option_table[] = {
 	{ 0 },
 };
 
+/* Only a container that is yet to start can take these. */
+static bool shapes_container(void)
+{
+	const struct health_options *health = &options.health;
+
+	return options.entrypoint || options.privileged || options.under_init ||
+	       options.stop_signal || options.disk_bytes || options.has_base ||
+	       options.kernel_profile || options.startup_snapshot ||
+	       options.ignores_image_volumes || health->url || health->command || health->is_off ||
+	       health->interval_ms || health->timeout_ms || health->retries ||
+	       health->start_period_ms >= 0;
+}
+
 static int check_clone(struct fcvm_error *err)
 {
 	const struct cli_process_options *process = &options.process;
 
-	if (options.accelerator || options.vcpus || options.memory_mib || options.disk_bytes ||
-	    options.entrypoint || options.privileged || options.under_init || options.stop_signal ||
-	    options.health_url || options.huge_pages || options.balloon || options.kernel ||
-	    options.kernel_profile || options.has_base)
+	if (shapes_container() || options.accelerator || options.vcpus || options.memory_mib ||
+	    options.huge_pages || options.balloon || options.kernel)
 		return fcvm_fail(err, -EINVAL,
 				 "a clone has its snapshot's size and container; drop the options "
 				 "that change them");
@@ -269,9 +300,7 @@ static int check_bare(struct fcvm_error *err)
 
 	if (!options.kernel)
 		return fcvm_fail(err, -EINVAL, "--bare needs --kernel");
-	if (options.command.count || options.on_restore.count || options.entrypoint ||
-	    options.privileged || options.under_init || options.stop_signal || options.health_url ||
-	    options.disk_bytes || options.has_base || options.kernel_profile ||
+	if (shapes_container() || options.command.count || options.on_restore.count ||
 	    options.mounts.count || options.hostname || options.extra_hosts.count ||
 	    resolver->servers.count || resolver->search.count || resolver->options.count ||
 	    options.forkable || process->env.count || process->env_from_files.count ||
@@ -300,7 +329,11 @@ int options_complete(char **command, struct fcvm_error *err)
 	    fcvm_parse_duration_ms(boot_timeout, &options.boot_timeout_ms, err) < 0)
 		return fcvm_fail_within(err, -EINVAL, "FCVM_BOOT_TIMEOUT");
 	options.boot_timeout_ms = options.boot_timeout_ms ?: DEFAULT_BOOT_TIMEOUT_MS;
+	if (fcvm_limits_read(&options.limits, err) < 0)
+		return -EINVAL;
 
+	if (options.shares_volumes && (options.image || options.is_bare))
+		return fcvm_fail(err, -EINVAL, "--share-volumes is for a clone or a fork");
 	if (options.process.interactive && options.process.terminal &&
 	    (options.leash_fd >= 0 || options.stream_fds[STDIN_FILENO] != STDIN_FILENO))
 		return fcvm_fail(err, -EINVAL,

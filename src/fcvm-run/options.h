@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/process_options.h"
-#include "core/buffer.h"
+#include "control/limits.h"
 #include "text/mount.h"
 #include "text/resolver.h"
 
@@ -12,10 +12,17 @@ enum proxy_policy {
 	PROXIES_NONE,
 };
 
+/* What is not given is 0, or for the start period negative. */
+struct health_options {
+	const char *url, *command;
+	bool is_off;
+	int64_t interval_ms, timeout_ms, retries, start_period_ms;
+};
+
 struct run_options {
 	const char *image, *snapshot;
 	int64_t server_pid, point_fd, snapshot_fd;
-	bool no_snapshot, forkable;
+	bool no_snapshot, startup_snapshot, forkable;
 	const char *name, *hostname;
 	const char *vmm, *accelerator;
 	int64_t vcpus, memory_mib, disk_bytes; /* 0 if not given */
@@ -33,11 +40,11 @@ struct run_options {
 	bool privileged, under_init;
 	int64_t stop_signal;
 	struct fcvm_list labels;
-	const char *health_url;
-	struct fcvm_buffer health_check; /* the same, encoded */
+	struct health_options health;
 	struct fcvm_list command, on_restore;
 
 	struct fcvm_mounts mounts;
+	bool ignores_image_volumes, shares_volumes;
 
 	struct fcvm_resolver resolver;
 	struct fcvm_list extra_hosts;
@@ -45,7 +52,8 @@ struct run_options {
 
 	bool detach, remove, keeps_signals;
 	int64_t ready_fd, leash_fd, record_fd, stream_fds[3];
-	int64_t boot_timeout_ms, timeout_ms;
+	int64_t boot_timeout_ms, timeout_ms; /* the second is negative if not given */
+	struct fcvm_limits limits;
 };
 
 extern struct run_options options;

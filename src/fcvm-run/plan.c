@@ -7,6 +7,7 @@
 #include "child/program.h"
 #include "config.h"
 #include "core/variables.h"
+#include "health.h"
 #include "options.h"
 #include "store/server.h"
 #include "text/env.h"
@@ -72,7 +73,6 @@ static int describe_container(struct plan *plan, struct fcvm_error *err)
 	fcvm_json_set_flag(config, "privileged", options.privileged);
 	fcvm_json_set_flag(config, "init", options.under_init);
 	fcvm_json_set_number(config, "stop_signal", number);
-	fcvm_json_set_text(config, "health_check", options.health_url);
 	fcvm_json_set(config, "labels",
 		      cJSON_IsObject(labels) ? cJSON_Duplicate(labels, true)
 					     : cJSON_CreateObject());
@@ -89,7 +89,7 @@ static int plan_container(const struct fcvm_store *store, struct plan *plan, str
 	int r = fcvm_image_open(store, options.image, &plan->image, err)
 			?: plan_workload(fcvm_image_defaults(&plan->image), &plan->process, err);
 
-	return r < 0 ? r : describe_container(plan, err);
+	return r < 0 ? r : describe_container(plan, err) ?: health_plan(plan, err);
 }
 
 /* Listings show its kernel as the image, and the kernel's arguments as the command. */
@@ -207,16 +207,6 @@ static int find_tap(struct plan *plan, struct fcvm_error *err)
 
 static int check_clones_network(const struct plan *plan, struct fcvm_error *err)
 {
-	bool is_too_old = fcvm_json_number(plan->snapshot.record, "link_version") <
-			  FCVM_LINK_VERSION_WITH_NETWORK;
-	bool has_names = options.extra_hosts.count || options.resolver.servers.count ||
-			 options.resolver.search.count || options.resolver.options.count;
-
-	if (is_too_old && (plan->network.keeper >= 0 || has_names))
-		return fcvm_fail(err, -ENOTSUP,
-				 "%s is from an fcvm without networks; take it again, or "
-				 "drop the network's options",
-				 plan->title);
 	if (plan->network.keeper >= 0 && !plan->machine.has_nic)
 		return fcvm_fail(err, -ENODEV,
 				 "%s has no network card; take it again, or use --network none",
@@ -234,6 +224,14 @@ static int plan_hook(struct plan *plan, struct fcvm_error *err)
 	fcvm_json_set_strings(plan->config, "on_restore", &options.on_restore);
 	hook.argv = options.on_restore;
 	return hook.argv.count > 0 ? fcvm_process_encode(&hook, &plan->on_restore, err) : 0;
+}
+
+/* A copy of a VM is no way round its limit. The clock starts again. */
+static void plan_timeout(struct plan *plan)
+{
+	if (options.timeout_ms < 0)
+		options.timeout_ms = MAX(fcvm_json_number(plan->config, "timeout_ms"), 0);
+	fcvm_json_set_number(plan->config, "timeout_ms", options.timeout_ms);
 }
 
 static void plan_forks(struct plan *plan)
@@ -267,6 +265,7 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	fcvm_json_set_text(plan->config, "snapshot_name", plan->tag);
 	add_labels(fcvm_json_get(plan->config, "labels"));
+	plan_timeout(plan);
 	plan_forks(plan);
 	r = options.image ? cache_choose(store, plan, err) : 0;
 	return r == 0 && options.boot_profile ? timeline_open(options.boot_profile, err) : r;
@@ -274,7 +273,7 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 
 void plan_free(struct plan *plan)
 {
-	fcvm_cache_release(&plan->cache.claim);
+	cache_close(&plan->cache);
 	fcvm_image_close(&plan->image);
 	fcvm_snapshot_close(&plan->snapshot);
 	network_leave(&plan->network);
@@ -283,6 +282,7 @@ void plan_free(struct plan *plan)
 	fcvm_buffer_free(&plan->start);
 	cJSON_Delete(FCVM_TAKE(plan->config));
 	fcvm_buffer_free(&plan->on_restore);
+	fcvm_buffer_free(&plan->health_check);
 	kernel_close(&plan->kernel);
 	drives_close(&plan->drives);
 	fcvm_list_free(&plan->vmm_command);

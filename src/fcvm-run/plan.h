@@ -34,9 +34,10 @@ struct plan {
 
 	/* The workload of a new VM, or the one command of a clone. No arguments means none. */
 	struct fcvm_process process;
-	struct fcvm_buffer start;      /* the same, encoded */
-	struct fcvm_buffer on_restore; /* a command, encoded; or empty */
-	bool is_attached;	       /* to the caller's standard streams */
+	struct fcvm_buffer start;	 /* the same, encoded */
+	struct fcvm_buffer on_restore;	 /* a command, encoded; or empty */
+	struct fcvm_buffer health_check; /* for the agent of a new VM; or empty */
+	bool is_attached;		 /* to the caller's standard streams */
 
 	enum origin origin;
 	struct fcvm_image image;	       /* unless it is a clone */
@@ -52,8 +53,8 @@ struct plan {
 
 #define PLAN_INIT                                                                                  \
 	{                                                                                          \
-		.kernel = KERNEL_PLAN_INIT, .network.keeper = -1, .mounts.made_disks.fd = -1,      \
-		.image.fd = -1, .cache.claim = -1, .snapshot.fd = -1                               \
+		.kernel = KERNEL_PLAN_INIT, .network.keeper = -1, .mounts.stage.fd = -1,           \
+		.image.fd = -1, .cache = CACHE_PLAN_INIT, .snapshot.fd = -1                        \
 	}
 
 int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_error *err);

@@ -7,7 +7,9 @@
 
 #include "cli/report.h"
 #include "cli/terminal.h"
+#include "copies.h"
 #include "core/clock.h"
+#include "health.h"
 #include "options.h"
 #include "text/format.h"
 #include "timeline.h"
@@ -71,7 +73,7 @@ static void end(struct runner *runner, const struct fcvm_exit *exit)
 				&runner->last_console_lines);
 	start_undo(runner);
 	fcvm_stage_end(&runner->entry);
-	fcvm_cache_release(&runner->plan->cache.claim);
+	cache_close(&runner->plan->cache);
 	fcvm_snapshot_close(&runner->plan->snapshot);
 	network_leave(&runner->plan->network);
 	mounts_close(&runner->plan->mounts);
@@ -120,7 +122,7 @@ static void fail(struct runner *runner, struct fcvm_error *why)
 {
 	bool lacks_memory = fcvm_supply_has_failed(&runner->supply, why);
 
-	if (start_can_fall_back(runner, why)) {
+	if (start_can_fall_back(runner, -EIO, why)) {
 		start_again(runner);
 		return;
 	}
@@ -133,26 +135,64 @@ static void fail(struct runner *runner, struct fcvm_error *why)
 	give_up(runner, why);
 }
 
+/* For a VM whose primary process has exited, which it reports only once the mounts are written. */
+static void end_in_order(struct runner *runner)
+{
+	struct fcvm_exit *exit = &runner->primary->exit;
+
+	if (runner->abort_signal && exit->status == FCVM_EXIT_SIGNALLED + SIGKILL)
+		exit->status = FCVM_EXIT_SIGNALLED + runner->abort_signal;
+	end(runner, exit);
+}
+
+static bool has_unwritten_mounts(const struct runner *runner)
+{
+	return runner->phase != PHASE_STARTING && mounts_outlast_vm(&runner->plan->mounts);
+}
+
+void runner_give_up_on_guest(struct runner *runner)
+{
+	struct fcvm_exit exit = { FCVM_EXIT_SIGNALLED + (runner->abort_signal ?: SIGKILL) };
+
+	if (runner->primary && runner->primary->has_exited) {
+		end_in_order(runner);
+		return;
+	}
+	if (has_unwritten_mounts(runner))
+		fcvm_error_set(&exit.error, "its guest did not write out its mounts, so what it "
+					    "had cached for them is lost");
+	end(runner, &exit);
+}
+
+/* A user who sends yet another signal has stopped waiting. */
 void runner_abort(struct runner *runner, int number)
 {
-	if (runner->primary && runner->primary->has_exited)
-		end(runner, &runner->primary->exit);
+	bool waits = has_unwritten_mounts(runner) && runner->phase < PHASE_ENDING &&
+		     !runner->pulse.is_silent && (!runner->abort_signal || number == SIGKILL);
+
+	runner->abort_signal = runner->abort_signal ?: number;
+	if (waits)
+		runner_stop(runner, SIGKILL, FCVM_NEVER);
 	else
-		end(runner, &(struct fcvm_exit){ .status = FCVM_EXIT_SIGNALLED + number });
+		runner_give_up_on_guest(runner);
 }
 
 void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms)
 {
 	if (runner->phase == PHASE_STARTING) {
-		runner_abort(runner, number);
+		runner->abort_signal = number;
+		runner_give_up_on_guest(runner);
 		return;
 	}
 	runner->plan->cache.takes_startup = false;
 	session_signal(runner->primary, number);
 	runner->kill_deadline_ms = MIN(runner->kill_deadline_ms, kill_deadline_ms);
-	if (number == SIGKILL)
-		runner->force_deadline_ms =
-			MIN(runner->force_deadline_ms, fcvm_now_ms() + FORCE_AFTER_MS);
+	if (number != SIGKILL)
+		return;
+	int64_t limit_ms = has_unwritten_mounts(runner) ? options.limits.flush_ms : FORCE_AFTER_MS;
+
+	runner->is_told_to_end = true;
+	runner->force_deadline_ms = MIN(runner->force_deadline_ms, fcvm_now_ms() + limit_ms);
 }
 
 static void become_running(struct runner *runner)
@@ -168,7 +208,7 @@ static void become_running(struct runner *runner)
 		give_up(runner, &err);
 		return;
 	}
-	mounts_note_start(&runner->plan->mounts);
+	fcvm_stage_end(&runner->plan->mounts.stage);
 	network_open_ports(&runner->plan->network);
 	cli_log("VM %s is running", runner->home.name);
 	draw_timeline(runner);
@@ -190,15 +230,16 @@ static bool expires(int64_t *deadline_ms)
 /* At a bounded rate, so that a guest cannot keep the host's disk busy. */
 static void record_health(struct runner *runner)
 {
+	const char *health = runner->pulse.is_silent ? "unhealthy" : runner->health;
 	struct fcvm_error ignored;
 
 	expires(&runner->health_deadline_ms);
 	/* Clients that wait for health must not get into the cache's startup entry. */
 	if (runner->phase == PHASE_STARTING || runner->entry.fd >= 0 ||
 	    runner->health_deadline_ms != FCVM_NEVER ||
-	    strcmp(fcvm_json_text(runner->home.record, "health_status"), runner->health) == 0)
+	    strcmp(fcvm_json_text(runner->home.record, "health_status"), health) == 0)
 		return;
-	fcvm_json_set_text(runner->home.record, "health_status", runner->health);
+	fcvm_json_set_text(runner->home.record, "health_status", health);
 	home_save(&runner->home, &ignored);
 	runner->health_deadline_ms = fcvm_now_ms() + HEALTH_INTERVAL_MS;
 }
@@ -212,7 +253,7 @@ static void enforce_deadlines(struct runner *runner)
 	if (expires(&runner->kill_deadline_ms))
 		runner_stop(runner, SIGKILL, FCVM_NEVER);
 	if (expires(&runner->force_deadline_ms))
-		runner_abort(runner, SIGKILL);
+		runner_give_up_on_guest(runner);
 }
 
 static void begin_ending(struct runner *runner)
@@ -221,10 +262,6 @@ static void begin_ending(struct runner *runner)
 	for (struct session *session = runner->sessions; session; session = session->next)
 		if (session->client)
 			session_signal(session, SIGKILL);
-	/* A command is looked for only among its mounts. */
-	if (runner->primary->exit.status == FCVM_EXIT_CANNOT_RUN ||
-	    runner->primary->exit.status == FCVM_EXIT_NOT_FOUND)
-		mounts_note_start(&runner->plan->mounts);
 	if (runner->primary->exit.status < FCVM_EXIT_SIGNALLED)
 		network_linger(&runner->plan->network);
 	runner_enter(runner, PHASE_ENDING, ENDING_LIMIT_MS);
@@ -259,14 +296,18 @@ static void advance_phase(struct runner *runner)
 	bool is_overdue = runner->phase != PHASE_STARTING && expires(&runner->phase_deadline_ms);
 
 	/* A snapshot holds the link, so the execs' last words wait until it is over. */
-	bool link_is_free =
-		runner->phase <= PHASE_RUNNING ||
-		(runner->phase == PHASE_FREEZING && runner->phase_deadline_ms == FCVM_NEVER);
+	bool link_is_free = runner->phase <= PHASE_RUNNING || snapshot_is_stuck(runner);
+	struct fcvm_error why;
 
-	if (link_is_free && runner->primary && runner->primary->has_exited)
+	if (link_is_free && runner->primary && runner->primary->has_exited) {
 		begin_ending(runner);
-	else if (runner->phase == PHASE_ENDING && is_overdue)
-		end(runner, &runner->primary->exit);
+	} else if (runner->phase == PHASE_ENDING && is_overdue) {
+		end_in_order(runner);
+	} else if (runner->phase == PHASE_THAWING && is_overdue) {
+		fcvm_error_set(&why, "the guest did not come back within %g s of being saved",
+			       (double)options.limits.freeze_ms / 1000);
+		fail(runner, &why);
+	}
 	snapshot_advance(runner, is_overdue);
 	snapshot_consider_startup(runner);
 }
@@ -276,8 +317,9 @@ static void notice_failures(struct runner *runner)
 	bool vmm_is_gone = runner->vmm_exited || runner->vmm.process.pid == 0;
 	struct fcvm_error why;
 
-	if (runner->phase == PHASE_ENDING && sessions_all_exited(runner)) {
-		end(runner, &runner->primary->exit);
+	if (runner->phase == PHASE_ENDING &&
+	    (runner->abort_signal || sessions_all_exited(runner))) {
+		end_in_order(runner);
 	} else if (runner->network_failed) {
 		give_up(runner, network_failure(&runner->plan->network));
 	} else if (volumes_advance(runner, &why) < 0) {
@@ -297,12 +339,14 @@ static void advance(struct runner *runner)
 {
 	if (runner->phase != PHASE_ENDED)
 		advance_phase(runner);
-	if (runner->phase != PHASE_ENDED) {
-		record_health(runner);
+	if (runner->phase != PHASE_ENDED)
 		enforce_deadlines(runner);
-	}
 	caller_advance(runner);
 	clients_advance(runner);
+	pulse_advance(runner);
+	if (runner->phase != PHASE_ENDED)
+		record_health(runner);
+	caller_notify_if_healthy(runner);
 	sessions_advance(runner);
 	if (runner->phase == PHASE_ENDED)
 		return;
@@ -336,6 +380,7 @@ static int take_turn(struct runner *runner)
 		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),
 				  MIN(runner->kill_deadline_ms, runner->force_deadline_ms));
 		deadline_ms = MIN(deadline_ms, MIN(runner->health_deadline_ms, guests_deadline_ms));
+		deadline_ms = MIN(deadline_ms, runner->pulse.deadline_ms);
 	}
 	return fcvm_loop_turn(loop, deadline_ms);
 }
@@ -349,7 +394,7 @@ static int start(struct runner *runner, struct fcvm_error *err)
 	if (r == 0)
 		r = home_create(runner->store, runner->plan, &runner->home, err);
 	runner->log.dirfd = runner->home.dir.fd;
-	return r < 0 ? r : start_vmm(runner, err);
+	return r ?: copies_move(&runner->plan->mounts, runner->home.dir.fd, err) ?: start_vmm(runner, err);
 }
 
 static void run_loop(struct runner *runner)
@@ -382,7 +427,8 @@ int runner_supervise(const struct fcvm_store *store, struct plan *plan, int leas
 		.caller = { (int)options.ready_fd, leash, -1,
 			    .missed_resize = plan_resumes_workload(plan) && plan->is_attached &&
 					     (plan->process.flags & FCVM_PROCESS_TERMINAL) },
-		.health = *fcvm_json_text(plan->config, "health_check") ? "starting" : "healthy",
+		.pulse.deadline_ms = FCVM_NEVER,
+		.health = health_is_checked(plan->config) ? "starting" : "healthy",
 		.health_deadline_ms = FCVM_NEVER,
 		.home = HOME_INIT,
 		.supply = FCVM_SUPPLY_INIT,

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <signal.h>
+
 #include "control/socket.h"
 #include "control/supply.h"
 #include "core/channel.h"
@@ -37,7 +39,7 @@ struct session {
 	struct session *next;
 	struct fcvm_channel channel;
 	struct client *client; /* who waits for it, if anyone */
-	bool is_detached;
+	bool is_detached, dies_whole;
 	bool has_started, has_exited, lost_output;
 	int users_signal; /* the last that the user of its streams sent */
 	struct fcvm_exit exit;
@@ -50,7 +52,8 @@ struct client {
 	struct fcvm_buffer input;
 	struct fcvm_passed_fds passed;
 	struct session *session;
-	bool awaits_end, awaits_usage, wants_fork;
+	bool awaits_end, awaits_usage, awaits_phase, wants_fork;
+	struct fcvm_list redirected; /* the mounts that its forks will not take from this VM */
 };
 
 struct caller {
@@ -59,7 +62,14 @@ struct caller {
 	int service_manager; /* NOTIFY_SOCKET, until it has been told */
 	int signals;
 	int streams[FCVM_STREAM_COUNT]; /* copies of this process's, until a session takes them */
+	sigset_t held_signals;		/* until there is a workload to take them */
 	bool has_signal, missed_resize, has_detached, has_vanished, gave_up_on_output;
+};
+
+struct pulse {
+	int64_t deadline_ms;
+	bool has_asked;
+	bool is_silent; /* it has missed a deadline, and said nothing since */
 };
 
 struct runner {
@@ -74,6 +84,7 @@ struct runner {
 	struct fcvm_loop loop;
 	struct fcvm_log_writer log;
 	struct caller caller;
+	struct pulse pulse;
 
 	enum phase phase;
 	enum priming priming;
@@ -112,7 +123,8 @@ struct runner {
 	int64_t kill_deadline_ms;    /* a stop turns into SIGKILL */
 	int64_t force_deadline_ms;   /* SIGKILL has not worked */
 	int64_t health_deadline_ms;  /* until then, changes of health are not recorded */
-	bool timed_out;
+	bool timed_out, is_told_to_end;
+	int abort_signal; /* whose status the VM ends with, once its mounts are written out */
 
 	struct fcvm_exit exit;
 	struct fcvm_list last_console_lines; /* if the guest is to blame for the end */
@@ -127,8 +139,18 @@ void runner_enter(struct runner *runner, enum phase phase, int64_t limit_ms);
 /* Signals the primary process, and kills it at `kill_deadline_ms`. */
 void runner_stop(struct runner *runner, int number, int64_t kill_deadline_ms);
 
-/* Ends the VM at once, as if signal `number` had killed its workload. */
+/* Ends the VM as soon as its mounts are written out, as if signal `number` had killed it. */
 void runner_abort(struct runner *runner, int number);
+
+/* The same without waiting, for a guest that has not done as it was told. */
+void runner_give_up_on_guest(struct runner *runner);
+
+/* pulse.c */
+void pulse_advance(struct runner *runner);
+void pulse_note_answer(struct pulse *pulse);
+
+/* Fails the clients that wait for the guest. */
+void pulse_note_silence(struct runner *runner, int64_t limit_ms);
 
 /* confinement.c: after this, it can start no program. */
 int runner_confine(struct runner *runner, struct fcvm_error *err);
@@ -139,7 +161,7 @@ int runner_confine(struct runner *runner, struct fcvm_error *err);
 int start_vmm(struct runner *runner, struct fcvm_error *err);
 
 /* True if the cache may be to blame, and there is now another origin to start from. */
-bool start_can_fall_back(struct runner *runner, const struct fcvm_error *why);
+bool start_can_fall_back(struct runner *runner, int code, const struct fcvm_error *why);
 
 /* Ends the VMM, and lets go of its link and memory. */
 void start_undo(struct runner *runner);
@@ -155,6 +177,7 @@ int caller_open(struct runner *runner, struct fcvm_error *err);
 void caller_close(struct runner *runner);
 void caller_watch(struct runner *runner);
 void caller_advance(struct runner *runner);
+void caller_notify_if_healthy(struct runner *runner);
 void caller_announce_start(struct runner *runner);
 void caller_hand_over_record(const struct runner *runner);
 void caller_announce_end(struct runner *runner);
@@ -175,10 +198,17 @@ struct session *session_open(struct runner *runner, const int fds[FCVM_STREAM_CO
 			     const struct fcvm_bytes *start);
 void session_signal(struct session *session, int number);
 
+/* For a command whose user has gone. */
+void session_hang_up(struct session *session);
+
 /* Notes a signal from the user of its streams. If that ends it, they do not wait for its output. */
 void session_note_users_signal(struct session *session, int number);
 void session_resize(struct session *session, uint16_t rows, uint16_t columns);
 int sessions_receive(struct runner *runner, const struct fcvm_frame *frame);
+
+/* Words the end of a process that the guest's kernel has killed. */
+void sessions_blame_memory(const struct runner *runner, const char *victim, struct fcvm_error *err);
+
 bool sessions_all_exited(const struct runner *runner);
 
 /* The guest is gone: gives `exit` to each session that has none yet. */
@@ -196,6 +226,9 @@ void clients_watch(struct runner *runner);
 void client_finish(struct client *client, const struct fcvm_exit *exit);
 void client_fail(struct client *client, const char *message);
 
+bool clients_wait_for_guest(const struct runner *runner);
+void clients_fail_waiting(struct runner *runner, const char *message);
+
 /* Passes the agent's figures to all who asked for them. */
 void clients_announce_usage(struct runner *runner, struct fcvm_bytes fields);
 
@@ -204,6 +237,8 @@ void clients_announce_end(struct runner *runner);
 void clients_free(struct runner *runner);
 
 /* volumes.c */
+
+/* For a VM that resumes, it fails unless each server has all that the guest had open. */
 int volumes_start(struct runner *runner, struct fcvm_error *err);
 int volumes_receive(struct runner *runner, const struct fcvm_frame *frame);
 void volumes_watch(struct runner *runner);
@@ -211,7 +246,7 @@ void volumes_watch(struct runner *runner);
 /* Reports servers that have ended. Fails if the VM has yet to start, and so cannot do without. */
 int volumes_advance(struct runner *runner, struct fcvm_error *err);
 
-/* Writes the servers' states into a snapshot, and appends the files' names. */
+/* Writes the servers' states and copies into a snapshot, and appends the files' names. */
 int volumes_save(struct runner *runner, int dirfd, struct fcvm_list *names, struct fcvm_error *err);
 void volumes_stop(struct runner *runner);
 
@@ -256,3 +291,6 @@ bool snapshot_take_prestart(struct runner *runner);
 /* Begins the cache's startup entry, if its moment has come. */
 void snapshot_consider_startup(struct runner *runner);
 void snapshot_advance(struct runner *runner, bool is_overdue);
+
+/* True if the guest was to come to rest long ago, and still has not. */
+bool snapshot_is_stuck(const struct runner *runner);

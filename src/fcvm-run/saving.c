@@ -69,10 +69,7 @@ static void describe_lineage(const struct runner *runner, cJSON *record)
 cJSON *saving_describe(const struct runner *runner, const cJSON *config,
 		       const struct fcvm_list *mount_files)
 {
-	const struct fcvm_machine *machine = &runner->plan->machine;
-	cJSON *record =
-		fcvm_record_new(machine->is_bare || machine->has_base ? FCVM_SNAPSHOT_FORMAT
-								      : FCVM_PLAIN_SNAPSHOT_FORMAT);
+	cJSON *record = fcvm_record_new(FCVM_SNAPSHOT_FORMAT);
 
 	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
 	fcvm_json_set_text(record, "source", runner->has_begun ? runner->home.name : NULL);

@@ -15,8 +15,10 @@ struct session *session_open(struct runner *runner, const int fds[FCVM_STREAM_CO
 	runner->sessions = session;
 
 	if (start) {
-		session->is_detached =
-			fcvm_get_number(*start, FCVM_FIELD_FLAGS, 0) & FCVM_PROCESS_DETACHED;
+		uint64_t flags = fcvm_get_number(*start, FCVM_FIELD_FLAGS, 0);
+
+		session->is_detached = flags & FCVM_PROCESS_DETACHED;
+		session->dies_whole = flags & FCVM_PROCESS_DIES_WHOLE;
 		fcvm_link_send(&runner->link, &(struct fcvm_frame){ FCVM_FRAME_START, 0,
 								    session->channel.id, *start });
 	}
@@ -37,6 +39,18 @@ void session_signal(struct session *session, int number)
 
 	fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
 	send_to_process(session, FCVM_FRAME_SIGNAL, &fields);
+}
+
+/* As ssh does. An older agent kills only the command itself, but hangs up on its whole group. */
+void session_hang_up(struct session *session)
+{
+	const struct fcvm_link *link = session->channel.link;
+
+	if (!session->dies_whole || (link && link->peer_version < FCVM_LINK_VERSION_WITH_TIMEOUTS))
+		session_signal(session, SIGHUP);
+	if (session->dies_whole)
+		session_signal(session, SIGKILL);
+	fcvm_channel_hang_up(&session->channel);
 }
 
 void session_note_users_signal(struct session *session, int number)
@@ -71,6 +85,13 @@ static void note_exit(struct session *session, const struct fcvm_exit *exit)
 	fcvm_endpoint_close(&session->channel.streams[STDIN_FILENO].end);
 }
 
+void sessions_blame_memory(const struct runner *runner, const char *victim, struct fcvm_error *err)
+{
+	fcvm_error_set(err, "%s was killed for want of memory: the VM has %u MiB, and -m gives %s",
+		       victim, runner->plan->machine.memory_mib,
+		       plan_is_clone(runner->plan) ? "its source more" : "it more");
+}
+
 int sessions_receive(struct runner *runner, const struct fcvm_frame *frame)
 {
 	struct session *session = runner->sessions;
@@ -89,6 +110,8 @@ int sessions_receive(struct runner *runner, const struct fcvm_frame *frame)
 			note_exit(session, &exit);
 	} else if (frame->type == FCVM_FRAME_EXIT) {
 		fcvm_exit_decode(frame->payload, &exit);
+		if (exit.out_of_memory && session != runner->primary)
+			sessions_blame_memory(runner, "the command", &exit.error);
 		note_exit(session, &exit);
 	}
 	return 0;

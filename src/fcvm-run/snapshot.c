@@ -10,10 +10,8 @@
 
 #include "cli/report.h"
 #include "core/clock.h"
+#include "options.h"
 #include "runner.h"
-#include "store/contents.h"
-
-#define FREEZE_LIMIT_MS 60000
 
 /* A resumed workload's output starts with what it wrote before it was saved. */
 #define MAX_STARTUP_OUTPUT FCVM_MIB
@@ -33,7 +31,7 @@ static void bring_to_rest(struct runner *runner)
 		fcvm_link_send_fields(&runner->link, FCVM_FRAME_SETTLE, 0, NULL);
 	else
 		snapshot_freeze(runner);
-	runner_enter(runner, PHASE_FREEZING, FREEZE_LIMIT_MS);
+	runner_enter(runner, PHASE_FREEZING, options.limits.freeze_ms);
 }
 
 /* Only a clone's is a diff. Others' clones then need no server, and no cache entry stays alive. */
@@ -71,12 +69,10 @@ static int begin_entry(struct runner *runner, struct fcvm_error *err)
 }
 
 /* A VM does without an entry that cannot be made. */
-static void end_entry(struct runner *runner, int result, const struct fcvm_cache_key *key,
-		      struct fcvm_error *err)
+static void end_entry(struct runner *runner, int result, struct fcvm_error *err)
 {
 	if (result == 0)
-		result = fcvm_snapshot_complete(&runner->entry, false, err)
-				 ?: fcvm_cache_publish(&runner->entry, key, err);
+		result = cache_publish(runner->plan, &runner->entry, runner->has_begun, err);
 	if (result < 0)
 		cli_log("the VM was not cached: %s", err->message);
 	else
@@ -95,7 +91,7 @@ bool snapshot_take_prestart(struct runner *runner)
 	int r = begin_entry(runner, &err) ?: saving_write(runner, shape, &err);
 
 	if (!plan->cache.keeps_prestart_private)
-		end_entry(runner, r, &plan->cache.prestart, &err);
+		end_entry(runner, r, &err);
 	bool is_cached = cache_take_up(runner->store, &runner->entry, plan);
 
 	if (!is_cached && plan->is_forkable)
@@ -107,6 +103,14 @@ bool snapshot_take_prestart(struct runner *runner)
 	return is_cached;
 }
 
+/* What a client has sent must not reach later runs. */
+static int check_untouched(struct runner *runner, struct fcvm_error *err)
+{
+	return network_has_had_client(&runner->plan->network)
+		       ? fcvm_fail(err, -EBUSY, "a client has connected to it")
+		       : 0;
+}
+
 void snapshot_consider_startup(struct runner *runner)
 {
 	struct fcvm_error err;
@@ -115,7 +119,8 @@ void snapshot_consider_startup(struct runner *runner)
 	    strcmp(runner->health, "healthy") != 0)
 		return;
 	runner->plan->cache.takes_startup = false;
-	if (begin_entry(runner, &err) < 0) {
+	if (check_untouched(runner, &err) < 0 || begin_entry(runner, &err) < 0) {
+		cli_log("the VM was not cached: %s", err.message);
 		fcvm_stage_end(&runner->entry);
 		return;
 	}
@@ -130,7 +135,7 @@ static void save_startup(struct runner *runner)
 
 	r = r < 0 ? fcvm_fail_code(&err, r, "keep its output")
 		  : saving_write(runner, home_config(&runner->home), &err);
-	end_entry(runner, r, &runner->plan->cache.startup, &err);
+	end_entry(runner, r ?: check_untouched(runner, &err), &err);
 }
 
 static void save_for(struct runner *runner, struct client *client)
@@ -149,14 +154,18 @@ static void save_for(struct runner *runner, struct client *client)
 		client_finish(client, &(struct fcvm_exit){ 0 });
 }
 
+bool snapshot_is_stuck(const struct runner *runner)
+{
+	return runner->phase == PHASE_FREEZING && runner->phase_deadline_ms == FCVM_NEVER;
+}
+
 void snapshot_advance(struct runner *runner, bool is_overdue)
 {
 	struct client *client = runner->snapshot_client;
 
 	if (runner->phase == PHASE_FREEZING && is_overdue) {
 		/* If the agent answers after all, the VM is thawed without a save. */
-		if (client)
-			client_fail(client, "its guest does not answer");
+		pulse_note_silence(runner, options.limits.freeze_ms);
 		fcvm_stage_end(&runner->entry);
 		fork_abandon(runner);
 		runner->phase_deadline_ms = FCVM_NEVER;
@@ -170,6 +179,6 @@ void snapshot_advance(struct runner *runner, bool is_overdue)
 	fcvm_stage_end(&runner->entry);
 	fork_abandon(runner);
 	runner->snapshot_client = NULL;
-	runner_enter(runner, PHASE_THAWING, 0);
+	runner_enter(runner, PHASE_THAWING, options.limits.freeze_ms);
 	guest_reach_out(runner);
 }

@@ -178,11 +178,11 @@ static int start_once(struct runner *runner, struct fcvm_error *err)
 	return 0;
 }
 
-bool start_can_fall_back(struct runner *runner, const struct fcvm_error *why)
+bool start_can_fall_back(struct runner *runner, int code, const struct fcvm_error *why)
 {
-	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan))
+	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan, code))
 		return false;
-	cli_log("dropped a cached snapshot: %s", why->message);
+	cli_log("passed over a cached snapshot: %s", why->message);
 	if (runner->plan->is_forkable)
 		runner->plan->fork_obstacle = *why;
 	return true;
@@ -194,7 +194,7 @@ int start_vmm(struct runner *runner, struct fcvm_error *err)
 
 	do
 		r = start_once(runner, err);
-	while (r < 0 && start_can_fall_back(runner, err));
+	while (r < 0 && start_can_fall_back(runner, r, err));
 	/* Done while the guest wakes, it delays nobody. */
 	fcvm_vmdir_sweep(runner->store);
 	if (r == 0 && !cache_may_start_again(runner->plan))

@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include <linux/fs.h>
 #include <linux/userfaultfd.h>
 
 #include "rules.h"
@@ -39,6 +40,8 @@ const struct rule volume_server[] = {
 	ALLOW(epoll_wait),	/* the same */
 	ALLOW(timerfd_create),	/* looking for changes on the host */
 	ALLOW(timerfd_settime), /* the same */
+
+	ALLOW(ioctl, IS(1, FICLONERANGE)), /* a fork's copy of the volume */
 	END,
 };
 

@@ -33,6 +33,7 @@ libfcvm = declare_dependency(
     files(
       'child/child.c',
       'child/program.c',
+      'child/run.c',
       'child/tail.c',
       'confine/cgroup.c',
       'confine/confine.c',
@@ -44,6 +45,7 @@ libfcvm = declare_dependency(
       'control/control.c',
       'control/forks.c',
       'control/keeper.c',
+      'control/limits.c',
       'control/point.c',
       'control/ready.c',
       'control/socket.c',
@@ -54,6 +56,7 @@ libfcvm = declare_dependency(
       'disk/ext4.c',
       'disk/rings.c',
       'disk/sparse.c',
+      'disk/tree.c',
       'memory/layers.c',
       'memory/live.c',
       'memory/memory.c',

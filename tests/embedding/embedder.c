@@ -203,6 +203,7 @@ static void time_outs_and_polling(void)
 {
 	const char *script = "trap 'echo hung up; exit' HUP; trap 'stty size; exit 9' USR1; echo "
 			     "up; sleep 1d & wait";
+	const char *stubborn = "trap '' HUP; (setsid sleep 777 &); sleep 778 & echo up; wait";
 	struct fcvm_vm *vm = idle(NULL), *fork = NULL;
 	int ends[2];
 
@@ -219,13 +220,14 @@ static void time_outs_and_polling(void)
 	EXPECT(poll_to_the_end(op) == 9);
 
 	EXPECT(FINISH(fcvm_vm_exec(vm, WORDS("mkfifo", "/gate"), NULL, NULL)) == 0);
-	op = fcvm_vm_exec(
-		vm,
-		WORDS("sh", "-c", "trap 'echo hung up >/gate; exit' HUP; echo up; sleep 1d & wait"),
-		NULL, (int[]){ -1, ends[1], -1 });
+	op = fcvm_vm_exec(vm, WORDS("sh", "-c", stubborn), NULL, (int[]){ -1, ends[1], -1 });
 	await_line(ends[0], "up");
-	fcvm_op_free(op);
-	EXPECT(prints(vm, NULL, "cat /gate", "hung up\n"));
+	FAILS(fcvm_op_finish(op, 0, &err), ETIMEDOUT, "");
+	EXPECT(prints(vm, NULL, "while ps -o stat,args | grep -q '^[^Z].*sleep 77[78]'; do :; done",
+		      ""));
+	EXPECT(FINISH(fcvm_vm_exec(vm, WORDS("sleep", "1d"), WORDS("timeout=100ms"), NULL)) ==
+		       128 + SIGKILL &&
+	       strstr(err.message, "killed after 0.1 s"));
 
 	FAILS(fcvm_op_finish(fcvm_vm_wait(vm), 0, &err), ETIMEDOUT, "");
 	fcvm_op_free(fcvm_vm_clone(host, "idle", NULL, NULL, &fork));
@@ -237,6 +239,30 @@ static void time_outs_and_polling(void)
 	fcvm_vm_free(vm);
 	close(ends[0]);
 	close(ends[1]);
+}
+
+/* The argument is an empty directory. */
+static void volumes(void)
+{
+	struct fcvm_vm *vm, *fork;
+	char mount[4096];
+
+	snprintf(mount, sizeof(mount), "volume=%s:/host:delegated", argument);
+	EXPECT(FINISH(fcvm_vm_run(host, "fcvm:busybox", WORDS("sleep", "1d"),
+				  WORDS("volume=data:/data", mount), NULL, &vm)) == 0);
+	EXPECT(prints(vm, NULL, "echo parent >/data/f", ""));
+	FAILS(FINISH(fcvm_vm_fork(vm, 1, NULL, NULL, &fork)), EIO, "--share-volumes");
+	EXPECT(FINISH(fcvm_vm_fork(vm, 1, WORDS("share-volumes"), NULL, &fork)) == 0);
+	EXPECT(prints(fork, NULL, "cat /data/f; echo fork >/data/f", "parent\n"));
+	fcvm_vm_free(fork);
+	EXPECT(FINISH(fcvm_vm_fork(vm, 1, WORDS("map=data:/data,other:/host"), NULL, &fork)) == 0);
+	EXPECT(prints(fork, NULL, "cat /data/f", "parent\n"));
+	fcvm_vm_free(fork);
+	EXPECT(prints(
+		vm, NULL,
+		"mkfifo /p; (exec 3>/host/f; echo cached >&3; : >/p; sleep 1d) >&- 2>&- & cat /p",
+		""));
+	fcvm_vm_free(vm);
 }
 
 static void *use_from_thread(void *parent)
@@ -322,7 +348,7 @@ int main(int argc, char **argv)
 		CASE(whole_life),	CASE(whole_life_with_children_reaped),
 		CASE(errors),		CASE(time_outs_and_polling),
 		CASE(threads),		CASE(take_over),
-		CASE(die_with_two_vms),
+		CASE(die_with_two_vms), CASE(volumes),
 	};
 	int descriptors = count_descriptors();
 	size_t i = 0;

@@ -10,6 +10,7 @@
 #include "core/io.h"
 #include "fcvm-fusepipe/export.h"
 #include "fcvm-fusepipe/handles.h"
+#include "fcvm-fusepipe/held_locks.h"
 #include "fcvm-fusepipe/nodes.h"
 #include "fcvm-fusepipe/operations.h"
 #include "fcvm-fusepipe/session.h"
@@ -17,7 +18,6 @@
 #include "fcvm-fusepipe/trace.h"
 #include "fuzz.h"
 
-struct export export = { .owners_fd = -1, .drops_privileges = true };
 static int place;
 static struct stat outside[2];
 
@@ -37,6 +37,8 @@ static inline void open_volume(void)
 
 	if (session_greeting()->length > 0)
 		return;
+	export.drops_privileges = true;
+	held_locks_prepare();
 	place = fcvm_open_dir(AT_FDCWD, fuzz_place());
 	require(mkdirat(place, "shared", 0755) == 0 && mknodat(place, "secret", 0600, 0) == 0);
 	require(symlinkat("..", place, "shared/u") == 0 &&

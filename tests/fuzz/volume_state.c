@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	open_volume();
 	if (state_restore(state, &ignored) == 0)
-		state_save(saved, &ignored);
+		state_save(saved, FCVM_SAVE_FOR_COPY, &ignored);
 	close_files();
 	for (uint64_t id = nodes_highest(); id > FUSE_ROOT_ID; id--)
 		nodes_forget(id, UINT64_MAX);

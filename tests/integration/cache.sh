@@ -125,7 +125,7 @@ test_run_goes_on_if_it_cannot_be_cached() {
 
 # start_app NAME [OPTION...]: each real start has its own token.
 start_app() {
-	boot "$@" --health-check http://localhost/token fcvm:busybox sh -c \
+	boot "$@" ${resuming---startup-snapshot} --health-check http://localhost/token fcvm:busybox sh -c \
 		'echo starting; echo warning >&2; sleep 1; echo $RANDOM$RANDOM$SECRET >/var/www/token; exec httpd -f -h /var/www'
 	eventually is_healthy "$1"
 }
@@ -134,7 +134,8 @@ token_of() { fcvm exec "$1" wget -Y off -qO- http://127.0.0.1/token; }
 
 test_healthy_workload_is_resumed() { # short
 	start_app a -e SECRET=one
-	start_app b -e SECRET=one --on-restore 'touch /restored'
+	start_app b -e SECRET=one --on-restore 'touch /restored' 2>said
+	contains "$(cat said)" 'resumed from the startup snapshot of 20'
 	equal "$(field b '[.config.started_from, .health_status] | join(" ")')" 'startup healthy'
 	prints "$(token_of a)" token_of b
 	prints "$(field b .config.hostname)" in_vm b 'test -e /restored && hostname'
@@ -149,6 +150,42 @@ test_healthy_workload_is_resumed() { # short
 	prints "$(token_of a)" token_of c
 }
 
+test_check_alone_neither_takes_an_entry_nor_uses_one() {
+	resuming='' start_app a
+	equal "$(entry_count)" 1
+	start_app b
+	resuming='' start_app c
+	equal "$(entry_count) $(field c .config.started_from)" '2 prestart'
+	differ "$(token_of b)" "$(token_of c)"
+}
+
+test_workload_that_has_had_a_client_is_not_cached() {
+	make_world
+	boot a -p 8080:80 --startup-snapshot --health-cmd 'test -e /served' fcvm:busybox nc -ll -p 80 -e touch /served
+	eventually sh -c 'socat -u /dev/null TCP:127.0.0.1:8080; fcvm ls | grep -q "[ (]healthy"'
+	equal "$(entry_count)" 1
+}
+
+test_run_that_lacks_descriptors_or_room_leaves_the_entry() {
+	warm_up
+	identity() { stat -c '%i %W' "$FCVM_BASE_DIR"/cache/*/state; }
+	before=$(identity) failures=0
+	for limit in $(seq 8 2 34); do
+		prlimit --nofile="$limit" fcvm run --network none fcvm:busybox true 2>/dev/null && break
+		failures=$((failures + 1))
+		equal "$(identity)" "$before"
+	done
+	at_least "$failures" 5
+	move_store_to_disk_of 1G
+	before=$(identity)
+	for room in 16 32 48; do
+		rm -f mounted/filler && fill_disk_but "$room"
+		exits 125 fcvm run fcvm:busybox true
+		contains "$(cat err)" 'No space left'
+		equal "$(identity)" "$before"
+	done
+}
+
 test_another_configuration_starts_afresh() {
 	start_app a -e SECRET=one
 	for options in '-e SECRET=two' '-e SECRET=one --privileged' '-e SECRET=one -u 0:1' '-e SECRET=one -h x' \
@@ -161,7 +198,7 @@ test_another_configuration_starts_afresh() {
 }
 
 test_workload_that_was_touched_is_not_cached() {
-	boot a --health-check http://localhost/ready fcvm:busybox httpd -f -h /var/www
+	boot a --startup-snapshot --health-check http://localhost/ready fcvm:busybox httpd -f -h /var/www
 	fcvm exec a touch /var/www/ready
 	eventually is_healthy a
 	equal "$(entry_count)" 1
@@ -170,7 +207,7 @@ test_workload_that_was_touched_is_not_cached() {
 test_resumed_run_has_its_output_status_and_port() {
 	make_world
 	for round in first second; do
-		fcvm run --name "$round" -p 8080:80 --health-check http://localhost/hostname fcvm:busybox sh -c \
+		fcvm run --name "$round" -p 8080:80 --startup-snapshot --health-check http://localhost/hostname fcvm:busybox sh -c \
 			'trap "echo bye; exit 7" TERM; seq 50000; httpd -h /etc; sleep 1d & wait' >output &
 		eventually is_healthy "$round"
 		prints "$(field "$round" .config.hostname)" get localhost:8080/hostname

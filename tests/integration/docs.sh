@@ -33,7 +33,11 @@ test_untrusted_code() {
 }
 
 test_database_per_test() { # slow
+	need_root "run the image's psql on the host"
 	load postgres
+	mkdir root bin && tar -x -f "$fixtures/postgres.root.tar" -C root
+	lines '#!/bin/sh' "exec chroot '$PWD/root' psql \"\$@\"" >bin/psql && chmod +x bin/psql
+	PATH=$PWD/bin:$PATH
 	recipe 'A database per test'
 	equal "$(cat out)" "$(lines 0 101)"
 }

@@ -93,10 +93,9 @@ test_parent_carries_on() {
 		echo "$round" >&5 && echo "$round" >&6
 		eventually grep "$round" from-exec
 		eventually grep "$round" from-port
-		[ "$round" = 3 ] || exits 0 fcvm fork p -n "$round" 5>&- 6>&-
+		[ "$round" = 3 ] || exits 0 fcvm fork p -n "$round" --share-volumes 5>&- 6>&-
 	done
-	# Two siblings, and one warning.
-	equal "$(grep -c "warning: this fork writes to $PWD/shared" err) $(wc -l <out)" '1 2'
+	equal "$(cat err)$(wc -l <out)" 2
 	prints "$(seq 3)" fcvm exec "$(head -n 1 out)" cat /v/log
 	exec 5>&- 6>&-
 	wait "$exec" "$connection"
@@ -107,6 +106,8 @@ test_fork_with_another_directory() {
 	mkdir shared other && echo first >shared/f && echo second >other/f
 	boot p $forkable -v ./shared:/v fcvm:busybox sleep 1d
 	prints first in_vm p 'cat /v/f'
+	refused "write to $PWD/shared, as its parent does; give it another place with --map HOST:/v, or allow that with --share-volumes" \
+		fcvm fork p -n 2
 	prints second fcvm fork p --map ./other:/v --exec 'cat /v/f'
 }
 

@@ -116,15 +116,14 @@ test_bad_streams_leave_nothing() {
 	prints t fcvm snapshot import -i stream --tag t
 }
 
-test_snapshot_of_the_first_format() {
-	edit_json "$FCVM_BASE_DIR/snapshots/idle/snapshot.json" \
-		'.format = 1 | del(.layers, .checksums, .times, .compressed, .parent, .parent_created_at, .config.cpu, .config.on_restore)'
-	exits 0 fcvm snapshot verify idle
-	contains "$(cat err)" 'only its lengths were checked'
-	fcvm snapshot export idle | fcvm snapshot import --tag copy
-	clone copy a
+test_layer_that_the_record_leaves_out_is_refused_by_name() {
+	start_idle a
 	snapshot a child
-	prints hello fcvm snapshot run --snapshot child --exec 'echo hello'
+	for edit in '.layers |= .[:-1]' 'del(.files["pages.1"], .checksums["pages.1"], .times["pages.1"])'; do
+		edit_json "$FCVM_BASE_DIR/snapshots/child/snapshot.json" "$edit"
+		refused 'snapshot child: snapshot.json leaves out its file pages.1' fcvm snapshot verify child
+		refused 'snapshot child: snapshot.json leaves out its file pages.1' fcvm snapshot run --snapshot child
+	done
 }
 
 test_snapshot_from_another_cpu_is_refused() {

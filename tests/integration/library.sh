@@ -21,6 +21,12 @@ test_errors_are_values() { prints '' embedded embedder errors; }
 test_time_outs_polling_and_cancelling() { prints '' embedded embedder time_outs_and_polling; }
 test_threads_share_a_vm() { prints '' embedded embedder threads; }
 
+test_forks_own_their_volumes_and_freeing_writes_them_out() {
+	mkdir shared
+	prints '' embedded embedder volumes "$PWD/shared"
+	prints cached cat shared/f
+}
+
 test_vm_ends_with_its_process_unless_detached() {
 	need_root 'have a network of its own'
 	exits 137 embedded embedder die_with_two_vms publish=8080:80

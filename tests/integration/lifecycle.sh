@@ -56,8 +56,6 @@ test_64_mib_there_and_back() {
 	prints '' fcvm exec -i a true <input
 }
 
-has_health() { [ "$(fcvm ls --json | jq -r ".[] | select(.name == \"$1\") | .health_status")" = "$2" ]; }
-
 test_health_follows_the_check() {
 	boot a --health-check http://localhost:8080/ready fcvm:busybox httpd -f -p 8080 -h /var/www
 	eventually in_vm a 'wget -O- 127.0.0.1:8080/ready 2>&1 | grep 404'

@@ -106,13 +106,6 @@ test_restored_guest_is_not_asked_to_announce_itself() {
 	prints "$(lines 1 0)" in_vm a "$sent"
 }
 
-test_snapshot_from_before_networks_still_runs() {
-	edit_json "$FCVM_BASE_DIR/snapshots/idle/snapshot.json" \
-		'.link_version = 1 | .config.network_mode = "none" | .config.network = {guest_ip: null} | del(.config.dns)'
-	prints hello fcvm snapshot run --snapshot idle --exec 'echo hello'
-	refused 'from an fcvm without networks' fcvm snapshot run --snapshot idle --add-host a:192.0.2.1
-}
-
 test_hundred_vms_at_once() { # slow
 	make_world
 	start_idle a

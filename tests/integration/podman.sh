@@ -24,6 +24,7 @@ compare_with_podman() {
 
 test_configuration() { compare_with_podman configured; }
 test_files_and_confinement() { compare_with_podman layered; }
+test_volumes() { compare_with_podman declared; }
 test_nginx() { compare_with_podman nginx; }
 
 test_postgres() { # slow

@@ -117,6 +117,50 @@ test_sqlite_with_four_writers() {
 	prints "$(lines $((4 * rows)) ok)" python3 "$tests/tools/insert_rows.py" shared/db wal 0 0
 }
 
+# The two do not share the database's memory, so the second must fail, and the first lose nothing.
+test_sqlite_in_wal_mode_has_one_kernel_at_a_time() {
+	mkdir shared
+	load workbench
+	boot a -v ./shared:/v workbench sleep 1d
+	session='import sqlite3, sys
+database = sqlite3.connect(sys.argv[1], timeout=0, isolation_level=None)
+database.executescript("pragma journal_mode = wal; create table if not exists t (n)")
+for line in sys.stdin:
+    database.executescript("insert into t values (1);" * 50)
+    print(*database.execute("select count(*) from t").fetchone(), flush=True)'
+	on_host() { python3 -c "$session" shared/db; }
+	in_guest() { fcvm exec -i a python3 -c "$session" /v/db; }
+	mkfifo orders
+	rows=0
+	for first in on_host in_guest; do
+		second=$([ $first = on_host ] && echo in_guest || echo on_host)
+		$first <orders >counts &
+		exec 3>orders
+		echo >&3
+		eventually grep -x $((rows += 50)) counts
+		echo | exits 1 $second
+		contains "$(cat err)" 'sqlite3.OperationalError'
+		echo >&3
+		exec 3>&-
+		wait $!
+		equal "$(echo | $second)" $((rows += 100))
+	done
+}
+
+# These are the locks that LMDB takes when it opens a database.
+test_lmdb_has_one_kernel_at_a_time() {
+	mkdir shared && touch shared/lock.mdb
+	load workbench
+	boot a -v ./shared:/v -w /v workbench python3 -c 'import fcntl, signal
+file = open("lock.mdb", "r+"); fcntl.lockf(file, fcntl.LOCK_SH, 1); print("open", flush=True); signal.pause()'
+	eventually has_logged a open
+	join='import fcntl, sys; fcntl.lockf(open(sys.argv[1], "r+"), fcntl.LOCK_SH | fcntl.LOCK_NB, 1)'
+	prints '' fcvm exec a python3 -c "$join" lock.mdb
+	exits 1 python3 -c "$join" shared/lock.mdb
+	fcvm rm -f a >/dev/null
+	prints '' python3 -c "$join" shared/lock.mdb
+}
+
 test_postgres_without_root() { # slow
 	load postgres
 	share_as_ordinary_user

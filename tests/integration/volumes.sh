@@ -119,16 +119,43 @@ test_named_volume_starts_with_the_images_files() { # short
 		sh -c 'ls -A /data; stat -c "%a %u:%g" /data /data/seed; touch /data/x; rm /data/seed'
 	prints "$(lines /bin: busybox sh '' /data: x)" fcvm run -v new:/data -v /bin fx sh -c 'ls /bin /data'
 	prints '' fcvm run -v bare:/data:nocopy fx sh -c 'ls -A /data'
-	prints x ls "$(fcvm volume inspect new | jq -r '.[0].mountpoint')"
+	prints x ls "$(volume_path new)"
 }
 
 test_failed_run_does_not_get_a_volume_seeded_again() {
 	exits 127 fcvm run -v copied:/etc fcvm:busybox nonesuch
 	refused 'a file cannot take' fcvm run -v ./storage.conf:/bin -v empty:/nowhere fcvm:busybox true
 	for name in copied empty; do
-		echo edited >"$(fcvm volume inspect "$name" | jq -r '.[0].mountpoint')/group"
+		echo edited >"$(volume_path "$name")/group"
 		prints edited fcvm run -v "$name:/etc" fcvm:busybox cat /etc/group
 	done
+}
+
+test_seeding_is_whole_or_absent_and_replaces_nothing() {
+	load layered
+	fcvm run -v cut:/many layered true &
+	eventually sh -c 'ls "$FCVM_BASE_DIR"/tmp/*/seed/00000'
+	kill $!
+	exits 143 wait $!
+	prints '' ls -A "$(volume_path cut)"
+	echo mine >"$(volume_path cut)/00001"
+	prints "$(lines 00001 mine)" fcvm run -v cut:/many layered sh -c 'ls /many; cat /many/00001'
+
+	# As it is left by a kill between the first entry's move and the last.
+	fcvm volume create moving >/dev/null
+	place=$(volume_path moving)
+	mkdir "$place/../seed" && echo image | tee "$place/../seed/a" >"$place/../seed/b" && echo mine >"$place/a"
+	prints "$(lines mine image)" fcvm run -v moving:/v:ro,nocopy layered cat /v/a /v/b
+}
+
+test_seed_has_every_kind_of_file_without_root() {
+	load declared
+	become_ordinary_user
+	survey='cd /kinds; stat -c "%N %A %h %u:%g %t:%T %Y" *; md5sum holes cat; ./cat /proc/self/status | grep ^CapEff'
+	expected=$(as_user fcvm run -u 1000 declared sh -c "$survey")
+	contains "$expected" 0000000000002000
+	prints "$expected" as_user fcvm run -u 1000 -v new:/kinds declared sh -c "$survey"
+	prints "$expected" as_user fcvm run -u 1000 -v /kinds declared sh -c "$survey"
 }
 
 test_named_volumes_are_managed() {
@@ -157,6 +184,55 @@ test_anonymous_volume_keeps_the_images_directory() {
 	mkdir -p shared/log && touch shared/log/hosts
 	prints "$(lines log new)" fcvm run -v ./shared:/var -v /var/log fcvm:busybox sh -c 'ls /var; touch /var/log/new; ls /var/log'
 	prints hosts ls shared/log
+}
+
+test_declared_volume_is_a_real_file_system_and_the_vms_own() {
+	load declared
+	overlay='cd $1; mkdir upper work merged; mount -t overlay -o lowerdir=/bin,upperdir=upper,workdir=work x merged; touch merged/f'
+	boot a --privileged -v /anonymous declared sleep 1d
+	for place in /unmade /anonymous; do fcvm exec a sh -ec "$overlay" sh "$place"; done
+	prints '' fcvm fork a --exec 'rm /data/seed'
+	prints "$(lines seed f)" in_vm a 'ls /data; ls /unmade/upper'
+	exits 1 fcvm run --image-volume ignore declared ls /unmade
+
+	exits 0 fcvm run -v outer:/srv declared touch /srv/inner/f
+	contains "$(cat err)" '/srv/inner is a VOLUME of the image, so it goes with the VM and is not in volume outer'
+	prints '' fcvm run -v outer:/srv --image-volume ignore declared touch /srv/inner/g
+	prints g ls "$(volume_path outer)/inner"
+}
+
+test_nested_mount_outlasts_the_hosts_renames() {
+	mkdir -p shared/sub shared/a/b sealed && echo inner >sealed/f
+	boot a -v ./shared:/p -v ./shared/sub:/p/sub:ro -v ./sealed:/p/a/b:ro fcvm:busybox sleep 1d
+	# A name is believed for 0.8 s, but making it has the guest ask at once.
+	look='mkdir /p/sub /p/a /p/a/b 2>/dev/null; ls -l /p /p/* >/dev/null 2>&1; cat /p/a/b/f'
+	check="$look"'; touch /p/sub/f /p/a/b/g 2>&1 | grep -c Read-only'
+	mv shared/sub shared/away && mv shared/a shared/z
+	prints inner in_vm a "$look"
+	mv shared/away shared/sub && mkdir shared/a && touch shared/a/new
+	prints "$(lines inner 2 new)" in_vm a "$check; ls /p/a"
+	fork a child --share-volumes
+	rm -r shared/a
+	prints "$(lines inner 2)" in_vm child "$check"
+	mkdir shared/a
+	exits 1 fcvm exec a mv /p/a /p/moved
+	contains "$(cat err)" busy
+}
+
+test_removal_by_force_writes_out_what_is_cached() { # short
+	mkdir shared && truncate -s 16M disk && mkfs.ext4 -q disk
+	boot a -v ./shared:/v:delegated --disk ./disk:/disk fcvm:busybox sh -c \
+		'echo on disk >/disk/f; exec 3>/v/f; echo delegated >&3; echo up; exec sleep 1d'
+	eventually has_logged a up
+	prints a fcvm rm -f a
+	prints delegated cat shared/f
+	prints 'on disk' fcvm run --disk ./disk:/disk fcvm:busybox cat /disk/f
+
+	fcvm run --name b --sig-proxy=false -v ./shared:/v:delegated fcvm:busybox sh -c 'exec 3>/v/g; echo cached >&3; echo up; exec sleep 1d' &
+	eventually has_logged b up
+	kill $!
+	exits 143 wait $!
+	prints cached cat shared/g
 }
 
 test_bad_mounts_are_refused() {

@@ -26,6 +26,19 @@ cases_layered() {
 	same init-does-not --init layered sh -c 'kill $$; sleep 10'
 }
 
+# These follow each other, and each named volume is new at its first mention.
+cases_declared() {
+	show='for place; do stat -L -c "%n %a %u:%g" $place; ls $place; done'
+	same declared -u 1000:1001 -v /anonymous declared sh -c "$show"'; grep -c -e " /data " -e " /unmade " /proc/mounts' sh \
+		/unmade /empty /anonymous
+	same seeded -v first:/data -v second:/other:ro -v third:/empty:nocopy -v fourth:/kinds:nocopy declared sh -c \
+		"$show; cat /other/deep/file; rm /data/seed" sh /data /other /empty /kinds
+	same seeded-once -v first:/data -v second:/empty/nested -v fifth:/alias declared sh -c \
+		"$show; touch /alias/new; ls /other" sh /data /empty/nested
+	same owned-by-the-user -u 1000:1001 -w /new -v sixth:/new declared sh -c "$show; touch f" sh /new
+	same mounted-twice -v seventh:/one -v seventh:/other declared ls /one /other
+}
+
 cases_nginx() {
 	same nginx nginx sh -c 'nginx -t && nginx && curl -fsS localhost/ && getent hosts localhost >/dev/null &&
 		su -s /bin/sh -c id www-data && dpkg --verify nginx'

@@ -5,6 +5,8 @@
 # shellcheck source=tests/lib/embedding.sh
 . "$tests/lib/embedding.sh"
 
+released_commit=011f594
+
 # debian_root NAME PACKAGE,...: makes $fixtures/NAME.root.tar, unless it is there with these packages.
 debian_root() {
 	[ "$(cat "$fixtures/$1.packages" 2>/dev/null)" != "$2" ] || return 0
@@ -140,6 +142,19 @@ sanitized_server() {
 	cp "$build/threads/src/fcvm-uffd/fcvm-uffd" "$fixtures/shipped/fcvm-uffd-tsan"
 }
 
+# The last release, to store things that this one must open. A test says why, if it is missing.
+released_build() {
+	[ ! -d "$fixtures/shipped/released" ] && git -C "$top" cat-file -e "$released_commit" 2>/dev/null || return 0
+	echo 'Building the last release' >&2
+	rm -rf "$fixtures/released" && mkdir "$fixtures/released"
+	git -C "$top" archive "$released_commit" | tar -x -C "$fixtures/released"
+	quietly meson setup "$fixtures/released/build" "$fixtures/released" --prefix "$fixtures/released/prefix" \
+		-Dtests=disabled -Dman=disabled -Doptimization=0 -Ddebug=false
+	quietly meson install -C "$fixtures/released/build"
+	mv "$fixtures/released/prefix" "$fixtures/shipped/released"
+	rm -r "$fixtures/released"
+}
+
 # What the suites need goes in shipped/, which is also copied into the outer VM.
 make_fixtures() {
 	mkdir -p "$fixtures/shipped"
@@ -150,6 +165,7 @@ make_fixtures() {
 	registry_program
 	outside_suites
 	sanitized_server
+	released_build
 	build_embedders
 	tiny_kernels
 	mkdir -p "$fixtures/shipped/docs"
@@ -160,6 +176,7 @@ make_fixtures() {
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
 		debian_image postgres postgresql 'USER postgres'
+		ship_root postgres postgresql
 		debian_image python python3 'CMD ["python3"]'
 		debian_image builder gcc,git,libc6-dev,make
 		ship_root ganesha nfs-ganesha-vfs
@@ -167,7 +184,7 @@ make_fixtures() {
 		ship_root outer "$outer_packages"
 		full_base
 	fi
-	for image in configured layered nginx ${TEST_SLOW:+postgres python}; do
+	for image in configured layered declared nginx ${TEST_SLOW:+postgres python}; do
 		record_podman "$image"
 	done
 	forget_podman

@@ -18,7 +18,11 @@ start_idle() { fcvm snapshot run --snapshot idle -d --name "$1" >/dev/null; }
 # boot NAME [OPTION...] IMAGE [COMMAND...]
 boot() { fcvm run -d --name "$@" >/dev/null; }
 snapshot() { fcvm snapshot create "$1" --tag "$2" >/dev/null; }
-clone() { fcvm snapshot run --snapshot "$1" -d --name "$2" >/dev/null; }
+clone() {
+	source_tag=$1
+	shift
+	fcvm snapshot run --snapshot "$source_tag" -d --name "$@" >/dev/null
+}
 load() { fcvm load -i "$fixtures/$1.tar" >/dev/null; }
 
 # in_vm VM SCRIPT
@@ -27,7 +31,8 @@ in_vm() { fcvm exec "$1" sh -c "$2"; }
 # field VM JQ-FILTER
 field() { fcvm inspect "$1" | jq -r ".[0] | $2"; }
 has_status() { [ "$(field "$1" .status)" = "$2" ]; }
-is_healthy() { [ "$(field "$1" .health_status)" = healthy ]; }
+has_health() { [ "$(field "$1" .health_status)" = "$2" ]; }
+is_healthy() { has_health "$1" healthy; }
 has_logged() { fcvm logs "$1" 2>&1 | grep -q -- "$2"; }
 vmm_of() { vmm_under "$(field "$1" .pid)"; }
 vmm_under() { pgrep -P "$1" 'qemu|firecracker'; }

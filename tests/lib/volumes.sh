@@ -36,3 +36,5 @@ hold_lock() {
 
 # The file that two take_turns.py have shared for COUNT turns each.
 turns_file() { printf '%07d\n' $(($1 * 2)) && seq 0 $(($1 * 2 - 1)); }
+
+volume_path() { fcvm volume inspect "$1" | jq -r '.[0].mountpoint'; }

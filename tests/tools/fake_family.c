@@ -277,7 +277,8 @@ static void exit_vm(struct vm *vm)
 
 static void found_family(const char *server, struct vm *vm)
 {
-	static const char record[] = "{\"format\":1,\"config\":{\"hypervisor\":\"firecracker\","
+	static const char record[] = "{\"format\":3,\"layers\":[\"memory\"],"
+				     "\"config\":{\"hypervisor\":\"firecracker\","
 				     "\"vcpu\":1,\"memory_mib\":8}}";
 	static struct model model;
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = { fcvm_open_dir(AT_FDCWD, ".") };

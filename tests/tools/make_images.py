@@ -17,6 +17,8 @@ BASE = tar(
     file("bin/busybox", BUSYBOX, 0o755),
     *(symlink(f"bin/{name}", "busybox") for name in APPLETS if name != "busybox"),
 )
+NET_RAW = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0, 0).decode("latin-1")
+WITH_NET_RAW = {"SCHILY.xattr.security.capability": NET_RAW}
 SMALL = tar(file("greeting", "hello\n"))
 
 
@@ -49,7 +51,6 @@ def configured(name):
 
 @image
 def layered(name):
-    net_raw = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0, 0).decode("latin-1")
     lower = tar(
         file("d/old"),
         file("d/deep/old"),
@@ -80,7 +81,7 @@ def layered(name):
         file("s", "", 0o4755),
         directory("own", 0o700, uid=999, gid=999),
         file("far", uid=3000000, gid=70000, mtime=4102444800),
-        file("c/cat", BUSYBOX, 0o755, pax_headers={"SCHILY.xattr.security.capability": net_raw}),
+        file("c/cat", BUSYBOX, 0o755, pax_headers=WITH_NET_RAW),
         entry("pipe", tarfile.FIFOTYPE, 0o600),
         entry("device", tarfile.CHRTYPE, 0o666, devmajor=1, devminor=300),
         symlink("long-link", "x" * 300),
@@ -94,6 +95,35 @@ def layered(name):
     layers = [BASE, lower, upper, special]
     methods = ["gzip", "gzip", "zstd", None]
     return oci_archive(name, layers, methods=methods, Cmd=["sh"], Env=["PATH=/bin"])
+
+
+@image
+def declared(name):
+    layer = tar(
+        directory("data", 0o750, uid=70, gid=71),
+        file("data/seed", "image\n", uid=70, gid=71),
+        directory("empty", 0o770, uid=72, gid=73),
+        directory("other", 0o711, uid=74, gid=75),
+        file("other/deep/file", "other\n"),
+        symlink("alias", "/other"),
+        file("kinds/cat", BUSYBOX, 0o755, pax_headers=WITH_NET_RAW),
+        file("kinds/holes", bytes(1 << 20) + b"end", 0o4755, uid=3000000, mtime=4102444800),
+        hard_link("kinds/same", "kinds/holes", 0o4755),
+        symlink("kinds/short", "cat"),
+        symlink("kinds/long", "x" * 300),
+        entry("kinds/pipe", tarfile.FIFOTYPE, 0o600, uid=70),
+        entry("kinds/device", tarfile.CHRTYPE, 0o666, devmajor=1, devminor=300),
+    )
+    volumes = dict.fromkeys(["/data", "/unmade/", "/empty", "/srv/inner"], {})
+    return oci_archive(name, [BASE, layer], Env=["PATH=/bin"], Volumes=volumes)
+
+
+@image
+def checked(name):
+    """Only Docker's format has health checks, but engines write them in both."""
+    check = {"Test": ["CMD-SHELL", 'test -e "$MARK" && [ $(id -u) = 7 ]'], "Interval": 10**8}
+    settings = {"Env": ["PATH=/bin", "MARK=ready"], "WorkingDir": "/tmp", "User": "7"}
+    return oci_archive(name, [BASE], Healthcheck=check | {"Retries": 2}, **settings)
 
 
 @image

@@ -13,6 +13,7 @@
 #include "core/clock.h"
 #include "core/variables.h"
 #include "text/env.h"
+#include "text/parse.h"
 
 #define LOCK_INTERVAL_NS (10 * FCVM_NS_PER_MS)
 
@@ -141,6 +142,8 @@ static int take_option(const struct fcvm_host *host, const char *option,
 		return fcvm_process_set_user(process, value, err);
 	if ((value = fcvm_option_value(option, "workdir")))
 		return fcvm_process_set_directory(process, value, err);
+	if ((value = fcvm_option_value(option, "timeout")))
+		return fcvm_parse_duration_ms(value, &process->timeout_ms, err);
 	if (strcmp(option, "tty") == 0)
 		process->flags |= FCVM_PROCESS_TERMINAL;
 	else if (strcmp(option, "vm") == 0)
@@ -153,7 +156,7 @@ static int take_option(const struct fcvm_host *host, const char *option,
 static int send_command(struct request *request, const char *const *command,
 			const char *const *options, const int *streams)
 {
-	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
+	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_DIES_WHOLE };
 	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct fcvm_error *err = &request->op.error;
 	struct winsize size;

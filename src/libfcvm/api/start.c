@@ -48,8 +48,11 @@ static const char *const for_network[] = { "network",	  "publish",   "no-host-ac
 
 /* Any other option that had no value would take the next word for one. */
 static const char *const switches[] = {
-	"balloon",	  "forkable",	   "host-access", "http-proxy", "hugepages", "init",
-	"no-host-access", "no-http-proxy", "no-snapshot", "privileged", "rm",	     NULL,
+	"balloon",	  "forkable",	      "host-access",
+	"http-proxy",	  "hugepages",	      "init",
+	"no-healthcheck", "no-host-access",   "no-http-proxy",
+	"no-snapshot",	  "privileged",	      "rm",
+	"share-volumes",  "startup-snapshot", NULL,
 };
 
 /* The library gives these itself. */
@@ -213,6 +216,24 @@ static int take_order(struct start *start, const struct order *order, struct fcv
 	return 0;
 }
 
+static int request_point(struct start *start, const struct fcvm_vm *parent,
+			 const char *const *options, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts redirected = { 0 };
+	const char *value;
+	int r = 0;
+
+	for (; options && *options && r == 0; options++) {
+		if ((value = fcvm_option_value(*options, "volume")))
+			r = fcvm_mounts_parse(&redirected, FCVM_MOUNT_BIND, value, err);
+		if ((value = fcvm_option_value(*options, "map")))
+			r = fcvm_mounts_parse_list(&redirected, FCVM_MOUNT_BIND, value, err);
+	}
+	return r
+		       ?: fcvm_point_request(&start->host->store, &parent->dir, &redirected,
+					     &start->point, err);
+}
+
 static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm *parent,
 			     struct order order, size_t count, struct fcvm_vm **ret_vms)
 {
@@ -227,7 +248,7 @@ static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm 
 		(struct start){ *op, host, { 0 }, { -1, -1, -1 }, FCVM_POINT_INIT, ret_vms, count };
 	int r = take_order(start, &order, &op->error);
 	if (r == 0 && parent)
-		r = fcvm_point_request(&host->store, &parent->dir, &start->point, &op->error)
+		r = request_point(start, parent, order.options, &op->error)
 			    ?: fcvm_op_await(op, start->point.control.fd);
 	else if (r == 0)
 		r = go_on(start);

@@ -9,7 +9,8 @@
 #include "core/io.h"
 
 /* A forkable VM first saves the pages that its forks need. One that is starting has none. */
-#define END_LIMIT_MS 60000
+/* Longer than a runner waits for its guest to write out its mounts. */
+#define END_LIMIT_MS 150000
 #define CANCEL_LIMIT_MS 1000
 
 struct fcvm_vm *fcvm_vm_new(const struct fcvm_host *host)

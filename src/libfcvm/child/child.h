@@ -56,3 +56,7 @@ void fcvm_child_describe_end(struct fcvm_child *child, const char *title, int wa
 
 /* Kills it too. */
 void fcvm_child_close(struct fcvm_child *child);
+
+/* Starts one and waits for it. Fails unless it succeeds in time. */
+int fcvm_child_run(const struct fcvm_child_plan *plan, const char *title, int64_t limit_ms,
+		   struct fcvm_error *err);

@@ -2,8 +2,11 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
+
+#include <linux/sockios.h>
 
 #include "core/clock.h"
 #include "core/endpoint.h"
@@ -11,6 +14,7 @@
 
 #define USAGE_LIMIT_MS 10000
 #define DESTROY_LIMIT_MS 10000
+#define SAVE_LIMIT_MS 3600000
 
 int fcvm_control_send(int fd, uint8_t type, const struct fcvm_buffer *fields,
 		      const struct fcvm_passed_fds *passed)
@@ -55,16 +59,32 @@ static int not_running(const char *name, struct fcvm_error *err)
 			 name);
 }
 
+static int is_deaf(const struct fcvm_control *control, struct fcvm_error *err)
+{
+	return fcvm_fail(err, -ETIMEDOUT, "VM %s's runner does not answer; is it stopped?",
+			 control->vm_name);
+}
+
 int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 		      struct fcvm_error *err)
 {
+	struct fcvm_error ignored;
+
 	control->vm_name = vm->name;
+	control->deadline_ms = FCVM_NEVER;
+	/* A VM must be removable whatever the variable says. */
+	fcvm_limits_read(&control->limits, &ignored);
 	if (vm->fd < 0)
 		return fcvm_fail(err, -ESRCH, "the VM has ended");
 	control->fd = fcvm_socket_connect(vm->fd, FCVM_VM_CONTROL_SOCKET);
 	if (control->fd == -ENOENT || control->fd == -ECONNREFUSED)
 		return not_running(vm->name, err);
-	return control->fd < 0 ? fcvm_fail_code(err, control->fd, "reach VM %s", vm->name) : 0;
+	if (control->fd < 0)
+		return fcvm_fail_code(err, control->fd, "reach VM %s", vm->name);
+	/* A large request does not fit in the socket. */
+	setsockopt(control->fd, SOL_SOCKET, SO_SNDTIMEO,
+		   &(struct timeval){ control->limits.runner_ms / 1000 }, sizeof(struct timeval));
+	return 0;
 }
 
 void fcvm_control_close(struct fcvm_control *control)
@@ -79,9 +99,39 @@ static int request(const struct fcvm_control *control, uint8_t type,
 {
 	int r = fcvm_control_send(control->fd, type, fields, passed);
 
+	if (r == -EAGAIN)
+		return is_deaf(control, err);
 	if (r == -EPIPE || r == -ECONNRESET)
 		return not_running(control->vm_name, err);
 	return r < 0 ? fcvm_fail_code(err, r, "write to VM %s", control->vm_name) : 0;
+}
+
+static bool has_unread(const struct fcvm_control *control)
+{
+	int size = 0;
+
+	return ioctl(control->fd, SIOCOUTQ, &size) == 0 && size > 0;
+}
+
+int fcvm_control_check(struct fcvm_control *control, int64_t *ret_next_ms, struct fcvm_error *err)
+{
+	int64_t now_ms = fcvm_now_ms();
+
+	control->unread_since_ms = has_unread(control) ? control->unread_since_ms ?: now_ms : 0;
+	int64_t read_by_ms = (control->unread_since_ms ?: now_ms) + control->limits.runner_ms;
+
+	*ret_next_ms = MIN(read_by_ms, control->deadline_ms);
+	return now_ms < *ret_next_ms ? 0 : is_deaf(control, err);
+}
+
+static int await_input(struct fcvm_control *control, struct fcvm_error *err)
+{
+	int64_t next_ms = 0;
+	int r = 0;
+
+	while (r == 0 && fcvm_wait_fd(control->fd, POLLIN, next_ms) == -ETIMEDOUT)
+		r = fcvm_control_check(control, &next_ms, err);
+	return r;
 }
 
 static int await_answer(struct fcvm_control *control, struct fcvm_bytes *ret_fields,
@@ -90,10 +140,14 @@ static int await_answer(struct fcvm_control *control, struct fcvm_bytes *ret_fie
 	struct fcvm_frame frame;
 	ssize_t size;
 
-	while ((size = fcvm_frame_parse(fcvm_bytes_of(&control->input), &frame)) == 0)
+	while ((size = fcvm_frame_parse(fcvm_bytes_of(&control->input), &frame)) == 0) {
+		int r = await_input(control, err);
+		if (r < 0)
+			return r;
 		if (fcvm_buffer_read(&control->input, control->fd, 4 * FCVM_KIB) <= 0)
 			return fcvm_fail(err, -ESRCH, "VM %s ended; `fcvm ls -a` shows how",
 					 control->vm_name);
+	}
 	if (size < 0)
 		return fcvm_fail(err, -EPROTO, "VM %s's runner broke the protocol",
 				 control->vm_name);
@@ -196,17 +250,25 @@ static void rouse_runner(const struct fcvm_control *control, bool kills_if_deaf)
 	if (fcvm_wait_fd(control->fd, POLLIN, 0) == 0)
 		return;
 	pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
-	if (kills_if_deaf &&
-	    fcvm_wait_fd(control->fd, POLLIN, fcvm_now_ms() + DESTROY_LIMIT_MS) < 0)
+	if (!kills_if_deaf ||
+	    fcvm_wait_fd(control->fd, POLLIN, fcvm_now_ms() + DESTROY_LIMIT_MS) == 0)
+		return;
+	/* One that has heard may be waiting for its guest to write out its mounts. */
+	if (has_unread(control) ||
+	    fcvm_wait_fd(control->fd, POLLIN, fcvm_now_ms() + control->limits.flush_ms) < 0)
 		pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
 }
 
-int fcvm_control_fork(const struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
-		      struct fcvm_error *err)
+int fcvm_control_fork(struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
+		      const struct fcvm_mounts *redirected, struct fcvm_error *err)
 {
 	const struct fcvm_passed_fds passed = { { stage->fd, hold }, 2 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
-	return request(control, FCVM_FRAME_FORK, NULL, &passed, err);
+	for (size_t i = 0; i < redirected->count; i++)
+		fcvm_put_text(&fields, FCVM_FIELD_DIRECTORY, redirected->items[i].target);
+	control->deadline_ms = fcvm_now_ms() + SAVE_LIMIT_MS;
+	return request(control, FCVM_FRAME_FORK, &fields, &passed, err);
 }
 
 /* A `number` of 0 and a negative `timeout_ms` are left out. */
@@ -252,6 +314,7 @@ int fcvm_ask_to_save(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage
 	int r = fcvm_control_open(vm, &control, err)
 			?: request(&control, FCVM_FRAME_SNAPSHOT, NULL, &passed, err);
 
+	control.deadline_ms = fcvm_now_ms() + SAVE_LIMIT_MS;
 	return r ?: fcvm_control_await_exit(&control, &ignored, err);
 }
 
@@ -267,7 +330,7 @@ int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_erro
 
 /* `sent` is how a request went that is answered when the VM ends. One that has ended needs none. */
 static int see_to_the_end(struct fcvm_vmdir *vm, struct fcvm_control *control, int sent,
-			  int *ret_status, struct fcvm_error *err)
+			  struct fcvm_exit *ret_exit, struct fcvm_error *err)
 {
 	struct fcvm_exit exit;
 
@@ -276,32 +339,37 @@ static int see_to_the_end(struct fcvm_vmdir *vm, struct fcvm_control *control, i
 		return answered;
 	int r = fcvm_vmdir_wait(vm, err);
 
-	*ret_status = answered == 0 ? exit.status : (int)fcvm_json_number(vm->record, "exit_code");
+	if (answered < 0)
+		exit = (struct fcvm_exit){ (int)fcvm_json_number(vm->record, "exit_code") };
+	*ret_exit = exit;
 	return r;
 }
 
-int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms, struct fcvm_error *err)
+int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms,
+		     struct fcvm_exit *ret_exit, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	int sent = fcvm_control_open(vm, &control, err)
 			   ?: fcvm_control_stop(&control, number, timeout_ms, err);
 
-	return see_to_the_end(vm, &control, sent, &(int){ 0 }, err);
+	return see_to_the_end(vm, &control, sent, ret_exit, err);
 }
 
-int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_error *err)
+int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	int sent = fcvm_control_open(vm, &control, err)
 			   ?: request_end(&control, FCVM_FRAME_DESTROY, 0, -1, err);
 
-	return see_to_the_end(vm, &control, sent, &(int){ 0 }, err);
+	return see_to_the_end(vm, &control, sent, ret_exit, err);
 }
 
-int fcvm_ask_for_status(struct fcvm_vmdir *vm, int *ret_status, struct fcvm_error *err)
+int fcvm_ask_for_status(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	int sent = fcvm_control_open(vm, &control, err) ?: fcvm_control_wait(&control, err);
 
-	return see_to_the_end(vm, &control, sent, ret_status, err);
+	/* This waits for the workload, and so for as long as the user keeps that stopped. */
+	control.limits.runner_ms = FCVM_NEVER / 2;
+	return see_to_the_end(vm, &control, sent, ret_exit, err);
 }

@@ -1,14 +1,19 @@
 /* Asking a VM's runner for something. A connection carries one request and its answer. */
 #pragma once
 
+#include "control/limits.h"
 #include "control/socket.h"
 #include "core/process.h"
 #include "store/vmdir.h"
+#include "text/mount.h"
 
 struct fcvm_control {
 	int fd; /* readable when the answer comes */
 	const char *vm_name;
 	struct fcvm_buffer input;
+	struct fcvm_limits limits;
+	int64_t deadline_ms; /* for the answer */
+	int64_t unread_since_ms;
 };
 
 #define FCVM_CONTROL_INIT                                                                          \
@@ -53,9 +58,18 @@ int fcvm_control_stop(const struct fcvm_control *control, int number, int64_t ti
 		      struct fcvm_error *err);
 int fcvm_control_wait(const struct fcvm_control *control, struct fcvm_error *err);
 
-/* For a point in an empty stage. It lasts while the other end of the pipe `hold` is open. */
-int fcvm_control_fork(const struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
-		      struct fcvm_error *err);
+/*
+ * For a point in an empty stage. It lasts while the other end of the pipe `hold` is open. The forks
+ * will have the mounts `redirected`, and so need no copy of what the VM has there.
+ */
+int fcvm_control_fork(struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
+		      const struct fcvm_mounts *redirected, struct fcvm_error *err);
+
+/*
+ * For a caller with a loop of its own, before each turn. Fails if the runner has left a message
+ * unread for too long, or its answer is overdue. Otherwise it says when to look again.
+ */
+int fcvm_control_check(struct fcvm_control *control, int64_t *ret_next_ms, struct fcvm_error *err);
 
 /* Waits for any of those answers. A process's comes when all of its output is written. */
 int fcvm_control_await_exit(struct fcvm_control *control, struct fcvm_exit *ret_exit,
@@ -79,13 +93,15 @@ int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_erro
 
 /*
  * Sends signal `number`, or if 0 the image's stop signal, and SIGKILL after `timeout_ms` unless
- * that is negative. Returns when the VM has ended, as does the next, which ends it at once.
+ * that is negative. Returns when the VM has ended, as does the next, which ends it as soon as its
+ * mounts are written out.
  */
-int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms, struct fcvm_error *err);
-int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_error *err);
+int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms,
+		     struct fcvm_exit *ret_exit, struct fcvm_error *err);
+int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err);
 
 /* Waits for the VM to end. Works for one that removes itself, too. */
-int fcvm_ask_for_status(struct fcvm_vmdir *vm, int *ret_status, struct fcvm_error *err);
+int fcvm_ask_for_status(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err);
 
 #define FCVM_AUTO_ANSWER FCVM_CLEANUP(fcvm_answer_free)
 #define FCVM_AUTO_CONTROL FCVM_CLEANUP(fcvm_control_close)

@@ -3,7 +3,8 @@
 #include <fcntl.h>
 
 int fcvm_point_request(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
-		       struct fcvm_point *point, struct fcvm_error *err)
+		       const struct fcvm_mounts *redirected, struct fcvm_point *point,
+		       struct fcvm_error *err)
 {
 	int ends[2];
 
@@ -15,7 +16,7 @@ int fcvm_point_request(const struct fcvm_store *store, const struct fcvm_vmdir *
 	int r = fcvm_control_open(vm, &point->control, err)
 			?: fcvm_stage_begin(store, &point->stage, err);
 
-	return r ?: fcvm_control_fork(&point->control, &point->stage, held, err);
+	return r ?: fcvm_control_fork(&point->control, &point->stage, held, redirected, err);
 }
 
 int fcvm_point_receive(struct fcvm_point *point, struct fcvm_error *err)

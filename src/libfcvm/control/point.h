@@ -19,7 +19,8 @@ struct fcvm_point {
 	}
 
 int fcvm_point_request(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
-		       struct fcvm_point *point, struct fcvm_error *err);
+		       const struct fcvm_mounts *redirected, struct fcvm_point *point,
+		       struct fcvm_error *err);
 
 /* Waits for the runner's answer, and opens `snapshot`. */
 int fcvm_point_receive(struct fcvm_point *point, struct fcvm_error *err);

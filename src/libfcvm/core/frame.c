@@ -29,11 +29,16 @@ void fcvm_frame_append(struct fcvm_buffer *out, const struct fcvm_frame *frame)
 	fcvm_buffer_append(out, frame->payload.data, frame->payload.length);
 }
 
+size_t fcvm_frame_payload_size(const uint8_t header[FCVM_FRAME_HEADER_SIZE])
+{
+	return fcvm_load_le(header + 8, 4);
+}
+
 ssize_t fcvm_frame_parse(struct fcvm_bytes in, struct fcvm_frame *ret_frame)
 {
 	if (in.length < FCVM_FRAME_HEADER_SIZE)
 		return 0;
-	size_t length = fcvm_load_le(in.data + 8, 4);
+	size_t length = fcvm_frame_payload_size(in.data);
 
 	if (length > FCVM_FRAME_MAX_PAYLOAD)
 		return -EPROTO;

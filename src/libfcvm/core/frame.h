@@ -39,6 +39,7 @@ void fcvm_store_le(uint8_t *bytes, size_t size, uint64_t value);
 uint64_t fcvm_load_le(const uint8_t *bytes, size_t size);
 
 void fcvm_frame_append(struct fcvm_buffer *out, const struct fcvm_frame *frame);
+size_t fcvm_frame_payload_size(const uint8_t header[FCVM_FRAME_HEADER_SIZE]);
 
 /*
  * Finds the frame at the start of `in`, and points into it. Returns the frame's whole size, 0 if

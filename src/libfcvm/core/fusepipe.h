@@ -23,6 +23,15 @@ enum fcvm_fuse_notice {
 	FCVM_FUSE_RESUMED = 0x10002, /* a restored server has sent its last REFRESH */
 };
 
+/* Asking for this attribute tells the server that something is about to be mounted on the node. */
+#define FCVM_FUSE_MOUNT_POINT_XATTR "trusted.fcvm.mount-point"
+
+/* The flags of a runner's order to a server to save its state. */
+enum fcvm_volume_save_flag {
+	FCVM_SAVE_STAMPS = 1 << 0, /* it is to hold only while nothing that was read has changed */
+	FCVM_SAVE_FOR_COPY = 1 << 1, /* clones will have a copy of the files */
+};
+
 /* Drop all that is cached of a file. Then, unless `unique` is 0, tell that request it succeeded. */
 struct fcvm_fuse_refresh {
 	uint64_t node, unique;

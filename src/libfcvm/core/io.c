@@ -129,9 +129,11 @@ int fcvm_list_dir(int dirfd, const char *path, struct fcvm_list *names)
 		return fcvm_errno();
 	fcvm_take_fd(&fd);
 
-	for (const struct dirent *entry; (entry = readdir(dir));)
+	for (const struct dirent *entry; errno = 0, entry = readdir(dir);)
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 			fcvm_list_add(names, entry->d_name);
+	if (errno != 0)
+		return fcvm_errno();
 	fcvm_list_sort(names);
 	return names->failed ? -ENOMEM : 0;
 }

@@ -57,6 +57,14 @@ void fcvm_list_sort(struct fcvm_list *list)
 		qsort(list->items, list->count, sizeof(*list->items), compare_items);
 }
 
+bool fcvm_list_has(const struct fcvm_list *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->items[i], text) == 0)
+			return true;
+	return false;
+}
+
 void fcvm_list_free(struct fcvm_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)

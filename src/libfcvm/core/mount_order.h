@@ -12,7 +12,7 @@
 
 enum fcvm_mount_order_kind {
 	FCVM_ORDER_VOLUME = 0,
-	FCVM_ORDER_IMAGE = 1, /* the image's own directory, whatever is mounted above it */
+	FCVM_ORDER_ANONYMOUS = 1, /* on the scratch disk, with what the image has in its place */
 	FCVM_ORDER_DISK = 2,
 	FCVM_ORDER_OVERLAID_DISK = 3, /* read-only itself, with writes going to the scratch disk */
 	FCVM_ORDER_NFS = 4,
@@ -21,7 +21,8 @@ enum fcvm_mount_order_kind {
 enum fcvm_mount_order_flag {
 	FCVM_ORDER_READ_ONLY = 1 << 0,
 	FCVM_ORDER_FILE = 1 << 1,
-	FCVM_ORDER_SEEDED = 1 << 2, /* first it gets what the image has in its place */
+	FCVM_ORDER_FRESH =
+		1 << 3, /* it goes to the workload's user, if the image has no such place */
 };
 
 struct fcvm_mount_order {

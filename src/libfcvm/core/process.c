@@ -14,6 +14,7 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 	fcvm_put_number(out, FCVM_FIELD_FLAGS, process->flags);
 	fcvm_put_number(out, FCVM_FIELD_ROWS, process->rows);
 	fcvm_put_number(out, FCVM_FIELD_COLUMNS, process->columns);
+	fcvm_put_number(out, FCVM_FIELD_TIMEOUT_MS, (uint64_t)process->timeout_ms);
 
 	if (out->failed || process->argv.failed || process->env.failed)
 		return fcvm_fail_memory(err);
@@ -48,6 +49,7 @@ int fcvm_process_decode(struct fcvm_bytes fields, struct fcvm_process *process)
 	process->flags = fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0);
 	process->rows = (uint16_t)fcvm_get_number(fields, FCVM_FIELD_ROWS, 0);
 	process->columns = (uint16_t)fcvm_get_number(fields, FCVM_FIELD_COLUMNS, 0);
+	process->timeout_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0);
 
 	if (process->argv.failed || process->env.failed ||
 	    copy_text(fields, FCVM_FIELD_USER, &process->user) < 0 ||

@@ -20,6 +20,9 @@ enum fcvm_process_flag {
 
 	/* Its end is reported only when the connections that were closed have sent their data. */
 	FCVM_PROCESS_ENDS_VM = 1 << 7,
+
+	/* SIGKILL, its time-out and its user's going end it with all that it has started. */
+	FCVM_PROCESS_DIES_WHOLE = 1 << 8,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */
@@ -30,6 +33,7 @@ struct fcvm_process {
 	char *directory;
 	uint64_t flags;
 	uint16_t rows, columns;
+	int64_t timeout_ms; /* of an exec, or 0 */
 };
 
 struct fcvm_exit {

@@ -72,17 +72,15 @@ int fcvm_next_extent(int fd, struct fcvm_extent *extent)
 	return 1;
 }
 
-int fcvm_for_each_chunk(int fd, fcvm_chunk_handler *handle, void *object)
+static int for_each_chunk_in(int fd, struct fcvm_extent range, fcvm_chunk_handler *handle,
+			     void *object)
 {
 	FCVM_AUTO_FREE uint8_t *chunk = malloc(CHUNK_SIZE);
-	struct fcvm_extent data = { 0 };
-	struct stat status;
-	int r;
+	struct fcvm_extent data = { .end = range.start };
+	int r = chunk ? 0 : -ENOMEM;
 
-	if (!chunk || fstat(fd, &status) < 0)
-		return fcvm_errno();
-	while ((r = fcvm_next_extent(fd, &data)) > 0) {
-		uint64_t end = MIN(data.end, (uint64_t)status.st_size);
+	while (chunk && data.end < range.end && (r = fcvm_next_extent(fd, &data)) > 0) {
+		uint64_t end = MIN(data.end, range.end);
 
 		for (uint64_t at = data.start; at < end; at += CHUNK_SIZE) {
 			size_t size = MIN(CHUNK_SIZE, end - at);
@@ -92,7 +90,17 @@ int fcvm_for_each_chunk(int fd, fcvm_chunk_handler *handle, void *object)
 				return r;
 		}
 	}
-	return r;
+	return MIN(r, 0);
+}
+
+int fcvm_for_each_chunk(int fd, fcvm_chunk_handler *handle, void *object)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return fcvm_errno();
+	return for_each_chunk_in(fd, (struct fcvm_extent){ 0, (uint64_t)status.st_size }, handle,
+				 object);
 }
 
 bool fcvm_memory_files_have_exact_holes(void)
@@ -108,9 +116,27 @@ bool fcvm_memory_files_have_exact_holes(void)
 	       fcvm_next_extent(fd, &data) > 0 && data.end == FCVM_PAGE_SIZE;
 }
 
-static int write_chunk(void *fd, const uint8_t *bytes, size_t size, uint64_t offset)
+struct destination {
+	int fd;
+	uint64_t shift; /* from an offset in the source; it may wrap round */
+};
+
+static int write_chunk(void *object, const uint8_t *bytes, size_t size, uint64_t offset)
 {
-	return fcvm_write_sparse(*(int *)fd, bytes, size, offset);
+	const struct destination *to = object;
+
+	return fcvm_write_sparse(to->fd, bytes, size, offset + to->shift);
+}
+
+int fcvm_copy_range(int from, struct fcvm_extent range, int to, uint64_t offset)
+{
+	const struct file_clone_range clone = { from, range.start, range.end - range.start,
+						offset };
+
+	if (ioctl(to, FICLONERANGE, &clone) == 0)
+		return 0;
+	return for_each_chunk_in(from, range, write_chunk,
+				 &(struct destination){ to, offset - range.start });
 }
 
 int fcvm_copy_sparse(int from, int to)
@@ -123,7 +149,7 @@ int fcvm_copy_sparse(int from, int to)
 		return fcvm_errno();
 	/* Reading ahead would fill the page cache with holes. */
 	posix_fadvise(from, 0, 0, POSIX_FADV_RANDOM);
-	return fcvm_for_each_chunk(from, write_chunk, &to);
+	return fcvm_for_each_chunk(from, write_chunk, &(struct destination){ to });
 }
 
 int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name)

@@ -36,6 +36,12 @@ int fcvm_copy_sparse(int from, int to);
 /* The same, for the file called `name` in each of two directories. */
 int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name);
 
+/*
+ * The same for a part of a file, which goes to `offset`, past the end of `to`. Both places start at
+ * a page, and the part ends at one or with its file. If it ends in a hole, `to` is left short.
+ */
+int fcvm_copy_range(int from, struct fcvm_extent range, int to, uint64_t offset);
+
 bool fcvm_can_reflink(int dirfd);
 
 /* Turns pages of zeros into holes, where the file system can. */

@@ -27,13 +27,12 @@ int fcvm_cache_limit(int64_t *ret_bytes, struct fcvm_error *err)
 }
 
 void fcvm_cache_discard(const struct fcvm_store *store, const struct fcvm_cache_key *key,
-			struct fcvm_snapshot *entry)
+			int entry_fd)
 {
 	struct fcvm_error ignored;
 
-	if (entry->fd >= 0)
-		fcvm_store_remove(store, FCVM_STORE_CACHE, key->digits, entry->fd, &ignored);
-	fcvm_snapshot_close(entry);
+	if (entry_fd >= 0)
+		fcvm_store_remove(store, FCVM_STORE_CACHE, key->digits, entry_fd, &ignored);
 }
 
 int fcvm_cache_open(const struct fcvm_store *store, const struct fcvm_cache_key *key,
@@ -42,9 +41,13 @@ int fcvm_cache_open(const struct fcvm_store *store, const struct fcvm_cache_key 
 	struct fcvm_error ignored;
 
 	entry->fd = fcvm_store_open_object(store, FCVM_STORE_CACHE, key->digits);
-	if (entry->fd < 0 || TEMP_FAILURE_RETRY(flock(entry->fd, LOCK_SH)) < 0 ||
-	    fcvm_snapshot_load(entry, &ignored) < 0) {
-		fcvm_cache_discard(store, key, entry);
+	int r = entry->fd < 0 || TEMP_FAILURE_RETRY(flock(entry->fd, LOCK_SH)) < 0
+			? -ENOENT
+			: fcvm_snapshot_load(entry, &ignored);
+	if (r == -EBADMSG)
+		fcvm_cache_discard(store, key, entry->fd);
+	if (r < 0) {
+		fcvm_snapshot_close(entry);
 		return -ENOENT;
 	}
 	futimens(entry->fd, NULL);

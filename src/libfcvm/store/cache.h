@@ -15,13 +15,16 @@ struct fcvm_cache_key {
 /* FCVM_CACHE_SIZE, or the default. */
 int fcvm_cache_limit(int64_t *ret_bytes, struct fcvm_error *err);
 
-/* The entry is in use until it is closed. Fails with -ENOENT, also for one that was damaged. */
+/*
+ * The entry is in use until it is closed. Fails with -ENOENT if it cannot be had, and removes it if
+ * that is for damage.
+ */
 int fcvm_cache_open(const struct fcvm_store *store, const struct fcvm_cache_key *key,
 		    struct fcvm_snapshot *entry);
 
-/* Removes an entry that did not work, and closes it. */
+/* Removes the entry with that directory, unless it is negative or another has taken its place. */
 void fcvm_cache_discard(const struct fcvm_store *store, const struct fcvm_cache_key *key,
-			struct fcvm_snapshot *entry);
+			int entry_fd);
 
 /*
  * Makes the caller the one who builds an entry, so that others can wait and need not boot too.

@@ -69,10 +69,6 @@ int fcvm_snapshot_complete(const struct fcvm_stage *stage, bool compresses, stru
 		r = make_sparse(&snapshot, err);
 	if (r < 0)
 		return r;
-	/* A runner that was started before an upgrade writes the first format. */
-	fcvm_json_set_number(
-		snapshot.record, "format",
-		MAX(fcvm_json_number(snapshot.record, "format"), FCVM_PLAIN_SNAPSHOT_FORMAT));
 	fcvm_json_set_strings(snapshot.record, "layers", &snapshot.layers);
 	fcvm_json_set_flag(snapshot.record, "compressed", compresses);
 	return fcvm_seal_add(&snapshot, err)

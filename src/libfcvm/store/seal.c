@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "disk/checksum.h"
+#include "memory/layers.h"
 #include "text/format.h"
 
 static cJSON *table_of(cJSON *record, const char *key)
@@ -38,15 +39,17 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 	struct fcvm_checksum actual = { "" };
 	struct stat status;
 
-	if (fstatat(snapshot->fd, name, &status, 0) < 0 ||
+	int r = fstatat(snapshot->fd, name, &status, 0) < 0 ? fcvm_errno() : 0;
+	if (r < 0 && r != -ENOENT)
+		return fcvm_fail_code(err, r, "find its file %s", name);
+	if (r < 0 || !*expected ||
 	    status.st_size != fcvm_json_number(fcvm_json_get(snapshot->record, "files"), name))
 		return fcvm_fail(err, -EBADMSG, "its file %s is missing or damaged", name);
 	bool is_touched = strcmp(time_of(&status).text, time) != 0;
 
-	if (!*expected || check == FCVM_CHECK_LENGTHS ||
-	    (check == FCVM_CHECK_TOUCHED && !is_touched))
+	if (check == FCVM_CHECK_LENGTHS || (check == FCVM_CHECK_TOUCHED && !is_touched))
 		return 0;
-	int r = fcvm_checksum_file(snapshot->fd, name, &actual);
+	r = fcvm_checksum_file(snapshot->fd, name, &actual);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read its file %s", name);
 	if (strcmp(actual.digits, expected) != 0) {
@@ -59,16 +62,36 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 	return 0;
 }
 
+static int is_left_out(const char *name, struct fcvm_error *err)
+{
+	return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " leaves out its file %.64s", name);
+}
+
+/* Without its highest layer, the memory would be that of an earlier moment than the rest. */
+static int check_nothing_is_left_out(const struct fcvm_snapshot *snapshot,
+				     const struct fcvm_list *names, struct fcvm_error *err)
+{
+	struct fcvm_layer_name next = fcvm_layer_name(snapshot->layers.count);
+	const cJSON *sealed;
+
+	cJSON_ArrayForEach(sealed, fcvm_json_get(snapshot->record, "files"))
+		if (sealed->string && !fcvm_list_has(names, sealed->string))
+			return is_left_out(sealed->string, err);
+	return faccessat(snapshot->fd, next.text, F_OK, 0) == 0 ? is_left_out(next.text, err) : 0;
+}
+
 int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
 		    struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-	int r = 0;
 
 	fcvm_snapshot_files(snapshot, &names);
+	int r = names.failed ? fcvm_fail_memory(err)
+			     : check_nothing_is_left_out(snapshot, &names, err);
+
 	for (size_t i = 0; i < names.count && r == 0; i++)
 		r = check_file(snapshot, names.items[i], check, err);
-	return names.failed ? fcvm_fail_memory(err) : r;
+	return r;
 }
 
 static int add_file(struct fcvm_snapshot *snapshot, const char *name, struct fcvm_error *err)

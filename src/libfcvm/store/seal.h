@@ -14,7 +14,7 @@ enum fcvm_check {
 	FCVM_CHECK_ALL,
 };
 
-/* Fails with -EBADMSG. The first format has only lengths. */
+/* Fails with -EBADMSG for damage, and with nothing else for that. */
 int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
 		    struct fcvm_error *err);
 

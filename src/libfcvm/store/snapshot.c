@@ -30,21 +30,29 @@ uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot)
 
 #define DISK_PREFIX "disk."
 #define VOLUME_STATE_PREFIX "volume."
+#define VOLUME_COPY_PREFIX "copy."
 
-struct fcvm_file_name fcvm_disk_name(unsigned number)
+static struct fcvm_file_name numbered(const char *prefix, size_t number)
 {
 	struct fcvm_file_name name;
 
-	snprintf(name.text, sizeof(name.text), DISK_PREFIX "%u", number);
+	snprintf(name.text, sizeof(name.text), "%s%zu", prefix, number);
 	return name;
+}
+
+struct fcvm_file_name fcvm_disk_name(unsigned number)
+{
+	return numbered(DISK_PREFIX, number);
 }
 
 struct fcvm_file_name fcvm_volume_state_name(size_t mount_index)
 {
-	struct fcvm_file_name name;
+	return numbered(VOLUME_STATE_PREFIX, mount_index);
+}
 
-	snprintf(name.text, sizeof(name.text), VOLUME_STATE_PREFIX "%zu", mount_index);
-	return name;
+struct fcvm_file_name fcvm_volume_copy_name(size_t mount_index)
+{
+	return numbered(VOLUME_COPY_PREFIX, mount_index);
 }
 
 static bool are_mount_files(const struct fcvm_list *names)
@@ -52,7 +60,8 @@ static bool are_mount_files(const struct fcvm_list *names)
 	for (size_t i = 0; i < names->count; i++) {
 		const char *number =
 			fcvm_after_prefix(names->items[i], DISK_PREFIX)
-				?: fcvm_after_prefix(names->items[i], VOLUME_STATE_PREFIX);
+				?: fcvm_after_prefix(names->items[i], VOLUME_STATE_PREFIX)
+?: fcvm_after_prefix(names->items[i], VOLUME_COPY_PREFIX);
 
 		if (!number || !fcvm_is_hex(number, 1, 2))
 			return false;
@@ -66,10 +75,7 @@ int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error 
 				 &snapshot->record, err);
 	if (r < 0)
 		return r == -ENOENT ? -EBADMSG : r;
-	if (fcvm_json_number(snapshot->record, "format") == 1)
-		fcvm_list_add(&snapshot->layers, FCVM_FLAT_LAYER);
-	else
-		fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
+	fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
 	fcvm_json_strings(snapshot->record, "mount_files", &snapshot->mount_files);
 	if (!fcvm_layers_are_valid(&snapshot->layers) || !are_mount_files(&snapshot->mount_files) ||
 	    fcvm_snapshot_memory_size(snapshot) == 0)
@@ -84,6 +90,55 @@ void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list 
 	fcvm_list_add(names, FCVM_SCRATCH_DISK);
 	fcvm_list_add(names, FCVM_IMAGE_DISK);
 	fcvm_list_extend(names, &snapshot->mount_files);
+}
+
+int fcvm_snapshot_find_copy(const struct fcvm_snapshot *snapshot, const struct fcvm_mounts *mounts,
+			    size_t index)
+{
+	int first = fcvm_mounts_first_of_volume(mounts, index);
+
+	return first >= 0 && fcvm_list_has(&snapshot->mount_files,
+					   fcvm_volume_copy_name((size_t)first).text)
+		       ? first
+		       : -1;
+}
+
+/* One that was imported uses nothing that its user does not name. */
+static bool uses_volume(const struct fcvm_snapshot *snapshot, const char *volume)
+{
+	const cJSON *config = fcvm_json_get(snapshot->record, "config");
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts mounts = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_mounts_from_json(fcvm_json_get(config, "mounts"), &mounts, &ignored);
+	for (size_t i = 0; i < mounts.count; i++)
+		if (mounts.items[i].kind == FCVM_MOUNT_NAMED &&
+		    strcmp(mounts.items[i].source, volume) == 0 &&
+		    fcvm_snapshot_find_copy(snapshot, &mounts, i) < 0)
+			return !fcvm_json_flag(snapshot->record, "imported");
+	return false;
+}
+
+int fcvm_snapshot_list_users(const struct fcvm_store *store, const char *volume,
+			     struct fcvm_list *tags, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list all = { 0 };
+
+	int r = fcvm_list_dir(store->fd, FCVM_STORE_SNAPSHOTS, &all);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "list the snapshots");
+	for (size_t i = 0; i < all.count; i++) {
+		FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = {
+			open_directory(store, all.items[i], err),
+		};
+
+		r = snapshot.fd < 0 ? snapshot.fd : fcvm_snapshot_read_record(&snapshot, err);
+		if (r < 0 && r != -ENOENT && r != -EBADMSG)
+			return fcvm_snapshot_blame(all.items[i], r, err);
+		if (r == 0 && uses_volume(&snapshot, volume))
+			fcvm_list_add(tags, all.items[i]);
+	}
+	return tags->failed ? fcvm_fail_memory(err) : 0;
 }
 
 int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err)

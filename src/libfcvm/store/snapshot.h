@@ -3,12 +3,10 @@
 
 #include "store/record.h"
 #include "store/store.h"
+#include "text/mount.h"
 
 #define FCVM_SNAPSHOT_RECORD "snapshot.json"
-#define FCVM_SNAPSHOT_FORMAT 4
-
-/* Enough for a container on the small base, so earlier releases can still run those. */
-#define FCVM_PLAIN_SNAPSHOT_FORMAT 3
+#define FCVM_SNAPSHOT_FORMAT 5
 
 /* A VM's directory has the second too, and FCVM_IMAGE_DISK. */
 #define FCVM_SNAPSHOT_STATE "state"
@@ -27,12 +25,13 @@
 /* Made when it is needed, from a snapshot's layers. */
 #define FCVM_SNAPSHOT_FLATTENED "flattened"
 
-/* The files of mounts. A VM's directory has the disks too. */
+/* The files of mounts. A VM's directory has the disks too, and each copy as a directory. */
 struct fcvm_file_name {
 	char text[32];
 };
 struct fcvm_file_name fcvm_disk_name(unsigned number);
 struct fcvm_file_name fcvm_volume_state_name(size_t mount_index);
+struct fcvm_file_name fcvm_volume_copy_name(size_t mount_index);
 
 struct fcvm_snapshot {
 	int fd;
@@ -71,6 +70,15 @@ int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, struct fcvm_error *
 
 /* Appends the names of its files, but for the record. */
 void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list *names);
+
+/* Of the snapshot's `mounts`, the one whose copy holds the files of number `index`; or -1. */
+int fcvm_snapshot_find_copy(const struct fcvm_snapshot *snapshot, const struct fcvm_mounts *mounts,
+			    size_t index);
+
+/* Appends the tags of the snapshots whose clones use the named volume itself. */
+int fcvm_snapshot_list_users(const struct fcvm_store *store, const char *volume,
+			     struct fcvm_list *tags, struct fcvm_error *err);
+
 uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot);
 
 /* Checks that `tag` is free, and makes the stage that is to be filled. */

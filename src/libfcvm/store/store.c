@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "core/io.h"
+#include "disk/tree.h"
 #include "store/record.h"
 #include "text/env.h"
 #include "text/format.h"
@@ -125,24 +126,6 @@ int fcvm_store_lock(const struct fcvm_store *store, const char *area, struct fcv
 	return fcvm_take_fd(&fd);
 }
 
-/* Another process may be removing the same tree, so what is missing counts as removed. */
-static int remove_tree(int dirfd, const char *path)
-{
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-
-	if (unlinkat(dirfd, path, 0) == 0 || errno == ENOENT)
-		return 0;
-	FCVM_AUTO_CLOSE int fd =
-		openat(dirfd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	int r = fd < 0 ? fcvm_errno() : fcvm_list_dir(fd, ".", &names);
-
-	for (size_t i = 0; i < names.count && r == 0; i++)
-		r = remove_tree(fd, names.items[i]);
-	if (r == 0 && unlinkat(dirfd, path, AT_REMOVEDIR) < 0)
-		r = fcvm_errno();
-	return r == -ENOENT ? 0 : r;
-}
-
 static int name_in_tmp(char *path)
 {
 	return fcvm_random_hex(stpcpy(path, FCVM_STORE_TMP "/"), 16);
@@ -173,7 +156,7 @@ static int discard(const struct fcvm_store *store, const char *path, int *lock,
 		fcvm_close(lock);
 		path = rubbish;
 	}
-	int r = remove_tree(store->fd, path);
+	int r = fcvm_remove_tree(store->fd, path);
 
 	return r < 0 ? fcvm_fail_code(err, r, "remove %s/%s", store->path, path) : 0;
 }
@@ -208,7 +191,7 @@ void fcvm_store_sweep(const struct fcvm_store *store)
 
 		/* By path and not by descriptor: the stage may have been published meanwhile. */
 		if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) == 0)
-			remove_tree(store->fd, path.text);
+			fcvm_remove_tree(store->fd, path.text);
 	}
 }
 
@@ -268,6 +251,6 @@ int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *n
 void fcvm_stage_end(struct fcvm_stage *stage)
 {
 	if (stage->fd >= 0 && stage->path[0])
-		remove_tree(stage->store->fd, stage->path);
+		fcvm_remove_tree(stage->store->fd, stage->path);
 	fcvm_close(&stage->fd);
 }

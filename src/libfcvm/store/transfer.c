@@ -6,7 +6,6 @@
 #include "core/frame.h"
 #include "core/io.h"
 #include "store/contents.h"
-#include "store/seal.h"
 
 #define MAGIC "fcvmsnap"
 #define FORMAT 1
@@ -42,18 +41,14 @@ int fcvm_snapshot_export(struct fcvm_snapshot *snapshot, const char *tag, int ou
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 
-	/* One of the first format gets its checksums here. */
-	int r = fcvm_seal_add(snapshot, err);
-	if (r < 0)
-		return r;
 	fcvm_json_set_text(snapshot->record, "tag", tag);
 	FCVM_AUTO_FREE char *record = cJSON_PrintUnformatted(snapshot->record);
 
 	fcvm_snapshot_files(snapshot, &names);
 	if (!record || names.failed)
 		return fcvm_fail_memory(err);
-	r = fcvm_write_all(out, MAGIC, strlen(MAGIC))
-		    ?: send_piece(out, FORMAT, record, strlen(record));
+	int r = fcvm_write_all(out, MAGIC, strlen(MAGIC))
+			?: send_piece(out, FORMAT, record, strlen(record));
 	for (size_t i = 0; i < names.count && r == 0; i++)
 		r = send_file(snapshot->fd, names.items[i], out);
 	return r < 0 ? fcvm_fail_code(err, r, "export snapshot %s", tag) : 0;

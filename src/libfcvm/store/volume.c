@@ -1,17 +1,20 @@
 #include "store/volume.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "core/io.h"
+#include "disk/tree.h"
+#include "store/snapshot.h"
 #include "text/format.h"
 #include "text/parse.h"
 
 #define RECORD "volume.json"
 #define FORMAT 1
 #define OWNERS "owners"
-#define SEEDING "seeding"
+#define SEEDED "seeded"
 
 int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
@@ -74,47 +77,69 @@ int fcvm_volume_open_owners(int dirfd)
 	return fcvm_open_dir(dirfd, OWNERS);
 }
 
-static bool is_empty(int volume_fd)
+static bool is_empty(int dirfd, const char *path)
 {
-	int fd = fcvm_open_dir(volume_fd, FCVM_VOLUME_DATA);
-	FCVM_AUTO_DIR DIR *data = fd < 0 ? NULL : fdopendir(fd);
+	int fd = fcvm_open_dir(dirfd, path);
+	FCVM_AUTO_DIR DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 	unsigned count = 0;
 
 	/* There are always . and .. */
-	while (data && count <= 2 && readdir(data))
+	while (directory && count <= 2 && readdir(directory))
 		count++;
-	return data && count <= 2;
+	return directory && count <= 2;
 }
 
-/* In this order, so that another's seeding is seen at any moment of it. */
-static bool needs_seeding(int volume_fd)
+/*
+ * Others may have the data directory open, so it cannot be replaced. Once a whole seed lies beside
+ * it, whoever comes next finishes moving that in.
+ */
+static int move_seed_in(int volume_fd)
 {
-	return is_empty(volume_fd) || faccessat(volume_fd, SEEDING, F_OK, 0) == 0;
+	FCVM_AUTO_CLOSE int seed = fcvm_open_dir(volume_fd, FCVM_VOLUME_SEED);
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	if (seed < 0)
+		return seed == -ENOENT ? 0 : seed;
+	FCVM_AUTO_CLOSE int data = fcvm_open_dir(volume_fd, FCVM_VOLUME_DATA);
+	int r = data < 0 ? data : fcvm_list_dir(seed, ".", &names);
+
+	for (size_t i = 0; i < names.count && r == 0; i++)
+		if (renameat2(seed, names.items[i], data, names.items[i], RENAME_NOREPLACE) < 0 &&
+		    errno != EEXIST)
+			r = fcvm_errno();
+	if (r == 0 && mknodat(volume_fd, SEEDED, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
+		r = fcvm_errno();
+	return r ?: fcvm_remove_tree(volume_fd, FCVM_VOLUME_SEED);
 }
 
-int fcvm_volume_begin_seeding(int volume_fd)
+/* Returns 1 if it is fresh. `*ret_lock` keeps others from seeding it meanwhile. */
+static int examine_locked(int volume_fd, int *ret_lock)
 {
-	if (!needs_seeding(volume_fd))
-		return -EEXIST;
-	FCVM_AUTO_CLOSE int lock = openat(volume_fd, RECORD, O_RDONLY | O_CLOEXEC);
-
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
+	*ret_lock = openat(volume_fd, RECORD, O_RDONLY | O_CLOEXEC);
+	if (*ret_lock < 0 || TEMP_FAILURE_RETRY(flock(*ret_lock, LOCK_EX)) < 0)
 		return fcvm_errno();
-	if (!needs_seeding(volume_fd))
-		return -EEXIST;
-	if (mknodat(volume_fd, SEEDING, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
-		return fcvm_errno();
-	return fcvm_take_fd(&lock);
+	return move_seed_in(volume_fd)
+		       ?: faccessat(volume_fd, SEEDED, F_OK, 0) < 0 &&
+				  is_empty(volume_fd, FCVM_VOLUME_DATA);
 }
 
-void fcvm_volume_end_seeding(int volume_fd, int *lock, bool is_complete)
+int fcvm_volume_is_fresh(int volume_fd)
 {
-	if (*lock < 0)
-		return;
-	if (is_complete || is_empty(volume_fd))
-		unlinkat(volume_fd, SEEDING, 0);
-	flock(*lock, LOCK_UN);
-	fcvm_close(lock);
+	FCVM_AUTO_CLOSE int lock = -1;
+
+	return examine_locked(volume_fd, &lock);
+}
+
+int fcvm_volume_take_seed(int volume_fd, int dirfd)
+{
+	FCVM_AUTO_CLOSE int lock = -1;
+
+	int r = is_empty(dirfd, FCVM_VOLUME_SEED) ? 0 : examine_locked(volume_fd, &lock);
+	if (r <= 0)
+		return r;
+	if (renameat(dirfd, FCVM_VOLUME_SEED, volume_fd, FCVM_VOLUME_SEED) < 0)
+		return fcvm_errno();
+	return move_seed_in(volume_fd);
 }
 
 /* Under the area's lock, or two who ask at once would each see the other as a user. */
@@ -146,11 +171,17 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = open_directory(store, name, err);
+	FCVM_AUTO_LIST struct fcvm_list users = { 0 };
 
 	if (fd < 0)
 		return fd;
 	if (!take_if_unused(store, fd, true))
 		return fcvm_fail(err, -EBUSY,
 				 "volume %s is in use; stop the VMs that have it first", name);
-	return fcvm_store_remove(store, FCVM_STORE_VOLUMES, name, fd, err);
+	int r = fcvm_snapshot_list_users(store, name, &users, err);
+	if (r == 0 && users.count > 0)
+		return fcvm_fail(err, -EBUSY,
+				 "snapshot %s needs volume %s; run `fcvm snapshot rm %s` first",
+				 users.items[0], name, users.items[0]);
+	return r ?: fcvm_store_remove(store, FCVM_STORE_VOLUMES, name, fd, err);
 }

@@ -7,6 +7,9 @@
 /* In a volume's directory: what the VMs see. */
 #define FCVM_VOLUME_DATA "data"
 
+/* An image's files, on their way there. */
+#define FCVM_VOLUME_SEED "seed"
+
 /* Does nothing if it exists. */
 int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
 
@@ -17,15 +20,17 @@ int fcvm_volume_use(const struct fcvm_store *store, const char *name, struct fcv
 int fcvm_volume_open_owners(int dirfd);
 
 /*
- * A volume that is empty takes the image's files. If it is to, returns a lock that makes other VMs
- * wait; if not, -EEXIST. If the copy is left incomplete, the next VM makes it again.
+ * Returns 1 if it is empty and has never taken an image's files, 0 if not, or a negative errno. It
+ * first completes a seeding that was cut short.
  */
-int fcvm_volume_begin_seeding(int volume_fd);
-void fcvm_volume_end_seeding(int volume_fd, int *lock, bool is_complete);
+int fcvm_volume_is_fresh(int volume_fd);
+
+/* If it is still fresh, it takes all that is in the FCVM_VOLUME_SEED of that directory. */
+int fcvm_volume_take_seed(int volume_fd, int dirfd);
 
 /* Its record, with its name, its place and whether it is in use. */
 int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON **ret_record,
 			 struct fcvm_error *err);
 
-/* Fails with -EBUSY while a VM uses it. */
+/* Fails with -EBUSY while a VM uses it, or a snapshot needs it. */
 int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err);

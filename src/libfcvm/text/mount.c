@@ -17,6 +17,18 @@ struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *targ
 	return NULL;
 }
 
+int fcvm_mounts_first_of_volume(const struct fcvm_mounts *mounts, size_t index)
+{
+	const struct fcvm_mount *mount = &mounts->items[index];
+
+	for (size_t i = 0; i <= index && mount->kind == FCVM_MOUNT_NAMED; i++)
+		if (mounts->items[i].kind == mount->kind &&
+		    mounts->items[i].is_copy == mount->is_copy &&
+		    strcmp(mounts->items[i].source, mount->source) == 0)
+			return (int)i;
+	return -1;
+}
+
 /* Copies its strings. By name, a directory sorts before all that is in it. */
 static int add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_error *err)
 {
@@ -47,6 +59,17 @@ static int add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_
 	mounts->items[place] = mount;
 	mounts->count++;
 	return 0;
+}
+
+/* The root is the VM's own already. */
+int fcvm_mounts_declare(struct fcvm_mounts *mounts, const char *path, struct fcvm_error *err)
+{
+	char target[PATH_MAX + 1] = "/";
+
+	int r = fcvm_path_clean(path, target + 1, err);
+	if (r < 0 || !target[1] || fcvm_mounts_find(mounts, target))
+		return r;
+	return add(mounts, (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", target }, err);
 }
 
 int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to, struct fcvm_error *err)
@@ -189,6 +212,7 @@ cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
 		fcvm_json_set_flag(item, "delegated", mount->is_delegated);
 		fcvm_json_set_flag(item, "suid", mount->allows_setuid);
 		fcvm_json_set_flag(item, "dev", mount->allows_devices);
+		fcvm_json_set_flag(item, "copy", mount->is_copy);
 		fcvm_json_append(array, item);
 	}
 	return array;
@@ -206,6 +230,7 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 			.is_delegated = fcvm_json_flag(item, "delegated"),
 			.allows_setuid = fcvm_json_flag(item, "suid"),
 			.allows_devices = fcvm_json_flag(item, "dev"),
+			.is_copy = fcvm_json_flag(item, "copy"),
 		};
 
 		while (mount.kind < FCVM_COUNT(kind_names) &&

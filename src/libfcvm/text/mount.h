@@ -19,6 +19,7 @@ struct fcvm_mount {
 	char *source; /* a path, a volume's name, or SERVER:PATH; empty if it is anonymous */
 	char *target;
 	bool is_read_only, is_delegated, allows_setuid, allows_devices, is_never_seeded;
+	bool is_copy; /* a clone's own files, which began as those of the named volume */
 	int64_t port; /* of an NFS server, or 0 */
 };
 
@@ -42,6 +43,13 @@ int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind
 int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to,
 		     struct fcvm_error *err);
 struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target);
+
+/* The first mount that has the same named volume, or copy of one, as number `index`; or -1. */
+int fcvm_mounts_first_of_volume(const struct fcvm_mounts *mounts, size_t index);
+
+/* Adds an anonymous volume that an image declares, unless something is mounted there already. */
+int fcvm_mounts_declare(struct fcvm_mounts *mounts, const char *path, struct fcvm_error *err);
+
 void fcvm_mounts_free(struct fcvm_mounts *mounts);
 
 cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts);

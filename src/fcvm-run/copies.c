@@ -1,0 +1,77 @@
+#include "copies.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "core/io.h"
+#include "store/volume.h"
+#include "volume_tool.h"
+
+static int fill(const struct plan *plan, const char *name, int volume, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int packed = openat(plan->snapshot.fd, name, O_RDONLY | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int numbers = packed < 0 ? -1 : fcvm_create_file(volume, COPY_NUMBERS);
+	FCVM_AUTO_LIST struct fcvm_list arguments = { 0 };
+	const struct volume_job job = {
+		&arguments, NULL, volume, volume, packed, numbers, "making its copy",
+	};
+
+	if (numbers < 0 || mkdirat(volume, FCVM_VOLUME_DATA, 0700) < 0)
+		return fcvm_fail_errno(err, "make its copy");
+	fcvm_list_add(&arguments, "unpack");
+	return volume_tool_run(&plan->mounts, &job, err);
+}
+
+int copies_open(const struct fcvm_store *store, struct plan *plan, size_t index,
+		struct fcvm_error *err)
+{
+	struct fcvm_stage *stage = &plan->mounts.stage;
+	struct fcvm_file_name name =
+		fcvm_volume_copy_name((size_t)plan->mounts.sources[index].copy);
+
+	int r = stage->fd < 0 ? fcvm_stage_begin(store, stage, err) : 0;
+	if (r < 0)
+		return r;
+	/* A volume that is mounted twice has one copy. */
+	bool is_new = mkdirat(stage->fd, name.text, 0700) == 0;
+	FCVM_AUTO_CLOSE int volume =
+		is_new || errno == EEXIST ? fcvm_open_dir(stage->fd, name.text) : fcvm_errno();
+
+	if (volume < 0)
+		return fcvm_fail_code(err, volume, "make its copy");
+	return (is_new ? fill(plan, name.text, volume, err) : 0) ?: fcvm_take_fd(&volume);
+}
+
+int copies_move(const struct mount_plan *mounts, int dirfd, struct fcvm_error *err)
+{
+	for (size_t i = 0; i < mounts->source_count; i++) {
+		if (mounts->sources[i].copy < 0 ||
+		    fcvm_mounts_first_of_volume(&mounts->mounts, i) != (int)i)
+			continue;
+		if (renameat(mounts->stage.fd,
+			     fcvm_volume_copy_name((size_t)mounts->sources[i].copy).text, dirfd,
+			     fcvm_volume_copy_name(i).text) < 0)
+			return fcvm_fail_errno(err, "keep its copy of %s",
+					       mounts->mounts.items[i].target);
+	}
+	return 0;
+}
+
+/* A read-only mount of a volume sees what the VM writes through another. */
+bool copies_is_needed(const struct fcvm_mounts *mounts, size_t index,
+		      const struct fcvm_list *redirected)
+{
+	int first = fcvm_mounts_first_of_volume(mounts, index);
+	bool is_own = false, is_inherited = false;
+
+	for (size_t i = 0; i < mounts->count && first >= 0; i++) {
+		const struct fcvm_mount *mount = &mounts->items[i];
+
+		if (fcvm_mounts_first_of_volume(mounts, i) != first)
+			continue;
+		is_own |= mount->is_copy || !mount->is_read_only;
+		is_inherited |= !fcvm_list_has(redirected, mount->target);
+	}
+	return is_own && is_inherited;
+}
