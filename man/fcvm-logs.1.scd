@@ -12,6 +12,12 @@ fcvm-logs - print a workload's output
 
 Prints a workload's output, each stream on its own. The last 16 to 32 MiB are kept.
 
+If some of the output that was asked for is missing, it says so at that place, prints the rest, and
+exits with 125. That happens when the workload has written more than is kept, when the reader of *-f*
+falls that far behind, when the store's disk was full, and when the VM is removed before its log has been
+read. *--tail* and *--since* succeed if all that they select is there. A foreground *fcvm run* loses
+nothing, since its workload waits for the reader.
+
 # OPTIONS
 
 *-f*, *--follow*

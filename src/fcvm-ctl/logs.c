@@ -2,11 +2,13 @@
 #include <string.h>
 #include <sys/inotify.h>
 
+#include "cli/report.h"
 #include "commands.h"
 #include "control/control.h"
 #include "core/clock.h"
 #include "core/io.h"
 #include "core/loop.h"
+#include "core/protocol.h"
 #include "store/log.h"
 #include "text/format.h"
 
@@ -17,6 +19,8 @@ struct printer {
 	struct fcvm_log_reader reader;
 	bool counts_only;
 	int64_t lines, lines_to_skip;
+	uint64_t gaps_passed, gaps_counted; /* the second by the pass that counted the lines */
+	bool is_incomplete;
 
 	/* For stdout and stderr, whose lines may interleave. */
 	struct {
@@ -56,15 +60,37 @@ static int print_entry(struct printer *printer, const struct fcvm_log_entry *ent
 	return fcvm_write_all(is_stderr ? STDERR_FILENO : STDOUT_FILENO, shown.data, shown.length);
 }
 
+/* A gap matters only if it lies in the part that was asked for. */
+static void check_for_gap(struct printer *printer, int64_t next_time_ns)
+{
+	uint64_t gaps = printer->reader.gaps;
+	bool is_in_tail = gaps > printer->gaps_counted || printer->lines > printer->lines_to_skip;
+
+	if (gaps == printer->gaps_passed)
+		return;
+	printer->gaps_passed = gaps;
+	if (printer->counts_only || !is_in_tail || next_time_ns < since_ns)
+		return;
+	printer->is_incomplete = true;
+	cli_report("output is missing here: a log keeps only its last %zu to %zu MiB, and nothing "
+		   "once its disk is full or its VM is removed",
+		   FCVM_LOG_FILE_LIMIT / FCVM_MIB, 2 * FCVM_LOG_FILE_LIMIT / FCVM_MIB);
+}
+
 static int print_available(struct printer *printer, struct fcvm_error *err)
 {
-	struct fcvm_log_entry entry;
-	int r;
+	for (;;) {
+		struct fcvm_log_entry entry;
 
-	while ((r = fcvm_log_read(&printer->reader, &entry)) > 0 && entry.time_ns <= until_ns)
+		int r = fcvm_log_read(&printer->reader, &entry);
+		if (r < 0)
+			return fcvm_fail_code(err, r, "read the log");
+		check_for_gap(printer, r > 0 ? entry.time_ns : INT64_MAX);
+		if (r == 0 || entry.time_ns > until_ns)
+			return 0;
 		if (entry.time_ns >= since_ns && (r = print_entry(printer, &entry)) < 0)
 			return fcvm_fail_code(err, r, "write the log");
-	return r < 0 ? fcvm_fail_code(err, r, "read the log") : 0;
+	}
 }
 
 static int skip_to_tail(const struct fcvm_vmdir *vm, struct printer *printer,
@@ -73,19 +99,27 @@ static int skip_to_tail(const struct fcvm_vmdir *vm, struct printer *printer,
 	FCVM_CLEANUP(close_printer)
 	struct printer counter = { FCVM_LOG_READER_INIT(vm->fd), .counts_only = true };
 
-	int r = print_available(&counter, err);
-
+	int r = fcvm_log_reader_pair(&counter.reader, &printer->reader);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read the log");
+	r = print_available(&counter, err);
 	printer->lines_to_skip = counter.lines - tail_lines;
+	printer->gaps_counted = counter.reader.gaps;
 	return r;
 }
 
-static void drain_events(void *fd, short events)
+/* The names of the files that changed are the only trace of those that have gone again. */
+static void take_changes(int changes, struct fcvm_log_reader *reader)
 {
-	char ignored[4096];
+	_Alignas(struct inotify_event) char events[4096];
+	const struct inotify_event *event;
 
-	(void)events;
-	while (read(*(int *)fd, ignored, sizeof(ignored)) > 0)
-		continue;
+	for (ssize_t size; (size = read(changes, events, sizeof(events))) > 0;)
+		for (char *at = events; at < events + size; at += sizeof(*event) + event->len) {
+			event = (const void *)at;
+			if (event->len > 0)
+				fcvm_log_expect(reader, event->name);
+		}
 }
 
 static void close_on_event(void *fd, short events)
@@ -107,6 +141,7 @@ static int follow_log(const struct fcvm_vmdir *vm, struct printer *printer, stru
 	FCVM_CLEANUP(fcvm_loop_free) struct fcvm_loop loop = { 0 };
 	FCVM_AUTO_CLOSE int changes = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	int64_t deadline_ms = until_deadline_ms();
+	bool has_changed;
 
 	if (changes < 0 || inotify_add_watch(changes, fcvm_fd_path(vm->fd).text, IN_MODIFY) < 0)
 		return fcvm_fail_errno(err, "watch the log");
@@ -117,11 +152,13 @@ static int follow_log(const struct fcvm_vmdir *vm, struct printer *printer, stru
 
 	while ((r = print_available(printer, err)) == 0 && runner.fd >= 0 &&
 	       fcvm_now_ms() < deadline_ms) {
-		fcvm_loop_watch(&loop, &changes, POLLIN, drain_events, &changes);
+		fcvm_loop_watch(&loop, &changes, POLLIN, fcvm_loop_set_flag, &has_changed);
 		fcvm_loop_watch(&loop, &runner.fd, POLLIN, close_on_event, &runner.fd);
 		r = fcvm_loop_turn(&loop, deadline_ms);
 		if (r < 0)
 			return fcvm_fail_code(err, r, "watch the log");
+		/* Even if the turn saw none, as the last may have come just before the end. */
+		take_changes(changes, &printer->reader);
 	}
 	return r;
 }
@@ -138,7 +175,8 @@ static int run(char **operands, struct fcvm_error *err)
 	r = tail_lines >= 0 ? skip_to_tail(&vm, &printer, err) : 0;
 	if (r < 0)
 		return r;
-	return follow ? follow_log(&vm, &printer, err) : print_available(&printer, err);
+	r = follow ? follow_log(&vm, &printer, err) : print_available(&printer, err);
+	return r == 0 && printer.is_incomplete ? FCVM_EXIT_FAILURE : r;
 }
 
 static int parse_tail(const struct cli_option *option, const char *value, struct fcvm_error *err)

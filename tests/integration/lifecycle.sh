@@ -44,6 +44,46 @@ test_log_is_bounded_on_disk() {
 	prints 0 fcvm wait a
 	at_most "$(du -sk "$FCVM_BASE_DIR/vms/a" | cut -f 1)" $((33 * 1024))
 	prints last fcvm logs --tail 1 a
+	prints '' fcvm logs --since 0s a
+	for part in --tail=all --tail=3 --since=1h; do
+		exits 125 fcvm logs "$part" a
+		contains "$(cat err)" 'output is missing here'
+		equal "$(tail -n 1 out)" last
+	done
+}
+
+# follow_stalled MIB [OPTION...]: follows a VM that writes so much, and reads on only after its end.
+follow_stalled() {
+	size=$1
+	shift
+	boot a "$@" fcvm:busybox sh -c "echo first; until [ -e /go ]; do sleep 0.1; done
+		dd if=/dev/zero bs=1M count=$size 2>/dev/null; echo; echo last"
+	runner=$(field a .pid) status=0
+	mkfifo pipe
+	fcvm logs -f a >pipe 2>err &
+	{
+		read -r _
+		fcvm exec -d a touch /go
+		eventually is_gone "$runner"
+		cat >out
+	} <pipe
+	wait $! || status=$?
+	rm pipe
+}
+
+test_follower_that_falls_behind_is_told() {
+	follow_stalled 50
+	equal "$status $(tail -n 1 out) $(wc -l <err)" '125 last 1'
+	contains "$(cat err)" 'output is missing here'
+	fcvm rm a >/dev/null
+
+	follow_stalled 17
+	equal "$status $(wc -c <out) $(cat err)" "0 $(((17 << 20) + 6)) "
+	fcvm rm a >/dev/null
+
+	follow_stalled 17 --rm
+	equal "$status" 125
+	contains "$(cat err)" 'output is missing here'
 }
 
 test_64_mib_there_and_back() {

@@ -1,5 +1,7 @@
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "core/io.h"
 #include "disk/sparse.h"
@@ -116,8 +118,37 @@ START_TEST(log_is_bounded_and_a_follower_misses_nothing)
 	ck_assert_uint_ge((count - first) * sizeof(data), FCVM_LOG_FILE_LIMIT);
 	ck_assert_uint_le((count - first) * sizeof(data), 2 * FCVM_LOG_FILE_LIMIT);
 	ck_assert_uint_eq(read_numbered(&latecomer, first + 1), count);
+	ck_assert_uint_eq(follower.gaps, 0);
+	ck_assert_uint_eq(latecomer.gaps, 1);
 	fcvm_log_reader_close(&follower);
 	fcvm_log_reader_close(&latecomer);
+}
+
+START_TEST(log_has_a_gap_where_it_could_not_be_written)
+{
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, temporary_directory());
+	struct fcvm_log_writer writer = FCVM_LOG_WRITER_INIT(dirfd);
+	struct fcvm_log_reader reader = FCVM_LOG_READER_INIT(dirfd);
+	static uint8_t data[2 * FCVM_MIB];
+	const struct fcvm_bytes small = { data, 8 }, large = { data, sizeof(data) };
+	struct rlimit usual;
+
+	signal(SIGXFSZ, SIG_IGN);
+	ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &usual), 0);
+	ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ FCVM_MIB, usual.rlim_max }), 0);
+	ck_assert_int_eq(fcvm_log_append(&writer, 1, small), 0);
+	ck_assert_int_eq(fcvm_log_append(&writer, 1, large), -EFBIG);
+	ck_assert_int_eq(fcvm_log_append(&writer, 1, large), -EFBIG);
+	ck_assert_uint_eq(read_numbered(&reader, 0), 1);
+	ck_assert_uint_eq(reader.gaps, 1);
+
+	data[0] = 1;
+	ck_assert_int_eq(fcvm_log_append(&writer, 1, small), 0);
+	ck_assert_uint_eq(read_numbered(&reader, 1), 2);
+	ck_assert_uint_eq(reader.gaps, 1);
+	setrlimit(RLIMIT_FSIZE, &usual);
+	fcvm_log_reader_close(&reader);
+	fcvm_log_writer_close(&writer);
 }
 
 void add_store_tests(TCase *tests)
@@ -126,4 +157,5 @@ void add_store_tests(TCase *tests)
 	tcase_add_test(tests, vm_is_alive_while_it_is_locked);
 	tcase_add_test(tests, late_removal_spares_the_names_next_holder);
 	tcase_add_test(tests, log_is_bounded_and_a_follower_misses_nothing);
+	tcase_add_test(tests, log_has_a_gap_where_it_could_not_be_written);
 }
