@@ -6,11 +6,10 @@
 	follows the size of the caller's. With *-i*, standard input must be a terminal. It
 	is in raw mode meanwhile, and Ctrl-P Ctrl-Q detaches and leaves the process running.
 
-*-e* _NAME_[=_VALUE_]
-	Set a variable. A bare name passes on the caller's value, if there is one.
-
-*--env* _LIST_
-	The same, split at commas if every piece is _NAME_=_VALUE_.
+*-e*, *--env* _NAME_[=_VALUE_]
+	Set a variable. A bare name passes on the caller's value, if there is one. Commas are part of the
+	value. Only *fcvm podman run*, the Rust fcvm's spelling, splits an *--env* at commas, and only if
+	every piece is _NAME_=_VALUE_.
 
 *--env-file* _FILE_
 	Read variables, one a line, with no quoting or expansion. Lines that start with

@@ -18,10 +18,26 @@ test_image_configuration_is_honoured() {
 test_arguments_and_variables_stay_text() {
 	odd='a "b" $(touch x) `y` \ *
 é'
-	prints "$(lines "[$odd]" '[]' '[--rm]' "$odd" 'x,y=z 1 2 p,q passed unset' 'no input')" \
+	prints "$(lines "[$odd]" '[]' '[--rm]' "$odd" 'x,y=z 1,C=2 p,q passed unset' 'no input')" \
 		env PASSED=passed fcvm run -e "ODD=$odd" -eA=x,y=z --env=B=1,C=2 --env D=p,q -e PASSED -e ABSENT fcvm:busybox \
 		sh -c 'printf "[%s]\n" "$@"; printf "%s\n" "$ODD"; echo $A $B $C $D $PASSED ${ABSENT-unset}; cat; echo no input' \
 		sh "$odd" '' --rm <"$tests/run"
+}
+
+test_only_the_rust_spelling_splits_variables() {
+	prints 'x=1 2 3,z=4' fcvm podman run --env A=x=1,y=2 -e B=3,z=4 fcvm:busybox sh -c 'echo $A $y $B $z'
+	boot a --env A=x=1,y=2 --label a=1,b=2 fcvm:busybox sleep 1d
+	prints 'x=1,y=2 3,z=4' fcvm exec --env B=3,z=4 a sh -c 'echo $A $y $B $z'
+	prints 3,z=4 fcvm fork a --env B=3,z=4 --exec 'sh -c "echo \$B \$z"'
+	equal "$(field a .config.labels.a)" 1,b=2
+}
+
+test_many_variables_keep_their_last_values() {
+	{ seq -f V%g=old 5000 && seq -f V%g=new 2 2 5000; } >many.env
+	boot a --env-file many.env -e V1=given fcvm:busybox sleep 1d
+	seq -f V%g=exec 4001 6000 >more.env
+	exits 0 fcvm exec --env-file more.env a env
+	equal "$(sed -n 's/^V[0-9]*=//p' out | sort | uniq -c | xargs)" '2000 exec 1 given 2000 new 1999 old'
 }
 
 test_size_is_as_asked() {

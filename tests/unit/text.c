@@ -149,6 +149,7 @@ static const struct {
 	  "A=1\r\n\r\n # no\r\n  B=\"x\" # y \r\nC=",
 	  "A=1|B=\"x\" # y |C=" },
 	{ parse_env_file, "A=1\rB=2\r", "A=1|B=2" },
+	{ parse_env_file, "AB=1\nA=2\nA0=3\nA=4=5\nB=6\nAB=\nB=7", "AB=|A=4=5|A0=3|B=7" },
 	{ parse_env_file, "FCVM_TEST_UNSET\n", "" },
 	{ parse_env_file, "export A=1\n", NULL },
 	{ parse_bearer, "Bearer realm=\"a\",scope=\"b:pull,push\"", "realm=a|scope=b:pull,push" },

@@ -21,17 +21,26 @@ bool fcvm_getenv_flag(const char *name)
 	       strcasecmp(value, "no") != 0;
 }
 
+/* Adds to the end of `assignments`, whatever that has. */
+static int add_assignment(const char *text, struct fcvm_list *assignments, struct fcvm_error *err)
+{
+	if (!*text || *text == '=')
+		return fcvm_fail(err, -EINVAL, "a variable needs a name, as in NAME=value");
+	if (strchr(text, '='))
+		fcvm_list_add(assignments, text);
+	else if (getenv(text))
+		fcvm_list_printf(assignments, "%s=%s", text, getenv(text));
+	return assignments->failed ? fcvm_fail_memory(err) : 0;
+}
+
 int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list one = { 0 };
 
-	if (!*text || *text == '=')
-		return fcvm_fail(err, -EINVAL, "a variable needs a name, as in NAME=value");
-	if (strchr(text, '='))
-		fcvm_list_add(&one, text);
-	else if (getenv(text))
-		fcvm_env_default(&one, text, getenv(text));
-	fcvm_env_merge(env, &one);
+	int r = add_assignment(text, &one, err);
+	if (r < 0 || one.count == 0)
+		return r;
+	fcvm_env_set(env, one.items[0]);
 	return env->failed ? fcvm_fail_memory(err) : 0;
 }
 
@@ -60,7 +69,7 @@ int fcvm_env_parse_list(const char *text, struct fcvm_list *env, struct fcvm_err
 	return env->failed ? fcvm_fail_memory(err) : 0;
 }
 
-static int parse_line(const char *line, struct fcvm_list *env, struct fcvm_error *err)
+static int parse_line(const char *line, struct fcvm_list *assignments, struct fcvm_error *err)
 {
 	line += strspn(line, " \t");
 	if (!*line || *line == '#')
@@ -69,11 +78,12 @@ static int parse_line(const char *line, struct fcvm_list *env, struct fcvm_error
 		return fcvm_fail(err, -EINVAL,
 				 "the name \"%.*s\" has a space in it; write NAME=value",
 				 (int)MIN(strcspn(line, "="), 100), line);
-	return fcvm_env_parse_one(line, env, err);
+	return add_assignment(line, assignments, err);
 }
 
 int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env, struct fcvm_error *err)
 {
+	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
 	char *rest = fcvm_buffer_text(contents);
 
 	if (!rest)
@@ -89,9 +99,10 @@ int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env, str
 
 		for (size_t length = strlen(line); length > 0 && line[length - 1] == '\r';)
 			line[--length] = '\0';
-		int r = parse_line(line, env, err);
+		int r = parse_line(line, &assignments, err);
 		if (r < 0)
 			return fcvm_fail_within(err, r, "line %u", number);
 	}
-	return 0;
+	fcvm_env_merge(env, &assignments);
+	return env->failed ? fcvm_fail_memory(err) : 0;
 }
