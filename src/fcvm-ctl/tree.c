@@ -3,71 +3,96 @@
 #include <string.h>
 
 #include "core/buffer.h"
-#include "store/vmdir.h"
 
-static const char *parent_of(const cJSON *record)
+struct node {
+	cJSON *record;
+	const char *id;
+	struct node *parent, *first_child, *next_sibling;
+	bool is_placed;
+};
+
+static const char *parent_id_of(const cJSON *record)
 {
 	return fcvm_json_text(fcvm_json_get(fcvm_json_get(record, "config"), "forked_from"),
 			      "vm_id");
 }
 
-static cJSON *take_child(cJSON *rest, const cJSON *parent)
+static int compare_ids(const void *a, const void *b)
 {
-	cJSON *record;
-
-	cJSON_ArrayForEach(record, rest)
-		if (strcmp(parent_of(record), fcvm_json_text(parent, "vm_id")) == 0)
-			return cJSON_DetachItemViaPointer(rest, record);
-	return NULL;
+	return strcmp((*(struct node *const *)a)->id, (*(struct node *const *)b)->id);
 }
 
-static void place(cJSON *record, const char *branch, cJSON *arranged)
+/* `by_id` has room for a pointer to each node. Siblings keep their order. */
+static void link_nodes(struct node *nodes, struct node **by_id, size_t count)
 {
-	fcvm_json_set_text(record, "branch", branch ?: "");
-	fcvm_json_append(arranged, record);
+	for (size_t i = 0; i < count; i++)
+		by_id[i] = &nodes[i];
+	qsort(by_id, count, sizeof(struct node *), compare_ids);
+
+	for (size_t i = count; i-- > 0;) {
+		const struct node *wanted = &(struct node){ .id = parent_id_of(nodes[i].record) };
+		struct node **parent =
+			bsearch(&wanted, by_id, count, sizeof(struct node *), compare_ids);
+
+		if (!*wanted->id || !parent)
+			continue;
+		nodes[i].parent = *parent;
+		nodes[i].next_sibling = (*parent)->first_child;
+		(*parent)->first_child = &nodes[i];
+	}
+}
+
+static void place(struct node *node, const char *branch, cJSON *arranged)
+{
+	node->is_placed = true;
+	fcvm_json_set_text(node->record, "branch", branch ?: "");
+	fcvm_json_append(arranged, node->record);
 }
 
 /* `stem` is what its children's branches begin with. */
-static void place_children(const cJSON *parent, struct fcvm_buffer *stem, cJSON *rest,
-			   cJSON *arranged)
+static void place_children(const struct node *parent, struct fcvm_buffer *stem, cJSON *arranged)
 {
 	size_t length = stem->length;
 
-	for (cJSON *child = take_child(rest, parent), *next; child; child = next) {
-		next = take_child(rest, parent);
-		fcvm_buffer_append_text(stem, next ? "|- " : "`- ");
+	for (struct node *child = parent->first_child; child; child = child->next_sibling) {
+		if (child->is_placed)
+			continue;
+		fcvm_buffer_append_text(stem, child->next_sibling ? "|- " : "`- ");
 		place(child, fcvm_buffer_text(stem), arranged);
 		stem->length = length;
-		fcvm_buffer_append_text(stem, next ? "|  " : "   ");
-		place_children(child, stem, rest, arranged);
+		fcvm_buffer_append_text(stem, child->next_sibling ? "|  " : "   ");
+		place_children(child, stem, arranged);
 		stem->length = length;
 	}
 }
 
-/* Only damaged records can be each other's parents, and then the first stands in. */
-static cJSON *take_root(cJSON *rest)
+static void place_root(struct node *root, struct fcvm_buffer *stem, cJSON *arranged)
 {
-	cJSON *record;
-
-	cJSON_ArrayForEach(record, rest)
-		if (!*parent_of(record) || !fcvm_vmdir_find(rest, parent_of(record)))
-			break;
-	return cJSON_DetachItemViaPointer(rest, record ?: rest->child);
+	place(root, "", arranged);
+	place_children(root, stem, arranged);
 }
 
 int tree_arrange(cJSON *records, struct fcvm_error *err)
 {
-	FCVM_AUTO_JSON cJSON *rest = cJSON_CreateArray();
+	size_t count = (size_t)cJSON_GetArraySize(records);
+	FCVM_AUTO_FREE struct node *nodes = calloc(count + 1, sizeof(*nodes));
+	FCVM_AUTO_FREE struct node **by_id = calloc(count + 1, sizeof(struct node *));
 	FCVM_AUTO_BUFFER struct fcvm_buffer stem = { 0 };
 
-	if (!rest)
+	if (!nodes || !by_id)
 		return fcvm_fail_memory(err);
-	rest->child = FCVM_TAKE(records->child);
-	while (rest->child) {
-		cJSON *root = take_root(rest);
-
-		place(root, "", records);
-		place_children(root, &stem, rest, records);
+	for (size_t i = 0; i < count; i++) {
+		nodes[i].record = cJSON_DetachItemFromArray(records, 0);
+		nodes[i].id = fcvm_json_text(nodes[i].record, "vm_id");
 	}
+	link_nodes(nodes, by_id, count);
+
+	for (size_t i = 0; i < count; i++)
+		if (!nodes[i].parent)
+			place_root(&nodes[i], &stem, records);
+	/* Only damaged records can be each other's parents, and then the first stands in. */
+	for (size_t i = 0; i < count; i++)
+		if (!nodes[i].is_placed)
+			place_root(&nodes[i], &stem, records);
 	return stem.failed ? fcvm_fail_memory(err) : 0;
 }
