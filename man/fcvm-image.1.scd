@@ -44,8 +44,9 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *list* [*--quiet* | *--json*]
 	*fcvm-images*(1).
 
-*tag* _IMAGE_ _NAME_
-	*fcvm-tag*(1).
+*tag* [*--source* _ENGINE_:_ID_] _IMAGE_ _NAME_
+	*fcvm-tag*(1). *--source* records that a name under *localhost/* is for a copy of that image in
+	*podman* or *docker*, so that *fcvm run* takes up its rebuilds.
 
 *remove* _IMAGE_...
 	*fcvm-rmi*(1).

@@ -26,7 +26,11 @@ Lists running VMs, newest first. *fcvm ps* is the same.
 *-f*, *--filter* _KEY_=_VALUE_
 	Only those that match: *id* (a prefix), *name* (a regular expression), *label*
 	(_KEY_ or _KEY_=_VALUE_), *status*, *health*, *exited* (a status) or *ancestor* (an
-	image's name). A VM must match every label, and one value of each other key.
+	image). A VM must match every label, and one value of each other key.
+
+	An *ancestor* is an image's id, a prefix of that, or a name. A name matches the VMs of the image that
+	has it now, and those that were started by that name. A name with no tag matches the second kind
+	under every tag.
 
 *-n*, *--last* _COUNT_; *-l*, *--latest*
 	Only the newest _COUNT_, or one, ended or not.

@@ -3,6 +3,7 @@
 #include <regex.h>
 #include <string.h>
 
+#include "store/image.h"
 #include "text/parse.h"
 
 static int name_matches(const char *pattern, const cJSON *record, struct fcvm_error *err)
@@ -27,8 +28,23 @@ static bool has_label(const char *wanted, const cJSON *record)
 	return value && (!strchr(wanted, '=') || strcmp(value, strchr(wanted, '=') + 1) == 0);
 }
 
-static int passes(const char *filter, const cJSON *record, struct fcvm_error *err)
+/* By name too, since that may lead to another image by now, or to none. */
+static bool has_ancestor(const char *wanted, const char *wanted_id, const cJSON *record)
 {
+	const cJSON *config = fcvm_json_get(record, "config");
+	const char *name = fcvm_json_text(config, "image");
+	const char *id = fcvm_json_text(config, "image_id");
+
+	if (*wanted_id && strcmp(id, wanted_id) == 0)
+		return true;
+	return strcmp(name, wanted) == 0 || fcvm_image_has_id(id, wanted) ||
+	       fcvm_reference_matches(name, wanted);
+}
+
+static int passes(const struct filters *filters, size_t index, const cJSON *record,
+		  struct fcvm_error *err)
+{
+	const char *filter = filters->given.items[index];
 	const char *value = strchrnul(filter, '=') + (strchr(filter, '=') != NULL);
 	int64_t status;
 
@@ -43,7 +59,7 @@ static int passes(const char *filter, const cJSON *record, struct fcvm_error *er
 	if (fcvm_after_prefix(filter, "health="))
 		return strcmp(fcvm_json_text(record, "health_status"), value) == 0;
 	if (fcvm_after_prefix(filter, "ancestor="))
-		return strcmp(fcvm_json_text(fcvm_json_get(record, "config"), "image"), value) == 0;
+		return has_ancestor(value, filters->image_ids.items[index], record);
 	if (fcvm_after_prefix(filter, "exited=") &&
 	    fcvm_parse_number(value, 0, 255, &status, err) == 0)
 		return strcmp(fcvm_json_text(record, "status"), "exited") == 0 &&
@@ -60,23 +76,37 @@ static bool are_alternatives(const char *a, const char *b)
 	       (strncmp(a, b, strcspn(a, "=") + 1) == 0 && !fcvm_after_prefix(a, "label="));
 }
 
-int filter_passes(const struct fcvm_list *filters, const cJSON *record, struct fcvm_error *err)
+int filters_prepare(struct filters *filters, const struct fcvm_store *store, struct fcvm_error *err)
 {
-	bool matches = true;
+	for (size_t i = 0; i < filters->given.count; i++) {
+		const char *ancestor = fcvm_after_prefix(filters->given.items[i], "ancestor=");
+		FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
+		struct fcvm_error ignored;
 
-	for (size_t i = 0; i < filters->count; i++) {
+		if (ancestor)
+			fcvm_image_open(store, ancestor, &image, &ignored);
+		fcvm_list_add(&filters->image_ids, image.id);
+		int r = filters->image_ids.failed ? fcvm_fail_memory(err)
+						  : passes(filters, i, NULL, err);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+bool filters_pass(const struct filters *filters, const cJSON *record)
+{
+	const struct fcvm_list *given = &filters->given;
+	struct fcvm_error ignored;
+
+	for (size_t i = 0; i < given->count; i++) {
 		bool any = false;
 
-		for (size_t j = 0; j < filters->count; j++) {
-			int r = are_alternatives(filters->items[i], filters->items[j])
-					? passes(filters->items[j], record, err)
-					: 0;
-
-			if (r < 0)
-				return r;
-			any = any || r > 0;
-		}
-		matches = matches && any;
+		for (size_t j = 0; j < given->count && !any; j++)
+			any = are_alternatives(given->items[i], given->items[j]) &&
+			      passes(filters, j, record, &ignored) > 0;
+		if (!any)
+			return false;
 	}
-	return matches;
+	return true;
 }

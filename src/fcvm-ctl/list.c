@@ -14,22 +14,20 @@
 static bool all, quiet, as_json, as_tree, whole_ids;
 static int64_t runner_pid, last = -1;
 static const char *format;
-static struct fcvm_list filters;
+static struct filters filters;
 
 /* As in Docker, asking for what may have ended implies --all. */
 static bool shows_ended(void)
 {
-	return all || last >= 0 || fcvm_env_get(&filters, "status") ||
-	       fcvm_env_get(&filters, "exited");
+	return all || last >= 0 || fcvm_env_get(&filters.given, "status") ||
+	       fcvm_env_get(&filters.given, "exited");
 }
 
 static bool is_wanted(const cJSON *record)
 {
-	struct fcvm_error ignored;
-
 	return (shows_ended() || strcmp(fcvm_json_text(record, "status"), "exited") != 0) &&
 	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid) &&
-	       filter_passes(&filters, record, &ignored) > 0;
+	       filters_pass(&filters, record);
 }
 
 static void drop_unwanted(cJSON *records)
@@ -92,9 +90,7 @@ static int list(char **operands, struct fcvm_error *err)
 	const struct fcvm_store *store;
 
 	(void)operands;
-	int r = filter_passes(&filters, NULL, err);
-	if (r >= 0)
-		r = open_store(&store, err);
+	int r = open_store(&store, err) ?: filters_prepare(&filters, store, err);
 	if (r < 0)
 		return r;
 	fcvm_vmdir_sweep(store);
@@ -119,7 +115,7 @@ static int parse_format(const struct cli_option *option, const char *value, stru
 static const struct cli_option list_options[] = {
 	{ "all", NULL, "include those that have ended", cli_flag, &all },
 	{ "pid", "PID", "only the one with this runner", cli_number, &runner_pid, 1, INT_MAX },
-	{ "filter", "KEY=VALUE", "only those that match", cli_append, &filters },
+	{ "filter", "KEY=VALUE", "only those that match", cli_append, &filters.given },
 	{ "last", "COUNT", "only the newest, ended or not", cli_number, &last, -1, INT_MAX },
 	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
 	{ "tree", NULL, "put forks under their parents", cli_flag, &as_tree },

@@ -8,15 +8,19 @@
 #include "text/env.h"
 #include "vmm/vmm.h"
 
+static bool prints_source;
+
 static int has_image(char **operands, struct fcvm_error *err)
 {
-	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
+	FCVM_AUTO_LIST struct fcvm_list name_and_source = { 0 };
 	const struct fcvm_store *store;
 
 	int r = open_store(&store, err);
 	if (r < 0)
 		return r;
-	r = fcvm_image_open(store, operands[0], &image, err);
+	r = fcvm_image_find_source(store, operands[0], &name_and_source, err);
+	if (r == 0 && prints_source && name_and_source.count > 0)
+		printf("%s %s\n", name_and_source.items[0], name_and_source.items[1]);
 	return r == -ENOENT ? 1 : r;
 }
 
@@ -80,9 +84,16 @@ static int config(char **operands, struct fcvm_error *err)
 	return r;
 }
 
+static const struct cli_option has_image_options[] = {
+	{ "source", NULL, "if it is a copy of an engine's image, print its name and that image",
+	  cli_flag, &prints_source },
+	{ 0 },
+};
+
 const struct cli_command has_image_command = {
-	"has-image", "IMAGE",	"Exit with 0 if the store has an image, and 1 if not.", NULL, 1,
-	1,	     has_image,
+	"has-image",	   "IMAGE", "Exit with 0 if the store has an image, and 1 if not.",
+	has_image_options, 1,	    1,
+	has_image,
 };
 const struct cli_command config_command = {
 	"config",

@@ -10,6 +10,7 @@
 #include "text/format.h"
 
 static bool quiet, as_json, prunes_all, prunes_cache;
+static const char *tag_source;
 
 static void add_row(const cJSON *image, const char *name, struct fcvm_list *cells)
 {
@@ -82,7 +83,6 @@ static int tag(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	struct fcvm_reference reference;
 
 	int r = fcvm_reference_parse(operands[1], &reference, err);
@@ -92,8 +92,7 @@ static int tag(char **operands, struct fcvm_error *err)
 		r = open_store(&store, err) ?: fcvm_image_open(&store, operands[0], &image, err);
 	if (r < 0)
 		return r;
-	fcvm_list_add(&names, reference.name);
-	return fcvm_image_commit(&store, NULL, image.id, NULL, &names, err);
+	return fcvm_image_tag(&store, image.id, reference.name, tag_source ?: "", err);
 }
 
 static bool is_used_by(const cJSON *records, const cJSON *image)
@@ -154,6 +153,12 @@ static const struct cli_option prune_options[] = {
 	{ 0 },
 };
 
+static const struct cli_option tag_options[] = {
+	{ "source", "ENGINE:ID", "the image in Podman or Docker that it is a copy of", cli_text,
+	  &tag_source },
+	{ 0 },
+};
+
 static const struct cli_option list_options[] = {
 	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
 	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
@@ -168,7 +173,7 @@ const struct cli_command remove_command = {
 	.each = remove_one,
 };
 const struct cli_command tag_command = {
-	"tag", "IMAGE NAME", "Give an image another name.", NULL, 2, 2, tag
+	"tag", "IMAGE NAME", "Give an image another name.", tag_options, 2, 2, tag
 };
 const struct cli_command prune_command = {
 	"prune", "",	"Remove images that have no tag and no VM or snapshot.", prune_options, 0,

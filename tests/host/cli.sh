@@ -93,6 +93,41 @@ test_reused_pid_is_left_alone() {
 	kill -0 $!
 }
 
+# write_record NAME SECOND CONFIG: of a VM that was made at that second, and has ended.
+write_record() {
+	mkdir "$FCVM_BASE_DIR/vms/$1"
+	printf '{"format": 1, "vm_id": "%s", "name": "%s", "status": "exited", "created_at": "2026-01-01T00:00:0%sZ", "config": {%s}}' \
+		"$1" "$1" "$2" "$3" >"$FCVM_BASE_DIR/vms/$1/vm.json"
+}
+
+test_tree_lists_every_record_once() {
+	second=0
+	for pair in root: old:root young:root leaf:young orphan:gone hen:egg egg:hen self:self; do
+		write_record "${pair%:*}" $((second += 1)) "\"forked_from\": {\"vm_id\": \"${pair#*:}\"}"
+	done
+	prints "$(lines orphan root '|- young' '|  `- leaf' '`- old' self egg '`- hen')" \
+		fcvm ls -a --tree --format '{{.branch}}{{.Name}}'
+}
+
+test_ancestor_is_any_name_or_id_of_the_image() {
+	load configured
+	fcvm tag configured other:1
+	id=$(fcvm images --json | jq -r '.[] | select(.names[] == "localhost/configured:latest") | .id')
+	write_record short 4 "\"image\": \"configured\", \"image_id\": \"$id\""
+	write_record rebuilt 3 '"image": "localhost/configured", "image_id": "0ff1ce0ff1ce0ff1ce"'
+	write_record removed 2 '"image": "nginx:alpine", "image_id": "decade"'
+	write_record bare 1 '"image": "/boot/Kernel"'
+	descendants() { fcvm ps -a --format '{{.Name}}' -f "ancestor=$1" | xargs; }
+	for name in configured configured:latest localhost/configured:latest; do
+		equal "$(descendants "$name")" 'short rebuilt'
+	done
+	for name in "$id" "sha256:$id" "$(printf %.12s "$id")" other:1; do equal "$(descendants "$name")" short; done
+	equal "$(descendants 0ff1ce0ff1ce)" rebuilt
+	for name in nginx docker.io/library/nginx:alpine; do equal "$(descendants "$name")" removed; done
+	equal "$(descendants /boot/Kernel)" bare
+	for name in nginx:latest ngin configured:1 ''; do equal "$(descendants "$name")" ''; done
+}
+
 test_store_follows_the_xdg_rules() {
 	prints "$PWD/data/fcvm" env -u FCVM_BASE_DIR XDG_DATA_HOME="$PWD/data" fcvm-ctl config store
 	equal "$(stat -c %a data/fcvm)" 700

@@ -22,12 +22,18 @@ struct match {
 
 static int load_names(const struct fcvm_store *store, cJSON **ret_record, struct fcvm_error *err)
 {
+	static const char *const members[] = { "names", "sources" };
 	int r = fcvm_record_load(store->fd, NAMES_RECORD, NAMES_FORMAT, ret_record, err);
 
-	if (r != -ENOENT)
+	if (r < 0 && r != -ENOENT)
 		return r;
-	*ret_record = fcvm_record_new(NAMES_FORMAT);
-	return cJSON_AddObjectToObject(*ret_record, "names") ? 0 : fcvm_fail_memory(err);
+	if (r == -ENOENT)
+		*ret_record = fcvm_record_new(NAMES_FORMAT);
+	for (size_t i = 0; i < FCVM_COUNT(members); i++)
+		if (!fcvm_json_get(*ret_record, members[i]) &&
+		    !cJSON_AddObjectToObject(*ret_record, members[i]))
+			return fcvm_fail_memory(err);
+	return 0;
 }
 
 static cJSON *find_name(const cJSON *names, const char *prefix, const char *wanted)
@@ -81,9 +87,8 @@ static int resolve(const struct fcvm_store *store, const cJSON *names, const cha
 	struct fcvm_reference reference;
 	int r = 0;
 
-	/* Podman calls an image that it built localhost/NAME, and finds it by NAME. */
 	*match = (struct match){ .name = find_name(names, "", wanted)
-						 ?: find_name(names, "localhost/", wanted) };
+						 ?: find_name(names, FCVM_LOCAL_PREFIX, wanted) };
 	if (match->name)
 		snprintf(match->id, sizeof(match->id), "%s", match->name->valuestring);
 	else if (fcvm_is_hex(digits, SHORTEST_ID, FCVM_DIGEST_LENGTH))
@@ -117,6 +122,30 @@ int fcvm_image_open(const struct fcvm_store *store, const char *wanted, struct f
 	return r < 0 ? r : open_by_id(store, match.id, image, err);
 }
 
+int fcvm_image_find_source(const struct fcvm_store *store, const char *wanted,
+			   struct fcvm_list *ret, struct fcvm_error *err)
+{
+	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
+	FCVM_AUTO_JSON cJSON *table = NULL;
+	struct match match = { 0 };
+
+	int r = load_names(store, &table, err);
+	if (r == 0)
+		r = resolve(store, fcvm_json_get(table, "names"), wanted, &match, err);
+	if (r == 0)
+		r = open_by_id(store, match.id, &image, err);
+	if (r < 0 || !match.name || !fcvm_after_prefix(match.name->string, FCVM_LOCAL_PREFIX))
+		return r;
+	const char *source = cJSON_GetStringValue(
+		fcvm_json_get(fcvm_json_get(table, "sources"), match.name->string));
+
+	if (source && !*source)
+		return 0;
+	fcvm_list_add(ret, match.name->string);
+	fcvm_list_add(ret, source ?: "unknown");
+	return ret->failed ? fcvm_fail_memory(err) : 0;
+}
+
 void fcvm_image_close(struct fcvm_image *image)
 {
 	fcvm_close(&image->fd);
@@ -135,6 +164,13 @@ bool fcvm_image_exists(const struct fcvm_store *store, const char *id)
 	return fd >= 0;
 }
 
+bool fcvm_image_has_id(const char *id, const char *wanted)
+{
+	const char *digits = fcvm_after_prefix(wanted, FCVM_DIGEST_PREFIX) ?: wanted;
+
+	return strlen(digits) >= SHORTEST_ID && fcvm_after_prefix(id, digits);
+}
+
 static int publish(struct fcvm_stage *stage, const char *id, const cJSON *oci_config,
 		   struct fcvm_error *err)
 {
@@ -148,9 +184,9 @@ static int publish(struct fcvm_stage *stage, const char *id, const cJSON *oci_co
 	return r == -EEXIST ? 0 : r;
 }
 
-int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
-		      const cJSON *oci_config, const struct fcvm_list *names,
-		      struct fcvm_error *err)
+static int commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
+		  const cJSON *oci_config, const struct fcvm_list *names, const char *source,
+		  struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *table = NULL;
 	FCVM_AUTO_CLOSE int lock = fcvm_store_lock(store, FCVM_STORE_IMAGES, err);
@@ -163,9 +199,31 @@ int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, 
 	if (!fcvm_image_exists(store, id))
 		return fcvm_fail(err, -ENOENT, "image %.12s was removed meanwhile; try again", id);
 
-	for (size_t i = 0; i < names->count; i++)
-		fcvm_json_set_text(fcvm_json_get(table, "names"), names->items[i], id);
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->items[i];
+
+		fcvm_json_set_text(fcvm_json_get(table, "names"), name, id);
+		if (fcvm_after_prefix(name, FCVM_LOCAL_PREFIX))
+			fcvm_json_set_text(fcvm_json_get(table, "sources"), name, source);
+	}
 	return fcvm_record_save(store->fd, NAMES_RECORD, table, true, err);
+}
+
+int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
+		      const cJSON *oci_config, const struct fcvm_list *names,
+		      struct fcvm_error *err)
+{
+	return commit(store, stage, id, oci_config, names, "", err);
+}
+
+int fcvm_image_tag(const struct fcvm_store *store, const char *id, const char *name,
+		   const char *source, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	fcvm_list_add(&names, name);
+	return names.failed ? fcvm_fail_memory(err)
+			    : commit(store, NULL, id, NULL, &names, source, err);
 }
 
 static void names_of(const cJSON *names, const char *id, struct fcvm_list *list)
@@ -248,8 +306,11 @@ int fcvm_image_remove(const struct fcvm_store *store, const char *wanted,
 		fcvm_list_free(ret_untagged);
 		fcvm_list_add(ret_untagged, match.name->string);
 	}
-	for (size_t i = 0; i < ret_untagged->count; i++)
+	for (size_t i = 0; i < ret_untagged->count; i++) {
 		cJSON_DeleteItemFromObjectCaseSensitive(names, ret_untagged->items[i]);
+		cJSON_DeleteItemFromObjectCaseSensitive(fcvm_json_get(table, "sources"),
+							ret_untagged->items[i]);
+	}
 	snprintf(ret_deleted, sizeof(match.id), "%s", keep ? "" : match.id);
 
 	/* The image goes first, since on a full disk that makes the room for the table. */

@@ -32,6 +32,9 @@ const cJSON *fcvm_image_defaults(const struct fcvm_image *image);
 
 bool fcvm_image_exists(const struct fcvm_store *store, const char *id);
 
+/* Whether `wanted` is `id` or a prefix of it, as a user may give that. */
+bool fcvm_image_has_id(const char *id, const char *wanted);
+
 /*
  * Publishes `stage`, which holds the disk, as image `id` unless that exists, and points each of the
  * full `names` at it. `stage` may be NULL for an image that exists.
@@ -39,6 +42,20 @@ bool fcvm_image_exists(const struct fcvm_store *store, const char *id);
 int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
 		      const cJSON *oci_config, const struct fcvm_list *names,
 		      struct fcvm_error *err);
+
+/*
+ * Points the full `name` at image `id`. For a local name, `source` is the image in Podman or Docker
+ * that it is a copy of, as ENGINE:ID. It is "" if the name is the user's own.
+ */
+int fcvm_image_tag(const struct fcvm_store *store, const char *id, const char *name,
+		   const char *source, struct fcvm_error *err);
+
+/*
+ * If `wanted` stands for a local name that may be a copy of an engine's image, adds that full name
+ * and its source to `ret`. A source that was not recorded is "unknown". Fails with -ENOENT.
+ */
+int fcvm_image_find_source(const struct fcvm_store *store, const char *wanted,
+			   struct fcvm_list *ret, struct fcvm_error *err);
 
 /* An array of {id, names, created_at, size_bytes}, newest first. */
 int fcvm_image_list(const struct fcvm_store *store, cJSON **ret_images, struct fcvm_error *err);

@@ -76,8 +76,8 @@ static bool starts_with_registry(const char *text)
 {
 	size_t first_length = strcspn(text, "/");
 
-	return text[first_length] &&
-	       (strcspn(text, ".:" UPPER) < first_length || fcvm_after_prefix(text, "localhost/"));
+	return text[first_length] && (strcspn(text, ".:" UPPER) < first_length ||
+				      fcvm_after_prefix(text, FCVM_LOCAL_PREFIX));
 }
 
 /* Returns what is wrong, or NULL. */
@@ -125,6 +125,31 @@ int fcvm_reference_parse(const char *text, struct fcvm_reference *ret, struct fc
 		 reference.repository, reference.digest[0] ? "@" FCVM_DIGEST_PREFIX : ":",
 		 reference.digest[0] ? reference.digest : reference.tag);
 	return 0;
+}
+
+static bool matches_with(const char *name_prefix, const char *name, const char *pattern_prefix,
+			 const char *pattern)
+{
+	struct fcvm_reference named, wanted;
+	char name_text[sizeof(named.name)], pattern_text[sizeof(named.name)];
+	struct fcvm_error ignored;
+
+	if (!copy(name_text, sizeof(name_text), name_prefix, name) ||
+	    !copy(pattern_text, sizeof(pattern_text), pattern_prefix, pattern) ||
+	    fcvm_reference_parse(name_text, &named, &ignored) < 0 ||
+	    fcvm_reference_parse(pattern_text, &wanted, &ignored) < 0)
+		return false;
+	if (strchr(strrchr(pattern, '/') ?: pattern, ':'))
+		return strcmp(named.name, wanted.name) == 0;
+	return strcmp(named.registry, wanted.registry) == 0 &&
+	       strcmp(named.repository, wanted.repository) == 0;
+}
+
+bool fcvm_reference_matches(const char *name, const char *pattern)
+{
+	return matches_with("", name, "", pattern) ||
+	       matches_with(FCVM_LOCAL_PREFIX, name, "", pattern) ||
+	       matches_with("", name, FCVM_LOCAL_PREFIX, pattern);
 }
 
 const char *fcvm_reference_familiar(const char *name)

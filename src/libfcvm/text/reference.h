@@ -6,6 +6,9 @@
 #define FCVM_DIGEST_LENGTH 64
 #define FCVM_DIGEST_PREFIX "sha256:"
 
+/* Podman puts this before the name of an image that it builds, and finds the image without it. */
+#define FCVM_LOCAL_PREFIX "localhost/"
+
 struct fcvm_reference {
 	char registry[256];
 	char repository[256];
@@ -17,6 +20,12 @@ struct fcvm_reference {
 };
 
 int fcvm_reference_parse(const char *text, struct fcvm_reference *ret, struct fcvm_error *err);
+
+/*
+ * Whether two names, as people type them, can be the same: either may leave out "localhost/".
+ * A `pattern` with neither tag nor digest stands for all of its repository.
+ */
+bool fcvm_reference_matches(const char *name, const char *pattern);
 
 /* The part of a full name that people type: nginx:latest. */
 const char *fcvm_reference_familiar(const char *name);
