@@ -11,14 +11,17 @@ fcvm-pull - add an image from a registry, an archive, Podman or Docker
 # DESCRIPTION
 
 Adds an image and prints its id. *fcvm-run*(1) does this for an image that the store lacks,
-and makes no request for one that it has. _IMAGE_ is one of:
+and asks no registry about one that it has. _IMAGE_ is one of:
 
 _NAME_[:_TAG_|@_DIGEST_]
 	From the registry that starts _NAME_, or else from Docker Hub. *fcvm-image*(1) covers logins,
 	certificates, proxies and retries. "docker://" may come first.
 
 *localhost/*_NAME_[:_TAG_]
-	From the local Podman store, or else from Docker's.
+	From the local Podman store, or else from Docker's. Unless it has *--pull never*, each
+	*fcvm run* of such a name asks the engine for the image's id, and copies the image again if it was
+	rebuilt. The copy still runs once the engine no longer has the image, but an engine that fails is
+	an error. A name that was last given by *fcvm load*, *import* or *tag* follows no engine.
 
 *oci-archive:*_FILE_[:_NAME_], *docker-archive:*_FILE_[:_NAME_], *oci:*_DIR_[:_NAME_]
 	From an archive or an OCI layout. _NAME_ chooses among several images.

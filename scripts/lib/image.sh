@@ -41,28 +41,39 @@ from_archive() {
 	fi
 }
 
-# from_engine podman|docker NAME-THERE NAME-HERE
-from_engine() {
-	id=$("$1" save -- "$2" | "$bin/fcvm-image" load --only '') && "$bin/fcvm-image" tag -- "$id" "$3" && echo "$id"
+# ask_engine podman|docker NAME: sets $source to ENGINE:ID, if the engine has such an image.
+ask_engine() {
+	engine_id=$("$1" image inspect --format '{{.Id}}' -- "$2" 2>/dev/null </dev/null) && source=$1:$engine_id
+}
+
+find_in_engines() {
+	case ${1##*/} in
+	*:*) tagged=$1 ;;
+	*) tagged=$1:latest ;;
+	esac
+	# Docker does not put localhost/ before what it builds.
+	ask_engine podman "$tagged" || ask_engine docker "$tagged" || ask_engine docker "${tagged#localhost/}"
+}
+
+# copy_source NAME: by id, since the engine's name may move on meanwhile.
+copy_source() {
+	id=$("${source%%:*}" save -- "${source#*:}" | "$bin/fcvm-image" load --only '') &&
+		"$bin/fcvm-image" tag --source "$source" -- "$id" "$1" && echo "$id"
 }
 
 from_local_engine() {
-	if podman image inspect -- "$1" >/dev/null 2>&1; then
-		from_engine podman "$1" "$1"
-		return
+	find_in_engines "$1" || die "no image $1 in fcvm's store, nor in Podman's or Docker's; build it, or use \`fcvm load\`"
+	copy_source "$1"
+}
+
+# refresh_copy NAME SOURCE: takes up a rebuild. A copy outlives its original, and its engine.
+refresh_copy() {
+	engine=${2%%:*}
+	if find_in_engines "$1"; then
+		[ "$source" = "$2" ] || copy_source "$1" >/dev/null </dev/null || exit 125
+	elif [ "$2" != unknown ] && command -v "$engine" >/dev/null && ! "$engine" images --quiet >/dev/null 2>&1; then
+		die "cannot tell whether $1 was rebuilt, since \`$engine images\` fails; \`--pull never\` runs fcvm's copy"
 	fi
-	# Docker does not put localhost/ before what it builds.
-	for name in "$1" "${1#localhost/}"; do
-		case ${name##*/} in
-		*:*) ;;
-		*) name=$name:latest ;;
-		esac
-		if docker image inspect -- "$name" >/dev/null 2>&1; then
-			from_engine docker "$name" "$1"
-			return
-		fi
-	done
-	die "no image $1 in fcvm's store, nor in Podman's or Docker's; build it, or use \`fcvm load\`"
 }
 
 fetch_image() {
@@ -93,9 +104,9 @@ provide_image() {
 	esac
 	image=${1#docker://} has_image=1
 	if [ "$2" = never ] || is_local_only "$image"; then return; fi
-	if [ "$2" = missing ]; then "$bin/fcvm-ctl" has-image -- "$image" && has_image=0 || has_image=$?; fi
+	if [ "$2" = missing ]; then copy=$("$bin/fcvm-ctl" has-image --source -- "$image") && has_image=0 || has_image=$?; fi
 	case $has_image in
-	0) ;;
+	0) [ ! "$copy" ] || refresh_copy "${copy%% *}" "${copy#* }" ;;
 	1) fetch_image "$1" >/dev/null || exit 125 ;;
 	*) exit 125 ;;
 	esac

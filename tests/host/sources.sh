@@ -13,26 +13,46 @@ test_archives_and_layouts_as_names() {
 	prints a fcvm run oci:layout:first
 }
 
-test_local_image_comes_from_podman() {
-	need_root 'give Podman a store of its own'
-	mkdir root && cp "$(command -v busybox)" root/echo && tar -cf root.tar -C root .
+# build_in_podman TEXT: localhost/built, which has the text in /version.
+build_in_podman() {
+	mkdir -p root && cp "$(command -v busybox)" root/cat && echo "$1" >root/version
+	tar -cf root.tar -C root .
 	podman import --quiet root.tar localhost/built
-	prints hello fcvm run localhost/built /echo hello
-	podman rmi localhost/built
-	fcvm-ctl has-image localhost/built
 }
 
-# No Docker engine runs in the tests, so this stands in for its two commands.
+test_local_image_follows_podman() {
+	need_root 'give Podman a store of its own'
+	version() { fcvm run "$@" /cat /version; }
+	build_in_podman 1
+	prints 1 version localhost/built
+	build_in_podman 2
+	prints 1 version --pull never localhost/built
+	prints 2 version localhost/built
+	build_in_podman 3
+	edit_json "$FCVM_BASE_DIR/names.json" 'del(.sources)'
+	prints 3 version built
+	podman rmi localhost/built
+	prints 3 version localhost/built
+
+	fcvm tag built localhost/built
+	build_in_podman 4
+	prints 3 version localhost/built
+}
+
+# No Docker engine runs in the tests, so this stands in for its commands.
 test_local_image_comes_from_docker() {
 	mkdir engines
 	lines '#!/bin/sh' 'exit 1' >engines/podman
-	lines '#!/bin/sh' 'case $* in' '"image inspect -- built:latest") ;;' \
-		"'save -- built:latest') cat '$fixtures/legacy-docker.tar' ;;" '*) exit 1 ;;' 'esac' >engines/docker
+	lines '#!/bin/sh' 'case $* in' '"image inspect --format {{.Id}} -- built:latest") echo sha256:1234 ;;' \
+		"'save -- sha256:1234') echo >>saves && cat '$fixtures/configured.tar' ;;" '*) exit 1 ;;' 'esac' >engines/docker
 	chmod +x engines/*
 	PATH=$PWD/engines:$PATH
 	refused "no image localhost/other in fcvm's store, nor in Podman's or Docker's" fcvm run localhost/other
 	exits 0 fcvm pull localhost/built
-	fcvm-ctl has-image localhost/built
+	prints a fcvm run localhost/built
+	prints 1 wc -l <saves
+	cp engines/podman engines/docker
+	refused 'cannot tell whether localhost/built:latest was rebuilt' fcvm run localhost/built
 }
 
 test_prune_spares_what_is_named_or_used() {
