@@ -19,7 +19,7 @@ Here they are long, and come before the operands.
 *exec* (*--name* _VM_ | *--pid* _PID_) [*--vm*] [*--detach*] [*--interactive*] [*--tty*]
 \[*--env* _NAME_[=_VALUE_]] [*--env-list* _LIST_] [*--env-file* _FILE_] [*--user* _USER_]
 \[*--workdir* _DIR_] _command_...
-	*fcvm-exec*(1), whose *-e* is *--env* here, and whose *--env* is *--env-list*. The standard streams
+	*fcvm-exec*(1). *--env-list* splits at commas if every piece is _NAME_=_VALUE_. The standard streams
 	are passed to the VM's runner, which reads and writes them itself.
 
 *list* [*--all*] [*--pid* _PID_] [*--filter* _KEY_=_VALUE_] [*--last* _COUNT_] [*--quiet*] [*--tree*]
@@ -83,8 +83,9 @@ Here they are long, and come before the operands.
 *volume-remove* [*--force*] _NAME_...
 	*fcvm-volume-rm*(1).
 
-*has-image* _IMAGE_
-	Exit with 0 if the store has the image, and 1 if not.
+*has-image* [*--source*] _IMAGE_
+	Exit with 0 if the store has the image, and 1 if not. With *--source*, if it may be a copy of an
+	image in Podman or Docker, print its full name and _ENGINE_:_ID_, or "unknown".
 
 *config* *store* | *vmm* | *accelerator* | *forkable* | *confinement* | *cgroup* | *firecracker* | *qemu*
 	Print the store's path, the VMM or accelerator that a new VM would get, or the path

@@ -27,7 +27,8 @@ _store.json_
 	The version of this layout, including the files that are not JSON.
 
 _names.json_
-	*names* maps full image names to ids.
+	*names* maps full image names to ids. For a name under *localhost/*, *sources* has the
+	_ENGINE_:_ID_ that it was copied from, or "" if the user gave the name.
 
 _images/ID/_
 	_image.ext4_, the read-only disk, and _image.json_, whose *oci* is the image's
@@ -95,7 +96,8 @@ _vms/NAME/_
 _vms/NAME/log.N_
 	Output, as frames of *fcvm-link*(7) whose type is the format's version, 1. The
 	payload is the time in nanoseconds, in 8 bytes, and then the data. At 16 MiB, _N_
-	goes up by one and the file before the last is removed.
+	goes up by one and the file before the last is removed. A header of zeros stands where
+	output could not be written.
 
 # A SNAPSHOT'S RECORD
 
