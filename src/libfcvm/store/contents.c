@@ -127,6 +127,9 @@ static int flatten(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 	return fcvm_fail_code(err, r, "write out its memory");
 }
 
+/* Another runner may be writing a large memory out. */
+#define FLATTEN_LIMIT_MS 1800000
+
 int fcvm_snapshot_open_flattened(const struct fcvm_snapshot *snapshot, bool makes,
 				 struct fcvm_error *err)
 {
@@ -134,7 +137,7 @@ int fcvm_snapshot_open_flattened(const struct fcvm_snapshot *snapshot, bool make
 
 	if (fd >= 0 || !makes)
 		return fd;
-	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, err);
+	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, FLATTEN_LIMIT_MS, err);
 
 	if (lock < 0)
 		return lock;

@@ -9,6 +9,7 @@
 #include "memory/layers.h"
 #include "store/image.h"
 #include "store/seal.h"
+#include "store/timed_lock.h"
 #include "text/parse.h"
 #include "vmm/machine.h"
 
@@ -128,13 +129,13 @@ void fcvm_snapshot_close(struct fcvm_snapshot *snapshot)
 }
 
 /* Not its directory, whose lock says that it is in use. */
-int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, int64_t limit_ms,
+		       struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = openat(snapshot->fd, FCVM_SNAPSHOT_STATE, O_RDONLY | O_CLOEXEC);
+	int r = fd < 0 ? fcvm_errno() : fcvm_lock_within(fd, LOCK_EX, limit_ms);
 
-	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0)
-		return fcvm_fail_errno(err, "lock it");
-	return fcvm_take_fd(&fd);
+	return r < 0 ? fcvm_fail_code(err, r, "lock it") : fcvm_take_fd(&fd);
 }
 
 static int tag_is_taken(const char *tag, struct fcvm_error *err)

@@ -67,7 +67,8 @@ void fcvm_snapshot_close(struct fcvm_snapshot *snapshot);
 int fcvm_snapshot_blame(const char *tag, int code, struct fcvm_error *err);
 
 /* Excludes others who lock it, until the returned descriptor is closed. */
-int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, int64_t limit_ms,
+		       struct fcvm_error *err);
 
 /* Appends the names of its files, but for the record. */
 void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list *names);
