@@ -39,6 +39,7 @@ static const struct filter filters[] = {
 	{ "unpacker", { OURS, stored_files, passing_descriptors, loading_libraries, unpacker } },
 	{ "slirp", { any_program, passing_descriptors, loading_libraries, slirp } },
 	{ "vmm", { vmm }, .allows_the_rest = true },
+	{ "exclusive_open", { exclusive_open }, .allows_the_rest = true },
 };
 
 static void check(int result, const char *filter)
@@ -75,6 +76,8 @@ static void add_list(scmp_filter_ctx context, const struct rule *rule, uint32_t 
 	for (; rule->call != __NR_SCMP_ERROR; rule++) {
 		uint32_t action = rule->is_refused ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ALLOW;
 
+		if (rule->is_intercepted)
+			action = SCMP_ACT_NOTIFY;
 		if (action != otherwise && !rule->is_nameless)
 			check(seccomp_rule_add_array(context, action, call_here(rule->call),
 						     rule->only.op != 0, &rule->only),
@@ -140,7 +143,7 @@ static void compile(const struct filter *filter, bool is_strict)
 int main(int argc, char **argv)
 {
 	/* The kernel that builds need not be the one that runs. */
-	check(seccomp_api_set(3), "");
+	check(seccomp_api_set(5), "");
 	puts("#include \"confine/filters.h\"");
 	for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++)
 		compile(&filters[i], argc > 1 && strcmp(argv[1], "--strict") == 0);

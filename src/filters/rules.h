@@ -9,6 +9,7 @@ struct rule {
 	bool is_refused;	  /* with ENOSYS */
 	bool is_nameless;	  /* so new that it has one number on every architecture */
 	struct scmp_arg_cmp only; /* if it has an operator */
+	bool is_intercepted;	  /* the holder of the filter's listener answers it */
 };
 
 /* Only the low half counts, since the kernel ignores the rest of an int. */
@@ -24,6 +25,10 @@ struct rule {
 	{                                                                                          \
 		argument, SCMP_CMP_MASKED_EQ, flag, 0                                              \
 	}
+#define HAS_AMONG(argument, mask, flags)                                                           \
+	{                                                                                          \
+		argument, SCMP_CMP_MASKED_EQ, mask, flags                                          \
+	}
 #define IS_NOT(argument, value)                                                                    \
 	{                                                                                          \
 		argument, SCMP_CMP_NE, value                                                       \
@@ -36,6 +41,10 @@ struct rule {
 #define REFUSE(name, ...)                                                                          \
 	{                                                                                          \
 		SCMP_SYS(name), true, false, __VA_ARGS__                                           \
+	}
+#define INTERCEPT(name, ...)                                                                       \
+	{                                                                                          \
+		SCMP_SYS(name), false, false, __VA_ARGS__, true                                    \
 	}
 #define REFUSE_NUMBER(number)                                                                      \
 	{                                                                                          \
@@ -53,4 +62,4 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 /* Each program's own. */
 extern const struct rule runner[], keeper[], volume_server[], memory_server[], family_server[],
 	loader[], puller[], without_local_services[], with_local_services[], unpacker[], slirp[],
-	vmm[];
+	vmm[], exclusive_open[];
