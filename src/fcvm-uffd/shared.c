@@ -73,7 +73,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_in
 	fuse_reply_attr(request, &status, FOREVER_S);
 }
 
-/* QEMU opens it for writing, though it never writes. */
+/* A QEMU with no jail opens it for writing, though it never writes. */
 static void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *file)
 {
 	(void)inode;

@@ -2,6 +2,7 @@
  * What no VMM needs. This lies under the VMM's own filter, which knows its release, and stands in
  * where a build has none.
  */
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/socket.h>
 
@@ -14,6 +15,8 @@ enum {
 	REMOVEXATTRAT = 466,
 	FILE_SETATTR = 469,
 };
+
+#define EMPTIES_TO_READ(argument) HAS_AMONG(argument, O_ACCMODE | O_TRUNC, O_RDONLY | O_TRUNC)
 
 const struct rule vmm[] = {
 	REFUSE(socket, IS_NOT(0, AF_UNIX)),   /* it would get round the VM's firewall */
@@ -60,5 +63,15 @@ const struct rule vmm[] = {
 	REFUSE_NUMBER(REMOVEXATTRAT),	      /* the same */
 	REFUSE_NUMBER(FILE_SETATTR),	      /* the same */
 	REFUSE(truncate),		      /* nor, before Linux 6.2, its length */
+	REFUSE(openat2),		      /* the same, with its flags out of sight */
+	REFUSE(open, EMPTIES_TO_READ(1)),     /* the same */
+	REFUSE(openat, EMPTIES_TO_READ(2)),   /* the same */
+	END,
+};
+
+/* For confine/intercept.c. */
+const struct rule exclusive_open[] = {
+	INTERCEPT(open, HAS(1, O_RDWR | O_CREAT | O_EXCL)),
+	INTERCEPT(openat, HAS(2, O_RDWR | O_CREAT | O_EXCL)),
 	END,
 };

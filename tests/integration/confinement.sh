@@ -23,6 +23,55 @@ test_vmm_has_only_its_own_vms_files() { # short
 	[ "$FCVM_VMM" != qemu ] || equal "$(tries "$vmm" execve /usr/bin/true)" killed
 }
 
+# The path of the file behind the VMM's private mapping of the guest's memory.
+mapped_memory() {
+	range=$(awk '$2 == "rw-p" && $6 ~ /^\// { range = $1; getline; if ($2 == 524288) print range }' "/proc/$1/smaps")
+	readlink "/proc/$1/map_files/$range"
+}
+
+cannot_write_memory() {
+	vmm=$(vmm_of "$1") count=0
+	memory=$(mapped_memory "$vmm")
+	for link in "/proc/$vmm/fd/"*; do
+		[ "$(readlink "$link")" = "$memory" ] || continue
+		fd=${link##*/} count=$((count + 1))
+		# The last digit of the flags has the access mode, which rules out a shared mapping too.
+		equal "$(awk '$1 == "flags:" { print substr($2, length($2)) }' "/proc/$vmm/fdinfo/$fd")" 0
+		equal "$(tries "$vmm" write "$fd" x 0)" EBADF
+		for mode in 1 2; do differ "$(tries "$vmm" openat -100 "/proc/self/fd/$fd" "$mode")" ok; done
+	done
+	at_least "$count" 1
+}
+
+test_vmm_cannot_write_the_memory_that_it_shares() {
+	start_trying
+	start_idle clone
+	boot cached fcvm:busybox sleep 1d
+	fork clone fork
+	fcvm snapshot create clone --tag packed --compress >/dev/null
+	clone packed served
+	for vm in clone cached fork served; do cannot_write_memory "$vm"; done
+	equal "$(mapped_memory "$(vmm_of clone)")" "$FCVM_BASE_DIR/snapshots/idle/memory"
+}
+
+test_ordinary_users_vmm_cannot_write_the_memory_that_it_shares() {
+	start_trying
+	become_ordinary_user
+	as_user fcvm snapshot run --snapshot idle -d --name clone >/dev/null
+	as_user fcvm snapshot create clone --tag packed --compress >/dev/null
+	as_user fcvm snapshot run --snapshot packed -d --name served >/dev/null
+	for vm in clone served; do cannot_write_memory "$vm"; done
+}
+
+test_qemu_gets_a_copy_where_its_calls_cannot_be_intercepted() {
+	[ "$FCVM_VMM" = qemu ] || skip 'only QEMU opens its memory for writing'
+	need_root 'see what a process maps'
+	python3 "$tests/tools/with_listener.py" fcvm snapshot run --snapshot idle -d --name a >/dev/null
+	contains "$(mapped_memory "$(vmm_of a)")" /memfd:guest
+	in_vm a 'echo kept >/dev/shm/note'
+	prints kept fcvm fork a --exec 'cat /dev/shm/note'
+}
+
 test_each_vmm_of_roots_is_a_user_of_its_own() {
 	need_layer user
 	mkdir shared

@@ -22,6 +22,7 @@ struct fcvm_gifts {
 	int to_read[2], to_write; /* it opens these again, as /proc/self/fd/N */
 	int to_use[3];		  /* and these it takes as they are */
 	const char *socket;	  /* in the VM's directory; it may then make sockets of its own */
+	const int *to_substitute; /* if set, what it gets for opening FCVM_INTERCEPTED_PATH */
 };
 
 struct fcvm_driver {
@@ -80,6 +81,9 @@ int fcvm_vmm_write_api(struct fcvm_vmm *vmm, struct fcvm_buffer *request, struct
 
 /* Ends a VMM that is of no more use. fcvm_vmm_kill() then gives `why` as the reason. */
 void fcvm_vmm_abandon(struct fcvm_vmm *vmm, const struct fcvm_error *why);
+
+/* For when the VMM has missed a deadline: ends it, and fails with -ETIMEDOUT. */
+int fcvm_vmm_give_up(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 /* For when the VMM has stopped answering: ends it, and reports its last words. */
 int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err);

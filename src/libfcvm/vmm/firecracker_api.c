@@ -89,11 +89,12 @@ int fcvm_firecracker_connect(struct fcvm_vmm *vmm, const char *socket_name, stru
 	while (vmm->api_fd < 0) {
 		if (vmm->process.messages.fd < 0)
 			return fcvm_vmm_lost(vmm, err);
-		if (fcvm_wait_fd(vmm->process.messages.fd, POLLIN, deadline_ms) < 0)
-			return fcvm_fail(err, -ETIMEDOUT,
-					 "Firecracker did not open its API socket");
+		fcvm_wait_fd(vmm->process.messages.fd, POLLIN, deadline_ms);
 		fcvm_tail_read(&vmm->process.messages, POLLIN);
 		vmm->api_fd = connect_in_its_directory(vmm, socket_name);
+		if (vmm->api_fd < 0 && fcvm_now_ms() >= deadline_ms)
+			return fcvm_fail(err, -ETIMEDOUT,
+					 "Firecracker did not open its API socket");
 	}
 	return exchange(vmm, "GET /version", "", &answer, err)
 		       ?: fcvm_vmm_note_version(vmm, fcvm_json_text(answer, "firecracker_version"),

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "confine/intercept.h"
 #include "core/clock.h"
 #include "core/io.h"
 #include "vmm/cell.h"
@@ -30,6 +31,34 @@ static int start_in_cell(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
 		plan.jail = &jail;
 	}
 	return fcvm_child_start(&vmm->process, &plan, err);
+}
+
+static int install_interception(void *socket)
+{
+	return fcvm_intercept_install(*(int *)socket);
+}
+
+static int start_with_substitute(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
+				 const struct fcvm_gifts *gifts, struct fcvm_error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return fcvm_fail_errno(err, "make sockets for the VMM");
+	FCVM_AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+
+	plan.prepare = install_interception;
+	plan.context = &theirs;
+	int r = start_in_cell(vmm, plan, gifts, err);
+	if (r < 0)
+		return r;
+	r = fcvm_intercept_answer(ours, vmm->process.pidfd, *gifts->to_substitute,
+				  fcvm_now_ms() + vmm->call_limit_ms);
+	if (r == -ESRCH)
+		return fcvm_vmm_lost(vmm, err);
+	if (r == -ETIMEDOUT)
+		return fcvm_vmm_give_up(vmm, err);
+	return r < 0 ? fcvm_fail_code(err, r, "give the VMM its memory") : 0;
 }
 
 /* Returns the end to read from. */
@@ -70,7 +99,8 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 	if (console < 0 || (plan.input && keyboard < 0) || vmm->state_fd < 0 ||
 	    mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0)
 		return fcvm_fail_errno(err, "make the VMM's files");
-	return start_in_cell(vmm, plan, gifts, err);
+	return gifts->to_substitute ? start_with_substitute(vmm, plan, gifts, err)
+				    : start_in_cell(vmm, plan, gifts, err);
 }
 
 bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)
@@ -106,17 +136,21 @@ int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err)
 	return -EPIPE;
 }
 
+/* A late answer would be taken for the next call's. */
+int fcvm_vmm_give_up(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	fcvm_error_set(err, "%s does not answer", vmm->machine.driver->title);
+	fcvm_vmm_abandon(vmm, err);
+	return -ETIMEDOUT;
+}
+
 int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err)
 {
 	struct pollfd awaited[] = { { vmm->api_fd, POLLIN }, { vmm->memory.alarm, POLLIN } };
 
 	TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), fcvm_ms_until(deadline_ms)));
-	if (!awaited[0].revents || vmm->api_input.length > MAX_ANSWER_SIZE) {
-		/* A late answer would be taken for the next call's. */
-		fcvm_error_set(err, "%s does not answer", vmm->machine.driver->title);
-		fcvm_vmm_abandon(vmm, err);
-		return -ETIMEDOUT;
-	}
+	if (!awaited[0].revents || vmm->api_input.length > MAX_ANSWER_SIZE)
+		return fcvm_vmm_give_up(vmm, err);
 	if (fcvm_buffer_read(&vmm->api_input, vmm->api_fd, 4 * FCVM_KIB) <= 0)
 		return fcvm_vmm_lost(vmm, err);
 	return 0;

@@ -4,11 +4,17 @@
  * QEMU's own snapshots put memory inside a stream, where clones could not map it. So QEMU saves
  * only its devices, and the memory is copied from outside: from the memfd of a booted VM, and from
  * the pages that a restored one has made private.
+ *
+ * QEMU opens a memory file for writing even to map it privately, and before 8.2 cannot be told
+ * otherwise. It must not be able to write to what other VMs run on. So it is given a path that does
+ * not exist, and its attempt to create that is answered with a read-only descriptor.
  */
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "confine/intercept.h"
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "store/image.h"
@@ -24,7 +30,7 @@ static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
 
 #define add_option(argv, name, ...) (fcvm_list_add(argv, name), fcvm_list_printf(argv, __VA_ARGS__))
 
-static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_list *argv)
+static void add_machine(const struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_list *argv)
 {
 	const struct fcvm_machine *machine = &vmm->machine;
 
@@ -46,8 +52,7 @@ static void add_machine(const struct fcvm_vmm *vmm, int memory_fd, struct fcvm_l
 	add_option(argv, "-smp", "%u", machine->vcpus);
 	add_option(argv, "-m", "%u", machine->memory_mib);
 	add_option(argv, "-object", "memory-backend-file,id=ram,size=%uM,mem-path=%s,share=%s",
-		   machine->memory_mib, fcvm_fd_path(memory_fd).text,
-		   memory_fd == vmm->own_memory_fd ? "on" : "off");
+		   machine->memory_mib, memory_path, vmm->own_memory_fd >= 0 ? "on" : "off");
 }
 
 static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list *argv,
@@ -126,24 +131,20 @@ static int open_socket_pair(int *ret_own_fd)
 	return ends[1];
 }
 
-/* `options` name the descriptors. Those that are unused are negative. */
+/* `gifts` has the memory and what `options` name, and gains the sockets. */
 static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command,
-		 const struct fcvm_list *options, int kernel_fd, int initramfs_fd, int state_fd,
-		 struct fcvm_error *err)
+		 const struct fcvm_list *options, struct fcvm_gifts gifts, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-	FCVM_AUTO_CLOSE int api_fd = open_socket_pair(&vmm->api_fd);
-	FCVM_AUTO_CLOSE int link_fd = open_socket_pair(&vmm->link_fd);
-	int memory_fd = vmm->own_memory_fd >= 0 ? vmm->own_memory_fd : vmm->memory.file;
-	/* It opens its memory for writing, even to map it privately. */
-	const struct fcvm_gifts gifts = { { kernel_fd, initramfs_fd },
-					  memory_fd,
-					  { api_fd, link_fd, state_fd } };
+	FCVM_AUTO_CLOSE int api_fd = gifts.to_use[1] = open_socket_pair(&vmm->api_fd);
+	FCVM_AUTO_CLOSE int link_fd = gifts.to_use[2] = open_socket_pair(&vmm->link_fd);
 
 	if (api_fd < 0 || link_fd < 0)
 		return fcvm_fail_errno(err, "make sockets for QEMU");
 	fcvm_list_extend(&argv, command);
-	add_machine(vmm, memory_fd, &argv);
+	add_machine(vmm,
+		    gifts.to_substitute ? FCVM_INTERCEPTED_PATH : fcvm_fd_path(gifts.to_write).text,
+		    &argv);
 	add_devices(vmm, link_fd, &argv);
 	add_option(&argv, "-chardev", "socket,id=api,fd=%d", api_fd);
 	add_option(&argv, "-mon", "api,mode=control");
@@ -183,22 +184,49 @@ static int boot(struct fcvm_vmm *vmm, const struct fcvm_list *command, const str
 	/* It is held, since a kernel of the user's may end before QEMU has said a word. */
 	if (vmm->machine.is_bare)
 		fcvm_list_add(&options, "-S");
-	r = spawn(vmm, command, &options, boot->kernel_fd, boot->initramfs_fd, -1, err)
-		    ?: fcvm_qmp_open(vmm, err);
+	const struct fcvm_gifts gifts = { { boot->kernel_fd, boot->initramfs_fd },
+					  vmm->own_memory_fd,
+					  { -1 } };
+
+	r = spawn(vmm, command, &options, gifts, err) ?: fcvm_qmp_open(vmm, err);
 	return r == 0 && vmm->machine.is_bare ? fcvm_qmp_call(vmm, "cont", "", err) : r;
+}
+
+/* Where no call can be intercepted, QEMU gets a copy. One with no jail can write anywhere. */
+static int give_memory(const struct fcvm_vmm *vmm, const char *program, struct fcvm_gifts *gifts,
+		       int *ret_copy, struct fcvm_error *err)
+{
+	if (vmm->own_memory_fd >= 0) {
+		gifts->to_write = vmm->own_memory_fd;
+	} else if (!fcvm_jail_suits(program)) {
+		gifts->to_write = vmm->memory.file;
+	} else if (fcvm_intercept_is_possible()) {
+		gifts->to_substitute = &vmm->memory.file;
+	} else {
+		gifts->to_write = *ret_copy = memfd_create("guest", MFD_CLOEXEC);
+		int r = *ret_copy < 0 ? fcvm_errno()
+				      : fcvm_copy_sparse(vmm->memory.file, *ret_copy);
+
+		if (r < 0)
+			return fcvm_fail_code(err, r, "copy its memory");
+	}
+	return 0;
 }
 
 static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int state_fd,
 		   struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
+	struct fcvm_gifts gifts = { { -1, -1 }, -1, { state_fd } };
+	FCVM_AUTO_CLOSE int copy = -1;
 	char uri[32];
 
 	/* Deferred, so that the version is checked before QEMU reads the state. */
 	add_option(&options, "-incoming", "defer");
 	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", state_fd);
-	int r = spawn(vmm, command, &options, -1, -1, state_fd, err) ?: fcvm_qmp_open(vmm, err);
-
+	int r = give_memory(vmm, command->items[0], &gifts, &copy, err);
+	if (r == 0)
+		r = spawn(vmm, command, &options, gifts, err) ?: fcvm_qmp_open(vmm, err);
 	return r < 0 ? r : fcvm_qmp_call(vmm, "migrate-incoming", uri, err);
 }
 

@@ -5,6 +5,9 @@
 
 #include "core/clock.h"
 
+/* Events that piled up may precede an answer that was on time, but no more than a socket holds. */
+#define MAX_LATE_EVENTS 10000
+
 static int read_message(struct fcvm_vmm *vmm, int64_t deadline_ms, cJSON **ret_message,
 			struct fcvm_error *err)
 {
@@ -55,9 +58,11 @@ int fcvm_qmp_call(struct fcvm_vmm *vmm, const char *command, const char *argumen
 			   command, arguments);
 	int r = fcvm_vmm_write_api(vmm, &request, err);
 
-	while (r == 0) {
+	for (unsigned late_events = 0; r == 0; late_events += fcvm_now_ms() > deadline_ms) {
 		FCVM_AUTO_JSON cJSON *message = NULL;
 
+		if (late_events > MAX_LATE_EVENTS)
+			return fcvm_vmm_give_up(vmm, err);
 		r = read_message(vmm, deadline_ms, &message, err);
 		if (fcvm_json_get(message, "return"))
 			return 0;
