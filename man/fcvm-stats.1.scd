@@ -11,7 +11,8 @@ fcvm-stats - show containers' use of CPU and memory
 # DESCRIPTION
 
 Shows each container's CPU, memory and processes as its guest counts them, every second. With no
-_VM_ it shows all that are running.
+_VM_ it shows all that are running. A guest has 10 seconds to answer. One that does not is named on
+standard error, and *--no-stream* then exits with 125.
 
 # OPTIONS
 

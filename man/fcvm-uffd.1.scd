@@ -31,6 +31,10 @@ for later ones. That list is kept with a snapshot.
 At SIGTERM, SIGINT or SIGHUP it takes no more VMs, says how many still need it, and ends with
 the last. A second signal ends them now. If it cannot read the memory, it ends them too.
 
+A VMM has 30 seconds for its handshake. A runner gives the server a minute for each answer, and 30
+minutes for one that takes a copy of a VM's memory. A clone that finds a server silent for a minute
+passes it over, unless it was told to use that one.
+
 # OPTIONS
 
 *--snapshot* _TAG_

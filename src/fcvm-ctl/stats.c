@@ -4,15 +4,17 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/report.h"
 #include "commands.h"
 #include "control/control.h"
 #include "core/clock.h"
+#include "core/protocol.h"
 #include "text/format.h"
 
 #define INTERVAL_MS 1000
 #define CLEAR_SCREEN "\033[H\033[J"
 
-static bool once, as_json;
+static bool once, as_json, has_left_one_out;
 
 static int64_t cpu_time_in(const cJSON *previous, const struct fcvm_vmdir *vm,
 			   int64_t *ret_sampled_ms)
@@ -55,6 +57,18 @@ static int sample_one(const char *name, const cJSON *previous, cJSON *rows, stru
 	return 0;
 }
 
+/* One that has ended since it was listed is no loss. The first sample is not printed. */
+static void sample_listed(const char *name, const cJSON *previous, cJSON *rows)
+{
+	struct fcvm_error why;
+
+	int r = sample_one(name, previous, rows, &why);
+	if (r == 0 || r == -ENOENT || r == -ESRCH || !previous)
+		return;
+	cli_report("%s", why.message);
+	has_left_one_out = true;
+}
+
 /* With no names, takes every VM that is running just now. */
 static int sample(char **names, const cJSON *previous, cJSON *rows, struct fcvm_error *err)
 {
@@ -69,7 +83,7 @@ static int sample(char **names, const cJSON *previous, cJSON *rows, struct fcvm_
 		r = sample_one(*names, previous, rows, err);
 	cJSON_ArrayForEach(record, records)
 		if (strcmp(fcvm_json_text(record, "status"), "running") == 0)
-			sample_one(fcvm_json_text(record, "name"), previous, rows, err);
+			sample_listed(fcvm_json_text(record, "name"), previous, rows);
 	return r;
 }
 
@@ -113,7 +127,7 @@ static int run(char **names, struct fcvm_error *err)
 		cJSON_Delete(previous);
 		previous = rows;
 	}
-	return r;
+	return r == 0 && has_left_one_out ? FCVM_EXIT_FAILURE : r;
 }
 
 static const struct cli_option options[] = {

@@ -15,6 +15,9 @@
 
 #define EXIT_WAIT_MS 2000
 
+/* Freeing a large guest's memory takes a while. A process stuck in a file system never ends. */
+#define DEATH_LIMIT_MS 60000
+
 /*
  * The kernel sends SIGKILL to our process group when the pipe's other end closes, however the
  * parent dies. Unlike PR_SET_PDEATHSIG, this does not depend on which thread started us.
@@ -146,7 +149,11 @@ int fcvm_child_kill(struct fcvm_child *child)
 		else
 			kill(child->pid, SIGKILL);
 		fcvm_close(&child->lifeline);
-		TEMP_FAILURE_RETRY(waitpid(child->pid, &wait_status, 0));
+		if (child->pidfd >= 0 && fcvm_wait_fd(child->pidfd, POLLIN,
+						      fcvm_now_ms() + DEATH_LIMIT_MS) == -ETIMEDOUT)
+			wait_status = W_EXITCODE(0, SIGKILL);
+		else
+			TEMP_FAILURE_RETRY(waitpid(child->pid, &wait_status, 0));
 		child->pid = 0;
 	}
 	fcvm_close(&child->pidfd);

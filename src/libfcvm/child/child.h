@@ -47,7 +47,7 @@ void fcvm_child_release(struct fcvm_child *child);
 /* Gives one that has closed its descriptors the moment that it needs to have an exit status. */
 void fcvm_child_await_end(const struct fcvm_child *child);
 
-/* Kills it if it runs, and returns its status as waitpid(2) gives it. */
+/* Kills it if it runs, and returns its status as waitpid(2) gives it. Waits a minute at most. */
 int fcvm_child_kill(struct fcvm_child *child);
 
 /* Says how it ended, with its last words. */

@@ -13,10 +13,12 @@ int fcvm_forks_found(const struct fcvm_snapshot *snapshot, const char *program,
 static int ask(const struct fcvm_supply *supply, uint8_t type, const struct fcvm_passed_fds *passed,
 	       int *ret_handle, struct fcvm_error *err)
 {
+	bool copies = type == FCVM_FRAME_SAVE_LOANS || type == FCVM_FRAME_WRITE_LAYER;
+	int64_t limit_ms = copies ? FCVM_SUPPLY_COPY_LIMIT_MS : FCVM_SUPPLY_ANSWER_LIMIT_MS;
 	int r = fcvm_control_send(supply->requests, type, NULL, passed);
 
 	return r < 0 ? fcvm_fail_code(err, r, "ask its memory server")
-		     : fcvm_supply_await(supply->requests, ret_handle, err);
+		     : fcvm_supply_await(supply->requests, limit_ms, ret_handle, err);
 }
 
 int fcvm_forks_share(struct fcvm_supply *supply, struct fcvm_error *err)

@@ -12,11 +12,6 @@
 #include "core/clock.h"
 #include "core/io.h"
 
-#define ANSWER_LIMIT_MS 60000
-
-/* A request may take a copy of all of a large VM's memory. */
-#define REQUEST_LIMIT_MS 1800000
-
 static int welcome(int fd, uint16_t tag, uint64_t value, int passed_fd)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
@@ -48,7 +43,7 @@ void fcvm_supply_refuse(int fd, const char *why)
 /* Fails unless it is a welcome. */
 static int hear(int fd, struct fcvm_answer *answer, struct fcvm_error *err)
 {
-	int r = fcvm_control_hear(fd, ANSWER_LIMIT_MS, answer, err);
+	int r = fcvm_control_hear(fd, FCVM_SUPPLY_ANSWER_LIMIT_MS, answer, err);
 
 	if (r == -ETIMEDOUT)
 		return fcvm_fail(err, r, "its memory server does not answer");
@@ -71,13 +66,15 @@ static int open_handle(int path_fd, int *ret_handle, struct fcvm_error *err)
 	return 0;
 }
 
-int fcvm_supply_await(int fd, int *ret_handle, struct fcvm_error *err)
+int fcvm_supply_await(int fd, int64_t limit_ms, int *ret_handle, struct fcvm_error *err)
 {
 	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
 	/* A late answer would be taken for the next request's. */
-	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + REQUEST_LIMIT_MS) < 0)
+	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + limit_ms) < 0) {
 		shutdown(fd, SHUT_RDWR);
+		return fcvm_fail(err, -ETIMEDOUT, "its memory server does not answer");
+	}
 	int r = hear(fd, &answer, err);
 
 	return r == 0 && ret_handle ? open_handle(answer.passed.fds[0], ret_handle, err) : r;
@@ -182,9 +179,10 @@ int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapsho
 	if (fcvm_server_walk(store, try_to_join, &wish))
 		return 0;
 	/* Clones that start at once must all get the same one, or they would share nothing. */
-	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, err);
+	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, FCVM_SUPPLY_ANSWER_LIMIT_MS, err);
 
-	if (lock < 0)
+	/* Sharing nothing is still better than waiting for a runner that was stopped. */
+	if (lock < 0 && lock != -ETIMEDOUT)
 		return lock;
 	snprintf(option, sizeof(option), "--memory=%s", fcvm_delivery_name(delivery));
 	return fcvm_server_walk(store, try_to_join, &wish)

@@ -3,6 +3,11 @@
 
 #include "store/server.h"
 
+#define FCVM_SUPPLY_ANSWER_LIMIT_MS 60000
+
+/* For a request that may take a copy of all of a large VM's memory. */
+#define FCVM_SUPPLY_COPY_LIMIT_MS 1800000
+
 struct fcvm_supply {
 	int fd;	    /* readable once the server has failed or gone */
 	int handle; /* the file to map, or for userfaultfd the directory with the socket */
@@ -24,7 +29,7 @@ int fcvm_supply_start(const struct fcvm_snapshot *snapshot, const char *program,
 		      struct fcvm_supply *supply, struct fcvm_error *err);
 
 /* Waits for the answer to a request. If `ret_handle` is not NULL, it is the memory as a file. */
-int fcvm_supply_await(int fd, int *ret_handle, struct fcvm_error *err);
+int fcvm_supply_await(int fd, int64_t limit_ms, int *ret_handle, struct fcvm_error *err);
 
 /* Connects to a server of `snapshot`. If there is none, starts `program`, to last while used. */
 int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
