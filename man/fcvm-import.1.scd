@@ -11,7 +11,8 @@ fcvm-import - make an image from a tar of a root file system
 # DESCRIPTION
 
 Makes an image from a tar of a root file system, and prints its id. _IMAGE_ names it. To give it a
-command, a user or variables, use *fcvm-image*(1).
+command, a user or variables, use *fcvm-image*(1). A tar without the blocks of zeros that mark its end
+is refused as truncated.
 
 # OPTIONS
 

@@ -106,6 +106,7 @@ int build_image_from_root(const struct fcvm_store *store, const struct blob *roo
 	FCVM_CLEANUP(end_build) struct build build = BUILD_INIT;
 	struct digest diff_id;
 
+	build.target.needs_end_marker = true;
 	int r = begin_build(store, &build, err) ?: layer_apply(&build.target, root, &diff_id, err);
 	if (r < 0)
 		return r;

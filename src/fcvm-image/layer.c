@@ -74,6 +74,13 @@ static int apply_entry(struct layer *layer, struct archive_entry *entry, struct 
 	return r == -ENODATA ? tar_failure(layer, err) : r;
 }
 
+/* libarchive takes a tar that stops between two entries for a whole one. */
+static bool lacks_end_marker(struct archive *tar)
+{
+	return archive_file_count(tar) > 0 &&
+	       archive_filter_bytes(tar, 0) == archive_read_header_position(tar);
+}
+
 static int apply_entries(struct layer *layer, struct fcvm_error *err)
 {
 	struct archive_entry *entry;
@@ -93,6 +100,10 @@ static int apply_entries(struct layer *layer, struct fcvm_error *err)
 			return fcvm_fail_within(err, r, "%.300s",
 						archive_entry_pathname(entry) ?: "");
 	}
+	if (status == ARCHIVE_EOF && layer->target->needs_end_marker &&
+	    lacks_end_marker(layer->tar))
+		return fcvm_fail(err, -EBADMSG,
+				 "it is truncated: it lacks the zeros that end a tar");
 	/* The padding after the last entry counts towards the digest. */
 	for (uint64_t end = layer->reader.plain_size;
 	     status == ARCHIVE_EOF && read_plain(layer->tar, layer, &ignored) > 0;)

@@ -9,6 +9,7 @@ struct layer_target {
 	int disk;
 	uint64_t blocks_taken; /* from FCVM_EXT4_FIRST_FREE_BLOCK on */
 	uint64_t bytes_expanded, bytes_of_xattrs;
+	bool needs_end_marker; /* there is no digest to show that the tar is whole */
 };
 
 /* Checks the blob's own digest, and gives that of its tar stream. */

@@ -104,6 +104,15 @@ test_truncated_archive_is_refused() {
 	refused 'not a tar archive' fcvm load -i "$tests/run"
 }
 
+test_root_that_stops_between_two_files_is_refused() {
+	echo one >a && echo two >b && tar -cf root.tar a b
+	head -c 1024 root.tar >short
+	refused 'it is truncated' fcvm import short app
+	head -c 3072 root.tar >unpadded
+	exits 0 fcvm import unpadded app
+	equal "$(file_in app /b)" two
+}
+
 test_bad_images_are_refused() {
 	while read -r name cause; do
 		refused "$cause" fcvm load -i "$fixtures/$name.tar"
