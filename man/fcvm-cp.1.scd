@@ -60,7 +60,8 @@ Standard input or output carries the tar stream of *-*. Messages go to standard 
 # EXIT STATUS
 
 @include status
-Files copied before a failure stay.
+Files copied before a failure stay. On the host, a file appears, or replaces another, only once it is
+whole.
 
 # EXAMPLE
 

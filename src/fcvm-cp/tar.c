@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 
 #include "cli/archives.h"
+#include "text/format.h"
 #include "text/parse.h"
 #include "text/path.h"
 
 #define BLOCK_SIZE (64 * FCVM_KIB)
+#define DRAFT_DIGITS 16
 
 static int complain(struct archive *archive, const char *path, struct fcvm_error *err)
 {
@@ -24,9 +26,8 @@ static int complain(struct archive *archive, const char *path, struct fcvm_error
 
 /* Copies one entry. Warnings are about names that are not ASCII, whose bytes are kept. */
 static int copy_entry(struct archive *from, struct archive *to, struct archive_entry *entry,
-		      struct fcvm_error *err)
+		      const char *path, struct fcvm_error *err)
 {
-	const char *path = archive_entry_pathname(entry);
 	char block[BLOCK_SIZE];
 	la_ssize_t count = 0;
 
@@ -51,7 +52,7 @@ static int pack_entry(struct archive *disk, struct archive *tar,
 	if (archive_entry_filetype(entry) == AE_IFSOCK)
 		return 0;
 	archive_entry_linkify(links, &entry, &unused);
-	return copy_entry(disk, tar, entry, err);
+	return copy_entry(disk, tar, entry, archive_entry_pathname(entry), err);
 }
 
 int tar_pack(const char *path, const char *name, bool keeps_owners, int out, struct fcvm_error *err)
@@ -106,6 +107,30 @@ static int relocate(const char *path, const char *from, const char *to, char mov
 	return 0;
 }
 
+/*
+ * A file gets its name only once it is whole. libarchive would pad one that broke off with zeros,
+ * and put that in the place of the user's.
+ */
+static int unpack_file(struct archive *tar, struct archive *disk, struct archive_entry *entry,
+		       const char *path, struct fcvm_error *err)
+{
+	const char *slash = strrchr(path, '/');
+	char draft[3 * PATH_MAX], digits[DRAFT_DIGITS + 1];
+
+	if (fcvm_random_hex(digits, DRAFT_DIGITS) < 0)
+		return fcvm_fail_errno(err, "%s", path);
+	snprintf(draft, sizeof(draft), "%.*s.fcvm-cp-%s", slash ? (int)(slash + 1 - path) : 0, path,
+		 digits);
+	archive_entry_copy_pathname(entry, draft);
+	int r = copy_entry(tar, disk, entry, path, err);
+
+	if (r == 0 && rename(draft, path) < 0)
+		r = fcvm_fail_errno(err, "%s", path);
+	if (r < 0)
+		unlink(draft);
+	return r;
+}
+
 static int unpack_entry(struct archive *tar, struct archive *disk, struct archive_entry *entry,
 			const char *from, const char *to, struct fcvm_error *err)
 {
@@ -129,8 +154,10 @@ static int unpack_entry(struct archive *tar, struct archive *disk, struct archiv
 		r = relocate(archive_entry_hardlink(entry), from, to, moved, err);
 		archive_entry_copy_hardlink(entry, moved);
 		archive_entry_set_size(entry, 0);
+	} else if (S_ISREG(mode)) {
+		return unpack_file(tar, disk, entry, moved, err);
 	}
-	return r < 0 ? r : copy_entry(tar, disk, entry, err);
+	return r < 0 ? r : copy_entry(tar, disk, entry, archive_entry_pathname(entry), err);
 }
 
 int tar_unpack(int in, const char *from, const char *to, bool keeps_owners, struct fcvm_error *err)

@@ -90,3 +90,15 @@ test_guest_cannot_write_outside_the_target() {
 		equal "$(stat -c %h victim) $(cat victim) $(echo wanted*)" '1 untouched wanted'
 	done
 }
+
+test_copy_that_breaks_off_leaves_the_hosts_files_alone() {
+	start_idle a
+	mkdir -p sent/wanted wanted && head -c 300K /dev/urandom >sent/wanted/file
+	tar -c -C sent wanted | head -c 200K | fcvm exec -i a sh -c 'mkdir /wanted && cat >/tmp/evil.tar'
+	fcvm exec --vm -i a sh -c 'cat >/lying && chmod +x /lying && mv /lying /bin/busybox' <"$fixtures/lying-tool"
+	exits 125 fcvm cp a:/wanted .
+	equal "$(ls -A wanted)" ''
+	echo precious >wanted/file
+	exits 125 fcvm cp a:/wanted .
+	equal "$(ls -A wanted) $(cat wanted/file)" 'file precious'
+}
