@@ -25,7 +25,7 @@ must exist. A directory never replaces a file.
 in the target directory.
 
 The guest is not trusted. Whatever it sends, nothing outside the target is written, and
-no device, set-uid or set-gid file is made on the host.
+no device, set-uid or set-gid file is made on the host. It has a minute to say what a path is.
 
 # OPTIONS
 

@@ -10,6 +10,9 @@
 
 #define MAX_COMPLAINT_SIZE 512
 
+/* For a question about one path. A copy takes as long as it takes. */
+#define ANSWER_LIMIT_MS 60000
+
 int tool_start(const struct fcvm_vmdir *vm, const char *const *argv, int input, int output,
 	       struct tool *tool, struct fcvm_error *err)
 {
@@ -58,6 +61,21 @@ void tool_close(struct tool *tool)
 	fcvm_close(&tool->complaints);
 }
 
+static int read_answer(int fd, struct fcvm_buffer *out, struct fcvm_error *err)
+{
+	int64_t deadline_ms = fcvm_now_ms() + ANSWER_LIMIT_MS;
+	ssize_t count;
+
+	do {
+		if (fcvm_wait_fd(fd, POLLIN, deadline_ms) < 0)
+			return fcvm_fail(err, -ETIMEDOUT, "the guest does not answer");
+		count = fcvm_buffer_read(out, fd, PATH_MAX);
+		if (out->length > PATH_MAX)
+			return fcvm_fail(err, -EPROTO, "the guest's answer is too long");
+	} while (count > 0);
+	return count < 0 ? fcvm_fail_code(err, (int)count, "read the guest's answer") : 0;
+}
+
 int tool_run(const struct fcvm_vmdir *vm, const char *const *argv, struct fcvm_buffer *out,
 	     struct fcvm_error *err)
 {
@@ -70,7 +88,7 @@ int tool_run(const struct fcvm_vmdir *vm, const char *const *argv, struct fcvm_b
 	int r = tool_start(vm, argv, -1, ends[1], &tool, err);
 
 	close(ends[1]);
-	if (r == 0 && fcvm_read_to_end(output, PATH_MAX, out) < 0)
-		return fcvm_fail(err, -EPROTO, "the guest's answer is too long");
+	if (r == 0)
+		r = read_answer(output, out, err);
 	return r < 0 ? r : tool_finish(&tool, err);
 }

@@ -26,3 +26,12 @@ test_stats_name_a_vm_that_does_not_answer() { # slow
 	contains "$(cat err)" 'VM a'
 	equal "$(jq -r '.[].name' out)" b
 }
+
+test_copy_gives_up_on_a_stopped_runner() { # slow
+	start_idle a
+	runner=$(field a .pid)
+	kill -STOP "$runner"
+	exits 125 fcvm cp a:/etc/passwd .
+	kill -CONT "$runner"
+	contains "$(cat err)" 'does not answer'
+}
