@@ -8,8 +8,8 @@ struct rule {
 	int call;
 	bool is_refused;	  /* with ENOSYS */
 	bool is_nameless;	  /* so new that it has one number on every architecture */
-	struct scmp_arg_cmp only; /* if it has an operator */
 	bool is_intercepted;	  /* the holder of the filter's listener answers it */
+	struct scmp_arg_cmp only; /* if it has an operator */
 };
 
 /* Only the low half counts, since the kernel ignores the rest of an int. */
@@ -36,15 +36,15 @@ struct rule {
 
 #define ALLOW(name, ...)                                                                           \
 	{                                                                                          \
-		SCMP_SYS(name), false, false, __VA_ARGS__                                          \
+		SCMP_SYS(name), false, false, false, __VA_ARGS__                                   \
 	}
 #define REFUSE(name, ...)                                                                          \
 	{                                                                                          \
-		SCMP_SYS(name), true, false, __VA_ARGS__                                           \
+		SCMP_SYS(name), true, false, false, __VA_ARGS__                                    \
 	}
 #define INTERCEPT(name, ...)                                                                       \
 	{                                                                                          \
-		SCMP_SYS(name), false, false, __VA_ARGS__, true                                    \
+		SCMP_SYS(name), false, false, true, __VA_ARGS__                                    \
 	}
 #define REFUSE_NUMBER(number)                                                                      \
 	{                                                                                          \

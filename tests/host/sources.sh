@@ -20,9 +20,10 @@ build_in_podman() {
 	podman import --quiet root.tar localhost/built
 }
 
+version() { fcvm run "$@" /cat /version; }
+
 test_local_image_follows_podman() {
 	need_root 'give Podman a store of its own'
-	version() { fcvm run "$@" /cat /version; }
 	build_in_podman 1
 	prints 1 version localhost/built
 	build_in_podman 2

@@ -38,7 +38,7 @@ cannot_write_memory() {
 		# The last digit of the flags has the access mode, which rules out a shared mapping too.
 		equal "$(awk '$1 == "flags:" { print substr($2, length($2)) }' "/proc/$vmm/fdinfo/$fd")" 0
 		equal "$(tries "$vmm" write "$fd" x 0)" EBADF
-		for mode in 1 2; do differ "$(tries "$vmm" openat -100 "/proc/self/fd/$fd" "$mode")" ok; done
+		for mode in 1 2; do differ "$(tries "$vmm" open "/proc/self/fd/$fd" "$mode")" ok; done
 	done
 	at_least "$count" 1
 }
