@@ -1,4 +1,4 @@
-"""Usage: with_listener.py COMMAND... Runs it under a seccomp filter with a listener, as LXD does."""
+"""Usage: with_listener.py COMMAND... Runs it under a seccomp listener, as LXD does."""
 
 import ctypes
 import subprocess
