@@ -8,6 +8,7 @@ struct rule {
 	int call;
 	bool is_refused;	  /* with ENOSYS */
 	bool is_nameless;	  /* so new that it has one number on every architecture */
+	bool is_intercepted;	  /* the holder of the filter's listener answers it */
 	struct scmp_arg_cmp only; /* if it has an operator */
 };
 
@@ -24,6 +25,10 @@ struct rule {
 	{                                                                                          \
 		argument, SCMP_CMP_MASKED_EQ, flag, 0                                              \
 	}
+#define HAS_AMONG(argument, mask, flags)                                                           \
+	{                                                                                          \
+		argument, SCMP_CMP_MASKED_EQ, mask, flags                                          \
+	}
 #define IS_NOT(argument, value)                                                                    \
 	{                                                                                          \
 		argument, SCMP_CMP_NE, value                                                       \
@@ -31,11 +36,15 @@ struct rule {
 
 #define ALLOW(name, ...)                                                                           \
 	{                                                                                          \
-		SCMP_SYS(name), false, false, __VA_ARGS__                                          \
+		SCMP_SYS(name), false, false, false, __VA_ARGS__                                   \
 	}
 #define REFUSE(name, ...)                                                                          \
 	{                                                                                          \
-		SCMP_SYS(name), true, false, __VA_ARGS__                                           \
+		SCMP_SYS(name), true, false, false, __VA_ARGS__                                    \
+	}
+#define INTERCEPT(name, ...)                                                                       \
+	{                                                                                          \
+		SCMP_SYS(name), false, false, true, __VA_ARGS__                                    \
 	}
 #define REFUSE_NUMBER(number)                                                                      \
 	{                                                                                          \
@@ -53,4 +62,4 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 /* Each program's own. */
 extern const struct rule runner[], keeper[], volume_server[], memory_server[], family_server[],
 	loader[], puller[], without_local_services[], with_local_services[], unpacker[], slirp[],
-	vmm[];
+	vmm[], exclusive_open[];
