@@ -2,7 +2,9 @@
 
 reach_usage="      --network, --net MODE   rootless (the default), bridged or none
   -p, --publish LIST          Pass host ports on, each as [[ADDRESS:]HOST:]GUEST[/udp]
-      --no-host-access        Keep the guest from all of the host's addresses
+      --host-port LIST        Let the guest reach these ports of the host's loopback
+      --host-access           Let it reach all of them
+      --no-host-access        Keep it from the host's other addresses too
       --allow-egress LIST     Let it connect only to these, each as NETWORK[:PORT]"
 
 network_usage="$reach_usage
@@ -11,7 +13,7 @@ network_usage="$reach_usage
       --dns-option, --dns-opt OPTION
                               Set this option of the resolver
       --add-host NAME:ADDRESS Add a line to /etc/hosts
-      --http-proxy=false      Do not pass the proxy variables on"
+      --http-proxy            Pass proxy variables on even with passwords; =false passes none"
 
 for_network=' --network default'
 
@@ -21,8 +23,9 @@ reach_option() {
 	case $flag in
 	--network | --net) take_value && pass_to_network --network "$value" ;;
 	-p | --publish) take_value && pass_to_network --publish "$value" ;;
-	--allow-egress) take_value && pass_to_network --allow-egress "$value" ;;
-	--no-host-access) if take_boolean; then pass_to_network "$flag"; else pass_to_network --host-access; fi ;;
+	--allow-egress | --host-port) take_value && pass_to_network "$flag" "$value" ;;
+	--host-access) if take_boolean; then pass_to_network "$flag"; else pass_to_network --host-port none; fi ;;
+	--no-host-access) if take_boolean; then pass_to_network "$flag"; else pass_to_network --default-host-access; fi ;;
 	*) return 1 ;;
 	esac
 }
@@ -31,7 +34,7 @@ network_option() {
 	case $flag in
 	--dns | --dns-search | --dns-option | --add-host) pass_value "$flag" ;;
 	--dns-opt) pass_value --dns-option ;;
-	--http-proxy) take_boolean || pass --no-http-proxy ;;
+	--http-proxy) if take_boolean; then pass "$flag"; else pass --no-http-proxy; fi ;;
 	*) reach_option ;;
 	esac
 }

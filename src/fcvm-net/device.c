@@ -7,19 +7,6 @@
 
 #include <linux/if.h>
 
-static void put_address_at(struct nl_addr **address)
-{
-	nl_addr_put(*address);
-}
-
-static void put_object_at(void *object)
-{
-	nl_object_put(*(struct nl_object **)object);
-}
-
-#define AUTO_ADDRESS FCVM_CLEANUP(put_address_at)
-#define AUTO_OBJECT FCVM_CLEANUP(put_object_at)
-
 int netlink_check(int result, const char *what, const char *object, struct fcvm_error *err)
 {
 	return result < 0 ? fcvm_fail(err, -EIO, "%s %s: %s", what, object, nl_geterror(result))
@@ -48,9 +35,9 @@ static void note(struct device *device, int result, const char *what)
 struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
 			   struct fcvm_error *err)
 {
-	AUTO_OBJECT struct rtnl_link *link = NULL;
-	AUTO_OBJECT struct rtnl_link *changes = rtnl_link_alloc();
-	AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
+	NETLINK_AUTO_OBJECT struct rtnl_link *link = NULL;
+	NETLINK_AUTO_OBJECT struct rtnl_link *changes = rtnl_link_alloc();
+	NETLINK_AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
 	struct device device = { socket, name, err };
 
 	note(&device, changes ? rtnl_link_get_kernel(socket, 0, name, &link) : -NLE_NOMEM, "find");
@@ -67,8 +54,8 @@ struct device device_raise(struct nl_sock *socket, const char *name, unsigned mt
 
 void device_add_address(struct device *device, const char *address)
 {
-	AUTO_OBJECT struct rtnl_addr *assignment = rtnl_addr_alloc();
-	AUTO_ADDRESS struct nl_addr *local = parse(address, AF_UNSPEC);
+	NETLINK_AUTO_OBJECT struct rtnl_addr *assignment = rtnl_addr_alloc();
+	NETLINK_AUTO_ADDRESS struct nl_addr *local = parse(address, AF_UNSPEC);
 	int r = -NLE_NOMEM;
 
 	if (device->result < 0)
@@ -84,9 +71,9 @@ void device_add_address(struct device *device, const char *address)
 
 void device_add_neighbour(struct device *device, const char *address, const char *mac)
 {
-	AUTO_OBJECT struct rtnl_neigh *neighbour = rtnl_neigh_alloc();
-	AUTO_ADDRESS struct nl_addr *remote = parse(address, AF_UNSPEC);
-	AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
+	NETLINK_AUTO_OBJECT struct rtnl_neigh *neighbour = rtnl_neigh_alloc();
+	NETLINK_AUTO_ADDRESS struct nl_addr *remote = parse(address, AF_UNSPEC);
+	NETLINK_AUTO_ADDRESS struct nl_addr *hardware = parse(mac, AF_LLC);
 	int r = -NLE_NOMEM;
 
 	if (device->result < 0)
@@ -102,11 +89,12 @@ void device_add_neighbour(struct device *device, const char *address, const char
 	note(device, r, "add a neighbour on");
 }
 
-void device_add_route(struct device *device, const char *destination, const char *gateway)
+static void add_route(struct device *device, uint8_t type, const char *destination,
+		      const char *gateway)
 {
-	AUTO_OBJECT struct rtnl_route *route = rtnl_route_alloc();
-	AUTO_ADDRESS struct nl_addr *to = parse(destination, AF_UNSPEC);
-	AUTO_ADDRESS struct nl_addr *via = parse(gateway, AF_UNSPEC);
+	NETLINK_AUTO_OBJECT struct rtnl_route *route = rtnl_route_alloc();
+	NETLINK_AUTO_ADDRESS struct nl_addr *to = parse(destination, AF_UNSPEC);
+	NETLINK_AUTO_ADDRESS struct nl_addr *via = parse(gateway, AF_UNSPEC);
 	int r = -NLE_NOMEM;
 
 	if (device->result < 0)
@@ -120,9 +108,21 @@ void device_add_route(struct device *device, const char *destination, const char
 		if (via && nl_addr_get_family(via) == AF_INET)
 			rtnl_route_set_flags(route, RTNH_F_ONLINK);
 		rtnl_route_add_nexthop(route, hop);
+		rtnl_route_set_type(route, type);
+		rtnl_route_set_table(route, type == RTN_LOCAL ? RT_TABLE_LOCAL : RT_TABLE_MAIN);
 		r = rtnl_route_set_dst(route, to) ?: rtnl_route_add(device->socket, route, 0);
 	}
 	note(device, r, "add a route through");
+}
+
+void device_add_route(struct device *device, const char *destination, const char *gateway)
+{
+	add_route(device, RTN_UNICAST, destination, gateway);
+}
+
+void device_add_local_route(struct device *device, const char *network)
+{
+	add_route(device, RTN_LOCAL, network, NULL);
 }
 
 int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,
@@ -134,7 +134,7 @@ int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,
 
 void device_remove(struct nl_sock *socket, const char *name)
 {
-	AUTO_OBJECT struct rtnl_link *link = NULL;
+	NETLINK_AUTO_OBJECT struct rtnl_link *link = NULL;
 
 	if (rtnl_link_get_kernel(socket, 0, name, &link) == 0)
 		rtnl_link_delete(socket, link);
@@ -142,7 +142,7 @@ void device_remove(struct nl_sock *socket, const char *name)
 
 uint64_t device_bytes_sent(struct nl_sock *socket, const char *name)
 {
-	AUTO_OBJECT struct rtnl_link *link = NULL;
+	NETLINK_AUTO_OBJECT struct rtnl_link *link = NULL;
 
 	return rtnl_link_get_kernel(socket, 0, name, &link) < 0
 		       ? 0
@@ -151,7 +151,7 @@ uint64_t device_bytes_sent(struct nl_sock *socket, const char *name)
 
 unsigned device_mtu(struct nl_sock *socket, int index)
 {
-	AUTO_OBJECT struct rtnl_link *link = NULL;
+	NETLINK_AUTO_OBJECT struct rtnl_link *link = NULL;
 
 	return rtnl_link_get_kernel(socket, index, NULL, &link) < 0 ? 0 : rtnl_link_get_mtu(link);
 }

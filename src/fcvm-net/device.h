@@ -1,9 +1,23 @@
 /* Network devices, through libnl. A socket stays in the namespace that it was opened in. */
 #pragma once
 
+#include <netlink/addr.h>
 #include <netlink/netlink.h>
 
 #include "core/error.h"
+
+static inline void netlink_put_address_at(struct nl_addr **address)
+{
+	nl_addr_put(*address);
+}
+
+static inline void netlink_put_object_at(void *object)
+{
+	nl_object_put(*(struct nl_object **)object);
+}
+
+#define NETLINK_AUTO_ADDRESS FCVM_CLEANUP(netlink_put_address_at)
+#define NETLINK_AUTO_OBJECT FCVM_CLEANUP(netlink_put_object_at)
 
 int netlink_open(struct nl_sock **ret_socket, struct fcvm_error *err);
 
@@ -32,6 +46,9 @@ void device_add_neighbour(struct device *device, const char *address, const char
 
 /* `gateway` is NULL for what is on the link itself. */
 void device_add_route(struct device *device, const char *destination, const char *gateway);
+
+/* Makes all of `network` this namespace's own. */
+void device_add_local_route(struct device *device, const char *network);
 
 /* Makes a pair whose `peer` is in this process's namespace, wherever the socket is. */
 int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,

@@ -55,15 +55,16 @@ static void write_host_chain(struct fcvm_buffer *rules)
 				       "ip daddr " FCVM_RESOLVER_IPV4 " " ANY_PORT " 53 return\n"
 				       "ip6 daddr " FCVM_RESOLVER_IPV6 " " ANY_PORT " 53 return\n"
 				       "ip daddr " SLIRP_IPV4_NETWORK " goto refuse\n"
-				       "ip6 daddr " SLIRP_IPV6_NETWORK " goto refuse\n}\n");
+				       "ip6 daddr " SLIRP_IPV6_ALIASES " goto refuse\n}\n");
 }
 
-static int write_destinations(struct fcvm_buffer *rules, struct fcvm_error *err)
+static int write_allowed(const struct fcvm_list *destinations, struct fcvm_buffer *rules,
+			 struct fcvm_error *err)
 {
-	for (size_t i = 0; i < request.destinations.count; i++) {
+	for (size_t i = 0; i < destinations->count; i++) {
 		struct destination allowed;
 
-		int r = destination_parse(request.destinations.items[i], &allowed, err);
+		int r = destination_parse(destinations->items[i], &allowed, err);
 		if (r < 0)
 			return r;
 		fcvm_buffer_printf(rules, "%s daddr %s", family_of(&allowed.network),
@@ -73,13 +74,14 @@ static int write_destinations(struct fcvm_buffer *rules, struct fcvm_error *err)
 					   allowed.ports.last);
 		fcvm_buffer_append_text(rules, " accept\n");
 	}
-	fcvm_buffer_append_text(rules, "goto refuse\n");
-	return 0;
+	return destinations->failed ? fcvm_fail_memory(err) : 0;
 }
 
 /* A connection is judged by its first packet, and refused so that the guest does not wait. */
 static int write_limits(struct fcvm_buffer *rules, struct fcvm_error *err)
 {
+	FCVM_AUTO_LIST struct fcvm_list on_host = { 0 };
+
 	fcvm_buffer_append_text(rules, "chain refuse {\n"
 				       "meta l4proto tcp reject with tcp reset\n"
 				       "reject with icmpx admin-prohibited\n}\n");
@@ -90,14 +92,15 @@ static int write_limits(struct fcvm_buffer *rules, struct fcvm_error *err)
 		       "ct state established,related accept\n"
 		       /* Anyone can send to its UDP sockets, and the guest could then answer. */
 		       "iifname " SLIRP_DEVICE " drop\n"
-		       "iifname != " TAP_DEVICE " accept\n"
-		       /* It would take these for IPv4 addresses, the host's loopback among them. */
-		       "ip6 daddr ::/64 goto refuse\n");
+		       "iifname != " TAP_DEVICE " accept\n");
+	request_list_host_destinations(&on_host);
+	int r = write_allowed(&on_host, rules, err);
+
 	if (request.denies_host)
 		fcvm_buffer_append_text(rules, "jump host\n");
-	int r = request.limits_egress ? write_destinations(rules, err) : 0;
-
-	fcvm_buffer_append_text(rules, "}\n");
+	if (r == 0)
+		r = write_allowed(&request.destinations, rules, err);
+	fcvm_buffer_append_text(rules, request.limits_egress ? "goto refuse\n}\n" : "}\n");
 	return r;
 }
 

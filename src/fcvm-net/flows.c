@@ -80,7 +80,9 @@ static struct flow *flow_from(struct relay *relay, const struct origin *origin)
 	flow = malloc(sizeof(*flow));
 	if (!flow)
 		return NULL;
-	*flow = (struct flow){ { pass_reply }, .origin = *origin, relay_connect(origin->port) };
+	*flow = (struct flow){ { pass_reply },
+			       .origin = *origin,
+			       relay_connect(relay, origin->port) };
 	TAILQ_INSERT_HEAD(&relay->flows, flow, siblings);
 	relay->flow_count++;
 	if (relay_watch(relay, EPOLL_CTL_ADD, flow->fd, EPOLLIN, &flow->watcher) == 0)

@@ -11,13 +11,14 @@
 #include "core/io.h"
 #include "network.h"
 #include "request.h"
+#include "text/parse.h"
 
 #define REQUEST_LIMIT_MS 10000
 
 struct keeper {
 	int fd;
 	struct network network;
-	bool is_dismissed;
+	bool is_up, is_dismissed;
 };
 
 /* Whoever started the VM may be waiting for its streams to close, and may press Ctrl-C. */
@@ -41,7 +42,8 @@ static int announce(const struct keeper *keeper, struct fcvm_error *err)
 
 	if (!text)
 		return fcvm_fail_memory(err);
-	fcvm_keeper_say(keeper->fd, "", text);
+	if (fcvm_keeper_say(keeper->fd, "", text) == -EAGAIN)
+		return fcvm_fail(err, -ETIMEDOUT, "the network's description was not read in time");
 	/* The directory that it started in must stay free to unmount. */
 	return chdir("/") < 0 ? fcvm_fail_errno(err, "leave the working directory") : 0;
 }
@@ -54,6 +56,21 @@ static int confine(struct fcvm_error *err)
 	return fcvm_confine(&view, &fcvm_filter_keeper, FCVM_CAP(NET_ADMIN) | FCVM_CAP(KILL), err);
 }
 
+/* A runner that takes no answer is as good as gone. */
+static int answer(struct keeper *keeper, const char *text)
+{
+	keeper->is_dismissed = fcvm_keeper_say(keeper->fd, "", text) == -EAGAIN;
+	return 0;
+}
+
+/* A runner that has been taken over by its guest must not be able to open more. */
+static int allow(struct keeper *keeper, const char *server, struct fcvm_error *err)
+{
+	if (keeper->is_up)
+		return fcvm_fail(err, -EPERM, "fcvm-net opens nothing once the network is up");
+	return network_allow(&keeper->network, server, err);
+}
+
 static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 {
 	struct network *network = &keeper->network;
@@ -63,6 +80,13 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 		fcvm_keeper_hear(keeper->fd, fcvm_now_ms() + REQUEST_LIMIT_MS, &line) != 0;
 	if (keeper->is_dismissed)
 		return 0;
+	const char *server = fcvm_after_prefix(line, FCVM_KEEPER_ALLOW);
+
+	if (server)
+		return allow(keeper, server, err);
+	if (strcmp(line, FCVM_KEEPER_CLIENTS) == 0)
+		return answer(keeper, network_may_have_had_client(network) ? FCVM_KEEPER_SOME
+									   : FCVM_KEEPER_NONE);
 	if (strcmp(line, FCVM_KEEPER_LINGER) == 0) {
 		network->lingers = true;
 		return 0;
@@ -72,10 +96,8 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 	if (strcmp(line, FCVM_KEEPER_UP) != 0)
 		return fcvm_fail(err, -EPROTO, "fcvm-net does not know the request \"%.100s\"",
 				 line);
-	int r = router_connect_guest(&network->router, err);
-	if (r == 0)
-		fcvm_keeper_say(keeper->fd, "", FCVM_KEEPER_OK);
-	return r;
+	keeper->is_up = true;
+	return router_connect_guest(&network->router, err) ?: answer(keeper, FCVM_KEEPER_OK);
 }
 
 static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_error *err)

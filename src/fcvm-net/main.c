@@ -5,59 +5,77 @@
  * way back out of a user namespace that turns out to be useless.
  */
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "cli/process.h"
 #include "cli/report.h"
 #include "control/keeper.h"
+#include "core/clock.h"
+#include "core/io.h"
 #include "keeper.h"
 #include "namespace.h"
 #include "request.h"
+#include "store/snapshot.h"
+
+#define KEEPER_EXIT_LIMIT_MS 5000
 
 /* Returns the socket to the keeper. */
-static int enter_network(pid_t *ret_keeper, struct fcvm_error *err)
+static int enter_network(int *ret_pidfd, struct fcvm_error *err)
 {
 	int ends[2];
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return fcvm_fail_errno(err, "make a socket pair");
+	int r = fcvm_keeper_pair(ends, err);
+	if (r < 0)
+		return r;
 	FCVM_AUTO_CLOSE int fd = ends[0];
+	pid_t keeper = fork();
 
-	*ret_keeper = fork();
-	if (*ret_keeper == 0)
+	if (keeper == 0)
 		keeper_run(ends[1]);
 	fcvm_close(&ends[1]);
-	FCVM_AUTO_CLOSE int pidfd = *ret_keeper < 0 ? -1 : pidfd_open(*ret_keeper, 0);
-
-	if (pidfd < 0)
+	*ret_pidfd = keeper < 0 ? -1 : pidfd_open(keeper, 0);
+	if (*ret_pidfd < 0)
 		return fcvm_fail_errno(err, "start the network's keeper");
-	return fcvm_keeper_await(fd, err) ?: namespace_join(pidfd, err) ?: fcvm_take_fd(&fd);
+	return fcvm_keeper_await(fd, err) ?: namespace_join(*ret_pidfd, err) ?: fcvm_take_fd(&fd);
+}
+
+/* It ends when its socket closes. One that has to be killed is left for init to collect. */
+static void collect_keeper(int pidfd)
+{
+	if (fcvm_wait_fd(pidfd, POLLIN, fcvm_now_ms() + KEEPER_EXIT_LIMIT_MS) < 0)
+		pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
+	waitid(P_PIDFD, (id_t)pidfd, &(siginfo_t){ 0 }, WEXITED | WNOHANG);
+}
+
+/* Leaves a descriptor to the next program. */
+static int pass_on(const char *variable, int fd, struct fcvm_error *err)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%d", fd);
+	if (fcntl(fd, F_SETFD, 0) < 0 || setenv(variable, number, true) < 0)
+		return fcvm_fail_errno(err, "set %s", variable);
+	return 0;
 }
 
 static int set_up(struct fcvm_error *err)
 {
-	pid_t keeper = -1;
-	int fd = enter_network(&keeper, err);
-	char number[16];
+	FCVM_AUTO_CLOSE int keeper = -1;
+	int fd = enter_network(&keeper, err), r = MIN(fd, 0);
 
 	if (fd >= 0 && (setenv("FCVM_TAP", TAP_DEVICE, true) < 0 ||
 			setenv("FCVM_UNPRIVILEGED_TAP", TAP_DEVICE, true) < 0))
 		return fcvm_fail_memory(err);
-	if (fd < 0 || request.mode == MODE_NONE) {
-		int r = MIN(fd, 0);
-
-		fcvm_close(&fd);
-		if (keeper > 0 && r != -ETIMEDOUT)
-			TEMP_FAILURE_RETRY(waitpid(keeper, NULL, 0));
-		return r;
-	}
-	snprintf(number, sizeof(number), "%d", fd);
-	if (fcntl(fd, F_SETFD, 0) < 0 || setenv(FCVM_KEEPER_VARIABLE, number, true) < 0)
-		return fcvm_fail_errno(err, "pass the network on");
-	return 0;
+	if (fd >= 0 && request.mode != MODE_NONE)
+		return pass_on(FCVM_KEEPER_VARIABLE, fd, err);
+	fcvm_close(&fd);
+	if (keeper >= 0)
+		collect_keeper(keeper);
+	return r;
 }
 
 static int run(char **command, struct fcvm_error *err)
@@ -67,6 +85,7 @@ static int run(char **command, struct fcvm_error *err)
 		return r;
 	unsetenv("FCVM_TAP");
 	unsetenv(FCVM_KEEPER_VARIABLE);
+	unsetenv(FCVM_SNAPSHOT_VARIABLE);
 
 	r = set_up(err);
 	if (r < 0 && request.mode != MODE_NONE && request.is_optional) {
@@ -80,6 +99,9 @@ static int run(char **command, struct fcvm_error *err)
 		cli_log("the VM gets no network card: %s", err->message);
 	else
 		cli_log("the network is %s", mode_name(request.mode));
+	if (request.snapshot_fd >= 0 &&
+	    pass_on(FCVM_SNAPSHOT_VARIABLE, request.snapshot_fd, err) < 0)
+		return -EIO;
 	execvp(command[0], command);
 	return fcvm_fail_errno(err, "run %s", command[0]);
 }
@@ -96,7 +118,6 @@ static const struct cli_command command = {
 int main(int argc, char **argv)
 {
 	(void)argc;
-	request.ready_fd = -1;
 	int status =
 		cli_main("fcvm-net", (const struct cli_command *const[]){ &command, NULL }, argv);
 

@@ -34,6 +34,14 @@ static int parse_place(const char *text, struct mapping *mapping, struct fcvm_er
 	return mapping->place == MAPPING_OWN ? 0 : fcvm_address_parse(text, &mapping->address, err);
 }
 
+static int parse_protocol(const char *name, int *ret_type, struct fcvm_error *err)
+{
+	if (strcasecmp(name, "tcp") != 0 && strcasecmp(name, "udp") != 0)
+		return fcvm_fail(err, -EINVAL, "the protocol must be tcp or udp");
+	*ret_type = strcasecmp(name, "tcp") == 0 ? SOCK_STREAM : SOCK_DGRAM;
+	return 0;
+}
+
 static int parse_mapping(char *text, struct mapping *mapping, struct fcvm_error *err)
 {
 	const char *protocol = cut_last(text, '/') ?: "tcp";
@@ -41,9 +49,8 @@ static int parse_mapping(char *text, struct mapping *mapping, struct fcvm_error 
 	char *host = guest ? cut_last(text, ':') : NULL;
 	const char *place = host ? text : "";
 
-	if (strcasecmp(protocol, "tcp") != 0 && strcasecmp(protocol, "udp") != 0)
-		return fcvm_fail(err, -EINVAL, "the protocol must be tcp or udp");
-	mapping->type = strcasecmp(protocol, "tcp") == 0 ? SOCK_STREAM : SOCK_DGRAM;
+	if (parse_protocol(protocol, &mapping->type, err) < 0)
+		return -EINVAL;
 	if (guest && !host)
 		host = text;
 
@@ -94,4 +101,21 @@ int destination_parse(const char *text, struct destination *ret, struct fcvm_err
 
 	*ret = (struct destination){ 0 };
 	return copy ? parse_destination(copy, ret, err) : fcvm_fail_memory(err);
+}
+
+int destination_parse_server(const char *text, struct destination *ret, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *copy = strdup(text);
+
+	*ret = (struct destination){ 0 };
+	if (!copy)
+		return fcvm_fail_memory(err);
+	const char *protocol = cut_last(copy, '/');
+	char *port = cut_last(copy, ':');
+
+	if (!protocol || !port || parse_protocol(protocol, &ret->type, err) < 0 ||
+	    parse_range(port, &ret->ports, err) < 0 ||
+	    fcvm_address_parse(copy, &ret->network, err) < 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not ADDRESS:PORT/PROTOCOL", text);
+	return 0;
 }

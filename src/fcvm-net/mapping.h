@@ -28,10 +28,14 @@ int mapping_parse(const char *text, struct mapping *ret, struct fcvm_error *err)
 struct destination {
 	struct fcvm_address network;
 	struct port_range ports; /* zeros for all ports and protocols */
+	int type;		 /* of those ports; 0 for both TCP and UDP */
 };
 
 /* NETWORK[:PORTS] */
 int destination_parse(const char *text, struct destination *ret, struct fcvm_error *err);
+
+/* ADDRESS:PORT/PROTOCOL */
+int destination_parse_server(const char *text, struct destination *ret, struct fcvm_error *err);
 
 static inline unsigned port_range_length(struct port_range range)
 {

@@ -4,6 +4,7 @@ nftables_headers = dependency('libnftables').partial_dependency(compile_args: tr
 executable(
   'fcvm-net',
   files(
+    'blocklist.c',
     'bridge.c',
     'device.c',
     'firewall.c',
@@ -20,6 +21,7 @@ executable(
     'request.c',
     'router.c',
     'routes.c',
+    'rules.c',
     'slirp.c',
     'streams.c',
   ),

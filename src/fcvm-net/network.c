@@ -1,5 +1,6 @@
 #include "network.h"
 
+#include "blocklist.h"
 #include "control/keeper.h"
 #include "core/addresses.h"
 #include "core/clock.h"
@@ -26,7 +27,8 @@ static int prepare_on_host(struct network *network, struct fcvm_error *err)
 	int r = is_bridged() ? bridge_open(&network->bridge, &network->lease, err)
 			     : lease_loopback_address(&network->lease, err);
 	if (r == 0)
-		r = slirp_prepare(&network->slirp, mtu_of(network), request.denies_host, err);
+		r = slirp_prepare(&network->slirp, mtu_of(network),
+				  request.denies_host && request.host_port_count == 0, err);
 	if (r == 0)
 		r = ports_bind(&network->ports, &request.mappings, &network->lease.address, err);
 	return r < 0 ? r : firewall_open(&network->firewall, err);
@@ -45,13 +47,35 @@ int network_create(struct network *network, struct fcvm_error *err)
 	return namespace_add_tap(err) ?: router_open(&network->router, mtu_of(network), err);
 }
 
-int network_complete(struct network *network, struct fcvm_error *err)
+static int open_destination(const struct router *router, const char *text, struct fcvm_error *err)
 {
+	struct destination destination;
+
+	return destination_parse(text, &destination, err)
+		       ?: blocklist_open(router, &destination, err);
+}
+
+static int open_exceptions(const struct router *router, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list open = { 0 };
 	int r = 0;
 
+	fcvm_list_add(&open, FCVM_RESOLVER_IPV4 ":53");
+	fcvm_list_add(&open, "[" FCVM_RESOLVER_IPV6 "]:53");
+	request_list_host_destinations(&open);
+	fcvm_list_extend(&open, &request.destinations);
+	for (size_t i = 0; i < open.count && r == 0; i++)
+		r = open_destination(router, open.items[i], err);
+	return open.failed ? fcvm_fail_memory(err) : r;
+}
+
+int network_complete(struct network *network, struct fcvm_error *err)
+{
 	if (request.mode == MODE_NONE)
 		return 0;
-	if (is_bridged())
+	int r = blocklist_apply(&network->router, err) ?: open_exceptions(&network->router, err);
+
+	if (r == 0 && is_bridged())
 		r = bridge_connect(&network->bridge, &network->lease, &network->router,
 				   &network->ports, err);
 	if (r == 0)
@@ -59,6 +83,23 @@ int network_complete(struct network *network, struct fcvm_error *err)
 	if (r == 0)
 		r = slirp_await(&network->slirp, err);
 	return r < 0 ? r : router_connect_slirp(&network->router, !is_bridged(), err);
+}
+
+int network_allow(struct network *network, const char *server, struct fcvm_error *err)
+{
+	struct destination destination;
+
+	return destination_parse_server(server, &destination, err)
+		       ?: blocklist_open(&network->router, &destination, err);
+}
+
+/* What the kernel translates does not pass through this process. */
+bool network_may_have_had_client(const struct network *network)
+{
+	for (size_t i = 0; is_bridged() && i < network->ports.count; i++)
+		if (bridge_translates(&network->ports.items[i]))
+			return true;
+	return network->relay.has_had_client;
 }
 
 static cJSON *describe_port(const struct port *port)
@@ -87,7 +128,10 @@ cJSON *network_describe(const struct network *network)
 	fcvm_json_set_text(details, "host_ip", own.text);
 	fcvm_json_set_text(details, "loopback_ip", is_bridged() ? NULL : own.text);
 	fcvm_json_set_number(details, "mtu", mtu_of(network));
-	fcvm_json_set_flag(details, "host_access", !request.denies_host);
+	fcvm_json_set_flag(details, "host_access", request.opens_host);
+	fcvm_json_set(details, "host_ports",
+		      cJSON_CreateIntArray(request.host_ports, (int)request.host_port_count));
+	fcvm_json_set_flag(details, "no_host_access", request.denies_host);
 	if (request.limits_egress)
 		fcvm_json_set_strings(details, "allow_egress", &request.destinations);
 	for (size_t i = 0; i < network->ports.count; i++)

@@ -30,6 +30,11 @@ int network_create(struct network *network, struct fcvm_error *err);
 /* Makes the ways out, while the VMM starts. */
 int network_complete(struct network *network, struct fcvm_error *err);
 
+/* Takes ADDRESS:PORT/PROTOCOL off the blocklist. The firewall's limits still apply. */
+int network_allow(struct network *network, const char *server, struct fcvm_error *err);
+
+bool network_may_have_had_client(const struct network *network);
+
 /* As members of a VM's "config". */
 cJSON *network_describe(const struct network *network);
 

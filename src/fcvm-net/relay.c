@@ -18,15 +18,13 @@ int relay_watch(const struct relay *relay, int operation, int fd, uint32_t event
 	return epoll_ctl(relay->epoll, operation, fd, &event) < 0 ? fcvm_errno() : 0;
 }
 
-int relay_connect(const struct port *port)
+int relay_connect(struct relay *relay, const struct port *port)
 {
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET, port->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	struct fcvm_address guest = { 0 };
-	struct fcvm_error ignored;
-
-	fcvm_address_parse(FCVM_GUEST_IPV4, &guest, &ignored);
+	struct fcvm_address guest = fcvm_network_of(FCVM_GUEST_IPV4);
 	union socket_address address = socket_address_of(&guest, port->guest);
 
+	relay->has_had_client = true;
 	if (fd < 0 || (connect(fd, &address.any, sizeof(address)) < 0 && errno != EINPROGRESS))
 		return fcvm_errno();
 	return fcvm_take_fd(&fd);

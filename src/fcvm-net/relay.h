@@ -28,7 +28,7 @@ struct relay {
 	LIST_HEAD(, stream) streams;
 	TAILQ_HEAD(flows, flow) flows; /* the most recently used first */
 	size_t flow_count;
-	bool is_ending;
+	bool has_had_client, is_ending;
 	uint8_t *buffer;
 };
 
@@ -47,7 +47,7 @@ int relay_watch(const struct relay *relay, int operation, int fd, uint32_t event
 		struct watcher *watcher);
 
 /* A socket that is connected to the guest's end of `port`, or is on its way there. */
-int relay_connect(const struct port *port);
+int relay_connect(struct relay *relay, const struct port *port);
 
 /* streams.c: TCP. */
 void streams_accept(struct relay *relay, struct watcher *entrance);

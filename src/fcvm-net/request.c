@@ -3,19 +3,23 @@
 #include <limits.h>
 #include <string.h>
 
-#include "mapping.h"
+#include "blocklist.h"
+#include "cli/report.h"
+#include "core/addresses.h"
+#include "rules.h"
 #include "store/server.h"
 #include "text/env.h"
+#include "text/parse.h"
 
 #define MAX_PORTS 16384
 #define MAX_DESTINATIONS 4096
 
-struct request request;
+struct request request = { .ready_fd = -1, .snapshot_fd = -1 };
 
 static const char *const mode_names[] = { "none", "rootless", "bridged" };
 static const char *snapshot_tag;
 static int64_t server_pid, point_fd = -1;
-static bool is_automatic, is_host_access_given;
+static bool is_automatic, is_host_access_given, are_host_ports_given;
 
 const char *mode_name(enum mode mode)
 {
@@ -95,11 +99,42 @@ static int parse_egress(const struct cli_option *option, const char *value, stru
 	return strcmp(value, "none") == 0 ? 0 : for_each_item(value, add_destination, err);
 }
 
+static int add_host_port(int64_t port, struct fcvm_error *err)
+{
+	for (size_t i = 0; i < request.host_port_count; i++)
+		if (request.host_ports[i] == port)
+			return 0;
+	if (request.host_port_count == MAX_HOST_PORTS)
+		return fcvm_fail(err, -E2BIG,
+				 "%d of the host's ports can be opened at most; --host-access "
+				 "opens all",
+				 MAX_HOST_PORTS);
+	request.host_ports[request.host_port_count++] = (int)port;
+	return 0;
+}
+
+static int parse_host_port(const char *text, struct fcvm_error *err)
+{
+	int64_t port = 0;
+
+	return fcvm_parse_number(text, 1, RULE_LAST_PORT, &port, err) ?: add_host_port(port, err);
+}
+
+static int parse_host_ports(const struct cli_option *option, const char *value,
+			    struct fcvm_error *err)
+{
+	(void)option;
+	are_host_ports_given = true;
+	return strcmp(value, "none") == 0 ? 0 : for_each_item(value, parse_host_port, err);
+}
+
+/* The last of these three counts. */
 static int parse_host_access(const struct cli_option *option, const char *value,
 			     struct fcvm_error *err)
 {
 	(void)value, (void)err;
 	is_host_access_given = true;
+	request.opens_host = strcmp(option->name, "host-access") == 0;
 	request.denies_host = strcmp(option->name, "no-host-access") == 0;
 	return 0;
 }
@@ -109,9 +144,13 @@ const struct cli_option option_table[] = {
 	  parse_mode },
 	{ "publish", "LIST", "pass host ports on, each as [[ADDRESS:]HOST:]GUEST[/udp]",
 	  parse_publish },
-	{ "no-host-access", NULL, "keep the guest from all of the host's addresses",
+	{ "host-port", "LIST", "let the guest reach these ports of the host's loopback",
+	  parse_host_ports },
+	{ "host-access", NULL, "let it reach all of them", parse_host_access },
+	{ "no-host-access", NULL, "keep it from the host's other addresses too",
 	  parse_host_access },
-	{ "host-access", NULL, "do not, whatever the snapshot says", parse_host_access },
+	{ "default-host-access", NULL, "do neither, whatever the snapshot says",
+	  parse_host_access },
 	{ "allow-egress", "LIST", "let it connect only to these, each as NETWORK[:PORT]",
 	  parse_egress },
 	{ "snapshot", "TAG", "take the default mode and limits from this snapshot", cli_text,
@@ -142,7 +181,71 @@ static int open_snapshot(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 		       : fcvm_server_open(&store, (pid_t)server_pid, snapshot, &served_tag, err);
 }
 
-/* A clone is confined as its source was, unless the user says otherwise. */
+/* Returns how many of them would have opened something, and were left out. */
+static int follow_destinations(const cJSON *network, bool is_trusted, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list listed = { 0 };
+	int left_out = 0;
+
+	request.limits_egress = cJSON_IsArray(fcvm_json_get(network, "allow_egress"));
+	fcvm_json_strings(network, "allow_egress", &listed);
+	for (size_t i = 0; i < listed.count; i++) {
+		struct destination destination;
+
+		int r = destination_parse(listed.items[i], &destination, err);
+		if (r < 0)
+			return r;
+		if (is_trusted || !blocklist_covers(&destination.network))
+			fcvm_list_add(&request.destinations, listed.items[i]);
+		else
+			left_out++;
+	}
+	return listed.failed || request.destinations.failed ? fcvm_fail_memory(err) : left_out;
+}
+
+static int follow_host_ports(const cJSON *ports, struct fcvm_error *err)
+{
+	const cJSON *port;
+
+	cJSON_ArrayForEach(port, ports) {
+		if (port->valueint < 1 || port->valueint > RULE_LAST_PORT)
+			return fcvm_fail(err, -EBADMSG, "the snapshot's host ports are damaged");
+		int r = add_host_port(port->valueint, err);
+		if (r < 0)
+			return r;
+	}
+	return 0;
+}
+
+/*
+ * A clone is confined as its source was, unless the user says otherwise. Any option that says what
+ * it may reach closes what its source had open of the host. An imported snapshot can only narrow.
+ */
+static int follow_limits(const cJSON *network, bool is_trusted, struct fcvm_error *err)
+{
+	const cJSON *denial = fcvm_json_get(network, "no_host_access");
+	const cJSON *access = fcvm_json_get(network, "host_access");
+	const cJSON *ports = fcvm_json_get(network, "host_ports");
+	bool is_told = is_host_access_given || are_host_ports_given || request.limits_egress;
+	/* Before there was a `denial`, true was what every VM had unasked, and false was that. */
+	bool was_open = denial && cJSON_IsTrue(access);
+
+	if (!is_host_access_given)
+		request.denies_host = denial ? cJSON_IsTrue(denial) : cJSON_IsFalse(access);
+	int left_out = request.limits_egress ? 0 : follow_destinations(network, is_trusted, err);
+
+	if (left_out < 0 || is_told)
+		return MIN(left_out, 0);
+	if (is_trusted) {
+		request.opens_host = was_open;
+		return follow_host_ports(ports, err);
+	}
+	if (left_out > 0 || was_open || cJSON_GetArraySize(ports) > 0)
+		cli_report("the snapshot was imported, so it opens nothing of this host; see "
+			   "--host-port");
+	return 0;
+}
+
 static int follow_snapshot(struct fcvm_error *err)
 {
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
@@ -151,14 +254,13 @@ static int follow_snapshot(struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	const cJSON *config = fcvm_json_get(snapshot.record, "config");
-	const cJSON *network = fcvm_json_get(config, "network");
 
-	if (!is_host_access_given)
-		request.denies_host = cJSON_IsFalse(fcvm_json_get(network, "host_access"));
-	if (!request.limits_egress) {
-		request.limits_egress = cJSON_IsArray(fcvm_json_get(network, "allow_egress"));
-		fcvm_json_strings(network, "allow_egress", &request.destinations);
-	}
+	if (snapshot_tag && point_fd < 0)
+		request.snapshot_fd = fcvm_take_fd(&snapshot.fd);
+	r = follow_limits(fcvm_json_get(config, "network"),
+			  !fcvm_json_flag(snapshot.record, "imported"), err);
+	if (r < 0)
+		return r;
 	r = is_automatic ? set_mode(fcvm_json_text(config, "network_mode"), err) : 0;
 	/* Root may have exported it. */
 	if (is_automatic && request.mode == MODE_BRIDGED && geteuid() != 0)
@@ -172,7 +274,8 @@ int request_complete(struct fcvm_error *err)
 	const char *usual_mode = is_clone ? NULL : fcvm_getenv("FCVM_NETWORK");
 
 	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&
-			      request.destinations.count == 0;
+			      request.destinations.count == 0 && request.host_port_count == 0 &&
+			      !request.opens_host;
 	if (is_clone) {
 		int r = follow_snapshot(err);
 		if (r < 0)
@@ -184,5 +287,21 @@ int request_complete(struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL,
 				 "a VM with no network has no ports to publish; add --network "
 				 "rootless");
+	if (request.mode == MODE_NONE && are_host_ports_given && request.host_port_count > 0)
+		return fcvm_fail(err, -EINVAL,
+				 "a VM with no network reaches no port of the host; add --network "
+				 "rootless");
 	return 0;
+}
+
+void request_list_host_destinations(struct fcvm_list *destinations)
+{
+	if (request.opens_host) {
+		fcvm_list_add(destinations, FCVM_HOST_IPV4);
+		fcvm_list_add(destinations, FCVM_HOST_IPV6);
+	}
+	for (size_t i = 0; i < request.host_port_count; i++) {
+		fcvm_list_printf(destinations, FCVM_HOST_IPV4 ":%d", request.host_ports[i]);
+		fcvm_list_printf(destinations, "[" FCVM_HOST_IPV6 "]:%d", request.host_ports[i]);
+	}
 }

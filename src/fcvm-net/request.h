@@ -3,6 +3,8 @@
 
 #include "cli/command.h"
 
+#define MAX_HOST_PORTS 256
+
 enum mode {
 	MODE_NONE,
 	MODE_ROOTLESS,
@@ -14,8 +16,15 @@ struct request {
 	bool is_optional; /* having no network is better than failing */
 	bool needs_tap;
 	int64_t ready_fd;
+	int snapshot_fd; /* the directory of the snapshot that --snapshot named, or -1 */
 
 	struct fcvm_list mappings;
+
+	/* What is open of the host's loopback, whatever the limits below say. */
+	bool opens_host;
+	int host_ports[MAX_HOST_PORTS];
+	size_t host_port_count;
+
 	bool denies_host, limits_egress;
 	struct fcvm_list destinations;
 };
@@ -25,5 +34,8 @@ extern const struct cli_option option_table[];
 
 /* Fills in what a snapshot or the environment sets, and refuses what makes no sense. */
 int request_complete(struct fcvm_error *err);
+
+/* Appends what is open of the host's loopback, each as NETWORK[:PORT]. */
+void request_list_host_destinations(struct fcvm_list *destinations);
 
 const char *mode_name(enum mode mode);

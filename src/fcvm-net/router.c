@@ -24,11 +24,25 @@ int router_open(struct router *router, unsigned mtu, struct fcvm_error *err)
 		{ "ipv4/neigh/" TAP_DEVICE "/proxy_delay", "0" },
 		/* All connections to a published port share one pair of addresses. */
 		{ "ipv4/tcp_tw_reuse", "1" },
+		/*
+		 * Replies from an opened port come from an address that the blocklist has made the
+		 * router's own. The namespace starts with the host's values of the rest.
+		 */
+		{ "ipv4/conf/all/accept_local", "1" },
+		{ "ipv4/conf/all/rp_filter", "0" },
+		{ "ipv4/conf/default/rp_filter", "0" },
+		{ "ipv4/conf/all/arp_ignore", "0" },
+		{ "ipv4/conf/default/arp_ignore", "0" },
+		/* With a forged source, the guest could have answers sent where it may not send. */
+		{ "ipv4/conf/" TAP_DEVICE "/rp_filter", "1" },
+		/* A refusal that is held back leaves the guest waiting. */
+		{ "ipv4/icmp_ratemask", "0" },
 	};
 	static const char *const ipv6[][2] = {
 		{ "ipv6/conf/all/forwarding", "1" },
 		/* No link-local addresses, which would bring timers and packets. */
 		{ "ipv6/conf/all/addr_gen_mode", "1" },
+		{ "ipv6/icmp/ratemask", "\n" },
 	};
 
 	router->mtu = mtu;
@@ -43,16 +57,15 @@ int router_connect_slirp(const struct router *router, bool takes_all, struct fcv
 	struct device slirp = device_raise(router->socket, SLIRP_DEVICE, router->mtu, NULL, err);
 
 	device_add_address(&slirp, FCVM_ROUTER_IPV4 "/32");
-	device_add_neighbour(&slirp, FCVM_HOST_IPV4, SLIRP_MAC);
-	/* That network is the host's stand-in and the resolver's. */
-	device_add_route(&slirp, takes_all ? "0.0.0.0/0" : FCVM_HOST_IPV4 "/31", FCVM_HOST_IPV4);
+	device_add_neighbour(&slirp, SLIRP_GATEWAY, SLIRP_MAC);
+	device_add_route(&slirp, takes_all ? "0.0.0.0/0" : SLIRP_IPV4_ALIASES, SLIRP_GATEWAY);
 	if (router->has_ipv6) {
 		device_add_neighbour(&slirp, SLIRP_LINK_LOCAL, SLIRP_MAC);
 		device_add_route(&slirp, "::/0", SLIRP_LINK_LOCAL);
 	}
 	int r = slirp.result ?: namespace_set("ipv4/neigh/" SLIRP_DEVICE "/proxy_delay", "0", err);
 
-	return r < 0 || !router->has_ipv6 ? r : slirp_introduce_guest(err);
+	return r < 0 || !router->has_ipv6 ? r : slirp_introduce_guest(slirp.index, err);
 }
 
 int router_connect_guest(const struct router *router, struct fcvm_error *err)

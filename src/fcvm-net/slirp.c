@@ -3,13 +3,18 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/icmp6.h>
+#include <poll.h>
 #include <stdio.h>
 
 #include "child/program.h"
 #include "core/addresses.h"
+#include "core/clock.h"
 #include "core/io.h"
 
 #define PROGRAM "slirp4netns"
+
+/* Less than the runner waits for the keeper, so that the cause is named. */
+#define START_LIMIT_MS 100000
 
 /* Each of the guest's is a socket of the host's. */
 #define MAX_CONNECTIONS 65536
@@ -73,7 +78,7 @@ static int start(struct slirp *slirp, struct fcvm_list *argv, int ready, struct 
 	return fcvm_child_start(&slirp->process, &plan, err);
 }
 
-int slirp_prepare(struct slirp *slirp, unsigned mtu, bool denies_host, struct fcvm_error *err)
+int slirp_prepare(struct slirp *slirp, unsigned mtu, bool refuses_loopback, struct fcvm_error *err)
 {
 	FCVM_AUTO_FREE char *program = fcvm_find_program(PROGRAM);
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
@@ -90,7 +95,7 @@ int slirp_prepare(struct slirp *slirp, unsigned mtu, bool denies_host, struct fc
 	fcvm_list_add(&argv, program);
 	fcvm_list_add(&argv, "--enable-ipv6");
 	fcvm_list_add(&argv, "--enable-seccomp");
-	if (denies_host)
+	if (refuses_loopback)
 		fcvm_list_add(&argv, "--disable-host-loopback");
 	fcvm_list_printf(&argv, "--mtu=%u", mtu);
 	fcvm_list_printf(&argv, "--ready-fd=%d", ready);
@@ -114,6 +119,9 @@ int slirp_await(struct slirp *slirp, struct fcvm_error *err)
 	FCVM_AUTO_CLOSE int ready = fcvm_take_fd(&slirp->ready);
 	char byte;
 
+	if (fcvm_wait_fd(ready, POLLIN, fcvm_now_ms() + START_LIMIT_MS) == -ETIMEDOUT)
+		return fcvm_fail(err, -ETIMEDOUT, PROGRAM " did not start within %d seconds",
+				 START_LIMIT_MS / 1000);
 	return TEMP_FAILURE_RETRY(read(ready, &byte, 1)) == 1 ? 0 : slirp_lost(slirp, err);
 }
 
@@ -122,19 +130,20 @@ int slirp_await(struct slirp *slirp, struct fcvm_error *err)
  * so the router cannot answer for another. It never forgets, so one advertisement in the guest's
  * name is enough.
  */
-int slirp_introduce_guest(struct fcvm_error *err)
+int slirp_introduce_guest(int device, struct fcvm_error *err)
 {
 	struct nd_neighbor_advert advert = { .nd_na_hdr.icmp6_type = ND_NEIGHBOR_ADVERT };
-	struct sockaddr_in6 guest = { AF_INET6 }, host = { AF_INET6 };
+	struct sockaddr_in6 guest = { AF_INET6 },
+			    slirp = { AF_INET6, .sin6_scope_id = (uint32_t)device };
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET6, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_ICMPV6);
 
 	inet_pton(AF_INET6, FCVM_GUEST_IPV6, &guest.sin6_addr);
-	inet_pton(AF_INET6, FCVM_HOST_IPV6, &host.sin6_addr);
+	inet_pton(AF_INET6, SLIRP_LINK_LOCAL, &slirp.sin6_addr);
 	advert.nd_na_target = guest.sin6_addr;
 	if (fd < 0 || setsockopt(fd, IPPROTO_IPV6, IPV6_FREEBIND, &(int){ 1 }, sizeof(int)) < 0 ||
 	    setsockopt(fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, &(int){ 255 }, sizeof(int)) < 0 ||
 	    bind(fd, (struct sockaddr *)&guest, sizeof(guest)) < 0 ||
-	    sendto(fd, &advert, sizeof(advert), 0, (struct sockaddr *)&host, sizeof(host)) < 0)
+	    sendto(fd, &advert, sizeof(advert), 0, (struct sockaddr *)&slirp, sizeof(slirp)) < 0)
 		return fcvm_fail_errno(err, "tell " PROGRAM " of the guest");
 	return 0;
 }

@@ -7,7 +7,13 @@
 #define SLIRP_MAC "52:55:0a:00:02:02"
 #define SLIRP_LINK_LOCAL "fe80::2"
 #define SLIRP_IPV4_NETWORK "10.0.2.0/24"
-#define SLIRP_IPV6_NETWORK "fd00::/64"
+
+/* All that libslirp turns into the host's loopback or name server, but for broadcasts. */
+#define SLIRP_IPV4_ALIASES "10.0.2.2/31"
+#define SLIRP_IPV6_ALIASES "fd00::/64"
+
+/* It only leads routes to SLIRP_MAC, and is in no packet. This is RFC 7600's dummy address. */
+#define SLIRP_GATEWAY "192.0.0.8"
 
 struct slirp {
 	struct fcvm_child process;
@@ -15,7 +21,7 @@ struct slirp {
 };
 
 /* Call in the host's namespace. It serves the one that this process is in at slirp_release(). */
-int slirp_prepare(struct slirp *slirp, unsigned mtu, bool denies_host, struct fcvm_error *err);
+int slirp_prepare(struct slirp *slirp, unsigned mtu, bool refuses_loopback, struct fcvm_error *err);
 void slirp_release(struct slirp *slirp);
 
 /* Returns once its device exists. */
@@ -24,5 +30,5 @@ int slirp_await(struct slirp *slirp, struct fcvm_error *err);
 /* For when it has ended: says why, and fails. */
 int slirp_lost(struct slirp *slirp, struct fcvm_error *err);
 
-/* Tells it where the guest's IPv6 address is. Its device must be up, with a route to it. */
-int slirp_introduce_guest(struct fcvm_error *err);
+/* Tells it where the guest's IPv6 address is. Its `device` must be up, with a route to it. */
+int slirp_introduce_guest(int device, struct fcvm_error *err);

@@ -101,7 +101,7 @@ static void open_stream(struct relay *relay, const struct port *port, int client
 		close(client);
 		return;
 	}
-	*stream = (struct stream){ { pump }, .fds = { client, relay_connect(port) } };
+	*stream = (struct stream){ { pump }, .fds = { client, relay_connect(relay, port) } };
 	LIST_INSERT_HEAD(&relay->streams, stream, siblings);
 	for (enum side side = CLIENT; side <= GUEST && r == 0; side++) {
 		set_resets(stream->fds[side], true);

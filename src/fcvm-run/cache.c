@@ -29,6 +29,8 @@ static void describe_settings(const cJSON *config, struct fcvm_buffer *out)
 	for (size_t i = 0; i < FCVM_COUNT(members); i++)
 		put_member(config, members[i], out);
 	put_member(fcvm_json_get(config, "network"), "host_access", out);
+	put_member(fcvm_json_get(config, "network"), "host_ports", out);
+	put_member(fcvm_json_get(config, "network"), "no_host_access", out);
 	put_member(fcvm_json_get(config, "network"), "allow_egress", out);
 }
 

@@ -22,6 +22,7 @@ executable(
     'nfs.c',
     'options.c',
     'plan.c',
+    'proxies.c',
     'runner.c',
     'saving.c',
     'sessions.c',

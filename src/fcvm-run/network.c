@@ -2,17 +2,20 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
 
 #include "control/keeper.h"
 #include "core/addresses.h"
 #include "core/frame.h"
 #include "core/io.h"
-#include "core/variables.h"
 #include "options.h"
 #include "plan.h"
 #include "text/env.h"
 #include "text/parse.h"
-#include "text/proxy.h"
+
+#define DNS_PORT 53
 
 int network_find_keeper(void)
 {
@@ -42,6 +45,12 @@ static void put_resolver(struct network *network)
 	fcvm_put_bytes(&network->identity, FCVM_FIELD_RESOLVER, text.data, text.length);
 }
 
+static bool has_way_to_host(const struct network *network)
+{
+	return cJSON_IsFalse(fcvm_json_get(network->details, "no_host_access")) ||
+	       cJSON_GetArraySize(fcvm_json_get(network->details, "host_ports")) > 0;
+}
+
 static int put_hosts(struct network *network, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
@@ -49,16 +58,72 @@ static int put_hosts(struct network *network, struct fcvm_error *err)
 
 	for (size_t i = 0; i < options.extra_hosts.count && r == 0; i++)
 		r = fcvm_hosts_add_entry(options.extra_hosts.items[i], &text, err);
-	if (network->reaches_host)
+	if (has_way_to_host(network))
 		fcvm_buffer_append_text(&text, FCVM_HOST_IPV4
 					"\thost.containers.internal host.docker.internal\n");
 	fcvm_put_bytes(&network->identity, FCVM_FIELD_HOSTS, text.data, text.length);
 	return r;
 }
 
-int network_join(struct network *network, cJSON *config, struct fcvm_error *err)
+bool network_may_reach_host(const struct network *network, unsigned port)
 {
+	const cJSON *opened;
+
+	cJSON_ArrayForEach(opened, fcvm_json_get(network->details, "host_ports"))
+		if (opened->valueint == (int)port)
+			return true;
+	return !fcvm_json_flag(network->details, "no_host_access");
+}
+
+/* It is recorded for clones, whose workload will still want it. */
+static void allow(struct network *network, const char *server)
+{
+	cJSON *servers = fcvm_json_get(network->details, "servers");
+	const cJSON *known;
+
+	cJSON_ArrayForEach(known, servers)
+		if (strcmp(known->valuestring, server) == 0)
+			return;
+	fcvm_json_append(servers, cJSON_CreateString(server));
+	fcvm_keeper_say(network->keeper, FCVM_KEEPER_ALLOW, server);
+}
+
+void network_allow(struct network *network, const struct fcvm_address *address, unsigned port,
+		   const char *protocol)
+{
+	char server[sizeof(struct fcvm_address_text) + 8];
+
+	snprintf(server, sizeof(server), "%s/%s",
+		 fcvm_format_endpoint(fcvm_address_format(address).text, port).text, protocol);
+	allow(network, server);
+}
+
+/* Those of a clone's source, and the name servers that were given. */
+static void allow_first_servers(struct network *network, const cJSON *source)
+{
+	FCVM_AUTO_LIST struct fcvm_list inherited = { 0 };
+	struct fcvm_address address;
+	struct fcvm_error ignored;
+
+	fcvm_json_set(network->details, "servers", cJSON_CreateArray());
+	if (!fcvm_json_flag(source, "imported"))
+		fcvm_json_strings(fcvm_json_get(fcvm_json_get(source, "config"), "network"),
+				  "servers", &inherited);
+	for (size_t i = 0; i < inherited.count; i++)
+		allow(network, inherited.items[i]);
+	for (size_t i = 0; i < options.resolver.servers.count; i++) {
+		if (fcvm_address_parse(options.resolver.servers.items[i], &address, &ignored) < 0)
+			continue;
+		network_allow(network, &address, DNS_PORT, "udp");
+		network_allow(network, &address, DNS_PORT, "tcp");
+	}
+}
+
+int network_join(struct plan *plan, struct fcvm_error *err)
+{
+	struct network *network = &plan->network;
 	FCVM_AUTO_JSON cJSON *description = NULL;
+	cJSON *config = plan->config;
 	const cJSON *member;
 
 	if (network->keeper < 0)
@@ -67,38 +132,33 @@ int network_join(struct network *network, cJSON *config, struct fcvm_error *err)
 		return -EIO;
 	cJSON_ArrayForEach(member, description)
 		fcvm_json_set(config, member->string, cJSON_Duplicate(member, true));
+	network->details = fcvm_json_get(config, "network");
+	if (network->keeper >= 0)
+		allow_first_servers(network, plan->snapshot.record);
 	settle(config, "dns", &options.resolver.servers);
 	settle(config, "dns_search", &options.resolver.search);
 	settle(config, "dns_options", &options.resolver.options);
 	settle(config, "extra_hosts", &options.extra_hosts);
 
-	const cJSON *details = fcvm_json_get(config, "network");
-
 	network->has_ports = cJSON_GetArraySize(fcvm_json_get(config, "port_mappings")) > 0;
-	network->reaches_host = fcvm_json_flag(details, "host_access");
 	fcvm_put_number(&network->identity, FCVM_FIELD_MTU,
-			(uint64_t)fcvm_json_number(details, "mtu"));
+			(uint64_t)fcvm_json_number(network->details, "mtu"));
 	put_resolver(network);
 	int r = put_hosts(network, err);
 
 	return network->identity.failed ? fcvm_fail_memory(err) : r;
 }
 
-int network_pass_proxies(struct plan *plan, struct fcvm_error *err)
-{
-	FCVM_AUTO_LIST struct fcvm_list given = { 0 };
-
-	if (plan->network.keeper < 0 || options.proxies == PROXIES_NONE)
-		return 0;
-	fcvm_env_merge(&given, &options.process.env_from_files);
-	fcvm_env_merge(&given, &options.process.env);
-	fcvm_proxy_pass_on(&given, plan->network.reaches_host, &plan->process.env);
-	return given.failed ? fcvm_fail_memory(err) : 0;
-}
-
 bool network_has_had_client(struct network *network)
 {
-	return network->has_ports;
+	if (!network->has_ports)
+		return false;
+	int r = fcvm_keeper_ask_clients(network->keeper, &network->failure);
+
+	/* The runner learns of a failure by finding the socket readable. */
+	if (r < 0)
+		shutdown(network->keeper, SHUT_RD);
+	return r != 0;
 }
 
 int network_raise(struct network *network)

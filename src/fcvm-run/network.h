@@ -3,13 +3,15 @@
 
 #include "core/buffer.h"
 #include "core/error.h"
+#include "text/address.h"
 #include "text/json.h"
 
 struct plan;
 
 struct network {
 	int keeper; /* negative if there is no network */
-	bool has_ports, reaches_host;
+	bool has_ports;
+	cJSON *details;		     /* the "network" member of the VM's config, which owns it */
 	struct fcvm_buffer identity; /* its fields of an IDENTITY frame */
 	struct fcvm_error failure;
 };
@@ -17,11 +19,18 @@ struct network {
 /* The socket that fcvm-net has left to this process, or -1. */
 int network_find_keeper(void);
 
-/* Sets the network's members of `config`, which may be those of a clone's source. */
-int network_join(struct network *network, cJSON *config, struct fcvm_error *err);
+/* Sets the network's members of the plan's config, which may be those of a clone's source. */
+int network_join(struct plan *plan, struct fcvm_error *err);
 
-/* Lays the caller's proxy variables over the environment of the plan's process. */
-int network_pass_proxies(struct plan *plan, struct fcvm_error *err);
+/* False if --no-host-access keeps the guest from this port of the host's loopback. */
+bool network_may_reach_host(const struct network *network, unsigned port);
+
+/*
+ * Opens the port of a server that the user has named, if it is on the host's loopback or
+ * link-local. `address` is the guest's for it. Call before network_raise().
+ */
+void network_allow(struct network *network, const struct fcvm_address *address, unsigned port,
+		   const char *protocol);
 
 /* True if anything from outside has been let through to a published port, or if in doubt. */
 bool network_has_had_client(struct network *network);

@@ -1,6 +1,5 @@
 #include "nfs.h"
 
-#include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,57 +9,65 @@
 #define NFS_PORT 2049
 
 struct server {
-	char address[INET6_ADDRSTRLEN];
+	struct fcvm_address address; /* as the guest knows it */
+	unsigned port;
 	const char *path;
-	bool is_ipv6, is_host;
+	bool is_host;
 };
 
-/* False unless it is ADDRESS:/PATH. The host's loopback becomes the address that stands for it. */
-static bool parse_server(const char *source, struct server *server)
+static int parse_server(const struct fcvm_mount *mount, struct server *server,
+			struct fcvm_error *err)
 {
-	const char *end = strstr(source, ":/");
-	int brackets = source[0] == '[' && end[-1] == ']';
-	struct in6_addr bytes;
+	const char *end = strstr(mount->source, ":/");
+	struct fcvm_address_text address;
 
-	*server = (struct server){ .path = end + 1 };
-	snprintf(server->address, sizeof(server->address), "%.*s",
-		 (int)(end - source) - 2 * brackets, source + brackets);
-	server->is_ipv6 = strchr(server->address, ':');
-	if (inet_pton(server->is_ipv6 ? AF_INET6 : AF_INET, server->address, &bytes) != 1)
-		return false;
-	server->is_host =
-		server->is_ipv6 ? IN6_IS_ADDR_LOOPBACK(&bytes) : bytes.s6_addr[0] == IN_LOOPBACKNET;
-	if (server->is_host)
-		snprintf(server->address, sizeof(server->address), "%s",
-			 server->is_ipv6 ? FCVM_HOST_IPV6 : FCVM_HOST_IPV4);
-	return true;
+	*server = (struct server){ .port = (unsigned)mount->port ?: NFS_PORT, .path = end + 1 };
+	snprintf(address.text, sizeof(address.text), "%.*s", (int)(end - mount->source),
+		 mount->source);
+	if (fcvm_address_parse(address.text, &server->address, err) < 0)
+		return fcvm_fail(err, -EINVAL, "%.200s does not start with an address",
+				 mount->source);
+	int r = fcvm_address_for_guest(&server->address, err);
+
+	server->is_host = r > 0;
+	return MIN(r, 0);
 }
 
 int nfs_check(struct plan *plan, const struct fcvm_mount *mount, struct fcvm_error *err)
 {
 	struct server server;
 
-	if (!parse_server(mount->source, &server))
-		return fcvm_fail(err, -EINVAL, "%.200s does not start with an address",
-				 mount->source);
+	/* No snapshot is taken of a VM with such a mount, and a forged one must open no port. */
+	if (plan_is_clone(plan))
+		return fcvm_fail(err, -ENOTSUP, "a clone cannot mount NFS");
+	int r = parse_server(mount, &server, err);
+	if (r < 0)
+		return r;
 	if (plan->network.keeper < 0)
 		return fcvm_fail(err, -ENETDOWN, "NFS needs a network, and this VM has none");
-	if (server.is_host && !plan->network.reaches_host)
+	if (server.is_host && !network_may_reach_host(&plan->network, server.port))
 		return fcvm_fail(err, -ENETUNREACH,
-				 "its server is on the host, which this VM may not reach");
+				 "its server is on the host, which this VM may not reach; add "
+				 "--host-port %u",
+				 server.port);
+	network_allow(&plan->network, &server.address, server.port, "tcp");
 	plan->machine.has_nfs = true;
 	return fcvm_guest_check_driver(&plan->kernel.guest, "nfs", "NFS", "nfsv4", err);
 }
 
 void nfs_fill_order(const struct fcvm_mount *mount, struct fcvm_mount_order *order)
 {
+	struct fcvm_error ignored;
 	struct server server;
 
-	parse_server(mount->source, &server);
+	parse_server(mount, &server, &ignored);
+	struct fcvm_address_text address = fcvm_address_format(&server.address);
+	bool is_ipv6 = server.address.family == AF_INET6;
+
 	order->kind = FCVM_ORDER_NFS;
-	snprintf(order->source, sizeof(order->source), server.is_ipv6 ? "[%s]:%s" : "%s:%s",
-		 server.address, server.path);
-	snprintf(order->options, sizeof(order->options), "addr=%s,port=%d,proto=%s,clientaddr=%s",
-		 server.address, (int)mount->port ?: NFS_PORT, server.is_ipv6 ? "tcp6" : "tcp",
-		 server.is_ipv6 ? FCVM_GUEST_IPV6 : FCVM_GUEST_IPV4);
+	snprintf(order->source, sizeof(order->source), is_ipv6 ? "[%s]:%s" : "%s:%s", address.text,
+		 server.path);
+	snprintf(order->options, sizeof(order->options), "addr=%s,port=%u,proto=%s,clientaddr=%s",
+		 address.text, server.port, is_ipv6 ? "tcp6" : "tcp",
+		 is_ipv6 ? FCVM_GUEST_IPV6 : FCVM_GUEST_IPV4);
 }

@@ -8,6 +8,7 @@
 #include "config.h"
 #include "core/variables.h"
 #include "options.h"
+#include "proxies.h"
 #include "store/server.h"
 #include "text/env.h"
 #include "text/parse.h"
@@ -254,8 +255,7 @@ int plan_make(const struct fcvm_store *store, struct plan *plan, struct fcvm_err
 	if (r == 0)
 		r = options.image || options.is_bare ? plan_boot(store, plan, err) : plan_clone(store, plan, err) ?: check_clones_network(plan, err);
 	if (r == 0)
-		r = network_join(&plan->network, plan->config, err)
-			    ?: network_pass_proxies(plan, err);
+		r = network_join(plan, err) ?: proxies_pass_on(plan, err);
 	if (r < 0)
 		return r;
 	plan->process.flags |= FCVM_PROCESS_ENDS_VM;

@@ -33,8 +33,8 @@ static void try_numbers(const char *text)
 static void try_network(const char *text)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer out = { 0 };
-	FCVM_AUTO_LIST struct fcvm_list list = { 0 };
 	struct destination destination;
+	struct fcvm_proxy proxy;
 	struct fcvm_address address;
 	struct mapping mapping;
 
@@ -45,11 +45,14 @@ static void try_network(const char *text)
 		require(mapping.guest.first > 0 && mapping.guest.first <= mapping.guest.last);
 	if (destination_parse(text, &destination, &err) == 0)
 		require(destination.ports.first <= destination.ports.last);
+	if (destination_parse_server(text, &destination, &err) == 0)
+		require(destination.ports.first > 0);
 	if (fcvm_hosts_add_entry(text, &out, &err) == 0)
 		require(memchr(out.data, '\n', out.length) == out.data + out.length - 1);
 	fcvm_health_url_encode(text, &out, &err);
 	fcvm_resolver_compose(&(struct fcvm_resolver){ 0 }, text, &out);
-	fcvm_proxy_rewrite(text, &list);
+	if (fcvm_proxy_parse(text, &proxy, &err) == 0)
+		fcvm_proxy_free(&proxy);
 }
 
 static void try_mounts(const char *text, enum fcvm_mount_kind kind)

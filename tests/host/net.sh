@@ -11,6 +11,11 @@ test_bad_values_are_named() {
 	for place in '' example.com 10.0.0.0/33 10.0.0.1:0 '1.2.3.4 accept'; do
 		refused '--allow-egress: "' fcvm run --allow-egress "$place" fcvm:busybox
 	done
+	for port in '' 0 65535 http 80-81 80/tcp; do
+		refused '--host-port: ' fcvm run --host-port "$port" fcvm:busybox
+	done
+	refused '256 of the host' fcvm run --host-port "$(seq -s , 257)" fcvm:busybox
+	refused 'reaches no port of the host' fcvm run --network none --host-port 80 fcvm:busybox
 	refused '"host" is not rootless, bridged or none' fcvm run --network host fcvm:busybox
 	refused 'FCVM_NETWORK: "x"' env FCVM_NETWORK=x fcvm run fcvm:busybox
 	refused 'no ports to publish' fcvm run --network none -p 80 fcvm:busybox
@@ -130,6 +135,37 @@ test_other_rules_and_ours_leave_each_other_alone() {
 	start_busybox a --network bridged
 	nft flush ruleset
 	prints outside get_from a http://192.0.2.2/name
+}
+
+# converse SCRIPT OPTION...: runs the script in a runner's place. Its `ask` prints the keeper's answer,
+# and its `on_host` runs a command in the host's namespace.
+converse() {
+	script=$1
+	shift
+	host=$$ fcvm-net "$@" bash -c 'read -r _ <&"$FCVM_NET_FD"
+		say() { echo "$1" >&"$FCVM_NET_FD"; }
+		ask() { say "$1" && head -n 1 <&"$FCVM_NET_FD"; }
+		on_host() { nsenter --target "$host" --net "$@"; }
+		eval "$0"' "$script"
+}
+
+test_keeper_knows_whether_a_client_was_let_through() {
+	make_world
+	for protocol in tcp udp; do
+		prints "$(lines none none some)" converse "ask clients
+			on_host bash -c 'echo >/dev/$protocol/127.0.0.1/8080'; ask clients
+			say open; while [ \$(ask clients) = none ]; do :; done; ask clients" \
+			--network rootless --publish "8080:80/$protocol"
+		await_no_traces
+	done
+	prints none converse 'say open; ask clients' --network bridged --publish 127.0.0.1:8081:80
+	prints some converse 'ask clients' --network bridged --publish 0.0.0.0:8082:80
+}
+
+test_keeper_opens_nothing_once_the_network_is_up() {
+	make_world
+	prints "$(lines ok 'error fcvm-net opens nothing once the network is up')" \
+		converse 'say "allow 10.0.2.2:80/tcp"; ask up; ask "allow 10.0.2.2:81/tcp"' --network rootless
 }
 
 test_thousands_of_ports() {

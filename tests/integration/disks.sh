@@ -84,5 +84,6 @@ test_bad_nfs_mounts_are_refused() {
 	refused 'expected SERVER:/PATH:/GUEST' fcvm run --nfs 127.0.0.1:/n fcvm:busybox true
 	refused 'cannot find the address of nonesuch.invalid' fcvm run --nfs nonesuch.invalid:/a:/n fcvm:busybox true
 	refused 'NFS needs a network' fcvm run --network none --nfs 127.0.0.1:/a:/n fcvm:busybox true
-	refused 'may not reach' fcvm run --no-host-access --nfs '[::1]:/a:/n' fcvm:busybox true
+	refused 'and not 127.0.0.2' fcvm run --nfs 127.0.0.2:/a:/n fcvm:busybox true
+	refused 'may not reach; add --host-port 2049' fcvm run --no-host-access --nfs '[::1]:/a:/n' fcvm:busybox true
 }

@@ -7,7 +7,7 @@ test_no_host_access_closes_every_address_of_the_host() {
 	start_resolver 127.0.0.53 198.51.100.1
 	start_web other --network bridged -p 8080:80
 	for mode in $modes; do
-		start_busybox open --network "$mode"
+		start_busybox open --network "$mode" --host-access
 		start_busybox closed --network "$mode" --no-host-access
 		for place in 10.0.2.2 '[fd00::2]' 192.0.2.1 '[2001:db8::1]' 10.0.2.2:8080 "$(address_of other):8080"; do
 			get_from open "http://$place/name" >/dev/null
@@ -96,6 +96,6 @@ test_clone_keeps_its_sources_limits_unless_told_otherwise() {
 	prints outside-host reach limited --no-host-access=false
 	prints --- reach limited --allow-egress none
 	prints --- reach closed
-	prints outsideoutsidehost reach closed --network rootless
+	prints outsideoutside- reach closed --network rootless
 	refused 'no ports to publish; add --network' reach closed -p 80
 }

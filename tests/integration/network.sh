@@ -5,7 +5,7 @@ test_reaches_the_outside_and_the_hosts_loopback() { # short
 	serve_outside
 	serve_on_host 127.0.0.1 ::1
 	for mode in $modes; do
-		start_busybox "$mode" --network "$mode"
+		start_busybox "$mode" --network "$mode" --host-access
 		prints 'outside 192.0.2.1 2001:db8::1 host host host' in_vm "$mode" 'echo $(for url in 198.51.100.1/name \
 			198.51.100.1/client [2001:db8::2]/client 10.0.2.2/name [fd00::2]/name host.docker.internal/name; do
 			wget -Y off -qO- http://$url; echo; done)'
@@ -107,7 +107,7 @@ test_udp_leaves_and_returns() {
 	serve_outside 192.0.2.2 2001:db8::2
 	serve_on_host 127.0.0.1
 	for mode in $modes; do
-		start_web "$mode" --network "$mode"
+		start_web "$mode" --network "$mode" --host-port 7
 		# Over IPv4, in fragments.
 		for trial in 192.0.2.2/3000 10.0.2.2/3000 '[2001:db8::2]/1400'; do
 			size=${trial#*/}
@@ -147,13 +147,13 @@ test_proxies_reach_the_container() {
 		no_proxy=localhost,127.0.0.1
 	unset HTTP_PROXY NO_PROXY ftp_proxy FTP_PROXY all_proxy ALL_PROXY
 	list='env | grep -i _proxy= | sort'
-	boot a fcvm:busybox sleep 1d
+	boot a --http-proxy=true fcvm:busybox sleep 1d
 	prints "$(lines 'HTTPS_PROXY=[fd00::2]:3128' http_proxy=http://user:secret@10.0.2.2:81/ \
 		https_proxy=http://proxy.test:3128 no_proxy=localhost,127.0.0.1)" in_vm a "$list"
 	prints 'proxied http://far.test/page' fcvm exec a wget -qO- http://far.test/page
 
 	get_web_snapshot
-	prints 'proxied http://far.test/' fcvm snapshot run --snapshot web --network bridged --exec 'curl -sS far.test'
+	prints 'proxied http://far.test/' fcvm snapshot run --snapshot web --network bridged --http-proxy --exec 'curl -sS far.test'
 	prints '' fcvm snapshot run --snapshot web --http-proxy=false --exec "$list"
 	prints '' fcvm snapshot run --snapshot web --network none --exec "$list"
 	prints "$(lines https_proxy=own no_proxy=localhost,127.0.0.1)" \
@@ -166,9 +166,11 @@ test_all_of_it_as_an_ordinary_user() {
 	serve_on_host 127.0.0.1 ::1
 	start_resolver 127.0.0.53 198.51.100.1
 	become_ordinary_user
-	as_user fcvm run -d --name a -p 8080:80 --http-proxy=false fcvm:busybox sleep 1d >/dev/null
+	as_user fcvm run -d --name a -p 8080:80 --host-port 80 --http-proxy=false fcvm:busybox sleep 1d >/dev/null
 	prints outsidehosthost as_user fcvm exec a sh -c \
 		'httpd -h /etc; wget -qO- http://db.test/name http://10.0.2.2/name http://[fd00::2]/name'
+	is_refused a http://10.0.2.2:81/name
+	is_refused a 'http://[fd00::2]:81/name'
 	name=$(as_user fcvm exec a hostname)
 	prints "$name" get '[::1]:8080/hostname'
 	equal "$(ps -o uid= -p "$(keeper_of a),$(pgrep -P "$(keeper_of a)")" | xargs)" '65534 65534'

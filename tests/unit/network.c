@@ -81,24 +81,31 @@ START_TEST(destinations_are_read)
 }
 END_TEST
 
-/* The expected text is NULL for what stays as it is. */
-static const char *const proxies[][2] = {
-	{ "http://127.0.0.1:3128", "http://10.0.2.2:3128" },
-	{ "LOCALHOST:8080/", "10.0.2.2:8080/" },
-	{ "socks5h://a@b:c@[::1]:1080", "socks5h://a@b:c@[fd00::2]:1080" },
-	{ "http://0.0.0.0", "http://10.0.2.2" },
-	{ "http://localhost:secret@proxy.test", NULL },
-	{ "http://127.0.0.1.test/", NULL },
-	{ "http://[::1", NULL },
+/* What the guest gets, and the server that is opened for it. */
+static const char *const proxies[][3] = {
+	{ "http://127.0.0.1:3128", "http://10.0.2.2:3128", "10.0.2.2:3128" },
+	{ "LOCALHOST:8080/", "10.0.2.2:8080/", "10.0.2.2:8080" },
+	{ "socks5h://a@b:c/@[::1]", "socks5h://a@b:c/@[fd00::2]", "[fd00::2]:1080" },
+	{ "http://0.0.0.0", "http://10.0.2.2", "10.0.2.2:80" },
+	{ "https://192.0.2.8/", "https://192.0.2.8/", "192.0.2.8:443" },
+	{ "http://localhost:x", "http://10.0.2.2:x", "10.0.2.2:0" },
+	{ "http://localhost:secret@proxy.test", "http://localhost:secret@proxy.test", NULL },
+	{ "http://127.0.0.1.test/", "http://127.0.0.1.test/", NULL },
+	{ "http://[::1", "http://[::1", NULL },
+	{ "http://127.0.0.2:3128", NULL, NULL },
 };
 
 START_TEST(proxies_are_rewritten)
 {
-	FCVM_AUTO_LIST struct fcvm_list rewritten = { 0 };
+	FCVM_CLEANUP(fcvm_proxy_free) struct fcvm_proxy proxy = { 0 };
 
-	ck_assert_pstr_eq(fcvm_proxy_rewrite(proxies[_i][0], &rewritten) ? rewritten.items[0]
-									 : NULL,
-			  proxies[_i][1]);
+	ck_assert_int_eq(fcvm_proxy_parse(proxies[_i][0], &proxy, &err),
+			 proxies[_i][1] ? 0 : -EADDRNOTAVAIL);
+	ck_assert_pstr_eq(proxy.url, proxies[_i][1]);
+	struct fcvm_address_text server =
+		fcvm_format_endpoint(fcvm_address_format(&proxy.address).text, proxy.port);
+
+	ck_assert_pstr_eq(proxy.address.family ? server.text : NULL, proxies[_i][2]);
 }
 END_TEST
 

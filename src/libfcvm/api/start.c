@@ -42,14 +42,16 @@ struct order {
 	const int *streams;
 };
 
-static const char *const for_network[] = { "network",	  "publish",   "no-host-access",
-					   "host-access", "host-port", "allow-egress",
-					   NULL };
+static const char *const for_network[] = {
+	"network",   "publish",	     "no-host-access",	    "host-access",
+	"host-port", "allow-egress", "default-host-access", NULL
+};
 
 /* Any other option that had no value would take the next word for one. */
 static const char *const switches[] = {
-	"balloon",	  "forkable",	   "host-access", "http-proxy", "hugepages", "init",
-	"no-host-access", "no-http-proxy", "no-snapshot", "privileged", "rm",	     NULL,
+	"balloon", "default-host-access", "forkable",	   "host-access", "http-proxy", "hugepages",
+	"init",	   "no-host-access",	  "no-http-proxy", "no-snapshot", "privileged", "rm",
+	NULL,
 };
 
 /* The library gives these itself. */

@@ -11,10 +11,18 @@
 
 #define MAX_LINE_LENGTH (16 * FCVM_MIB)
 #define READ_SIZE (16 * FCVM_KIB)
-
-/* The kernel makes one network change at a time, and hundreds of VMs may be asking. */
-#define ANSWER_LIMIT_MS 120000
 #define RELEASE_LIMIT_MS 5000
+
+int fcvm_keeper_pair(int ret_ends[2], struct fcvm_error *err)
+{
+	const struct timeval limit = { .tv_sec = FCVM_KEEPER_LIMIT_S };
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ret_ends) < 0)
+		return fcvm_fail_errno(err, "make a socket pair");
+	for (int i = 0; i < 2; i++)
+		setsockopt(ret_ends[i], SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
+	return 0;
+}
 
 int fcvm_keeper_say(int fd, const char *prefix, const char *text)
 {
@@ -49,10 +57,15 @@ int fcvm_keeper_hear(int fd, int64_t deadline_ms, char **ret_line)
 
 static int hear_answer(int fd, char **ret_line, struct fcvm_error *err)
 {
-	int r = fcvm_keeper_hear(fd, fcvm_now_ms() + ANSWER_LIMIT_MS, ret_line);
+	int r = fcvm_keeper_hear(fd, fcvm_now_ms() + FCVM_KEEPER_LIMIT_S * 1000L, ret_line);
 
 	if (r == -EPIPE)
 		return fcvm_fail(err, r, "fcvm-net, which kept the VM's network, was killed");
+	if (r == -ETIMEDOUT)
+		return fcvm_fail(err, r,
+				 "fcvm-net, which keeps the VM's network, did not answer within %d "
+				 "seconds",
+				 FCVM_KEEPER_LIMIT_S);
 	if (r != 0)
 		return fcvm_fail_code(err, r, "hear from fcvm-net");
 	const char *problem = fcvm_after_prefix(*ret_line, FCVM_KEEPER_ERROR);
@@ -68,6 +81,16 @@ int fcvm_keeper_await(int fd, struct fcvm_error *err)
 	if (r == 0 && strcmp(line, FCVM_KEEPER_OK) != 0)
 		return fcvm_fail(err, -EPROTO, "fcvm-net broke the protocol");
 	return r;
+}
+
+int fcvm_keeper_ask_clients(int fd, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *line = NULL;
+
+	fcvm_keeper_say(fd, "", FCVM_KEEPER_CLIENTS);
+	int r = hear_answer(fd, &line, err);
+
+	return r != 0 ? r : strcmp(line, FCVM_KEEPER_NONE) != 0;
 }
 
 int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_error *err)
@@ -89,8 +112,8 @@ int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_er
 cJSON *fcvm_keeper_describe_none(void)
 {
 	static const char *const members[] = {
-		"guest_ip", "guest_ipv6",  "host_ip",	   "loopback_ip",
-		"mtu",	    "host_access", "allow_egress",
+		"guest_ip",    "guest_ipv6", "host_ip",	       "loopback_ip",  "mtu",
+		"host_access", "host_ports", "no_host_access", "allow_egress", "servers",
 	};
 	cJSON *description = cJSON_CreateObject(), *network = cJSON_CreateObject();
 

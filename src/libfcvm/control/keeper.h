@@ -10,11 +10,22 @@
 #define FCVM_KEEPER_VARIABLE "FCVM_NET_FD"
 #define FCVM_KEEPER_FORMAT 1
 
+/* The kernel makes one network change at a time, and hundreds of VMs may be asking. */
+#define FCVM_KEEPER_LIMIT_S 120
+
+#define FCVM_KEEPER_ALLOW "allow "
 #define FCVM_KEEPER_UP "up"
 #define FCVM_KEEPER_OPEN "open"
+#define FCVM_KEEPER_CLIENTS "clients"
 #define FCVM_KEEPER_LINGER "linger"
+
 #define FCVM_KEEPER_OK "ok"
+#define FCVM_KEEPER_NONE "none"
+#define FCVM_KEEPER_SOME "some"
 #define FCVM_KEEPER_ERROR "error "
+
+/* Makes the two ends. Neither waits longer than the limit for the other to take a line. */
+int fcvm_keeper_pair(int ret_ends[2], struct fcvm_error *err);
 
 int fcvm_keeper_say(int fd, const char *prefix, const char *text);
 
@@ -23,6 +34,9 @@ int fcvm_keeper_hear(int fd, int64_t deadline_ms, char **ret_line);
 
 /* Fails unless the keeper's next line is "ok". */
 int fcvm_keeper_await(int fd, struct fcvm_error *err);
+
+/* Returns 1 if a client of a published port may have reached the guest, and 0 if none has. */
+int fcvm_keeper_ask_clients(int fd, struct fcvm_error *err);
 
 /* Reads the members of a VM's "config" that describe its network. */
 int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_error *err);

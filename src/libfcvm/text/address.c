@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/addresses.h"
 #include "text/parse.h"
 
 static uint8_t bit_count(const struct fcvm_address *address)
@@ -36,6 +37,13 @@ int fcvm_address_parse(const char *text, struct fcvm_address *ret, struct fcvm_e
 	return 0;
 }
 
+static void shorten(struct fcvm_address *network, uint8_t prefix_length)
+{
+	network->prefix_length = prefix_length;
+	for (unsigned bit = prefix_length; bit < bit_count(network); bit++)
+		network->v6.s6_addr[bit / 8] &= (uint8_t) ~(0x80U >> (bit % 8));
+}
+
 int fcvm_network_parse(const char *text, struct fcvm_address *ret, struct fcvm_error *err)
 {
 	const char *slash = strchrnul(text, '/');
@@ -48,11 +56,18 @@ int fcvm_network_parse(const char *text, struct fcvm_address *ret, struct fcvm_e
 			err, -EINVAL,
 			"\"%.200s\" is not an IP address, or a network such as 10.1.0.0/16", text);
 	if (length >= 0)
-		network.prefix_length = (uint8_t)length;
-	for (unsigned bit = network.prefix_length; bit < bit_count(&network); bit++)
-		network.v6.s6_addr[bit / 8] &= (uint8_t) ~(0x80U >> (bit % 8));
+		shorten(&network, (uint8_t)length);
 	*ret = network;
 	return 0;
+}
+
+struct fcvm_address fcvm_network_of(const char *text)
+{
+	struct fcvm_address network = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_network_parse(text, &network, &ignored);
+	return network;
 }
 
 struct fcvm_address_text fcvm_address_format(const struct fcvm_address *address)
@@ -74,6 +89,16 @@ struct fcvm_address_text fcvm_format_endpoint(const char *address, unsigned port
 	return formatted;
 }
 
+bool fcvm_network_contains(const struct fcvm_address *network, const struct fcvm_address *part)
+{
+	struct fcvm_address start = *part;
+
+	if (part->family != network->family || part->prefix_length < network->prefix_length)
+		return false;
+	shorten(&start, network->prefix_length);
+	return memcmp(&start.v6, &network->v6, bit_count(network) / 8) == 0;
+}
+
 bool fcvm_address_is_loopback(const struct fcvm_address *address)
 {
 	return address->family == AF_INET ? ntohl(address->v4.s_addr) >> 24 == IN_LOOPBACKNET
@@ -84,4 +109,18 @@ bool fcvm_address_is_wildcard(const struct fcvm_address *address)
 {
 	return address->family == AF_INET ? address->v4.s_addr == INADDR_ANY
 					  : IN6_IS_ADDR_UNSPECIFIED(&address->v6);
+}
+
+int fcvm_address_for_guest(struct fcvm_address *address, struct fcvm_error *err)
+{
+	bool is_ipv4 = address->family == AF_INET, is_loopback = fcvm_address_is_loopback(address);
+
+	if (!is_loopback && !fcvm_address_is_wildcard(address))
+		return 0;
+	if (is_ipv4 && is_loopback && address->v4.s_addr != htonl(INADDR_LOOPBACK))
+		return fcvm_fail(err, -EADDRNOTAVAIL,
+				 "of the host's loopback a guest can reach 127.0.0.1 and ::1, and "
+				 "not %s",
+				 fcvm_address_format(address).text);
+	return fcvm_address_parse(is_ipv4 ? FCVM_HOST_IPV4 : FCVM_HOST_IPV6, address, err) ?: 1;
 }

@@ -24,11 +24,24 @@ int fcvm_address_parse(const char *text, struct fcvm_address *ret, struct fcvm_e
 /* The same, or ADDRESS/LENGTH. The bits beyond the length are cleared. */
 int fcvm_network_parse(const char *text, struct fcvm_address *ret, struct fcvm_error *err);
 
+/* The same for a constant of the program's own. */
+struct fcvm_address fcvm_network_of(const char *text);
+
 /* With "/LENGTH" if it is a network. */
 struct fcvm_address_text fcvm_address_format(const struct fcvm_address *address);
 
 /* ADDRESS:PORT, where an IPv6 address gets brackets. */
 struct fcvm_address_text fcvm_format_endpoint(const char *address, unsigned port);
 
+/* Whether all of `part`, an address or a network, lies in `network`. */
+bool fcvm_network_contains(const struct fcvm_address *network, const struct fcvm_address *part);
+
 bool fcvm_address_is_loopback(const struct fcvm_address *address);
 bool fcvm_address_is_wildcard(const struct fcvm_address *address);
+
+/*
+ * Turns an address by which the host knows itself into the one by which a guest knows the host's
+ * loopback. Returns 1 if it has, and 0 for any other address. Fails for one such as 127.0.0.2,
+ * since the guest would reach 127.0.0.1 in its place.
+ */
+int fcvm_address_for_guest(struct fcvm_address *address, struct fcvm_error *err);

@@ -1,60 +1,62 @@
 #include "text/proxy.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "core/addresses.h"
-#include "core/buffer.h"
-#include "core/variables.h"
-#include "text/address.h"
-#include "text/env.h"
+#include "text/parse.h"
 
-static const char *const variables[] = {
-	"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "ftp_proxy",
-	"FTP_PROXY",  "all_proxy",  "ALL_PROXY",   "no_proxy",	  "NO_PROXY",
-};
-
-static const char *stand_in_for(const char *host, size_t length)
+/* `rest` is what follows the host's name. */
+static uint16_t port_of(const char *url, const char *rest)
 {
-	FCVM_AUTO_FREE char *name = strndup(host, length);
-	struct fcvm_address address;
 	struct fcvm_error ignored;
+	int64_t port = 0;
 
-	if (name && strcasecmp(name, "localhost") == 0)
-		return FCVM_HOST_IPV4;
-	if (!name || fcvm_address_parse(name, &address, &ignored) < 0 ||
-	    !(fcvm_address_is_loopback(&address) || fcvm_address_is_wildcard(&address)))
-		return NULL;
-	return address.family == AF_INET ? FCVM_HOST_IPV4 : "[" FCVM_HOST_IPV6 "]";
+	if (*rest != ':')
+		return strncasecmp(url, "socks", 5) == 0    ? 1080
+		       : strncasecmp(url, "https:", 6) == 0 ? 443
+							    : 80;
+	FCVM_AUTO_FREE char *digits = strndup(rest + 1, strcspn(rest + 1, "/"));
+
+	fcvm_parse_number(digits ?: "", 1, UINT16_MAX, &port, &ignored);
+	return (uint16_t)port;
 }
 
-bool fcvm_proxy_rewrite(const char *url, struct fcvm_list *out)
+int fcvm_proxy_parse(const char *url, struct fcvm_proxy *ret, struct fcvm_error *err)
 {
 	const char *authority = strstr(url, "://") ? strstr(url, "://") + 3 : url;
-	const char *at = memrchr(authority, '@', strcspn(authority, "/"));
-	const char *host = at ? at + 1 : authority;
+	const char *at = strrchr(authority, '@'), *host = at ? at + 1 : authority;
 	size_t length =
 		*host == '[' && strchr(host, ']') ? strcspn(host, "]") + 1 : strcspn(host, ":/");
-	const char *stand_in = stand_in_for(host, length);
+	FCVM_AUTO_FREE char *name = strndup(host, length);
+	struct fcvm_proxy proxy = { .port = port_of(url, host + length) };
+	int r = 0;
 
-	if (stand_in)
-		fcvm_list_printf(out, "%.*s%s%s", (int)(host - url), url, stand_in, host + length);
-	return stand_in != NULL;
+	if (!name)
+		return fcvm_fail_memory(err);
+	if (fcvm_address_parse(strcasecmp(name, "localhost") == 0 ? "127.0.0.1" : name,
+			       &proxy.address, err) == 0)
+		r = fcvm_address_for_guest(&proxy.address, err);
+	if (r < 0)
+		return r;
+	proxy.is_on_host = r > 0;
+	const char *stand_in =
+		proxy.address.family == AF_INET ? FCVM_HOST_IPV4 : "[" FCVM_HOST_IPV6 "]";
+
+	if (asprintf(&proxy.url, "%.*s%s%s", (int)(host - url), url,
+		     proxy.is_on_host ? stand_in : name, host + length) < 0)
+		return fcvm_fail_memory(err);
+	*ret = proxy;
+	return 0;
 }
 
-void fcvm_proxy_pass_on(const struct fcvm_list *given, bool reaches_host, struct fcvm_list *env)
+void fcvm_proxy_free(struct fcvm_proxy *proxy)
 {
-	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+	free(FCVM_TAKE(proxy->url));
+}
 
-	for (size_t i = 0; i < FCVM_COUNT(variables); i++) {
-		const char *name = variables[i], *value = fcvm_getenv(name);
-		FCVM_AUTO_LIST struct fcvm_list rewritten = { 0 };
-
-		if (!value || strcmp(fcvm_env_get(given, name) ?: value, value) != 0)
-			continue;
-		if (strcasecmp(name, "no_proxy") == 0 || !fcvm_proxy_rewrite(value, &rewritten))
-			fcvm_list_printf(&assignments, "%s=%s", name, value);
-		else if (reaches_host && rewritten.count > 0)
-			fcvm_list_printf(&assignments, "%s=%s", name, rewritten.items[0]);
-	}
-	fcvm_env_merge(env, &assignments);
+/* Anywhere, since people leave a slash in a password as it is. */
+bool fcvm_proxy_has_password(const char *url)
+{
+	return strchr(url, '@') != NULL;
 }

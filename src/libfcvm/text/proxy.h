@@ -1,14 +1,18 @@
-/* The caller's proxy settings, as a guest needs them. */
+/* Proxies' URLs, as a guest needs them. */
 #pragma once
 
-#include "core/list.h"
+#include "text/address.h"
 
-/*
- * Lays the caller's proxy variables over `env`, but for those to which `given` has another value.
- * A proxy on the host's loopback gets the address by which the guest knows that, or is left out
- * unless the guest `reaches_host`.
- */
-void fcvm_proxy_pass_on(const struct fcvm_list *given, bool reaches_host, struct fcvm_list *env);
+struct fcvm_proxy {
+	char *url;		     /* with the guest's address for the host's loopback */
+	struct fcvm_address address; /* as in `url`; of no family if that has a name */
+	uint16_t port;		     /* 0 if that has a bad one */
+	bool is_on_host;
+};
 
-/* Appends a proxy's URL with that address in it. False, and nothing, if it is not on loopback. */
-bool fcvm_proxy_rewrite(const char *url, struct fcvm_list *out);
+/* Fails for a proxy that no guest can reach. */
+int fcvm_proxy_parse(const char *url, struct fcvm_proxy *ret, struct fcvm_error *err);
+void fcvm_proxy_free(struct fcvm_proxy *proxy);
+
+/* A user name alone counts, since it may be a token. */
+bool fcvm_proxy_has_password(const char *url);

@@ -1,0 +1,30 @@
+/* Routing rules, through libnl. These return its results. */
+#pragma once
+
+#include "device.h"
+#include "mapping.h"
+
+/* In the order in which they are tried. */
+enum rule_priority {
+	RULE_KERNELS, /* where a new namespace looks for its own addresses */
+	RULE_EXCEPTIONS,
+	RULE_PINGS,
+	RULE_OWN_ADDRESSES,
+};
+
+/* The kernel's rules cannot name the one above it. */
+#define RULE_LAST_PORT 65534
+
+struct rule {
+	enum rule_priority priority;
+	uint32_t table; /* if 0, what it matches is refused */
+
+	/* What it matches. Of these only the family of `to` is needed. */
+	const char *device;
+	struct fcvm_address from, to;
+	uint8_t protocol;
+	struct port_range ports;
+};
+
+int rule_add(struct nl_sock *socket, const struct rule *rule);
+int rule_remove(struct nl_sock *socket, const struct rule *rule);
