@@ -6,7 +6,7 @@
 
 /*
  * The kernel forwards nothing to 0.0.0.0, to broadcast and multicast addresses or to fe80::/10, and
- * 127.0.0.0/8 is the router's own once its loopback device is up.
+ * 127.0.0.0/8 is the router's own already.
  */
 static const struct {
 	const char *network;
@@ -66,7 +66,7 @@ static int add_exception(const struct router *router, const struct destination *
 
 int blocklist_apply(const struct router *router, struct fcvm_error *err)
 {
-	struct device loopback = device_raise(router->socket, "lo", router->mtu, NULL, err);
+	struct device loopback = device_loopback(router->socket, err);
 	int r = postpone_own_addresses(router, AF_INET);
 
 	if (r == 0 && router->has_ipv6)
@@ -76,7 +76,7 @@ int blocklist_apply(const struct router *router, struct fcvm_error *err)
 
 		if (!has_family(router, network.family))
 			continue;
-		device_add_local_route(&loopback, blocked[i].network);
+		device_add_local_route(&loopback, blocked[i].network, RT_TABLE_LOCAL);
 		r = refuse_pings(router, &network);
 	}
 	if (r == -NLE_OPNOTSUPP || r == -NLE_AF_NOSUPPORT)

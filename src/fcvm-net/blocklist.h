@@ -12,7 +12,7 @@
 #include "mapping.h"
 #include "router.h"
 
-/* Call in the VM's namespace, before the TAP device is up. */
+/* Call before the TAP device is up. */
 int blocklist_apply(const struct router *router, struct fcvm_error *err);
 
 /* Whether all of `network` is blocked, and may be opened. */

@@ -32,6 +32,11 @@ static void note(struct device *device, int result, const char *what)
 	device->result = netlink_check(result, what, device->name, device->err);
 }
 
+struct device device_loopback(struct nl_sock *socket, struct fcvm_error *err)
+{
+	return (struct device){ socket, LOOPBACK_DEVICE, err, .index = 1 };
+}
+
 struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
 			   struct fcvm_error *err)
 {
@@ -89,7 +94,7 @@ void device_add_neighbour(struct device *device, const char *address, const char
 	note(device, r, "add a neighbour on");
 }
 
-static void add_route(struct device *device, uint8_t type, const char *destination,
+static void add_route(struct device *device, uint32_t table, uint8_t type, const char *destination,
 		      const char *gateway)
 {
 	NETLINK_AUTO_OBJECT struct rtnl_route *route = rtnl_route_alloc();
@@ -109,7 +114,7 @@ static void add_route(struct device *device, uint8_t type, const char *destinati
 			rtnl_route_set_flags(route, RTNH_F_ONLINK);
 		rtnl_route_add_nexthop(route, hop);
 		rtnl_route_set_type(route, type);
-		rtnl_route_set_table(route, type == RTN_LOCAL ? RT_TABLE_LOCAL : RT_TABLE_MAIN);
+		rtnl_route_set_table(route, table);
 		r = rtnl_route_set_dst(route, to) ?: rtnl_route_add(device->socket, route, 0);
 	}
 	note(device, r, "add a route through");
@@ -117,12 +122,12 @@ static void add_route(struct device *device, uint8_t type, const char *destinati
 
 void device_add_route(struct device *device, const char *destination, const char *gateway)
 {
-	add_route(device, RTN_UNICAST, destination, gateway);
+	add_route(device, RT_TABLE_MAIN, RTN_UNICAST, destination, gateway);
 }
 
-void device_add_local_route(struct device *device, const char *network)
+void device_add_local_route(struct device *device, const char *network, uint32_t table)
 {
-	add_route(device, RTN_LOCAL, network, NULL);
+	add_route(device, table, RTN_LOCAL, network, NULL);
 }
 
 int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,

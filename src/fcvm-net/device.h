@@ -6,6 +6,8 @@
 
 #include "core/error.h"
 
+#define LOOPBACK_DEVICE "lo"
+
 static inline void netlink_put_address_at(struct nl_addr **address)
 {
 	nl_addr_put(*address);
@@ -36,6 +38,9 @@ struct device {
 	int result;
 };
 
+/* The loopback device, which must be up already. */
+struct device device_loopback(struct nl_sock *socket, struct fcvm_error *err);
+
 /* Brings it up. A `mac` of NULL leaves that as it is. */
 struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
 			   struct fcvm_error *err);
@@ -47,8 +52,8 @@ void device_add_neighbour(struct device *device, const char *address, const char
 /* `gateway` is NULL for what is on the link itself. */
 void device_add_route(struct device *device, const char *destination, const char *gateway);
 
-/* Makes all of `network` this namespace's own. */
-void device_add_local_route(struct device *device, const char *network);
+/* Makes all of `network` this namespace's own, for lookups in `table`. */
+void device_add_local_route(struct device *device, const char *network, uint32_t table);
 
 /* Makes a pair whose `peer` is in this process's namespace, wherever the socket is. */
 int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,

@@ -12,6 +12,7 @@
 #include "network.h"
 #include "request.h"
 #include "text/parse.h"
+#include "unreachable.h"
 
 #define REQUEST_LIMIT_MS 10000
 
@@ -111,6 +112,8 @@ static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_
 	fcvm_loop_watch(loop, &slirp->pidfd, POLLIN, fcvm_loop_set_flag, &has_lost_slirp);
 	fcvm_loop_watch(loop, &slirp->messages.fd, POLLIN, fcvm_tail_read, &slirp->messages);
 	fcvm_loop_watch(loop, &network->relay.epoll, POLLIN, relay_work, &network->relay);
+	fcvm_loop_watch(loop, &network->unreachable, POLLIN, unreachable_pass_on,
+			&network->unreachable);
 	int r = fcvm_loop_turn(loop, flows_expire(&network->relay));
 
 	if (r < 0)

@@ -24,6 +24,7 @@ executable(
     'rules.c',
     'slirp.c',
     'streams.c',
+    'unreachable.c',
   ),
   dependencies: [
     cli,

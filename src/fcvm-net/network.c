@@ -7,6 +7,7 @@
 #include "core/io.h"
 #include "namespace.h"
 #include "request.h"
+#include "unreachable.h"
 
 /* The buffers of a host's socket and of its peer take this much without being read. */
 #define SURELY_PASSED_ON (64 * FCVM_KIB)
@@ -73,8 +74,13 @@ int network_complete(struct network *network, struct fcvm_error *err)
 {
 	if (request.mode == MODE_NONE)
 		return 0;
-	int r = blocklist_apply(&network->router, err) ?: open_exceptions(&network->router, err);
-
+	int r = router_prepare(&network->router, err) ?: blocklist_apply(&network->router, err);
+	if (r == 0)
+		r = open_exceptions(&network->router, err);
+	if (r == 0 && network->router.has_ipv6) {
+		network->unreachable = unreachable_open(&network->router, err);
+		r = MIN(network->unreachable, 0);
+	}
 	if (r == 0 && is_bridged())
 		r = bridge_connect(&network->bridge, &network->lease, &network->router,
 				   &network->ports, err);

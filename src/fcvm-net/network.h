@@ -15,13 +15,14 @@ struct network {
 	struct router router;
 	struct firewall firewall;
 	struct relay relay;
+	int unreachable;
 	bool lingers; /* the guest ended of its own accord, and what it sent is to arrive */
 };
 
 #define NETWORK_INIT                                                                               \
 	{                                                                                          \
 		.lease.fd = -1, .slirp = { FCVM_CHILD_INIT, -1 }, .firewall.news = -1,             \
-		.relay.epoll = -1                                                                  \
+		.relay.epoll = -1, .unreachable = -1                                               \
 	}
 
 /* Makes what a VMM needs in order to start, and leaves this process in the VM's namespace. */

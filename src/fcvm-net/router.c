@@ -17,6 +17,13 @@ static int apply_settings(const char *const settings[][2], size_t count, struct 
 
 int router_open(struct router *router, unsigned mtu, struct fcvm_error *err)
 {
+	router->mtu = mtu;
+	router->has_ipv6 = mtu >= SMALLEST_IPV6_MTU && access("/proc/sys/net/ipv6", F_OK) == 0;
+	return netlink_open(&router->socket, err);
+}
+
+int router_prepare(const struct router *router, struct fcvm_error *err)
+{
 	static const char *const ipv4[][2] = {
 		{ "ipv4/ip_forward", "1" },
 		/* The guest and slirp4netns each take the other for a neighbour. */
@@ -44,10 +51,9 @@ int router_open(struct router *router, unsigned mtu, struct fcvm_error *err)
 		{ "ipv6/conf/all/addr_gen_mode", "1" },
 		{ "ipv6/icmp/ratemask", "\n" },
 	};
-
-	router->mtu = mtu;
-	router->has_ipv6 = mtu >= SMALLEST_IPV6_MTU && access("/proc/sys/net/ipv6", F_OK) == 0;
-	int r = netlink_open(&router->socket, err) ?: apply_settings(ipv4, FCVM_COUNT(ipv4), err);
+	struct device loopback =
+		device_raise(router->socket, LOOPBACK_DEVICE, router->mtu, NULL, err);
+	int r = loopback.result ?: apply_settings(ipv4, FCVM_COUNT(ipv4), err);
 
 	return r < 0 || !router->has_ipv6 ? r : apply_settings(ipv6, FCVM_COUNT(ipv6), err);
 }

@@ -12,6 +12,9 @@ struct router {
 /* Call in the VM's namespace. */
 int router_open(struct router *router, unsigned mtu, struct fcvm_error *err);
 
+/* Turns forwarding on. This is apart so that the VMM need not wait for it. */
+int router_prepare(const struct router *router, struct fcvm_error *err);
+
 /* slirp4netns gets IPv6 and the host's stand-ins, and the rest too if it `takes_all`. */
 int router_connect_slirp(const struct router *router, bool takes_all, struct fcvm_error *err);
 

@@ -57,6 +57,15 @@ test_none_has_no_way_out() {
 	has_no_traces
 }
 
+test_ipv6_fails_at_once_if_the_host_has_no_route() {
+	make_world
+	ip -6 route delete default
+	for mode in $modes; do
+		exits 1 fcvm snapshot run --snapshot idle --network "$mode" --exec 'wget -Y off -qO- http://[2001:db8:1::1]:81/'
+		contains "$(cat err)" 'Network is unreachable'
+	done
+}
+
 test_dns_through_a_stub_on_the_hosts_loopback() {
 	make_world
 	serve_outside
