@@ -15,7 +15,7 @@ and becomes _program_ there. Without the privilege for that, it makes a user nam
 too, in which the user keeps their own ids.
 
 Unless the network is *none*, a child stays as its keeper. That runs *slirp4netns*(1),
-relays the published ports, and holds the VM's address and nftables rules. The kernel
+relays the published ports, and holds the VM's address, routes and rules. The kernel
 reclaims all of these, however the keeper ends.
 
 A device cannot be added to a snapshot, so even with *none* a VM gets a network card, which
@@ -26,10 +26,10 @@ then runs without *FCVM_TAP*, and its VM has no card.
 
 *--network* *none*|*rootless*|*bridged*|*default*
 	Without this option it is *none*. *default* is the snapshot's mode, or else that of
-	*FCVM_NETWORK*, or else *rootless*. If a mode that nobody named cannot be had, and no port
-	or destination is given, *fcvm-net* says why and goes on with *none*.
+	*FCVM_NETWORK*, or else *rootless*. If a mode that nobody named cannot be had, and no port,
+	destination or *--host-access* is given, *fcvm-net* says why and goes on with *none*.
 
-*--publish* _LIST_, *--no-host-access*, *--allow-egress* _LIST_
+*--publish* _LIST_, *--host-port* _LIST_, *--host-access*, *--no-host-access*, *--allow-egress* _LIST_
 	As in *fcvm-run*(1).
 
 *--ready-fd* _FD_
@@ -39,9 +39,12 @@ then runs without *FCVM_TAP*, and its VM has no card.
 *--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_
 	Take the default mode, and the limits that are not given, from this snapshot, from the
 	one that this *fcvm-uffd*(1) serves, or from the fork point with this directory.
+	With *--snapshot*, _program_ gets the snapshot's directory as *FCVM_SNAPSHOT_FD*, so that it
+	restores the one whose limits these are, even if the tag passes to another.
 
-*--host-access*
-	Undo the snapshot's *--no-host-access*.
+*--default-host-access*
+	Undo *--host-access* or *--no-host-access*, be it given before or the snapshot's. This is the verbs'
+	*--no-host-access=false*.
 
 *--require-tap*
 	Fail where no TAP device can be made.
@@ -54,11 +57,19 @@ then runs without *FCVM_TAP*, and its VM has no card.
 keeper's first is a JSON object with *format* 1 and the members *network_mode*,
 *port_mappings* and *network* of *fcvm-store*(5). _program_ then sends:
 
+*allow* _ADDRESS_:_PORT_/tcp|/udp
+	Before *up*, for a server that the user has named. The port is opened if it is closed by default,
+	and the limits still apply. There is no answer.
+
 *up*
 	Once its VMM has opened the TAP device. The answer is *ok*, when packets flow.
 
 *open*
 	Once the guest is ready for the clients of published ports, who wait until then.
+
+*clients*
+	At any time. The answer is *some* if a client of a published port has been let through, or if
+	the kernel carries a port's clients, which the keeper does not see. Otherwise it is *none*.
 
 *linger*
 	Before the end, if what the guest has sent is still to be delivered.
@@ -66,10 +77,20 @@ keeper's first is a JSON object with *format* 1 and the members *network_mode*,
 When _program_ shuts the socket down or closes it, the keeper frees the ports, shuts its own
 side down, and then clears up the rest. If it fails, its last line is "error" and the cause.
 
+# DEADLINES
+
+Each side waits 120 seconds for the other to take a line, and *fcvm-net* and *fcvm-run* wait as long for an
+answer. The keeper waits 10 seconds for the rest of a line, and 100 for *slirp4netns* to start. Past any of these the
+network ends, and with it the VM.
+
+At the end, *fcvm-run* waits 5 seconds for the ports to be freed. The keeper then gives their clients 10 seconds to
+take what the guest sent, and *slirp4netns* 5. A keeper that is not wanted, as after a failure, is killed if it
+has not ended in 5 seconds.
+
 # DESCRIPTORS
 
-_program_ inherits the caller's descriptors, and the socket of *FCVM_NET_FD*. Messages go to
-standard error.
+_program_ inherits the caller's descriptors, and those of *FCVM_NET_FD* and *FCVM_SNAPSHOT_FD*. Messages
+go to standard error.
 
 # ENVIRONMENT
 

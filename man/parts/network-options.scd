@@ -2,12 +2,16 @@
 
 *--dns* _ADDRESS_, *--dns-search* _DOMAIN_, *--dns-option*, *--dns-opt* _OPTION_
 	Replace that part of the guest's _/etc/resolv.conf_, which otherwise follows the host's.
-	The domain "." stands for none.
+	The domain "." stands for none. A server at 10.0.2.2 or a link-local address has its port 53 opened.
 
 *--add-host* _NAME_:_ADDRESS_
 	Add a line to _/etc/hosts_. The address *host-gateway* is 10.0.2.2.
 
-*--http-proxy=false*
-	Do not pass on *http_proxy*, *https_proxy*, *ftp_proxy*, *all_proxy* and *no_proxy*, in lower
-	or upper case. They override the image's, and *-e* overrides them. A proxy on the host's
-	loopback gets the guest's address for that, or with *--no-host-access* is left out.
+*--http-proxy*[=*true*|*false*]
+	By default the guest gets *http_proxy*, *https_proxy*, *ftp_proxy*, *all_proxy* and *no_proxy*, in
+	lower or upper case. They override the image's, and *-e* overrides them. One that holds a user name
+	or a password is withheld, with a line on standard error, unless this option is *true* or *-e* names
+	the variable. *false* passes none on.
+
+	A proxy on the host's 127.0.0.1 or ::1 gets the guest's address for that, and its TCP port is
+	opened. With *--no-host-access* it is left out, unless *--host-port* names the port.

@@ -1,8 +1,8 @@
 *--network*, *--net* *rootless*|*bridged*|*none*
 	*rootless*, the default, leads out through *slirp4netns*(1). *bridged* (or *bridge*) needs
 	root, and sends IPv4 through a veth pair and the kernel's NAT. In both, the guest is
-	10.0.2.100 and fd00:1::2, and reaches the host's loopback at 10.0.2.2 and fd00::2. Where
-	the default cannot be had, a line on standard error says why, and the VM has *none*.
+	10.0.2.100 and fd00:1::2, and is refused by the host's loopback and by link-local addresses.
+	Where the default cannot be had, a line on standard error says why, and the VM has *none*.
 
 *-p*, *--publish* [[_ADDRESS_:]_HOST_:]_GUEST_[/tcp|/udp][,...]
 	Pass a port of the host on to one of the guest. Each may be a range, such as 8000-8009.
@@ -11,10 +11,21 @@
 	use one number; and with any other _ADDRESS_, such as 0.0.0.0 or [::], on just that. A VM can
 	publish 16,384 ports.
 
+*--host-port* _PORT_[,...]
+	Let the guest reach these ports of the host's 127.0.0.1 and ::1, over TCP and UDP, at 10.0.2.2,
+	fd00::2 and host.docker.internal. They are open whatever *--no-host-access* and *--allow-egress*
+	say. There may be 256, from 1 to 65534. *none* opens none, for a clone whose source had some.
+
+*--host-access*
+	Open all of those ports. Link-local addresses stay closed.
+
 *--no-host-access*
-	Refuse connections to the host's loopback and to all of its addresses. DNS still works.
+	Refuse connections to the host's other addresses too, and open no port for a proxy or an NFS
+	server. DNS still works. Of this option and *--host-access*, the last one counts.
 
 *--allow-egress* _NETWORK_[:_PORT_][,...]
 	Refuse connections to anything else, DNS at 10.0.2.3:53 included. _NETWORK_ is an address
 	or a CIDR prefix; a lone IPv6 address needs brackets before a port. _PORT_, which may be a
-	range, covers TCP and UDP. *none* allows nothing. There may be 4,096 of them.
+	range, covers TCP and UDP. *none* allows nothing. There may be 4,096 of them. One that lies
+	wholly within what is closed by default, such as 169.254.77.1:80, opens it; a wider one, such as
+	0.0.0.0/0, does not.

@@ -8,11 +8,17 @@ remedy_in() {
 	esac
 }
 
+# What a runner says to the keeper, which reports only then what went wrong after its first line.
+raise_network='[ "${FCVM_NET_FD-}" ] || exit 0
+	trap "" PIPE
+	{ read -r _; echo up >&0 2>/dev/null; read -r answer; } <&"$FCVM_NET_FD"
+	[ "$answer" = ok ] || { echo "${answer#error }"; exit 1; }'
+
 # try_network NAME DETAIL CONSEQUENCE OPTION...
 try_network() {
 	name=$1 detail=$2 consequence=$3
 	shift 3
-	if problem=$("$bin/fcvm-net" "$@" true 2>&1); then
+	if problem=$("$bin/fcvm-net" "$@" sh -c "$raise_network" 2>&1 3>&- 4>&-); then
 		report "$name" ok "$detail"
 	else
 		problem=${problem#fcvm-net: }

@@ -51,7 +51,8 @@ struct device device_raise(struct nl_sock *socket, const char *name, unsigned mt
 	device.index = rtnl_link_get_ifindex(link);
 	if (hardware)
 		rtnl_link_set_addr(changes, hardware);
-	rtnl_link_set_mtu(changes, mtu);
+	if (mtu > 0)
+		rtnl_link_set_mtu(changes, mtu);
 	rtnl_link_set_flags(changes, IFF_UP);
 	note(&device, rtnl_link_change(socket, link, changes, 0), "bring up");
 	return device;

@@ -41,7 +41,7 @@ struct device {
 /* The loopback device, which must be up already. */
 struct device device_loopback(struct nl_sock *socket, struct fcvm_error *err);
 
-/* Brings it up. A `mac` of NULL leaves that as it is. */
+/* Brings it up. An `mtu` of 0 or a `mac` of NULL leaves that as it is. */
 struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
 			   struct fcvm_error *err);
 void device_add_address(struct device *device, const char *address);

@@ -254,16 +254,16 @@ static int follow_snapshot(struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	const cJSON *config = fcvm_json_get(snapshot.record, "config");
+	bool is_trusted = !fcvm_json_flag(snapshot.record, "imported");
 
 	if (snapshot_tag && point_fd < 0)
 		request.snapshot_fd = fcvm_take_fd(&snapshot.fd);
-	r = follow_limits(fcvm_json_get(config, "network"),
-			  !fcvm_json_flag(snapshot.record, "imported"), err);
+	r = follow_limits(fcvm_json_get(config, "network"), is_trusted, err);
 	if (r < 0)
 		return r;
 	r = is_automatic ? set_mode(fcvm_json_text(config, "network_mode"), err) : 0;
-	/* Root may have exported it. */
-	if (is_automatic && request.mode == MODE_BRIDGED && geteuid() != 0)
+	/* That mode takes root, and turns the host's forwarding on. */
+	if (is_automatic && request.mode == MODE_BRIDGED && (geteuid() != 0 || !is_trusted))
 		request.mode = MODE_ROOTLESS;
 	return r;
 }

@@ -51,8 +51,7 @@ int router_prepare(const struct router *router, struct fcvm_error *err)
 		{ "ipv6/conf/all/addr_gen_mode", "1" },
 		{ "ipv6/icmp/ratemask", "\n" },
 	};
-	struct device loopback =
-		device_raise(router->socket, LOOPBACK_DEVICE, router->mtu, NULL, err);
+	struct device loopback = device_raise(router->socket, LOOPBACK_DEVICE, 0, NULL, err);
 	int r = loopback.result ?: apply_settings(ipv4, FCVM_COUNT(ipv4), err);
 
 	return r < 0 || !router->has_ipv6 ? r : apply_settings(ipv6, FCVM_COUNT(ipv6), err);

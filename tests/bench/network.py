@@ -7,6 +7,7 @@ server on the device itself, or bridged to a slirp4netns that has nothing else a
 import contextlib
 import json
 import os
+import statistics
 import subprocess
 import time
 
@@ -14,12 +15,15 @@ from measure import FIXTURES, background, fcvm, interleave, record_of, report
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
 SETUP_ROUNDS = 51
+COMPARED_ROUNDS = 201
 SECONDS = 3
 SERVER = "192.0.2.1"
 
 
-def time_setup(mode):
-    with subprocess.Popen([FIXTURES / "network-probe", mode], stdout=subprocess.PIPE) as process:
+def time_setup(mode, prefix=None):
+    env = prefix and {**os.environ, "PATH": f"{prefix}/bin:{os.environ['PATH']}"}
+    probe = [FIXTURES / "network-probe", mode]
+    with subprocess.Popen(probe, stdout=subprocess.PIPE, env=env) as process:
         entered, up = map(float, process.stdout.readline().split())
         done = time.perf_counter()
     ending = (time.perf_counter() - done) * 1000
@@ -34,6 +38,15 @@ def setup():
         report(f"{mode}: until the runner starts (median of {SETUP_ROUNDS})", entered, "ms")
         report(f"{mode}: until the network is up", up, "ms", at_most=10)
         report(f"{mode}: the runner's exit", ending, "ms")
+
+
+def compare_setup(prefix):
+    """What making a network takes beyond what it does in the installation at `prefix`."""
+    for mode in ("rootless", "bridged"):
+        rounds = [(time_setup(mode), time_setup(mode, prefix)) for _ in range(COMPARED_ROUNDS)]
+        for index, moment in enumerate(("the runner starts", "the network is up")):
+            more = statistics.median(ours[index] - theirs[index] for ours, theirs in rounds)
+            report(f"{mode}: beyond the baseline, until {moment}", more, "ms", at_most=1)
 
 
 def start_floor(stack, name, mtu, set_up):
@@ -114,5 +127,7 @@ if __name__ == "__main__":
     # It is the same for both VMMs, and the other may be running in an emulated machine.
     if os.environ["FCVM_VMM"] == "qemu":
         setup()
+        if "BENCH_BASELINE" in os.environ:
+            compare_setup(os.environ["BENCH_BASELINE"])
     with contextlib.ExitStack() as processes:
         throughput(processes)

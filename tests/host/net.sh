@@ -73,6 +73,14 @@ test_missing_helper_names_its_package() {
 	contains "$(as_user fcvm doctor | grep -A 1 rootless)" 'apt-get install slirp4netns'
 }
 
+test_doctor_notices_a_helper_that_fails() {
+	need_root 'replace a program'
+	verdict() { fcvm doctor --json | jq -r '.[] | select(.name == "rootless") | .state + ": " + .detail'; }
+	contains "$(verdict)" 'ok: '
+	mount --bind /bin/false "$(command -v slirp4netns)"
+	contains "$(verdict)" 'warning: VMs get no network: slirp4netns failed with status 1'
+}
+
 # The limit is that of a user namespace of the test's own.
 limited() {
 	as_user unshare --user --map-current-user --keep-caps sh -c \
@@ -166,6 +174,12 @@ test_keeper_opens_nothing_once_the_network_is_up() {
 	make_world
 	prints "$(lines ok 'error fcvm-net opens nothing once the network is up')" \
 		converse 'say "allow 10.0.2.2:80/tcp"; ask up; ask "allow 10.0.2.2:81/tcp"' --network rootless
+}
+
+test_helper_that_never_starts_is_given_up_on() { # slow
+	need_root 'replace a program'
+	mkdir bin && lines '#!/bin/sh' 'exec sleep 1d' >bin/slirp4netns && chmod +x bin/slirp4netns
+	PATH=$PWD/bin:$PATH prints 'error slirp4netns did not start within 100 seconds' converse 'ask up' --network rootless
 }
 
 test_thousands_of_ports() {

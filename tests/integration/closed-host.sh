@@ -111,15 +111,22 @@ test_clones_and_forks_have_what_their_source_had_open() {
 	prints '- - - -' fcvm fork b --host-access=false --exec "$(asking "$on_host")"
 }
 
+test_library_opens_a_port_too() {
+	make_closed_world
+	exits 137 embedded embedder die_with_two_vms host-port=81
+	prints '- - host host -' in_vm kept "$(asking "$on_host 169.254.77.1")"
+}
+
 test_imported_snapshot_opens_nothing() {
 	make_closed_world
-	http_proxy=http://localhost:81 start_busybox a --host-access --host-port 80 \
+	http_proxy=http://localhost:81 start_busybox a --network bridged --host-access --host-port 80 \
 		--allow-egress 0.0.0.0/0,10.0.2.2,169.254.77.1
 	snapshot a s
 	fcvm snapshot export s | fcvm snapshot import --tag theirs
 	places="$on_host 169.254.77.1 198.51.100.1"
 	exits 0 fcvm snapshot run --snapshot theirs -d --name b
 	contains "$(cat err)" 'imported, so it opens nothing of this host'
+	equal "$(field b .config.network_mode)" rootless
 	prints '- - - - - outside' in_vm b "$(asking "$places")"
 	prints '- - - - - outside' fcvm fork b --exec "$(asking "$places")"
 	answers 'host host - -' "$on_host" theirs --host-port 80
@@ -155,6 +162,19 @@ test_named_server_has_its_port_opened_and_no_other() {
 	exits 0 fcvm snapshot run --snapshot idle --exec "echo \$http_proxy$(echo; asking 10.0.2.2:81)"
 	equal "$(cat out)" "$(lines '' -)"
 	contains "$(cat err)" 'the guest does not get http_proxy: '
+}
+
+# The server only listens, so the mount waits until the run is ended.
+test_nfs_servers_port_is_opened() {
+	make_world
+	socat -u TCP-LISTEN:2050,bind=127.0.0.1 CREATE:heard &
+	helpers="$helpers $!"
+	eventually sh -c 'ss -Hltn | grep -q :2050'
+	fcvm run --name a --nfs localhost:/data:/n:port=2050 fcvm:busybox true &
+	eventually test -s heard
+	contains "$(field a .config.network.servers)" 10.0.2.2:2050/tcp
+	fcvm rm -f a
+	wait $! || :
 }
 
 test_proxys_password_is_withheld_unless_asked_for() {

@@ -166,7 +166,7 @@ test_proxies_reach_the_container() {
 	prints '' fcvm snapshot run --snapshot web --http-proxy=false --exec "$list"
 	prints '' fcvm snapshot run --snapshot web --network none --exec "$list"
 	prints "$(lines https_proxy=own no_proxy=localhost,127.0.0.1)" \
-		fcvm snapshot run --snapshot web --no-host-access -e https_proxy=own --exec "$list"
+		fcvm snapshot run --snapshot web --no-host-access --http-proxy -e https_proxy=own --exec "$list"
 }
 
 test_all_of_it_as_an_ordinary_user() {
