@@ -182,8 +182,8 @@ The runner of a forkable VM does not end until the pages that its forks need hav
 *--command-line* _STRING_
 	The verb's *--cmd*.
 
-*--no-sig-proxy*, *--no-http-proxy*
-	The verb's *--sig-proxy=false* and *--http-proxy=false*.
+*--no-sig-proxy*, *--http-proxy*, *--no-http-proxy*
+	The verb's *--sig-proxy=false*, *--http-proxy=true* and *--http-proxy=false*.
 
 *--detach*
 	Start a new session, and send the workload's output to the log alone. Once the VM
@@ -230,7 +230,7 @@ served at once, and more wait.
 
 @include environment-registry
 
-The program also reads these, of which *fcvm-net*(1) sets the first three:
+The program also reads these, of which *fcvm-net*(1) sets the first four:
 
 *FCVM_TAP*
 	The TAP device for the VM's network card. Without it a new VM has no card, and a snapshot
@@ -243,6 +243,9 @@ The program also reads these, of which *fcvm-net*(1) sets the first three:
 *FCVM_NET_FD*
 	The socket to the network's keeper. Without it the guest leaves its card down. If the
 	keeper fails, the VM ends.
+
+*FCVM_SNAPSHOT_FD*
+	The directory of the snapshot that *--snapshot* names, which is then not looked up again.
 
 *NOTIFY_SOCKET*
 	The runner sends "READY=1" there, as *sd_notify*(3) does, once the VM takes *exec* or, with a

@@ -20,7 +20,8 @@ With neither *-d* nor *--exec*, it stays in the foreground with the workload's f
 output.
 
 A clone has its source's network mode, limits, name servers and added hosts, unless options
-replace them; *--no-host-access=false* lifts that limit. It publishes only its own ports. TCP
+replace them; *--no-host-access=false* lifts that limit. It reaches the ports of the host that its source
+did, unless the snapshot was imported, or *--host-port*, *--host-access* or a limit is given. It publishes only its own ports. TCP
 connections to the outside that it inherits fail at once, and carry on in the source.
 
 A clone has its source's mounts, open files and working directories, but not its locks on volumes.

@@ -225,8 +225,10 @@ parentheses are types and tags.
 
 *config.network*
 	*guest_ip*, *guest_ipv6*, *mtu*; *host_ip*, the VM's own address on the host; *loopback_ip*,
-	the same if the VM is rootless; *host_access*; and *allow_egress*, an array if that is
-	limited. What does not apply is null.
+	the same if the VM is rootless; *host_access*, *host_ports* and *no_host_access*, for those options;
+	*servers*, each _ADDRESS_:_PORT_/_PROTOCOL_ of a proxy, NFS server or name server that was named; and
+	*allow_egress*, an array if that is limited. What does not apply is null. In a record without
+	*no_host_access*, a false *host_access* stands for that option, and a true one for the default.
 
 # SEE ALSO
 

@@ -35,7 +35,8 @@ them. They may be files, pipes or sockets, blocking or not, and their flags are 
 as well.
 
 _options_ are those of the program *fcvm-run*(1), such as "mem=256", "env=A=1", "volume=/srv:/v:ro",
-"timeout=1m" and "forkable", and *network=*, *publish=*, *allow-egress=*, *no-host-access* and *host-access* of
+"timeout=1m" and "forkable", and *network=*, *publish=*, *allow-egress=*, *host-port=*, *host-access*,
+*no-host-access* and *default-host-access* of
 *fcvm-net*(1). The default network is that of *fcvm run*. Options that name the source or a descriptor are
 refused, and so are *detach*, *interactive*, *no-sig-proxy* and *tty*.
 
