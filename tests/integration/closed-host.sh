@@ -63,7 +63,7 @@ test_no_address_that_leads_to_the_host_is_routed() {
 	in_router sh -c 'echo 1 >/proc/sys/net/ipv4/conf/all/route_localnet'
 	is_forwarded() {
 		case $1 in *:*) guest=fd00:1::2 ;; *) guest=10.0.2.100 ;; esac
-		in_router ip route get "$1" from "$guest" iif tap0 ipproto udp dport 7 2>&1 | grep -q 'dev slirp0'
+		in_router ip route get "$1" from "$guest" iif tap0 ipproto 17 dport 7 2>&1 | grep -q 'dev slirp0'
 	}
 	is_forwarded 198.51.100.1
 	is_forwarded 2001:db8::2
