@@ -15,13 +15,14 @@ struct network {
 	struct router router;
 	struct firewall firewall;
 	struct relay relay;
+	int unreachable;
 	bool lingers; /* the guest ended of its own accord, and what it sent is to arrive */
 };
 
 #define NETWORK_INIT                                                                               \
 	{                                                                                          \
 		.lease.fd = -1, .slirp = { FCVM_CHILD_INIT, -1 }, .firewall.news = -1,             \
-		.relay.epoll = -1                                                                  \
+		.relay.epoll = -1, .unreachable = -1                                               \
 	}
 
 /* Makes what a VMM needs in order to start, and leaves this process in the VM's namespace. */
@@ -29,6 +30,11 @@ int network_create(struct network *network, struct fcvm_error *err);
 
 /* Makes the ways out, while the VMM starts. */
 int network_complete(struct network *network, struct fcvm_error *err);
+
+/* Takes ADDRESS:PORT/PROTOCOL off the blocklist. The firewall's limits still apply. */
+int network_allow(struct network *network, const char *server, struct fcvm_error *err);
+
+bool network_may_have_had_client(const struct network *network);
 
 /* As members of a VM's "config". */
 cJSON *network_describe(const struct network *network);

@@ -32,6 +32,8 @@ static void describe_settings(const struct plan *plan, struct fcvm_buffer *out)
 		put_member(config, members[i], out);
 	put_member(config, "mounts", out);
 	put_member(fcvm_json_get(config, "network"), "host_access", out);
+	put_member(fcvm_json_get(config, "network"), "host_ports", out);
+	put_member(fcvm_json_get(config, "network"), "no_host_access", out);
 	put_member(fcvm_json_get(config, "network"), "allow_egress", out);
 }
 

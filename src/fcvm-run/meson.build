@@ -24,6 +24,7 @@ executable(
     'nfs.c',
     'options.c',
     'plan.c',
+    'proxies.c',
     'pulse.c',
     'runner.c',
     'saving.c',
