@@ -125,7 +125,8 @@ count. Their pauses grow from 50 ms to a second for a URL, and from 250 ms to 5 
 _IMAGE_ is as in *fcvm-pull*(1).
 
 *--pull* *missing*|*always*|*never*
-	When to get the image. The default is *missing*.
+	When to get the image. The default is *missing*, which also takes up a rebuild of an image that
+	came from Podman or Docker.
 
 @include pull-options
 

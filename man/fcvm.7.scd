@@ -65,7 +65,22 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 *A runner's taking a request*: 2_T_
 	The command fails. *fcvm rm -f* kills the runner after 10 seconds, and *fcvm wait* goes on waiting.
 
-*Copying or seeding a volume*: 10 minutes; *a whole snapshot or fork point*: an hour
+*A VMM's answer*: *FCVM_BOOT_TIMEOUT*, and at least 30 seconds; 30 minutes for Firecracker's save
+	The VM ends.
+
+*A memory server's answer*: a minute; 30 minutes to write pages out
+	The request fails. A clone that can do without that server starts its own.
+
+*The network's start*: 100 seconds; *an answer of its keeper*: 2 minutes
+	The VM ends.
+
+*A killed helper's end*: a minute
+	The runner goes on without it.
+
+*A guest's answer to fcvm stats*: 10 seconds; *to what fcvm cp asks about a path*: a minute
+	The command fails.
+
+*Copying or seeding a volume*: 10 minutes; *a whole snapshot, or the disk of --disk-dir*: an hour
 	It fails.
 
 # PLUMBING AND PORCELAIN

@@ -22,7 +22,8 @@ struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count,
 
 # DESCRIPTION
 
-*fcvm_vm_run* starts a VM for _image_, which must be in the store. Unless _command_ is NULL, it replaces the
+*fcvm_vm_run* starts a VM for _image_, which must be in the store. As with *--pull never*, it asks no registry or
+engine for a newer one. Unless _command_ is NULL, it replaces the
 image's. *fcvm_vm_clone* starts a clone of the snapshot _tag_. *fcvm_vm_fork* starts _count_ copies of one
 instant of _vm_, from 1 to 1,000: all of them, or none.
 

@@ -2,6 +2,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include <linux/sockios.h>
+
 #include "rules.h"
 
 const struct rule loader[] = {
@@ -44,6 +46,8 @@ const struct rule without_local_services[] = { REFUSE(socket, IS(0, AF_UNIX)), E
 const struct rule with_local_services[] = { ALLOW(socket, IS(0, AF_UNIX)), END };
 
 const struct rule unpacker[] = {
+	ALLOW(ioctl, IS(1, SIOCOUTQ)), /* whether the runner has taken the request */
+
 	ALLOW(umask),	  /* libarchive applies it itself */
 	ALLOW(getcwd),	  /* deep paths */
 	ALLOW(chdir),	  /* the same */

@@ -8,6 +8,7 @@
 #include "core/io.h"
 #include "disk/tree.h"
 #include "store/snapshot.h"
+#include "store/timed_lock.h"
 #include "text/format.h"
 #include "text/parse.h"
 
@@ -15,6 +16,9 @@
 #define FORMAT 1
 #define OWNERS "owners"
 #define SEEDED "seeded"
+
+/* Its holder only renames. */
+#define LOCK_LIMIT_MS 60000
 
 int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
@@ -116,10 +120,9 @@ static int move_seed_in(int volume_fd)
 static int examine_locked(int volume_fd, int *ret_lock)
 {
 	*ret_lock = openat(volume_fd, RECORD, O_RDONLY | O_CLOEXEC);
-	if (*ret_lock < 0 || TEMP_FAILURE_RETRY(flock(*ret_lock, LOCK_EX)) < 0)
-		return fcvm_errno();
-	return move_seed_in(volume_fd)
-		       ?: faccessat(volume_fd, SEEDED, F_OK, 0) < 0 &&
+	int r = *ret_lock < 0 ? fcvm_errno() : fcvm_lock_within(*ret_lock, LOCK_EX, LOCK_LIMIT_MS);
+
+	return r ?: move_seed_in(volume_fd) ?: faccessat(volume_fd, SEEDED, F_OK, 0) < 0 &&
 				  is_empty(volume_fd, FCVM_VOLUME_DATA);
 }
 
