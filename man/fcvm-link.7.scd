@@ -99,7 +99,7 @@ channels.
 	_rows_ (8), _columns_ (9) and a _timeout_ in milliseconds (17), or 0. The flags are 1 for input, 2 for a terminal, 4 for
 	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, 128 to hold back
-	its EXIT for up to 5 seconds while closed connections have data to send, and until the mounts
+	its EXIT while closed connections are sending their data, and until the mounts
 	are flushed, and 256 for SIGKILL and the time-out to end all that it has started.
 
 *STARTED* (17), from the agent

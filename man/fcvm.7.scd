@@ -62,6 +62,9 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 *A killed workload's end*: 5 seconds, or 4_T_ with mounts to write out
 	The VM ends, and in the second case says what was lost.
 
+*A receiver's taking more of what an ended workload had sent*: 30 seconds
+	The VM ends, and a status of 0 becomes 125.
+
 *A runner's taking a request*: 2_T_
 	The command fails. *fcvm rm -f* kills the runner after 10 seconds, and *fcvm wait* goes on waiting.
 

@@ -109,14 +109,14 @@ void connections_reset(void)
 	noted.length = 0;
 }
 
-bool connections_are_closing(void)
+uint64_t connections_unsent(void)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer found = { 0 };
 	const struct inet_diag_msg *sockets = list(CLOSING_STATES, &found);
+	uint64_t total = 0;
 
 	/* The closing itself counts as one byte. */
 	for (size_t i = 0; i < found.length / sizeof(*sockets); i++)
-		if (sockets[i].idiag_wqueue > 1)
-			return true;
-	return false;
+		total += MAX(sockets[i].idiag_wqueue, 1) - 1;
+	return total;
 }

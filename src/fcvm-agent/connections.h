@@ -9,5 +9,5 @@ void connections_note(void);
 /* In a clone: fails the noted ones, whose other ends are still the source's. */
 void connections_reset(void);
 
-/* True while one that was closed has data that its other end has not acknowledged. */
-bool connections_are_closing(void);
+/* The bytes of those that were closed which their other ends have not acknowledged. */
+uint64_t connections_unsent(void);

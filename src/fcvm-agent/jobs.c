@@ -14,8 +14,8 @@
 #include "settle.h"
 
 /* The kernel has no event for the end of a connection that no process has open. */
-#define LINGER_LIMIT_MS 5000
 #define LINGER_INTERVAL_MS 5
+#define STALL_LIMIT_MS 30000
 
 struct job {
 	struct job *next;
@@ -24,7 +24,9 @@ struct job {
 	int terminal, pumps, outcome;
 	bool is_exec, detached, was_killed, ends_vm;
 	struct enclosure enclosure;
-	int64_t timeout_ms, deadline_ms, ended_ms;
+	int64_t timeout_ms, deadline_ms;
+	uint64_t unsent; /* by its closed connections, when that last changed */
+	int64_t stall_deadline_ms;
 	struct fcvm_exit exit;
 	struct fcvm_exit verdict; /* if it has a status, why the agent has killed it */
 	job_watcher *watcher;
@@ -118,15 +120,16 @@ static void send_signal(struct job *job, int number)
 	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
 	bool is_for_group = number == SIGINT || number == SIGQUIT || number == SIGHUP;
 
-	if (number == SIGKILL)
+	if (number == SIGKILL) {
+		job->was_killed = true;
 		enclosure_kill(&job->enclosure);
+	}
 	if (job->pid == 0)
 		return;
 	if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
 		pidfd_send_signal(container_pidfd(), number, NULL, 0);
 	else if (!is_for_group || kill(-job->pid, number) < 0)
 		kill(job->pid, number);
-	job->was_killed = job->was_killed || number == SIGKILL;
 }
 
 void jobs_kill_all(const char *why)
@@ -225,7 +228,6 @@ static bool went_with_workload(const struct job *job)
 static void note_exit(struct job *job, int wait_status)
 {
 	job->pid = 0;
-	job->ended_ms = fcvm_now_ms();
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
@@ -269,10 +271,24 @@ static void free_finished_jobs(void)
 }
 
 /* What it wrote to a socket before it closed that would be lost with the VM. */
-static bool must_linger(const struct job *job)
+static bool must_linger(struct job *job)
 {
-	return job->ends_vm && !job->was_killed &&
-	       fcvm_now_ms() < job->ended_ms + LINGER_LIMIT_MS && connections_are_closing();
+	uint64_t unsent = job->ends_vm && !job->was_killed ? connections_unsent() : 0;
+
+	if (unsent != job->unsent)
+		job->stall_deadline_ms = fcvm_now_ms() + STALL_LIMIT_MS;
+	job->unsent = unsent;
+	if (unsent == 0 || fcvm_now_ms() < job->stall_deadline_ms)
+		return unsent > 0;
+	/* Its peer may take the cut for the end of the data, so this must not pass for success. */
+	if (job->exit.status == 0) {
+		job->exit.status = FCVM_EXIT_FAILURE;
+		fcvm_error_set(&job->exit.error,
+			       "the last %llu bytes that it sent are lost, as their receiver took "
+			       "none for %d s",
+			       (unsigned long long)unsent, STALL_LIMIT_MS / 1000);
+	}
+	return false;
 }
 
 int64_t jobs_watch(struct fcvm_loop *loop)

@@ -1,8 +1,9 @@
-"""The disk's share of a fork's pause, on file systems with reflinks and without."""
+"""What the disk and a named volume add to a fork, on file systems with reflinks and without."""
 
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 from measure import Median, fcvm, report
@@ -37,6 +38,28 @@ def measure(kind):
     report("the median of that and later forks", Median(full), "ms")
 
 
+def fork_ms():
+    start = time.monotonic()
+    fcvm("fork", "parent", "--name", "child")
+    took = (time.monotonic() - start) * 1000
+    fcvm("rm", "-f", "child")
+    return took
+
+
+def measure_volume(kind, count, size):
+    fcvm("volume", "create", "data")
+    place = Path(json.loads(fcvm("volume", "inspect", "data"))[0]["mountpoint"])
+    for number in range(count):
+        (place / str(number)).write_bytes(os.urandom(size))
+    os.sync()
+    options = ["--network", "none", "-v", "data:/data"]
+    fcvm("run", "-d", "--name", "parent", *options, "fcvm:busybox", "sleep", "1d")
+    times = Median([fork_ms() for _ in range(ROUNDS)])
+    fcvm("rm", "-f", "parent")
+    fcvm("volume", "rm", "data")
+    report(f"{kind}: a whole fork with a volume of {count} files of {size >> 10} KiB", times, "ms")
+
+
 def on_file_system(kind):
     image, place = WORKSPACE / "disk", WORKSPACE / kind
     place.mkdir()
@@ -49,6 +72,8 @@ def on_file_system(kind):
         subprocess.run(["cp", "-a", STORE, place / "store"], check=True)
         os.environ["FCVM_BASE_DIR"] = str(place / "store")
         measure(kind)
+        for count, size in (0, 0), (64, 16 << 20), (10000, 4 << 10):
+            measure_volume(kind, count, size)
     finally:
         subprocess.run(["umount", "--lazy", place], check=True)
 

@@ -149,6 +149,38 @@ test_data_sent_just_before_the_end_arrives() {
 	done
 }
 
+# VM a fills every buffer on the way to a receiver, notes how much that took, and ends.
+send_and_end() {
+	make_world
+	load workbench
+	mkfifo go
+	socat -u TCP-LISTEN:9000,bind=127.0.0.1 SYSTEM:'read -r _ <go; wc -c >received' &
+	helpers="$helpers $!"
+	eventually sh -c 'ss -ltn | grep :9000'
+	boot a --host-port 9000 workbench python3 -c 'import socket
+peer, sent = socket.create_connection(("10.0.2.2", 9000), timeout=2), 0
+try:
+    while True: sent += peer.send(bytes(65536))
+except TimeoutError: print(sent)'
+	eventually has_logged a '^[0-9]'
+}
+
+test_vm_waits_for_a_receiver_that_is_late() {
+	send_and_end
+	sleep 11
+	echo >go
+	prints 0 fcvm wait a
+	eventually test -s received
+	prints "$(cat received)" fcvm logs a
+}
+
+test_data_that_a_receiver_never_takes_is_an_error() { # slow
+	send_and_end
+	prints 125 fcvm wait a
+	contains "$(field a .error)" 'bytes that it sent are lost'
+	echo >go
+}
+
 test_proxies_reach_the_container() {
 	make_world
 	serve_on_host 127.0.0.1
