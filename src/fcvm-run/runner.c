@@ -140,7 +140,9 @@ static void end_in_order(struct runner *runner)
 {
 	struct fcvm_exit *exit = &runner->primary->exit;
 
-	if (runner->abort_signal && exit->status == FCVM_EXIT_SIGNALLED + SIGKILL)
+	if (runner->failure.message[0])
+		*exit = (struct fcvm_exit){ FCVM_EXIT_FAILURE, .error = runner->failure };
+	else if (runner->abort_signal && exit->status == FCVM_EXIT_SIGNALLED + SIGKILL)
 		exit->status = FCVM_EXIT_SIGNALLED + runner->abort_signal;
 	end(runner, exit);
 }
@@ -158,7 +160,9 @@ void runner_give_up_on_guest(struct runner *runner)
 		end_in_order(runner);
 		return;
 	}
-	if (has_unwritten_mounts(runner))
+	if (runner->failure.message[0])
+		exit = (struct fcvm_exit){ FCVM_EXIT_FAILURE, .error = runner->failure };
+	else if (has_unwritten_mounts(runner))
 		fcvm_error_set(&exit.error, "its guest did not write out its mounts, so what it "
 					    "had cached for them is lost");
 	end(runner, &exit);
@@ -320,8 +324,9 @@ static void notice_failures(struct runner *runner)
 	if (runner->phase == PHASE_ENDING &&
 	    (runner->abort_signal || sessions_all_exited(runner))) {
 		end_in_order(runner);
-	} else if (runner->network_failed) {
-		give_up(runner, network_failure(&runner->plan->network));
+	} else if (runner->network_failed && !runner->failure.message[0]) {
+		runner->failure = *network_failure(&runner->plan->network);
+		runner_abort(runner, SIGKILL);
 	} else if (volumes_advance(runner, &why) < 0) {
 		give_up(runner, &why);
 	} else if (runner->link.failure < 0) {
@@ -373,8 +378,9 @@ static int take_turn(struct runner *runner)
 				&vmm->process.messages);
 		fcvm_loop_watch(loop, &vmm->process.pidfd, POLLIN, fcvm_loop_set_flag,
 				&runner->vmm_exited);
-		fcvm_loop_watch(loop, &runner->plan->network.keeper, POLLIN, fcvm_loop_set_flag,
-				&runner->network_failed);
+		if (!runner->network_failed)
+			fcvm_loop_watch(loop, &runner->plan->network.keeper, POLLIN,
+					fcvm_loop_set_flag, &runner->network_failed);
 		fcvm_loop_watch(loop, &runner->supply.fd, POLLIN, fcvm_loop_set_flag,
 				&runner->supply_failed);
 		deadline_ms = MIN(MIN(runner->phase_deadline_ms, runner->timeout_deadline_ms),

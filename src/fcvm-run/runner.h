@@ -125,6 +125,7 @@ struct runner {
 	int64_t health_deadline_ms;  /* until then, changes of health are not recorded */
 	bool timed_out, is_told_to_end;
 	int abort_signal; /* whose status the VM ends with, once its mounts are written out */
+	struct fcvm_error failure; /* or else why it cannot go on, though its guest is well */
 
 	struct fcvm_exit exit;
 	struct fcvm_list last_console_lines; /* if the guest is to blame for the end */

@@ -232,3 +232,16 @@ test_failures_are_named_and_leave_no_mount() {
 	refused 'state is damaged' fcvm-fusepipe serve --state-fd 3 shared 3</bin/true
 	exits 32 mountpoint mounted
 }
+
+test_strangers_copy_plants_nothing() {
+	echo safe >secret
+	unpack() {
+		rm -rf copy && mkdir -p copy/data copy/owners
+		python3 "$tests/tools/make_copy.py" "$1" >packed
+		fcvm-fusepipe unpack --owners copy/owners copy/data copy <packed
+	}
+	exits 0 unpack powers
+	equal "$(find copy -type b -o -perm /6000 -o ! -user "$(id -u)")" ''
+	for case in upwards through-link endless deep; do refused 'the copy is damaged' unpack "$case"; done
+	prints safe cat secret
+}

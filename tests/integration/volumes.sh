@@ -235,6 +235,16 @@ test_removal_by_force_writes_out_what_is_cached() { # short
 	prints cached cat shared/g
 }
 
+test_loss_of_the_network_writes_out_what_is_cached() {
+	need_root 'give the test a network of its own'
+	mkdir shared
+	boot a -v ./shared:/v:delegated fcvm:busybox sh -c 'exec 3>/v/f; echo cached >&3; echo up; exec sleep 1d'
+	eventually has_logged a up
+	kill -9 "$(keeper_of a)"
+	prints 125 fcvm wait a
+	prints cached cat shared/f
+}
+
 test_bad_mounts_are_refused() {
 	mkdir shared && touch file && mkfifo fifo
 	bad() { part=$1 && shift && refused "$part" fcvm run "$@" fcvm:busybox true; }
