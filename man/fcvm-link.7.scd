@@ -81,7 +81,7 @@ numbers in parentheses are types and tags.
 *CHECK_HEALTH* (37), from the host
 	A TCP _port_ (18) on the guest's loopback and the HTTP _request_ (19) to send there, or each
 	_argument_ (3) of a command. In milliseconds, the _interval_ (39), _timeout_ (17) and _start period_ (40);
-	and the _retries_ (41). The agent sends *HEALTH* (38) with _healthy_ (20) at each change, and in each
+	and the _retries_ (41). The agent sends *HEALTH* (38) with _healthy_ (20) and a command's last _status_ (11) at each change, and in each
 	new session unless it is still starting.
 
 *MEASURE* (39), from the host
@@ -150,7 +150,7 @@ The last two bytes of a request's header are 1 if it is traced. There are two mo
 *TRACE* (65537)
 	It has the number of a traced request, and that one's total time in nanoseconds. It has no answer.
 
-And three more notifications. A client ignores those that it does not know.
+And four more notifications. A client ignores those that it does not know.
 
 *REFRESH* (65536)
 	A node, and a request's number or 0. The client drops all that it has cached of the node, and then
@@ -161,6 +161,9 @@ And three more notifications. A client ignores those that it does not know.
 
 *RESUMED* (65538)
 	A restored server has sent a REFRESH for each node.
+
+*RESIZED* (65539)
+	An open file's node and generation. The client asks for its attributes.
 
 GETXATTR of *trusted.fcvm.mount-point* says that something is about to be mounted on the node. From then on
 it and the nodes above it stand for whatever has their names.

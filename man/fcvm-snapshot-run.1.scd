@@ -29,8 +29,11 @@ writable named volume, which is removed with it, and it shares read-only mounts.
 host is refused, unless *--map* names that mount or *--share-volumes* is given. So is a writable named
 volume in a snapshot of fcvm 0.2. An imported snapshot needs *--map* for each mount of which it has no copy.
 
-A clone does not start if a file that was open on a shared mount is missing or has other contents, or
-if another has one of its locks.
+A clone does not start if a file that was open on a shared mount is missing, or if one that was being read
+has changed other than by growing. Nor does it if another has one of its locks, or has changed the locked file. A file
+that was open for writing and not locked is shared as it is now.
+
+Its workload and commands keep the source's environment, whatever *--http-proxy* says of the caller's proxies.
 
 A clone needs the VMM and accelerator that took the snapshot, in the same
 _major_._minor_ release, and a CPU with the same features. If its source's kernel profile

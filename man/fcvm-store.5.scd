@@ -95,7 +95,7 @@ _vms/NAME/_
 	where the VMM finds a snapshot's memory file.
 
 _vms/NAME/copy.N/_
-	A clone's own copy of the named volume that is first mounted as number _N_: _data/_, _owners/_, and in
+	A clone's own volume, made from its snapshot's _copy.N_: _data/_, _owners/_, and in
 	_numbers_ pairs of an inode's number and the one that the guest sees.
 
 _vms/NAME/log.N_
@@ -171,15 +171,15 @@ parentheses are types and tags.
 
 *HANDLE* (5)
 	The _node_ (13), and the _flags_ (14) that it is open with. For a file, the _client's flags_ (18) and, if it can
-	read, the _inode number_ (19), _birth_ (20) and a _sum_ (21). That is XXH3-64 of the first MiB, seeded with the
-	size, and for a larger file also with its time in seconds, shifted left by 32 bits.
+	read, its _inode number_ (19), _birth_ (20), _size_ (26), _time_ (27) and a _sum_ (21). That is XXH3-64 of up to
+	512 KiB from each end.
 
 *LISTED* (7)
 	For a directory that is being read, each _name_ (6) and the _position_ (11) after it.
 
 *LOCK* (8), *END* (6)
 	Whether a lock of the handle's is _exclusive_ (23). One of *fcntl*(2) has its _owner_ (24), _process id_ (25),
-	_start_ (11) and _length_ (10).
+	_start_ (11) and _length_ (10). The file is described as for HANDLE.
 
 A copy of a volume is frames too. *FILE* (1) has a _name_ (2), or for the root the _format_ (1), which is 1. Then come
 its _mode_ (3), _user_ (4), _group_ (5), _device_ (6), _inode number_ (7) and _links_ (8); its times of _access_ (9, 10)
@@ -202,6 +202,9 @@ follow it, and then *END* (2).
 *health_status*
 	*unknown* until the workload has started; then *starting*, *healthy* or *unhealthy*, as
 	*fcvm-run*(1) describes; at the end, *stopped*.
+
+*health_exit_code*
+	The status of the command that made it unhealthy, or null. A time-out gives 137.
 
 *exit_code*, *exit_reason*, *error*
 	Null until the end. The reason is *exit* for the workload's own status, *oom*,
@@ -241,7 +244,8 @@ follow it, and then *END* (2).
 
 *config.mounts*
 	An array of objects with *type* (*bind*, *volume*, *anonymous*, *disk*, *disk-dir* or *nfs*),
-	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *file*, and *copy* if the VM has its own.
+	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *file*, and *copy*, which is true if the VM has its own copy of a
+	named volume. That is then at *mountpoint*.
 
 *config.disks*
 	The *bytes* and *read_only* of each further disk.

@@ -53,19 +53,19 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 	It is asked while it has a health check, a command or a signal to end. Its commands fail, and it
 	is *unhealthy* until it speaks again. If it had been told to end, it is ended.
 
-*A guest's coming to rest for a save*: 2_T_
+*A guest's coming to rest for a save*: twice _T_
 	The snapshot or fork fails, and so do commands until the guest answers.
 
-*Its coming back after the save*: 2_T_
+*Its coming back after the save*: twice _T_
 	The VM ends with status 125.
 
-*A killed workload's end*: 5 seconds, or 4_T_ with mounts to write out
+*A killed workload's end*: 5 seconds, or four times _T_ with mounts to write out
 	The VM ends, and in the second case says what was lost.
 
 *A receiver's taking more of what an ended workload had sent*: 30 seconds
 	The VM ends, and a status of 0 becomes 125.
 
-*A runner's taking a request*: 2_T_
+*A runner's taking a request*: twice _T_
 	The command fails. *fcvm rm -f* kills the runner after 10 seconds, and *fcvm wait* goes on waiting.
 
 *A VMM's answer*: *FCVM_BOOT_TIMEOUT*, and at least 30 seconds; 30 minutes for Firecracker's save

@@ -23,7 +23,7 @@ starts, so no other thread may change the environment during this call.
 
 The programs are those that were installed with the library or, if they are not there, those on *PATH*.
 
-*fcvm_version* gives the library's release, such as "0.2.0".
+*fcvm_version* gives the library's release, such as "0.3.0".
 
 # RETURN VALUE
 

@@ -29,6 +29,7 @@ static struct health {
 
 	enum status status;
 	uint64_t failures;
+	int last_status; /* of a command */
 	bool has_begun, is_checking, counts;
 	int64_t grace_deadline_ms, counted_deadline_ms, next_ms, pause_ms;
 } health;
@@ -40,6 +41,7 @@ void health_repeat(void)
 	if (health.status == STARTING)
 		return;
 	fcvm_put_number(&fields, FCVM_FIELD_HEALTHY, health.status == HEALTHY);
+	fcvm_put_number(&fields, FCVM_FIELD_STATUS, (uint64_t)health.last_status);
 	fcvm_link_send_fields(health.link, FCVM_FRAME_HEALTH, 0, &fields);
 }
 
@@ -71,6 +73,7 @@ static void conclude(bool passed)
 
 static void note_status(int status)
 {
+	health.last_status = status;
 	conclude(status == 0);
 }
 

@@ -15,7 +15,11 @@ struct mounter {
 
 static int blame(const struct mount *mount, int code, struct fcvm_error *err)
 {
-	return fcvm_fail_within(err, code, "mount %.300s", mount->order.target);
+	return fcvm_fail_within(
+		err, code, "mount %.300s%s", mount->order.target,
+		mount->order.kind == FCVM_ORDER_ANONYMOUS
+			? ", which is anonymous or a VOLUME of the image (see --image-volume)"
+			: "");
 }
 
 static int mount_all(const struct mounter *mounter, struct fcvm_error *err)

@@ -28,7 +28,9 @@ static int host_flags(int flags)
 /* Takes `fd`. */
 static int hand_out(fuse_ino_t node, const struct file *file, int fd, struct fuse_file_info *info)
 {
-	struct handle handle = { 0, node, fd, host_flags(info->flags), info->flags };
+	struct handle handle = { 0,	      node,
+				 fd,	      host_flags(info->flags),
+				 info->flags, file->real.st_size };
 
 	int r = fd < 0 ? fd : handles_add(&handle, file);
 	if (r < 0)

@@ -13,6 +13,7 @@ struct handle {
 	int fd; /* negative if it could not be restored */
 	int flags;
 	int client_flags; /* as its process opened it */
+	off_t known_size; /* when it was opened, or the client was last told */
 	unsigned users;
 	atomic_bool has_tried_flock, is_being_listed;
 	struct old_listing old_listing;

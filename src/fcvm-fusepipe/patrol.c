@@ -30,28 +30,50 @@ void patrol_wake(void)
 				NULL);
 }
 
-static void look_at(const struct handle *handle)
+static void tell_size(struct handle *handle, const struct file *file)
+{
+	struct node node;
+
+	if (file->real.st_size == handle->known_size || !nodes_copy(handle->node, &node))
+		return;
+	handle->known_size = file->real.st_size;
+	stream_send(0, FCVM_FUSE_RESIZED, &(struct fcvm_fuse_resized){ node.id, node.generation },
+		    sizeof(struct fcvm_fuse_resized));
+}
+
+static void look_at(struct handle *handle, const struct file *file)
 {
 	const struct fcvm_fuse_refresh refresh = { handle->node };
-	struct file file = { handle->fd };
-	/* Whoever finds the file unchanged must know that the notice of its last change is out. */
+
+	patrol_wake();
+	if (nodes_revalidate(handle->node, file) & STALE_PAGES)
+		stream_send(0, FCVM_FUSE_REFRESH, &refresh, sizeof(refresh));
+	tell_size(handle, file);
+}
+
+static void visit_readers(void (*visit)(struct handle *handle, const struct file *file))
+{
+	/* Whoever finds a file unchanged must know that the notice of its last change is out. */
 	FCVM_LOCK(&looking);
 
-	if (file_examine(&file) == 0 && (nodes_revalidate(handle->node, &file) & STALE_PAGES))
-		stream_send(0, FCVM_FUSE_REFRESH, &refresh, sizeof(refresh));
+	for (uint64_t id = handles_highest(); id > 0; id--) {
+		AUTO_HANDLE(handle, id);
+		struct file file = { handle ? handle->fd : -1 };
+
+		if (file.fd >= 0 && !(handle->flags & O_DIRECTORY) &&
+		    (handle->flags & O_ACCMODE) != O_WRONLY && file_examine(&file) == 0)
+			visit(handle, &file);
+	}
 }
 
 void patrol_look_now(void)
 {
-	for (uint64_t id = handles_highest(); id > 0; id--) {
-		AUTO_HANDLE(handle, id);
+	visit_readers(look_at);
+}
 
-		if (!handle || (handle->flags & O_DIRECTORY) ||
-		    (handle->flags & O_ACCMODE) == O_WRONLY)
-			continue;
-		patrol_wake();
-		look_at(handle);
-	}
+void patrol_announce_sizes(void)
+{
+	visit_readers(tell_size);
 }
 
 void patrol_make_round(void)

@@ -15,3 +15,6 @@ void patrol_make_round(void);
 
 /* The same out of turn, on any thread. */
 void patrol_look_now(void);
+
+/* Only has the client learn the sizes that have changed, as after a restore. */
+void patrol_announce_sizes(void);

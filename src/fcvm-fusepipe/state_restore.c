@@ -12,6 +12,7 @@
 #include "identity.h"
 #include "lockers.h"
 #include "nodes.h"
+#include "patrol.h"
 #include "session.h"
 #include "stamps.h"
 #include "state.h"
@@ -83,28 +84,35 @@ static int restore_orphan(uint32_t id, struct fcvm_bytes fields, struct file *or
 	return identity_set(orphan, &wanted) ?: nodes_rebind(id, orphan);
 }
 
-/* A process that has read part of one file must never go on with another. */
-static int check_file(const struct handle *handle, struct fcvm_bytes fields, struct fcvm_error *err)
+/* A copy, and a file that had lost its name, were made from what the snapshot holds. */
+static int match_contents(const struct handle *handle, struct fcvm_bytes fields, enum leeway leeway)
 {
-	const struct fingerprint print = {
-		fcvm_get_number(fields, STATE_NUMBER, 0),
-		(int64_t)fcvm_get_number(fields, STATE_BIRTH_NS, 0),
-		fcvm_get_number(fields, STATE_SUM, 0),
-	};
 	const struct node *node = nodes_get(handle->node);
 	struct file file = { handle->fd };
+	struct fingerprint print;
+
+	if (!fingerprint_get(fields, &print) || export.is_copy ||
+	    (!node->parent && node->id != FUSE_ROOT_ID))
+		return 0;
+	return file_examine(&file) ?: fingerprint_match(&print, &file, leeway);
+}
+
+/*
+ * A process that has read part of a file must not go on with other bytes. One that writes to it too
+ * has been told to share it, and so to see others' edits.
+ */
+static int check_file(const struct handle *handle, struct fcvm_bytes fields, struct fcvm_error *err)
+{
+	enum leeway leeway = handle->client_flags & OPENED_TO_RUN      ? LEEWAY_NONE
+			     : (handle->flags & O_ACCMODE) == O_RDONLY ? LEEWAY_APPENDS
+								       : LEEWAY_EDITS;
 
 	if (handle->fd == -ESTALE || handle->fd == -ENOENT)
 		return refuse(handle->node, -ESTALE, "was open, and is not there now", err);
 	if (handle->fd < 0)
 		return refuse(handle->node, handle->fd, "was open, and cannot be opened again",
 			      err);
-	/* A copy, and a file that had lost its name, were made from what the snapshot holds. */
-	if (!fcvm_get_bytes(fields, STATE_SUM).data || export.is_copy ||
-	    (!node->parent && node->id != FUSE_ROOT_ID))
-		return 0;
-	int r = file_examine(&file)
-			?: fingerprint_match(&print, &file, handle->client_flags & OPENED_TO_RUN);
+	int r = match_contents(handle, fields, leeway);
 
 	return r == -ESTALE ? refuse(handle->node, r, "was open, and has other contents now", err)
 			    : r;
@@ -123,6 +131,7 @@ static int restore_handle(uint64_t id, struct fcvm_bytes fields, struct fcvm_err
 		fcvm_get_number(fields, STATE_NODE_ID, 0),
 		.flags = export.is_read_only ? flags & ~O_ACCMODE : flags,
 		.client_flags = (int)fcvm_get_number(fields, STATE_CLIENT_FLAGS, (unsigned)flags),
+		.known_size = (off_t)fcvm_get_number(fields, STATE_FILE_SIZE, 0),
 	};
 	AUTO_FILE(file);
 
@@ -182,11 +191,14 @@ static int restore_lock(uint64_t id, struct fcvm_bytes fields, struct fcvm_error
 		return -EBADMSG;
 	int r = fcvm_get_bytes(fields, STATE_LOCKER).data ? take_range(handle, is_exclusive, fields)
 							  : take_whole(handle, is_exclusive);
+	/* Its holder takes it that nobody else has written meanwhile. */
+	r = r ?: match_contents(handle, fields, LEEWAY_NONE);
 	if (r == 0)
 		return 0;
 	return refuse(handle->node, r,
-		      r == -EAGAIN ? "was locked, and another has the lock now"
-				   : "was locked, and cannot be locked again",
+		      r == -ESTALE   ? "was locked, and has changed since"
+		      : r == -EAGAIN ? "was locked, and another has the lock now"
+				     : "was locked, and cannot be locked again",
 		      err);
 }
 
@@ -258,5 +270,6 @@ void state_announce(void)
 	     each.node++)
 		if (nodes_get(each.node))
 			stream_send(0, FCVM_FUSE_REFRESH, &each, sizeof(each));
+	patrol_announce_sizes();
 	stream_send(0, FCVM_FUSE_RESUMED, NULL, 0);
 }

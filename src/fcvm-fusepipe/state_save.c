@@ -146,9 +146,7 @@ static int describe_file(const struct handle *handle, struct fingerprint *prints
 		return 0;
 	int r = print->number != 0 ? 0 : file_examine(&file) ?: fingerprint_take(&file, print);
 
-	fcvm_put_number(fields, STATE_NUMBER, print->number);
-	fcvm_put_number(fields, STATE_BIRTH_NS, (uint64_t)print->birth_ns);
-	fcvm_put_number(fields, STATE_SUM, print->sum);
+	fingerprint_put(print, fields);
 	return r;
 }
 
@@ -172,7 +170,8 @@ static int save_listing(int fd, const struct handle *handle)
 
 struct holder {
 	int state_fd;
-	uint64_t handle;
+	const struct handle *handle;
+	const struct fingerprint *prints;
 	const struct locker *locker; /* NULL for flock(2) */
 };
 
@@ -190,7 +189,9 @@ static int save_lock(const struct flock *held, void *context)
 		fcvm_put_number(&fields, STATE_OFFSET, (uint64_t)range.l_start);
 		fcvm_put_number(&fields, STATE_SIZE, (uint64_t)range.l_len);
 	}
-	return put(holder->state_fd, STATE_LOCK, holder->handle, &fields);
+	if ((holder->handle->client_flags & O_ACCMODE) != O_WRONLY)
+		fingerprint_put(&holder->prints[holder->handle->node], &fields);
+	return put(holder->state_fd, STATE_LOCK, holder->handle->id, &fields);
 }
 
 static int save_handle(int fd, const struct handle *handle, struct fingerprint *prints,
@@ -206,7 +207,7 @@ static int save_handle(int fd, const struct handle *handle, struct fingerprint *
 	if (r == 0 && (handle->old_listing.is_in_use || (is_for_copy && handle->is_being_listed)))
 		r = save_listing(fd, handle);
 	if (r == 0 && handle->has_tried_flock)
-		r = held_locks_walk(handle->fd, save_lock, &(struct holder){ fd, handle->id });
+		r = held_locks_walk(handle->fd, save_lock, &(struct holder){ fd, handle, prints });
 	return r;
 }
 
@@ -220,9 +221,13 @@ static int save_handles(int fd, bool is_for_copy)
 
 		r = handle ? save_handle(fd, handle, prints, is_for_copy) : 0;
 	}
-	for (const struct locker *each = lockers_first(); each && r == 0; each = each->next)
-		r = held_locks_walk(each->fd, save_lock,
-				    &(struct holder){ fd, each->handle, each });
+	for (const struct locker *each = lockers_first(); each && r == 0; each = each->next) {
+		AUTO_HANDLE(handle, each->handle);
+
+		if (handle)
+			r = held_locks_walk(each->fd, save_lock,
+					    &(struct holder){ fd, handle, prints, each });
+	}
 	return r;
 }
 

@@ -45,10 +45,9 @@ static bool may_have_startup_entry(const struct plan *plan)
 	if (!options.startup_snapshot)
 		return false;
 	if (obstacle)
-		cli_report(
-			"warning: --startup-snapshot has no effect, as %s is neither a read-only "
-			"volume nor an anonymous one",
-			obstacle->target);
+		cli_report("warning: --startup-snapshot has no effect, as %s is writable, a disk "
+			   "or NFS",
+			   obstacle->target);
 	else if (plan->process.flags & FCVM_PROCESS_STDIN)
 		cli_report("warning: --startup-snapshot has no effect with -i");
 	return !obstacle && !(plan->process.flags & FCVM_PROCESS_STDIN);

@@ -47,6 +47,12 @@ static int check_sharing(const struct plan *plan, const struct fcvm_mount *mount
 		return fcvm_fail(err, -EBADMSG, "it lacks its copy of %s", mount->target);
 	if (mount->is_read_only || options.shares_volumes)
 		return 0;
+	if (mount->kind == FCVM_MOUNT_NAMED)
+		return fcvm_fail(
+			err, -EPERM,
+			"fcvm 0.2 took no copy of volume %s, so it would write to that; give it "
+			"another with --map NAME:%.100s, or allow that with --share-volumes",
+			mount->source, mount->target);
 	return fcvm_fail(err, -EPERM,
 			 "it would write to %.150s, as its %s does; give it another place with "
 			 "--map HOST:%.100s, or allow that with --share-volumes",

@@ -43,17 +43,29 @@ int copies_open(const struct fcvm_store *store, struct plan *plan, size_t index,
 	return (is_new ? fill(plan, name.text, volume, err) : 0) ?: fcvm_take_fd(&volume);
 }
 
-int copies_move(const struct mount_plan *mounts, int dirfd, struct fcvm_error *err)
+static void record_place(const struct home *home, size_t index, const char *name)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer path = { 0 };
+
+	fcvm_buffer_printf(&path, "%s/" FCVM_STORE_VMS "/%s/%s/" FCVM_VOLUME_DATA,
+			   home->dir.store->path, home->name, name);
+	fcvm_json_set_text(
+		cJSON_GetArrayItem(fcvm_json_get(home_config(home), "mounts"), (int)index),
+		"mountpoint", fcvm_buffer_text(&path));
+}
+
+int copies_move(const struct mount_plan *mounts, const struct home *home, struct fcvm_error *err)
 {
 	for (size_t i = 0; i < mounts->source_count; i++) {
-		if (mounts->sources[i].copy < 0 ||
-		    fcvm_mounts_first_of_volume(&mounts->mounts, i) != (int)i)
+		if (mounts->sources[i].copy < 0)
 			continue;
-		if (renameat(mounts->stage.fd,
-			     fcvm_volume_copy_name((size_t)mounts->sources[i].copy).text, dirfd,
-			     fcvm_volume_copy_name(i).text) < 0)
+		struct fcvm_file_name name = fcvm_volume_copy_name((size_t)mounts->sources[i].copy);
+
+		if (fcvm_mounts_first_of_volume(&mounts->mounts, i) == (int)i &&
+		    renameat(mounts->stage.fd, name.text, home->dir.fd, name.text) < 0)
 			return fcvm_fail_errno(err, "keep its copy of %s",
 					       mounts->mounts.items[i].target);
+		record_place(home, i, name.text);
 	}
 	return 0;
 }

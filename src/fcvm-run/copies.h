@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "plan.h"
+#include "home.h"
 
 /* In a copy's directory: what its servers need to show the originals' inode numbers. */
 #define COPY_NUMBERS "numbers"
@@ -13,8 +13,8 @@
 int copies_open(const struct fcvm_store *store, struct plan *plan, size_t index,
 		struct fcvm_error *err);
 
-/* Call once the VM has a directory. */
-int copies_move(const struct mount_plan *mounts, int dirfd, struct fcvm_error *err);
+/* Moves them into the VM's directory, and has its record say where they are. */
+int copies_move(const struct mount_plan *mounts, const struct home *home, struct fcvm_error *err);
 
 /*
  * True if clones need a copy of this mount's volume, unless they point all its mounts elsewhere, as

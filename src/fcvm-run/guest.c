@@ -88,6 +88,15 @@ static void on_opened(void *owner, bool new_session)
 	}
 }
 
+static void note_health(struct runner *runner, struct fcvm_bytes fields)
+{
+	uint64_t status = fcvm_get_number(fields, FCVM_FIELD_STATUS, 0) & UINT8_MAX;
+
+	runner->health = fcvm_get_number(fields, FCVM_FIELD_HEALTHY, 0) ? "healthy" : "unhealthy";
+	fcvm_json_set(runner->home.record, "health_exit_code",
+		      status ? cJSON_CreateNumber((double)status) : cJSON_CreateNull());
+}
+
 static int on_frame(void *owner, const struct fcvm_frame *frame)
 {
 	struct runner *runner = owner;
@@ -112,9 +121,7 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	else if (frame->type == FCVM_FRAME_FROZEN && runner->phase == PHASE_FREEZING)
 		runner_enter(runner, PHASE_FROZEN, 0);
 	else if (frame->type == FCVM_FRAME_HEALTH)
-		runner->health = fcvm_get_number(frame->payload, FCVM_FIELD_HEALTHY, 0)
-					 ? "healthy"
-					 : "unhealthy";
+		note_health(runner, frame->payload);
 	else if (frame->type == FCVM_FRAME_USAGE)
 		clients_announce_usage(runner, frame->payload);
 	return sessions_receive(runner, frame);

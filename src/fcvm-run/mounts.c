@@ -131,7 +131,7 @@ static int open_sources(const struct fcvm_store *store, struct plan *plan, struc
 	return open_some(store, plan, false, err) ?: open_some(store, plan, true, err);
 }
 
-/* Whoever names a volume means all that is written beneath it to be kept. */
+/* Whoever mounts a place means all that is written beneath it to be kept. */
 static void warn_of_hole(const struct fcvm_mount *declared)
 {
 	const struct fcvm_mount *above = NULL;
@@ -143,10 +143,10 @@ static void warn_of_hole(const struct fcvm_mount *declared)
 		if (rest && (*rest == '/' || !*rest))
 			above = *rest ? &options.mounts.items[i] : NULL;
 	}
-	if (above && above->kind == FCVM_MOUNT_NAMED && !above->is_read_only)
+	if (above && fcvm_mount_is_served(above) && !above->is_read_only)
 		cli_report(
 			"warning: %s is a VOLUME of the image, so it goes with the VM and is not "
-			"in volume %s; `--image-volume ignore` keeps it there",
+			"in %s; `--image-volume ignore` keeps it there",
 			declared->target, above->source);
 }
 

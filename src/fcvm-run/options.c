@@ -288,8 +288,8 @@ static int check_clone(struct fcvm_error *err)
 	if (options.command.count == 0 && (process->env.count || process->env_from_files.count ||
 					   process->user || process->directory))
 		return fcvm_fail(err, -EINVAL,
-				 "a clone's workload is running already; these options need a "
-				 "command to execute");
+				 "a clone's workload is running already, so -e, -u and -w need a "
+				 "command to execute; add --exec");
 	return 0;
 }
 

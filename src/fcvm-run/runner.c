@@ -400,7 +400,7 @@ static int start(struct runner *runner, struct fcvm_error *err)
 	if (r == 0)
 		r = home_create(runner->store, runner->plan, &runner->home, err);
 	runner->log.dirfd = runner->home.dir.fd;
-	return r ?: copies_move(&runner->plan->mounts, runner->home.dir.fd, err) ?: start_vmm(runner, err);
+	return r ?: copies_move(&runner->plan->mounts, &runner->home, err) ?: start_vmm(runner, err);
 }
 
 static void run_loop(struct runner *runner)

@@ -76,7 +76,7 @@ test_each_vmm_of_roots_is_a_user_of_its_own() {
 	need_layer user
 	mkdir shared
 	boot a -v ./shared:/v --forkable fcvm:busybox sleep 1d 2>/dev/null
-	fork a b 2>/dev/null
+	fork a b --share-volumes 2>/dev/null
 	for vm in a b; do
 		vmm=$(vmm_of "$vm")
 		at_least "$(status_of "$vmm" Uid)" 1879048193

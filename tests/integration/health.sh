@@ -34,6 +34,7 @@ test_options_replace_the_images_check() {
 test_check_that_hangs_is_killed_whole() {
 	boot a --health-cmd 'setsid sleep 777 & sleep 778' --health-timeout 2s --health-interval 1h --health-retries 1 fcvm:busybox sleep 1d
 	eventually has_health a unhealthy
+	equal "$(field a .health_exit_code)" 137
 	eventually in_vm a '! ps -o stat,args | grep -q "^[^Z].*sleep 77[78]"'
 }
 

@@ -44,6 +44,7 @@ test_what_the_last_release_stored_opens_whole() {
 	exits 0 fcvm logs ended
 	equal "$(cat out err)" "$(lines out err)"
 	prints named fcvm exec running cat /named/link
+	refused 'was started by fcvm 0.2' fcvm exec --timeout 1 running true
 	prints running fcvm rm -f running
 	prints "$(lines named 70:71 70:71)" fcvm run -v named:/v fcvm:busybox sh -c 'cat /v/f; stat -c %u:%g /v/*'
 
@@ -59,7 +60,7 @@ test_what_the_last_release_stored_opens_whole() {
 	prints first fcvm fork a --exec 'cat /f'
 	refused 'its agent is from a snapshot of fcvm 0.2' fcvm exec --timeout 1 a true
 
-	refused 'it would write to named, as its source does' fcvm snapshot run --snapshot mounted
+	refused 'fcvm 0.2 took no copy of volume named' fcvm snapshot run --snapshot mounted
 	refused 'snapshot mounted needs volume named' fcvm volume rm named
 	clone mounted b --share-volumes
 	prints "$(lines named shared anonymous shared)" fcvm exec b cat /named/f /proc/1/fd/3 /anonymous/f /packed/f

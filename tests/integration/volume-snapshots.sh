@@ -82,6 +82,16 @@ test_open_file_is_never_other_bytes() {
 		cp -p kept draft && mv draft "${case%%:*}"
 	done
 	prints "$(lines old-old one)" fcvm snapshot run --snapshot s --exec 'cat /proc/1/fd/3 /proc/1/fd/4'
+	# A file may grow, but what was there must stay.
+	cp shared/half kept && fcvm rm -f a
+	boot a -v ./shared:/v:ro fcvm:busybox sh -c 'exec 3</v/half; echo up; exec sleep 1d'
+	eventually has_logged a up
+	snapshot a edited
+	echo more >>shared/half
+	prints "$(lines old-old more)" fcvm snapshot run --snapshot edited --exec 'cat /proc/1/fd/3'
+	printf X 1<>shared/half
+	refused 'half was open, and has other contents now' fcvm snapshot run --snapshot edited
+	cat kept >shared/half
 	# The parent has the old files still, and so do its forks.
 	replace shared/half
 	prints old-old fcvm fork a --exec 'cat /proc/1/fd/3'
@@ -90,7 +100,7 @@ test_open_file_is_never_other_bytes() {
 test_fork_has_a_shared_lock_or_does_not_start() {
 	mkdir shared && touch shared/lock
 	load workbench
-	boot a -v ./shared:/v workbench sh -c 'exec 3</v/lock; flock 3; touch /v/held; exec sleep 1d'
+	boot a -v ./shared:/v workbench sh -c 'exec 3<>/v/lock; flock 3; touch /v/held; exec sleep 1d'
 	eventually test -e shared/held
 	refused 'volume /v: lock was locked, and another has the lock now' fcvm fork a --share-volumes
 	snapshot a s
@@ -98,7 +108,8 @@ test_fork_has_a_shared_lock_or_does_not_start() {
 	clone s b --share-volumes
 	is_locked shared/lock
 	fcvm rm -f b
-	flock -n shared/lock true
+	flock -n shared/lock sh -c 'echo meanwhile >>shared/lock'
+	refused 'volume /v: lock was locked, and has changed since' clone s b --share-volumes
 }
 
 test_waiting_for_a_lock_outlasts_a_snapshot() {

@@ -66,6 +66,19 @@ test_hosts_edits_show_within_a_second() {
 	equal "$(cat seen)" "$(lines one two three mode new replaced same-size seen 600)"
 }
 
+# Busybox's cat uses sendfile(2), which asks for no file's size.
+test_open_file_is_sent_to_its_new_end() {
+	mkdir shared && echo 1 | tee one >shared/f
+	mkfifo go
+	in_volume 'exec 3</v/f 4</one; touch /v/opened; read -r _; sleep 1; cat <&3; cat <&4' -i -v ./one:/one:ro <go >seen &
+	exec 9>go
+	eventually test -e shared/opened
+	echo 2 | tee -a one >>shared/f
+	echo >&9
+	wait $!
+	equal "$(cat seen)" "$(lines 1 2 1 2)"
+}
+
 test_locks_hold_against_the_host_and_other_guests() {
 	mkdir shared && touch shared/lock
 	hold_lock shared/lock
@@ -196,7 +209,7 @@ test_declared_volume_is_a_real_file_system_and_the_vms_own() {
 	exits 1 fcvm run --image-volume ignore declared ls /unmade
 
 	exits 0 fcvm run -v outer:/srv declared touch /srv/inner/f
-	contains "$(cat err)" '/srv/inner is a VOLUME of the image, so it goes with the VM and is not in volume outer'
+	contains "$(cat err)" '/srv/inner is a VOLUME of the image, so it goes with the VM and is not in outer'
 	prints '' fcvm run -v outer:/srv --image-volume ignore declared touch /srv/inner/g
 	prints g ls "$(volume_path outer)/inner"
 }

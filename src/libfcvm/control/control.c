@@ -72,6 +72,7 @@ int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 
 	control->vm_name = vm->name;
 	control->deadline_ms = FCVM_NEVER;
+	control->has_timeouts = fcvm_json_get(fcvm_json_get(vm->record, "config"), "timeout_ms");
 	/* A VM must be removable whatever the variable says. */
 	fcvm_limits_read(&control->limits, &ignored);
 	if (vm->fd < 0)
@@ -166,6 +167,11 @@ int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *p
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
 
+	if (process->timeout_ms > 0 && !control->has_timeouts)
+		return fcvm_fail(
+			err, -ENOTSUP,
+			"VM %s was started by fcvm 0.2, and would ignore a command's time-out",
+			control->vm_name);
 	for (int i = 0; i <= STDERR_FILENO; i++)
 		if ((passed.fds[passed.count++] = fcvm_endpoint_copy(streams[i], i > 0)) < 0)
 			return fcvm_fail_errno(err, "pass its streams on");

@@ -14,6 +14,7 @@ struct fcvm_control {
 	struct fcvm_limits limits;
 	int64_t deadline_ms; /* for the answer */
 	int64_t unread_since_ms;
+	bool has_timeouts; /* its runner knows them */
 };
 
 #define FCVM_CONTROL_INIT                                                                          \

@@ -1,10 +1,15 @@
 #include "core/errand.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "core/io.h"
+
+/* The kernel's FILEID_INO64_GEN. */
+#define FUSE_HANDLE_TYPE 0x81
 
 int fcvm_errands_open(struct fcvm_errands *errands)
 {
@@ -73,6 +78,29 @@ static void refresh(int device, struct fcvm_fuse_refresh what)
 		fcvm_write_all(device, &success, sizeof(success));
 }
 
+/* A file's handle is the one way from its node to a descriptor. It takes root. */
+static int open_node(int mount, struct fcvm_fuse_resized file)
+{
+	const uint32_t words[] = { (uint32_t)(file.node >> 32), (uint32_t)file.node,
+				   (uint32_t)file.generation };
+	union {
+		struct file_handle handle;
+		uint8_t room[sizeof(struct file_handle) + sizeof(words)];
+	} name = { .handle = { sizeof(words), FUSE_HANDLE_TYPE } };
+	FCVM_AUTO_CLOSE int root = fcvm_open_dir(mount, ".");
+
+	memcpy(name.room + sizeof(name.handle), words, sizeof(words));
+	return root < 0 ? -1 : open_by_handle_at(root, &name.handle, O_PATH | O_CLOEXEC);
+}
+
+static void learn_size(int mount, struct fcvm_fuse_resized file)
+{
+	FCVM_AUTO_CLOSE int fd = file.node == FUSE_ROOT_ID ? -1 : open_node(mount, file);
+	struct statx ignored;
+
+	statx(fd < 0 ? mount : fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &ignored);
+}
+
 int fcvm_remount(int mount, bool makes_read_only)
 {
 	FCVM_AUTO_CLOSE int context = fspick(mount, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
@@ -90,6 +118,8 @@ void fcvm_errand_run(const struct fcvm_errand *errand)
 		refresh(errand->device, errand->refresh);
 	else if (errand->kind == FCVM_ERRAND_PRUNE)
 		fcvm_remount(errand->mount, false);
+	else if (errand->kind == FCVM_ERRAND_RESIZE)
+		learn_size(errand->mount, errand->resized);
 }
 
 void fcvm_errand_report(int fd, const struct fcvm_error *failure)

@@ -11,6 +11,7 @@
 enum fcvm_errand_kind {
 	FCVM_ERRAND_REFRESH,
 	FCVM_ERRAND_PRUNE,
+	FCVM_ERRAND_RESIZE,
 	FCVM_ERRAND_OWNERS, /* this and higher ones are for the helper's owner to define */
 };
 
@@ -18,6 +19,7 @@ struct fcvm_errand {
 	int kind;
 	int device, mount; /* the helper has these descriptors under the same numbers */
 	struct fcvm_fuse_refresh refresh;
+	struct fcvm_fuse_resized resized;
 };
 
 struct fcvm_errands {

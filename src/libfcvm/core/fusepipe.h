@@ -21,6 +21,7 @@ enum fcvm_fuse_notice {
 	FCVM_FUSE_REFRESH = 0x10000, /* struct fcvm_fuse_refresh */
 	FCVM_FUSE_PRUNE = 0x10001,   /* forget the files that are not in use */
 	FCVM_FUSE_RESUMED = 0x10002, /* a restored server has sent its last REFRESH */
+	FCVM_FUSE_RESIZED = 0x10003, /* struct fcvm_fuse_resized */
 };
 
 /* Asking for this attribute tells the server that something is about to be mounted on the node. */
@@ -35,6 +36,12 @@ enum fcvm_volume_save_flag {
 /* Drop all that is cached of a file. Then, unless `unique` is 0, tell that request it succeeded. */
 struct fcvm_fuse_refresh {
 	uint64_t node, unique;
+};
+
+/* Ask for an open file's attributes. sendfile(2) never would, and stops at the size that it knows.
+ */
+struct fcvm_fuse_resized {
+	uint64_t node, generation;
 };
 
 /* The kernel's header, whose last member has another name in each of its releases. */

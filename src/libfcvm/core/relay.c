@@ -126,6 +126,12 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 		if (errand.refresh.unique != 0)
 			note_answer(relay, errand.refresh.unique);
 		break;
+	case FCVM_FUSE_RESIZED:
+		if (message.length < sizeof(struct fuse_out_header) + sizeof(errand.resized))
+			return -EPROTO;
+		memcpy(&errand.resized, body, sizeof(errand.resized));
+		errand.kind = FCVM_ERRAND_RESIZE;
+		break;
 	case FCVM_FUSE_PRUNE:
 		errand.kind = FCVM_ERRAND_PRUNE;
 		break;

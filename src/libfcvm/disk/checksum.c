@@ -31,9 +31,9 @@ static int add_pages(void *state, const uint8_t *bytes, size_t size, uint64_t of
 	return 0;
 }
 
-uint64_t fcvm_checksum_bytes(const void *bytes, size_t size, uint64_t seed)
+uint64_t fcvm_checksum_bytes(const void *bytes, size_t size)
 {
-	return XXH3_64bits_withSeed(bytes, size, seed);
+	return XXH3_64bits(bytes, size);
 }
 
 int fcvm_checksum_file(int dirfd, const char *path, struct fcvm_checksum *ret)

@@ -13,4 +13,4 @@ struct fcvm_checksum {
 int fcvm_checksum_file(int dirfd, const char *path, struct fcvm_checksum *ret);
 
 /* A shorter sum, of bytes in memory. */
-uint64_t fcvm_checksum_bytes(const void *bytes, size_t size, uint64_t seed);
+uint64_t fcvm_checksum_bytes(const void *bytes, size_t size);
