@@ -119,7 +119,7 @@ static int unpack_entries(const struct file *directory, unsigned depth)
 
 	while (r >= 0) {
 		FCVM_AUTO_BUFFER struct fcvm_buffer bytes = { 0 };
-		struct fcvm_frame frame;
+		struct fcvm_frame frame = { 0 };
 		AUTO_FILE(file);
 
 		r = read_frame(&bytes, &frame);

@@ -41,11 +41,15 @@ size_t old_listing_seek(struct old_listing *listing, int64_t position)
 {
 	size_t count = listing->names.count, index = 0;
 
-	for (size_t step = 0, start = listing->last_start; step < count; step++)
-		if (old_listing_position_after(listing, (start + step) % count) == position)
-			return listing->last_start = (start + step) % count + 1;
-	/* The entry that was next has been removed. Positions rise, so the one after it is found.
-	 */
+	for (size_t step = 0, start = listing->last_start; step < count; step++) {
+		size_t previous = (start + step) % count;
+
+		if (old_listing_position_after(listing, previous) == position) {
+			listing->last_start = previous + 1;
+			return previous + 1;
+		}
+	}
+	/* The next entry has been removed. Positions rise, so the one after it is found. */
 	while (index < count && old_listing_position_after(listing, index++) < position)
 		continue;
 	return index;

@@ -78,7 +78,7 @@ static bool is_presence_byte(uint64_t node, const struct flock *range)
 		FCVM_AUTO_FREE char *path = nodes_path(node);
 		size_t length = strlen(path ?: ""), suffix = strlen(presence_bytes[i].suffix);
 
-		if (length >= suffix &&
+		if (path && length >= suffix &&
 		    strcmp(path + length - suffix, presence_bytes[i].suffix) == 0)
 			return true;
 	}

@@ -301,11 +301,12 @@ static void advance_phase(struct runner *runner)
 
 	/* A snapshot holds the link, so the execs' last words wait until it is over. */
 	bool link_is_free = runner->phase <= PHASE_RUNNING || snapshot_is_stuck(runner);
+	bool has_exited = runner->primary && runner->primary->has_exited;
 	struct fcvm_error why;
 
-	if (link_is_free && runner->primary && runner->primary->has_exited) {
+	if (has_exited && link_is_free) {
 		begin_ending(runner);
-	} else if (runner->phase == PHASE_ENDING && is_overdue) {
+	} else if (has_exited && runner->phase == PHASE_ENDING && is_overdue) {
 		end_in_order(runner);
 	} else if (runner->phase == PHASE_THAWING && is_overdue) {
 		fcvm_error_set(&why, "the guest did not come back within %g s of being saved",

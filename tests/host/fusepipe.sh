@@ -233,13 +233,14 @@ test_failures_are_named_and_leave_no_mount() {
 	exits 32 mountpoint mounted
 }
 
+unpack() {
+	rm -rf copy && mkdir -p copy/data copy/owners
+	python3 "$tests/tools/make_copy.py" "$1" >packed
+	fcvm-fusepipe unpack --owners copy/owners copy/data copy <packed
+}
+
 test_strangers_copy_plants_nothing() {
 	echo safe >secret
-	unpack() {
-		rm -rf copy && mkdir -p copy/data copy/owners
-		python3 "$tests/tools/make_copy.py" "$1" >packed
-		fcvm-fusepipe unpack --owners copy/owners copy/data copy <packed
-	}
 	exits 0 unpack powers
 	equal "$(find copy -type b -o -perm /6000 -o ! -user "$(id -u)")" ''
 	for case in upwards through-link endless deep; do refused 'the copy is damaged' unpack "$case"; done

@@ -125,7 +125,8 @@ test_run_goes_on_if_it_cannot_be_cached() {
 
 # start_app NAME [OPTION...]: each real start has its own token.
 start_app() {
-	boot "$@" ${resuming---startup-snapshot} --health-check http://localhost/token fcvm:busybox sh -c \
+	[ "${checks_only-}" ] || set -- "$@" --startup-snapshot
+	boot "$@" --health-check http://localhost/token fcvm:busybox sh -c \
 		'echo starting; echo warning >&2; sleep 1; echo $RANDOM$RANDOM$SECRET >/var/www/token; exec httpd -f -h /var/www'
 	eventually is_healthy "$1"
 }
@@ -151,10 +152,10 @@ test_healthy_workload_is_resumed() { # short
 }
 
 test_check_alone_neither_takes_an_entry_nor_uses_one() {
-	resuming='' start_app a
+	checks_only=yes start_app a
 	equal "$(entry_count)" 1
 	start_app b
-	resuming='' start_app c
+	checks_only=yes start_app c
 	equal "$(entry_count) $(field c .config.started_from)" '2 prestart'
 	differ "$(token_of b)" "$(token_of c)"
 }

@@ -10,7 +10,7 @@ furnish='cd /v; mkdir -p d/deep; echo small >d/f; ln d/f other-name; ln -s d/f l
 
 copies_are_faithful_and_apart() {
 	run() { ${runner_prefix-} fcvm "$@"; }
-	run run -d --name p $forkable --privileged -v data:/v -v data:/again:ro fcvm:busybox sleep 1d >/dev/null
+	run run -d --name p ${forkable:+"$forkable"} --privileged -v data:/v -v data:/again:ro fcvm:busybox sleep 1d >/dev/null
 	run exec p sh -ec "$furnish"
 	original=$(run exec p sh -c "$survey")
 	run snapshot create p --tag s >/dev/null
@@ -48,7 +48,7 @@ test_copies_without_root() {
 locks_and_open_files_are_right() {
 	load workbench
 	cp "$tests/tools/hold_files.py" .
-	boot p $forkable -v data:/v -v ./hold_files.py:/hold_files.py:ro workbench python3 /hold_files.py /v
+	boot p ${forkable:+"$forkable"} -v data:/v -v ./hold_files.py:/hold_files.py:ro workbench python3 /hold_files.py /v
 	eventually has_logged p holding
 	fork p child
 	fork child grandchild
@@ -116,14 +116,15 @@ for _ in range(3000): os.mkdir("d"); os.chdir("d")'
 	prints data prlimit --nofile=100 fcvm volume rm data
 }
 
+on() { fcvm exec "$1" sh -ec "PATH=\$PATH:\$(echo /usr/lib/postgresql/*/bin); $2"; }
+history_of() { on "$1" 'psql -Atc "select count(*) from pgbench_history"'; }
+has_more_history() { [ "$(history_of "$1")" -gt "$2" ]; }
+
 # Each transaction adds the same amount to four tables, so their sums agree only in a whole database.
 test_postgres_under_load_is_forked_ten_times() { # slow
 	load postgres
-	boot p $forkable -v pg:/data -e PGDATA=/data -e PGHOST=/tmp postgres sleep 1d
-	on() { fcvm exec "$1" sh -ec "PATH=\$PATH:\$(echo /usr/lib/postgresql/*/bin); $2"; }
+	boot p ${forkable:+"$forkable"} -v pg:/data -e PGDATA=/data -e PGHOST=/tmp postgres sleep 1d
 	start='pg_ctl -s -t 900 -l /tmp/log -o "-k /tmp" start'
-	history_of() { on "$1" 'psql -Atc "select count(*) from pgbench_history"'; }
-	has_more_history() { [ "$(history_of "$1")" -gt "$2" ]; }
 	is_whole_database() {
 		prints t on "$1" 'psql -Atc "select count(distinct sum) = 1 from (select sum(abalance) from pgbench_accounts union all
 			select sum(bbalance) from pgbench_branches union all select sum(tbalance) from pgbench_tellers union all

@@ -117,6 +117,9 @@ test_sqlite_with_four_writers() {
 	prints "$(lines $((4 * rows)) ok)" python3 "$tests/tools/insert_rows.py" shared/db wal 0 0
 }
 
+on_host() { python3 -c "$session" shared/db; }
+in_guest() { fcvm exec -i a python3 -c "$session" /v/db; }
+
 # The two do not share the database's memory, so the second must fail, and the first lose nothing.
 test_sqlite_in_wal_mode_has_one_kernel_at_a_time() {
 	mkdir shared
@@ -128,8 +131,6 @@ database.executescript("pragma journal_mode = wal; create table if not exists t 
 for line in sys.stdin:
     database.executescript("insert into t values (1);" * 50)
     print(*database.execute("select count(*) from t").fetchone(), flush=True)'
-	on_host() { python3 -c "$session" shared/db; }
-	in_guest() { fcvm exec -i a python3 -c "$session" /v/db; }
 	mkfifo orders
 	rows=0
 	for first in on_host in_guest; do
@@ -138,7 +139,7 @@ for line in sys.stdin:
 		exec 3>orders
 		echo >&3
 		eventually grep -x $((rows += 50)) counts
-		echo | exits 1 $second
+		echo | exits 1 "$second"
 		contains "$(cat err)" 'sqlite3.OperationalError'
 		echo >&3
 		exec 3>&-
