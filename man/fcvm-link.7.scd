@@ -96,7 +96,7 @@ channels.
 
 *START* (16), from the host
 	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
-	_rows_ (8), _columns_ (9) and a _timeout_ in milliseconds (17), or 0. The flags are 1 for input, 2 for a terminal, 4 for
+	_rows_ (8), _columns_ (9) and perhaps a _timeout_ in milliseconds (17). The flags are 1 for input, 2 for a terminal, 4 for
 	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, 128 to hold back
 	its EXIT while closed connections are sending their data, and until the mounts

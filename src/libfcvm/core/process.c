@@ -14,7 +14,8 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 	fcvm_put_number(out, FCVM_FIELD_FLAGS, process->flags);
 	fcvm_put_number(out, FCVM_FIELD_ROWS, process->rows);
 	fcvm_put_number(out, FCVM_FIELD_COLUMNS, process->columns);
-	fcvm_put_number(out, FCVM_FIELD_TIMEOUT_MS, (uint64_t)process->timeout_ms);
+	if (process->timeout_ms)
+		fcvm_put_number(out, FCVM_FIELD_TIMEOUT_MS, (uint64_t)process->timeout_ms);
 
 	if (out->failed || process->argv.failed || process->env.failed)
 		return fcvm_fail_memory(err);
