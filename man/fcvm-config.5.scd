@@ -70,7 +70,8 @@ variable, the option wins. Set-up alone also reads _rootfs-config.toml_.
 *FCVM_CGROUP*
 	The cgroup of version 2 in which each VMM gets one of its own, as a whole path, or *none*. It must
 	be the user's and have no process. By default it is the nearest one above the caller's that will do,
-	unless a VMM would escape a limit there.
+	unless a VMM would escape a limit there. Under systemd that must lie in a unit with *Delegate=yes*.
+	If it is the unit's own, the unit's processes are first moved to its subgroup _main_.
 
 *FCVM_UNCONFINED*
 	If set, and not to 0, no process gives up its files, system calls or user.
@@ -78,8 +79,7 @@ variable, the option wins. Set-up alone also reads _rootfs-config.toml_.
 ## Set-up
 
 *FCVM_FIRECRACKER_URL*, *FCVM_FIRECRACKER_SHA256*
-	A mirror of Firecracker's release archive, and its digest if that differs. On arm64 nothing
-	is downloaded without the digest.
+	A mirror of Firecracker's release archive, and its digest if that differs.
 
 *FCVM_RELEASE_URL*, *FCVM_KERNEL_MIRROR*
 	In place of https://github.com for released kernels, and of

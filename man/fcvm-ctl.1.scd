@@ -70,7 +70,7 @@ Here they are long, and come before the operands.
 *snapshot-import* [*--input* _FILE_] [*--tag* _TAG_]
 	*fcvm-snapshot-import*(1).
 
-*snapshot-list* [*--cache*] [*--quiet* | *--json*]
+*snapshot-list* [*--cache*] [*--cannot-run*] [*--quiet* | *--json*]
 	*fcvm-snapshots*(1).
 
 *snapshot-remove* _TAG_...
@@ -89,11 +89,14 @@ Here they are long, and come before the operands.
 	Exit with 0 if the store has the image, and 1 if not. With *--source*, if it may be a copy of an
 	image in Podman or Docker, print its full name and _ENGINE_:_ID_, or "unknown".
 
-*config* *store* | *vmm* | *accelerator* | *forkable* | *confinement* | *cgroup* | *firecracker* | *qemu*
-	Print the store's path, the VMM or accelerator that a new VM would get, or the path
-	of a VMM's program. *forkable* prints "write-protect", or fails and says what stands in the way.
+*config* _KEY_
+	Print one fact. *store* is the store's path, and *firecracker* and *qemu* are those of the VMMs' programs.
+	*vmm* and *accelerator* are what a new VM would get. *forkable* prints "write-protect", or fails and says
+	what stands in the way; *snapshots* only fails, if this host can have none.
 	*confinement* tries a VMM's jail, and prints a line for each layer that it has: *seccomp*, *landlock*,
-	*namespace* and *user*. *cgroup* prints the group that VMMs' groups are made in, or "none".
+	*namespace* and *user*. *cgroup* prints the group that VMMs' groups are made in, or "none", and
+	*missing-controllers* those of *memory*, *cpu* and *pids* that it lacks. *needed-releases* prints
+	_VMM_-_MAJOR_._MINOR_ for each snapshot and each running VM.
 
 # OPTIONS
 

@@ -12,6 +12,7 @@ fcvm-doctor - check what fcvm needs of this machine
 
 Shows each requirement, its state (*ok*, *warning* or *error*) and the command that mends it.
 *seccomp*, *landlock*, *namespace*, *user*, *sandbox* and *cgroup* are the layers of confinement.
+*snapshots* names those that this host and its VMM cannot run.
 
 # OPTIONS
 

@@ -35,8 +35,9 @@ that was open for writing and not locked is shared as it is now.
 
 Its workload and commands keep the source's environment, whatever *--http-proxy* says of the caller's proxies.
 
-A clone needs the VMM and accelerator that took the snapshot, in the same
-_major_._minor_ release, and a CPU with the same features. If its source's kernel profile
+A clone needs the VMM and accelerator that took the snapshot, and with KVM a CPU of the same maker that
+has all of the same features. The VMM must be of the same _major_._minor_ release, or of a later one that
+can load the snapshot. A Firecracker that *fcvm-setup*(1) has kept for it is used by itself. If its source's kernel profile
 chose the VMM's program or arguments, that profile must be set up here.
 
 # OPTIONS

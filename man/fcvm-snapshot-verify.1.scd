@@ -13,6 +13,9 @@ fcvm-snapshot-verify - check snapshots for damage
 Reads snapshots through, and prints the tags of those that are whole. A damaged snapshot is never
 run once this has found it. Without this, only files that were touched are read through.
 
+A whole snapshot that needs another VMM, release of it or CPU gets a warning with the reason. That does
+not change the exit status, since it may be kept for another machine.
+
 # OPTIONS
 
 @include help-options

@@ -6,12 +6,15 @@ fcvm-snapshots - list snapshots
 
 # SYNOPSIS
 
-*fcvm snapshots* [*-q*] [*--json*] [*--cache*]
+*fcvm snapshots* [*-q*] [*--json*] [*--cache*] [*--cannot-run*]
 
 # DESCRIPTION
 
 Lists snapshots as a table, with their parents, the space that each added, and its space with its
 parents'. *fcvm snapshot ls* is the same.
+
+One that needs another VMM, release of it or CPU is marked "(cannot run)". Its record then has the
+reason in *cannot_run*, which *fcvm-snapshot-verify*(1) prints too.
 
 # OPTIONS
 
@@ -23,6 +26,9 @@ parents'. *fcvm snapshot ls* is the same.
 
 *--cache*
 	List those that *fcvm-run*(1) took by itself.
+
+*--cannot-run*
+	List only those that this host and its VMM cannot run.
 
 @include help-options
 

@@ -51,8 +51,12 @@ _build.log_
 _kvm_
 	The line "works", or why KVM did not when set-up tried it.
 
-_bin/firecracker_
-	The release that set-up downloaded, beside the digest of its archive.
+_firecracker.failure_
+	Why the Firecracker that set-up tried did not work, though KVM did. New VMs then run on QEMU.
+
+_bin/firecracker_, _bin/firecracker-MAJOR.MINOR_
+	The release that set-up downloaded last, beside the digest of its archive; and each one that it has
+	downloaded, until set-up finds no snapshot or running VM of that release.
 
 _snapshots/TAG/_
 	_state_, in the VMM's format; the layers of the guest's memory; _scratch.ext4_, its

@@ -29,7 +29,7 @@ Names of VMs, snapshots and volumes have up to 128 letters, digits, "\_",
 
 Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 
-*fcvm-setup*(1), *fcvm-doctor*(1)
+*fcvm-setup*(1), *fcvm-doctor*(1), *fcvm-apparmor*(1)
 	Prepare this machine, and check it.
 
 *fcvm-pull*(1), *fcvm-load*(1), *fcvm-import*(1)

@@ -7,6 +7,7 @@ endif
 pages = [
   'fcvm.1',
   'fcvm-agent.1',
+  'fcvm-apparmor.1',
   'fcvm-boot.1',
   'fcvm-cp.1',
   'fcvm-ctl.1',

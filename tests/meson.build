@@ -10,6 +10,9 @@ executable('fake-family', 'tools/fake_family.c', 'tools/fake_memory.c', dependen
 foreach name : ['puppet', 'saboteur']
   executable(name, 'tools' / name + '.c', dependencies: dependency('libseccomp'), override_options: 'b_sanitize=none')
 endforeach
+foreach name : ['large-pages', 'restricted-namespaces']
+  shared_module(name, 'tools' / name.underscorify() + '.c', name_prefix: '', override_options: 'b_sanitize=none')
+endforeach
 executable('network-probe', 'bench/network_probe.c')
 
 # The tests build these against the installation. They are named here for the linter's sake.

@@ -1,10 +1,16 @@
 # The part of `fcvm doctor` that shows which layers of confinement are in force.
 
-# check_layer NAME DETAIL DETAIL-IF-MISSING
+# With the whole path, since sudo has a PATH of its own.
+apparmor_remedy() {
+	[ "$(cat /proc/sys/kernel/apparmor_restrict_unprivileged_userns 2>/dev/null)" = 1 ] || return 0
+	printf "%s'%s' apparmor\n" "$sudo" "$(readlink -f -- "$bin/fcvm" | sed "s/'/'\\\\''/g")"
+}
+
+# check_layer NAME DETAIL DETAIL-IF-MISSING [FIX]
 check_layer() {
 	case $layers in
 	*"$1"*) report "$1" ok "$2" ;;
-	*) report "$1" warning "$3" ;;
+	*) report "$1" warning "$3" "${4-}" ;;
 	esac
 }
 
@@ -13,7 +19,7 @@ check_layers() {
 	check_layer landlock 'each program keeps only the files that it needs' \
 		"programs see all of this user's files; Landlock of Linux 5.19 or later would narrow that"
 	check_layer namespace "a VMM's root has only its own VM's files" \
-		"a VMM can reach this user's sockets, since no mount namespace can be made here"
+		"a VMM can reach this user's sockets, since no mount namespace can be made here" "$(apparmor_remedy)"
 	if [ "$sudo" ]; then
 		report user ok 'VMMs run as this user, with no capabilities'
 	else
@@ -35,11 +41,20 @@ check_own_filter() {
 	fi
 }
 
+# VMs that are started from the new shell then have cgroups.
+delegation_remedy() {
+	[ -d /run/systemd/system ] && [ -f /sys/fs/cgroup/cgroup.controllers ] && [ ! "${FCVM_CGROUP-}" ] || return 0
+	echo "systemd-run ${sudo:+--user }--scope -p Delegate=yes \"\$SHELL\""
+}
+
 check_cgroup() {
 	if ! parent=$("$bin/fcvm-ctl" config cgroup 2>&1); then
 		report cgroup error "${parent#fcvm-ctl: }" 'unset FCVM_CGROUP'
 	elif [ "$parent" = none ]; then
-		report cgroup warning "no cgroup bounds a VMM's memory, CPU and tasks; FCVM_CGROUP can name one"
+		report cgroup warning "no cgroup is delegated here to bound a VMM's memory, CPU and tasks; FCVM_CGROUP can name one" \
+			"$(delegation_remedy)"
+	elif missing=$("$bin/fcvm-ctl" config missing-controllers | paste -s -d ' ') && [ "$missing" ]; then
+		report cgroup warning "each VMM gets a group in $parent, but no limit from these controllers, which it lacks: $missing"
 	else
 		report cgroup ok "each VMM gets a group in $parent"
 	fi

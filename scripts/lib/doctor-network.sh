@@ -4,6 +4,7 @@
 remedy_in() {
 	case $1 in
 	*'install the package '*) echo "$install ${1##* }" ;;
+	*'fcvm apparmor`') apparmor_remedy ;;
 	*'; run `'*) echo "${1##*; run \`}" | sed "s/\`//; s/sudo /$sudo/g" ;;
 	esac
 }

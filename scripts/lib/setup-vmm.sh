@@ -1,73 +1,92 @@
-# Set-up's second half: whether KVM works, and Firecracker.
+# Set-up's second half: whether KVM works, and which VMM to use. Each is tried with a real guest,
+# since an open /dev/kvm proves nothing.
 
-firecracker_release=v1.16.1
-firecracker_build=$firecracker_release-$(uname -m)
-firecracker_url=${FCVM_FIRECRACKER_URL:-https://github.com/firecracker-microvm/firecracker/releases/download/$firecracker_release/firecracker-$firecracker_build.tgz}
-case $firecracker_build in
-*-x86_64) firecracker_sha256=${FCVM_FIRECRACKER_SHA256:-382a02a869e4d6d5cb14c40577f9545e8458021ea8b0b2d3fc10ec14d9c242e6} ;;
-*) firecracker_sha256=${FCVM_FIRECRACKER_SHA256-} ;;
-esac
+# shellcheck source=scripts/lib/setup-trial.sh
+. "$libexec/lib/setup-trial.sh"
+# shellcheck source=scripts/lib/setup-firecracker.sh
+. "$libexec/lib/setup-firecracker.sh"
 
-unpack_firecracker() {
-	member=release-$firecracker_build/firecracker-$firecracker_build
-	"$bin/fcvm-image" download --sha256 "$firecracker_sha256" -- "$firecracker_url" >"$work/firecracker.tgz" &&
-		tar -x -z -O -f "$work/firecracker.tgz" "$member" >"$work/firecracker" &&
-		chmod 700 "$work/firecracker" && sync "$work/firecracker" &&
-		mkdir -p "$store/bin" && mv -f "$work/firecracker" "$store/bin/firecracker" &&
-		record bin/firecracker.sha256 "$firecracker_sha256"
-}
+has_vmm() { find_vmm "$1" >/dev/null; }
 
-# The user's own Firecracker comes first. One that an earlier set-up downloaded is kept if it is the
-# pinned one.
-get_firecracker() {
-	[ ! "$has_looked" ] || return 0
-	has_looked=yes
-	if found=$(find_vmm firecracker); then
-		[ "$found" = "$store/bin/firecracker" ] || return 0
-		[ "$(cat "$found.sha256" 2>/dev/null)" != "$firecracker_sha256" ] || return 0
-	fi
-	if [ ! "$firecracker_sha256" ]; then
-		warn "VMs run on QEMU until Firecracker is on PATH, or FCVM_FIRECRACKER_SHA256 is the digest of $firecracker_url"
-		return
-	fi
-	say "Downloading Firecracker $firecracker_release"
-	unpack_firecracker || warn 'Firecracker could not be downloaded, so VMs run on QEMU; `fcvm setup` tries again'
-}
-
-# An open /dev/kvm proves nothing, so a real guest is booted, within a time limit.
-boots_with_kvm() {
-	find_vmm "$1" >/dev/null || return
-	say "Trying KVM with $1"
-	"$bin/fcvm-run" --vmm "$1" --accelerator kvm --no-snapshot --mem 256 --boot-timeout "${FCVM_BOOT_TIMEOUT:-30}" \
-		${profile:+--kernel-profile "$profile"} --timeout 30 --image fcvm:busybox true </dev/null >"$work/probe" 2>&1 9>&- && return
-	kvm_problem="no guest came up under $1: $(head -n 1 "$work/probe")"
+# try_kvm_with VMM: a guest that comes up shows that KVM works, whatever goes wrong after that.
+try_kvm_with() {
+	prove "$1" kvm && has_kvm=yes && return
+	[ "$stage" = boot ] || has_kvm=yes
 	return 1
 }
 
-probe_kvm() {
-	kvm_is_plausible || return
-	kvm_problem='there is no VMM to try it with'
-	if find_vmm qemu >/dev/null && ! find_vmm firecracker >/dev/null; then
-		boots_with_kvm qemu && get_firecracker
-	else
-		get_firecracker
-		boots_with_kvm firecracker
+try_qemu() {
+	has_vmm qemu && [ ! "$qemu_problem" ] || return
+	try_kvm_with qemu && return
+	qemu_problem=$problem
+	return 1
+}
+
+# A download replaces nothing until it has passed.
+try_download() {
+	download_firecracker || return
+	FCVM_FIRECRACKER_BIN=$work/firecracker
+	export FCVM_FIRECRACKER_BIN
+	try_kvm_with firecracker || :
+	unset FCVM_FIRECRACKER_BIN
+	[ ! "$problem" ] && adopt_download && return
+	firecracker_problem=$problem
+	warn "the downloaded Firecracker is not kept, as $problem"
+	return 1
+}
+
+try_firecracker() {
+	# Where QEMU can tell first, nothing is downloaded for a KVM that does not work.
+	if lacks_firecracker && { [ "$wants_firecracker" ] || has_vmm firecracker || ! has_vmm qemu || try_qemu || [ "$has_kvm" ]; }; then
+		if try_download; then return; fi
 	fi
+	has_vmm firecracker || return
+	try_kvm_with firecracker && firecracker_problem= && return
+	firecracker_problem=$problem
+	return 1
+}
+
+# Emulation is the control: KVM is blamed only if the same guest runs under the same QEMU without it.
+settle_for_emulation() {
+	has_vmm qemu || die "${firecracker_problem:-no VMM is installed}; run \`${sudo}apt-get install $(qemu_package)\`"
+	prove qemu tcg || die "$problem"
+	record kvm "${qemu_problem:-$kvm_problem}"
+	say "KVM does not work: ${qemu_problem:-$kvm_problem}"
 }
 
 choose_vmm() {
-	has_looked=
-	if [ "$wants_firecracker" ]; then get_firecracker; fi
-	if probe_kvm; then
+	has_kvm='' qemu_problem='' firecracker_problem=''
+	if ! kvm_is_plausible; then
+		if [ "$wants_firecracker" ] && lacks_firecracker && download_firecracker; then adopt_download; fi
+		settle_for_emulation
+	elif try_firecracker || try_qemu; then
 		record kvm works
+	elif [ "$has_kvm" ]; then
+		die "${qemu_problem:-$firecracker_problem}"
 	else
-		record kvm "$kvm_problem"
-		say "KVM does not work: $kvm_problem"
+		settle_for_emulation
 	fi
+	if [ "$has_kvm" ] && [ "$firecracker_problem" ] && has_vmm firecracker; then
+		record firecracker.failure "$firecracker_problem"
+		warn "$(find_vmm firecracker) is not used by default, as $firecracker_problem"
+	else
+		rm -f "$store/firecracker.failure"
+	fi
+	drop_unneeded_releases
+}
 
+# Proves $new_guest on what its VMs will run on, and sets $vmm and $accelerator to that.
+prove_guest() {
+	# A further profile says nothing of the host, and may bring a VMM of its own.
+	if [ ! "$profile" ] || [ ! -f "$store/kvm" ] || [ ! -e "$store/guest" ] || [ "$wants_firecracker" ]; then choose_vmm; fi
 	vmm=$("$bin/fcvm-ctl" config vmm)
-	find_vmm "$vmm" >/dev/null || die "no VMM is installed; run \`${sudo}apt-get install $(qemu_package)\`"
-	if [ "$("$bin/fcvm-ctl" config accelerator)" = kvm ]; then
+	accelerator=$("$bin/fcvm-ctl" config accelerator)
+	prove "$vmm" "$accelerator" || die "$problem"
+}
+
+announce_readiness() {
+	[ ! "$snapshot_problem" ] || warn "every VM has to boot, as $snapshot_problem"
+	if [ "$accelerator" = kvm ]; then
 		say "Ready: VMs run on $vmm with KVM."
 	else
 		say "Ready: VMs run on $vmm by emulation, which is slow and is not a security boundary."

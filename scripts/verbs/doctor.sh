@@ -69,7 +69,7 @@ check_kvm() {
 	if ! kvm_is_plausible; then
 		report kvm warning "$kvm_problem" "$kvm_remedy"
 	elif [ "$(cat "$store/kvm" 2>/dev/null)" = works ]; then
-		report kvm ok 'a guest booted at set-up'
+		report kvm ok 'a guest ran on it at set-up'
 		has_kvm=yes
 	else
 		report kvm warning "$(cat "$store/kvm" 2>/dev/null || echo 'it has not been tried')" 'fcvm setup'
@@ -78,7 +78,9 @@ check_kvm() {
 
 # check_vmm NAME STATE-IF-MISSING FIX
 check_vmm() {
-	if program=$("$bin/fcvm-ctl" config "$1" 2>&1); then
+	if [ -f "$store/$1.failure" ]; then
+		report "$1" warning "at set-up, $(cat "$store/$1.failure")" 'fcvm setup'
+	elif program=$("$bin/fcvm-ctl" config "$1" 2>&1); then
 		report "$1" ok "$program ($("$program" --version 2>&1 | head -n 1))"
 	else
 		report "$1" "$2" "${program#fcvm-ctl: }" "$3"
@@ -95,6 +97,19 @@ check_choice() {
 		report vmm ok "VMs run on $vmm with KVM"
 	else
 		report vmm warning "VMs run on $vmm by emulation, which is slow and is not a security boundary"
+	fi
+}
+
+check_snapshots() {
+	if ! problem=$("$bin/fcvm-ctl" config snapshots 2>&1); then
+		report snapshots warning "every VM has to boot, as ${problem#fcvm-ctl: }"
+	elif ! tags=$("$bin/fcvm-ctl" snapshot-list --cannot-run --quiet 2>&1); then
+		report snapshots warning "${tags#fcvm-ctl: }"
+	elif [ "$tags" ]; then
+		tags=$(printf '%s' "$tags" | paste -s -d ' ')
+		report snapshots warning "these cannot run here, and \`fcvm snapshot verify\` says why: $tags"
+	else
+		report snapshots ok 'none needs another VMM or CPU'
 	fi
 }
 
@@ -123,6 +138,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_vmm firecracker warning "${has_kvm:+fcvm setup}"
 	check_vmm qemu warning "$install $(qemu_package)"
 	check_choice
+	check_snapshots
 	check_network
 	check_fuse
 	check_fork

@@ -113,4 +113,6 @@ if [ "$base" = full ]; then
 	. "$libexec/lib/setup-base.sh"
 	make_base
 fi
-choose_vmm
+new_guest=$store/${profile:+profiles/}${profile:-guest}
+prove_guest
+announce_readiness

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "commands.h"
-#include "confine/cgroup.h"
+#include "confine/cgroup_parent.h"
 #include "store/image.h"
+#include "store/snapshot.h"
 #include "text/env.h"
+#include "vmm/release.h"
 #include "vmm/vmm.h"
 
 static bool prints_source;
@@ -51,13 +53,47 @@ static int print_confinement(struct fcvm_error *err)
 	return MIN(layers, 0);
 }
 
-static int print_cgroup(struct fcvm_error *err)
+static int print_cgroup(bool only_gaps, struct fcvm_error *err)
 {
+	FCVM_AUTO_LIST struct fcvm_list missing = { 0 };
 	FCVM_AUTO_FREE char *parent = NULL;
 
 	int r = fcvm_cgroup_choose_parent(&parent, err);
-	if (r == 0)
+	if (r == 0 && !only_gaps)
 		puts(parent ?: "none");
+	if (parent && only_gaps)
+		fcvm_cgroup_list_missing(parent, &missing);
+	for (size_t i = 0; i < missing.count; i++)
+		puts(missing.items[i]);
+	return r;
+}
+
+static void print_release(const cJSON *record)
+{
+	const cJSON *config = fcvm_json_get(record, "config");
+	struct fcvm_machine machine;
+	struct fcvm_error ignored;
+
+	if (fcvm_machine_from_json(config, &machine, &ignored) == 0)
+		printf("%s-%s\n", fcvm_machine_vmm(&machine),
+		       fcvm_release_of(machine.version).text);
+}
+
+/* A running VM needs its release for its forks. VMs come first, as one may be saved and then end.
+ */
+static int print_needed_releases(const struct fcvm_store *store, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *vms = NULL;
+	FCVM_AUTO_JSON cJSON *snapshots = NULL;
+	const cJSON *record;
+
+	int r = fcvm_vmdir_list(store, &vms, err) ?: fcvm_snapshot_list(store, &snapshots, err);
+
+	cJSON_ArrayForEach(record, vms)
+		if (!*fcvm_json_text(record, "finished_at"))
+			print_release(record);
+	cJSON_ArrayForEach(record, snapshots)
+		print_release(record);
 	return r;
 }
 
@@ -75,8 +111,12 @@ static int config(char **operands, struct fcvm_error *err)
 		return print_choice(store, key, err);
 	if (strcmp(key, "confinement") == 0)
 		return print_confinement(err);
-	if (strcmp(key, "cgroup") == 0)
-		return print_cgroup(err);
+	if (strcmp(key, "cgroup") == 0 || strcmp(key, "missing-controllers") == 0)
+		return print_cgroup(strcmp(key, "cgroup") != 0, err);
+	if (strcmp(key, "snapshots") == 0)
+		return fcvm_machine_check_page_size(err);
+	if (strcmp(key, "needed-releases") == 0)
+		return print_needed_releases(store, err);
 	if (strcmp(key, "store") != 0)
 		r = fcvm_find_vmm(store, key, &program, err);
 	if (r == 0)
@@ -97,8 +137,8 @@ const struct cli_command has_image_command = {
 };
 const struct cli_command config_command = {
 	"config",
-	"store | vmm | accelerator | forkable | confinement | cgroup | firecracker | qemu",
-	"Print the store's path, how new VMs run, fork and are confined, or a VMM's path.",
+	"KEY",
+	"Print one fact about the store, the host or a VMM; fcvm-ctl(1) lists the keys.",
 	NULL,
 	1,
 	1,

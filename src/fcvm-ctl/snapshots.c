@@ -7,10 +7,11 @@
 #include "control/control.h"
 #include "store/contents.h"
 #include "text/format.h"
+#include "vmm/release.h"
 
 static const char *vm_name;
 static int64_t runner_pid;
-static bool quiet, as_json, of_cache, compresses;
+static bool quiet, as_json, of_cache, only_hindered, compresses;
 
 static int create(char **operands, struct fcvm_error *err)
 {
@@ -44,8 +45,9 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 
 	fcvm_list_printf(cells, "%.*s", name_length, fcvm_json_text(record, "tag"));
 	fcvm_list_add(cells, is_usable ? fcvm_json_text(config, "image") : "(unusable)");
-	fcvm_list_printf(cells, "%s %s", fcvm_json_text(config, "hypervisor"),
-			 fcvm_json_text(config, "hypervisor_version"));
+	fcvm_list_printf(cells, "%s %s%s", fcvm_json_text(config, "hypervisor"),
+			 fcvm_json_text(config, "hypervisor_version"),
+			 *fcvm_json_text(record, "cannot_run") ? " (cannot run)" : "");
 	fcvm_list_add(
 		cells,
 		fcvm_format_size((uint64_t)fcvm_json_number(config, "memory_mib") * FCVM_MIB).text);
@@ -54,6 +56,21 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	add_size(record, "total_bytes", cells);
 	fcvm_list_printf(cells, "%.*s%s", name_length, *parent ? parent : "-",
 			 fcvm_json_flag(record, "parent_removed") ? " (removed)" : "");
+}
+
+static void mark_those_that_cannot_run(const struct fcvm_store *store, cJSON *records)
+{
+	FCVM_AUTO_VERSIONS struct fcvm_versions known = { 0 };
+	struct fcvm_error why;
+	cJSON *record;
+
+	cJSON_ArrayForEach(record, records) {
+		bool is_hindered = !*fcvm_json_text(record, "error") &&
+				   fcvm_release_check(store, fcvm_json_get(record, "config"),
+						      &known, &why) < 0;
+
+		fcvm_json_set_text(record, "cannot_run", is_hindered ? why.message : NULL);
+	}
 }
 
 static int list(char **operands, struct fcvm_error *err)
@@ -72,6 +89,14 @@ static int list(char **operands, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	fcvm_store_sweep(store);
+	if (as_json || !quiet || only_hindered)
+		mark_those_that_cannot_run(store, records);
+	for (cJSON *record = records ? records->child : NULL, *next; record && only_hindered;
+	     record = next) {
+		next = record->next;
+		if (!*fcvm_json_text(record, "cannot_run"))
+			cJSON_Delete(cJSON_DetachItemViaPointer(records, record));
+	}
 	return cli_print_listing(&(struct cli_listing){ as_json, quiet, "tag", headings, add_row },
 				 records, err);
 }
@@ -95,6 +120,8 @@ static const struct cli_option create_options[] = {
 
 static const struct cli_option list_options[] = {
 	{ "cache", NULL, "list the cache's, and not the user's", cli_flag, &of_cache },
+	{ "cannot-run", NULL, "list only those that this host and its VMM cannot run", cli_flag,
+	  &only_hindered },
 	{ "quiet", NULL, "print only their tags", cli_flag, &quiet },
 	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
 	{ 0 },

@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/report.h"
 #include "commands.h"
 #include "core/io.h"
 #include "store/contents.h"
 #include "store/transfer.h"
 #include "text/format.h"
+#include "vmm/release.h"
 
 static const char *path, *new_tag;
 
@@ -18,6 +20,18 @@ static int open_snapshot(const char *tag, struct fcvm_snapshot *snapshot, struct
 	const struct fcvm_store *store;
 
 	return open_store(&store, err) ?: fcvm_snapshot_open(store, tag, snapshot, err);
+}
+
+/* It is whole all the same, and may be kept here for another machine. */
+static void warn_unless_it_runs(const char *tag, const struct fcvm_snapshot *snapshot)
+{
+	FCVM_AUTO_VERSIONS struct fcvm_versions known = { 0 };
+	const struct fcvm_store *store;
+	struct fcvm_error why;
+
+	if (open_store(&store, &why) < 0 ||
+	    fcvm_release_check(store, fcvm_json_get(snapshot->record, "config"), &known, &why) < 0)
+		cli_report("warning: snapshot %s cannot run here: %s", tag, why.message);
 }
 
 static int verify_one(const char *tag, struct fcvm_error *err)
@@ -29,6 +43,7 @@ static int verify_one(const char *tag, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	cli_print_line(tag);
+	warn_unless_it_runs(tag, &snapshot);
 	return 0;
 }
 

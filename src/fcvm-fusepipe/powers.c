@@ -1,7 +1,5 @@
 #include "powers.h"
 
-#include <sys/wait.h>
-
 #include "confine/confine.h"
 #include "confine/user_namespace.h"
 #include "core/fusepipe.h"
@@ -21,17 +19,6 @@ static uint64_t needed(void)
 	return export.allows_devices ? mask | FCVM_CAP(MKNOD) : mask;
 }
 
-/* Ubuntu can let a user namespace be made and not mapped, and there is no way back out of that. */
-static bool can_have_user_namespace(void)
-{
-	pid_t trial = fork();
-	int status = -1;
-
-	if (trial == 0)
-		_exit(fcvm_unshare_as_user(0) < 0);
-	return trial > 0 && waitpid(trial, &status, 0) == trial && status == 0;
-}
-
 static uint64_t rights_in_volume(void)
 {
 	if (export.is_read_only)
@@ -45,7 +32,7 @@ int powers_settle(int workplace, struct fcvm_error *err)
 	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 
 	/* The client's root expects to write the user's read-only files too. It can do without. */
-	if (export.own_uid != 0 && can_have_user_namespace())
+	if (export.own_uid != 0)
 		fcvm_unshare_as_user(0);
 	fcvm_view_add(&view, nodes_get(FUSE_ROOT_ID)->pin, "", rights_in_volume());
 	fcvm_view_add(&view, workplace, "", rights_in_volume());

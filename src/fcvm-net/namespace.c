@@ -15,9 +15,6 @@
 
 #define TUN_PATH "/dev/net/tun"
 
-/* Set if a user namespace was needed. */
-static const char *remedy;
-
 bool kernel_setting_is(const char *path, uint8_t digit)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer value = { 0 };
@@ -26,15 +23,14 @@ bool kernel_setting_is(const char *path, uint8_t digit)
 	       value.data[0] == digit;
 }
 
-/* Asked before the attempt, since a new user namespace has settings of its own. */
 static const char *remedy_for_user_namespaces(void)
 {
-	if (kernel_setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", '1'))
-		return "run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
 	if (kernel_setting_is("/proc/sys/kernel/unprivileged_userns_clone", '0'))
 		return "run `sudo sysctl kernel.unprivileged_userns_clone=1`";
 	if (kernel_setting_is("/proc/sys/user/max_user_namespaces", '0'))
 		return "run `sudo sysctl user.max_user_namespaces=15000`";
+	if (kernel_setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", '1'))
+		return "run `sudo fcvm apparmor`";
 	return "allow this user to make user and network namespaces";
 }
 
@@ -65,11 +61,11 @@ int namespace_create(struct fcvm_error *err)
 				 strerror(errno));
 	if (unshare(CLONE_NEWNET) == 0)
 		return 0;
-	remedy = remedy_for_user_namespaces();
 	int r = fcvm_unshare_as_user(CLONE_NEWNET);
 	if (r < 0)
 		return fcvm_fail(err, r, "make a user and network namespace: %s; %s",
-				 r == -ENOSPC ? "their limit is reached" : strerror(-r), remedy);
+				 r == -ENOSPC ? "their limit is reached" : strerror(-r),
+				 remedy_for_user_namespaces());
 	return 0;
 }
 
@@ -77,9 +73,6 @@ int namespace_add_tap(struct fcvm_error *err)
 {
 	int r = make_tap();
 
-	/* Ubuntu lets a user namespace be made, and then refuses what is tried in it. */
-	if (r == -EPERM && remedy)
-		return fcvm_fail(err, r, "make a TAP device: %s; %s", strerror(-r), remedy);
 	return r < 0 ? fcvm_fail_code(err, r, "make a TAP device") : 0;
 }
 

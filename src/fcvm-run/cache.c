@@ -141,6 +141,8 @@ static bool can_restore(const struct fcvm_machine *machine)
 {
 	struct fcvm_error ignored;
 
+	if (fcvm_machine_check_page_size(&ignored) < 0)
+		return false;
 	return fcvm_vmm_memory_need(machine) != FCVM_NEEDS_UFFD ||
 	       fcvm_vmm_check_delivery(machine, FCVM_DELIVERY_UFFD, &ignored) == 0;
 }

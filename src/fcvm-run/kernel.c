@@ -11,6 +11,7 @@
 #include "image_tool.h"
 #include "options.h"
 #include "plan.h"
+#include "vmm/release.h"
 #include "vmm/vmm.h"
 
 /* For --boot-profile. */
@@ -76,12 +77,11 @@ int kernel_find_vmm(const struct fcvm_store *store, struct plan *plan, struct fc
 	const char *vmm = fcvm_machine_vmm(&plan->machine);
 	const char *named = fcvm_guest_vmm_setting(&plan->kernel.guest, vmm, "program");
 	const char *rest = fcvm_guest_vmm_setting(&plan->kernel.guest, vmm, "arguments");
-	FCVM_AUTO_FREE char *program = *named ? fcvm_find_program(named) : NULL;
+	FCVM_AUTO_VERSIONS struct fcvm_versions known = { 0 };
+	FCVM_AUTO_FREE char *program = NULL;
 
-	if (*named && !program)
-		return fcvm_fail(err, -ENOENT,
-				 "the kernel profile names %s, which is not a program", named);
-	int r = program ? 0 : fcvm_find_vmm(store, vmm, &program, err);
+	int r = fcvm_release_find(store, &plan->kernel.guest, &plan->machine, &known, &program,
+				  err);
 	if (r < 0)
 		return r;
 	fcvm_json_set_flag(plan->config, "vmm_from_profile", *named || *rest);

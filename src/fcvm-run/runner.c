@@ -130,8 +130,10 @@ static void fail(struct runner *runner, struct fcvm_error *why)
 		fcvm_error_prefix(why, "VM %s cannot go on", runner->home.name);
 	else
 		keep_console_lines(runner);
-	if (runner->phase == PHASE_STARTING && plan_is_clone(runner->plan))
+	if (runner->phase == PHASE_STARTING && plan_is_clone(runner->plan)) {
+		fcvm_vmm_explain_restore(&runner->vmm, why);
 		fcvm_error_prefix(why, "%s", runner->plan->title);
+	}
 	give_up(runner, why);
 }
 

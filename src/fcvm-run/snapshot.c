@@ -42,7 +42,7 @@ static int prepare_for(struct runner *runner, const struct client *client, struc
 
 	if (client->passed.count != (client->wants_fork ? 2 : 1))
 		return fcvm_fail(err, -EPROTO, "the request named no directory");
-	int r = mounts_check_snapshot(&runner->plan->mounts, err)
+	int r = fcvm_machine_check_page_size(err) ?: mounts_check_snapshot(&runner->plan->mounts, err)
 			?: drives_check_snapshot(&runner->plan->drives, err);
 	if (r < 0)
 		return r;

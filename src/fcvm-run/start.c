@@ -124,8 +124,8 @@ static int restore(struct runner *runner, struct fcvm_error *err)
 	timeline_vmm_step("start and load the snapshot");
 	r = fcvm_vmm_restore(&runner->vmm, &runner->plan->vmm_command, &runner->plan->snapshot,
 			     memory, err);
-	if (r < 0)
-		fcvm_supply_has_failed(supply, err);
+	if (r < 0 && !fcvm_supply_has_failed(supply, err))
+		fcvm_vmm_explain_restore(&runner->vmm, err);
 	return r;
 }
 
@@ -182,7 +182,16 @@ bool start_can_fall_back(struct runner *runner, int code, const struct fcvm_erro
 {
 	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan, code))
 		return false;
-	cli_log("passed over a cached snapshot: %s", why->message);
+	/* A startup snapshot whose files have changed is meant to be passed over. */
+	if (code == -ESTALE)
+		cli_log("passed over a cached snapshot: %s", why->message);
+	else
+		cli_report("warning: %s: %s",
+			   runner->plan->has_booted
+				   ? "booting a second time, since the cache cannot restore "
+				     "(--no-snapshot boots once)"
+				   : "passing over a cached snapshot that cannot be restored",
+			   why->message);
 	if (runner->plan->is_forkable)
 		runner->plan->fork_obstacle = *why;
 	return true;

@@ -12,7 +12,7 @@ serve() {
 # A release archive whose program only says its name, and a PATH that has no other.
 serve_firecracker() {
 	mkdir release-v1.16.1-x86_64 path
-	printf '#!/bin/sh\necho Downloaded Firecracker\n' >release-v1.16.1-x86_64/firecracker-v1.16.1-x86_64
+	printf '#!/bin/sh\necho Firecracker v1.16.1\n' >release-v1.16.1-x86_64/firecracker-v1.16.1-x86_64
 	tar -czf www/firecracker.tgz release-v1.16.1-x86_64
 	FCVM_FIRECRACKER_SHA256=$(sha256sum <www/firecracker.tgz | cut -d ' ' -f 1)
 	export FCVM_FIRECRACKER_URL="$url/moved/firecracker.tgz" FCVM_FIRECRACKER_SHA256
@@ -84,7 +84,7 @@ test_firecracker_is_downloaded_once() {
 	serve_firecracker
 	fcvm setup --firecracker
 	fcvm setup --firecracker
-	prints 'Downloaded Firecracker' "$(fcvm-ctl config firecracker)"
+	prints 'Firecracker v1.16.1' "$(fcvm-ctl config firecracker)"
 	equal "$(grep -c '^/firecracker.tgz' requests)" 1
 }
 

@@ -41,7 +41,8 @@ test_any_limit_on_descriptors_gives_a_run_or_a_clear_error() {
 		prlimit --nofile="$limit" fcvm snapshot run --snapshot s --exec 'cat /v/f' >out 2>err || status=$?
 		[ "$status" != 0 ] || break
 		equal "$status" 125
-		contains "$limit: $(cat err)" 'Too many open files'
+		# The second is how musl, in Firecracker, words it.
+		grep -qE 'Too many open files|No file descriptors available' err || fail "$limit: $(cat err)"
 		equal "$(fcvm ls -aq)" ''
 	done
 	equal "$(cat out)" contents

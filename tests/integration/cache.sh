@@ -71,10 +71,12 @@ test_damaged_and_stale_entries_are_rebuilt() {
 	damage "$entry/memory" 17000000
 	prints boot origin_of fcvm:busybox
 	# These pass for whole, and fail only in the VMM.
-	edit_json "$entry/snapshot.json" '.config.hypervisor_version = "1.2.3"'
-	prints boot origin_of fcvm:busybox
+	edit_json "$entry/snapshot.json" '.config.hypervisor_version = "99.2.3"'
+	exits 0 fcvm run fcvm:busybox echo hello
+	contains "$(cat out err)" "$(lines hello 'fcvm-run: warning: passing over a cached snapshot that cannot be restored: it was taken')"
 	keeps_time=yes damage "$entry/state" 0
-	prints hello fcvm run fcvm:busybox echo hello
+	exits 0 fcvm run fcvm:busybox echo hello
+	contains "$(cat out err)" "$(lines hello 'fcvm-run: warning: passing over a cached snapshot')"
 	prints prestart origin_of fcvm:busybox
 	equal "$(entry_count)" 1
 }

@@ -23,6 +23,17 @@ test_vmm_has_only_its_own_vms_files() { # short
 	[ "$FCVM_VMM" != qemu ] || equal "$(tries "$vmm" execve /usr/bin/true)" killed
 }
 
+test_firecrackers_own_filter_holds_beside_the_jail() { # short
+	[ "$FCVM_VMM" = firecracker ] || skip 'it is about Firecracker'
+	! ldd "$(fcvm-ctl config firecracker)" 2>/dev/null | grep -q '\.so' || skip 'only a static Firecracker has a filter'
+	keeps_filter=yes start_trying
+	start_idle a
+	vmm=$(vmm_of a)
+	equal "$(status_of "$vmm" Seccomp_filters)" $(($(status_of $$ Seccomp_filters) + 2))
+	equal "$(tries "$vmm" open scratch.ext4 2) $(tries "$vmm" open "$secret" 0)" 'ok ENOENT'
+	equal "$(tries "$vmm" execve /usr/bin/true)" trapped
+}
+
 # The path of the file behind the VMM's private mapping of the guest's memory.
 mapped_memory() {
 	range=$(awk '$2 == "rw-p" && $6 ~ /^\// { range = $1; getline; if ($2 == 524288) print range }' "/proc/$1/smaps")
@@ -216,59 +227,4 @@ test_vmm_behind_a_script_or_under_a_prefix() {
 		prints ok fcvm fork a --exec 'echo ok'
 		fcvm rm -f a >/dev/null
 	done
-}
-
-use_own_cgroup() {
-	[ "${TEST_OWNS_MACHINE-}" ] || skip 'it makes cgroups, and this machine is not its own'
-	group=/sys/fs/cgroup/test-$$
-	mkdir "$group"
-	export FCVM_CGROUP="$group"
-}
-
-vm_groups() { find "$group" -mindepth 1 -type d -name 'fcvm-*'; }
-
-test_cgroup_bounds_the_vmm_and_goes_with_it() { # short
-	use_own_cgroup
-	start_idle a
-	own=$(vm_groups)
-	equal "$(cat "$own/cgroup.procs" "$own/pids.max")" "$(lines "$(vmm_of a)" 129)"
-	at_least "$(cat "$own/memory.max")" $((1024 * 1048576))
-	prints ok fcvm fork a --exec 'echo ok'
-	equal "$(vm_groups)" "$own"
-	# What the limit does to a VMM that passes it.
-	echo 33554432 >"$own/memory.max"
-	exits 125 in_vm a 'head -c 100000000 /dev/zero | tail'
-	contains "$(cat err)" 'killed by signal 9'
-	prints 125 fcvm wait a
-	equal "$(vm_groups)" ''
-
-	start_idle b
-	kill -9 "$(field b .pid)"
-	prints 125 fcvm wait b
-	fcvm ls >/dev/null
-	equal "$(vm_groups)" ''
-	rmdir "$group"
-}
-
-test_cgroup_bounds_the_cpu() {
-	use_own_cgroup
-	echo +cpu 2>/dev/null >/sys/fs/cgroup/cgroup.subtree_control || skip 'this machine hands out no cpu controller'
-	start_idle a
-	prints '200000 100000' cat "$(vm_groups)/cpu.max"
-}
-
-test_cgroup_is_found_and_no_limit_is_escaped() {
-	use_own_cgroup
-	unset FCVM_CGROUP
-	echo +memory >"$group/cgroup.subtree_control"
-	mkdir "$group/session"
-	from_session() { sh -c 'echo $$ >"$0/session/cgroup.procs" && exec "$@"' "$group" "$@"; }
-	prints "$group" from_session fcvm-ctl config cgroup
-	from_session fcvm snapshot run --snapshot idle -d --name a >/dev/null
-	equal "$(cat "$(vm_groups)/cgroup.procs")" "$(vmm_of a)"
-	echo 2 >"$group/cgroup.max.descendants"
-	prints ok from_session fcvm snapshot run --snapshot idle --exec 'echo ok'
-	refused 'make a cgroup in' env FCVM_CGROUP="$group" fcvm snapshot run --snapshot idle --exec true
-	echo 2G >"$group/session/memory.max"
-	prints none from_session fcvm-ctl config cgroup
 }

@@ -63,17 +63,13 @@ test_moving_from_the_rust_fcvm() {
 
 # systemd runs in namespaces of its own, and starts only that unit and a client of it.
 test_systemd_service() {
-	[ "${TEST_OWNS_MACHINE-}" ] || skip 'it needs a machine of its own, to run systemd'
+	need_systemd
 	block recipes.md 'A VM as a systemd service'
 	mkdir -p units/multi-user.target.wants
 	sed -e "s|^ExecStart=|&$TEST_PREFIX/bin/|" -e "/^\[Service\]/a PassEnvironment=FCVM_BASE_DIR FCVM_VMM FCVM_NO_SNAPSHOT PATH" \
 		-e '/^\[Service\]/a TimeoutStartSec=10m' -e '/^\[Unit\]/a DefaultDependencies=no' script >units/web.service
-	lines '[Unit]' DefaultDependencies=no Requires=web.service After=web.service 'SuccessAction=exit' 'FailureAction=exit' \
-		'[Service]' Type=oneshot "StandardOutput=file:$PWD/answer" 'ExecStart=curl -fsS -w %%{http_code} -o /dev/null localhost:8080/hostname' >units/client.service
-	mkdir "/sys/fs/cgroup/systemd-$$"
-	exits 0 env SYSTEMD_UNIT_PATH="$PWD/units:/lib/systemd/system" container=other sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' sh "/sys/fs/cgroup/systemd-$$" \
-		unshare --pid --fork --mount-proc --cgroup sh -ec 'umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup; mount -t tmpfs none /run
-			exec /lib/systemd/systemd --unit client.service'
-	find "/sys/fs/cgroup/systemd-$$" -depth -type d -exec rmdir {} +
+	unit client.service Requires=web.service After=web.service SuccessAction=exit FailureAction=exit '[Service]' Type=oneshot \
+		"StandardOutput=file:$PWD/answer" 'ExecStart=curl -fsS -w %%{http_code} -o /dev/null localhost:8080/hostname'
+	run_systemd client.service
 	equal "$(cat answer) $(fcvm ls -aq)" '200 '
 }

@@ -126,12 +126,6 @@ test_layer_that_the_record_leaves_out_is_refused_by_name() {
 	done
 }
 
-test_snapshot_from_another_cpu_is_refused() {
-	[ "$(cat "$FCVM_BASE_DIR/kvm")" = works ] || skip 'an emulated guest does not depend on the CPU'
-	edit_json "$FCVM_BASE_DIR/snapshots/idle/snapshot.json" '.config.cpu |= .[:12] + " ffffffff 0 0"'
-	refused 'snapshot idle: it was taken on a CPU' fcvm snapshot run --snapshot idle --exec true
-}
-
 # strace kills it on entering each of its system calls of one kind in turn.
 test_create_killed_at_any_point_leaves_the_old_state_or_the_new() {
 	start_idle a

@@ -98,7 +98,7 @@ test_full_disk_fails_the_snapshot_and_not_the_vm() {
 	prints '' fcvm snapshot run --snapshot s --exec 'md5sum -cs /sum'
 }
 
-test_snapshot_of_another_vmm_or_version_is_refused() { # short
+test_snapshot_of_another_vmm_or_format_is_refused() { # short
 	case $FCVM_VMM in
 	qemu) other=firecracker ;;
 	*) other=qemu ;;
@@ -106,9 +106,6 @@ test_snapshot_of_another_vmm_or_version_is_refused() { # short
 	refused "use --vmm $FCVM_VMM" fcvm snapshot run --snapshot idle --vmm "$other" -d
 
 	record=$FCVM_BASE_DIR/snapshots/idle/snapshot.json
-	version=$(jq -r .config.hypervisor_version "$record")
-	edit_json "$record" '.config.hypervisor_version = "1.2.3"'
-	refused "1.2.3 and this is $version; take it again" fcvm snapshot run --snapshot idle -d
 	edit_json "$record" '.format = 99'
 	refused 'upgrade fcvm' fcvm snapshot run --snapshot idle -d
 	contains "$(fcvm snapshots)" unusable

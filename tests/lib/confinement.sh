@@ -1,6 +1,6 @@
 # Helpers for tests that have a confined process try what it must not.
 
-# tries PID CALL [ARGUMENT...]: prints "ok", the error's name, or "killed".
+# tries PID CALL [ARGUMENT...]: prints "ok", the error's name, "killed" or "trapped".
 tries() { "$fixtures/puppet" "$@"; }
 may_read() { equal "$(tries "$1" openat -100 "$2" 0)" ok; }
 
@@ -35,8 +35,18 @@ is_confined() {
 
 need_layer() { fcvm-ctl config confinement | grep -qx "$1" || skip "this host gives no $1"; }
 
+# Firecracker's own filter would answer first, and hide whether fcvm's jail holds.
+turn_firecrackers_filter_off() {
+	mkdir -p "$FCVM_BASE_DIR/profiles"
+	cp -aL "$FCVM_BASE_DIR/${FCVM_KERNEL_PROFILE:+profiles/}${FCVM_KERNEL_PROFILE:-guest}" "$FCVM_BASE_DIR/profiles/unfiltered"
+	edit_json "$FCVM_BASE_DIR/profiles/unfiltered/guest.json" '.vmms.arguments.firecracker = "--no-seccomp"'
+	edit_json "$FCVM_BASE_DIR/snapshots/idle/snapshot.json" '.config += {vmm_from_profile: true, kernel_profile: "unfiltered"}'
+	export FCVM_KERNEL_PROFILE=unfiltered
+}
+
 # Makes the file $secret, which is the user's own.
 start_trying() {
+	[ "$FCVM_VMM" != firecracker ] || [ "${keeps_filter-}" ] || turn_firecrackers_filter_off
 	need_root "trace processes that are not its children"
 	need_layer landlock
 	secret=$PWD/secret

@@ -173,6 +173,7 @@ make_fixtures() {
 	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done
+	cp "$build"/test/tests/*.so "$fixtures/shipped/"
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
 		debian_image postgres postgresql 'USER postgres'

@@ -2,8 +2,8 @@
  * Usage: puppet PID CALL [ARGUMENT...]
  *
  * Has a process that waits in a system call make another one, as it would if a guest had taken it
- * over, and prints "ok", the error's name, or "killed". An argument is a number, a text, or
- * unix:PATH for a socket's address.
+ * over, and prints "ok", the error's name, "killed", or "trapped" if a filter sent it SIGSYS. An
+ * argument is a number, a text, or unix:PATH for a socket's address.
  */
 #include <err.h>
 #include <seccomp.h>
@@ -22,6 +22,7 @@
 #define TEXT_SIZE 512
 
 static pid_t pid;
+static bool is_trapped;
 
 static void order(enum __ptrace_request request, unsigned long long address, void *data)
 {
@@ -60,7 +61,10 @@ static bool go_on(enum __ptrace_request how)
 	int status;
 
 	order(how, 0, NULL);
-	return waitpid(pid, &status, __WALL) == pid && WIFSTOPPED(status);
+	if (waitpid(pid, &status, __WALL) != pid || !WIFSTOPPED(status))
+		return false;
+	is_trapped |= WSTOPSIG(status) == SIGSYS;
+	return true;
 }
 
 /* An emulator's main thread is often not waiting. */
@@ -108,5 +112,7 @@ int main(int argc, char **argv)
 	if (!go_on(PTRACE_CONT) || !go_on(PTRACE_SYSCALL))
 		return puts("killed") < 0;
 	order(PTRACE_DETACH, 0, NULL);
+	if (is_trapped)
+		return puts("trapped") < 0;
 	return puts(result < 0 ? strerrorname_np((int)-result) : "ok") < 0;
 }

@@ -13,9 +13,6 @@ struct fcvm_cgroup_limits {
 	unsigned cpus, tasks;
 };
 
-/* The group that VMMs' groups are made in, which the caller frees; or NULL if there is none. */
-int fcvm_cgroup_choose_parent(char **ret_path, struct fcvm_error *err);
-
 /* Leaves `*ret_fd` closed if there is none to be had. */
 int fcvm_cgroup_make(int dirfd, const struct fcvm_cgroup_limits *limits, int *ret_fd,
 		     struct fcvm_error *err);

@@ -57,6 +57,8 @@ void fcvm_cell_describe(const struct fcvm_vmm *vmm, const char *program,
 	jail->filter = &fcvm_filter_vmm;
 	jail->listens = gifts->socket;
 	fcvm_jail_add_program(jail, program);
+	if (driver->host_facts)
+		fcvm_jail_add(jail, driver->host_facts, FCVM_MAY_READ);
 	if (driver->data_directory)
 		fcvm_jail_add_installed(jail, program, driver->data_directory);
 	if (driver->plug_in_variable)

@@ -53,7 +53,8 @@ int fcvm_vmm_check_protection(const struct fcvm_machine *machine, struct fcvm_er
 		return fcvm_fail(err, -ENOTSUP, "its balloon would destroy pages that forks need");
 	if (machine->has_huge_pages)
 		return fcvm_fail(err, -ENOTSUP, "its huge pages cannot be shared");
-	int r = fcvm_vmm_check_delivery(machine, FCVM_DELIVERY_UFFD, err);
+	int r = fcvm_machine_check_page_size(err)
+			?: fcvm_vmm_check_delivery(machine, FCVM_DELIVERY_UFFD, err);
 	if (r < 0)
 		return r;
 	FCVM_AUTO_CLOSE int uffd = open_userfaultfd();

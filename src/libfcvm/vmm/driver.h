@@ -32,13 +32,20 @@ struct fcvm_driver {
 	const char *program_variable; /* names another */
 	const char *how_to_install;
 	bool needs_kvm, takes_uffd;
-	bool flushes_disks; /* whenever it saves */
+	bool flushes_disks;	     /* whenever it saves */
+	bool loads_earlier_releases; /* else only its own minor release's snapshots are sure to load
+				      */
 	unsigned kernel_formats;
 	const char *triple_fault_words; /* what it then logs */
 
-	/* For its jail. Either may be NULL. */
+	/* For its jail. Any may be NULL. */
+	const char *host_facts;	      /* a directory that it reads */
 	const char *data_directory;   /* beneath the prefix that it is installed under */
 	const char *plug_in_variable; /* names directories that it loads code from */
+
+	/* If set, it fails for a version that is unfit for the machine. */
+	int (*check_version)(const struct fcvm_machine *machine, const char *version,
+			     struct fcvm_error *err);
 
 	enum fcvm_memory_need (*memory_need)(const struct fcvm_machine *machine);
 
@@ -88,7 +95,7 @@ int fcvm_vmm_give_up(struct fcvm_vmm *vmm, struct fcvm_error *err);
 /* For when the VMM has stopped answering: ends it, and reports its last words. */
 int fcvm_vmm_lost(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
-/* Records the running VMM's version. Fails if the machine was saved by one of another release. */
+/* Records the running VMM's version. Fails if that cannot run the machine. */
 int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm_error *err);
 
 /* Leaves the whole command line in `out`, as a string. Only Linux gets the driver's own part. */

@@ -27,6 +27,25 @@
 
 #define call fcvm_firecracker_call
 
+/* The first that tracks a restored guest's changes when asked in today's words. */
+#define MIN_VERSION "1.13"
+
+/* Earlier ones write a diff's pages to the wrong places if memory has two slots, as on x86-64. */
+#define MIN_VERSION_FOR_LARGE "1.14.2"
+#define FIRST_SLOT_MIB 3072
+
+static int check_version(const struct fcvm_machine *machine, const char *version,
+			 struct fcvm_error *err)
+{
+	bool is_large = machine->memory_mib > FIRST_SLOT_MIB;
+	const char *needed = is_large ? MIN_VERSION_FOR_LARGE : MIN_VERSION;
+
+	if (strverscmp(version, needed) >= 0)
+		return 0;
+	return fcvm_fail(err, -ENOTSUP, "Firecracker %s is too old; %s needs %s or later", version,
+			 is_large ? "a VM of over 3 GiB" : "fcvm", needed);
+}
+
 static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
 {
 	return machine->has_huge_pages ? FCVM_NEEDS_UFFD : FCVM_NEEDS_ANY;
@@ -238,6 +257,10 @@ const struct fcvm_driver fcvm_firecracker_driver = {
 	.flushes_disks = true,
 	.kernel_formats = FCVM_KERNELS_HERE & ~FCVM_KERNEL_BZIMAGE,
 	.triple_fault_words = "Shutdown",
+#ifdef __aarch64__
+	.host_facts = "/sys/devices/system/cpu/cpu0", /* the maker, and the sizes of the caches */
+#endif
+	.check_version = check_version,
 	.memory_need = memory_need,
 	.boot = boot,
 	.restore = restore,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "child/program.h"
+#include "disk/sparse.h"
 #include "text/env.h"
 #include "vmm/driver.h"
 
@@ -58,13 +59,22 @@ static bool is_installed(const struct fcvm_store *store, const struct fcvm_guest
 	       fcvm_find_vmm(store, driver->name, &path, &ignored) != -ENOENT;
 }
 
+static bool has_failed_set_up(const struct fcvm_store *store, const struct fcvm_driver *driver)
+{
+	char verdict[NAME_MAX];
+
+	snprintf(verdict, sizeof(verdict), "%s.failure", driver->name);
+	return faccessat(store->fd, verdict, F_OK, 0) == 0;
+}
+
 static const struct fcvm_driver *best_driver(const struct fcvm_store *store,
 					     const struct fcvm_guest *guest, bool has_kvm)
 {
 	size_t i = 0;
 
 	while (i + 1 < FCVM_COUNT(drivers) &&
-	       ((drivers[i]->needs_kvm && !has_kvm) || !is_installed(store, guest, drivers[i])))
+	       ((drivers[i]->needs_kvm && !has_kvm) || !is_installed(store, guest, drivers[i]) ||
+		has_failed_set_up(store, drivers[i])))
 		i++;
 	return drivers[i];
 }
@@ -127,12 +137,21 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 				 "it was taken under %s with KVM, but %s; see `fcvm doctor`, or "
 				 "take it again",
 				 machine->driver->title, kvm_problem);
-	if (machine->kvm && !fcvm_cpu_can_run(&machine->cpu))
-		return fcvm_fail(err, -EXDEV,
-				 "it was taken on a CPU (%s) with features that this one (%s) "
-				 "lacks; take it again here",
-				 machine->cpu.text, fcvm_cpu_here().text);
-	return 0;
+	return fcvm_machine_check_page_size(err)
+		       ?: machine->kvm ? fcvm_cpu_check(&machine->cpu, err)
+				       : 0;
+}
+
+int fcvm_machine_check_page_size(struct fcvm_error *err)
+{
+	size_t size = (size_t)getpagesize();
+
+	if (size == FCVM_PAGE_SIZE)
+		return 0;
+	return fcvm_fail(
+		err, -ENOTSUP,
+		"this host's kernel has pages of %zu KiB, and snapshots and forks need 4 KiB",
+		size / FCVM_KIB);
 }
 
 int fcvm_machine_check_kernel(const struct fcvm_machine *machine, enum fcvm_kernel_format format,

@@ -49,6 +49,9 @@ int fcvm_machine_choose(const struct fcvm_store *store, const struct fcvm_guest 
 int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 		       const struct fcvm_machine *machine, struct fcvm_error *err);
 
+/* Fails unless the host's pages are of the size that snapshots keep memory in. */
+int fcvm_machine_check_page_size(struct fcvm_error *err);
+
 /* The absolute path of the VMM called `vmm`, which the caller frees. */
 int fcvm_find_vmm(const struct fcvm_store *store, const char *vmm, char **ret_path,
 		  struct fcvm_error *err);

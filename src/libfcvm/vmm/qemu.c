@@ -266,6 +266,7 @@ const struct fcvm_driver fcvm_qemu_driver = {
 	.program = FCVM_QEMU_PROGRAM,
 	.program_variable = "FCVM_QEMU_BIN",
 	.how_to_install = "install the package " FCVM_QEMU_PACKAGE,
+	.loads_earlier_releases = true,
 	.kernel_formats = FCVM_QEMU_KERNELS,
 	.triple_fault_words = "Triple fault",
 	.data_directory = "share/qemu",

@@ -15,6 +15,7 @@
 #include "store/vmdir.h"
 #include "vmm/driver.h"
 #include "vmm/own_memory.h"
+#include "vmm/release.h"
 
 #define MIN_CALL_LIMIT_MS 30000
 
@@ -40,30 +41,31 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 	};
 }
 
-/* The length of MAJOR.MINOR in a version. Both VMMs keep their formats within such a release. */
-static size_t release_length(const char *version)
-{
-	size_t major = strcspn(version, ".");
-
-	return version[major] ? major + 1 + strcspn(version + major + 1, ".") : major;
-}
-
 int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm_error *err)
 {
 	struct fcvm_machine *machine = &vmm->machine;
-	size_t length = release_length(machine->version);
+	const struct fcvm_driver *driver = machine->driver;
+	int order = machine->version[0] ? fcvm_release_compare(machine->version, version) : 0;
 
-	if (length > 0 &&
-	    (length != release_length(version) || strncmp(machine->version, version, length) != 0))
-		return fcvm_fail(err, -EXDEV,
-				 "it was taken under %s %s and this is %s; take it again, or set "
-				 "%s to a %.*s release",
-				 machine->driver->title, machine->version, version,
-				 machine->driver->program_variable, (int)length, machine->version);
+	/* An earlier release may take the state, and yet lack features that the guest has seen. */
+	if (order > 0)
+		return fcvm_release_refuse(machine, version, err);
+	int r = driver->check_version ? driver->check_version(machine, version, err) : 0;
+	if (r < 0)
+		return r;
+	/* A later one is left to try. */
+	if (order < 0)
+		fcvm_release_refuse(machine, version, &vmm->release_gap);
 	snprintf(machine->version, sizeof(machine->version), "%s", version);
 	/* Having answered, it is past any wrapper. */
 	vmm->process_memory = fcvm_process_memory_open(vmm->process.pid);
 	return 0;
+}
+
+void fcvm_vmm_explain_restore(const struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	if (vmm->release_gap.message[0])
+		fcvm_error_set(err, "%s (%s)", vmm->release_gap.message, err->message);
 }
 
 int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,

@@ -41,6 +41,8 @@ struct fcvm_vmm {
 
 	int64_t call_limit_ms; /* for each answer of the VMM's, but to a save */
 
+	struct fcvm_error release_gap; /* set if an earlier release of the VMM saved the machine */
+
 	struct fcvm_child process;
 	struct fcvm_error end; /* why that has ended */
 	struct fcvm_process_memory process_memory;
@@ -87,6 +89,9 @@ int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 int fcvm_vmm_restore(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 		     const struct fcvm_snapshot *snapshot, struct fcvm_vmm_memory memory,
 		     struct fcvm_error *err);
+
+/* For a restore that has failed, then or later: adds that another release saved it, if so. */
+void fcvm_vmm_explain_restore(const struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 /* A non-blocking connection for the link, or a negative errno. */
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm);
