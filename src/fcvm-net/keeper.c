@@ -1,6 +1,7 @@
 #include "keeper.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 
@@ -143,5 +144,9 @@ _Noreturn void keeper_run(int fd)
 		fcvm_keeper_say(fd, FCVM_KEEPER_ERROR, err.message);
 	shutdown(fd, SHUT_WR);
 	network_destroy(&keeper.network);
+	/* The namespace is entered through this process, and the reason is heard only after that.
+	 */
+	if (r < 0)
+		fcvm_wait_fd(fd, POLLRDHUP, fcvm_now_ms() + FCVM_KEEPER_LIMIT_S * 1000L);
 	_exit(r < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
