@@ -5,11 +5,15 @@ fixtures=$TEST_FIXTURES
 # No test reads the user's logins or engines, or reaches a registry that is not its own.
 isolate_from_user() {
 	own_https_proxy=${https_proxy-}
-	unset DOCKER_CONFIG REGISTRY_AUTH_FILE XDG_CONFIG_HOME SSL_CERT_DIR SSL_CERT_FILE NO_PROXY
+	unset DOCKER_CONFIG REGISTRY_AUTH_FILE XDG_CONFIG_HOME SSL_CERT_DIR SSL_CERT_FILE NO_PROXY CONTAINERS_REGISTRIES_CONF
 	lines '[storage]' 'driver = "vfs"' "graphroot = \"$PWD/podman\"" "runroot = \"$PWD/podman-run\"" >storage.conf
 	export HOME="$PWD/home" XDG_RUNTIME_DIR="$PWD/run" DOCKER_HOST="unix://$PWD/no-docker" \
 		CONTAINERS_STORAGE_CONF="$PWD/storage.conf" CONTAINERS_CONF="$tests/lib/containers.conf" \
 		https_proxy=http://127.0.0.1:1 no_proxy=127.0.0.1
+	# Where these exist, those in /etc are not read.
+	registries_conf=$HOME/.config/containers/registries.conf daemon_json=$HOME/.config/docker/daemon.json
+	mkdir -p "${registries_conf%/*}" "${daemon_json%/*}"
+	touch "$registries_conf" "$daemon_json"
 }
 
 # A running busybox VM, quickly.
