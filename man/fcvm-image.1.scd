@@ -85,7 +85,7 @@ These stand alone, or after a command.
 
 Manifests may be OCI's or Docker's schema 2, with SHA-256 digests. From an index, the
 plainest image for the host's platform is taken. Four layers download at once, and each is applied
-while the next arrive.
+while the next arrive. *fcvm-registries*(5) covers mirrors, and registries that are blocked or insecure.
 
 ## Logins
 
@@ -99,12 +99,20 @@ these that has one:
 In each, the registry's *credHelpers* entry comes before *credsStore*, and both before
 *auths*, where the longest key that fits the repository wins. A helper that has no login
 or fails does not stop the pull of a public image. Basic and token authentication work,
-as do identity tokens. A token is renewed when the registry refuses it. No login follows
-a redirect to another origin.
+as do identity tokens. A token is renewed when the registry refuses it.
+
+## Redirects
+
+No login or token follows a redirect to another origin. If a redirect leads to a manifest or blob of
+another registry, and that asks for a token, it gets one of its own: by the login that is stored for
+that host, or else an anonymous one. One that wants the password itself must be pulled from by its own name.
+
+A redirect is followed with the certificates of the registry that sent it. The other host's login is used only
+over a connection that this host's own settings allow, which *--insecure* does not change.
 
 ## Connections
 
-HTTPS is required, except for a registry on loopback or with *--insecure*. Further
+HTTPS is required, except for a registry on loopback, with *--insecure*, or where *fcvm-registries*(5) allows it. Further
 authorities (_\*.crt_) and a client certificate (_\*.cert_ with _\*.key_) are read from
 *--cert-dir*, or from the first of _~/.config/containers/certs.d_,
 _/etc/containers/certs.d_ and _/etc/docker/certs.d_ that has a directory named as the
@@ -139,6 +147,10 @@ An image past one of these is refused, and nothing is stored.
 :  8
 |  Redirects of one request
 :  10
+|  Further registries that ask it for a token
+:  4
+|  Such a registry's URL, and its token for a login
+:  8 KiB, 32 KiB
 |  Members of an archive
 :  100,000
 
@@ -165,4 +177,4 @@ tar -c -C root . | fcvm-image import --name shell --cmd /bin/sh -
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-store*(5)
+*fcvm*(1), *fcvm-registries*(5), *fcvm-store*(5)

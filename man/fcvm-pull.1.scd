@@ -15,7 +15,7 @@ and asks no registry about one that it has. _IMAGE_ is one of:
 
 _NAME_[:_TAG_|@_DIGEST_]
 	From the registry that starts _NAME_, or else from Docker Hub. *fcvm-image*(1) covers logins,
-	certificates, proxies and retries. "docker://" may come first.
+	certificates, proxies and retries, and *fcvm-registries*(5) mirrors. "docker://" may come first.
 
 *localhost/*_NAME_[:_TAG_]
 	From the local Podman store, or else from Docker's. Unless it has *--pull never*, each
@@ -54,4 +54,4 @@ fcvm pull nginx:alpine
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-load*(1), *fcvm-images*(1), *fcvm-image*(1)
+*fcvm*(1), *fcvm-load*(1), *fcvm-images*(1), *fcvm-image*(1), *fcvm-registries*(5)

@@ -114,4 +114,4 @@ C programs can use *libfcvm*(3).
 
 # SEE ALSO
 
-*fcvm*(1), *libfcvm*(3), *fcvm-config*(5), *fcvm-store*(5), *fcvm-link*(7)
+*fcvm*(1), *libfcvm*(3), *fcvm-config*(5), *fcvm-registries*(5), *fcvm-store*(5), *fcvm-link*(7)

@@ -49,6 +49,7 @@ pages = [
   'fcvm-wait.1',
   'libfcvm.3',
   'fcvm-config.5',
+  'fcvm-registries.5',
   'fcvm-store.5',
   'fcvm.7',
   'fcvm-link.7',

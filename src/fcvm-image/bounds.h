@@ -11,6 +11,9 @@
 #define MAX_XATTR_SIZE (256 * FCVM_MIB)	   /* likewise, with the targets of symbolic links */
 #define MAX_DIRECTORY_DEPTH 2048
 
+#define MAX_SETTINGS_SIZE FCVM_MIB /* a registries.conf, a drop-in or a daemon.json */
+#define MAX_MIRRORS 16		   /* of one image */
+
 /* One compressed blob. The allowance is for the images that really hold gigabytes of zeros. */
 #define EXPANSION_ALLOWANCE (32 * FCVM_GIB)
 #define MAX_EXPANSION_RATIO 100

@@ -12,7 +12,8 @@ static struct fcvm_view open_view(const struct fcvm_store *store)
 {
 	struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 
-	fcvm_view_add(&view, store->fd, "", FCVM_MAY_MANAGE);
+	if (store)
+		fcvm_view_add(&view, store->fd, "", FCVM_MAY_MANAGE);
 	fcvm_view_add_system(&view);
 	return view;
 }
@@ -34,22 +35,29 @@ static bool is_local_name(const char *registry)
 	return domain && (strcmp(domain, ".local") == 0 || fcvm_after_prefix(domain, ".local:"));
 }
 
-int confine_for_registry(const struct fcvm_store *store, const struct registry *registry,
-			 struct fcvm_error *err)
+/* Returns the capabilities that root needs to read it. `path` may be NULL. */
+static uint64_t add_certificate(struct fcvm_view *view, const char *path)
 {
-	const char *const named[] = { fcvm_getenv("SSL_CERT_FILE"), fcvm_getenv("SSL_CERT_DIR"),
-				      registry->trust.certificate, registry->trust.key };
-	FCVM_AUTO_VIEW struct fcvm_view view = open_view(store);
-	uint64_t capabilities = fcvm_store_capabilities(store);
+	fcvm_view_add(view, AT_FDCWD, path, FCVM_MAY_READ);
+	return path ? FCVM_CAP(DAC_OVERRIDE) : 0;
+}
 
-	for (size_t i = 0; i < FCVM_COUNT(named); i++) {
-		fcvm_view_add(&view, AT_FDCWD, named[i], FCVM_MAY_READ);
-		capabilities |= named[i] ? FCVM_CAP(DAC_OVERRIDE) : 0;
+int confine_for_registries(const struct fcvm_store *store, const struct registry *registries,
+			   size_t count, struct fcvm_error *err)
+{
+	FCVM_AUTO_VIEW struct fcvm_view view = open_view(store);
+	uint64_t capabilities = store ? fcvm_store_capabilities(store) : 0;
+	bool has_local_name = false;
+
+	capabilities |= add_certificate(&view, fcvm_getenv("SSL_CERT_FILE"));
+	capabilities |= add_certificate(&view, fcvm_getenv("SSL_CERT_DIR"));
+	for (size_t i = 0; i < count; i++) {
+		capabilities |= add_certificate(&view, registries[i].trust.certificate);
+		capabilities |= add_certificate(&view, registries[i].trust.key);
+		has_local_name |= is_local_name(registries[i].source.reference.registry);
 	}
 	/* Where openSUSE's authorities are. */
 	fcvm_view_add(&view, AT_FDCWD, "/var/lib/ca-certificates", FCVM_MAY_READ);
-	return fcvm_confine(&view,
-			    is_local_name(registry->reference.registry) ? &fcvm_filter_local_puller
-									: &fcvm_filter_puller,
+	return fcvm_confine(&view, has_local_name ? &fcvm_filter_local_puller : &fcvm_filter_puller,
 			    capabilities, err);
 }

@@ -2,14 +2,12 @@
 
 #include <fcntl.h>
 #include <nettle/base64.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 
 #include "bounds.h"
 #include "core/io.h"
+#include "helper.h"
 #include "text/env.h"
 #include "text/json.h"
 #include "text/parse.h"
@@ -83,31 +81,6 @@ static void set_password(struct credentials *credentials, const char *user, cons
 		base64_encode_raw(credentials->basic, pair.length, pair.data);
 }
 
-/* Returns its status as waitpid(2) gives it, or a negative errno. */
-static int run_helper(const char *program, const char *server, struct fcvm_buffer *answer)
-{
-	FCVM_AUTO_CLOSE int input = memfd_create("server", MFD_CLOEXEC);
-	FCVM_AUTO_CLOSE int output = memfd_create("answer", MFD_CLOEXEC);
-	char *const argv[] = { (char *)program, "get", NULL };
-	posix_spawn_file_actions_t actions;
-	int status;
-	pid_t pid;
-
-	if (input < 0 || output < 0 || fcvm_pwrite_all(input, server, strlen(server), 0) < 0)
-		return fcvm_errno();
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	int r = -posix_spawnp(&pid, program, &actions, NULL, argv, environ);
-
-	posix_spawn_file_actions_destroy(&actions);
-	if (r < 0)
-		return r;
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || lseek(output, 0, SEEK_SET) < 0)
-		return fcvm_errno();
-	return fcvm_read_to_end(output, MAX_DOCUMENT_SIZE, answer) ?: status;
-}
-
 static void ask_helper(const char *name, const struct fcvm_reference *reference,
 		       struct credentials *credentials)
 {
@@ -115,9 +88,10 @@ static void ask_helper(const char *name, const struct fcvm_reference *reference,
 		strcmp(reference->registry, "docker.io") == 0 ? HUB_LOGIN : reference->registry;
 	FCVM_AUTO_BUFFER struct fcvm_buffer answer = { 0 };
 	char program[64 + FCVM_MAX_NAME_LENGTH];
+	char *const argv[] = { program, "get", NULL };
 
 	snprintf(program, sizeof(program), "docker-credential-%s", name);
-	int status = fcvm_is_valid_name(name) ? run_helper(program, server, &answer) : -EINVAL;
+	int status = fcvm_is_valid_name(name) ? helper_run(argv, server, &answer) : -EINVAL;
 	const char *text = fcvm_buffer_text(&answer) ?: "";
 	FCVM_AUTO_JSON cJSON *login = status == 0 ? cJSON_Parse(text) : NULL;
 	const char *user = fcvm_json_text(login, "Username"),
@@ -134,7 +108,7 @@ static void ask_helper(const char *name, const struct fcvm_reference *reference,
 		set_password(credentials, user, secret);
 }
 
-static bool is_found(const struct credentials *credentials)
+bool credentials_exist(const struct credentials *credentials)
 {
 	return credentials->basic || credentials->identity_token;
 }
@@ -150,20 +124,32 @@ static void read_entry(const cJSON *entry, struct credentials *credentials)
 			     fcvm_json_text(entry, "password"));
 }
 
-static int search_file(const char *path, const struct fcvm_reference *reference,
+static int read_contents(struct auth_file *file, bool is_needed, struct fcvm_error *err)
+{
+	int r = fcvm_read_file(AT_FDCWD, file->path, MAX_DOCUMENT_SIZE, &file->contents);
+
+	if (r < 0 && (is_needed || (r != -ENOENT && r != -EACCES && r != -ENOTDIR)))
+		return fcvm_fail_code(err, r, "read %s", file->path);
+	return fcvm_buffer_text(&file->contents) ? 0 : fcvm_fail_memory(err);
+}
+
+int auth_file_read(struct auth_file *file, struct fcvm_error *err)
+{
+	bool is_needed = file->path;
+
+	file->path = file->path ?: fcvm_getenv("REGISTRY_AUTH_FILE");
+	return file->path ? read_contents(file, is_needed, err) : 0;
+}
+
+static int search_file(const struct auth_file *source, const struct fcvm_reference *reference,
 		       struct credentials *credentials, struct fcvm_error *err)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
-
-	int r = fcvm_read_file(AT_FDCWD, path, MAX_DOCUMENT_SIZE, &contents);
-	if (r < 0)
-		return fcvm_fail_code(err, r, "read %s", path);
-	const char *text = fcvm_buffer_text(&contents) ?: "";
+	const char *text = source->contents.length > 0 ? (const char *)source->contents.data : "";
 	FCVM_AUTO_JSON cJSON *file = cJSON_Parse(text);
 
-	if (!cJSON_IsObject(file) && strspn(text, " \t\r\n") < contents.length)
+	if (!cJSON_IsObject(file) && strspn(text, " \t\r\n") < source->contents.length)
 		return fcvm_fail(err, -EBADMSG, "%s is not JSON in UTF-8; mend it, or log in again",
-				 path);
+				 source->path);
 
 	const char *helper =
 		cJSON_GetStringValue(best_entry(fcvm_json_get(file, "credHelpers"), reference))
@@ -171,30 +157,28 @@ static int search_file(const char *path, const struct fcvm_reference *reference,
 
 	if (*helper)
 		ask_helper(helper, reference, credentials);
-	if (!is_found(credentials))
+	if (!credentials_exist(credentials))
 		read_entry(best_entry(fcvm_json_get(file, "auths"), reference), credentials);
 	return 0;
 }
 
-int credentials_find(const struct fcvm_reference *reference, const char *auth_file,
+int credentials_find(const struct fcvm_reference *reference, const struct auth_file *auth_file,
 		     struct credentials *credentials, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list paths = { 0 };
+	int r = 0;
 
-	if (auth_file)
+	if (auth_file->path)
 		return search_file(auth_file, reference, credentials, err);
-	if (fcvm_getenv("REGISTRY_AUTH_FILE"))
-		fcvm_list_add(&paths, fcvm_getenv("REGISTRY_AUTH_FILE"));
-	else
-		list_usual_files(&paths);
+	list_usual_files(&paths);
+	for (size_t i = 0; i < paths.count && r == 0 && !credentials_exist(credentials); i++) {
+		struct auth_file file = { paths.items[i] };
 
-	for (size_t i = 0; i < paths.count && !is_found(credentials); i++) {
-		int r = search_file(paths.items[i], reference, credentials, err);
-
-		if (r < 0 && r != -ENOENT && r != -EACCES && r != -ENOTDIR)
-			return r;
+		r = read_contents(&file, false, err)
+			    ?: search_file(&file, reference, credentials, err);
+		fcvm_buffer_free(&file.contents);
 	}
-	return 0;
+	return r;
 }
 
 void credentials_free(struct credentials *credentials)

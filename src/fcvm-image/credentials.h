@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "core/buffer.h"
 #include "text/reference.h"
 
 struct credentials {
@@ -13,7 +14,17 @@ struct credentials {
 	struct fcvm_error helper_problem;
 };
 
-/* `auth_file` replaces the usual search, unless NULL. Finding no login is no failure. */
-int credentials_find(const struct fcvm_reference *reference, const char *auth_file,
+/* A file that replaces the usual search. It is read once for all hosts, since it may be a pipe. */
+struct auth_file {
+	const char *path; /* NULL if there is none */
+	struct fcvm_buffer contents;
+};
+
+/* Reads `file->path`, or else what REGISTRY_AUTH_FILE names. The caller frees the contents. */
+int auth_file_read(struct auth_file *file, struct fcvm_error *err);
+
+/* Finding no login is no failure. */
+int credentials_find(const struct fcvm_reference *reference, const struct auth_file *auth_file,
 		     struct credentials *credentials, struct fcvm_error *err);
+bool credentials_exist(const struct credentials *credentials);
 void credentials_free(struct credentials *credentials);

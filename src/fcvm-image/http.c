@@ -22,14 +22,9 @@ struct transfer {
 	struct fcvm_error *err;
 };
 
-struct url_part {
-	char text[300];
-};
-
-/* Empty if the URL is malformed. */
-static struct url_part part_of(const char *url, CURLUPart which)
+struct http_url_part http_url_part(const char *url, CURLUPart which)
 {
-	struct url_part part = { "" };
+	struct http_url_part part = { "" };
 	CURLU *parsed = curl_url();
 	char *text = NULL;
 
@@ -43,7 +38,7 @@ static struct url_part part_of(const char *url, CURLUPart which)
 
 bool http_is_loopback(const char *url)
 {
-	struct url_part host = part_of(url, CURLUPART_HOST);
+	struct http_url_part host = http_url_part(url, CURLUPART_HOST);
 	struct in_addr address;
 
 	if (inet_pton(AF_INET, host.text, &address) == 1)
@@ -56,7 +51,8 @@ static bool same_origin(const char *a, const char *b)
 	static const CURLUPart parts[] = { CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT };
 
 	for (size_t i = 0; i < FCVM_COUNT(parts); i++)
-		if (strcasecmp(part_of(a, parts[i]).text, part_of(b, parts[i]).text) != 0)
+		if (strcasecmp(http_url_part(a, parts[i]).text, http_url_part(b, parts[i]).text) !=
+		    0)
 			return false;
 	return true;
 }
@@ -140,6 +136,7 @@ static void read_head(CURL *curl, const char *url, struct http_response *respons
 	curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &last_url);
 	response->retry_after_s = retry_after;
 	response->left_origin = last_url && !same_origin(url, last_url);
+	response->last_url = response->left_origin ? strdup(last_url) : NULL;
 	for (size_t i = 0;
 	     curl_easy_header(curl, "WWW-Authenticate", i, CURLH_HEADER, -1, &header) == CURLHE_OK;
 	     i++)
@@ -216,6 +213,7 @@ void http_response_free(struct http_response *response)
 {
 	fcvm_list_free(&response->challenges);
 	fcvm_buffer_free(&response->complaint);
+	free(response->last_url);
 	*response = (struct http_response){ 0 };
 }
 

@@ -29,6 +29,7 @@ struct http_response {
 	long status;
 	long retry_after_s;
 	bool left_origin;	     /* a redirect led elsewhere */
+	char *last_url;		     /* where, if it did */
 	struct fcvm_list challenges; /* its WWW-Authenticate headers */
 	char content_digest[128];
 	struct fcvm_buffer complaint; /* the start of a failure's body */
@@ -48,6 +49,12 @@ void http_response_free(struct http_response *response);
 int http_receive_document(void *buffer, uint64_t offset, const void *bytes, size_t size,
 			  struct fcvm_error *err);
 
+struct http_url_part {
+	char text[1024];
+};
+
+/* Empty if the URL is malformed. A port is given even if it is the scheme's own. */
+struct http_url_part http_url_part(const char *url, CURLUPart which);
 bool http_is_loopback(const char *url);
 
 static inline void http_free_at(CURL **curl)

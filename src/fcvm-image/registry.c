@@ -15,50 +15,40 @@
 #define MAX_RETRY_AFTER_S 120
 #define CANCEL_CHECK_MS 200
 
-static int trust_usual_directories(struct registry *registry, struct fcvm_error *err)
-{
-	FCVM_AUTO_LIST struct fcvm_list paths = { 0 };
-	const char *host = registry->reference.registry;
-
-	fcvm_list_printf(&paths, "%s/.config/containers/certs.d/%s", getenv("HOME") ?: "", host);
-	fcvm_list_printf(&paths, "/etc/containers/certs.d/%s", host);
-	fcvm_list_printf(&paths, "/etc/docker/certs.d/%s", host);
-	for (size_t i = 0; i < paths.count; i++)
-		if (access(paths.items[i], R_OK) == 0)
-			return http_trust_add_directory(&registry->trust, paths.items[i], err);
-	return 0;
-}
-
 struct url {
 	char text[PATH_MAX];
 };
 
-static struct url url_of(const struct fcvm_reference *reference, bool uses_http, const char *path)
+static struct url url_of(const struct source *source, bool uses_http, const char *path)
 {
+	const struct fcvm_reference *reference = &source->reference;
 	bool is_hub = strcmp(reference->registry, "docker.io") == 0;
 	struct url url;
 
-	snprintf(url.text, sizeof(url.text), "%s://%s/v2/%s/%s", uses_http ? "http" : "https",
-		 is_hub ? "registry-1.docker.io" : reference->registry, reference->repository,
-		 path);
+	snprintf(url.text, sizeof(url.text), "%s://%s%s/v2/%s/%s", uses_http ? "http" : "https",
+		 is_hub ? "registry-1.docker.io" : reference->registry, source->base_path,
+		 reference->repository, path);
 	return url;
 }
 
-int registry_open(const char *name, const struct registry_options *options,
+int registry_open(const struct source *source, const struct registry_options *options,
 		  struct registry *registry, struct fcvm_error *err)
 {
-	int r = fcvm_reference_parse(name, &registry->reference, err);
-	if (r < 0)
-		return r;
-	registry->trust.is_unchecked = options->is_insecure;
-	registry->may_use_http = options->is_insecure ||
-				 http_is_loopback(url_of(&registry->reference, false, "").text);
-	r = options->certificate_directory
-		    ? http_trust_add_directory(&registry->trust, options->certificate_directory,
-					       err)
-		    : trust_usual_directories(registry, err);
+	bool is_insecure = options->is_insecure || source->is_insecure;
+
+	*registry = (struct registry){
+		.source = *source,
+		.trust.is_unchecked = is_insecure,
+		.may_use_http = is_insecure || http_is_loopback(url_of(source, false, "").text),
+		.redirects = { options->broker, PTHREAD_MUTEX_INITIALIZER },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.uses_http = source->uses_http,
+	};
+	int r = http_trust_add_host(&registry->trust, source->reference.registry,
+				    options->certificate_directory, err);
+
 	return r < 0 ? r
-		     : credentials_find(&registry->reference, options->auth_file,
+		     : credentials_find(&source->reference, &options->auth_file,
 					&registry->credentials, err);
 }
 
@@ -66,24 +56,34 @@ void registry_close(struct registry *registry)
 {
 	credentials_free(&registry->credentials);
 	http_trust_free(&registry->trust);
+	fcvm_list_free(&registry->redirects.tokens);
 	free(FCVM_TAKE(registry->authorization));
+}
+
+/* It lacks a URL and an authorization. */
+static struct http_request request_for(const struct registry *registry,
+				       const struct registry_get *get)
+{
+	struct http_request request = get->request;
+
+	request.trust = &registry->trust;
+	request.first_byte = get->received ? *get->received : 0;
+	return request;
 }
 
 static int try_once(struct registry *registry, CURL *curl, const struct registry_get *get,
 		    struct http_response *response, struct fcvm_error *err)
 {
-	struct http_request request = get->request;
+	struct http_request request = request_for(registry, get);
 
 	pthread_mutex_lock(&registry->lock);
-	struct url url = url_of(&registry->reference, registry->uses_http, get->path);
+	struct url url = url_of(&registry->source, registry->uses_http, get->path);
 	FCVM_AUTO_FREE char *authorization =
 		registry->authorization ? strdup(registry->authorization) : NULL;
 	pthread_mutex_unlock(&registry->lock);
 
 	request.url = url.text;
 	request.authorization = authorization;
-	request.trust = &registry->trust;
-	request.first_byte = get->received ? *get->received : 0;
 	int r = http_perform(curl, &request, response, err);
 
 	cli_log("GET %s from byte %llu: %ld%s%s", url.text, (unsigned long long)request.first_byte,
@@ -107,7 +107,8 @@ static bool fall_back_to_http(struct registry *registry, int result)
 static int log_in(struct registry *registry, CURL *curl, const struct http_response *response,
 		  struct fcvm_error *err)
 {
-	struct login login = { &registry->reference, &registry->credentials, &registry->trust };
+	struct login login = { &registry->source.reference, &registry->credentials,
+			       &registry->trust };
 	char *authorization = NULL;
 
 	pthread_mutex_lock(&registry->lock);
@@ -148,16 +149,14 @@ static int describe_refusal(const struct http_response *response, struct fcvm_er
 static int add_advice(const struct registry *registry, int result, struct fcvm_error *err)
 {
 	const struct credentials *credentials = &registry->credentials;
-	const char *host = registry->reference.registry;
+	const char *host = registry->source.reference.registry;
 
 	if (result == -EACCES && credentials->helper_problem.message[0])
 		fcvm_error_set(err, "access denied: %s; %s", err->message,
 			       credentials->helper_problem.message);
 	else if (result == -EACCES)
 		fcvm_error_set(err, "access denied%s: %s; check the name, or run `docker login %s`",
-			       credentials->basic || credentials->identity_token
-				       ? " with the stored login"
-				       : "",
+			       credentials_exist(credentials) ? " with the stored login" : "",
 			       err->message, host);
 	else if (result == -EKEYREJECTED)
 		fcvm_error_set(err,
@@ -198,9 +197,26 @@ static int try_with_login(struct registry *registry, CURL *curl, const struct re
 		if (r == 0)
 			r = try_once(registry, curl, get, response, err);
 	}
+	if (r == 0) {
+		const struct http_request request = request_for(registry, get);
+
+		r = redirects_follow(&registry->redirects, curl, &request, response, err);
+	}
 	if (r == -ETIMEDOUT && response->status != 0)
 		return -EAGAIN;
 	return r == 0 && response->status / 100 != 2 ? describe_refusal(response, err) : r;
+}
+
+/* A mirror that is busy from the start is not worth a wait, since another source follows it. */
+static bool deserves_retry(struct registry *registry, int result)
+{
+	pthread_mutex_lock(&registry->lock);
+	registry->has_delivered = registry->has_delivered || result == 0;
+	bool deserves =
+		result == -EAGAIN && (registry->has_delivered || !registry->source.is_mirror);
+
+	pthread_mutex_unlock(&registry->lock);
+	return deserves;
 }
 
 int registry_get(struct registry *registry, CURL *curl, struct registry_get *get,
@@ -220,7 +236,7 @@ int registry_get(struct registry *registry, CURL *curl, struct registry_get *get
 		if (r == -EAGAIN && response.retry_after_s > MAX_RETRY_AFTER_S)
 			return fcvm_fail(err, r, "%s (it asks for %ld s)", err->message,
 					 response.retry_after_s);
-		if (r != -EAGAIN || tries == MAX_TRIES ||
+		if (!deserves_retry(registry, r) || tries == MAX_TRIES ||
 		    !pause_before_retry(&get->request, response.retry_after_s, tries))
 			return add_advice(registry, r, err);
 	}

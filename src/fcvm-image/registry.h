@@ -4,30 +4,29 @@
 #include <pthread.h>
 
 #include "login.h"
+#include "redirect.h"
 
 struct registry_options {
-	const char *auth_file, *certificate_directory;
-	bool is_insecure; /* any certificate will do, and so will plain HTTP */
+	struct auth_file auth_file;
+	const char *certificate_directory;
+	bool is_insecure;	     /* any certificate will do, and so will plain HTTP */
+	const struct broker *broker; /* needed for requests */
 };
 
 struct registry {
-	struct fcvm_reference reference;
+	struct source source;
 	struct credentials credentials;
 	struct http_trust trust;
 	bool may_use_http;
+	struct redirects redirects;
 
 	pthread_mutex_t lock; /* for the rest */
-	bool uses_http, has_answered;
+	bool uses_http, has_answered, has_delivered;
 	char *authorization;
 };
 
-#define REGISTRY_INIT                                                                              \
-	{                                                                                          \
-		.lock = PTHREAD_MUTEX_INITIALIZER                                                  \
-	}
-
-/* Makes no request yet. */
-int registry_open(const char *name, const struct registry_options *options,
+/* Makes no request yet. The registry must be closed even if this fails. */
+int registry_open(const struct source *source, const struct registry_options *options,
 		  struct registry *registry, struct fcvm_error *err);
 void registry_close(struct registry *registry);
 

@@ -35,7 +35,7 @@ static int add_trusted_file(struct http_trust *trust, const char *directory, con
 	return trust->certificate && trust->key ? 0 : -ENOMEM;
 }
 
-int http_trust_add_directory(struct http_trust *trust, const char *path, struct fcvm_error *err)
+static int add_directory(struct http_trust *trust, const char *path, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	int r = fcvm_list_dir(AT_FDCWD, path, &names);
@@ -43,6 +43,22 @@ int http_trust_add_directory(struct http_trust *trust, const char *path, struct 
 	for (size_t i = 0; i < names.count && r == 0; i++)
 		r = add_trusted_file(trust, path, names.items[i]);
 	return r < 0 ? fcvm_fail_code(err, r, "read the certificates in %s", path) : 0;
+}
+
+int http_trust_add_host(struct http_trust *trust, const char *host, const char *directory,
+			struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list paths = { 0 };
+
+	if (directory)
+		return add_directory(trust, directory, err);
+	fcvm_list_printf(&paths, "%s/.config/containers/certs.d/%s", getenv("HOME") ?: "", host);
+	fcvm_list_printf(&paths, "/etc/containers/certs.d/%s", host);
+	fcvm_list_printf(&paths, "/etc/docker/certs.d/%s", host);
+	for (size_t i = 0; i < paths.count; i++)
+		if (access(paths.items[i], R_OK) == 0)
+			return add_directory(trust, paths.items[i], err);
+	return 0;
 }
 
 void http_trust_free(struct http_trust *trust)

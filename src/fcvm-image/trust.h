@@ -12,8 +12,12 @@ struct http_trust {
 	bool is_unchecked;
 };
 
-/* Adds the *.crt authorities of a directory, and its first pair of *.cert and *.key. */
-int http_trust_add_directory(struct http_trust *trust, const char *path, struct fcvm_error *err);
+/*
+ * Adds the *.crt authorities of a directory, and its first pair of *.cert and *.key. If `directory`
+ * is NULL, it is the one that Podman or Docker has for `host`.
+ */
+int http_trust_add_host(struct http_trust *trust, const char *host, const char *directory,
+			struct fcvm_error *err);
 void http_trust_free(struct http_trust *trust);
 
 /* `trust` may be NULL. */

@@ -322,6 +322,14 @@ static void die_with_two_vms(void)
 	raise(SIGKILL);
 }
 
+static void pull(void)
+{
+	char id[FCVM_IMAGE_ID_SIZE];
+
+	EXPECT(FINISH(fcvm_image_pull(host, argument, NULL, id)) == 0);
+	puts(id);
+}
+
 static int count_descriptors(void)
 {
 	DIR *fds = opendir("/proc/self/fd");
@@ -345,10 +353,15 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(whole_life),	CASE(whole_life_with_children_reaped),
-		CASE(errors),		CASE(time_outs_and_polling),
-		CASE(threads),		CASE(take_over),
-		CASE(die_with_two_vms), CASE(volumes),
+		CASE(whole_life),
+		CASE(whole_life_with_children_reaped),
+		CASE(errors),
+		CASE(time_outs_and_polling),
+		CASE(threads),
+		CASE(take_over),
+		CASE(die_with_two_vms),
+		CASE(volumes),
+		CASE(pull),
 	};
 	int descriptors = count_descriptors();
 	size_t i = 0;

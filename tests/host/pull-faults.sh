@@ -24,6 +24,28 @@ test_token_is_renewed_and_stays_with_the_registry() {
 	lacks "$(cat requests)" 'storage /token'
 }
 
+test_blobs_of_another_registry_get_its_own_token() {
+	start_faulty
+	pulls delegating
+	equal "$(grep -c '^storage /token?scope=repository%3Aother%2Fname%3Apull None$' requests)" "$(grep -c '^storage /token' requests)"
+	at_least "$(grep -c '^storage /token' requests)" 2
+	equal "$(awk '$1 == "storage" { print $3, $4 }' requests | sort -u)" "$(lines 'Bearer s0' 'Bearer s1' 'None ')"
+}
+
+test_faulty_mirror_gives_way() {
+	start_faulty
+	for fault in broken limited wrong-layer wrong-manifest retired; do
+		lines '[[registry]]' 'prefix = "images.test/app"' "location = \"$registry/honest\"" \
+			'[[registry.mirror]]' "location = \"$registry/$fault\"" >"$registries_conf"
+		: >requests
+		exits 0 fcvm pull images.test/app
+		# One of the two is answered with a challenge.
+		equal "$(grep -c "^/v2/$fault/manifests" requests)" 2
+		equal "$(grep -c '^/v2/honest/blobs' requests)" 4
+		fcvm rmi images.test/app
+	done
+}
+
 test_retries_wait_as_long_as_asked() {
 	start_faulty
 	pulls busy

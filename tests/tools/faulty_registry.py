@@ -12,7 +12,7 @@ LAYOUT = oci.Layout()
 LAYERS = [oci.tar(oci.file(str(n), random.Random(n).randbytes(300000))) for n in range(3)]
 MANIFEST = LAYOUT.blobs[LAYOUT.add_image(LAYERS)["digest"]]
 all_layers_asked_for = threading.Barrier(len(LAYERS), timeout=30)
-state = {"token": 0, "not_before": None}
+state = {"token": 0, "storage_token": 0, "not_before": None}
 
 
 class Storage(serving.Handler):
@@ -22,10 +22,23 @@ class Storage(serving.Handler):
         self.note("storage", self.path, self.headers["Authorization"])
         if self.path == "/phish":
             self.answer(401, WWW_Authenticate=f'Bearer realm="{STORAGE}/token"')
+        elif self.path.startswith(("/token", "/v2/")):
+            self.serve_as_registry()
         elif self.headers["Authorization"]:
             self.answer(400)
         else:
             self.answer(200, LAYOUT.blobs[self.path[1:]])
+
+    def serve_as_registry(self):
+        """Its tokens are its own, and the first is good for one request."""
+        token = f"s{state['storage_token']}"
+        if self.path.startswith("/token"):
+            self.answer(200, json.dumps({"token": token}).encode())
+        elif self.headers["Authorization"] == f"Bearer {token}":
+            state["storage_token"] = 1
+            self.answer(200, LAYOUT.blobs[self.path.split("/")[-1]])
+        else:
+            self.answer(401, WWW_Authenticate=f'Bearer realm="{STORAGE}/token"')
 
 
 class Registry(serving.Handler):
@@ -55,6 +68,11 @@ class Registry(serving.Handler):
 
     def redirecting_layer(self, data):
         self.answer(307, Location=f"{STORAGE}/{oci.digest(data)}")
+
+    def delegating_layer(self, data):
+        self.answer(307, Location=f"{STORAGE}/v2/other/name/blobs/{oci.digest(data)}")
+
+    delegating_config = delegating_layer
 
     def phishing_layer(self, _):
         self.answer(307, Location=f"{STORAGE}/phish")

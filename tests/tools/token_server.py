@@ -43,6 +43,7 @@ class Tokens(serving.Handler):
 
     def do_GET(self):
         login = self.headers["Authorization"]
+        self.note("token", login)
         if login in (None, LOGIN):
             self.grant(parse_qs(urlparse(self.path).query), login == LOGIN, "token")
         else:
