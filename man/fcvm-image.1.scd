@@ -104,11 +104,8 @@ as do identity tokens. A token is renewed when the registry refuses it.
 ## Redirects
 
 No login or token follows a redirect to another origin. If a redirect leads to a manifest or blob of
-another registry, and that asks for a token, it gets one of its own: by the login that is stored for
-that host, or else an anonymous one. One that wants the password itself must be pulled from by its own name.
-
-A redirect is followed with the certificates of the registry that sent it. The other host's login is used only
-over a connection that this host's own settings allow, which *--insecure* does not change.
+another registry, and that asks for a token, it gets an anonymous one. An image that needs a login there
+must be pulled by its name there. A redirect is followed with the certificates of the registry that sent it.
 
 ## Connections
 
@@ -149,8 +146,6 @@ An image past one of these is refused, and nothing is stored.
 :  10
 |  Further registries that ask it for a token
 :  4
-|  Such a registry's URL, and its token for a login
-:  8 KiB, 32 KiB
 |  Members of an archive
 :  100,000
 

@@ -12,8 +12,7 @@ static struct fcvm_view open_view(const struct fcvm_store *store)
 {
 	struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 
-	if (store)
-		fcvm_view_add(&view, store->fd, "", FCVM_MAY_MANAGE);
+	fcvm_view_add(&view, store->fd, "", FCVM_MAY_MANAGE);
 	fcvm_view_add_system(&view);
 	return view;
 }
@@ -46,7 +45,7 @@ int confine_for_registries(const struct fcvm_store *store, const struct registry
 			   size_t count, struct fcvm_error *err)
 {
 	FCVM_AUTO_VIEW struct fcvm_view view = open_view(store);
-	uint64_t capabilities = store ? fcvm_store_capabilities(store) : 0;
+	uint64_t capabilities = fcvm_store_capabilities(store);
 	bool has_local_name = false;
 
 	capabilities |= add_certificate(&view, fcvm_getenv("SSL_CERT_FILE"));

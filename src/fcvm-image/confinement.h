@@ -7,6 +7,6 @@
 /* `path` is an archive or directory that has yet to be opened, or NULL. */
 int confine_for_archive(const struct fcvm_store *store, const char *path, struct fcvm_error *err);
 
-/* The logins must have been found, since their helpers can no longer run. `store` may be NULL. */
+/* The logins must have been found, since their helpers can no longer run. */
 int confine_for_registries(const struct fcvm_store *store, const struct registry *registries,
 			   size_t count, struct fcvm_error *err);

@@ -152,11 +152,6 @@ int login_answer(const struct login *login, CURL *curl, const struct fcvm_list *
 
 	if (find_challenge(challenges, "Bearer", &parameters))
 		return get_token(login, curl, &parameters, ret_authorization, err);
-	if (login->is_token_only)
-		return fcvm_fail(
-			err, -EPERM,
-			"it offers no token, and no password follows a redirect; pull from it "
-			"by its own name");
 	if (!find_challenge(challenges, "Basic", &parameters) || !login->credentials->basic)
 		return fcvm_fail(err, -EACCES, "the registry wants a login");
 	return asprintf(ret_authorization, "Basic %s", login->credentials->basic) < 0

@@ -15,7 +15,6 @@ struct login {
 	const struct credentials *credentials;
 	const struct http_trust *trust;
 	bool allows_plain_realm;
-	bool is_token_only; /* the answer must not be the password itself */
 };
 
 /*

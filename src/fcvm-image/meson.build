@@ -6,7 +6,6 @@ image_parts = static_library(
   files(
     'add.c',
     'blob.c',
-    'broker.c',
     'build.c',
     'bundle.c',
     'confinement.c',

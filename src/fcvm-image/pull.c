@@ -20,7 +20,6 @@ static bool quiet;
 
 struct pull {
 	struct fcvm_store store;
-	struct broker broker;
 	struct fcvm_reference reference; /* as the user named it, wherever it comes from */
 	struct registry registries[MAX_SOURCES];
 	size_t registry_count;
@@ -46,7 +45,6 @@ static void end_pull(struct pull *pull)
 	curl_easy_cleanup(pull->curl);
 	for (size_t i = 0; i < pull->registry_count; i++)
 		registry_close(&pull->registries[i]);
-	broker_stop(&pull->broker);
 	fcvm_store_close(&pull->store);
 }
 
@@ -180,7 +178,6 @@ static int open_registries(struct pull *pull, const struct sources *sources, str
 {
 	int r = 0;
 
-	registry_options.broker = &pull->broker;
 	for (size_t i = 0; i < sources->count && r == 0; i++)
 		r = registry_open(&sources->items[i], &registry_options,
 				  &pull->registries[pull->registry_count++], err);
@@ -190,7 +187,7 @@ static int open_registries(struct pull *pull, const struct sources *sources, str
 static int run(char **operands, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(end_pull)
-	struct pull pull = { FCVM_STORE_INIT, BROKER_INIT, .curl = curl_easy_init() };
+	struct pull pull = { FCVM_STORE_INIT, .curl = curl_easy_init() };
 	FCVM_CLEANUP(source_settings_free) struct source_settings settings = { 0 };
 	struct sources sources;
 	struct digest id;
@@ -203,15 +200,14 @@ static int run(char **operands, struct fcvm_error *err)
 	r = sources_find(&settings, &pull.reference, &sources, err);
 	if (r < 0)
 		return fcvm_fail_within(err, r, "pull %s", pull.reference.name);
-	r = auth_file_read(&registry_options.auth_file, err)
-		    ?: broker_start(&settings, &registry_options, &pull.broker, err);
+	r = auth_file_read(&registry_options.auth_file, err);
 	if (r == 0)
 		r = open_registries(&pull, &sources, err) ?: open_store(&pull.store, err);
 	fcvm_buffer_free(&registry_options.auth_file.contents);
 	if (r < 0)
 		return r;
 	/* Not sooner, since the logins may have been in one. */
-	fcvm_close_strays((int[]){ pull.store.fd, pull.broker.fd }, 2);
+	fcvm_close_strays(&pull.store.fd, 1);
 	r = confine_for_registries(&pull.store, pull.registries, pull.registry_count, err);
 	if (r < 0)
 		return r;

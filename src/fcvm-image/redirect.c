@@ -14,12 +14,11 @@ struct visit {
 	struct source target;
 	struct http_request request;
 	char *authorization;
-	bool is_token_new, is_anonymous;
-	struct fcvm_error why_anonymous;
+	bool is_token_new;
 };
 
-static int get_new_token(const struct redirects *redirects, CURL *curl, struct visit *visit,
-			 const struct fcvm_list *challenges, struct fcvm_error *err)
+static int get_new_token(CURL *curl, struct visit *visit, const struct fcvm_list *challenges,
+			 struct fcvm_error *err)
 {
 	const struct http_trust *trust = visit->request.trust;
 	const struct credentials none = { 0 };
@@ -28,22 +27,13 @@ static int get_new_token(const struct redirects *redirects, CURL *curl, struct v
 		&none,
 		trust,
 		.allows_plain_realm = visit->target.uses_http || trust->is_unchecked,
-		.is_token_only = true,
 	};
 
-	int r = broker_get_token(redirects->broker, visit->request.url, trust->is_unchecked,
-				 &visit->authorization, err);
-
 	visit->is_token_new = true;
-	visit->is_anonymous = r == -ENOKEY;
-	if (!visit->is_anonymous)
-		return r;
-	visit->why_anonymous = *err;
 	return login_answer(&anonymous, curl, challenges, &visit->authorization, err);
 }
 
-/* Takes the token that is known for the target, unless that is the one which it has just refused.
- */
+/* Takes the token that is known for the target, unless it has just refused that. */
 static int choose_token(struct redirects *redirects, CURL *curl, struct visit *visit,
 			const struct fcvm_list *challenges, struct fcvm_error *err)
 {
@@ -62,7 +52,7 @@ static int choose_token(struct redirects *redirects, CURL *curl, struct visit *v
 	if (known && !refused) {
 		visit->authorization = strdup(known);
 	} else {
-		r = get_new_token(redirects, curl, visit, challenges, err);
+		r = get_new_token(curl, visit, challenges, err);
 		fcvm_buffer_printf(&entry, "=%s", visit->authorization ?: "");
 		if (r == 0 && fcvm_buffer_text(&entry))
 			fcvm_env_set(&redirects->tokens, fcvm_buffer_text(&entry));
@@ -94,7 +84,7 @@ static bool is_denial(const struct http_response *response)
 /* The codes change where the caller would add advice about the registry that redirected. */
 static int explain(const struct visit *visit, int result, struct fcvm_error *err)
 {
-	const char *host = visit->target.reference.registry, *why = visit->why_anonymous.message;
+	const char *host = visit->target.reference.registry;
 
 	fcvm_error_prefix(err, "redirected to %s/%s", host, visit->target.reference.repository);
 	if (result == -EKEYREJECTED)
@@ -103,11 +93,9 @@ static int explain(const struct visit *visit, int result, struct fcvm_error *err
 				 err->message, host);
 	if (result != -EACCES)
 		return result;
-	if (*why)
-		return fcvm_fail(err, -EPERM, "access denied: %s; %s", err->message, why);
 	return fcvm_fail(err, -EPERM,
-			 "access denied%s: %s; check the name, or run `docker login %s`",
-			 visit->is_anonymous ? "" : " with the stored login", err->message, host);
+			 "access denied: %s; no login follows a redirect, so pull it by that name",
+			 err->message);
 }
 
 static int visit_target(struct redirects *redirects, CURL *curl, struct visit *visit,

@@ -1,14 +1,16 @@
-/* Going on where a registry's redirect has led to another registry, which asks for a token. */
+/*
+ * Going on where a registry's redirect has led to another registry, which asks for a token. That is
+ * an anonymous one, since no registry may choose where the user's logins are used.
+ */
 #pragma once
 
 #include <pthread.h>
 
-#include "broker.h"
 #include "http.h"
+#include "sources.h"
 
 /* Threads may share it. */
 struct redirects {
-	const struct broker *broker;
 	pthread_mutex_t lock;
 	struct fcvm_list tokens; /* SCHEME://HOST/REPOSITORY=AUTHORIZATION */
 };

@@ -40,7 +40,7 @@ int registry_open(const struct source *source, const struct registry_options *op
 		.source = *source,
 		.trust.is_unchecked = is_insecure,
 		.may_use_http = is_insecure || http_is_loopback(url_of(source, false, "").text),
-		.redirects = { options->broker, PTHREAD_MUTEX_INITIALIZER },
+		.redirects = { PTHREAD_MUTEX_INITIALIZER },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.uses_http = source->uses_http,
 	};

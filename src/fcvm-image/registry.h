@@ -9,8 +9,7 @@
 struct registry_options {
 	struct auth_file auth_file;
 	const char *certificate_directory;
-	bool is_insecure;	     /* any certificate will do, and so will plain HTTP */
-	const struct broker *broker; /* needed for requests */
+	bool is_insecure; /* any certificate will do, and so will plain HTTP */
 };
 
 struct registry {

@@ -51,15 +51,6 @@ void source_settings_free(struct source_settings *settings)
 	daemon_json_free(&settings->daemon);
 }
 
-bool source_settings_is_insecure(const struct source_settings *settings,
-				 const struct fcvm_reference *reference)
-{
-	const struct registry_table *table = registries_conf_find(&settings->conf, reference->name);
-
-	return (table && table->is_insecure && !*table->location) ||
-	       daemon_json_is_insecure(&settings->daemon, reference->registry);
-}
-
 /* Names the image by `location`, followed by `rest` of its own name. */
 static int relocate(const struct fcvm_reference *reference, const char *location, const char *rest,
 		    struct fcvm_reference *ret, struct fcvm_error *err)

@@ -29,10 +29,6 @@ struct source_settings {
 int source_settings_read(struct source_settings *settings, struct fcvm_error *err);
 void source_settings_free(struct source_settings *settings);
 
-/* Whether the files call the registry of this very name insecure. */
-bool source_settings_is_insecure(const struct source_settings *settings,
-				 const struct fcvm_reference *reference);
-
 struct sources {
 	struct source items[MAX_SOURCES]; /* in the order in which to try them */
 	size_t count;

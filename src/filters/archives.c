@@ -36,7 +36,6 @@ const struct rule puller[] = {
 	ALLOW(socketpair),		  /* libcurl wakes itself */
 	ALLOW(pipe2),			  /* the same in other releases */
 	ALLOW(eventfd2),		  /* the same */
-	ALLOW(wait4),			  /* the broker of tokens, at the end */
 	END,
 };
 
