@@ -146,8 +146,10 @@ test_failed_run_does_not_get_a_volume_seeded_again() {
 
 test_seeding_is_whole_or_absent_and_replaces_nothing() {
 	load layered
-	fcvm run -v cut:/many layered true &
-	eventually sh -c 'ls "$FCVM_BASE_DIR"/tmp/*/seed/00000'
+	# The seeder is held at its fiftieth file.
+	strace -D -f -o trace -e trace=utimensat -e inject=utimensat:signal=STOP:when=50 fcvm run -v cut:/many layered true &
+	eventually grep 'stopped by SIGSTOP' trace
+	differ "$(ls "$FCVM_BASE_DIR"/tmp/*/seed)" ''
 	kill $!
 	exits 143 wait $!
 	prints '' ls -A "$(volume_path cut)"
