@@ -30,7 +30,6 @@
 #include "pumps.h"
 #include "settle.h"
 #include "spawn.h"
-#include "syscall_filter.h"
 #include "system.h"
 #include "timeline.h"
 #include "transport.h"
@@ -247,7 +246,6 @@ static _Noreturn void serve(const char *transport, const char *cgroup, bool uses
 	check(prepare_self(&agent, err), err);
 	check(identity_prepare(err), err);
 	check(cgroup_create(cgroup, err), err);
-	check(syscall_filter_prepare(err), err);
 	check(pumps_start(err), err);
 	start_ns = timeline_note(FCVM_SPAN_AGENT, "prepare the agent", start_ns);
 	check(container_prepare(uses_podman, err), err);

@@ -37,9 +37,10 @@ agent_sources = files(
 
 # It runs alone in an initramfs, where a sanitizer's runtime cannot follow.
 executable(
-  'fcvm-agent', agent_sources, core_sources,
+  'fcvm-agent', agent_sources, core_sources, filters,
   include_directories: includes,
-  dependencies: [dependency('libseccomp', static: true), dependency('threads')],
+  dependencies: dependency('threads'),
+  c_args: '-fdata-sections', # so that the linker drops the other programs' filters
   link_args: ['-static', '-Wl,--gc-sections', '-Wl,--strip-debug'],
   override_options: ['b_sanitize=none', 'b_pie=false'],
   install: true,

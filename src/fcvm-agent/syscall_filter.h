@@ -1,10 +1,7 @@
-/* The container's seccomp profile: it refuses what Docker's default one does. */
+/* The container's seccomp profile, whose list is src/filters/container.c. */
 #pragma once
 
 #include "core/error.h"
-
-/* Compiles the filter, once, in the agent. */
-int syscall_filter_prepare(struct fcvm_error *err);
 
 /*
  * Each exec loads the filter anew, and turning it into machine code costs more than that saves: the

@@ -21,6 +21,7 @@ struct filter {
 	const char *name;
 	const struct rule *lists[MAX_LISTS];
 	bool allows_the_rest;
+	bool covers_32_bits;
 };
 
 #define OURS any_program, FCVM_IS_SANITIZED ? sanitizers : any_program
@@ -40,6 +41,7 @@ static const struct filter filters[] = {
 	{ "slirp", { any_program, passing_descriptors, loading_libraries, slirp } },
 	{ "vmm", { vmm }, .allows_the_rest = true },
 	{ "exclusive_open", { exclusive_open }, .allows_the_rest = true },
+	{ "container", { container }, .allows_the_rest = true, .covers_32_bits = true },
 };
 
 static void check(int result, const char *filter)
@@ -74,7 +76,8 @@ static void add_list(scmp_filter_ctx context, const struct rule *rule, uint32_t 
 		     const char *name)
 {
 	for (; rule->call != __NR_SCMP_ERROR; rule++) {
-		uint32_t action = rule->is_refused ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ALLOW;
+		uint32_t action =
+			rule->error ? SCMP_ACT_ERRNO((unsigned)rule->error) : SCMP_ACT_ALLOW;
 
 		if (rule->is_intercepted)
 			action = SCMP_ACT_NOTIFY;
@@ -129,6 +132,10 @@ static void compile(const struct filter *filter, bool is_strict)
 	      filter->name);
 	/* As a tree, which the kernel is quicker to load. */
 	check(seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2), filter->name);
+	if (filter->covers_32_bits)
+		check(seccomp_arch_add(context, architecture == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86
+										 : SCMP_ARCH_ARM),
+		      filter->name);
 	for (size_t i = 0; i < MAX_LISTS && filter->lists[i]; i++) {
 		add_list(context, filter->lists[i], otherwise, filter->name);
 		refuse_nameless(filter->lists[i], program);

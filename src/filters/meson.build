@@ -4,6 +4,7 @@ compiler = executable(
     'archives.c',
     'common.c',
     'compile.c',
+    'container.c',
     'network.c',
     'runner.c',
     'servers.c',

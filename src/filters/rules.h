@@ -1,12 +1,13 @@
 /* The lists that seccomp filters are compiled from. Each ends with END. */
 #pragma once
 
+#include <errno.h>
 #include <seccomp.h>
 #include <stdbool.h>
 
 struct rule {
 	int call;
-	bool is_refused;	  /* with ENOSYS */
+	int error;		  /* that it fails with, or 0 */
 	bool is_nameless;	  /* so new that it has one number on every architecture */
 	bool is_intercepted;	  /* the holder of the filter's listener answers it */
 	struct scmp_arg_cmp only; /* if it has an operator */
@@ -36,19 +37,23 @@ struct rule {
 
 #define ALLOW(name, ...)                                                                           \
 	{                                                                                          \
-		SCMP_SYS(name), false, false, false, __VA_ARGS__                                   \
+		SCMP_SYS(name), 0, false, false, __VA_ARGS__                                       \
 	}
 #define REFUSE(name, ...)                                                                          \
 	{                                                                                          \
-		SCMP_SYS(name), true, false, false, __VA_ARGS__                                    \
+		SCMP_SYS(name), ENOSYS, false, false, __VA_ARGS__                                  \
+	}
+#define FORBID(name, ...)                                                                          \
+	{                                                                                          \
+		SCMP_SYS(name), EPERM, false, false, __VA_ARGS__                                   \
 	}
 #define INTERCEPT(name, ...)                                                                       \
 	{                                                                                          \
-		SCMP_SYS(name), false, false, true, __VA_ARGS__                                    \
+		SCMP_SYS(name), 0, false, true, __VA_ARGS__                                        \
 	}
 #define REFUSE_NUMBER(number)                                                                      \
 	{                                                                                          \
-		number, true, true                                                                 \
+		number, ENOSYS, true                                                               \
 	}
 #define END                                                                                        \
 	{                                                                                          \
@@ -62,4 +67,4 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 /* Each program's own. */
 extern const struct rule runner[], keeper[], volume_server[], memory_server[], family_server[],
 	loader[], puller[], without_local_services[], with_local_services[], unpacker[], slirp[],
-	vmm[], exclusive_open[];
+	vmm[], exclusive_open[], container[];
