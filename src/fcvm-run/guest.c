@@ -104,8 +104,11 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	pulse_note_answer(&runner->pulse);
 	if (frame->channel >= FCVM_FIRST_MOUNT_CHANNEL)
 		return volumes_receive(runner, frame);
-	if (frame->type == FCVM_FRAME_FROZEN)
+	if (frame->type == FCVM_FRAME_FROZEN) {
 		runner->runs_vms = fcvm_get_number(frame->payload, FCVM_FIELD_RUNS_VMS, 0);
+		/* What the container has left waiting must not pass for the agent's return. */
+		fcvm_vmm_refuse_links(&runner->vmm);
+	}
 	if (frame->type == FCVM_FRAME_TIMELINE && runner->awaits_timeline) {
 		runner->awaits_timeline = false;
 		timeline_add_guests(frame->payload);
@@ -138,7 +141,8 @@ int guest_link_init(struct runner *runner, struct fcvm_error *err)
 	return 0;
 }
 
-/* A new connection replaces the old one, whose end Firecracker may never report. */
+/* Until the greetings, a new connection replaces the old, whose end Firecracker may never report.
+ */
 static void guest_connect(void *object, short events)
 {
 	struct runner *runner = object;
@@ -152,6 +156,22 @@ static void guest_connect(void *object, short events)
 	else if (fd != -EAGAIN && fd != -ECONNABORTED)
 		runner->link.failure =
 			fcvm_fail_code(&runner->link.error, fd, "connect to the agent");
+}
+
+/*
+ * The agent connects before the container starts and while that is frozen, and lets it go only
+ * after the greetings. So whoever calls while the link is up is a stranger, and gets no answer.
+ */
+static void on_connection(void *object, short events)
+{
+	struct runner *runner = object;
+	bool awaits_agent =
+		!runner->has_begun || runner->phase == PHASE_THAWING || runner->link.fd < 0;
+
+	if (awaits_agent)
+		guest_connect(runner, events);
+	else
+		fcvm_vmm_refuse_links(&runner->vmm);
 }
 
 void guest_reach_out(struct runner *runner)
@@ -169,7 +189,7 @@ int64_t guest_watch(struct runner *runner)
 	if (vmm->machine.is_bare)
 		return stand_in_watch(&runner->stand_in, &runner->loop);
 	if (vmm->link_listens)
-		fcvm_loop_watch(&runner->loop, &vmm->link_fd, POLLIN, guest_connect, runner);
+		fcvm_loop_watch(&runner->loop, &vmm->link_fd, POLLIN, on_connection, runner);
 	fcvm_loop_watch(&runner->loop, &vmm->console.fd, POLLIN, fcvm_tail_read, &vmm->console);
 	return FCVM_NEVER;
 }

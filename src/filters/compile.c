@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -16,6 +17,7 @@
 #include "rules.h"
 
 #define MAX_LISTS 8
+#define I386_SOCKETCALL 102
 
 struct filter {
 	const char *name;
@@ -103,6 +105,24 @@ static void refuse_nameless(const struct rule *rule, FILE *program)
 	}
 }
 
+/*
+ * socketcall(2) has its arguments in memory, so libseccomp turns a rule against one family into one
+ * against every socket. This goes before its program.
+ */
+static void allow_socketcall(FILE *program)
+{
+	const struct sock_filter exception[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_I386, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, I386_SOCKETCALL, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ALLOW),
+	};
+
+	if (write(fileno(program), exception, sizeof(exception)) < 0)
+		check(-errno, "of socketcall");
+}
+
 static void print_program(const char *name, FILE *program)
 {
 	unsigned count = 0;
@@ -136,6 +156,8 @@ static void compile(const struct filter *filter, bool is_strict)
 		check(seccomp_arch_add(context, architecture == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86
 										 : SCMP_ARCH_ARM),
 		      filter->name);
+	if (filter->covers_32_bits && architecture == SCMP_ARCH_X86_64)
+		allow_socketcall(program);
 	for (size_t i = 0; i < MAX_LISTS && filter->lists[i]; i++) {
 		add_list(context, filter->lists[i], otherwise, filter->name);
 		refuse_nameless(filter->lists[i], program);

@@ -130,6 +130,17 @@ int fcvm_vmm_take_link(const struct fcvm_vmm *vmm)
 	return fd < 0 ? fcvm_errno() : fd;
 }
 
+/* No more than the queue holds, so that a guest which keeps connecting cannot keep the caller. */
+void fcvm_vmm_refuse_links(const struct fcvm_vmm *vmm)
+{
+	for (int i = 0; vmm->link_listens && i <= SOMAXCONN; i++) {
+		FCVM_AUTO_CLOSE int fd = fcvm_vmm_take_link(vmm);
+
+		if (fd < 0 && fd != -ECONNABORTED)
+			return;
+	}
+}
+
 /* The jail's rule for it outlives the VMM by a moment, and would keep its room taken. */
 static void remove_scratch_disk(int dirfd)
 {

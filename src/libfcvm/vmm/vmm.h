@@ -91,6 +91,9 @@ int fcvm_vmm_restore(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 /* A non-blocking connection for the link, or a negative errno. */
 int fcvm_vmm_take_link(const struct fcvm_vmm *vmm);
 
+/* Closes the connections that are waiting to be taken. */
+void fcvm_vmm_refuse_links(const struct fcvm_vmm *vmm);
+
 /* Asks the guest to shut down, which it is free to ignore. */
 int fcvm_vmm_press_button(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
