@@ -1,5 +1,6 @@
 #include "boot.h"
 #include "modules.h"
+#include "sysctls.h"
 #include "timeline.h"
 
 #include <fcntl.h>
@@ -9,6 +10,17 @@
 #include <sys/stat.h>
 
 #include "core/io.h"
+
+#define MAX_COMMAND_LINE (4 * FCVM_KIB)
+
+const char *kernel_command_line(void)
+{
+	static struct fcvm_buffer line;
+
+	if (line.length == 0)
+		fcvm_read_file(AT_FDCWD, "/proc/cmdline", MAX_COMMAND_LINE, &line);
+	return fcvm_buffer_text(&line) ?: "";
+}
 
 int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
 	      const char *options, struct fcvm_error *err)
@@ -96,6 +108,8 @@ int boot_guest(const char *transport, struct fcvm_error *err)
 	start_ns = timeline_note(FCVM_SPAN_AGENT, "load modules", start_ns);
 	if (r == 0)
 		r = mount_container_root(err);
-	timeline_note(FCVM_SPAN_AGENT, "mount the disks", start_ns);
+	start_ns = timeline_note(FCVM_SPAN_AGENT, "mount the disks", start_ns);
+	sysctls_apply();
+	timeline_note(FCVM_SPAN_AGENT, "set the kernel's limits", start_ns);
 	return r;
 }

@@ -25,3 +25,6 @@ int move_to_root(const char *path, struct fcvm_error *err);
 /* Mounts a file system, making the mount point if it is missing. */
 int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
 	      const char *options, struct fcvm_error *err);
+
+/* Empty until /proc is mounted. */
+const char *kernel_command_line(void);

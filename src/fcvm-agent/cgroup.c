@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/frame.h"
 #include "core/io.h"
+#include "counters.h"
 
 /* Left for the agent's buffers and for `exec --vm` when the container has taken all it may. */
 #define RESERVE_KIB 6144
@@ -16,28 +17,18 @@
 /* Likewise, of the kernel's tasks. */
 #define MAX_RESERVED_TASKS 512
 
+/* The container may have as many tasks as the kernel would allow its memory, or as Podman does. */
+#define KIB_PER_TASK 128
+#define PODMANS_TASKS 2048
+
 #define FREEZE_WAIT_MS 2000
 #define LEAF "fcvm-exec"
 
 static int parent_fd = -1, directory = -1, freeze_fd = -1, events_fd = -1;
 static bool frozen;
 
-/* The number after `key` in a file of "key number" lines, or 0. */
-static uint64_t read_counter(int dirfd, const char *path, const char *key)
+static int limit_memory(uint64_t available_kib)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
-
-	if (fcvm_read_file(dirfd, path, FCVM_MIB, &contents) < 0)
-		return 0;
-	const char *text = fcvm_buffer_text(&contents);
-	const char *found = text ? strstr(text, key) : NULL;
-
-	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
-static int limit_memory(void)
-{
-	uint64_t available_kib = read_counter(AT_FDCWD, "/proc/meminfo", "MemAvailable:");
 	char limit[32];
 
 	if (available_kib < 2 * (uint64_t)RESERVE_KIB)
@@ -46,30 +37,45 @@ static int limit_memory(void)
 	return fcvm_write_setting(directory, "memory.max", limit);
 }
 
-static int limit_tasks(void)
+static int limit_tasks(uint64_t available_kib)
 {
 	uint64_t most = MIN(read_counter(AT_FDCWD, "/proc/sys/kernel/threads-max", ""),
 			    read_counter(AT_FDCWD, "/proc/sys/kernel/pid_max", ""));
+	uint64_t wanted = MAX(available_kib / KIB_PER_TASK, PODMANS_TASKS);
+	uint64_t possible = most - MIN(most / 3, MAX_RESERVED_TASKS);
 	char limit[32];
 
-	snprintf(limit, sizeof(limit), "%lu",
-		 (unsigned long)(most - MIN(most / 3, MAX_RESERVED_TASKS)));
+	snprintf(limit, sizeof(limit), "%lu", (unsigned long)MIN(wanted, possible));
 	return fcvm_write_setting(directory, "pids.max", limit);
+}
+
+/*
+ * Programs read their files to learn their limits. With the first, a thousand busy tasks also weigh
+ * as one against the agent. A write is all or nothing, and a kernel may lack any of them.
+ */
+static void enable_other_controllers(void)
+{
+	static const char *const changes[] = { "+cpu",	   "+cpuset", "+io",
+					       "+hugetlb", "+rdma",   "+misc" };
+
+	for (size_t i = 0; i < FCVM_COUNT(changes); i++)
+		fcvm_write_setting(parent_fd, "cgroup.subtree_control", changes[i]);
 }
 
 int cgroup_create(const char *parent, struct fcvm_error *err)
 {
 	parent_fd = fcvm_open_dir(AT_FDCWD, parent);
+	enable_other_controllers();
 	if (fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+memory +pids") < 0 ||
 	    mkdirat(parent_fd, "container", 0755) < 0)
 		return fcvm_fail_errno(err, "make the container's cgroup");
-	/* With this, where the kernel has it, a thousand busy tasks weigh as one against the agent.
-	 */
-	fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+cpu");
+	uint64_t available_kib = available_memory_kib();
+
 	directory = fcvm_open_dir(parent_fd, "container");
 	freeze_fd = openat(directory, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
 	events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
-	if (freeze_fd < 0 || events_fd < 0 || limit_memory() < 0 || limit_tasks() < 0)
+	if (freeze_fd < 0 || events_fd < 0 || limit_memory(available_kib) < 0 ||
+	    limit_tasks(available_kib) < 0)
 		return fcvm_fail_errno(err, "set up the container's cgroup");
 	return 0;
 }

@@ -35,6 +35,8 @@
 #include "transport.h"
 #include "volumes.h"
 
+#define MIN_PENDING_SIGNALS 65536
+
 struct agent {
 	const char *transport;
 	struct fcvm_link link;
@@ -195,6 +197,17 @@ static void park(struct agent *agent)
 		take_turn(agent, FCVM_NEVER);
 }
 
+/* The kernel derives this one from the size of memory. Each POSIX timer counts against it. */
+static int raise_signal_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_SIGPENDING, &limit) < 0)
+		return -1;
+	limit.rlim_cur = limit.rlim_max = MAX(limit.rlim_max, MIN_PENDING_SIGNALS);
+	return setrlimit(RLIMIT_SIGPENDING, &limit);
+}
+
 static int prepare_self(struct agent *agent, struct fcvm_error *err)
 {
 	/* The limits that Docker gives a container, which inherits them from here. */
@@ -210,7 +223,7 @@ static int prepare_self(struct agent *agent, struct fcvm_error *err)
 	/* A child has the link open until its exec, so the container must not see into it. */
 	if (agent->child_signals < 0 || sigprocmask(SIG_BLOCK, &blocked, NULL) < 0 ||
 	    setrlimit(RLIMIT_NOFILE, &open_files) < 0 || setrlimit(RLIMIT_NPROC, &none) < 0 ||
-	    prctl(PR_SET_DUMPABLE, 0UL) < 0)
+	    raise_signal_limit() < 0 || prctl(PR_SET_DUMPABLE, 0UL) < 0)
 		return fcvm_fail_errno(err, "set up the agent");
 	return 0;
 }

@@ -10,18 +10,12 @@
 #include "core/io.h"
 #include "timeline.h"
 
-#define MAX_COMMAND_LINE (4 * FCVM_KIB)
-
 /* The kernel applies NAME.PARAMETER=VALUE only to what is built in, and leaves the rest to us. */
 static void find_parameters(const char *name, struct fcvm_buffer *out)
 {
-	static struct fcvm_buffer command_line;
 	size_t length = strlen(name);
 
-	if (command_line.length == 0)
-		fcvm_read_file(AT_FDCWD, "/proc/cmdline", MAX_COMMAND_LINE, &command_line);
-	for (const char *word = fcvm_buffer_text(&command_line) ?: ""; *word;
-	     word += strspn(word, " \n")) {
+	for (const char *word = kernel_command_line(); *word; word += strspn(word, " \n")) {
 		size_t size = strcspn(word, " \n"), same = 0;
 
 		while (same < length && (word[same] == '-' ? '_' : word[same]) == name[same])

@@ -17,6 +17,9 @@
 #define ENGINE_STORAGE "/var/lib/containers/storage"
 #define ENGINE_DISK "/scratch/engine"
 
+/* By default the number of files would follow from the guest's memory. */
+#define TMPFS_SIZE "size=65536k,nr_inodes=2m"
+
 #define MISC_MAJOR 10
 #define TUN_MINOR 200
 #define KVM_MINOR 232
@@ -102,7 +105,7 @@ static int make_basic_devices(struct fcvm_error *err)
 		{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
 	};
 
-	int r = mount_new("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755,size=65536k", err);
+	int r = mount_new("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755," TMPFS_SIZE, err);
 
 	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
 		r = make_device(devices[i].path, devices[i].major, devices[i].minor, err);
@@ -132,7 +135,7 @@ static int populate_dev(const struct imports *imports, bool privileged, struct f
 	    attach(imports->generation, GENERATION_IN_CONTAINER) < 0)
 		return fcvm_fail_errno(err, "mount " GENERATION_IN_CONTAINER);
 
-	r = mount_new("shm", "/dev/shm", "tmpfs", HARDENED, "mode=1777,size=65536k", err);
+	r = mount_new("shm", "/dev/shm", "tmpfs", HARDENED, "mode=1777," TMPFS_SIZE, err);
 	return r < 0 ? r : mount_new("mqueue", "/dev/mqueue", "mqueue", HARDENED, NULL, err);
 }
 

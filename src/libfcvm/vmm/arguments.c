@@ -11,9 +11,11 @@ static void add_for_agent(const struct fcvm_machine *machine, const char *transp
 {
 	static const char *const arguments[] = {
 		"quiet",
-		"no-kvmapf", /* asynchronous faults fetch pages for writing, which unshares them */
+		"no-kvmapf", /* a task that waits for such a fault can hang in a clone */
 		"transparent_hugepage=madvise", /* no background copying of clones' shared pages */
 		"cryptomgr.notests audit=0 swiotlb=noforce", /* time and memory spent for nothing */
+		"percpu_alloc=page", /* chunks of 2 MiB need 4 MiB each to account for them */
+		"nf_conntrack.hashsize=32768", /* and so 262,144 connections, as on a large host */
 		"i8042.nokbd",
 	};
 
