@@ -21,20 +21,39 @@
 #define KIB_PER_TASK 128
 #define PODMANS_TASKS 2048
 
+#define SMALL_KIB (256 * FCVM_KIB)
 #define FREEZE_WAIT_MS 2000
 #define LEAF "fcvm-exec"
 
 static int parent_fd = -1, directory = -1, freeze_fd = -1, events_fd = -1;
+static uint64_t memory_limit_kib; /* or 0 for none */
 static bool frozen;
 
-static int limit_memory(uint64_t available_kib)
+static int set_memory_limit(uint64_t kib)
 {
 	char limit[32];
 
-	if (available_kib < 2 * (uint64_t)RESERVE_KIB)
-		return 0;
-	snprintf(limit, sizeof(limit), "%luK", (unsigned long)(available_kib - RESERVE_KIB));
+	memory_limit_kib = kib;
+	snprintf(limit, sizeof(limit), "%luK", (unsigned long)kib);
 	return fcvm_write_setting(directory, "memory.max", limit);
+}
+
+static int limit_memory(uint64_t available_kib)
+{
+	return available_kib < 2 * (uint64_t)RESERVE_KIB
+		       ? 0
+		       : set_memory_limit(available_kib - RESERVE_KIB);
+}
+
+bool cgroup_is_small(void)
+{
+	return memory_limit_kib < SMALL_KIB;
+}
+
+void cgroup_add_memory(uint64_t kib)
+{
+	if (memory_limit_kib > 0)
+		set_memory_limit(memory_limit_kib + kib);
 }
 
 static int limit_tasks(uint64_t available_kib)

@@ -6,6 +6,12 @@
 
 int cgroup_create(const char *parent, struct fcvm_error *err);
 
+/* True if a few MiB more would be worth a slower start. */
+bool cgroup_is_small(void);
+
+/* Raises its limit by what has been freed since it was made. */
+void cgroup_add_memory(uint64_t kib);
+
 /* The cgroup's directory, for CLONE_INTO_CGROUP. */
 int cgroup_fd(void);
 int cgroup_parent_fd(void);

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "cgroup.h"
 #include "core/io.h"
 #include "core/passing.h"
 #include "launch.h"
@@ -96,6 +97,9 @@ int container_start(struct fcvm_process *process, struct fcvm_bytes fields, stru
 		syscall_filter_use_jit(true);
 		dismiss();
 		r = stand_by(true, err);
+	} else if (place == LAUNCH_NEW_CONTAINER && cgroup_is_small()) {
+		/* Nothing in this guest can ask for a module any more. */
+		cgroup_add_memory(modules_discard());
 	}
 	if (r < 0)
 		return r;

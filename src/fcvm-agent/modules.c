@@ -1,6 +1,7 @@
 #include "modules.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,10 @@
 #include "boot.h"
 #include "core/io.h"
 #include "timeline.h"
+
+#define MAX_DEPTH 4
+
+static uint64_t discarded_kib;
 
 /* The kernel applies NAME.PARAMETER=VALUE only to what is built in, and leaves the rest to us. */
 static void find_parameters(const char *name, struct fcvm_buffer *out)
@@ -90,4 +95,19 @@ int modules_load_spare(const char *name, struct fcvm_error *err)
 
 	snprintf(group, sizeof(group), "spare/%s", name);
 	return name[0] == '.' || strchr(name, '/') ? -ENOENT : modules_load(group, err);
+}
+
+static int discard(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)place;
+	if (kind == FTW_F && unlink(path) == 0)
+		discarded_kib += (uint64_t)status->st_size / FCVM_KIB;
+	return 0;
+}
+
+uint64_t modules_discard(void)
+{
+	discarded_kib = 0;
+	nftw("/modules", discard, MAX_DEPTH, FTW_PHYS);
+	return discarded_kib;
 }

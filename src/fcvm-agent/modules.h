@@ -10,3 +10,6 @@ int modules_load(const char *group, struct fcvm_error *err);
  */
 void modules_offer_spare(void);
 int modules_load_spare(const char *name, struct fcvm_error *err);
+
+/* Deletes those that were not loaded. Returns how many KiB of memory that frees. */
+uint64_t modules_discard(void);
