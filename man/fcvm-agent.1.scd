@@ -26,14 +26,15 @@ flushes, and drops caches. If the first is killed, so are the workload and all c
 
 A module gets the parameters that the kernel's command line has for it. Those in _/modules/spare_ are
 loaded when the kernel asks, once a privileged container has started: the agent is then its *modprobe*(8).
+Any other container that has under 256 MiB is given their memory instead, except on the full base.
 
 If the agent cannot go on, it says why on the console and reboots, which ends the VM.
 
 # THE CONTAINER
 
 It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's network and
-host name. Its cgroup keeps 6 MiB of the guest's memory free for the agent, and a third of the kernel's
-tasks, or 512 if that is less. It is made at boot,
+host name. Its cgroup has every controller of the kernel, and keeps 6 MiB of the guest's memory and 512 of the
+kernel's tasks free for the agent. The container is made at boot,
 and stands by until the host says what to run; a privileged one is made anew then. If its workload passes
 cgroup controllers on, as systemd and Docker do, later commands run in the cgroup _/fcvm-exec_. A health
 check, and a command that has a time-out or comes from the library, has a cgroup _/fcvm-exec-N_ to itself.
@@ -53,16 +54,56 @@ check, and a command that has a time-out or comes from the library, has a cgroup
 
 *Seccomp*
 	Refuses new namespaces, keyrings, io_uring, vsock, bpf, perf events, userfaultfd, NUMA
-	policies and a few obsolete calls. 32-bit x86 programs work, and x32 ones do not. Since each
+	policies and a few obsolete calls. 32-bit x86 programs work, and x32 ones do not. Their
+	*socketcall*(2) cannot be filtered, but nothing answers it over vsock; see *fcvm-link*(7). Since each
 	command loads the filter, the kernel's BPF compiler is off, unless the container is
 	privileged or on the full base.
 
 *Limits*
-	1,048,576 open files, and no limit on processes but that of the cgroup.
+	1,048,576 open files and at least 65,536 pending signals. The cgroup allows a task for each 128 KiB
+	of available memory, and at least 2,048. Its _cpu.max_ is *max*, since the VM's size is the limit.
 
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
 no filter. If its image has _/var/lib_ and nothing in _/var/lib/containers/storage_, that is on the
 scratch disk and not on the overlay, so that Podman can use overlays there. Any container has _/dev/kvm_ if the guest has.
+
+# KERNEL SETTINGS
+
+Linux sizes many limits for the memory that it has, whereas a container expects those of a large host.
+So at boot the agent raises these, if the kernel has them and they are lower:
+
+[[ Setting
+:[ At least
+|  kernel.threads-max
+:  131,072
+|  kernel.pid_max
+:  4,194,304
+|  vm.max_map_count
+:  1,048,576
+|  fs.file-max
+:  No limit
+|  fs.epoll.max_user_watches
+:  4,194,304
+|  fs.inotify.max_user_watches
+:  131,072
+|  fs.fanotify.max_user_marks
+:  131,072
+|  user.max\_\*\_namespaces
+:  65,536
+|  net.ipv4.tcp_max_orphans
+:  65,536
+|  net.ipv4.tcp_max_syn_backlog
+:  1,024
+|  net.ipv4.tcp_rmem, tcp_wmem
+:  6 and 4 MiB for a socket
+|  net.ipv4.tcp_mem, udp_mem
+:  3/4 of the available memory
+
+It sets *vm.overcommit_memory* to 1, so that a mapping may be larger than the guest. It also keeps
+*vm.min_free_kbytes* at what the kernel would choose without huge pages, and clears *vm.lowmem_reserve_ratio*.
+Connection tracking has room for 262,144 connections.
+
+A *sysctl.*_NAME_*=*_VALUE_ in a kernel profile's *boot_args* overrules the agent, and so does _sysctl.d_ on the full base.
 
 # THE FULL BASE
 

@@ -32,6 +32,10 @@ with a greeting from the host and then one from the agent:
 :  8
 :  How many bytes of the sequence the sender has received
 
+Anything in the guest may be able to call the vsock port. So while the link is up, the host closes
+other connections unanswered, and it closes those that are waiting when FROZEN arrives. The agent
+connects before the container has started, and again after a save, while the container is frozen.
+
 Each end then resends from where the other stands. It keeps what it sent until a
 greeting or an ACK covers it, and sends an ACK for every 128 KiB received. An agent that
 hears a new session has been booted or cloned, and both sequences start from zero.

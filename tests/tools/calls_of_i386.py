@@ -17,7 +17,12 @@ ARGUMENTS_AT, ADDRESS_AT = 64, 128
 # push rbx; mov eax, edi; mov ebx, esi; mov ecx, edx; xor edx, edx; int 0x80; pop rbx; ret
 CODE = bytes.fromhex("53 89f8 89f3 89d1 31d2 cd80 5b c3")
 
-page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE | MAP_32BIT, mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+page = mmap.mmap(
+    -1,
+    mmap.PAGESIZE,
+    mmap.MAP_PRIVATE | MAP_32BIT,
+    mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC,
+)
 page.write(CODE)
 base = ctypes.addressof(ctypes.c_char.from_buffer(page))
 call = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int)(base)
@@ -49,12 +54,18 @@ def first_words(family: int, address: bytes, listener: socket.socket | None = No
 
 def tcp() -> None:
     listener = socket.create_server(("127.0.0.1", 0))
-    address = struct.pack("H", socket.AF_INET) + struct.pack("!H4B8x", listener.getsockname()[1], 127, 0, 0, 1)
+    address = struct.pack("H", socket.AF_INET) + struct.pack(
+        "!H4B8x", listener.getsockname()[1], 127, 0, 0, 1
+    )
     print(first_words(socket.AF_INET, address, listener).decode())
 
 
 def refusals() -> None:
-    for result in call(UNSHARE, 0, 0), call(SOCKET, socket.AF_VSOCK, socket.SOCK_STREAM), call(CLONE3, 0, 0):
+    for result in (
+        call(UNSHARE, 0, 0),
+        call(SOCKET, socket.AF_VSOCK, socket.SOCK_STREAM),
+        call(CLONE3, 0, 0),
+    ):
         print(errno.errorcode.get(-result, "allowed"))
 
 
