@@ -34,7 +34,8 @@ If the agent cannot go on, it says why on the console and reboots, which ends th
 
 It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's network and
 host name. Its cgroup has every controller of the kernel, and keeps 6 MiB of the guest's memory and 512 of the
-kernel's tasks free for the agent. The container is made at boot,
+kernel's tasks free for the agent. Commands of *exec --vm* have an _oom_score_adj_ of -100, so that the container's
+processes die first if the guest runs out all the same. The container is made at boot,
 and stands by until the host says what to run; a privileged one is made anew then. If its workload passes
 cgroup controllers on, as systemd and Docker do, later commands run in the cgroup _/fcvm-exec_. A health
 check, and a command that has a time-out or comes from the library, has a cgroup _/fcvm-exec-N_ to itself.
@@ -61,7 +62,7 @@ check, and a command that has a time-out or comes from the library, has a cgroup
 
 *Limits*
 	1,048,576 open files and at least 65,536 pending signals. The cgroup allows a task for each 128 KiB
-	of available memory, and at least 2,048. Its _cpu.max_ is *max*, since the VM's size is the limit.
+	of available memory, less 512, and at least 2,048. Its _cpu.max_ is *max*, since the VM's size is the limit.
 
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
 no filter. If its image has _/var/lib_ and nothing in _/var/lib/containers/storage_, that is on the

@@ -5,7 +5,7 @@
 *--mem* _MIB_, *-m*, *--memory* _SIZE_
 	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
 	The guest's kernel and agent take part of it. With Debian's kernel the workload gets
-	about 53 MiB of 128, 424 of 512 and 926 of 1024.
+	about 53 MiB of 128, 424 of 512 and 926 of 1024, and 8 more on Firecracker.
 
 *--hugepages*
 	Make the VM's memory of the host's 2 MiB pages, which *vm.nr_hugepages* provides.

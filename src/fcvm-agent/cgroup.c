@@ -17,7 +17,7 @@
 /* Likewise, of the kernel's tasks. */
 #define MAX_RESERVED_TASKS 512
 
-/* The container may have as many tasks as the kernel would allow its memory, or as Podman does. */
+/* The container has what the kernel would allow its memory, less those, or what Podman allows. */
 #define KIB_PER_TASK 128
 #define PODMANS_TASKS 2048
 
@@ -60,7 +60,8 @@ static int limit_tasks(uint64_t available_kib)
 {
 	uint64_t most = MIN(read_counter(AT_FDCWD, "/proc/sys/kernel/threads-max", ""),
 			    read_counter(AT_FDCWD, "/proc/sys/kernel/pid_max", ""));
-	uint64_t wanted = MAX(available_kib / KIB_PER_TASK, PODMANS_TASKS);
+	uint64_t wanted = MAX(available_kib / KIB_PER_TASK, PODMANS_TASKS + MAX_RESERVED_TASKS) -
+			  MAX_RESERVED_TASKS;
 	uint64_t possible = most - MIN(most / 3, MAX_RESERVED_TASKS);
 	char limit[32];
 

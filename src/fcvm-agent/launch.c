@@ -32,6 +32,16 @@ static int make_container(const struct launch *launch, struct fcvm_error *err)
 	return r;
 }
 
+/*
+ * Some of what the kernel holds for a task is charged to nobody, so thousands of them can exhaust
+ * the guest before their cgroup. A command beside them then counts as smaller by a tenth of the
+ * memory.
+ */
+static void shield_from_container(void)
+{
+	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", "-100");
+}
+
 static int enter_place(const struct launch *launch, struct fcvm_error *err)
 {
 	int r = 0;
@@ -40,8 +50,9 @@ static int enter_place(const struct launch *launch, struct fcvm_error *err)
 		return 0;
 	if (launch->place == LAUNCH_NEW_CONTAINER)
 		r = make_container(launch, err);
-	else if (launch->place != LAUNCH_IN_VM &&
-		 setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
+	else if (launch->place == LAUNCH_IN_VM)
+		shield_from_container();
+	else if (setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
 		r = fcvm_fail_errno(err, "enter the container");
 	return r < 0 || launch->is_privileged ? r : privileges_confine(err);
 }

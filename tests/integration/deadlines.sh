@@ -119,7 +119,7 @@ test_vm_ends_in_order_without_its_stream_helper() {
 
 test_container_cannot_have_all_of_the_kernels_tasks() {
 	start_idle a
-	prints 512 in_vm a 'echo $(($(cat /proc/sys/kernel/threads-max) - $(cat /sys/fs/cgroup/pids.max)))'
+	at_least "$(in_vm a 'echo $(($(cat /proc/sys/kernel/threads-max) - $(cat /sys/fs/cgroup/pids.max)))')" 512
 }
 
 test_agent_has_room_beside_a_fork_bomb() { # slow

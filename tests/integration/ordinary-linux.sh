@@ -67,6 +67,19 @@ test_agent_has_room_beside_a_full_container() {
 	prints 'oom_kill 0' fcvm exec --vm b grep oom_kill /proc/vmstat
 }
 
+# The file stands for what the kernel charges to nobody. Each dd holds its block until it is read.
+test_guest_that_runs_out_spares_a_command_beside_the_container() {
+	boot a -m 128m fcvm:busybox sleep 1d
+	fcvm exec --vm a sh -c 'head -c 25000000 /dev/zero >/run/ballast'
+	fcvm exec --vm a sh -c 'dd if=/dev/zero bs=6M count=1 2>/dev/null | { dd bs=1 count=1 of=/run/holding 2>/dev/null
+		until grep -q "oom_kill [1-9]" /proc/vmstat; do sleep 1; done; wc -c; }' >rest &
+	eventually fcvm exec --vm a test -s /run/holding
+	fcvm exec -d a sh -c 'for _ in $(seq 14); do dd if=/dev/zero bs=3M count=1 | sleep 1d & done; wait'
+	wait $!
+	equal "$(cat rest)" $((6 * 1024 * 1024 - 1))
+	prints 'oom 0' fcvm exec --vm a grep '^oom ' /sys/fs/cgroup/container/memory.events
+}
+
 # Memory runs out before the tasks do, as it would under Podman.
 test_smallest_guest_outlives_a_fork_bomb() { # slow
 	boot a -m 128m fcvm:busybox sh -c 'bomb() { while :; do bomb & done; }
