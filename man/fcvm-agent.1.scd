@@ -112,6 +112,7 @@ The agent overlays _/dev/vdc_ as the root, and becomes systemd. That starts it a
 _fcvm-agent.service_, after _multi-user.target_; if the service ends, so does the VM. Podman makes the
 container from the mounted image, with its own filter and masks. The container's first process is the
 agent once more, which takes the streams and becomes the workload, so *podman logs* has nothing.
+Its cgroup has the controllers that systemd delegates.
 Only the container is frozen for a snapshot, and clones have their source's machine id.
 
 # OPTIONS
