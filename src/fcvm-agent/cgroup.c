@@ -9,6 +9,7 @@
 #include "core/clock.h"
 #include "core/frame.h"
 #include "core/io.h"
+#include "counters.h"
 
 /* Left for the agent's buffers and for `exec --vm` when the container has taken all it may. */
 #define RESERVE_KIB 6144
@@ -16,60 +17,85 @@
 /* Likewise, of the kernel's tasks. */
 #define MAX_RESERVED_TASKS 512
 
+/* The container has what the kernel would allow its memory, less those, or what Podman allows. */
+#define KIB_PER_TASK 128
+#define PODMANS_TASKS 2048
+
+#define SMALL_KIB (256 * FCVM_KIB)
 #define FREEZE_WAIT_MS 2000
 #define LEAF "fcvm-exec"
 
 static int parent_fd = -1, directory = -1, freeze_fd = -1, events_fd = -1;
+static uint64_t memory_limit_kib; /* or 0 for none */
 static bool frozen;
 
-/* The number after `key` in a file of "key number" lines, or 0. */
-static uint64_t read_counter(int dirfd, const char *path, const char *key)
+static int set_memory_limit(uint64_t kib)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
-
-	if (fcvm_read_file(dirfd, path, FCVM_MIB, &contents) < 0)
-		return 0;
-	const char *text = fcvm_buffer_text(&contents);
-	const char *found = text ? strstr(text, key) : NULL;
-
-	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
-static int limit_memory(void)
-{
-	uint64_t available_kib = read_counter(AT_FDCWD, "/proc/meminfo", "MemAvailable:");
 	char limit[32];
 
-	if (available_kib < 2 * (uint64_t)RESERVE_KIB)
-		return 0;
-	snprintf(limit, sizeof(limit), "%luK", (unsigned long)(available_kib - RESERVE_KIB));
+	memory_limit_kib = kib;
+	snprintf(limit, sizeof(limit), "%luK", (unsigned long)kib);
 	return fcvm_write_setting(directory, "memory.max", limit);
 }
 
-static int limit_tasks(void)
+static int limit_memory(uint64_t available_kib)
+{
+	return available_kib < 2 * (uint64_t)RESERVE_KIB
+		       ? 0
+		       : set_memory_limit(available_kib - RESERVE_KIB);
+}
+
+bool cgroup_is_small(void)
+{
+	return memory_limit_kib < SMALL_KIB;
+}
+
+void cgroup_add_memory(uint64_t kib)
+{
+	if (memory_limit_kib > 0)
+		set_memory_limit(memory_limit_kib + kib);
+}
+
+static int limit_tasks(uint64_t available_kib)
 {
 	uint64_t most = MIN(read_counter(AT_FDCWD, "/proc/sys/kernel/threads-max", ""),
 			    read_counter(AT_FDCWD, "/proc/sys/kernel/pid_max", ""));
+	uint64_t wanted = MAX(available_kib / KIB_PER_TASK, PODMANS_TASKS + MAX_RESERVED_TASKS) -
+			  MAX_RESERVED_TASKS;
+	uint64_t possible = most - MIN(most / 3, MAX_RESERVED_TASKS);
 	char limit[32];
 
-	snprintf(limit, sizeof(limit), "%lu",
-		 (unsigned long)(most - MIN(most / 3, MAX_RESERVED_TASKS)));
+	snprintf(limit, sizeof(limit), "%lu", (unsigned long)MIN(wanted, possible));
 	return fcvm_write_setting(directory, "pids.max", limit);
+}
+
+/*
+ * Programs read their files to learn their limits. With the first, a thousand busy tasks also weigh
+ * as one against the agent. A write is all or nothing, and a kernel may lack any of them.
+ */
+static void enable_other_controllers(void)
+{
+	static const char *const changes[] = { "+cpu",	   "+cpuset", "+io",
+					       "+hugetlb", "+rdma",   "+misc" };
+
+	for (size_t i = 0; i < FCVM_COUNT(changes); i++)
+		fcvm_write_setting(parent_fd, "cgroup.subtree_control", changes[i]);
 }
 
 int cgroup_create(const char *parent, struct fcvm_error *err)
 {
 	parent_fd = fcvm_open_dir(AT_FDCWD, parent);
+	enable_other_controllers();
 	if (fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+memory +pids") < 0 ||
 	    mkdirat(parent_fd, "container", 0755) < 0)
 		return fcvm_fail_errno(err, "make the container's cgroup");
-	/* With this, where the kernel has it, a thousand busy tasks weigh as one against the agent.
-	 */
-	fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+cpu");
+	uint64_t available_kib = available_memory_kib();
+
 	directory = fcvm_open_dir(parent_fd, "container");
 	freeze_fd = openat(directory, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
 	events_fd = openat(directory, "cgroup.events", O_RDONLY | O_CLOEXEC);
-	if (freeze_fd < 0 || events_fd < 0 || limit_memory() < 0 || limit_tasks() < 0)
+	if (freeze_fd < 0 || events_fd < 0 || limit_memory(available_kib) < 0 ||
+	    limit_tasks(available_kib) < 0)
 		return fcvm_fail_errno(err, "set up the container's cgroup");
 	return 0;
 }

@@ -4,6 +4,7 @@ agent_sources = files(
   'cgroup.c',
   'connections.c',
   'container.c',
+  'counters.c',
   'enclosure.c',
   'exec.c',
   'generation.c',
@@ -29,6 +30,7 @@ agent_sources = files(
   'settle.c',
   'spawn.c',
   'syscall_filter.c',
+  'sysctls.c',
   'system.c',
   'timeline.c',
   'transport.c',
@@ -37,9 +39,10 @@ agent_sources = files(
 
 # It runs alone in an initramfs, where a sanitizer's runtime cannot follow.
 executable(
-  'fcvm-agent', agent_sources, core_sources,
+  'fcvm-agent', agent_sources, core_sources, filters,
   include_directories: includes,
-  dependencies: [dependency('libseccomp', static: true), dependency('threads')],
+  dependencies: dependency('threads'),
+  c_args: '-fdata-sections', # so that the linker drops the other programs' filters
   link_args: ['-static', '-Wl,--gc-sections', '-Wl,--strip-debug'],
   override_options: ['b_sanitize=none', 'b_pie=false'],
   install: true,

@@ -1,6 +1,7 @@
 #include "modules.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,18 +11,16 @@
 #include "core/io.h"
 #include "timeline.h"
 
-#define MAX_COMMAND_LINE (4 * FCVM_KIB)
+#define MAX_DEPTH 4
+
+static uint64_t discarded_kib;
 
 /* The kernel applies NAME.PARAMETER=VALUE only to what is built in, and leaves the rest to us. */
 static void find_parameters(const char *name, struct fcvm_buffer *out)
 {
-	static struct fcvm_buffer command_line;
 	size_t length = strlen(name);
 
-	if (command_line.length == 0)
-		fcvm_read_file(AT_FDCWD, "/proc/cmdline", MAX_COMMAND_LINE, &command_line);
-	for (const char *word = fcvm_buffer_text(&command_line) ?: ""; *word;
-	     word += strspn(word, " \n")) {
+	for (const char *word = kernel_command_line(); *word; word += strspn(word, " \n")) {
 		size_t size = strcspn(word, " \n"), same = 0;
 
 		while (same < length && (word[same] == '-' ? '_' : word[same]) == name[same])
@@ -96,4 +95,19 @@ int modules_load_spare(const char *name, struct fcvm_error *err)
 
 	snprintf(group, sizeof(group), "spare/%s", name);
 	return name[0] == '.' || strchr(name, '/') ? -ENOENT : modules_load(group, err);
+}
+
+static int discard(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)place;
+	if (kind == FTW_F && unlink(path) == 0)
+		discarded_kib += (uint64_t)status->st_size / FCVM_KIB;
+	return 0;
+}
+
+uint64_t modules_discard(void)
+{
+	discarded_kib = 0;
+	nftw("/modules", discard, MAX_DEPTH, FTW_PHYS);
+	return discarded_kib;
 }

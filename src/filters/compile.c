@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -16,11 +17,13 @@
 #include "rules.h"
 
 #define MAX_LISTS 8
+#define I386_SOCKETCALL 102
 
 struct filter {
 	const char *name;
 	const struct rule *lists[MAX_LISTS];
 	bool allows_the_rest;
+	bool covers_32_bits;
 };
 
 #define OURS any_program, FCVM_IS_SANITIZED ? sanitizers : any_program
@@ -40,6 +43,7 @@ static const struct filter filters[] = {
 	{ "slirp", { any_program, passing_descriptors, loading_libraries, slirp } },
 	{ "vmm", { vmm }, .allows_the_rest = true },
 	{ "exclusive_open", { exclusive_open }, .allows_the_rest = true },
+	{ "container", { container }, .allows_the_rest = true, .covers_32_bits = true },
 };
 
 static void check(int result, const char *filter)
@@ -74,7 +78,8 @@ static void add_list(scmp_filter_ctx context, const struct rule *rule, uint32_t 
 		     const char *name)
 {
 	for (; rule->call != __NR_SCMP_ERROR; rule++) {
-		uint32_t action = rule->is_refused ? SCMP_ACT_ERRNO(ENOSYS) : SCMP_ACT_ALLOW;
+		uint32_t action =
+			rule->error ? SCMP_ACT_ERRNO((unsigned)rule->error) : SCMP_ACT_ALLOW;
 
 		if (rule->is_intercepted)
 			action = SCMP_ACT_NOTIFY;
@@ -98,6 +103,24 @@ static void refuse_nameless(const struct rule *rule, FILE *program)
 		if (rule->is_nameless && write(fileno(program), refusal, sizeof(refusal)) < 0)
 			check(-errno, "of calls with no name");
 	}
+}
+
+/*
+ * socketcall(2) has its arguments in memory, so libseccomp turns a rule against one family into one
+ * against every socket. This goes before its program.
+ */
+static void allow_socketcall(FILE *program)
+{
+	const struct sock_filter exception[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_I386, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, I386_SOCKETCALL, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SCMP_ACT_ALLOW),
+	};
+
+	if (write(fileno(program), exception, sizeof(exception)) < 0)
+		check(-errno, "of socketcall");
 }
 
 static void print_program(const char *name, FILE *program)
@@ -129,6 +152,12 @@ static void compile(const struct filter *filter, bool is_strict)
 	      filter->name);
 	/* As a tree, which the kernel is quicker to load. */
 	check(seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2), filter->name);
+	if (filter->covers_32_bits)
+		check(seccomp_arch_add(context, architecture == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86
+										 : SCMP_ARCH_ARM),
+		      filter->name);
+	if (filter->covers_32_bits && architecture == SCMP_ARCH_X86_64)
+		allow_socketcall(program);
 	for (size_t i = 0; i < MAX_LISTS && filter->lists[i]; i++) {
 		add_list(context, filter->lists[i], otherwise, filter->name);
 		refuse_nameless(filter->lists[i], program);
