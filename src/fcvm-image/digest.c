@@ -2,15 +2,13 @@
 
 #include <string.h>
 
-#include "text/format.h"
+#include "text/sha256.h"
 
 struct digest digest_finish(struct sha256_ctx *hash)
 {
-	uint8_t bytes[SHA256_DIGEST_SIZE];
 	struct digest digest;
 
-	sha256_digest(hash, sizeof(bytes), bytes);
-	fcvm_format_hex(bytes, sizeof(bytes), digest.digits);
+	fcvm_sha256_finish(hash, digest.digits);
 	return digest;
 }
 

@@ -1,7 +1,6 @@
 #include "store/key.h"
 
 #include <fcntl.h>
-#include <nettle/sha2.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -9,21 +8,19 @@
 #include "config.h"
 #include "disk/checksum.h"
 #include "store/guest.h"
-#include "text/format.h"
+#include "text/sha256.h"
 #include "vmm/cpu.h"
 
 static int digest(const struct fcvm_buffer *bytes, struct fcvm_cache_key *ret_key,
 		  struct fcvm_error *err)
 {
-	uint8_t sum[SHA256_DIGEST_SIZE];
 	struct sha256_ctx hash;
 
 	if (bytes->failed)
 		return fcvm_fail_memory(err);
 	sha256_init(&hash);
 	sha256_update(&hash, bytes->length, bytes->data);
-	sha256_digest(&hash, sizeof(sum), sum);
-	fcvm_format_hex(sum, sizeof(sum), ret_key->digits);
+	fcvm_sha256_finish(&hash, ret_key->digits);
 	return 0;
 }
 
