@@ -24,6 +24,15 @@ test_linux_by_pvh_with_disks_and_its_console() { # short
 	equal "$(head -c 5 first) $(head -c 5 'sec:ond') $(sed '/has written nothing/d' err)" 'hello hello '
 }
 
+# QEMU loads it at the very top of memory, where some firmware keeps the tables that name the disks.
+test_initrd_that_fills_its_last_page() {
+	make_initrd 'head -c 5 /dev/vda; echo'
+	truncate -s %4096 initrd && truncate -s -4 initrd
+	truncate -s 1M disk && printf hello 1<>disk
+	exits 0 linux --disk disk
+	contains "$(cat out)" hello
+}
+
 test_input_reaches_the_console() {
 	make_initrd 'echo asking; read -r line; echo "got $line."'
 	mkfifo keys
@@ -36,6 +45,7 @@ test_input_reaches_the_console() {
 }
 
 test_protocol_is_told_from_the_file() {
+	need_x86 'its kernels'
 	make_initrd 'echo up; sleep 1d'
 	unpack_bzimage
 	gzip -1 <"$vmlinux" >packed
@@ -57,6 +67,7 @@ open("no-note", "wb").write(open(sys.argv[1], "rb").read().replace(note, note.re
 }
 
 test_kernel_that_is_not_linux_gets_only_its_users_arguments() {
+	need_x86 'its kernels'
 	fcvm boot -d --name a --kernel "$fixtures/tiny-kernel" --append 'vfs.root.mountfrom=ufs:/dev/vtbd0'
 	eventually has_logged a vtbd0
 	equal "$(fcvm logs a | cut -d ' ' -f 1)" vfs.root.mountfrom=ufs:/dev/vtbd0
@@ -68,6 +79,7 @@ test_kernel_that_is_not_linux_gets_only_its_users_arguments() {
 }
 
 test_failures_are_explained() {
+	need_x86 'its kernels'
 	refused 'is not Linux and has no PVH note' fcvm boot --kernel "$fixtures/tiny-kernel-without-note"
 	refused 'it is not a kernel' fcvm boot --kernel "$tests/run"
 	refused 'absent: No such file' fcvm boot --kernel "$vmlinux" --initrd absent
@@ -78,6 +90,7 @@ test_failures_are_explained() {
 }
 
 test_silent_console_is_explained() {
+	need_x86 'its kernels'
 	fcvm boot -d --name a --kernel "$fixtures/tiny-kernel" --append silent
 	eventually has_logged a 'the kernel has written nothing'
 	has_status a running

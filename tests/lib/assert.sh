@@ -11,6 +11,7 @@ skip() {
 }
 
 need_root() { [ "$(id -u)" = 0 ] || skip "it needs root, to $1"; }
+need_x86() { [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64, for $1"; }
 
 # equal ACTUAL EXPECTED
 equal() { [ "$1" = "$2" ] || fail 'expected:' "$2" 'but got:' "$1"; }

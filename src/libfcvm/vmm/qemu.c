@@ -10,17 +10,21 @@
  * not exist, and its attempt to create that is answered with a read-only descriptor.
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "confine/intercept.h"
+#include "core/clock.h"
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "store/image.h"
 #include "vmm/own_memory.h"
 #include "vmm/qemu_board.h"
 #include "vmm/qmp.h"
+
+#define MAX_STATE_SIZE (64 * FCVM_MIB)
 
 /* Its balloon would punch holes in a file that it has mapped, even privately. */
 static enum fcvm_memory_need memory_need(const struct fcvm_machine *machine)
@@ -213,21 +217,52 @@ static int give_memory(const struct fcvm_vmm *vmm, const char *program, struct f
 	return 0;
 }
 
+/* A large state does not fit in the socket, so this must follow the order to read it. */
+static int send_state(struct fcvm_vmm *vmm, const struct fcvm_buffer *state, int socket,
+		      struct fcvm_error *err)
+{
+	int64_t deadline_ms = fcvm_now_ms() + vmm->call_limit_ms;
+
+	for (size_t sent = 0; sent < state->length;) {
+		if (fcvm_wait_fd(socket, POLLOUT, deadline_ms) < 0)
+			return fcvm_vmm_give_up(vmm, err);
+		ssize_t count =
+			send(socket, state->data + sent, state->length - sent, MSG_NOSIGNAL);
+
+		if (count < 0)
+			return fcvm_vmm_lost(vmm, err);
+		sent += (size_t)count;
+	}
+	return 0;
+}
+
+/* The state goes through a socket: QEMU 11 takes no file as `fd:`, and 7.2 has no `file:`. */
 static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int state_fd,
 		   struct fcvm_error *err)
 {
+	FCVM_AUTO_BUFFER struct fcvm_buffer state = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
-	struct fcvm_gifts gifts = { { -1, -1 }, -1, { state_fd } };
-	FCVM_AUTO_CLOSE int copy = -1;
+	FCVM_AUTO_CLOSE int copy = -1, ours = -1;
+	FCVM_AUTO_CLOSE int theirs = open_socket_pair(&ours);
+	struct fcvm_gifts gifts = { { -1, -1 }, -1, { theirs } };
 	char uri[32];
 
+	if (theirs < 0)
+		return fcvm_fail_errno(err, "make sockets for QEMU");
+	int r = fcvm_read_to_end(state_fd, MAX_STATE_SIZE, &state);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read its state");
 	/* Deferred, so that the version is checked before QEMU reads the state. */
 	add_option(&options, "-incoming", "defer");
-	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", state_fd);
-	int r = give_memory(vmm, command->items[0], &gifts, &copy, err);
+	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", theirs);
+	r = give_memory(vmm, command->items[0], &gifts, &copy, err);
 	if (r == 0)
 		r = spawn(vmm, command, &options, gifts, err) ?: fcvm_qmp_open(vmm, err);
-	return r < 0 ? r : fcvm_qmp_call(vmm, "migrate-incoming", uri, err);
+	/* A write then fails if QEMU has ended. */
+	fcvm_close(&theirs);
+	if (r == 0)
+		r = fcvm_qmp_call(vmm, "migrate-incoming", uri, err);
+	return r < 0 ? r : send_state(vmm, &state, ours, err);
 }
 
 static int set_paused(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err)
@@ -265,7 +300,7 @@ const struct fcvm_driver fcvm_qemu_driver = {
 	.title = "QEMU",
 	.program = FCVM_QEMU_PROGRAM,
 	.program_variable = "FCVM_QEMU_BIN",
-	.how_to_install = "install the package " FCVM_QEMU_PACKAGE,
+	.how_to_install = "install the package that has " FCVM_QEMU_PROGRAM,
 	.kernel_formats = FCVM_QEMU_KERNELS,
 	.triple_fault_words = "Triple fault",
 	.data_directory = "share/qemu",

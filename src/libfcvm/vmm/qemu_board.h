@@ -6,11 +6,9 @@
 
 #ifdef __aarch64__
 #define FCVM_QEMU_PROGRAM "qemu-system-aarch64"
-#define FCVM_QEMU_PACKAGE "qemu-system-arm"
 #define FCVM_QEMU_KERNELS FCVM_KERNEL_ARM64_IMAGE
 #else
 #define FCVM_QEMU_PROGRAM "qemu-system-x86_64"
-#define FCVM_QEMU_PACKAGE "qemu-system-x86"
 #define FCVM_QEMU_KERNELS (FCVM_KERNEL_PVH | FCVM_KERNEL_BZIMAGE)
 #endif
 

@@ -54,7 +54,8 @@ static void add_kernel_arguments(bool has_kvm, struct fcvm_buffer *out)
 }
 
 const struct fcvm_qemu_board fcvm_qemu_board = {
-	.machine = "microvm",
+	/* SeaBIOS, the usual default, puts the ACPI tables where the initramfs may end. */
+	.machine = "microvm,firmware=qboot.rom",
 	/* Five levels of page tables, and copying by bytes, only slow an emulator down. */
 	.emulated_cpu = "max,la57=off,erms=off",
 	.add_kernel_arguments = add_kernel_arguments,
