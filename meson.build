@@ -9,6 +9,13 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 
+# These have no pkg-config files, so each is asked for the newest thing that the code takes from it.
+assert(cc.has_header('sys/pidfd.h'), 'fcvm needs glibc 2.36 or later')
+assert(
+  cc.has_header_symbol('linux/userfaultfd.h', 'USERFAULTFD_IOC_NEW'),
+  'fcvm needs the headers of Linux 6.1 or later',
+)
+
 add_project_arguments(
   '-D_GNU_SOURCE',
   cc.get_supported_arguments(

@@ -1,10 +1,13 @@
 configure_file(input: 'config.h.in', output: 'config.h', configuration: config)
 includes = include_directories('.', 'libfcvm')
 
-cjson = dependency('libcjson', include_type: 'system')
+cjson = dependency('libcjson', version: '>= 1.7.13', include_type: 'system')
 fuse = dependency('fuse3', version: '>= 3.14', include_type: 'system')
-libarchive = dependency('libarchive')
-ext2fs = [dependency('ext2fs', include_type: 'system'), dependency('com_err', include_type: 'system')]
+libarchive = dependency('libarchive', version: '>= 3.3.3')
+ext2fs = [
+  dependency('ext2fs', version: '>= 1.44', include_type: 'system'),
+  dependency('com_err', include_type: 'system'),
+]
 
 subdir('filters')
 subdir('libfcvm')

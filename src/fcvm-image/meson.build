@@ -1,4 +1,10 @@
-image_dependencies = [cli, libarchive, dependency('libcurl'), dependency('nettle'), dependency('threads')]
+image_dependencies = [
+  cli,
+  libarchive,
+  dependency('libcurl', version: '>= 7.85'),
+  dependency('nettle'),
+  dependency('threads'),
+]
 
 # A library, so that the unit tests can link it.
 image_parts = static_library(

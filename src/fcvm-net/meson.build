@@ -29,7 +29,7 @@ executable(
   dependencies: [
     cli,
     dependency('dl'),
-    dependency('libnl-route-3.0', include_type: 'system'),
+    dependency('libnl-route-3.0', version: '>= 3.5', include_type: 'system'),
     nftables_headers,
   ],
   install: true,

@@ -20,10 +20,10 @@ core_sources = files(
 library_dependencies = [
   cjson,
   ext2fs,
-  dependency('liburing', include_type: 'system'),
-  dependency('libxxhash', include_type: 'system').partial_dependency(compile_args: true),
-  dependency('libzstd'),
-  dependency('nettle'),
+  dependency('liburing', version: '>= 2.3', include_type: 'system'),
+  dependency('libxxhash', version: '>= 0.8', include_type: 'system').partial_dependency(compile_args: true),
+  dependency('libzstd', version: '>= 1.4'),
+  dependency('nettle', version: '>= 3.4'),
   dependency('threads'),
 ]
 
