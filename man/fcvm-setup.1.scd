@@ -16,9 +16,14 @@ downloads release v1.16.1 and checks its digest; should that fail, VMs run on
 QEMU. Results are cached by content and appear atomically, so set-up is safe to
 interrupt and to repeat. Repeat it to take up a newer kernel.
 
-The kernel is Debian's newest cloud kernel, downloaded with APT and unpacked but
-not installed. Without APT it is the newest readable kernel in _/boot_. One
-chosen with the options below stays until another is chosen.
+The kernel is Debian's newest cloud kernel or Ubuntu's *linux-image-virtual*. Its
+packages are downloaded with APT and unpacked but not installed, which needs no
+root. Where APT has neither, as on Fedora and Arch, it is the newest installed
+kernel that the user can read, in _/boot_ or beside its modules. One chosen with
+the options below stays until another is chosen.
+
+If something is missing, set-up prints the command that installs it on Debian,
+Ubuntu, Fedora, Arch and their derivatives.
 
 Kernel profiles and the full base are described by _rootfs-config.toml_; see *fcvm-config*(5).
 
@@ -26,6 +31,10 @@ Kernel profiles and the full base are described by _rootfs-config.toml_; see *fc
 
 *--kernel-package* _DEB_, *--kernel-sha256* _DIGEST_
 	Take the kernel from a Debian package, a file or a URL. A URL needs the digest.
+	Repeat the option for a kernel that is split: Ubuntu's needs *linux-image* and *linux-modules*,
+	and after Debian 13, Debian's needs *linux-base*, *linux-binary* and *linux-modules*. Give
+	either no digest or one for each package, in the same order. Packages compressed with zstd, as
+	Ubuntu's are, need *dpkg-deb*(1).
 
 *--kernel* _FILE_, *--modules* _DIR_
 	Take a bzImage or ELF kernel, 5.14 or later with PVH support, and its
@@ -40,13 +49,14 @@ Kernel profiles and the full base are described by _rootfs-config.toml_; see *fc
 	kernel, the options above apply to it.
 
 *--build-kernels*
-	If neither has it, build it. That needs the packages build-essential, bc, bison, flex and
+	If neither has it, build it. That needs what Debian calls build-essential, bc, bison, flex and
 	libelf-dev, and about 2 GB in the store meanwhile.
 
 *--install-host-kernel*; *-y*, *--yes*
 	Build the profile's *host_kernel* with the running kernel's settings, install it as a Debian
 	package, add its arguments to _/etc/default/grub.d/fcvm.cfg_, and run *update-grub*(8). It lists
-	these changes and asks first, unless *--yes* is given. It needs root, and does nothing else.
+	these changes and asks first, unless *--yes* is given. It needs root and Debian or Ubuntu,
+	and does nothing else.
 
 *--base* *full*
 	Build the full base too, with *mmdebstrap*(1), unless one with these settings is there. Remove

@@ -3,7 +3,7 @@
 # The command that ends an error of fcvm-net, if one does.
 remedy_in() {
 	case $1 in
-	*'install the package '*) echo "$install ${1##* }" ;;
+	*'install the package '*) install_command "${1##* }" ;;
 	*'; run `'*) echo "${1##*; run \`}" | sed "s/\`//; s/sudo /$sudo/g" ;;
 	esac
 }

@@ -1,4 +1,4 @@
-# Facts about this machine, which setup and doctor share.
+# Facts about this machine, which setup, doctor and the scripts that build fcvm share.
 
 sudo=
 [ "$(id -u)" = 0 ] || sudo='sudo '
@@ -12,6 +12,40 @@ debian_architecture() {
 }
 
 qemu_package() { [ "$(uname -m)" = aarch64 ] && echo qemu-system-arm || echo qemu-system-x86; }
+
+# Prints debian, fedora or arch for those and their derivatives, and nothing for any other.
+distribution_family() (
+	# shellcheck source=/dev/null
+	[ ! -r /etc/os-release ] || . /etc/os-release
+	for name in ${ID-} ${ID_LIKE-}; do
+		case $name in
+		debian | ubuntu) echo debian && return ;;
+		fedora | arch) echo "$name" && return ;;
+		esac
+	done
+)
+
+# install_command PACKAGE...: prints the command that installs what Debian calls by these names.
+install_command() {
+	case $(distribution_family) in
+	debian) echo "${sudo}apt-get install $*" ;;
+	fedora) echo "${sudo}dnf install $(rename_packages 2 "$@")" ;;
+	arch) echo "${sudo}pacman -S --needed $(rename_packages 3 "$@")" ;;
+	*) echo "your system's equivalent of: apt-get install $*" ;;
+	esac
+}
+
+# rename_packages COLUMN PACKAGE...
+rename_packages() {
+	column=$1
+	shift
+	awk -v column="$column" -v wanted="$*" '
+		{ renamed[$1] = $column; gsub(/,/, " ", renamed[$1]) }
+		END {
+			count = split(wanted, names)
+			for (i = 1; i <= count; i++) printf "%s%s", (i > 1 ? " " : ""), (names[i] in renamed ? renamed[names[i]] : names[i])
+		}' "$libexec/lib/package-names"
+}
 
 is_static() { ! ldd "$1" 2>/dev/null | grep -q '\.so'; }
 

@@ -22,7 +22,7 @@ bootstrap() {
 }
 
 build_base() {
-	command -v mmdebstrap >/dev/null || die "the full base needs mmdebstrap; run \`${sudo}apt-get install mmdebstrap\`"
+	command -v mmdebstrap >/dev/null || die "the full base needs mmdebstrap; run \`$(install_command mmdebstrap)\`"
 	say "Building the full base from $config_codename, which takes minutes"
 	if ! (cd "$work" && bootstrap) </dev/null >"$work/base.tar" 2>"$work/build.log" 7<&- 9>&-; then
 		mv -f "$work/build.log" "$store/build.log"

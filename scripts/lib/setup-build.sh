@@ -7,7 +7,7 @@ need_programs() {
 	packages=$1
 	shift
 	for program; do
-		command -v "$program" >/dev/null || die "$program is missing; run \`${sudo}apt-get install $packages\`"
+		command -v "$program" >/dev/null || die "$program is missing; run \`$(install_command "$packages")\`"
 	done
 }
 

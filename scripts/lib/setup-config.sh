@@ -14,7 +14,7 @@ generate_config() {
 # read_config PART [ARGUMENT...]: sets $config_KEY for each key, and leaves files in $work/config.
 read_config() {
 	python3 -I -c 'import tomllib' 2>/dev/null ||
-		die "reading $config needs Python 3.11 or later; run \`${sudo}apt-get install python3\`"
+		die "reading $config needs Python 3.11 or later; run \`$(install_command python3)\`"
 	rm -rf "$work/config"
 	mkdir "$work/config"
 	assignments=$(umask 022 && python3 -BEs "$libexec/lib/read_config.py" "$config" "$work/config" "$@") || exit

@@ -3,12 +3,14 @@
 # Raise this when the same inputs should give another guest.
 guest_recipe=5
 
-# Debian 12 has its 6.12 kernels under the first name; later releases have them under the second.
-kernel_metapackages="linux-image-6.12-cloud-$(debian_architecture) linux-image-cloud-$(debian_architecture)"
+# shellcheck source=scripts/lib/apt-kernel.sh
+. "$libexec/lib/apt-kernel.sh"
+# shellcheck source=scripts/lib/setup-kernel.sh
+. "$libexec/lib/setup-kernel.sh"
 
 make_builtin_image() {
 	busybox=$(find_busybox) ||
-		die "no static busybox; run \`${sudo}apt-get install busybox-static\`, or set FCVM_BUSYBOX"
+		die "no static busybox; run \`$(install_command busybox-static)\`, or set FCVM_BUSYBOX"
 	root=$work/root
 	(
 		umask 022
@@ -30,82 +32,6 @@ make_builtin_image() {
 	say 'Built-in image: fcvm:busybox'
 }
 
-# Sets $apt_package and $kernel_sha256 to the newest cloud kernel that APT knows.
-find_apt_kernel() {
-	command -v apt-cache >/dev/null || return
-	for metapackage in $kernel_metapackages; do
-		apt_package=$(LC_ALL=C apt-cache depends "$metapackage" 2>/dev/null |
-			sed -n 's/^ *Depends: \(linux-image-[0-9].*\)/\1/p' | head -n 1)
-		[ "$apt_package" ] || continue
-		kernel_sha256=$(apt-cache show --no-all-versions "$apt_package" | sed -n 's/^SHA256: //p')
-		[ "$kernel_sha256" ] && return
-	done
-	return 1
-}
-
-# Sets $kernel and $modules to the newest kernel beneath the root $1.
-find_installed_kernel() {
-	for version in $(find "$1/lib/modules/" "$1/usr/lib/modules/" -mindepth 1 -maxdepth 1 \
-		-printf '%f\n' 2>/dev/null | sort -ruV); do
-		modules=$1/lib/modules/$version
-		[ -d "$modules" ] || modules=$1/usr/lib/modules/$version
-		for kernel in "$1/boot/vmlinuz-$version" "$modules/vmlinuz"; do
-			[ -r "$kernel" ] && return
-		done
-	done
-	kernel='' modules=''
-	return 1
-}
-
-# Sets $kernel_sha256, and leaves one of $kernel, $kernel_package and $apt_package set.
-choose_kernel() {
-	apt_package=
-	case $kernel_package in
-	http://* | https://*)
-		[ "$kernel_sha256" ] || die '--kernel-package with a URL needs --kernel-sha256'
-		return
-		;;
-	?*)
-		[ -f "$kernel_package" ] || die "--kernel-package: there is no file $kernel_package"
-		actual=$(sha256_of <"$kernel_package")
-		[ "${kernel_sha256:-$actual}" = "$actual" ] || die "$kernel_package has the digest $actual, not $kernel_sha256"
-		kernel_sha256=$actual
-		return
-		;;
-	esac
-	if [ ! "$kernel" ] && find_apt_kernel; then return; fi
-	[ "$kernel" ] || find_installed_kernel '' ||
-		die "no kernel for guests was found; run \`${sudo}apt-get update\`, or give --kernel-package or --kernel"
-	[ -f "$kernel" ] || die "--kernel: there is no file $kernel"
-	[ ! "$modules" ] || [ -d "$modules" ] || die "--modules: there is no directory $modules"
-	kernel_sha256=$({
-		cat -- "$kernel"
-		[ ! "$modules" ] || (cd -- "$modules" && find . -name '*.ko*' -type f | LC_ALL=C sort | xargs -r cat)
-	} | sha256_of)
-}
-
-# download_package NAME [ALTERNATIVE]: leaves it as $work/package.
-download_package() {
-	(cd "$work" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1" >&2) ||
-		die "could not download $1; run \`${sudo}apt-get update\`${2:+, or $2}"
-	mv "$work"/*.deb "$work/package"
-}
-
-unpack_kernel_package() {
-	if [ "$apt_package" ]; then
-		say "Downloading $apt_package (about 35 MB)"
-		download_package "$apt_package" 'give --kernel-package'
-	elif [ -f "$kernel_package" ]; then
-		cp -- "$kernel_package" "$work/package"
-	else
-		say "Downloading $kernel_package"
-		"$bin/fcvm-image" download --sha256 "$kernel_sha256" -- "$kernel_package" >"$work/package"
-	fi
-	say 'Unpacking the kernel'
-	"$busybox" dpkg-deb -x "$work/package" "$work/kernel" 2>/dev/null && find_installed_kernel "$work/kernel" && return
-	die "${kernel_package:-$apt_package} is not a whole Debian package with a kernel in it"
-}
-
 # Makes guests/$key with the passed options, unless it is there.
 make_guest() {
 	choose_kernel
@@ -113,7 +39,7 @@ make_guest() {
 	if [ ! -f "$store/guests/$key/vmlinux" ] || [ ! -f "$store/guests/$key/initramfs" ] ||
 		[ ! -s "$store/guests/$key/guest.json" ]; then
 		rm -rf "$store/guests/$key"
-		[ "$kernel" ] || unpack_kernel_package
+		[ "$kernel" ] || unpack_kernel_packages
 		pass --kernel "$kernel" --tools "$root/bin" ${modules:+--modules "$modules"}
 		eval "\"\$bin/fcvm-image\" guest $passed -- \"\$key\""
 	fi
@@ -134,7 +60,7 @@ link_guest() {
 }
 
 make_default_guest() {
-	is_chosen=$kernel$kernel_package$passed
+	is_chosen=$kernel$kernel_packages$passed
 	# A kernel that the user chose stays until they choose again.
 	if [ ! "$is_chosen" ] && [ -e "$store/guest/chosen" ]; then
 		say "Guest kernel: keeping the one that was chosen; remove $store/guest for the default"

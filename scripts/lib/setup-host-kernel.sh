@@ -34,6 +34,7 @@ install_host_kernel() {
 	read_config host-kernel "$profile" "$(debian_architecture)"
 	suffix=-fcvm-$config_kernel_sha host_config=/boot/config-$(uname -r)
 	[ -r "$host_config" ] || die "there is no $host_config, whose settings the new kernel would have"
+	[ "$(distribution_family)" = debian ] || die '--install-host-kernel needs Debian, Ubuntu or one of their derivatives'
 	need_programs grub2-common dpkg update-grub
 	confirm_host_changes
 	[ "$(id -u)" = 0 ] || die 'nothing was changed; only root can install a kernel'

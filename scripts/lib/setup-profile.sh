@@ -49,7 +49,7 @@ provide_built_kernel() {
 make_profile() {
 	read_config kernel "$profile" "$(debian_architecture)"
 	if [ "$config_kernel_local_path$config_kernel_url$config_kernel_version" ]; then
-		[ ! "$kernel$kernel_package" ] || die "profile $profile has its own kernel; drop --kernel and --kernel-package"
+		[ ! "$kernel$kernel_packages" ] || die "profile $profile has its own kernel; drop --kernel and --kernel-package"
 		kernel=$config_kernel_local_path modules=''
 		if [ "$kernel" ]; then :; elif [ "$config_kernel_url" ]; then download_kernel; else provide_built_kernel; fi
 	fi

@@ -19,7 +19,6 @@ need_operands 0 0 'no operand'
 . "$libexec/lib/doctor-confinement.sh"
 
 status=0 separator='['
-install="${sudo}apt-get install"
 
 printable() { printf '%s' "$1" | LC_ALL=C tr '\000-\037\177' '?'; }
 json_text() { printf '"%s"' "$(printable "$1" | LC_ALL=C sed 's/[\\"]/\\&/g')"; }
@@ -48,7 +47,7 @@ check_guest() {
 	if find_busybox >/dev/null; then
 		report busybox ok "$(find_busybox)"
 	else
-		report busybox warning 'set-up needs a static busybox' "$install busybox-static"
+		report busybox warning 'set-up needs a static busybox' "$(install_command busybox-static)"
 	fi
 	if [ -f "$store/guest/vmlinux" ] && [ -f "$store/guest/initramfs" ]; then
 		report kernel ok "$store/guest/vmlinux"
@@ -90,7 +89,7 @@ check_choice() {
 		report vmm error "${vmm#fcvm-ctl: }" 'unset FCVM_VMM'
 	elif ! find_vmm "$vmm" >/dev/null; then
 		report vmm error "VMs would run on $vmm, which is missing" \
-			"$([ "$vmm" = qemu ] && echo "$install $(qemu_package)" || echo 'fcvm setup --firecracker')"
+			"$([ "$vmm" = qemu ] && install_command "$(qemu_package)" || echo 'fcvm setup --firecracker')"
 	elif [ "$has_kvm" ]; then
 		report vmm ok "VMs run on $vmm with KVM"
 	else
@@ -121,7 +120,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_guest
 	check_kvm
 	check_vmm firecracker warning "${has_kvm:+fcvm setup}"
-	check_vmm qemu warning "$install $(qemu_package)"
+	check_vmm qemu warning "$(install_command "$(qemu_package)")"
 	check_choice
 	check_network
 	check_fuse

@@ -1,8 +1,8 @@
 usage="Usage: fcvm setup [OPTION...]
 Prepare the guest kernel and the built-in image, try KVM, and get Firecracker if KVM works.
 
-      --kernel-package DEB    Take the kernel from this Debian package, a file or a URL
-      --kernel-sha256 DIGEST  The package's digest; a URL needs it
+      --kernel-package DEB    Take the kernel from this Debian package, a file or a URL; may be repeated
+      --kernel-sha256 DIGEST  Each package's digest, in the same order; a URL needs it
       --kernel FILE           Take this kernel, a bzImage or ELF file
       --modules DIR           Its /lib/modules/VERSION, unless its drivers are built in
       --module NAME           Load this module in every guest too
@@ -18,14 +18,22 @@ Prepare the guest kernel and the built-in image, try KVM, and get Firecracker if
       --if-needed             Do nothing if set-up has been completed before
   -q, --quiet                 Print only warnings and errors"
 
-kernel_package='' kernel_sha256='' kernel='' modules=''
+kernel_packages='' kernel_digests='' kernel='' modules=''
 profile='' may_build='' is_for_host='' has_agreed='' base=small config='' generates='' force=''
 wants_firecracker='' if_needed='' quiet=''
 
+add_digest() {
+	case $1 in
+	'') ;;
+	*[!0-9a-f]*) die "--kernel-sha256: \"$1\" is not a SHA-256 digest" ;;
+	*) kernel_digests="$kernel_digests$1 " ;;
+	esac
+}
+
 option() {
 	case $flag in
-	--kernel-package) take_value && kernel_package=$value ;;
-	--kernel-sha256) take_value && kernel_sha256=${value#sha256:} ;;
+	--kernel-package) take_value && pass_to kernel_packages "$value" ;;
+	--kernel-sha256) take_value && add_digest "${value#sha256:}" ;;
 	--kernel) take_value && kernel=$value ;;
 	--modules) take_value && modules=$value ;;
 	--module) pass_value --module ;;
