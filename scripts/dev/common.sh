@@ -2,11 +2,16 @@
 
 build=$top/build
 prefix=$build/prefix
+libexec=$top/scripts
+# shellcheck source=scripts/lib/host.sh
+. "$libexec/lib/host.sh"
+# shellcheck source=scripts/lib/apt-kernel.sh
+. "$libexec/lib/apt-kernel.sh"
 
 build_packages='gcc libc6-dev meson ninja-build pkgconf scdoc libarchive-dev libcjson-dev
 libcurl4-openssl-dev libext2fs-dev libfuse3-dev libnftables-dev libnl-route-3-dev libseccomp-dev
 liburing-dev libxxhash-dev libzstd-dev nettle-dev'
-run_packages='busybox-static ca-certificates qemu-system-x86 slirp4netns'
+run_packages="busybox-static ca-certificates $(qemu_package) slirp4netns"
 
 as_root() {
 	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -21,8 +26,8 @@ quietly() {
 }
 
 install_packages() {
-	if ! command -v apt-get >/dev/null; then
-		echo "There is no apt-get here. Going on, in the hope that these are installed: $*" >&2
+	if [ "$(distribution_family)" != debian ]; then
+		echo "Only APT's packages are installed for you. If something is missing, run: $(install_command "$@")" >&2
 		return
 	fi
 	missing=
@@ -31,7 +36,7 @@ install_packages() {
 			missing="$missing $package"
 	done
 	# Set-up looks for the guest kernel in APT's lists, which a fresh machine may not have.
-	if [ "$missing" ] || ! apt-cache show linux-image-cloud-amd64 >/dev/null 2>&1; then
+	if [ "$missing" ] || ! apt_kernel_packages >/dev/null; then
 		echo 'Updating the package lists'
 		as_root apt-get -qq update || echo 'Some lists could not be updated' >&2
 	fi

@@ -42,6 +42,6 @@ test_doctor_shows_the_layers() {
 	prints error state env FCVM_CGROUP=/tmp
 	refused 'neither none nor the whole path of a cgroup' env FCVM_CGROUP=/tmp fcvm run fcvm:busybox true
 
-	printf '#!/bin/sh\nexec qemu-system-x86_64 "$@"\n' >wrapper && chmod +x wrapper
+	printf '#!/bin/sh\nexec qemu-system-%s "$@"\n' "$(uname -m)" >wrapper && chmod +x wrapper
 	name=sandbox && prints warning state env FCVM_QEMU_BIN=./wrapper
 }

@@ -122,7 +122,7 @@ test_bad_images_are_refused() {
 		escaping a/../../outside: it points outside the root
 		escaping-link shadow: it points outside the root
 		link-loop leads in a circle
-		foreign it is for linux/arm64
+		foreign it is for linux/$(other_architecture)
 		too-many-layers limit of 512 layers
 		too-large limit of 256 GiB
 		bomb limit of 32 GiB for its size

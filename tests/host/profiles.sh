@@ -38,6 +38,7 @@ test_generated_file_is_read_and_not_replaced() {
 }
 
 test_wrong_keys_and_values_are_named() {
+	need_x86 'its kernels'
 	while IFS='|' read -r setting complaint; do
 		describe "$setting"
 		refused "config.toml: $complaint" set_up
@@ -64,6 +65,7 @@ test_wrong_keys_and_values_are_named() {
 }
 
 test_file_as_people_save_it() {
+	need_x86 'its kernels'
 	cp "$vmlinux" "it's \$HOME"
 	for encoding in utf-8-sig utf-16; do
 		python3 -c 'import sys; sys.stdout.buffer.write("\r\n\r\n".join(sys.argv[2:]).encode(sys.argv[1]))' $encoding \
@@ -75,6 +77,7 @@ test_file_as_people_save_it() {
 }
 
 test_profiles_and_the_default_guest_leave_each_other_alone() {
+	need_x86 'its kernels'
 	default=$(readlink "$FCVM_BASE_DIR/guest")
 	describe "kernel_local_path = '$fixtures/tiny-kernel'"
 	set_up
@@ -86,6 +89,7 @@ test_profiles_and_the_default_guest_leave_each_other_alone() {
 }
 
 test_kernel_from_an_archive() {
+	need_x86 'its kernels'
 	mkdir -p www opt/kata
 	cp "$fixtures/tiny-kernel" opt/kata/vmlinux-1
 	ln -s vmlinux-1 opt/kata/vmlinux.container
@@ -106,6 +110,7 @@ test_kernel_from_an_archive() {
 }
 
 test_cache_then_release_then_build() {
+	need_x86 'its kernels'
 	make_stand_in_source
 	printf 'CONFIG_A=y\r\nCONFIG_UNKNOWN=y' >my.conf
 	describe 'kernel_version = "9.9"' 'kernel_repo = "us/kernels"' 'kernel_source = "linux.tar.gz"' \
@@ -136,6 +141,7 @@ test_cache_then_release_then_build() {
 
 # It changes only a guest, in which update-grub prints the arguments that GRUB would have.
 test_host_kernel_is_installed_after_showing_the_changes() { # slow
+	need_x86 'its kernels'
 	make_stand_in_source
 	describe 'kernel_version = "9.9"' "boot_args = 'mode=nested \"\$(x)\"'" '[kernel_profiles.mine.amd64.host_kernel]' \
 		'kernel_source = "linux.tar.gz"' 'patches_dir = "patches"'

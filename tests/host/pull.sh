@@ -73,10 +73,10 @@ test_formats_indexes_and_digests() {
 	for format in oci v2s2; do
 		push two-platforms "both:$format" --all --format "$format"
 		exits 0 fcvm pull "$registry/both:$format"
-		equal "$(jq -r .oci.architecture "$FCVM_BASE_DIR/images/$(cut -d : -f 2 out)/image.json")" amd64
+		equal "$(jq -r .oci.architecture "$FCVM_BASE_DIR/images/$(cut -d : -f 2 out)/image.json")" "$(dpkg --print-architecture)"
 	done
 	push foreign foreign:1
-	refused 'it is for linux/arm64' fcvm pull "$registry/foreign:1"
+	refused "it is for linux/$(other_architecture)" fcvm pull "$registry/foreign:1"
 }
 
 test_private_authority() {

@@ -32,6 +32,7 @@ test_profile_names_firecracker_and_its_arguments() {
 }
 
 test_kernel_from_a_file() {
+	need_x86 'its kernels'
 	need_default_kernel
 	unpack_bzimage
 	chmod 600 bzImage

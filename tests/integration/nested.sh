@@ -1,6 +1,9 @@
 # The kernel profile `nested`.
 
-need_level_one() { [ ! "${TEST_OWNS_MACHINE-}" ] || skip 'this is in a VM already, and a third level is too slow'; }
+need_level_one() {
+	need_x86 'the profile nested'
+	[ ! "${TEST_OWNS_MACHINE-}" ] || skip 'this is in a VM already, and a third level is too slow'
+}
 
 test_only_this_profile_has_kvm() {
 	exits 1 fcvm run --privileged fcvm:busybox test -e /dev/kvm

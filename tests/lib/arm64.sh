@@ -11,8 +11,8 @@ arm64_root() {
 	[ "$(cat "$root.packages" 2>/dev/null)" != "$arm64_libraries $arm64_programs" ] || return 0
 	as_root rm -rf "$root"
 	mkdir -p "$root"
-	as_root mmdebstrap --quiet --variant=extract --architectures=arm64 --format=tar \
-		--include="$(echo "$arm64_libraries $arm64_programs linux-image-6.12-cloud-arm64" | xargs)" bookworm - |
+	bootstrap bookworm - --quiet --variant=extract --architectures=arm64 --format=tar \
+		--include="$(echo "$arm64_libraries $arm64_programs linux-image-6.12-cloud-arm64" | xargs)" |
 		tar -x -C "$root" --exclude=./dev/* || return
 	# A link must lead into this root when the linker follows it.
 	find "$root" -lname '/*' | while read -r link; do ln -sfnr "$root$(readlink "$link")" "$link"; done
@@ -66,6 +66,10 @@ arm64_step() {
 }
 
 arm64() {
+	if [ "$(uname -m)" = aarch64 ]; then
+		echo 'skip  arm64: the other parts have run on arm64 itself'
+		return
+	fi
 	install_packages gcc-aarch64-linux-gnu qemu-system-arm || return
 	mkdir -p "$arm64_dir"
 	for step in root build main_job; do arm64_step "$step" || break; done

@@ -1,9 +1,11 @@
-# Images made from Debian's packages, kept in $fixtures from one run to the next.
+# Images made from this distribution's packages, kept in $fixtures from one run to the next.
 
 # shellcheck source=tests/lib/differential.sh
 . "$tests/lib/differential.sh"
 # shellcheck source=tests/lib/embedding.sh
 . "$tests/lib/embedding.sh"
+# shellcheck source=tests/lib/roots.sh
+. "$tests/lib/roots.sh"
 
 released_commit=011f594
 
@@ -12,11 +14,9 @@ debian_root() {
 	[ "$(cat "$fixtures/$1.packages" 2>/dev/null)" != "$2" ] || return 0
 	echo "Making the Debian image $1 with mmdebstrap" >&2
 	rm -f "$fixtures/$1".* "$fixtures/shipped/$1.tar"
-	# shellcheck source=/dev/null
-	as_root mmdebstrap --quiet --variant=essential --include="$2" --format=tar \
+	bootstrap "$(own_suite)" - --quiet --variant=essential --include="$2" --format=tar \
 		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
-		--dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt=force-unsafe-io \
-		"$(. /etc/os-release && echo "$VERSION_CODENAME")" - >"$fixtures/$1.root.tar"
+		--dpkgopt='path-exclude=/usr/share/locale/*' >"$fixtures/$1.root.tar"
 	echo "$2" >"$fixtures/$1.packages"
 }
 
@@ -50,27 +50,26 @@ nginx_image() {
 	debian_image nginx nginx-light,curl,iperf3,socat 'CMD ["nginx", "-g", "daemon off;"]' 'STOPSIGNAL SIGQUIT'
 }
 
-# download_package NAME FILE
-download_package() {
-	(cd "$fixtures" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1")
-	mv "$fixtures/$1"_*.deb "$2"
-}
-
-# The Debian package of the guest kernel, so that each store is set up without a download.
+# The distribution's guest kernel, so that each store is set up without a download. It is repacked as
+# one package of Debian 12's layout, which the last release can read too.
 kernel_package() {
-	package=$(LC_ALL=C apt-cache depends linux-image-6.12-cloud-amd64 linux-image-cloud-amd64 2>/dev/null |
-		sed -n 's/^ *Depends: //p' | sort -V | tail -n 1)
-	[ "$(cat "$fixtures/kernel.name" 2>/dev/null)" != "$package" ] || return 0
-	download_package "$package" "$fixtures/shipped/kernel.deb"
-	echo "$package" >"$fixtures/kernel.name"
+	names=$(apt_kernel_packages) tree=$fixtures/kernel
+	[ "$(cat "$fixtures/kernel.name" 2>/dev/null)" != "$names" ] || return 0
+	rm -rf "$tree"
+	for package in $names; do unpack_from_apt "$package" "$tree"; done
+	mkdir -p "$tree/DEBIAN" "$tree/boot" "$tree/lib"
+	chmod 755 "$tree/DEBIAN"
+	[ -d "$tree/lib/modules" ] || mv "$tree/usr/lib/modules" "$tree/lib/"
+	version=$(ls "$tree/lib/modules")
+	[ -f "$tree/boot/vmlinuz-$version" ] || mv "$tree/lib/modules/$version/vmlinuz" "$tree/boot/vmlinuz-$version"
+	printf '%s\n' 'Package: kernel' 'Version: 1' 'Architecture: all' 'Maintainer: none' 'Description: none' >"$tree/DEBIAN/control"
+	dpkg-deb --root-owner-group -Zgzip -z1 --build "$tree" "$fixtures/shipped/kernel.deb" >/dev/null
+	rm -r "$tree"
+	echo "$names" >"$fixtures/kernel.name"
 }
 
 # Unpacked and not installed, since the package would start a service.
-registry_program() {
-	[ ! -d "$fixtures/shipped/registry" ] || return 0
-	download_package docker-registry "$fixtures/registry.deb"
-	dpkg-deb -x "$fixtures/registry.deb" "$fixtures/shipped/registry"
-}
+registry_program() { [ -d "$fixtures/shipped/registry" ] || unpack_from_apt docker-registry "$fixtures/shipped/registry"; }
 
 # Records one case of the differential suite. Only a privileged fcvm container has MKNOD.
 same() {
@@ -167,7 +166,7 @@ make_fixtures() {
 	sanitized_server
 	released_build
 	build_embedders
-	tiny_kernels
+	[ "$(uname -m)" != x86_64 ] || tiny_kernels
 	mkdir -p "$fixtures/shipped/docs"
 	cp "$top/README.md" "$top"/docs/*.md "$fixtures/shipped/docs/"
 	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
@@ -189,5 +188,7 @@ make_fixtures() {
 	done
 	forget_podman
 	set_up_store "$fixtures/shipped/store" --kernel-package "$fixtures/shipped/kernel.deb"
-	set_up_store "$fixtures/shipped/store" --kernel-package "$fixtures/shipped/kernel.deb" --kernel-profile nested
+	# On arm64 this profile needs patches that only the user has.
+	[ "$(uname -m)" != x86_64 ] ||
+		set_up_store "$fixtures/shipped/store" --kernel-package "$fixtures/shipped/kernel.deb" --kernel-profile nested
 }

@@ -1,5 +1,7 @@
 # The linters, each counted as one test.
 
+# The verdicts of these depend on their releases, and clang-tidy's on the headers too.
+debian_12_linters='clang-format clang-tidy shellcheck'
 ruff_version=0.6.9 mypy_version=1.13.0
 
 lint_with() {
@@ -18,7 +20,8 @@ run_clang_format() { { c_files '*.[ch]' && c_files '*.cc'; } | xargs -0 clang-fo
 
 # The build has no command for the other architecture's files.
 run_clang_tidy() {
-	c_files '*.c' | grep -zv '_aarch64\.c$' | xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$build/test" \
+	other=$([ "$(uname -m)" = aarch64 ] && echo x86_64 || echo aarch64)
+	c_files '*.c' | grep -zv "_$other\\.c\$" | xargs -0 -n 8 -P "$(nproc)" clang-tidy --quiet -p "$build/test" \
 		--extra-arg=-Wno-unknown-warning-option
 }
 
@@ -41,14 +44,39 @@ run_ruff() {
 		from_pypi ruff "$ruff_version" format --no-cache --diff scripts tests
 }
 
-run_mypy() { from_pypi mypy "$mypy_version" --strict --cache-dir "$build/mypy-cache" scripts; }
+run_mypy() { from_pypi mypy "$mypy_version" --strict --python-version 3.11 --cache-dir "$build/mypy-cache" scripts; }
 
 run_mandoc() { find "$prefix/share/man" -type f -print0 | xargs -0 mandoc -T lint; }
 
-lint() {
+run_debian_12_linters() {
 	lint_with clang-format run_clang_format
 	lint_with clang-tidy run_clang_tidy
 	lint_with shellcheck run_shellcheck
+}
+
+# A root of Debian 12 gets a copy of the sources.
+lint_in_debian_12() (
+	root=$(mktemp -d "${TMPDIR:-/var/tmp}/fcvm-lint.XXXXXX") || exit
+	trap 'as_root rm -rf --one-file-system "$root"' EXIT
+	trap 'exit 130' HUP INT TERM
+	chmod 755 "$root"
+	# shellcheck disable=SC2086 # lists of names
+	quietly make_root bookworm $build_packages check $debian_12_linters || exit
+	tar -c -C "$top" --exclude=./build --exclude=./.git . | as_root tar -x -C "$root/tmp" --one-top-level=fcvm || exit
+	in_root root sh -ec 'top=/tmp/fcvm
+		. "$top/scripts/dev/common.sh"
+		. "$top/tests/lib/lint.sh"
+		configure test -Dtests=enabled -Dman=disabled -Dstrict_filters=true
+		run_debian_12_linters'
+)
+
+lint() {
+	if [ "$(own_suite)" = bookworm ]; then
+		# shellcheck disable=SC2086 # a list of names
+		install_packages $debian_12_linters && run_debian_12_linters
+	else
+		lint_in_debian_12
+	fi || echo "FAIL  lint: Debian 12's linters could not be installed"
 	lint_with ruff run_ruff
 	lint_with mypy run_mypy
 	lint_with mandoc run_mandoc

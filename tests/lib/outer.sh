@@ -1,10 +1,11 @@
 # An emulated VM with a /dev/kvm that works, for real Firecracker where this machine has none.
 # It is itself an fcvm VM, of the kernel profile `nested`: QEMU emulates AMD's virtualization.
 
+# The names hold in every release: libraries that were renamed provide the old ones, and fuse3 brings its own.
 outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,mount
-outer_packages=$outer_packages,procps,python3,qemu-system-x86,xfsprogs
+outer_packages=$outer_packages,procps,python3,$(qemu_package),xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
-outer_packages=$outer_packages,libcap2-bin,make,patch,libfuse3-3,libseccomp2,liburing2,strace,systemd
+outer_packages=$outer_packages,libcap2-bin,make,patch,fuse3,libseccomp2,liburing2,strace,systemd
 
 outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"

@@ -1,4 +1,5 @@
-# The Debian packages and the other ways to build, each counted as one test. tests/packages has the checks.
+# The Debian packages, the other ways to build and the other distributions, each counted as one test.
+# tests/packages has the checks.
 
 package_check() {
 	log=$build/packages/$1.log started=$(date +%s)
@@ -20,13 +21,26 @@ have_packages() {
 
 are_packages_current() { [ "$(cat "$build/packages/debs/commit" 2>/dev/null)" = "$(git -C "$top" rev-parse HEAD)" ]; }
 
-packages() {
+can_check() {
 	if [ ! -e "$top/.git" ]; then
-		echo 'skip  packages: this is not a Git checkout'
-		return
+		echo "skip  $1: this is not a Git checkout"
+		return 1
 	fi
-	install_packages git || return
 	mkdir -p "$build/packages"
+}
+
+# Each system as root and as a user with sudo.
+distributions() {
+	can_check distributions || return 0
+	for check in $(for suite in bookworm trixie sid noble resolute; do
+		printf "$suite-as-%s\n" root user
+	done | grep -E -- "$pattern"); do
+		package_check "$check"
+	done
+}
+
+packages() {
+	can_check packages || return 0
 	has_tried_build=
 	for check in $(printf '%s\n' build lintian depends recommends library clone clang trixie | grep -E -- "$pattern"); do
 		case $check in

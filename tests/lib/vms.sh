@@ -43,6 +43,8 @@ memory_kib() {
 		"/proc/$(vmm_of "$1")/smaps"
 }
 
+other_architecture() { [ "$(uname -m)" = x86_64 ] && echo arm64 || echo amd64; }
+
 allocated_kib() { du -k "$1" | cut -f 1; }
 
 # edit_json FILE JQ-FILTER: replaces the file, which other tests may have links to.
@@ -154,7 +156,7 @@ stall() {
 make_profile() {
 	profile_name=$1
 	shift
-	lines "[kernel_profiles.$profile_name.amd64]" "$@" >config.toml
+	lines "[kernel_profiles.$profile_name.$(dpkg --print-architecture)]" "$@" >config.toml
 	fcvm setup -q --config config.toml --kernel-profile "$profile_name" --kernel-package "$fixtures/kernel.deb"
 }
 

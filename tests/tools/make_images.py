@@ -140,11 +140,11 @@ def nameless(_):
 def multi_platform(name):
     """As recent Docker saves one: the index names platforms whose blobs are left out."""
     layout = oci.Layout()
-    absent = oci.Layout().add_image([SMALL], architecture="arm64")
+    absent = oci.Layout().add_image([SMALL], architecture=oci.OTHER_ARCHITECTURE)
     entries = [
-        oci.for_platform(absent, "arm64"),
+        oci.for_platform(absent, oci.OTHER_ARCHITECTURE),
         oci.for_platform(absent, "unknown", "unknown"),
-        oci.for_platform(layout.add_image([SMALL]), "amd64"),
+        oci.for_platform(layout.add_image([SMALL]), oci.OWN_ARCHITECTURE),
     ]
     return layout.archive(oci.named(layout.add_document(oci.INDEX, manifests=entries), name))
 
@@ -154,14 +154,14 @@ def two_platforms(name):
     layout = oci.Layout()
     entries = [
         oci.for_platform(layout.add_image([SMALL], architecture=architecture), architecture)
-        for architecture in ("arm64", "amd64")
+        for architecture in (oci.OTHER_ARCHITECTURE, oci.OWN_ARCHITECTURE)
     ]
     return layout.archive(oci.named(layout.add_document(oci.INDEX, manifests=entries), name))
 
 
 @image
 def foreign(name):
-    return oci_archive(name, [SMALL], architecture="arm64")
+    return oci_archive(name, [SMALL], architecture=oci.OTHER_ARCHITECTURE)
 
 
 @image

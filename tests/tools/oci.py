@@ -8,6 +8,9 @@ import os
 import subprocess
 import tarfile
 
+IS_ARM = os.uname().machine == "aarch64"
+OWN_ARCHITECTURE, OTHER_ARCHITECTURE = ("arm64", "amd64") if IS_ARM else ("amd64", "arm64")
+
 MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 INDEX = "application/vnd.oci.image.index.v1+json"
 CONFIG = "application/vnd.oci.image.config.v1+json"
@@ -57,7 +60,7 @@ def compress(data, method):
     return gzip.compress(data, 1, mtime=0) if method == "gzip" else data
 
 
-def configuration(layers, architecture="amd64", **defaults):
+def configuration(layers, architecture=OWN_ARCHITECTURE, **defaults):
     rootfs = {"type": "layers", "diff_ids": [digest(layer) for layer in layers]}
     document = {"architecture": architecture, "os": "linux", "config": defaults, "rootfs": rootfs}
     return json.dumps(document).encode()
