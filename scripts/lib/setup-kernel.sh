@@ -25,9 +25,8 @@ is_url() {
 	esac
 }
 
-# Sets $digests to those of the user's packages, and checks the ones that are files.
+# check_kernel_packages PACKAGE...: sets $digests to theirs, and checks the ones that are files.
 check_kernel_packages() {
-	eval "set -- $kernel_packages"
 	[ ! "$kernel_digests" ] || [ "$(echo "$kernel_digests" | wc -w)" = $# ] ||
 		die 'give one --kernel-sha256 for each --kernel-package, in the same order'
 	digests='' rest=$kernel_digests
@@ -54,7 +53,7 @@ how_to_get_a_kernel() {
 choose_kernel() {
 	apt_packages=
 	if [ "$kernel_packages" ]; then
-		check_kernel_packages
+		eval "check_kernel_packages $kernel_packages"
 		kernel_sha256=${digests% }
 		return
 	fi

@@ -64,6 +64,9 @@ static int add_drivers(struct fcvm_buffer *archive, struct fcvm_buffer *for_nfs,
 		r = add_if_there(&modules, "virtio_balloon", archive, err);
 	if (r == 0)
 		r = add_if_there(&modules, "fuse", archive, err);
+	/* With it, the kernel reseeds as soon as Firecracker restores it. Ubuntu's is a module. */
+	if (r == 0)
+		r = add_if_there(&modules, "vmgenid", archive, err);
 	has_balloon = modules_have(&modules, "virtio_balloon");
 	has_nfs = modules_have(&modules, "nfsv4");
 	for (size_t i = 0; i < extra_modules.count && r == 0; i++)

@@ -159,11 +159,11 @@ test_several_packages_from_files_and_urls() {
 # pretend_to_be OS-RELEASE-LINE...: such a machine, with no APT and nothing in /usr/lib/modules.
 pretend_to_be() {
 	need_root 'mount over /etc/os-release and /usr/lib'
-	lines "$@" >os-release
-	mount --bind os-release /etc/os-release
 	mkdir -p lib/modules path
 	mount -t overlay -o "lowerdir=$PWD/lib:/usr/lib" none /usr/lib
 	mount -t tmpfs none /usr/lib/modules
+	lines "$@" >os-release
+	mount --bind os-release /etc/os-release
 	find /usr/bin/ -mindepth 1 -maxdepth 1 ! -name 'apt*' ! -name 'dpkg*' -exec ln -s -t path {} +
 	PATH=$TEST_PREFIX/bin:$PWD/path:/usr/sbin
 }
