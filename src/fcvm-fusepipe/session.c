@@ -1,6 +1,8 @@
 #include "session.h"
 
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "check.h"
 #include "export.h"
@@ -37,13 +39,12 @@ static void on_init(void *unused, struct fuse_conn_info *connection)
 	export.shown_gid = current_request->gid;
 }
 
-static ssize_t write_answer(int fd, struct iovec *parts, int count, void *unused)
+static ssize_t write_answer(struct iovec *parts, int count)
 {
 	const struct fuse_out_header *header = parts[0].iov_base;
 	const struct fcvm_fuse_request *request = current_request;
 	ssize_t size = header->len;
 
-	(void)fd, (void)unused;
 	/* libfuse 3.14 has no name for this flag. */
 	if (request && request->opcode == FUSE_INIT && count > 1 && export.drops_privileges)
 		((struct fuse_init_out *)parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2;
@@ -61,16 +62,21 @@ void reply_directly(const struct fcvm_fuse_request *request, int result, const v
 	stream_send(request->unique, result, body, size);
 }
 
-/* libfuse insists on it, but is only ever given requests that have been read and checked. */
-static ssize_t read_nothing(int fd, void *bytes, size_t size, void *unused)
+/*
+ * libfuse answers with writev(2) on its session's descriptor, which is -1 since nothing is mounted.
+ * This takes the C library's place, to catch those calls. fuse_session_custom_io() was made for the
+ * purpose, but some builds of libfuse 3.18, such as Debian's, leave it out.
+ */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) ssize_t writev(int fd, const struct iovec *parts, int count)
 {
-	(void)fd, (void)bytes, (void)size, (void)unused;
-	return 0;
+	if (session && fd == fuse_session_fd(session))
+		return write_answer((struct iovec *)parts, count);
+	return syscall(SYS_writev, fd, parts, count);
 }
 
 int session_open(struct fcvm_error *err)
 {
-	static const struct fuse_custom_io io = { write_answer, read_nothing };
 	struct fuse_args arguments = FUSE_ARGS_INIT(1, (char *[]){ "fcvm-fusepipe" });
 	struct fuse_lowlevel_ops operations = { .init = on_init };
 
@@ -82,9 +88,7 @@ int session_open(struct fcvm_error *err)
 	add_lock_operations(&operations);
 	session = fuse_session_new(&arguments, &operations, sizeof(operations), NULL);
 	fuse_opt_free_args(&arguments);
-	if (!session || fuse_session_custom_io(session, &io, STDOUT_FILENO) < 0)
-		return fcvm_fail(err, -EIO, "libfuse cannot start a session");
-	return 0;
+	return session ? 0 : fcvm_fail(err, -EIO, "libfuse cannot start a session");
 }
 
 int session_check(const struct fcvm_fuse_request *request, struct fcvm_error *err)
