@@ -45,7 +45,11 @@ const struct rule without_local_services[] = { REFUSE(socket, IS(0, AF_UNIX)), E
 /* But a host under .local is found only by asking Avahi. */
 const struct rule with_local_services[] = { ALLOW(socket, IS(0, AF_UNIX)), END };
 
+/* Later than Debian 12's libseccomp. */
+#define FCHMODAT2 452
+
 const struct rule unpacker[] = {
+	REFUSE_NUMBER(FCHMODAT2),      /* newer C libraries try it, and can do without */
 	ALLOW(ioctl, IS(1, SIOCOUTQ)), /* whether the runner has taken the request */
 
 	ALLOW(umask),	  /* libarchive applies it itself */

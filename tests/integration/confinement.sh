@@ -20,7 +20,8 @@ test_vmm_has_only_its_own_vms_files() { # short
 	equal "$(tr -d '\0' <"/proc/$vmm/environ")" "${LD_LIBRARY_PATH:+LD_LIBRARY_PATH=$LD_LIBRARY_PATH}"
 	equal "$(find "/proc/$vmm/fd" -mindepth 1 -xtype d)" ''
 	prints ok fcvm exec a echo ok
-	[ "$FCVM_VMM" != qemu ] || equal "$(tries "$vmm" execve /usr/bin/true)" killed
+	# QEMU 7.2's own filter kills it, and later ones refuse.
+	[ "$FCVM_VMM" != qemu ] || equal "$(tries "$vmm" execve /usr/bin/true | sed s/EPERM/killed/)" killed
 }
 
 # The path of the file behind the VMM's private mapping of the guest's memory.
