@@ -32,24 +32,21 @@ make_builtin_image() {
 	say 'Built-in image: fcvm:busybox'
 }
 
-# Makes guests/$key with the passed options, unless it is there.
+# Makes guests/$key with the passed options, unless it is there, and sets $new_guest to that.
 make_guest() {
 	choose_kernel
 	key=$(eval "printf '%s\\n' \"\$guest_recipe \$kernel_sha256\" $passed" | cat - "$busybox" | sha256_of)
-	if [ ! -f "$store/guests/$key/vmlinux" ] || [ ! -f "$store/guests/$key/initramfs" ] ||
-		[ ! -s "$store/guests/$key/guest.json" ]; then
-		rm -rf "$store/guests/$key"
+	new_guest=$store/guests/$key
+	if [ ! -f "$new_guest/vmlinux" ] || [ ! -f "$new_guest/initramfs" ] || [ ! -s "$new_guest/guest.json" ]; then
+		rm -rf "$new_guest"
 		[ "$kernel" ] || unpack_kernel_packages
 		pass --kernel "$kernel" --tools "$root/bin" ${modules:+--modules "$modules"}
 		eval "\"\$bin/fcvm-image\" guest $passed -- \"\$key\""
 	fi
 }
 
-# link_guest NAME [WAY-UP]: makes NAME in the store lead to guests/$key.
-link_guest() {
-	ln -s "${2-}guests/$key" "$work/guest"
-	mv -T "$work/guest" "$store/$1"
-	# Snapshots hold their kernel in their memory, so nothing needs the old ones.
+# Snapshots hold their kernel in their memory, so nothing needs a guest that no link leads to.
+drop_unlinked_guests() {
 	in_use=$(readlink "$store/guest" "$store"/profiles/* || :)
 	for guest in "$store"/guests/*; do
 		case $in_use in
@@ -59,16 +56,28 @@ link_guest() {
 	done
 }
 
+# Makes $new_guest the default, or the profile's. Until then, the earlier one is in use.
+publish_guest() {
+	[ "$new_guest" != "$store/guest" ] || return 0
+	if [ "$profile" ]; then
+		mkdir -p "$store/profiles"
+		ln -s "../guests/$key" "$work/guest"
+		mv -T "$work/guest" "$store/profiles/$profile"
+	else
+		if [ "$is_chosen" ]; then : >"$new_guest/chosen"; else rm -f "$new_guest/chosen"; fi
+		ln -s "guests/$key" "$work/guest"
+		mv -T "$work/guest" "$store/guest"
+	fi
+}
+
 make_default_guest() {
 	is_chosen=$kernel$kernel_packages$passed
 	# A kernel that the user chose stays until they choose again.
 	if [ ! "$is_chosen" ] && [ -e "$store/guest/chosen" ]; then
 		say "Guest kernel: keeping the one that was chosen; remove $store/guest for the default"
+		new_guest=$store/guest
 		return
 	fi
 	make_guest
-	rm -f "$store/guests/$key/chosen"
-	[ ! "$is_chosen" ] || : >"$store/guests/$key/chosen"
-	link_guest guest
 	say "Guest kernel: $store/guest/vmlinux"
 }

@@ -58,7 +58,5 @@ make_profile() {
 	pass ${config_firecracker_bin:+--vmm-program "firecracker=$config_firecracker_bin"}
 	pass ${config_firecracker_args:+--vmm-arguments "firecracker=$config_firecracker_args"}
 	make_guest
-	mkdir -p "$store/profiles"
-	link_guest "profiles/$profile" ../
 	say "Kernel profile $profile${config_description:+: $config_description}"
 }

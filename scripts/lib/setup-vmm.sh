@@ -48,7 +48,7 @@ try_firecracker() {
 
 # Emulation is the control: KVM is blamed only if the same guest runs under the same QEMU without it.
 settle_for_emulation() {
-	has_vmm qemu || die "${firecracker_problem:-no VMM is installed}; run \`${sudo}apt-get install $(qemu_package)\`"
+	has_vmm qemu || die "${firecracker_problem:-no VMM is installed}; run \`$(install_command "$(qemu_package)")\`"
 	prove qemu tcg || die "$problem"
 	record kvm "${qemu_problem:-$kvm_problem}"
 	say "KVM does not work: ${qemu_problem:-$kvm_problem}"

@@ -1,5 +1,5 @@
 usage="Usage: fcvm setup [OPTION...]
-Prepare the guest kernel and the built-in image, try KVM, and get Firecracker if KVM works.
+Prepare the guest kernel and the built-in image, get Firecracker if KVM works, and try them.
 
       --kernel-package DEB    Take the kernel from this Debian package, a file or a URL; may be repeated
       --kernel-sha256 DIGEST  Each package's digest, in the same order; a URL needs it
@@ -88,7 +88,9 @@ exec 9>"$store/setup.lock"
 flock 9
 if [ "$if_needed" ] && is_complete; then exit 0; fi
 work=$store/tmp/setup
-trap 'status=$? && rm -rf "$work" && exit $((status == 0 || status > 128 ? status : 125))' EXIT
+# shellcheck source=scripts/lib/setup-guest.sh
+. "$libexec/lib/setup-guest.sh"
+trap 'status=$? && rm -rf "$work" && drop_unlinked_guests && exit $((status == 0 || status > 128 ? status : 125))' EXIT
 trap 'exit 129' HUP
 trap 'exit 130' INT
 trap 'exit 143' TERM
@@ -96,8 +98,6 @@ rm -rf "$work" "$store/setup.work"
 # Any command sweeps away what lies unlocked there, which may be this in the moment before its lock.
 until mkdir -p "$work" || exit; { command exec 7<"$work"; } 2>/dev/null && flock 7 && [ -d "$work" ]; do :; done
 
-# shellcheck source=scripts/lib/setup-guest.sh
-. "$libexec/lib/setup-guest.sh"
 # shellcheck source=scripts/lib/setup-vmm.sh
 . "$libexec/lib/setup-vmm.sh"
 
@@ -116,11 +116,11 @@ if [ "$profile" ]; then
 else
 	make_default_guest
 fi
+prove_guest
+publish_guest
 if [ "$base" = full ]; then
 	# shellcheck source=scripts/lib/setup-base.sh
 	. "$libexec/lib/setup-base.sh"
 	make_base
 fi
-new_guest=$store/${profile:+profiles/}${profile:-guest}
-prove_guest
 announce_readiness

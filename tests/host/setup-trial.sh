@@ -24,6 +24,13 @@ test_vmm_that_cannot_boot_is_no_verdict_on_kvm() {
 	test ! -e "$FCVM_BASE_DIR/kvm"
 }
 
+test_guest_that_does_not_come_up_leaves_the_old_one() {
+	before=$(readlink "$FCVM_BASE_DIR/guest" && ls "$FCVM_BASE_DIR/guests" && cat "$FCVM_BASE_DIR/kvm")
+	break_qemu '*-kernel*'
+	refused 'a guest could not boot' env FCVM_FIRECRACKER_BIN=/bin/false fcvm setup -q --kernel-package "$fixtures/kernel.deb" --module veth
+	equal "$(readlink "$FCVM_BASE_DIR/guest" && ls "$FCVM_BASE_DIR/guests" && cat "$FCVM_BASE_DIR/kvm")" "$before"
+}
+
 test_killed_setup_takes_its_trial_along() {
 	FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ fcvm setup -q &
 	eventually test -S "$FCVM_BASE_DIR/tmp/setup/trial/vms/trial/control.sock"

@@ -135,6 +135,13 @@ full_base() {
 	ln -f "$fixtures/base-store/base/base.ext4" "$fixtures/shipped/"
 }
 
+# Debian 12's own AppArmor is too old to know of user namespaces.
+apparmor_tools() {
+	[ ! -s "$fixtures/shipped/apparmor.root.tar" ] || return 0
+	bootstrap trixie - --quiet --variant=extract --format=tar --include=apparmor >"$fixtures/apparmor.new"
+	mv "$fixtures/apparmor.new" "$fixtures/shipped/apparmor.root.tar"
+}
+
 sanitized_server() {
 	configure threads -Db_sanitize=thread -Dtests=disabled -Dman=disabled
 	quietly meson compile -C "$build/threads" fcvm-uffd
@@ -183,6 +190,7 @@ make_fixtures() {
 		ship_root engine containernetworking-plugins,crun,iptables,podman
 		ship_root outer "$outer_packages"
 		full_base
+		apparmor_tools
 	fi
 	for image in configured layered declared nginx ${TEST_SLOW:+postgres python}; do
 		record_podman "$image"
