@@ -72,6 +72,7 @@ variable, the option wins. Set-up alone also reads _rootfs-config.toml_.
 	be the user's and have no process. By default it is the nearest one above the caller's that will do,
 	unless a VMM would escape a limit there. Under systemd that must lie in a unit with *Delegate=yes*.
 	If it is the unit's own, the unit's processes are first moved to its subgroup _main_.
+	A user's own systemd does not show that it has delegated a unit, so say so there with the value *unit*.
 
 *FCVM_UNCONFINED*
 	If set, and not to 0, no process gives up its files, system calls or user.

@@ -44,7 +44,7 @@ check_own_filter() {
 # VMs that are started from the new shell then have cgroups.
 delegation_remedy() {
 	[ -d /run/systemd/system ] && [ -f /sys/fs/cgroup/cgroup.controllers ] && [ ! "${FCVM_CGROUP-}" ] || return 0
-	echo "systemd-run ${sudo:+--user }--scope -p Delegate=yes \"\$SHELL\""
+	echo "systemd-run ${sudo:+--user }--scope -p Delegate=yes ${sudo:+-E FCVM_CGROUP=unit }\"\$SHELL\""
 }
 
 check_cgroup() {

@@ -40,7 +40,7 @@ test_doctor_shows_the_layers() {
 	name=seccomp && prints warning state env FCVM_UNCONFINED=1
 	name=cgroup && prints warning state env FCVM_CGROUP=none
 	prints error state env FCVM_CGROUP=/tmp
-	refused 'neither none nor the whole path of a cgroup' env FCVM_CGROUP=/tmp fcvm run fcvm:busybox true
+	refused 'not none, unit or the whole path of a cgroup' env FCVM_CGROUP=/tmp fcvm run fcvm:busybox true
 
 	printf '#!/bin/sh\nexec qemu-system-%s "$@"\n' "$(uname -m)" >wrapper && chmod +x wrapper
 	name=sandbox && prints warning state env FCVM_QEMU_BIN=./wrapper

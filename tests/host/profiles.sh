@@ -6,6 +6,25 @@ describe() { lines '[kernel_profiles.mine.amd64]' "$@" >config.toml; }
 set_up() { fcvm setup -q --config config.toml --kernel-profile mine "$@"; }
 has_kernel() { cmp "$FCVM_BASE_DIR/profiles/mine/vmlinux" "$1"; }
 
+# Set-up tries each kernel, and the stand-ins here run no guest. So QEMU is given a real one instead.
+pass_any_kernel() {
+	cat >qemu <<-END
+		#!/bin/sh
+		for word; do
+			shift
+			case \${last-} in
+			-kernel) word=$vmlinux ;;
+			-initrd) cat "\$word" "${vmlinux%/*}/initramfs" >"$PWD/initramfs" && word=$PWD/initramfs ;;
+			esac
+			set -- "\$@" "\$word"
+			last=\$word
+		done
+		exec $(fcvm-ctl config qemu) "\$@"
+	END
+	chmod +x qemu
+	export FCVM_QEMU_BIN="$PWD/qemu"
+}
+
 # Its "kernel" is the tiny one, followed by the settings and by a file that a patch may change.
 make_stand_in_source() {
 	mkdir -p linux patches
@@ -66,6 +85,7 @@ test_wrong_keys_and_values_are_named() {
 
 test_file_as_people_save_it() {
 	need_x86 'its kernels'
+	pass_any_kernel
 	cp "$vmlinux" "it's \$HOME"
 	for encoding in utf-8-sig utf-16; do
 		python3 -c 'import sys; sys.stdout.buffer.write("\r\n\r\n".join(sys.argv[2:]).encode(sys.argv[1]))' $encoding \
@@ -78,6 +98,7 @@ test_file_as_people_save_it() {
 
 test_profiles_and_the_default_guest_leave_each_other_alone() {
 	need_x86 'its kernels'
+	pass_any_kernel
 	default=$(readlink "$FCVM_BASE_DIR/guest")
 	describe "kernel_local_path = '$fixtures/tiny-kernel'"
 	set_up
@@ -90,6 +111,7 @@ test_profiles_and_the_default_guest_leave_each_other_alone() {
 
 test_kernel_from_an_archive() {
 	need_x86 'its kernels'
+	pass_any_kernel
 	mkdir -p www opt/kata
 	cp "$fixtures/tiny-kernel" opt/kata/vmlinux-1
 	ln -s vmlinux-1 opt/kata/vmlinux.container
@@ -111,6 +133,7 @@ test_kernel_from_an_archive() {
 
 test_cache_then_release_then_build() {
 	need_x86 'its kernels'
+	pass_any_kernel
 	make_stand_in_source
 	printf 'CONFIG_A=y\r\nCONFIG_UNKNOWN=y' >my.conf
 	describe 'kernel_version = "9.9"' 'kernel_repo = "us/kernels"' 'kernel_source = "linux.tar.gz"' \

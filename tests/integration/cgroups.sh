@@ -54,7 +54,7 @@ test_cgroup_is_found_and_no_limit_is_escaped() {
 	prints none from_session fcvm-ctl config cgroup
 }
 
-# Writes units that run one VM each, in turn, and leave what they saw in seen/UNIT.
+# write_units [SETTING]: they run one VM each, in turn, and leave what they saw in seen/UNIT. The delegated ones get the setting.
 write_units() {
 	mkdir -m 777 seen
 	cat >look <<-END
@@ -73,9 +73,9 @@ write_units() {
 	unit work.slice '[Slice]'
 	unit nocpu.slice '[Slice]' DisableControllers=cpu
 	unit plain.service '[Service]' Type=oneshot Slice=work.slice "ExecStart=$PWD/look plain"
-	unit delegated.service After=plain.service '[Service]' Type=oneshot Slice=work.slice Delegate=yes MemoryMax=3G \
+	unit delegated.service After=plain.service '[Service]' Type=oneshot Slice=work.slice Delegate=yes MemoryMax=3G "$@" \
 		"ExecStart=$PWD/look delegated"
-	unit partly.service After=delegated.service '[Service]' Type=oneshot Slice=nocpu.slice Delegate=yes "ExecStart=$PWD/look partly"
+	unit partly.service After=delegated.service '[Service]' Type=oneshot Slice=nocpu.slice Delegate=yes "$@" "ExecStart=$PWD/look partly"
 	unit all.service 'Wants=plain.service delegated.service partly.service' After=partly.service SuccessAction=exit-force \
 		'[Service]' Type=oneshot ExecStart=true
 }
@@ -101,7 +101,7 @@ test_under_systemd_only_a_delegated_unit_is_used() {
 test_under_a_users_systemd_only_a_delegated_unit_is_used() {
 	need_systemd
 	become_ordinary_user
-	write_units
+	write_units Environment=FCVM_CGROUP=unit
 	unit manager.service SuccessAction=exit-force FailureAction=exit-force '[Service]' User=nobody Delegate=yes Slice=-.slice \
 		RuntimeDirectory=manager "Environment=XDG_RUNTIME_DIR=/run/manager SYSTEMD_UNIT_PATH=$PWD/units" \
 		'ExecStart=/lib/systemd/systemd --user --unit all.service'

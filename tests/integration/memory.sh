@@ -110,3 +110,18 @@ test_on_restore_runs_before_anything_else_is_let_in() {
 		fcvm snapshot run --snapshot s -d --on-restore 'echo no seed >&2; exit 3'
 	refused 'nothing: command not found' fcvm snapshot run --snapshot s --on-restore nothing --exec true
 }
+
+# KVM fetches for writing a page that it must wait for. Read-ahead keeps those few.
+test_clone_shares_what_was_not_in_the_page_cache() {
+	move_store_to_disk_of 2G
+	boot source --no-snapshot fcvm:busybox sleep 1d
+	in_vm source 'head -c 50000000 /dev/urandom >/dev/shm/data'
+	snapshot source s
+	fcvm rm -f source >/dev/null
+	dd if="$FCVM_BASE_DIR/snapshots/s/memory" iflag=nocache count=0 status=none
+	clone s a
+	in_vm a 'cat /dev/shm/data >/dev/null'
+	at_least "$(awk '$1 == "read_bytes:" { print $2 }' "/proc/$(vmm_of a)/io")" 40000000
+	at_most "$(memory_kib a Anonymous)" $((8 * 1024))
+	echo "$(memory_kib a Anonymous)"; false
+}

@@ -17,14 +17,11 @@ is_confined_without_a_namespace() {
 	contains "$(cat warnings)" 'the VM gets no network'
 }
 
-with_no_maps() {
-	unshare --mount sh -ec 'mount -o remount,bind,ro /proc; exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"' sh "$@"
-}
-
 test_vms_start_where_a_user_namespace_cannot_be_mapped() {
 	start_trying
 	become_ordinary_user
-	everything_runs with_no_maps
+	mount -o remount,bind,ro /proc
+	everything_runs as_user
 	is_confined_without_a_namespace
 }
 
@@ -36,7 +33,7 @@ enforce_apparmor() {
 	mkdir -p tools etc-upper etc-work
 	tar -x -f "$fixtures/apparmor.root.tar" -C tools
 	mount -t overlay -o lowerdir=/etc,upperdir=etc-upper,workdir=etc-work none /etc
-	cp -a tools/etc/apparmor* /etc/
+	cp -a tools/etc/apparmor.d /etc/
 	libraries=$PWD/tools/usr/lib/$(uname -m)-linux-gnu
 	lines '#!/bin/sh' "exec $(echo "$libraries"/ld-linux*) --library-path $libraries $PWD/tools/usr/sbin/apparmor_parser \"\$@\"" \
 		>prefix/bin/apparmor_parser

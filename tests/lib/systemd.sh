@@ -14,8 +14,8 @@ unit() {
 run_systemd() {
 	mkdir "/sys/fs/cgroup/systemd-$$"
 	exits 0 env SYSTEMD_UNIT_PATH="$PWD/units:/lib/systemd/system" container=other \
-		sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' sh "/sys/fs/cgroup/systemd-$$" \
-		unshare --pid --fork --mount-proc --cgroup sh -ec 'umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup
+		unshare --pid --fork --mount-proc sh -c 'echo $$ >"$1/cgroup.procs" && shift && exec "$@"' sh "/sys/fs/cgroup/systemd-$$" \
+		unshare --cgroup sh -ec 'umount /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup
 			mount -t tmpfs none /run; exec /lib/systemd/systemd --unit "$1"' sh "$1"
 	find "/sys/fs/cgroup/systemd-$$" -depth -type d -exec rmdir {} +
 }

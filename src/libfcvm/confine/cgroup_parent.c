@@ -91,14 +91,17 @@ static bool is_unit(const char *path)
 	return fnmatch("*.service", path, 0) == 0 || fnmatch("*.scope", path, 0) == 0;
 }
 
-/* Before release 251, systemd set only the second, which only root can read. */
-static bool is_delegated(const char *path)
+/*
+ * The machine's systemd marks such a unit: before release 251, only for root to read. A user's does
+ * not, but it also turns on no controller inside a unit, so its occupant must have.
+ */
+static bool is_delegated(int fd, const char *path)
 {
-	char value = '0';
+	char mark = '0';
 
-	if (getxattr(path, "user.delegate", &value, 1) < 0)
-		getxattr(path, "trusted.delegate", &value, 1);
-	return value == '1';
+	if (getxattr(path, "user.delegate", &mark, 1) < 0)
+		getxattr(path, "trusted.delegate", &mark, 1);
+	return mark == '1' || (geteuid() != 0 && can_hold_groups(fd));
 }
 
 static bool find_own_group(char path[PATH_MAX])
@@ -120,7 +123,7 @@ static bool find_own_group(char path[PATH_MAX])
  * A group that has processes can have no limited children. So this is the nearest one above ours
  * that can, unless the VMM would escape a limit on the way, or that one is systemd's to manage.
  */
-static char *find_parent(void)
+static char *find_parent(bool is_said_to_be_delegated)
 {
 	FCVM_AUTO_FREE char *nearest = NULL;
 	char path[PATH_MAX];
@@ -131,7 +134,8 @@ static char *find_parent(void)
 		FCVM_AUTO_CLOSE int fd = fcvm_open_dir(AT_FDCWD, path);
 		bool is_last = is_unit(path);
 
-		if (fd < 0 || is_systemds(fd, path) || (is_last && !is_delegated(path)))
+		if (fd < 0 || is_systemds(fd, path) ||
+		    (is_last && !is_said_to_be_delegated && !is_delegated(fd, path)))
 			return NULL;
 		/* A delegated unit starts with no controller turned on. */
 		if (!nearest &&
@@ -163,7 +167,7 @@ static int take_named_parent(const char *path, char **ret_path, struct fcvm_erro
 		return fcvm_fail(
 			err, -EINVAL,
 			FCVM_CGROUP_VARIABLE
-			": \"%.200s\" is neither none nor the whole path of a cgroup of version 2",
+			": \"%.200s\" is not none, unit or the whole path of a cgroup of version 2",
 			path);
 	turn_controllers_on(fd);
 	if (!can_hold_groups(fd))
@@ -179,8 +183,17 @@ int fcvm_cgroup_choose_parent(char **ret_path, struct fcvm_error *err)
 {
 	const char *named = fcvm_getenv(FCVM_CGROUP_VARIABLE);
 
-	*ret_path = named ? NULL : find_parent();
-	return named && strcmp(named, "none") != 0 ? take_named_parent(named, ret_path, err) : 0;
+	bool is_own_unit = named && strcmp(named, "unit") == 0;
+
+	*ret_path = named && !is_own_unit ? NULL : find_parent(is_own_unit);
+	if (is_own_unit && !*ret_path)
+		return fcvm_fail(err, -EACCES,
+				 FCVM_CGROUP_VARIABLE
+				 ": this process is in no unit of systemd that is this user's and "
+				 "has the memory controller");
+	if (!named || is_own_unit || strcmp(named, "none") == 0)
+		return 0;
+	return take_named_parent(named, ret_path, err);
 }
 
 void fcvm_cgroup_list_missing(const char *parent, struct fcvm_list *controllers)

@@ -32,11 +32,12 @@ struct fcvm_driver {
 	const char *program_variable; /* names another */
 	const char *how_to_install;
 	bool needs_kvm, takes_uffd;
-	bool flushes_disks;	     /* whenever it saves */
-	bool loads_earlier_releases; /* else only its own minor release's snapshots are sure to load
-				      */
+	bool flushes_disks; /* whenever it saves */
 	unsigned kernel_formats;
 	const char *triple_fault_words; /* what it then logs */
+
+	/* If set, each release before this one is known to load what earlier ones have saved. */
+	const char *format_break;
 
 	/* For its jail. Any may be NULL. */
 	const char *host_facts;	      /* a directory that it reads */

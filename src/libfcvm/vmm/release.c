@@ -148,10 +148,10 @@ int fcvm_release_check(const struct fcvm_store *store, const cJSON *config,
 	if (!present)
 		return -EIO;
 	int order = fcvm_release_compare(machine.version, present);
+	const struct fcvm_driver *driver = machine.driver;
+	bool loads_earlier = fcvm_release_compare(present, driver->format_break ?: "") < 0;
 
-	if (order == 0 || (order < 0 && machine.driver->loads_earlier_releases))
-		return machine.driver->check_version
-			       ? machine.driver->check_version(&machine, present, err)
-			       : 0;
-	return fcvm_release_refuse(&machine, present, err);
+	if (order > 0 || (order < 0 && !loads_earlier))
+		return fcvm_release_refuse(&machine, present, err);
+	return driver->check_version ? driver->check_version(&machine, present, err) : 0;
 }
