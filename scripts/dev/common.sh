@@ -25,15 +25,19 @@ quietly() {
 	return 1
 }
 
+# With the names that they provide: asking for runc would remove Docker's containerd.io, which has it.
+installed_packages() {
+	dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | sed -n 's/^installed //p' | tr -s ', ' '\n'
+}
+
 install_packages() {
 	if [ "$(distribution_family)" != debian ]; then
 		echo "Only APT's packages are installed for you. If something is missing, run: $(install_command "$@")" >&2
 		return
 	fi
-	missing=
+	missing='' installed=$(installed_packages)
 	for package; do
-		dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
-			missing="$missing $package"
+		echo "$installed" | grep -qFx "$package" || missing="$missing $package"
 	done
 	# Set-up looks for the guest kernel in APT's lists, which a fresh machine may not have.
 	if [ "$missing" ] || ! apt_kernel_packages >/dev/null; then
