@@ -18,6 +18,7 @@ const struct rule loader[] = {
 };
 
 const struct rule puller[] = {
+	ALLOW(getcwd), /* a newer libcurl resolves the path of a client's certificate */
 	ALLOW(socket, IS(0, AF_INET)),	  /* registries and resolvers */
 	ALLOW(socket, IS(0, AF_INET6)),	  /* the same */
 	ALLOW(socket, IS(0, AF_NETLINK)), /* the C library sorts addresses by the host's own */
