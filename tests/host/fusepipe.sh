@@ -165,8 +165,10 @@ test_copy_is_a_reflink_where_the_host_has_them() {
 test_fsync_reaches_the_host() {
 	server_prefix='env FCVM_NO_IO_URING=1 strace -f -qq -e trace=fsync,fdatasync -o calls' mount_shared
 	touch mounted/f
-	sync mounted/f mounted
-	sync --data mounted/f
+	# Ubuntu 26.04's sync(1) calls no fsync.
+	python3 -c 'import os
+file, directory = os.open("mounted/f", os.O_RDONLY), os.open("mounted", os.O_RDONLY)
+os.fsync(file), os.fsync(directory), os.fdatasync(file)'
 	unmount_shared
 	equal "$(grep -o 'f[a-z]*sync(' calls | tr -d '\n')" 'fsync(fsync(fdatasync('
 }
@@ -175,7 +177,8 @@ test_tracing_and_the_fast_path_for_capabilities() {
 	export FCVM_FUSE_TRACE_RATE=1
 	for setting in 0 1; do
 		FCVM_NO_XATTR_FASTPATH=$setting mount_shared
-		dd if=/dev/zero of="mounted/$setting" bs=1 count=100 status=none
+		# Ubuntu 26.04's dd also truncates the file, which asks once more.
+		busybox dd if=/dev/zero of="mounted/$setting" bs=1 count=100 status=none
 		unmount_shared
 		equal "$(grep -Evc '^fcvm-fusepipe: [a-z]+ total=[0-9.]+us server=[0-9.]+us fs=[0-9.]+us$' client.log)" 0
 		equal "$(grep -c ' write ' client.log)" 100

@@ -134,6 +134,7 @@ start_app() {
 token_of() { fcvm exec "$1" wget -Y off -qO- http://127.0.0.1/token; }
 
 test_healthy_workload_is_resumed() { # short
+	[ -w /dev/fuse ] || skip 'without /dev/fuse, a diff is written out in full'
 	start_app a -e SECRET=one
 	start_app b -e SECRET=one --on-restore 'touch /restored' 2>said
 	contains "$(cat said)" 'resumed from the startup snapshot of 20'
