@@ -17,8 +17,6 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          # The tests of upgrades build the last release from the history.
-          fetch-depth: 0
           persist-credentials: false
       # An ACL would be lost whenever udev looks at the device again.
       - name: Let this user open /dev/kvm

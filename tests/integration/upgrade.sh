@@ -29,7 +29,7 @@ store_one_of_everything() {
 }
 
 test_what_the_last_release_stored_opens_whole() {
-	[ -d "$fixtures/released" ] || skip "this checkout lacks the history to build the last release from"
+	[ -d "$fixtures/released" ] || skip 'the last release is built only on Debian 12, in a checkout that has its history'
 	unset FCVM_NO_SNAPSHOT
 	export FCVM_BASE_DIR="$PWD/old-store" FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ FCVM_BOOT_TIMEOUT=300
 	mkdir shared && echo shared >shared/f

@@ -143,6 +143,8 @@ sanitized_server() {
 
 # The last release, to store things that this one must open. A test says why, if it is missing.
 released_build() {
+	# It cannot run on a later QEMU and libfuse.
+	[ "$(own_suite)" = bookworm ] || return 0
 	[ ! -d "$fixtures/shipped/released" ] && git -C "$top" cat-file -e "$released_commit" 2>/dev/null || return 0
 	echo 'Building the last release' >&2
 	rm -rf "$fixtures/released" && mkdir "$fixtures/released"
