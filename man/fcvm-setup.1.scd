@@ -10,11 +10,17 @@ fcvm-setup - prepare guest kernels, the full base, the built-in image and the VM
 
 # DESCRIPTION
 
-Makes the built-in image *fcvm:busybox*, the guest kernel and its initramfs, and
-boots a guest to learn whether KVM works. If it does and there is no Firecracker,
-downloads release v1.16.1 and checks its digest; should that fail, VMs run on
-QEMU. Results are cached by content and appear atomically, so set-up is safe to
-interrupt and to repeat. Repeat it to take up a newer kernel.
+Makes the built-in image *fcvm:busybox*, the guest kernel and its initramfs. Results are cached by
+content and appear atomically, so set-up is safe to interrupt and to repeat. Repeat it to take up a newer kernel.
+
+Before it says "Ready", it boots that guest, saves it and restores it, on the VMM that runs will use. If
+that fails, so does set-up, and the earlier guest stays in use. KVM is recorded as not working only if
+this user cannot use it, or if a guest that QEMU can emulate does not come up on it.
+
+If KVM works and there is no Firecracker, set-up downloads release v1.16.1, checks its digest, and keeps it
+if it passes the same trial. Otherwise, or if the user's own Firecracker fails the trial, VMs run on
+QEMU with KVM. A Firecracker that an earlier set-up downloaded stays for as long as a snapshot or a
+running VM is of its release.
 
 The kernel is Debian's newest cloud kernel or Ubuntu's *linux-image-virtual*. Its
 packages are downloaded with APT and unpacked but not installed, which needs no

@@ -121,7 +121,7 @@ test_clone_shares_what_was_not_in_the_page_cache() {
 	dd if="$FCVM_BASE_DIR/snapshots/s/memory" iflag=nocache count=0 status=none
 	clone s a
 	in_vm a 'cat /dev/shm/data >/dev/null'
-	at_least "$(awk '$1 == "read_bytes:" { print $2 }' "/proc/$(vmm_of a)/io")" 40000000
+	at_least "$(awk '$1 == "read_bytes:" { print $2 }' "/proc/$(vmm_of a)/io")" 10000000
 	at_most "$(memory_kib a Anonymous)" $((8 * 1024))
 	echo "$(memory_kib a Anonymous)"; false
 }

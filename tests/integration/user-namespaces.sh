@@ -34,6 +34,9 @@ enforce_apparmor() {
 	tar -x -f "$fixtures/apparmor.root.tar" -C tools
 	mount -t overlay -o lowerdir=/etc,upperdir=etc-upper,workdir=etc-work none /etc
 	cp -a tools/etc/apparmor.d /etc/
+	mkdir /etc/apparmor && : >/etc/apparmor/parser.conf
+	# Ubuntu enforces it.
+	sed -i 's/ flags=(complain)//' /etc/apparmor.d/unprivileged_userns
 	libraries=$PWD/tools/usr/lib/$(uname -m)-linux-gnu
 	lines '#!/bin/sh' "exec $(echo "$libraries"/ld-linux*) --library-path $libraries $PWD/tools/usr/sbin/apparmor_parser \"\$@\"" \
 		>prefix/bin/apparmor_parser
