@@ -35,11 +35,12 @@ download_firecracker() {
 	return 1
 }
 
+is_present_download() { [ "$(stat -c %i "$1" 2>/dev/null)" = "$(stat -c %i "$store/bin/firecracker" 2>/dev/null)" ]; }
+
 # Gives the present download a second name, by which snapshots of its release find it.
 name_by_release() {
 	release=$(release_of "$store/bin/firecracker")
-	[ ! "$release" ] || [ "$store/bin/firecracker" -ef "$store/bin/firecracker-$release" ] ||
-		ln -f "$store/bin/firecracker" "$store/bin/firecracker-$release"
+	[ ! "$release" ] || is_present_download "$store/bin/firecracker-$release" || ln -f "$store/bin/firecracker" "$store/bin/firecracker-$release"
 }
 
 adopt_download() {
@@ -54,6 +55,6 @@ drop_unneeded_releases() {
 	name_by_release
 	needed=$("$bin/fcvm-ctl" config needed-releases) || return 0
 	for kept in "$store"/bin/firecracker-[0-9]*; do
-		[ "$kept" -ef "$store/bin/firecracker" ] || printf '%s\n' "$needed" | grep -qxF "${kept##*/}" || rm -f "$kept"
+		is_present_download "$kept" || printf '%s\n' "$needed" | grep -qxF "${kept##*/}" || rm -f "$kept"
 	done
 }

@@ -19,7 +19,7 @@ need_operands 0 0 'no operand'
 programs=$(readlink -f -- "$bin")
 case $programs in
 /usr/bin) name=fcvm ;;
-*[][\\\"*?{}^@[:cntrl:]]*) die "AppArmor would read $programs as a pattern; install fcvm in another place" ;;
+*[][\\\"*?{}^@]* | *[[:cntrl:]]*) die "AppArmor would read $programs as a pattern; install fcvm in another place" ;;
 *) name=fcvm-$(printf '%s' "$programs" | cksum | cut -d ' ' -f 1) ;;
 esac
 file=/etc/apparmor.d/$name

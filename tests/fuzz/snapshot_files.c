@@ -51,7 +51,7 @@ static void try_as_record(void)
 	for (size_t i = 0; i < names.count; i++)
 		require(!strchr(names.items[i], '/'));
 	if (fcvm_machine_from_json(config, &machine, &err) == 0)
-		fcvm_cpu_can_run(&machine.cpu);
+		fcvm_cpu_check(&machine.cpu, &err);
 	fcvm_mounts_from_json(fcvm_json_get(config, "mounts"), &mounts, &err);
 }
 

@@ -6,20 +6,23 @@ describe() { lines '[kernel_profiles.mine.amd64]' "$@" >config.toml; }
 set_up() { fcvm setup -q --config config.toml --kernel-profile mine "$@"; }
 has_kernel() { cmp "$FCVM_BASE_DIR/profiles/mine/vmlinux" "$1"; }
 
-# Set-up tries each kernel, and the stand-ins here run no guest. So QEMU is given a real one instead.
+# Set-up tries each kernel, and the stand-ins here run no guest. So QEMU is given a real one instead, with
+# the arguments that an emulated Linux needs and a kernel of another kind does not get.
 pass_any_kernel() {
+	real=$(fcvm-ctl config qemu)
 	cat >qemu <<-END
 		#!/bin/sh
 		for word; do
 			shift
 			case \${last-} in
 			-kernel) word=$vmlinux ;;
+			-append) word="reboot=t tsc_early_khz=2000000 tsc=reliable no_timer_check clearcpuid=cx16 \$word" ;;
 			-initrd) cat "\$word" "${vmlinux%/*}/initramfs" >"$PWD/initramfs" && word=$PWD/initramfs ;;
 			esac
 			set -- "\$@" "\$word"
 			last=\$word
 		done
-		exec $(fcvm-ctl config qemu) "\$@"
+		exec $real "\$@"
 	END
 	chmod +x qemu
 	export FCVM_QEMU_BIN="$PWD/qemu"

@@ -2,7 +2,8 @@
 
 # break_qemu PATTERN: it then fails whenever its arguments match.
 break_qemu() {
-	lines '#!/bin/sh' "case \"\$*\" in $1) echo 'it is broken' >&2 && exit 1 ;; esac" "exec $(fcvm-ctl config qemu) \"\$@\"" >qemu
+	real=$(fcvm-ctl config qemu)
+	lines '#!/bin/sh' "case \"\$*\" in $1) echo 'it is broken' >&2 && exit 1 ;; esac" "exec $real \"\$@\"" >qemu
 	chmod +x qemu
 	export FCVM_QEMU_BIN="$PWD/qemu" FCVM_FIRECRACKER_URL=http://127.0.0.1:1/
 }

@@ -123,5 +123,4 @@ test_clone_shares_what_was_not_in_the_page_cache() {
 	in_vm a 'cat /dev/shm/data >/dev/null'
 	at_least "$(awk '$1 == "read_bytes:" { print $2 }' "/proc/$(vmm_of a)/io")" 10000000
 	at_most "$(memory_kib a Anonymous)" $((8 * 1024))
-	echo "$(memory_kib a Anonymous)"; false
 }

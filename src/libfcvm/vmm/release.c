@@ -107,7 +107,7 @@ int fcvm_release_find(const struct fcvm_store *store, const struct fcvm_guest *g
 	FCVM_AUTO_FREE char *kept = find_kept(store, machine), *usual = NULL;
 	int r = fcvm_find_vmm(store, machine->driver->name, &usual, err);
 
-	if (r < 0 && !kept)
+	if (r != 0 && !kept)
 		return r;
 	/* The usual one comes first, since it may have later fixes. */
 	bool suits = r == 0 && (!kept || is_same_file(usual, kept) ||
@@ -141,7 +141,7 @@ int fcvm_release_check(const struct fcvm_store *store, const cJSON *config,
 	if (r == 0)
 		r = fcvm_machine_check(store, NULL, &machine, err)
 			    ?: fcvm_release_find(store, &guest, &machine, known, &program, err);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	const char *present = version_of(program, known, err);
 
