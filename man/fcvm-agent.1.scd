@@ -73,32 +73,20 @@ scratch disk and not on the overlay, so that Podman can use overlays there. Any 
 Linux sizes many limits for the memory that it has, whereas a container expects those of a large host.
 So at boot the agent raises these, if the kernel has them and they are lower:
 
-[[ Setting
-:[ At least
-|  kernel.threads-max
-:  131,072
-|  kernel.pid_max
-:  4,194,304
-|  vm.max_map_count
-:  1,048,576
-|  fs.file-max
-:  No limit
-|  fs.epoll.max_user_watches
-:  4,194,304
-|  fs.inotify.max_user_watches
-:  131,072
-|  fs.fanotify.max_user_marks
-:  131,072
-|  user.max\_\*\_namespaces
-:  65,536
-|  net.ipv4.tcp_max_orphans
-:  65,536
-|  net.ipv4.tcp_max_syn_backlog
-:  1,024
-|  net.ipv4.tcp_rmem, tcp_wmem
-:  6 and 4 MiB for a socket
-|  net.ipv4.tcp_mem, udp_mem
-:  3/4 of the available memory
+```
+kernel.threads-max             131,072
+kernel.pid_max                 4,194,304
+vm.max_map_count               1,048,576
+fs.file-max                    No limit
+fs.epoll.max_user_watches      4,194,304
+fs.inotify.max_user_watches    131,072
+fs.fanotify.max_user_marks     131,072
+user.max_*_namespaces          65,536
+net.ipv4.tcp_max_orphans       65,536
+net.ipv4.tcp_max_syn_backlog   1,024
+net.ipv4.tcp_rmem, tcp_wmem    6 and 4 MiB for a socket
+net.ipv4.tcp_mem, udp_mem      3/4 of the available memory
+```
 
 It sets *vm.overcommit_memory* to 1, so that a mapping may be larger than the guest. It also keeps
 *vm.min_free_kbytes* at what the kernel would choose without huge pages, and clears *vm.lowmem_reserve_ratio*.

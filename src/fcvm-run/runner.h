@@ -128,6 +128,7 @@ struct runner {
 	struct fcvm_error failure; /* or else why it cannot go on, though its guest is well */
 
 	struct fcvm_exit exit;
+	struct fcvm_error cache_warning;     /* for when another way to start has worked */
 	struct fcvm_list last_console_lines; /* if the guest is to blame for the end */
 };
 

@@ -182,16 +182,15 @@ bool start_can_fall_back(struct runner *runner, int code, const struct fcvm_erro
 {
 	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan, code))
 		return false;
+	cli_log("passed over a cached snapshot: %s", why->message);
 	/* A startup snapshot whose files have changed is meant to be passed over. */
-	if (code == -ESTALE)
-		cli_log("passed over a cached snapshot: %s", why->message);
-	else
-		cli_report("warning: %s: %s",
-			   runner->plan->has_booted
-				   ? "booting a second time, since the cache cannot restore "
-				     "(--no-snapshot boots once)"
-				   : "passing over a cached snapshot that cannot be restored",
-			   why->message);
+	if (code != -ESTALE)
+		fcvm_error_set(&runner->cache_warning, "%s: %s",
+			       runner->plan->has_booted
+				       ? "booting a second time, since the cache cannot restore "
+					 "(--no-snapshot boots once)"
+				       : "passing over a cached snapshot that cannot be restored",
+			       why->message);
 	if (runner->plan->is_forkable)
 		runner->plan->fork_obstacle = *why;
 	return true;
@@ -204,6 +203,10 @@ int start_vmm(struct runner *runner, struct fcvm_error *err)
 	do
 		r = start_once(runner, err);
 	while (r < 0 && start_can_fall_back(runner, r, err));
+	/* If nothing starts, the cause was not the cache. */
+	if (r == 0 && runner->cache_warning.message[0])
+		cli_report("warning: %s", runner->cache_warning.message);
+	runner->cache_warning.message[0] = '\0';
 	/* Done while the guest wakes, it delays nobody. */
 	fcvm_vmdir_sweep(runner->store);
 	if (r == 0 && !cache_may_start_again(runner->plan))

@@ -67,7 +67,7 @@ speak() {
 	before=$(stat -c '%n %s %a %u %y %z' secret "$@")
 	python3 "$tests/tools/fuse_client.py" "$case"
 	equal "$(stat -c '%n %s %a %u %y %z' secret "$@")" "$before"
-	equal "$(ls)" "$(lines secret shared storage.conf store)"
+	equal "$(ls)" "$(lines home secret shared storage.conf store)"
 }
 
 test_malformed_requests_end_the_connection() { case=malformed speak shared shared/file; }
