@@ -14,6 +14,7 @@ release_of() { "$1" --version 2>/dev/null | sed -n '1s/^Firecracker v\([0-9]*\.[
 # The user's own Firecracker comes first. One that an earlier set-up downloaded will do if it is the
 # pinned one.
 lacks_firecracker() {
+	[ ! "${FCVM_FIRECRACKER_BIN-}" ] || return 1
 	found=$(find_vmm firecracker) || return 0
 	[ "$found" = "$store/bin/firecracker" ] && [ "$(cat "$found.sha256" 2>/dev/null)" != "$firecracker_sha256" ]
 }
