@@ -53,15 +53,23 @@ static int print_confinement(struct fcvm_error *err)
 	return MIN(layers, 0);
 }
 
-static int print_cgroup(bool only_gaps, struct fcvm_error *err)
+static int print_cgroup(struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *parent = NULL;
+
+	int r = fcvm_cgroup_choose_parent(&parent, err);
+	if (r == 0)
+		puts(parent ?: "none");
+	return r;
+}
+
+static int print_missing_controllers(struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list missing = { 0 };
 	FCVM_AUTO_FREE char *parent = NULL;
 
 	int r = fcvm_cgroup_choose_parent(&parent, err);
-	if (r == 0 && !only_gaps)
-		puts(parent ?: "none");
-	if (parent && only_gaps)
+	if (parent)
 		fcvm_cgroup_list_missing(parent, &missing);
 	for (size_t i = 0; i < missing.count; i++)
 		puts(missing.items[i]);
@@ -111,8 +119,10 @@ static int config(char **operands, struct fcvm_error *err)
 		return print_choice(store, key, err);
 	if (strcmp(key, "confinement") == 0)
 		return print_confinement(err);
-	if (strcmp(key, "cgroup") == 0 || strcmp(key, "missing-controllers") == 0)
-		return print_cgroup(strcmp(key, "cgroup") != 0, err);
+	if (strcmp(key, "cgroup") == 0)
+		return print_cgroup(err);
+	if (strcmp(key, "missing-controllers") == 0)
+		return print_missing_controllers(err);
 	if (strcmp(key, "snapshots") == 0)
 		return fcvm_machine_check_page_size(err);
 	if (strcmp(key, "needed-releases") == 0)

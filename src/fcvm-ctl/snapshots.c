@@ -73,6 +73,15 @@ static void mark_those_that_cannot_run(const struct fcvm_store *store, cJSON *re
 	}
 }
 
+static void drop_those_that_can_run(cJSON *records)
+{
+	for (cJSON *record = cJSON_GetArrayItem(records, 0), *next; record; record = next) {
+		next = record->next;
+		if (!*fcvm_json_text(record, "cannot_run"))
+			cJSON_Delete(cJSON_DetachItemViaPointer(records, record));
+	}
+}
+
 static int list(char **operands, struct fcvm_error *err)
 {
 	static const char *const headings[] = { "TAG",		"IMAGE",   "VMM",
@@ -91,12 +100,8 @@ static int list(char **operands, struct fcvm_error *err)
 	fcvm_store_sweep(store);
 	if (as_json || !quiet || only_hindered)
 		mark_those_that_cannot_run(store, records);
-	for (cJSON *record = records ? records->child : NULL, *next; record && only_hindered;
-	     record = next) {
-		next = record->next;
-		if (!*fcvm_json_text(record, "cannot_run"))
-			cJSON_Delete(cJSON_DetachItemViaPointer(records, record));
-	}
+	if (only_hindered)
+		drop_those_that_can_run(records);
 	return cli_print_listing(&(struct cli_listing){ as_json, quiet, "tag", headings, add_row },
 				 records, err);
 }

@@ -137,9 +137,8 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 				 "it was taken under %s with KVM, but %s; see `fcvm doctor`, or "
 				 "take it again",
 				 machine->driver->title, kvm_problem);
-	return fcvm_machine_check_page_size(err)
-		       ?: machine->kvm ? fcvm_cpu_check(&machine->cpu, err)
-				       : 0;
+	r = fcvm_machine_check_page_size(err);
+	return r == 0 && machine->kvm ? fcvm_cpu_check(&machine->cpu, err) : r;
 }
 
 int fcvm_machine_check_page_size(struct fcvm_error *err)
