@@ -64,9 +64,17 @@ take_boolean() {
 	[ "$value" = true ]
 }
 
-pass_value() {
+# pass_value_to LIST OPTION
+pass_value_to() {
 	take_value
-	pass "$1" "$value"
+	pass_to "$1" "$2" "$value"
+}
+
+pass_value() { pass_value_to passed "$1"; }
+
+# pass_switch_to LIST OPTION. What is attached to a letter is further letters.
+pass_switch_to() {
+	if [ "$is_among_letters" ] || take_boolean; then pass_to "$1" "$2"; else pass_to "$1" "$2=false"; fi
 }
 
 take_flag() {
@@ -76,17 +84,17 @@ take_flag() {
 }
 
 take_long() {
-	flag=${1%%=*} attached=${1#*=} has_attached=''
+	flag=${1%%=*} attached=${1#*=} has_attached='' is_among_letters=''
 	if [ "$flag" != "$1" ]; then has_attached=yes; fi
 	# A trial in a subshell shows whether this is a switch, which =false leaves off.
 	if [ "$attached" = false ] && (take_flag && [ "$has_attached" ]) >/dev/null 2>&1; then return; fi
 	take_flag
-	if [ "$has_attached" ] && [ "$attached" != true ]; then die "$flag takes no value"; fi
+	if [ "$has_attached" ] && [ "$attached" != true ]; then die "$flag takes true or false"; fi
 }
 
 # Several letters may share a dash, and the last may have its value attached: -it, -eA=1, -e=A=1.
 take_short() {
-	letters=${1#-}
+	letters=${1#-} is_among_letters=yes
 	while [ "$letters" ]; do
 		rest=${letters#?}
 		flag=-${letters%"$rest"} attached=${rest#=} has_attached=${rest:+yes}

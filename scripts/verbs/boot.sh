@@ -4,26 +4,16 @@
 usage="Usage: fcvm boot --kernel FILE [OPTION...]
 Start a kernel with no agent and no container, on its serial console.
 
-      --kernel FILE           Linux, or any kernel with a PVH entry
-      --initrd FILE           Its initial RAM disk
-      --disk FILE[:ro]        Give it this disk; the first is /dev/vda in Linux
-      --append ARGUMENTS      Add these to its command line
-$machine_usage
-$start_usage
-$profile_usage
-  -i, --interactive           Pass standard input on to the console
-  -t, --tty                   With -i, make the terminal raw
-$reach_usage"
+$vm_usage
+      --disk FILE[:ro]        Give it this disk; the first is /dev/vda in Linux"
 
 has_kernel=
 
 option() {
 	case $flag in
-	--kernel) pass_value --kernel && has_kernel=yes ;;
-	--initrd | --append | --boot-profile) pass_value "$flag" ;;
+	--kernel) vm_option && has_kernel=yes ;;
 	--disk) pass_value --drive ;;
-	-i | --interactive | -t | --tty) process_option ;;
-	*) machine_option || start_option || reach_option ;;
+	*) start_option ;;
 	esac
 }
 

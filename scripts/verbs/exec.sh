@@ -1,23 +1,17 @@
-# shellcheck source=scripts/lib/process.sh
-. "$libexec/lib/process.sh"
+# shellcheck source=/dev/null
+. "$libexec/options/exec.sh"
 
 usage="Usage: fcvm exec [OPTION...] (VM | --name VM | --pid PID) [OPTION...] [--] COMMAND...
 Run a command in a VM's container, and exit with its status.
 
       --name VM               The VM, by name or id
       --pid PID               The VM, by its runner's process id
-      --vm                    Run beside the container, in the guest's own root
-  -d, --detach                Return once the command has started
-      --timeout DURATION      Kill it, and all that it started, after this long
-$process_usage"
+$vm_usage"
 
 option() {
 	case $flag in
 	--name | --pid) pass_value "$flag" && last_operand=0 ;;
-	--vm) pass --vm ;;
-	--timeout) pass_value "$flag" ;;
-	-d | --detach) pass --detach ;;
-	*) process_option ;;
+	*) vm_option ;;
 	esac
 }
 

@@ -7,8 +7,6 @@ Start copies of a running VM, which carries on, and print their ids.
       --pid PID               The VM, by its runner's process id
   -n, --count COUNT           How many copies of the same instant (default: 1)
       --json                  Print the method, the pause and the copies' records
-      --exec STRING           Run this command in one copy, and end it then
-$clone_usage
 $vm_usage"
 
 for_control='' has_pid='' has_name='' has_command='' count=1
@@ -20,12 +18,11 @@ option() {
 	--pid) take_value && pass_to_control --pid "$value" && has_pid=yes ;;
 	-n | --count) take_value && count=$value ;;
 	--json) pass_to_control --json ;;
-	--exec) pass_value --command-line && has_command=yes ;;
-	--name) pass_value --name && has_name=yes ;;
-	--share-volumes) pass "$flag" ;;
-	--map) pass_value --map && pass_to_control --map "$value" ;;
-	-v | --volume) pass_value --volume && pass_to_control --volume "$value" ;;
-	*) vm_option ;;
+	--exec) vm_option && has_command=yes ;;
+	--name) vm_option && has_name=yes ;;
+	--map) vm_option && pass_to_control --map "$value" ;;
+	-v | --volume) vm_option && pass_to_control --volume "$value" ;;
+	*) start_option ;;
 	esac
 }
 

@@ -6,23 +6,17 @@ Start a clone of a snapshot.
 
       --snapshot TAG          The snapshot
       --pid SERVER            The one that this \`fcvm snapshot serve\` serves
-      --exec STRING           Run this command in the clone, and end it then
-$clone_usage
-$profile_usage
 $vm_usage"
 
 has_snapshot=
 
-pass_source() { pass_value "$1" && pass_to_network "$1" "$value" && has_snapshot=yes; }
+pass_source() { pass_value "$1" && pass_to for_network "$1" "$value" && has_snapshot=yes; }
 
 option() {
 	case $flag in
 	--snapshot) pass_source --snapshot ;;
 	--pid) pass_source --server ;;
-	--exec) pass_value --command-line ;;
-	--boot-profile) pass_value "$flag" ;;
-	--share-volumes) pass "$flag" ;;
-	*) vm_option ;;
+	*) start_option ;;
 	esac
 }
 

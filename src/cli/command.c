@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,80 +8,31 @@
 #include "cli/report.h"
 #include "config.h"
 #include "core/protocol.h"
-#include "text/mount.h"
 #include "text/parse.h"
 
 #define HELP_COLUMN 28
 
-int cli_flag(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static void print_option(const char *name, const char *value_name, const char *help)
 {
-	(void)value, (void)err;
-	*(bool *)option->target = true;
-	return 0;
-}
+	int width = printf("  --%s %s", name, value_name ?: "");
 
-int cli_text(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	(void)err;
-	*(const char **)option->target = value;
-	return 0;
-}
-
-int cli_name(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_check_name(value, err) ?: cli_text(option, value, err);
-}
-
-int cli_append(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	struct fcvm_list *list = option->target;
-
-	fcvm_list_add(list, value);
-	return list->failed ? fcvm_fail_memory(err) : 0;
-}
-
-int cli_number(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_parse_number(value, option->min, option->max, option->target, err);
-}
-
-int cli_size(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_parse_size(value, option->min, option->max, option->target, err);
-}
-
-int cli_duration(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_parse_duration_ms(value, option->target, err);
-}
-
-int cli_mount(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_mounts_parse(option->target, (enum fcvm_mount_kind)option->min, value, err);
-}
-
-int cli_mounts(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_mounts_parse_list(option->target, (enum fcvm_mount_kind)option->min, value,
-				      err);
-}
-
-int cli_signal(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	return fcvm_parse_signal(value, option->target, err);
+	printf("%*s%c%s\n", MAX(HELP_COLUMN - width, 2), "", tolower(help[0]), help + 1);
 }
 
 static void print_usage(const char *program, const struct cli_command *command)
 {
-	printf("Usage: %s%s%s%s %s\n%s\n", program, command->name ? " " : "", command->name ?: "",
-	       command->options ? " [OPTION...]" : "", command->operands, command->summary);
-	if (command->options)
-		putchar('\n');
-	for (const struct cli_option *option = command->options; option && option->name; option++) {
-		int width = printf("  --%s %s", option->name, option->value_name ?: "");
+	bool has_options = command->options || command->spec;
 
-		printf("%*s%s\n", MAX(HELP_COLUMN - width, 2), "", option->help);
-	}
+	printf("Usage: %s%s%s%s %s\n%s\n", program, command->name ? " " : "", command->name ?: "",
+	       has_options ? " [OPTION...]" : "", command->operands, command->summary);
+	if (has_options)
+		putchar('\n');
+	for (const struct fcvm_option *option = command->options; option && option->name; option++)
+		print_option(option->name, option->value_name, option->help);
+	for (const struct fcvm_spec_option *row = fcvm_spec_options; command->spec && row->name;
+	     row++)
+		if (row == fcvm_spec_find(row->name, command->takes))
+			print_option(row->name, row->value_name, row->help);
 }
 
 static void print_commands(const char *program, const struct cli_command *const *commands)
@@ -96,31 +48,30 @@ static int print_version(const char *program)
 	return 0;
 }
 
+/* `word` is without its dashes. What is not found has no name. */
+static struct fcvm_option find_option(const struct cli_command *command, const char *word)
+{
+	for (const struct fcvm_option *option = command->options; option && option->name; option++)
+		if (fcvm_option_is_named(word, option->name))
+			return *option;
+	const struct fcvm_spec_option *row =
+		command->spec ? fcvm_spec_find(word, command->takes) : NULL;
+
+	return row ? fcvm_spec_bind(command->spec, row) : (struct fcvm_option){ 0 };
+}
+
 /* Takes one option, and its value, off `*argv`. */
 static int take_option(const struct cli_command *command, char ***argv, struct fcvm_error *err)
 {
-	const char *word = *(*argv)++;
-	size_t length = strcspn(word, "=");
-	const char *value = word[length] ? word + length + 1 : NULL;
-	const struct cli_option *option = command->options;
+	const char *word = *(*argv)++, *value = fcvm_option_value(word);
+	const struct fcvm_option option = find_option(command, fcvm_after_prefix(word, "--") ?: "");
 
-	while (option && option->name &&
-	       !(word[1] == '-' && strlen(option->name) == length - 2 &&
-		 memcmp(option->name, word + 2, length - 2) == 0))
-		option++;
-	if (!option || !option->name)
-		return fcvm_fail(err, -EINVAL, "unknown option %.*s; see --help", (int)length,
-				 word);
-	if (value && !option->value_name)
-		return fcvm_fail(err, -EINVAL, "--%s takes no value", option->name);
-	if (!value && option->value_name) {
-		if (!**argv)
-			return fcvm_fail(err, -EINVAL, "--%s needs a value", option->name);
+	if (!option.name)
+		return fcvm_fail(err, -EINVAL, "unknown option %.*s; see --help",
+				 (int)strcspn(word, "="), word);
+	if (option.value_name && !value && **argv)
 		value = *(*argv)++;
-	}
-	int r = option->parse(option, value, err);
-
-	return r < 0 ? fcvm_fail_within(err, r, "--%s", option->name) : 0;
+	return fcvm_option_set(&option, value, err);
 }
 
 static int run_command(const char *program, const struct cli_command *command, char **argv,
@@ -150,6 +101,8 @@ static int run_command(const char *program, const struct cli_command *command, c
 				 argv[command->max_operands]);
 	if (count < (command->each ? 1 : command->min_operands))
 		return fcvm_fail(err, -EINVAL, "expected %s; see --help", command->operands);
+	if (command->spec)
+		return command->run_spec(command->spec, argv, err);
 	return command->each ? cli_for_each(argv, command->each) : command->run(argv, err);
 }
 

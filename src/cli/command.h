@@ -4,17 +4,7 @@
  */
 #pragma once
 
-#include "core/error.h"
-#include "core/list.h"
-
-struct cli_option {
-	const char *name;
-	const char *value_name; /* NULL if it takes no value */
-	const char *help;
-	int (*parse)(const struct cli_option *option, const char *value, struct fcvm_error *err);
-	void *target;
-	int64_t min, max;
-};
+#include "spec/options.h"
 
 #define CLI_ANY_NUMBER INT32_MAX
 
@@ -22,7 +12,7 @@ struct cli_command {
 	const char *name; /* NULL for a program's only command */
 	const char *operands;
 	const char *summary;
-	const struct cli_option *options; /* ends with a zeroed one; may be NULL */
+	const struct fcvm_option *options; /* ends with a zeroed one; may be NULL */
 	int min_operands, max_operands;
 
 	/* Returns the exit status, or a negative errno for 125 and the message in `err`. */
@@ -32,6 +22,14 @@ struct cli_command {
 	 * In place of the last three: takes one operand or more, and goes through cli_for_each().
 	 */
 	int (*each)(const char *operand, struct fcvm_error *err);
+
+	/*
+	 * Or in place of `run`: the command also has the options of a VM that it `takes`, which go
+	 * into `spec`.
+	 */
+	int (*run_spec)(struct fcvm_spec *spec, char **operands, struct fcvm_error *err);
+	fcvm_spec_filter *takes;
+	struct fcvm_spec *spec;
 };
 
 /* `commands` ends with NULL. Returns the status for main(). */
@@ -41,17 +39,3 @@ int cli_main(const char *program, const struct cli_command *const *commands, cha
  * Calls `visit` for each operand, going on after a failure. Returns 0, or 125 if it reported any.
  */
 int cli_for_each(char **operands, int (*visit)(const char *operand, struct fcvm_error *err));
-
-/* Parsers for `parse`, each with the type of its `target`. */
-typedef int cli_parser(const struct cli_option *option, const char *value, struct fcvm_error *err);
-cli_parser cli_flag;	 /* bool */
-cli_parser cli_text;	 /* const char * */
-cli_parser cli_name;	 /* const char *: a VM's or snapshot's name */
-cli_parser cli_append;	 /* struct fcvm_list */
-cli_parser cli_number;	 /* int64_t, from min to max */
-cli_parser cli_size;	 /* int64_t: bytes, from min to max */
-cli_parser cli_duration; /* int64_t: milliseconds */
-cli_parser cli_signal;	 /* int64_t */
-
-/* struct fcvm_mounts: adds one, or a list. `min` is their kind. */
-cli_parser cli_mount, cli_mounts;

@@ -6,7 +6,6 @@ cli = declare_dependency(
       'keyboard.c',
       'output.c',
       'process.c',
-      'process_options.c',
       'report.c',
       'terminal.c',
     ),

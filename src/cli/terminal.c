@@ -65,7 +65,16 @@ bool cli_terminal_is_wanted(const struct fcvm_process *process)
 {
 	const uint64_t both = FCVM_PROCESS_STDIN | FCVM_PROCESS_TERMINAL;
 
-	return (process->flags & both) == both && isatty(STDIN_FILENO);
+	return (process->flags & both) == both;
+}
+
+int cli_terminal_offer(struct fcvm_process *process, bool types, struct fcvm_error *err)
+{
+	if (types && !isatty(STDIN_FILENO))
+		return fcvm_fail(err, -ENOTTY, "standard input is not a terminal; drop -t, or -i");
+	if (process->flags & FCVM_PROCESS_TERMINAL)
+		cli_terminal_size(&process->rows, &process->columns);
+	return 0;
 }
 
 void cli_terminal_take(void)

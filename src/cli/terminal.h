@@ -18,8 +18,14 @@ bool cli_signals_insist(int number);
 /* False if none of the standard streams is a terminal. */
 bool cli_terminal_size(uint16_t *ret_rows, uint16_t *ret_columns);
 
-/* True if the user types into `process` through a terminal of its own. */
+/* True if `process` takes input through a terminal of its own. */
 bool cli_terminal_is_wanted(const struct fcvm_process *process);
+
+/*
+ * Gives a process that has a terminal the size of this one's. If `types`, the user is to type into
+ * it from standard input, which must then be a terminal.
+ */
+int cli_terminal_offer(struct fcvm_process *process, bool types, struct fcvm_error *err);
 
 /* Puts the terminal of standard input in raw mode. */
 void cli_terminal_take(void);

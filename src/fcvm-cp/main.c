@@ -144,9 +144,9 @@ static int run(char **operands, struct fcvm_error *err)
 	return source.vm ? copy_out(&source, &target, err) : copy_in(&source, &target, err);
 }
 
-static const struct cli_option options[] = {
-	{ "archive", NULL, "keep the files' owners", cli_flag, &keeps_owners },
-	{ "follow-link", NULL, "if SOURCE is a symbolic link, copy what it leads to", cli_flag,
+static const struct fcvm_option options[] = {
+	{ "archive", NULL, "keep the files' owners", fcvm_as_flag, &keeps_owners },
+	{ "follow-link", NULL, "if SOURCE is a symbolic link, copy what it leads to", fcvm_as_flag,
 	  &follows_link },
 	{ 0 },
 };

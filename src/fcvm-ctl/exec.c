@@ -3,17 +3,16 @@
 #include <signal.h>
 
 #include "cli/keyboard.h"
-#include "cli/process_options.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "commands.h"
 #include "control/control.h"
 #include "core/loop.h"
+#include "spec/process.h"
 
-static struct cli_process_options process_options;
+static struct fcvm_spec given = FCVM_SPEC_INIT;
 static const char *vm_name;
-static int64_t runner_pid, timeout_ms;
-static bool in_vm, detach;
+static int64_t runner_pid;
 
 struct attachment {
 	struct fcvm_control control;
@@ -85,18 +84,7 @@ static int start(struct attachment *attachment, const struct fcvm_process *proce
 	return fcvm_control_exec(&attachment->control, process, streams, err);
 }
 
-static int describe_process(char **command, struct fcvm_process *process, struct fcvm_error *err)
-{
-	for (; *command; command++)
-		fcvm_list_add(&process->argv, *command);
-	process->flags = (in_vm ? FCVM_PROCESS_IN_VM : 0) | (detach ? FCVM_PROCESS_DETACHED : 0) |
-			 (timeout_ms > 0 ? FCVM_PROCESS_DIES_WHOLE : 0);
-	process->timeout_ms = timeout_ms;
-	process_options.interactive = process_options.interactive && !detach;
-	return cli_process_apply(&process_options, !detach, process, err);
-}
-
-static int run(char **command, struct fcvm_error *err)
+static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
@@ -105,9 +93,11 @@ static int run(char **command, struct fcvm_error *err)
 					 .keyboard = CLI_KEYBOARD_INIT };
 	struct fcvm_exit exit = { 0 };
 
-	int r = describe_process(command, &process, err) ?: open_vm(vm_name, runner_pid, &vm, err);
+	int r = fcvm_process_for_exec(spec, (const char *const *)command, &process, err)
+			?: cli_terminal_offer(&process, cli_terminal_is_wanted(&process), err);
 	if (r == 0)
-		r = fcvm_control_open(&vm, &attachment.control, err);
+		r = open_vm(vm_name, runner_pid, &vm, err)
+			    ?: fcvm_control_open(&vm, &attachment.control, err);
 	if (r < 0)
 		return r;
 	signal(SIGPIPE, SIG_IGN);
@@ -130,14 +120,10 @@ static int run(char **command, struct fcvm_error *err)
 	return exit.status;
 }
 
-static const struct cli_option options[] = {
-	{ "name", "VM", "the VM, by name or id", cli_text, &vm_name },
-	{ "pid", "PID", "the VM, by its runner's process id", cli_number, &runner_pid, 1, INT_MAX },
-	{ "vm", NULL, "run beside the container, in the guest's own root", cli_flag, &in_vm },
-	{ "detach", NULL, "return once the command has started", cli_flag, &detach },
-	{ "timeout", "DURATION", "kill it, and all that it started, after this long", cli_duration,
-	  &timeout_ms },
-	CLI_PROCESS_OPTIONS(process_options),
+static const struct fcvm_option options[] = {
+	{ "name", "VM", "the VM, by name or id", fcvm_as_text, &vm_name },
+	{ "pid", "PID", "the VM, by its runner's process id", fcvm_as_number, &runner_pid, 1,
+	  INT_MAX },
 	{ 0 },
 };
 
@@ -148,5 +134,7 @@ const struct cli_command exec_command = {
 	options,
 	1,
 	CLI_ANY_NUMBER,
-	run,
+	.run_spec = run,
+	.takes = fcvm_is_for_exec,
+	.spec = &given,
 };

@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "brood.h"
 #include "cli/output.h"
 #include "cli/process.h"
 #include "cli/report.h"
 #include "commands.h"
-#include "control/point.h"
 #include "core/io.h"
+#include "ops/batch.h"
+#include "ops/point.h"
 
 static const char *vm_name;
 static int64_t runner_pid, count = 1;
@@ -67,11 +67,58 @@ static int become_fork(struct fcvm_point *point, char **command, struct fcvm_err
 	if (holder < 0)
 		return fcvm_fail_errno(err, "hold the fork point");
 	TEMP_FAILURE_RETRY(waitpid(holder, NULL, 0));
-	brood_execute(command, point->snapshot.fd, ends[1]);
+	/* Out of the way first, as either may have the other's number. */
+	int point_fd = fcntl(point->snapshot.fd, F_DUPFD_CLOEXEC, FCVM_READY_FD + 1);
+	int ready = fcntl(ends[1], F_DUPFD_CLOEXEC, FCVM_READY_FD + 1);
+
+	if (dup2(point_fd, FCVM_POINT_FD) >= 0 && dup2(ready, FCVM_READY_FD) >= 0)
+		execvp(command[0], command);
 	fcvm_error_set_code(err, fcvm_errno(), "run %s", command[0]);
 	cli_report("%s", err->message);
 	/* The store's descriptor may have been replaced, so the holder clears up. */
 	_exit(FCVM_EXIT_FAILURE);
+}
+
+/* One that has ended and removed itself already is still a fork that was made. */
+static cJSON *describe(const cJSON *records, const char *id)
+{
+	const cJSON *record = fcvm_vmdir_find(records, id);
+
+	if (record)
+		return cJSON_Duplicate(record, true);
+	cJSON *gone = cJSON_CreateObject();
+
+	fcvm_json_set_text(gone, "vm_id", id);
+	fcvm_json_set_text(gone, "status", "exited");
+	return gone;
+}
+
+/* Appends their records to `children`. If one fails and says why, it returns that one's status. */
+static int start_forks(const struct fcvm_store *store, char **command, int point_fd,
+		       cJSON *children, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+	FCVM_CLEANUP(fcvm_batch_close) struct fcvm_batch batch = { 0 };
+	FCVM_AUTO_JSON cJSON *records = NULL;
+
+	for (; *command; command++)
+		fcvm_list_add(&argv, *command);
+	int r = fcvm_batch_begin(&batch, store, (struct fcvm_chain){ &argv, environ, point_fd },
+				 (size_t)count, err);
+
+	while (r == 0 && fcvm_batch_fd(&batch) >= 0)
+		r = fcvm_batch_step(&batch, err);
+	for (size_t i = 0; i < batch.messages.count; i++)
+		dprintf(STDERR_FILENO, "%s\n", batch.messages.items[i]);
+	if (batch.status != 0 && batch.messages.count > 0)
+		return batch.status;
+	r = r ?: fcvm_vmdir_list(store, &records, err);
+	if (r < 0)
+		return r;
+	fcvm_batch_commit(&batch);
+	for (size_t i = 0; i < batch.count; i++)
+		fcvm_json_append(children, describe(records, batch.runners[i].id));
+	return 0;
 }
 
 static int print_outcome(const cJSON *record, cJSON *children, struct fcvm_error *err)
@@ -104,20 +151,23 @@ static int fork_vm(char **command, struct fcvm_error *err)
 	warn_of_fallback(point.snapshot.record);
 	if (attaches)
 		return become_fork(&point, command, err);
-	return brood_start(store, command, point.snapshot.fd, (size_t)count, children, err)
+	return start_forks(store, command, point.snapshot.fd, children, err)
 		       ?: print_outcome(point.snapshot.record, children, err);
 }
 
-static const struct cli_option options[] = {
-	{ "name", "VM", "the parent, by name or id", cli_text, &vm_name },
-	{ "pid", "PID", "the parent, by its runner's process id", cli_number, &runner_pid, 1,
+static const struct fcvm_option options[] = {
+	{ "name", "VM", "the parent, by name or id", fcvm_as_text, &vm_name },
+	{ "pid", "PID", "the parent, by its runner's process id", fcvm_as_number, &runner_pid, 1,
 	  INT_MAX },
-	{ "count", "COUNT", "how many forks (default: 1)", cli_number, &count, 1, FCVM_MAX_FORKS },
-	{ "json", NULL, "print the method, the pause and the forks' records", cli_flag, &as_json },
+	{ "count", "COUNT", "how many forks (default: 1)", fcvm_as_number, &count, 1,
+	  FCVM_MAX_FORKS },
+	{ "json", NULL, "print the method, the pause and the forks' records", fcvm_as_flag,
+	  &as_json },
 	{ "volume", "HOST:GUEST[:OPTIONS]", "take no copy of GUEST, which PROGRAM points elsewhere",
-	  cli_mount, &redirected, FCVM_MOUNT_BIND },
-	{ "map", "LIST", "the same for several", cli_mounts, &redirected, FCVM_MOUNT_BIND },
-	{ "attach", NULL, "become PROGRAM, for one fork in the foreground", cli_flag, &attaches },
+	  fcvm_as_mount, &redirected, FCVM_MOUNT_BIND },
+	{ "map", "LIST", "the same for several", fcvm_as_mounts, &redirected, FCVM_MOUNT_BIND },
+	{ "attach", NULL, "become PROGRAM, for one fork in the foreground", fcvm_as_flag,
+	  &attaches },
 	{ 0 },
 };
 

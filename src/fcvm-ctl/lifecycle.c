@@ -6,29 +6,30 @@
 #include "cli/output.h"
 #include "cli/report.h"
 #include "commands.h"
-#include "confine/cgroup.h"
-#include "control/control.h"
+#include "ops/ending.h"
 
 static int64_t signal_number, grace_s = 10;
 static bool force;
 
 /* The VM may have ended without writing out its mounts. */
-static void announce_end(const char *name, const struct fcvm_exit *exit)
+static void announce_end(const char *name, const struct fcvm_error *warning)
 {
-	if (exit->error.message[0])
-		cli_report("warning: VM %s: %s", name, exit->error.message);
+	if (warning->message[0])
+		cli_report("warning: VM %s: %s", name, warning->message);
 	cli_print_line(name);
 }
 
 static int stop_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-	struct fcvm_exit exit;
+	const struct fcvm_store *store;
+	struct fcvm_error warning;
 
-	int r = open_vm(name, 0, &vm, err)
-			?: fcvm_ask_to_stop(&vm, (int)signal_number, 1000 * grace_s, &exit, err);
+	int r = open_store(&store, err) ?: fcvm_vmdir_open(store, name, &vm, err);
 	if (r == 0)
-		announce_end(name, &exit);
+		r = fcvm_stop_vm(store, &vm, (int)signal_number, 1000 * grace_s, &warning, err);
+	if (r == 0)
+		announce_end(name, &warning);
 	return r;
 }
 
@@ -49,11 +50,14 @@ static int kill_one(const char *name, struct fcvm_error *err)
 static int wait_for_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-	struct fcvm_exit exit;
+	const struct fcvm_store *store;
+	int status;
 
-	int r = open_vm(name, 0, &vm, err) ?: fcvm_ask_for_status(&vm, &exit, err);
+	int r = open_store(&store, err) ?: fcvm_vmdir_open(store, name, &vm, err);
+	if (r == 0)
+		r = fcvm_wait_for_vm(store, &vm, &status, err);
 	if (r == 0) {
-		printf("%d\n", exit.status);
+		printf("%d\n", status);
 		fflush(stdout);
 	}
 	return r;
@@ -62,8 +66,8 @@ static int wait_for_one(const char *name, struct fcvm_error *err)
 static int remove_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-	struct fcvm_exit exit = { 0 };
 	const struct fcvm_store *store;
+	struct fcvm_error warning;
 
 	int r = open_store(&store, err) ?: fcvm_vmdir_open(store, name, &vm, err);
 	if (r == -ENOENT && force)
@@ -71,32 +75,28 @@ static int remove_one(const char *name, struct fcvm_error *err)
 	if (r == 0 && vm.alive && !force)
 		return fcvm_fail(err, -EBUSY,
 				 "VM %s is running; stop it first, or use `fcvm rm -f`", vm.name);
-	if (r == 0 && vm.alive)
-		r = fcvm_ask_to_destroy(&vm, &exit, err);
-	if (r < 0)
-		return r;
-	fcvm_cgroup_remove(vm.fd);
-	r = fcvm_store_remove(store, FCVM_STORE_VMS, vm.name, vm.fd, err);
 	if (r == 0)
-		announce_end(name, &exit);
+		r = fcvm_remove_vm(store, &vm, &warning, err);
+	if (r == 0)
+		announce_end(name, &warning);
 	return r;
 }
 
-static const struct cli_option stop_options[] = {
-	{ "signal", "SIGNAL", "send this, not the image's stop signal", cli_signal,
+static const struct fcvm_option stop_options[] = {
+	{ "signal", "SIGNAL", "send this, not the image's stop signal", fcvm_as_signal,
 	  &signal_number },
-	{ "timeout", "SECONDS", "kill it after this long (default: 10; -1: never)", cli_number,
+	{ "timeout", "SECONDS", "kill it after this long (default: 10; -1: never)", fcvm_as_number,
 	  &grace_s, -1, INT_MAX },
 	{ 0 },
 };
 
-static const struct cli_option kill_options[] = {
-	{ "signal", "SIGNAL", "send this, not KILL", cli_signal, &signal_number },
+static const struct fcvm_option kill_options[] = {
+	{ "signal", "SIGNAL", "send this, not KILL", fcvm_as_signal, &signal_number },
 	{ 0 },
 };
 
-static const struct cli_option remove_options[] = {
-	{ "force", NULL, "end a running VM first, and accept a missing one", cli_flag, &force },
+static const struct fcvm_option remove_options[] = {
+	{ "force", NULL, "end a running VM first, and accept a missing one", fcvm_as_flag, &force },
 	{ 0 },
 };
 

@@ -101,9 +101,9 @@ static int list(char **operands, struct fcvm_error *err)
 	return (as_tree ? tree_arrange(records, err) : 0) ?: print_records(records, err);
 }
 
-static int parse_format(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static int parse_format(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
 {
-	return view_print(value, NULL, false, err) ?: cli_text(option, value, err);
+	return view_print(value, NULL, false, err) ?: fcvm_as_text(option, value, err);
 }
 
 #define FORMAT_OPTION                                                                              \
@@ -112,15 +112,15 @@ static int parse_format(const struct cli_option *option, const char *value, stru
 			parse_format, &format                                                      \
 	}
 
-static const struct cli_option list_options[] = {
-	{ "all", NULL, "include those that have ended", cli_flag, &all },
-	{ "pid", "PID", "only the one with this runner", cli_number, &runner_pid, 1, INT_MAX },
-	{ "filter", "KEY=VALUE", "only those that match", cli_append, &filters.given },
-	{ "last", "COUNT", "only the newest, ended or not", cli_number, &last, -1, INT_MAX },
-	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
-	{ "tree", NULL, "put forks under their parents", cli_flag, &as_tree },
-	{ "no-trunc", NULL, "print whole ids", cli_flag, &whole_ids },
-	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+static const struct fcvm_option list_options[] = {
+	{ "all", NULL, "include those that have ended", fcvm_as_flag, &all },
+	{ "pid", "PID", "only the one with this runner", fcvm_as_number, &runner_pid, 1, INT_MAX },
+	{ "filter", "KEY=VALUE", "only those that match", fcvm_as_item, &filters.given },
+	{ "last", "COUNT", "only the newest, ended or not", fcvm_as_number, &last, -1, INT_MAX },
+	{ "quiet", NULL, "print only their ids", fcvm_as_flag, &quiet },
+	{ "tree", NULL, "put forks under their parents", fcvm_as_flag, &as_tree },
+	{ "no-trunc", NULL, "print whole ids", fcvm_as_flag, &whole_ids },
+	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
 	FORMAT_OPTION,
 	{ 0 },
 };
@@ -149,7 +149,7 @@ static int inspect(char **names, struct fcvm_error *err)
 	return format ? status : cli_print_json(inspected, err) ?: status;
 }
 
-static const struct cli_option inspect_options[] = { FORMAT_OPTION, { 0 } };
+static const struct fcvm_option inspect_options[] = { FORMAT_OPTION, { 0 } };
 
 const struct cli_command inspect_command = {
 	"inspect",	"VM...", "Print VMs' records as a JSON array.", inspect_options, 1,

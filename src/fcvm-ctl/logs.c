@@ -179,13 +179,13 @@ static int run(char **operands, struct fcvm_error *err)
 	return r == 0 && printer.is_incomplete ? FCVM_EXIT_FAILURE : r;
 }
 
-static int parse_tail(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static int parse_tail(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
 {
-	return cli_number(option, strcmp(value, "all") == 0 ? "-1" : value, err);
+	return fcvm_as_number(option, strcmp(value, "all") == 0 ? "-1" : value, err);
 }
 
 /* A date, seconds since the epoch, or a duration before now. */
-static int parse_moment(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static int parse_moment(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
 {
 	int64_t *moment_ns = option->target, amount_ms;
 	char *end;
@@ -205,11 +205,11 @@ static int parse_moment(const struct cli_option *option, const char *value, stru
 	return 0;
 }
 
-static const struct cli_option options[] = {
-	{ "follow", NULL, "go on printing until the VM ends", cli_flag, &follow },
+static const struct fcvm_option options[] = {
+	{ "follow", NULL, "go on printing until the VM ends", fcvm_as_flag, &follow },
 	{ "tail", "COUNT", "start with the last COUNT lines", parse_tail, &tail_lines, -1,
 	  INT64_MAX },
-	{ "timestamps", NULL, "put the time before each line", cli_flag, &timestamps },
+	{ "timestamps", NULL, "put the time before each line", fcvm_as_flag, &timestamps },
 	{ "since", "TIME", "leave out what is older", parse_moment, &since_ns },
 	{ "until", "TIME", "leave out what is newer", parse_moment, &until_ns },
 	{ 0 },

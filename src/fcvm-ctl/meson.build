@@ -1,7 +1,6 @@
 executable(
   'fcvm-ctl',
   files(
-    'brood.c',
     'exec.c',
     'filter.c',
     'fork.c',

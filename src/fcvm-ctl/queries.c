@@ -134,9 +134,9 @@ static int config(char **operands, struct fcvm_error *err)
 	return r;
 }
 
-static const struct cli_option has_image_options[] = {
+static const struct fcvm_option has_image_options[] = {
 	{ "source", NULL, "if it is a copy of an engine's image, print its name and that image",
-	  cli_flag, &prints_source },
+	  fcvm_as_flag, &prints_source },
 	{ 0 },
 };
 

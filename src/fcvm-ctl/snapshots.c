@@ -116,19 +116,20 @@ static int remove_one(const char *tag, struct fcvm_error *err)
 	return r;
 }
 
-static const struct cli_option create_options[] = {
-	{ "name", "VM", "the VM, by name or id", cli_text, &vm_name },
-	{ "pid", "PID", "the VM, by its runner's process id", cli_number, &runner_pid, 1, INT_MAX },
-	{ "compress", NULL, "store its memory in zstd chunks", cli_flag, &compresses },
+static const struct fcvm_option create_options[] = {
+	{ "name", "VM", "the VM, by name or id", fcvm_as_text, &vm_name },
+	{ "pid", "PID", "the VM, by its runner's process id", fcvm_as_number, &runner_pid, 1,
+	  INT_MAX },
+	{ "compress", NULL, "store its memory in zstd chunks", fcvm_as_flag, &compresses },
 	{ 0 },
 };
 
-static const struct cli_option list_options[] = {
-	{ "cache", NULL, "list the cache's, and not the user's", cli_flag, &of_cache },
-	{ "cannot-run", NULL, "list only those that this host and its VMM cannot run", cli_flag,
+static const struct fcvm_option list_options[] = {
+	{ "cache", NULL, "list the cache's, and not the user's", fcvm_as_flag, &of_cache },
+	{ "cannot-run", NULL, "list only those that this host and its VMM cannot run", fcvm_as_flag,
 	  &only_hindered },
-	{ "quiet", NULL, "print only their tags", cli_flag, &quiet },
-	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+	{ "quiet", NULL, "print only their tags", fcvm_as_flag, &quiet },
+	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
 	{ 0 },
 };
 

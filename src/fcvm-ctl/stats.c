@@ -130,9 +130,9 @@ static int run(char **names, struct fcvm_error *err)
 	return r == 0 && has_left_one_out ? FCVM_EXIT_FAILURE : r;
 }
 
-static const struct cli_option options[] = {
-	{ "no-stream", NULL, "print once, and not every second", cli_flag, &once },
-	{ "json", NULL, "print an array of objects", cli_flag, &as_json },
+static const struct fcvm_option options[] = {
+	{ "no-stream", NULL, "print once, and not every second", fcvm_as_flag, &once },
+	{ "json", NULL, "print an array of objects", fcvm_as_flag, &as_json },
 	{ 0 },
 };
 

@@ -112,14 +112,14 @@ static int import(char **operands, struct fcvm_error *err)
 	return r;
 }
 
-static const struct cli_option export_options[] = {
-	{ "output", "FILE", "write this file, not standard output", cli_text, &path },
+static const struct fcvm_option export_options[] = {
+	{ "output", "FILE", "write this file, not standard output", fcvm_as_text, &path },
 	{ 0 },
 };
 
-static const struct cli_option import_options[] = {
-	{ "input", "FILE", "read this file, not standard input", cli_text, &path },
-	{ "tag", "TAG", "give it this name, not the one that it had", cli_name, &new_tag },
+static const struct fcvm_option import_options[] = {
+	{ "input", "FILE", "read this file, not standard input", fcvm_as_text, &path },
+	{ "tag", "TAG", "give it this name, not the one that it had", fcvm_as_name, &new_tag },
 	{ 0 },
 };
 

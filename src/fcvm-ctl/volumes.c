@@ -64,14 +64,14 @@ static int remove_one(const char *name, struct fcvm_error *err)
 	return r == -ENOENT && forces ? 0 : r;
 }
 
-static const struct cli_option list_options[] = {
-	{ "quiet", NULL, "print only their names", cli_flag, &quiet },
-	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+static const struct fcvm_option list_options[] = {
+	{ "quiet", NULL, "print only their names", fcvm_as_flag, &quiet },
+	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
 	{ 0 },
 };
 
-static const struct cli_option remove_options[] = {
-	{ "force", NULL, "accept a missing one", cli_flag, &forces },
+static const struct fcvm_option remove_options[] = {
+	{ "force", NULL, "accept a missing one", fcvm_as_flag, &forces },
 	{ 0 },
 };
 

@@ -158,8 +158,9 @@ static int unpack(char **operands, struct fcvm_error *err)
 	return r ?: unpack_root(err) ?: builder_close(err) ?: numbers_save(STDOUT_FILENO, err);
 }
 
-static const struct cli_option options[] = {
-	{ "owners", "DIR", "keep the owners of links and the like here", cli_text, &owners_path },
+static const struct fcvm_option options[] = {
+	{ "owners", "DIR", "keep the owners of links and the like here", fcvm_as_text,
+	  &owners_path },
 	{ 0 },
 };
 

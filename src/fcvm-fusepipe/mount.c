@@ -245,12 +245,12 @@ static int run(char **operands, struct fcvm_error *err)
 	return r;
 }
 
-static const struct cli_option options[] = {
-	{ "fd", "FD", "the stream (default: standard input and output)", cli_number, &stream_fd, 0,
-	  INT_MAX },
-	{ "allow-other", NULL, "let other users in", cli_flag, &allows_others },
-	{ "ready-fd", "FD", "write a line here once the server has answered", cli_number, &ready_fd,
-	  3, INT_MAX },
+static const struct fcvm_option options[] = {
+	{ "fd", "FD", "the stream (default: standard input and output)", fcvm_as_number, &stream_fd,
+	  0, INT_MAX },
+	{ "allow-other", NULL, "let other users in", fcvm_as_flag, &allows_others },
+	{ "ready-fd", "FD", "write a line here once the server has answered", fcvm_as_number,
+	  &ready_fd, 3, INT_MAX },
 	{ 0 },
 };
 

@@ -212,12 +212,14 @@ static int seed(char **operands, struct fcvm_error *err)
 	return r < 0 ? fcvm_fail_code(err, r, "copy the image's files") : builder_close(err);
 }
 
-static const struct cli_option options[] = {
-	{ "no-files", NULL, "give it only the directory's owner and mode", cli_flag, &skips_files },
-	{ "suid", NULL, "make real set-uid files and capabilities", cli_flag,
+static const struct fcvm_option options[] = {
+	{ "no-files", NULL, "give it only the directory's owner and mode", fcvm_as_flag,
+	  &skips_files },
+	{ "suid", NULL, "make real set-uid files and capabilities", fcvm_as_flag,
 	  &export.allows_setuid },
-	{ "dev", NULL, "make real device nodes", cli_flag, &export.allows_devices },
-	{ "owners", "DIR", "keep the owners of links and the like here", cli_text, &owners_path },
+	{ "dev", NULL, "make real device nodes", fcvm_as_flag, &export.allows_devices },
+	{ "owners", "DIR", "keep the owners of links and the like here", fcvm_as_text,
+	  &owners_path },
 	{ 0 },
 };
 

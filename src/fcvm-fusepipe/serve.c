@@ -134,24 +134,25 @@ static int serve(char **operands, struct fcvm_error *err)
 	return ended_fd < 0 ? ended_fd : await_end(ended_fd, patrol_fd, err);
 }
 
-static const struct cli_option options[] = {
-	{ "fd", "FD", "the stream (default: standard input and output)", cli_number, &stream_fd, 0,
-	  INT_MAX },
-	{ "read-only", NULL, "refuse every change", cli_flag, &export.is_read_only },
-	{ "delegated", NULL, "let the client cache writes; it must be the only writer", cli_flag,
-	  &export.is_delegated },
-	{ "suid", NULL, "let it make real set-uid files and capabilities", cli_flag,
+static const struct fcvm_option options[] = {
+	{ "fd", "FD", "the stream (default: standard input and output)", fcvm_as_number, &stream_fd,
+	  0, INT_MAX },
+	{ "read-only", NULL, "refuse every change", fcvm_as_flag, &export.is_read_only },
+	{ "delegated", NULL, "let the client cache writes; it must be the only writer",
+	  fcvm_as_flag, &export.is_delegated },
+	{ "suid", NULL, "let it make real set-uid files and capabilities", fcvm_as_flag,
 	  &export.allows_setuid },
-	{ "dev", NULL, "let it make real device nodes", cli_flag, &export.allows_devices },
-	{ "owners", "DIR", "keep the owners of links and the like here", cli_text, &owners_path },
-	{ "control-fd", "FD", "save the state when this socket asks", cli_number, &control_fd, 3,
-	  INT_MAX },
-	{ "state-fd", "FD", "go on from this saved state", cli_number, &state_fd, 3, INT_MAX },
-	{ "numbers-fd", "FD", "PATH is from unpack, which wrote this", cli_number, &numbers_fd, 3,
-	  INT_MAX },
-	{ "stamps", NULL, "note what the client reads, for a state that depends on it", cli_flag,
-	  &keeps_stamps },
-	{ "trace-fd", "FD", "print traces here", cli_number, &chosen_trace_fd, 2, INT_MAX },
+	{ "dev", NULL, "let it make real device nodes", fcvm_as_flag, &export.allows_devices },
+	{ "owners", "DIR", "keep the owners of links and the like here", fcvm_as_text,
+	  &owners_path },
+	{ "control-fd", "FD", "save the state when this socket asks", fcvm_as_number, &control_fd,
+	  3, INT_MAX },
+	{ "state-fd", "FD", "go on from this saved state", fcvm_as_number, &state_fd, 3, INT_MAX },
+	{ "numbers-fd", "FD", "PATH is from unpack, which wrote this", fcvm_as_number, &numbers_fd,
+	  3, INT_MAX },
+	{ "stamps", NULL, "note what the client reads, for a state that depends on it",
+	  fcvm_as_flag, &keeps_stamps },
+	{ "trace-fd", "FD", "print traces here", fcvm_as_number, &chosen_trace_fd, 2, INT_MAX },
 	{ 0 },
 };
 

@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "build.h"
-#include "cli/process_options.h"
 #include "commands.h"
 #include "confinement.h"
 #include "load.h"
+#include "spec/parsers.h"
 
 static bool prints_ids;
 static const char *only, *import_name, *import_user, *import_directory;
@@ -36,10 +36,10 @@ static int load(char **operands, struct fcvm_error *err)
 	return r < 0 ? r : load_images(&request, path, err);
 }
 
-static const struct cli_option load_options[] = {
+static const struct fcvm_option load_options[] = {
 	{ "only", "NAME", "load just this image (\"\": the only one), unnamed; print its id",
-	  cli_text, &only },
-	{ "ids", NULL, "print the images' ids, and not their names", cli_flag, &prints_ids },
+	  fcvm_as_text, &only },
+	{ "ids", NULL, "print the images' ids, and not their names", fcvm_as_flag, &prints_ids },
 	{ 0 },
 };
 
@@ -84,13 +84,13 @@ static int import(char **operands, struct fcvm_error *err)
 	return 0;
 }
 
-static const struct cli_option import_options[] = {
-	{ "name", "IMAGE", "the image's name", cli_text, &import_name },
-	{ "entrypoint", "WORD", "add a word to its entrypoint", cli_append, &import_entrypoint },
-	{ "cmd", "WORD", "add a word to its command", cli_append, &import_cmd },
-	{ "env", "NAME=VALUE", "set a variable in it", cli_env, &import_env },
-	{ "user", "USER[:GROUP]", "its user", cli_text, &import_user },
-	{ "workdir", "DIR", "its working directory", cli_text, &import_directory },
+static const struct fcvm_option import_options[] = {
+	{ "name", "IMAGE", "the image's name", fcvm_as_text, &import_name },
+	{ "entrypoint", "WORD", "add a word to its entrypoint", fcvm_as_item, &import_entrypoint },
+	{ "cmd", "WORD", "add a word to its command", fcvm_as_item, &import_cmd },
+	{ "env", "NAME=VALUE", "set a variable in it", fcvm_as_variable, &import_env },
+	{ "user", "USER[:GROUP]", "its user", fcvm_as_text, &import_user },
+	{ "workdir", "DIR", "its working directory", fcvm_as_text, &import_directory },
 	{ 0 },
 };
 

@@ -115,8 +115,8 @@ static int run(char **operands, struct fcvm_error *err)
 	return r ?: round_size_up(STDOUT_FILENO, err);
 }
 
-static const struct cli_option options[] = {
-	{ "tar", NULL, "DIR is a tar of one", cli_flag, &reads_tar },
+static const struct fcvm_option options[] = {
+	{ "tar", NULL, "DIR is a tar of one", fcvm_as_flag, &reads_tar },
 	{ 0 },
 };
 

@@ -39,7 +39,7 @@ static int run(char **operands, struct fcvm_error *err)
 	return r < 0 ? fcvm_fail_within(err, r, "%s", operands[0]) : 0;
 }
 
-static int parse_sha256(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static int parse_sha256(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
 {
 	char text[128];
 
@@ -48,7 +48,7 @@ static int parse_sha256(const struct cli_option *option, const char *value, stru
 	return digest_parse(text, option->target, err);
 }
 
-static const struct cli_option options[] = {
+static const struct fcvm_option options[] = {
 	{ "sha256", "DIGEST", "fail unless the file has this digest", parse_sha256, &expected },
 	{ 0 },
 };

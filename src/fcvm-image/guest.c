@@ -197,23 +197,25 @@ static int run(char **operands, struct fcvm_error *err)
 	return r ?: fcvm_stage_publish(&stage, FCVM_STORE_GUESTS, operands[0], true, err);
 }
 
-static int parse_setting(const struct cli_option *option, const char *value, struct fcvm_error *err)
+static int parse_setting(const struct fcvm_option *option, const char *value,
+			 struct fcvm_error *err)
 {
 	if (!strchr(value, '='))
 		return fcvm_fail(err, -EINVAL, "expected %s", option->value_name);
-	return cli_append(option, value, err);
+	return fcvm_as_item(option, value, err);
 }
 
-static const struct cli_option options[] = {
-	{ "kernel", "FILE", "a bzImage or ELF kernel", cli_text, &kernel_path },
-	{ "modules", "DIR", "its /lib/modules/VERSION, unless all is built in", cli_text,
+static const struct fcvm_option options[] = {
+	{ "kernel", "FILE", "a bzImage or ELF kernel", fcvm_as_text, &kernel_path },
+	{ "modules", "DIR", "its /lib/modules/VERSION, unless all is built in", fcvm_as_text,
 	  &modules_path },
-	{ "module", "NAME", "load this module too", cli_append, &extra_modules },
-	{ "boot-args", "TEXT", "add this to the kernel's command line", cli_text, &boot_arguments },
+	{ "module", "NAME", "load this module too", fcvm_as_item, &extra_modules },
+	{ "boot-args", "TEXT", "add this to the kernel's command line", fcvm_as_text,
+	  &boot_arguments },
 	{ "vmm-program", "VMM=PROGRAM", "run it on this build of that VMM", parse_setting,
 	  &vmm_programs },
 	{ "vmm-arguments", "VMM=WORDS", "give that VMM these too", parse_setting, &vmm_arguments },
-	{ "tools", "DIR", "holds a static busybox, and a name for each applet", cli_text,
+	{ "tools", "DIR", "holds a static busybox, and a name for each applet", fcvm_as_text,
 	  &tools_path },
 	{ 0 },
 };

@@ -147,21 +147,21 @@ static int prune(char **operands, struct fcvm_error *err)
 	return r;
 }
 
-static const struct cli_option prune_options[] = {
-	{ "all", NULL, "those with tags too, but for the built-in one", cli_flag, &prunes_all },
-	{ "cache", NULL, "the cached snapshots that no VM uses, too", cli_flag, &prunes_cache },
+static const struct fcvm_option prune_options[] = {
+	{ "all", NULL, "those with tags too, but for the built-in one", fcvm_as_flag, &prunes_all },
+	{ "cache", NULL, "the cached snapshots that no VM uses, too", fcvm_as_flag, &prunes_cache },
 	{ 0 },
 };
 
-static const struct cli_option tag_options[] = {
-	{ "source", "ENGINE:ID", "the image in Podman or Docker that it is a copy of", cli_text,
+static const struct fcvm_option tag_options[] = {
+	{ "source", "ENGINE:ID", "the image in Podman or Docker that it is a copy of", fcvm_as_text,
 	  &tag_source },
 	{ 0 },
 };
 
-static const struct cli_option list_options[] = {
-	{ "quiet", NULL, "print only their ids", cli_flag, &quiet },
-	{ "json", NULL, "print an array of their records", cli_flag, &as_json },
+static const struct fcvm_option list_options[] = {
+	{ "quiet", NULL, "print only their ids", fcvm_as_flag, &quiet },
+	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
 	{ 0 },
 };
 

@@ -221,14 +221,16 @@ static int run(char **operands, struct fcvm_error *err)
 	return 0;
 }
 
-static const struct cli_option options[] = {
-	{ "authfile", "FILE", "take logins from this file alone", cli_text,
+static const struct fcvm_option options[] = {
+	{ "authfile", "FILE", "take logins from this file alone", fcvm_as_text,
 	  &registry_options.auth_file.path },
-	{ "cert-dir", "DIR", "trust the certificates in this directory", cli_text,
+	{ "cert-dir", "DIR", "trust the certificates in this directory", fcvm_as_text,
 	  &registry_options.certificate_directory },
-	{ "insecure", NULL, "accept any certificate, and plain HTTP", cli_flag,
+	{ "insecure", NULL, "accept any certificate, and plain HTTP", fcvm_as_flag,
 	  &registry_options.is_insecure },
-	{ "quiet", NULL, "show no progress on a terminal", cli_flag, &quiet },
+	{ "tls-verify", NULL, "with =false, the same", fcvm_as_negation,
+	  &registry_options.is_insecure },
+	{ "quiet", NULL, "show no progress on a terminal", fcvm_as_flag, &quiet },
 	{ 0 },
 };
 

@@ -78,9 +78,9 @@ static int set_up(struct fcvm_error *err)
 	return r;
 }
 
-static int run(char **command, struct fcvm_error *err)
+static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
 {
-	int r = request_complete(err);
+	int r = request_complete(&spec->network, err);
 	if (r < 0)
 		return r;
 	unsetenv("FCVM_TAP");
@@ -106,17 +106,22 @@ static int run(char **command, struct fcvm_error *err)
 	return fcvm_fail_errno(err, "run %s", command[0]);
 }
 
-static const struct cli_command command = {
-	.operands = "PROGRAM [ARGUMENT...]",
-	.summary = "Run PROGRAM in a network namespace that has a TAP device, $FCVM_TAP, for a VM.",
-	.options = option_table,
-	.min_operands = 1,
-	.max_operands = CLI_ANY_NUMBER,
-	.run = run,
-};
-
 int main(int argc, char **argv)
 {
+	FCVM_AUTO_SPEC struct fcvm_spec spec = FCVM_SPEC_INIT;
+	const struct cli_command command = {
+		.operands = "PROGRAM [ARGUMENT...]",
+		.summary = "Run PROGRAM in a network namespace that has a TAP device, $FCVM_TAP, "
+			   "for a VM.\n"
+			   "Without --network, that leads nowhere.",
+		.options = option_table,
+		.min_operands = 1,
+		.max_operands = CLI_ANY_NUMBER,
+		.run_spec = run,
+		.takes = fcvm_is_for_network,
+		.spec = &spec,
+	};
+
 	(void)argc;
 	int status =
 		cli_main("fcvm-net", (const struct cli_command *const[]){ &command, NULL }, argv);

@@ -40,13 +40,6 @@ static int set_mode(const char *name, struct fcvm_error *err)
 	return fcvm_fail(err, -EINVAL, "\"%.200s\" is not rootless, bridged or none", name);
 }
 
-static int parse_mode(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	(void)option;
-	is_automatic = strcmp(value, "default") == 0;
-	return is_automatic ? 0 : set_mode(value, err);
-}
-
 static int for_each_item(const char *list, int (*add)(const char *item, struct fcvm_error *err),
 			 struct fcvm_error *err)
 {
@@ -86,19 +79,6 @@ static int add_destination(const char *text, struct fcvm_error *err)
 	return request.destinations.failed ? fcvm_fail_memory(err) : r;
 }
 
-static int parse_publish(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	(void)option;
-	return for_each_item(value, add_mapping, err);
-}
-
-static int parse_egress(const struct cli_option *option, const char *value, struct fcvm_error *err)
-{
-	(void)option;
-	request.limits_egress = true;
-	return strcmp(value, "none") == 0 ? 0 : for_each_item(value, add_destination, err);
-}
-
 static int add_host_port(int64_t port, struct fcvm_error *err)
 {
 	for (size_t i = 0; i < request.host_port_count; i++)
@@ -120,48 +100,49 @@ static int parse_host_port(const char *text, struct fcvm_error *err)
 	return fcvm_parse_number(text, 1, RULE_LAST_PORT, &port, err) ?: add_host_port(port, err);
 }
 
-static int parse_host_ports(const struct cli_option *option, const char *value,
-			    struct fcvm_error *err)
+/* `word_for_none` may be NULL. */
+static int take_lists(const char *option, const struct fcvm_list *lists, const char *word_for_none,
+		      int (*add)(const char *item, struct fcvm_error *err), struct fcvm_error *err)
 {
-	(void)option;
-	are_host_ports_given = true;
-	return strcmp(value, "none") == 0 ? 0 : for_each_item(value, parse_host_port, err);
-}
+	for (size_t i = 0; i < lists->count; i++) {
+		bool is_empty = word_for_none && strcmp(lists->items[i], word_for_none) == 0;
 
-/* The last of these three counts. */
-static int parse_host_access(const struct cli_option *option, const char *value,
-			     struct fcvm_error *err)
-{
-	(void)value, (void)err;
-	is_host_access_given = true;
-	request.opens_host = strcmp(option->name, "host-access") == 0;
-	request.denies_host = strcmp(option->name, "no-host-access") == 0;
+		int r = is_empty ? 0 : for_each_item(lists->items[i], add, err);
+		if (r < 0)
+			return fcvm_fail_within(err, r, "--%s", option);
+	}
 	return 0;
 }
 
-const struct cli_option option_table[] = {
-	{ "network", "MODE", "none, as without this option; rootless, bridged or default",
-	  parse_mode },
-	{ "publish", "LIST", "pass host ports on, each as [[ADDRESS:]HOST:]GUEST[/udp]",
-	  parse_publish },
-	{ "host-port", "LIST", "let the guest reach these ports of the host's loopback",
-	  parse_host_ports },
-	{ "host-access", NULL, "let it reach all of them", parse_host_access },
-	{ "no-host-access", NULL, "keep it from the host's other addresses too",
-	  parse_host_access },
-	{ "default-host-access", NULL, "do neither, whatever the snapshot says",
-	  parse_host_access },
-	{ "allow-egress", "LIST", "let it connect only to these, each as NETWORK[:PORT]",
-	  parse_egress },
-	{ "snapshot", "TAG", "take the default mode and limits from this snapshot", cli_text,
+static int take_spec(const struct fcvm_network_spec *spec, struct fcvm_error *err)
+{
+	is_automatic = spec->mode && strcmp(spec->mode, "default") == 0;
+	if (spec->mode && !is_automatic && set_mode(spec->mode, err) < 0)
+		return fcvm_fail_within(err, -EINVAL, "--network");
+	request.opens_host = spec->host_access == FCVM_HOST_ACCESS_ALL;
+	request.denies_host = spec->host_access == FCVM_HOST_ACCESS_DENIED;
+	request.limits_egress = spec->destinations.count > 0;
+	are_host_ports_given =
+		spec->host_ports.count > 0 || spec->host_access == FCVM_HOST_ACCESS_NOT_ALL;
+	is_host_access_given = spec->host_access != FCVM_HOST_ACCESS_UNSET &&
+			       spec->host_access != FCVM_HOST_ACCESS_NOT_ALL;
+
+	int r = take_lists("publish", &spec->published, NULL, add_mapping, err);
+	if (r == 0)
+		r = take_lists("host-port", &spec->host_ports, "none", parse_host_port, err);
+	return r ?: take_lists("allow-egress", &spec->destinations, "none", add_destination, err);
+}
+
+const struct fcvm_option option_table[] = {
+	{ "snapshot", "TAG", "take the default mode and limits from this snapshot", fcvm_as_text,
 	  &snapshot_tag },
-	{ "server", "PID", "or from the one that this server serves", cli_number, &server_pid, 1,
-	  INT_MAX },
-	{ "point-fd", "FD", "or from the fork point with this directory", cli_number, &point_fd, 3,
-	  INT_MAX },
-	{ "ready-fd", "FD", "write \"failed 125\" here if PROGRAM is not run", cli_number,
+	{ "server", "PID", "or from the one that this server serves", fcvm_as_number, &server_pid,
+	  1, INT_MAX },
+	{ "point-fd", "FD", "or from the fork point with this directory", fcvm_as_number, &point_fd,
+	  3, INT_MAX },
+	{ "ready-fd", "FD", "write \"failed 125\" here if PROGRAM is not run", fcvm_as_number,
 	  &request.ready_fd, 3, INT_MAX },
-	{ "require-tap", NULL, "fail where no TAP device can be made", cli_flag,
+	{ "require-tap", NULL, "fail where no TAP device can be made", fcvm_as_flag,
 	  &request.needs_tap },
 	{ 0 },
 };
@@ -268,16 +249,19 @@ static int follow_snapshot(struct fcvm_error *err)
 	return r;
 }
 
-int request_complete(struct fcvm_error *err)
+int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *err)
 {
 	bool is_clone = snapshot_tag || server_pid || point_fd >= 0;
 	const char *usual_mode = is_clone ? NULL : fcvm_getenv("FCVM_NETWORK");
 
+	int r = take_spec(spec, err);
+	if (r < 0)
+		return r;
 	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&
 			      request.destinations.count == 0 && request.host_port_count == 0 &&
 			      !request.opens_host;
 	if (is_clone) {
-		int r = follow_snapshot(err);
+		r = follow_snapshot(err);
 		if (r < 0)
 			return r;
 	} else if (is_automatic && set_mode(usual_mode ?: "rootless", err) < 0) {

@@ -30,10 +30,10 @@ struct request {
 };
 
 extern struct request request;
-extern const struct cli_option option_table[];
+extern const struct fcvm_option option_table[];
 
-/* Fills in what a snapshot or the environment sets, and refuses what makes no sense. */
-int request_complete(struct fcvm_error *err);
+/* Takes `spec`, adds what a snapshot or the environment sets, and refuses what makes no sense. */
+int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *err);
 
 /* Appends what is open of the host's loopback, each as NETWORK[:PORT]. */
 void request_list_host_destinations(struct fcvm_list *destinations);

@@ -1,16 +1,31 @@
-/* Whoever started the runner: their signals, their streams, and what they are told. */
-#include <signal.h>
+#include "caller.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/process.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
-#include "core/clock.h"
+#include "control/socket.h"
 #include "core/io.h"
-#include "options.h"
-#include "runner.h"
 #include "text/env.h"
+
+static const struct fcvm_spec *spec_of(const struct caller *caller)
+{
+	return caller->container->plan->spec;
+}
+
+void caller_init(struct caller *caller, struct shutdown *shutdown, struct record *record,
+		 int ready_fd, int leash)
+{
+	const struct plan *plan = shutdown->container->plan;
+
+	*caller = (struct caller){ shutdown->container, shutdown, record, ready_fd, leash, -1, -1 };
+	/* A resumed terminal has the size of its source's. */
+	caller->owes_resize = origin_resumes_workload(&plan->origin) &&
+			      plan->workload.is_attached &&
+			      (plan->workload.process.flags & FCVM_PROCESS_TERMINAL);
+}
 
 /* Now, since a confined runner cannot connect. */
 static int connect_to_service_manager(struct caller *caller, struct fcvm_error *err)
@@ -26,30 +41,10 @@ static int connect_to_service_manager(struct caller *caller, struct fcvm_error *
 	return unsetenv("NOTIFY_SOCKET") < 0 ? fcvm_fail_errno(err, "unset NOTIFY_SOCKET") : 0;
 }
 
-int caller_open(struct runner *runner, struct fcvm_error *err)
+int caller_open(struct caller *caller, struct fcvm_error *err)
 {
-	struct caller *caller = &runner->caller;
-	bool takes_input = runner->plan->process.flags & FCVM_PROCESS_STDIN;
-
-	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
-		caller->streams[fd] =
-			runner->plan->is_attached && (fd != STDIN_FILENO || takes_input)
-				? fcvm_endpoint_copy((int)options.stream_fds[fd],
-						     fd != STDIN_FILENO)
-				: -1;
-	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
-		if (options.stream_fds[fd] != fd)
-			close((int)options.stream_fds[fd]);
 	caller->signals = cli_signals_open(err);
-	return MIN(caller->signals, 0) ?: connect_to_service_manager(caller, err);
-}
-
-void caller_close(struct runner *runner)
-{
-	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
-		fcvm_close(&runner->caller.streams[i]);
-	fcvm_close(&runner->caller.signals);
-	fcvm_close(&runner->caller.service_manager);
+	return caller->signals < 0 ? caller->signals : connect_to_service_manager(caller, err);
 }
 
 static bool asks_for_end(int number)
@@ -57,44 +52,49 @@ static bool asks_for_end(int number)
 	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
 }
 
-static void act_on_signal(struct runner *runner, int number)
+static void act_on_signal(struct caller *caller, int number)
 {
-	struct caller *caller = &runner->caller;
-	uint16_t rows, columns;
+	struct container *container = caller->container;
 
 	if (number == SIGCONT)
 		cli_terminal_retake();
 	if (number == SIGCONT || number == SIGWINCH) {
-		if (!cli_terminal_size(&rows, &columns))
-			return;
-		if (runner->primary)
-			session_resize(runner->primary, rows, columns);
-		else
-			caller->missed_resize = true;
-	} else if (runner->phase == PHASE_ENDED) {
+		caller->owes_resize = true;
+	} else if (container->state == CONTAINER_ENDED) {
 		caller->gave_up_on_output = true;
-		runner->exit.status = FCVM_EXIT_SIGNALLED + number;
-	} else if (options.keeps_signals || cli_signals_insist(number)) {
-		runner_abort(runner, number);
+		caller->late_signal = number;
+	} else if (spec_of(caller)->launch.keeps_signals || cli_signals_insist(number)) {
+		shutdown_abort(caller->shutdown, number);
 		caller->gave_up_on_output = true;
-	} else if (runner->phase == PHASE_STARTING && !asks_for_end(number)) {
+	} else if (container->state == CONTAINER_STARTING && !asks_for_end(number)) {
 		sigaddset(&caller->held_signals, number);
 	} else {
-		runner->is_told_to_end |= asks_for_end(number);
-		if (runner->primary)
-			session_note_users_signal(runner->primary, number);
-		runner_stop(runner, number, FCVM_NEVER);
+		caller->shutdown->is_requested |= asks_for_end(number);
+		if (container->primary)
+			session_note_users_signal(container->primary, number);
+		shutdown_signal(caller->shutdown, number, FCVM_NEVER);
 	}
 }
 
-/* Whoever started a detached VM may be waiting for its streams to close. */
-static void let_go(struct runner *runner)
+static void pass_size_on(struct caller *caller)
 {
-	if (!options.remove)
-		home_keep(&runner->home);
+	uint16_t rows, columns;
+
+	if (!caller->owes_resize || !caller->container->primary)
+		return;
+	caller->owes_resize = false;
+	if (cli_terminal_size(&rows, &columns))
+		session_resize(caller->container->primary, rows, columns);
+}
+
+/* Whoever started a detached VM may be waiting for its streams to close. */
+static void let_go(struct caller *caller)
+{
+	if (!spec_of(caller)->launch.leaves_nothing)
+		record_keep(caller->record);
 	cli_terminal_forget();
 	cli_close_streams();
-	fcvm_channel_discard(&runner->primary->channel);
+	fcvm_channel_discard(&caller->container->primary->channel);
 }
 
 static void read_leash(void *object, short events)
@@ -108,87 +108,84 @@ static void read_leash(void *object, short events)
 	fcvm_close(&caller->leash);
 }
 
-void caller_watch(struct runner *runner)
+void caller_watch(struct caller *caller, struct fcvm_loop *loop)
 {
-	struct caller *caller = &runner->caller;
-
-	fcvm_loop_watch(&runner->loop, &caller->signals, POLLIN, fcvm_loop_set_flag,
-			&caller->has_signal);
-	fcvm_loop_watch(&runner->loop, &caller->leash, POLLIN, read_leash, caller);
+	fcvm_loop_watch(loop, &caller->signals, POLLIN, fcvm_loop_set_flag, &caller->has_signal);
+	fcvm_loop_watch(loop, &caller->leash, POLLIN, read_leash, caller);
 }
 
-void caller_notify_if_healthy(struct runner *runner)
+void caller_advance(struct caller *caller)
 {
-	static const char ready[] = "READY=1";
-	int *fd = &runner->caller.service_manager;
-
-	if (*fd < 0 || runner->phase != PHASE_RUNNING ||
-	    strcmp(fcvm_json_text(runner->home.record, "health_status"), "healthy") != 0)
-		return;
-	fcvm_write_all(*fd, ready, strlen(ready));
-	fcvm_close(fd);
-}
-
-void caller_advance(struct runner *runner)
-{
-	struct caller *caller = &runner->caller;
+	enum container_state state = caller->container->state;
 	int number = caller->has_signal ? cli_signals_next(caller->signals) : 0;
 
 	caller->has_signal = false;
 	if (number != 0)
-		act_on_signal(runner, number);
-	if (caller->missed_resize && runner->primary) {
-		caller->missed_resize = false;
-		act_on_signal(runner, SIGWINCH);
-	}
+		act_on_signal(caller, number);
+	pass_size_on(caller);
 	if (caller->has_vanished) {
 		caller->has_vanished = false;
-		runner_abort(runner, SIGKILL);
+		shutdown_abort(caller->shutdown, SIGKILL);
 		caller->gave_up_on_output = true;
 	}
-	if (caller->has_detached && runner->phase != PHASE_STARTING &&
-	    runner->phase != PHASE_ENDED) {
+	if (caller->has_detached && (state == CONTAINER_RUNNING || state == CONTAINER_ENDING)) {
 		caller->has_detached = false;
-		let_go(runner);
+		let_go(caller);
 	}
 }
 
-void caller_announce_start(struct runner *runner)
+void caller_announce_start(struct caller *caller)
 {
 	for (int number = 1; number < _NSIG; number++)
-		if (sigismember(&runner->caller.held_signals, number) == 1)
-			act_on_signal(runner, number);
-	if (options.detach)
-		let_go(runner);
-	if (runner->caller.ready_fd >= 0)
-		dprintf(runner->caller.ready_fd, "ready %s\n", runner->home.id);
-	fcvm_close(&runner->caller.ready_fd);
+		if (sigismember(&caller->held_signals, number) == 1)
+			act_on_signal(caller, number);
+	if (spec_of(caller)->launch.is_detached)
+		let_go(caller);
+	if (caller->ready_fd >= 0)
+		dprintf(caller->ready_fd, "ready %s\n", caller->record->id);
+	fcvm_close(&caller->ready_fd);
 }
 
-void caller_hand_over_record(const struct runner *runner)
+void caller_announce_health(struct caller *caller)
 {
-	FCVM_AUTO_FREE char *text =
-		options.record_fd < 0 ? NULL : cJSON_PrintUnformatted(runner->home.record);
+	static const char ready[] = "READY=1";
+
+	if (caller->service_manager < 0 || caller->record->health != HEALTH_HEALTHY)
+		return;
+	fcvm_write_all(caller->service_manager, ready, strlen(ready));
+	fcvm_close(&caller->service_manager);
+}
+
+void caller_hand_over_record(const struct caller *caller)
+{
+	int fd = spec_of(caller)->launch.record_fd;
+	FCVM_AUTO_FREE char *text = fd < 0 ? NULL : cJSON_PrintUnformatted(caller->record->json);
 
 	if (text)
-		dprintf((int)options.record_fd, "%s\n", text);
+		dprintf(fd, "%s\n", text);
 }
 
-void caller_announce_end(struct runner *runner)
+void caller_announce_end(struct caller *caller, const struct fcvm_exit *exit,
+			 const struct fcvm_list *console)
 {
-	const struct fcvm_list *console = &runner->last_console_lines;
-	struct fcvm_error why = runner->exit.error;
+	struct fcvm_error why = exit->error;
 
 	cli_terminal_restore();
-	if (runner->exit.out_of_memory && !why.message[0])
-		sessions_blame_memory(runner, "the workload", &why);
-	if (runner->timed_out)
+	if (exit->out_of_memory && !why.message[0])
+		plan_blame_memory(caller->container->plan, "the workload", &why);
+	if (caller->shutdown->has_timed_out)
 		cli_report("killed after %g s, as --timeout asked",
-			   (double)options.timeout_ms / 1000);
+			   (double)spec_of(caller)->timeout_ms / 1000);
 	if (why.message[0])
 		cli_report("%s", why.message);
 	for (size_t i = 0; i < console->count; i++)
 		cli_report("console: %s", console->items[i]);
 	/* Last, since the caller may exit as soon as it reads this. */
-	cli_announce_failure(runner->caller.ready_fd, runner->exit.status);
+	cli_announce_failure(caller->ready_fd, exit->status);
+}
+
+void caller_close(struct caller *caller)
+{
+	fcvm_close(&caller->signals);
+	fcvm_close(&caller->service_manager);
 }

@@ -1,124 +1,106 @@
 #include "disks.h"
-#include "image_tool.h"
 
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "core/io.h"
+#include "disk/ext4.h"
+#include "disk/sparse.h"
+#include "plan/disk_mounts.h"
 
-#define SECTOR_SIZE 512
-
-/* Two kernels would wreck a file system that they both had mounted, unless both only read. */
-int disks_open_users(const char *path, bool is_read_only, struct fcvm_error *err)
+static int link_at(int from_dirfd, int to_dirfd, const char *name)
 {
-	FCVM_AUTO_CLOSE int fd =
-		open(path, (is_read_only ? O_RDONLY : O_RDWR) | O_NONBLOCK | O_CLOEXEC);
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) < 0)
-		return fcvm_fail_errno(err, "open %s", path);
-	if ((!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode)) ||
-	    lseek(fd, 0, SEEK_END) < SECTOR_SIZE)
-		return fcvm_fail(err, -EINVAL,
-				 "%s is not a disk image; --disk-dir makes one from a directory",
-				 path);
-	if (flock(fd, (is_read_only ? LOCK_SH : LOCK_EX) | LOCK_NB) < 0 && errno == EWOULDBLOCK)
-		return fcvm_fail(err, -EBUSY,
-				 "%s is in use; VMs can share a disk only if all have it :ro",
-				 path);
-	return fcvm_take_fd(&fd);
+	return linkat(from_dirfd, name, to_dirfd, name, 0) < 0 ? fcvm_errno() : 0;
 }
 
-static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage,
-		     const char *directory, unsigned number, struct fcvm_error *err)
+static int provide_scratch_disk(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
-	int r = stage->fd < 0 ? fcvm_stage_begin(store, stage, err) : 0;
-	if (r < 0)
-		return r;
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(stage->fd, fcvm_disk_name(number).text);
+	if (plan->origin.kind != ORIGIN_BOOT) {
+		int r = fcvm_copy_sparse_at(plan->origin.snapshot.fd, dirfd, FCVM_SCRATCH_DISK);
+
+		return r < 0 ? fcvm_fail_code(err, r, "copy its disk") : 0;
+	}
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_SCRATCH_DISK);
 
 	if (fd < 0)
-		return fcvm_fail_code(err, fd, "make its disk");
-	return image_tool_run("disk", directory, -1, fd, "making its disk", err)
-		       ?: fcvm_take_fd(&fd);
-}
-
-int disks_add(const struct fcvm_store *store, struct plan *plan, size_t index,
-	      struct fcvm_error *err)
-{
-	const struct fcvm_mount *mount = &plan->mounts.mounts.items[index];
-	struct mount_source *source = &plan->mounts.sources[index];
-	struct fcvm_machine *machine = &plan->machine;
-	bool is_users = mount->kind == FCVM_MOUNT_DISK;
-
-	if (machine->disk_count == FCVM_MAX_DISKS)
-		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's",
-				 FCVM_MAX_DISKS - machine->has_base);
-	source->disk = machine->disk_count;
-	source->fd =
-		is_users ? disks_open_users(mount->source, mount->is_read_only, err)
-			 : make_disk(store, &plan->mounts.stage, mount->source, source->disk, err);
-	if (source->fd < 0)
-		return source->fd;
-	machine->disks[machine->disk_count++] = (struct fcvm_disk){
-		lseek(source->fd, 0, SEEK_END),
-		mount->is_read_only || !is_users,
-	};
-	return 0;
+		return fcvm_fail_code(err, fd, "make the VM's disk");
+	return fcvm_ext4_format(fd, (uint64_t)plan->spec->container.disk_bytes, err);
 }
 
 /* A pre-start entry does not hold it, since the key says which it is. */
-static int link_to_base(const struct plan *plan, const char *name, int dirfd)
+static int link_to_base(const struct plan *plan, int dirfd)
 {
-	if (plan_is_clone(plan))
-		return linkat(plan->snapshot.fd, name, dirfd, name, 0);
-	return linkat(AT_FDCWD, fcvm_fd_path(plan->kernel.base_fd).text, dirfd, name,
+	struct fcvm_file_name name = fcvm_disk_name(0);
+
+	if (origin_is_clone(&plan->origin))
+		return link_at(plan->origin.snapshot.fd, dirfd, name.text);
+	return linkat(AT_FDCWD, fcvm_fd_path(plan->kernel.base_fd).text, dirfd, name.text,
 		      AT_SYMLINK_FOLLOW);
+}
+
+static int provide_for_container(const struct plan *plan, int dirfd, struct fcvm_error *err)
+{
+	const struct origin *origin = &plan->origin;
+
+	int r = link_at(origin->kind == ORIGIN_BOOT ? origin->image.fd : origin->snapshot.fd, dirfd,
+			FCVM_IMAGE_DISK);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "link to the image's disk");
+	if (plan->machine.has_base && link_to_base(plan, dirfd) < 0)
+		return fcvm_fail_errno(err, "link to the full base");
+	return provide_scratch_disk(plan, dirfd, err)
+		       ?: disk_mounts_provide(&plan->mounts, origin, plan->machine.has_base, dirfd,
+					      err);
+}
+
+static int link_to_users(int fd, int dirfd, const char *name)
+{
+	FCVM_AUTO_FREE char *path = realpath(fcvm_fd_path(fd).text, NULL);
+
+	return path && symlinkat(path, dirfd, name) == 0 ? 0 : fcvm_errno();
+}
+
+/* A bare machine's read-only disk is the user's file, which may change, unless it is a clone. */
+static int pass_on(const struct plan *plan, unsigned number, int from_dirfd, int to_dirfd)
+{
+	struct fcvm_file_name name = fcvm_disk_name(number);
+	bool never_changes = !plan->machine.is_bare || (plan->machine.disks[number].is_read_only &&
+							origin_is_clone(&plan->origin));
+
+	return never_changes ? link_at(from_dirfd, to_dirfd, name.text)
+			     : fcvm_copy_sparse_at(from_dirfd, to_dirfd, name.text);
+}
+
+/* Empty files stand in for the image and the scratch disk, which every snapshot has. */
+static int provide_for_bare_machine(const struct plan *plan, int dirfd, struct fcvm_error *err)
+{
+	int r = 0;
+
+	if (mknodat(dirfd, FCVM_IMAGE_DISK, S_IFREG | 0600, 0) < 0 ||
+	    mknodat(dirfd, FCVM_SCRATCH_DISK, S_IFREG | 0600, 0) < 0)
+		r = fcvm_errno();
+	for (unsigned i = 0; i < plan->machine.disk_count && r == 0; i++)
+		r = origin_is_clone(&plan->origin)
+			    ? pass_on(plan, i, plan->origin.snapshot.fd, dirfd)
+			    : link_to_users(plan->bare_disks.fds[i], dirfd, fcvm_disk_name(i).text);
+	return r < 0 ? fcvm_fail_code(err, r, "make the VM's disks") : 0;
 }
 
 int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
-	int made_fd = plan_is_clone(plan) ? plan->snapshot.fd : plan->mounts.stage.fd;
-	unsigned number = 0;
-
-	if (plan->machine.has_base && link_to_base(plan, fcvm_disk_name(number++).text, dirfd) < 0)
-		return fcvm_fail_errno(err, "link to the full base");
-	for (size_t i = 0; i < plan->mounts.source_count; i++) {
-		const struct fcvm_mount *mount = &plan->mounts.mounts.items[i];
-
-		if (mount->kind != FCVM_MOUNT_DISK && mount->kind != FCVM_MOUNT_DISK_DIR)
-			continue;
-		struct fcvm_file_name name = fcvm_disk_name(number++);
-
-		if ((mount->kind == FCVM_MOUNT_DISK
-			     ? symlinkat(mount->source, dirfd, name.text)
-			     : linkat(made_fd, name.text, dirfd, name.text, 0)) < 0)
-			return fcvm_fail_errno(err, "link to the disk for %s", mount->target);
-	}
-	return 0;
+	return plan->machine.is_bare ? provide_for_bare_machine(plan, dirfd, err)
+				     : provide_for_container(plan, dirfd, err);
 }
 
 int disks_save(const struct plan *plan, int dirfd, int snapshot_fd, struct fcvm_list *names,
 	       struct fcvm_error *err)
 {
-	for (unsigned number = 0; number < plan->machine.disk_count; number++) {
-		struct fcvm_file_name name = fcvm_disk_name(number);
-
-		if (linkat(dirfd, name.text, snapshot_fd, name.text, 0) < 0)
-			return fcvm_fail_errno(err, "write the snapshot");
-		fcvm_list_add(names, name.text);
+	for (unsigned i = 0; i < plan->machine.disk_count; i++) {
+		int r = plan->machine.disks[i].is_read_only ? pass_on(plan, i, dirfd, snapshot_fd)
+							    : 0;
+		if (r < 0)
+			return fcvm_fail_code(err, r, "copy the disk");
+		fcvm_list_add(names, fcvm_disk_name(i).text);
 	}
 	return 0;
-}
-
-void disks_fill_order(const struct fcvm_mount *mount, const struct mount_source *source,
-		      struct fcvm_mount_order *order)
-{
-	bool is_overlaid = mount->kind == FCVM_MOUNT_DISK_DIR && !mount->is_read_only;
-
-	order->kind = is_overlaid ? FCVM_ORDER_OVERLAID_DISK : FCVM_ORDER_DISK;
-	/* The image and the scratch disk come first. */
-	snprintf(order->source, sizeof(order->source), "/dev/vd%c", 'c' + source->disk);
 }

@@ -1,34 +1,21 @@
 /* fcvm-run: starts or restores one VM, and supervises it until it ends. */
+#include <malloc.h>
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "cli/command.h"
 #include "cli/process.h"
-#include "cli/report.h"
-#include "cli/terminal.h"
 #include "control/keeper.h"
 #include "core/io.h"
-#include "front.h"
-#include "options.h"
+#include "foreground.h"
 #include "runner.h"
 
-/* Until the plan takes it. */
-static int keeper = -1;
-
-/* From then on, the runner says on --ready-fd how the start went. */
-static bool has_plan;
-
-static void prepare_process(void)
+static void prepare_process(const struct fcvm_launch_spec *launch)
 {
 	const int kept[] = {
-		keeper,
-		(int)options.point_fd,
-		(int)options.snapshot_fd,
-		(int)options.ready_fd,
-		(int)options.leash_fd,
-		(int)options.record_fd,
-		(int)options.stream_fds[STDIN_FILENO],
-		(int)options.stream_fds[STDOUT_FILENO],
-		(int)options.stream_fds[STDERR_FILENO],
+		launch->keeper_fd, launch->point_fd,  launch->snapshot_fd,
+		launch->ready_fd,  launch->leash_fd,  launch->record_fd,
+		launch->input_fd,  launch->output_fd, launch->error_fd,
 	};
 
 	fcvm_close_strays(kept, FCVM_COUNT(kept));
@@ -38,66 +25,84 @@ static void prepare_process(void)
 	signal(SIGCHLD, SIG_DFL);
 	/* Each exec takes four descriptors. */
 	cli_allow_many_files();
-	/*
-	 * This fails only for the leader of a process group, which its caller has set apart
-	 * already.
-	 */
-	if (options.detach)
+	/* A heap for the worker alone would stay, mostly unused, for the VM's life. */
+	mallopt(M_ARENA_MAX, 1);
+	/* This fails only for the leader of a process group, which its caller has set apart
+	 * already. */
+	if (launch->is_detached)
 		setsid();
 }
 
-static int run(char **command, struct fcvm_error *err)
+/* The user may detach, so the runner is a child, and this process stays in the foreground. */
+static int supervise_from_terminal(struct plan *plan, struct cache *cache,
+				   struct timeline *timeline, int *ready_fd, struct fcvm_error *err)
 {
+	int leash = -1;
+
+	int r = foreground_split(&leash, err);
+	if (leash >= 0)
+		return runner_supervise(plan, cache, timeline, fcvm_take_fd(ready_fd), leash);
+	/* These are the runner's, which may carry on. */
+	fcvm_close(&plan->network.keeper);
+	fcvm_close(&plan->mounts.stage.fd);
+	fcvm_close(&cache->claim);
+	if (r >= 0)
+		fcvm_close(ready_fd);
+	return r;
+}
+
+static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
+{
+	struct fcvm_launch_spec *launch = &spec->launch;
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_CLEANUP(plan_free) struct plan plan = PLAN_INIT;
+	FCVM_CLEANUP(cache_close) struct cache cache = CACHE_INIT;
+	struct timeline timeline = TIMELINE_INIT;
 
-	int r = options_complete(command, err);
+	int r = fcvm_spec_complete(spec, command, err);
 	if (r < 0)
 		return r;
-	prepare_process();
-	plan.network.keeper = fcvm_take_fd(&keeper);
-	r = fcvm_store_open(&store, err) ?: plan_make(&store, &plan, err);
+	prepare_process(launch);
+	r = fcvm_store_open(&store, err) ?: plan_make(&plan, &store, spec, err);
+	if (r == 0)
+		r = cache_open(&cache, &plan, err);
+	if (r == 0 && launch->boot_profile)
+		r = timeline_open(&timeline, launch->boot_profile, err);
 	if (r < 0)
 		return r;
 	/* The directory that it started in must stay free to unmount. */
 	if (chdir("/") < 0)
 		return fcvm_fail_errno(err, "leave the working directory");
-	has_plan = true;
-	if (!plan.is_attached || !cli_terminal_is_wanted(&plan.process))
-		return runner_supervise(&store, &plan, (int)options.leash_fd);
-
-	int leash = -1;
-
-	r = front_split(&leash, err);
-	if (leash >= 0)
-		return runner_supervise(&store, &plan, leash);
-	/* The network is the runner's, which may carry on. */
-	fcvm_close(&plan.network.keeper);
-	fcvm_close(&plan.cache.claim);
-	fcvm_close(&plan.mounts.stage.fd);
-	has_plan = r >= 0;
-	return r;
+	if (plan.workload.takes_terminal)
+		return supervise_from_terminal(&plan, &cache, &timeline, &launch->ready_fd, err);
+	return runner_supervise(&plan, &cache, &timeline, fcvm_take_fd(&launch->ready_fd),
+				launch->leash_fd);
 }
-
-static const struct cli_command command = {
-	.operands = "(--image IMAGE | --snapshot TAG | --server PID | --point-fd FD | --bare) [--] "
-		    "[COMMAND...]",
-	.summary = "Run one VM until its workload ends. In a clone, run COMMAND and then end.",
-	.options = option_table,
-	.max_operands = CLI_ANY_NUMBER,
-	.run = run,
-};
 
 int main(int argc, char **argv)
 {
+	FCVM_AUTO_SPEC struct fcvm_spec spec = FCVM_SPEC_INIT;
+	const struct cli_command command = {
+		.operands = "(--image IMAGE | --snapshot TAG | --server PID | --point-fd FD | "
+			    "--bare) [--] "
+			    "[COMMAND...]",
+		.summary =
+			"Run one VM until its workload ends. In a clone, run COMMAND and then end.",
+		.max_operands = CLI_ANY_NUMBER,
+		.run_spec = run,
+		.takes = fcvm_is_for_runner,
+		.spec = &spec,
+	};
+
 	(void)argc;
-	keeper = network_find_keeper();
+	spec.launch.keeper_fd = network_find_keeper();
 	int status =
 		cli_main("fcvm-run", (const struct cli_command *const[]){ &command, NULL }, argv);
 
-	/* After a bad option too, the ports must be free when the caller goes on. */
-	fcvm_keeper_dismiss(&keeper, true);
-	if (status != 0 && !has_plan)
-		cli_announce_failure((int)options.ready_fd, status);
+	/* These two are still open if it failed before it got to them. The ports must be free
+	 * first. */
+	fcvm_keeper_dismiss(&spec.launch.keeper_fd, true);
+	if (status != 0)
+		cli_announce_failure(spec.launch.ready_fd, status);
 	return status;
 }

@@ -1,26 +1,26 @@
-/* The guest's processes, as the host sees them. */
+#include "sessions.h"
+
 #include <signal.h>
 
-#include "runner.h"
-
-struct session *session_open(struct runner *runner, const int fds[FCVM_STREAM_COUNT],
+struct session *session_open(struct sessions *sessions, const int fds[FCVM_STREAM_COUNT],
 			     const struct fcvm_bytes *start)
 {
 	struct session *session = calloc(1, sizeof(*session));
 
 	if (!session)
 		return NULL;
-	fcvm_channel_init(&session->channel, &runner->link, ++runner->last_channel, fds);
-	session->next = runner->sessions;
-	runner->sessions = session;
+	fcvm_channel_init(&session->channel, sessions->link, ++sessions->last_channel, fds);
+	session->is_held = true;
+	session->next = sessions->first;
+	sessions->first = session;
 
 	if (start) {
 		uint64_t flags = fcvm_get_number(*start, FCVM_FIELD_FLAGS, 0);
 
 		session->is_detached = flags & FCVM_PROCESS_DETACHED;
 		session->dies_whole = flags & FCVM_PROCESS_DIES_WHOLE;
-		fcvm_link_send(&runner->link, &(struct fcvm_frame){ FCVM_FRAME_START, 0,
-								    session->channel.id, *start });
+		fcvm_link_send(sessions->link, &(struct fcvm_frame){ FCVM_FRAME_START, 0,
+								     session->channel.id, *start });
 	}
 	return session;
 }
@@ -85,16 +85,9 @@ static void note_exit(struct session *session, const struct fcvm_exit *exit)
 	fcvm_endpoint_close(&session->channel.streams[STDIN_FILENO].end);
 }
 
-void sessions_blame_memory(const struct runner *runner, const char *victim, struct fcvm_error *err)
+int sessions_receive(struct sessions *sessions, const struct fcvm_frame *frame)
 {
-	fcvm_error_set(err, "%s was killed for want of memory: the VM has %u MiB, and -m gives %s",
-		       victim, runner->plan->machine.memory_mib,
-		       plan_is_clone(runner->plan) ? "its source more" : "it more");
-}
-
-int sessions_receive(struct runner *runner, const struct fcvm_frame *frame)
-{
-	struct session *session = runner->sessions;
+	struct session *session = sessions->first;
 	struct fcvm_exit exit = { 0 };
 
 	while (session && session->channel.id != frame->channel)
@@ -110,24 +103,14 @@ int sessions_receive(struct runner *runner, const struct fcvm_frame *frame)
 			note_exit(session, &exit);
 	} else if (frame->type == FCVM_FRAME_EXIT) {
 		fcvm_exit_decode(frame->payload, &exit);
-		if (exit.out_of_memory && session != runner->primary)
-			sessions_blame_memory(runner, "the command", &exit.error);
 		note_exit(session, &exit);
 	}
 	return 0;
 }
 
-bool sessions_all_exited(const struct runner *runner)
+void sessions_cut_off(struct sessions *sessions, const struct fcvm_exit *exit)
 {
-	for (const struct session *session = runner->sessions; session; session = session->next)
-		if (session->client && !session->has_exited)
-			return false;
-	return true;
-}
-
-void sessions_cut_off(struct runner *runner, const struct fcvm_exit *exit)
-{
-	for (struct session *session = runner->sessions; session; session = session->next)
+	for (struct session *session = sessions->first; session; session = session->next)
 		if (!session->has_exited)
 			note_exit(session, exit);
 }
@@ -147,6 +130,19 @@ static void note_write_errors(struct session *session)
 	}
 }
 
+bool session_conclude(struct session *session)
+{
+	if (!session->has_exited || !is_written(session))
+		return false;
+	note_write_errors(session);
+	return true;
+}
+
+void session_release(struct session *session)
+{
+	session->is_held = false;
+}
+
 static void free_session(struct session **slot)
 {
 	struct session *session = *slot;
@@ -156,43 +152,32 @@ static void free_session(struct session **slot)
 	free(session);
 }
 
-void sessions_advance(struct runner *runner)
+void sessions_advance(struct sessions *sessions)
 {
-	for (struct session **slot = &runner->sessions; *slot;) {
-		struct session *session = *slot;
-		bool is_complete = session->has_exited && is_written(session);
-
-		if (is_complete)
-			note_write_errors(session);
-		if (!is_complete || session == runner->workload || session == runner->primary ||
-		    session == runner->hook) {
-			slot = &session->next;
-			continue;
-		}
-		/* The descriptors go first, so that the client's readers see EOF when it exits. */
-		fcvm_channel_finish(&session->channel);
-		if (session->client)
-			client_finish(session->client, &session->exit);
-		free_session(slot);
+	for (struct session **slot = &sessions->first; *slot;) {
+		if (session_conclude(*slot) && !(*slot)->is_held)
+			free_session(slot);
+		else
+			slot = &(*slot)->next;
 	}
 }
 
-void sessions_watch(struct runner *runner)
+void sessions_watch(struct sessions *sessions, struct fcvm_loop *loop)
 {
-	for (struct session *session = runner->sessions; session; session = session->next)
-		fcvm_channel_watch(&session->channel, &runner->loop);
+	for (struct session *session = sessions->first; session; session = session->next)
+		fcvm_channel_watch(&session->channel, loop);
 }
 
-bool sessions_all_written(const struct runner *runner)
+bool sessions_all_written(const struct sessions *sessions)
 {
-	for (const struct session *session = runner->sessions; session; session = session->next)
+	for (const struct session *session = sessions->first; session; session = session->next)
 		if (!is_written(session))
 			return false;
 	return true;
 }
 
-void sessions_free(struct runner *runner)
+void sessions_free(struct sessions *sessions)
 {
-	while (runner->sessions)
-		free_session(&runner->sessions);
+	while (sessions->first)
+		free_session(&sessions->first);
 }

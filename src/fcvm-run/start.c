@@ -1,232 +1,198 @@
-/* Bringing a VMM up from the plan's origin: its disks, its memory, and another try if need be. */
-#include <fcntl.h>
+#include "start.h"
 
-#include "child/program.h"
 #include "cli/report.h"
-#include "control/forks.h"
-#include "core/io.h"
-#include "disk/ext4.h"
-#include "disks.h"
-#include "memory/layers.h"
-#include "options.h"
-#include "runner.h"
-#include "store/contents.h"
-#include "timeline.h"
+#include "confinement.h"
+#include "core/addresses.h"
+#include "disk/batch.h"
 
-static int make_containers_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
+/* After this, the runner can start no program. */
+static int confine(struct start *start, struct fcvm_error *err)
 {
-	int source_fd = plan->origin == ORIGIN_BOOT ? plan->image.fd : plan->snapshot.fd;
-
-	if (linkat(source_fd, FCVM_IMAGE_DISK, dirfd, FCVM_IMAGE_DISK, 0) < 0)
-		return fcvm_fail_errno(err, "link to the image's disk");
-	if (plan->origin != ORIGIN_BOOT) {
-		int r = fcvm_copy_sparse_at(source_fd, dirfd, FCVM_SCRATCH_DISK);
-
-		return r < 0 ? fcvm_fail_code(err, r, "copy its disk") : 0;
-	}
-
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_SCRATCH_DISK);
-
-	if (fd < 0)
-		return fcvm_fail_code(err, fd, "make the VM's disk");
-	return fcvm_ext4_format(fd, (uint64_t)fcvm_json_number(plan->config, "rootfs_bytes"), err);
-}
-
-static int make_disks(const struct plan *plan, int dirfd, struct fcvm_error *err)
-{
-	if (plan->machine.is_bare)
-		return drives_provide(plan, dirfd, err);
-	return make_containers_disks(plan, dirfd, err) ?: disks_provide(plan, dirfd, err);
-}
-
-static int boot(struct runner *runner, struct fcvm_error *err)
-{
-	timeline_step("start the VMM");
-	timeline_vmm_step("start and configure");
-	return kernel_boot(runner->plan, &runner->vmm, home_config(&runner->home), err);
-}
-
-static int find_server(struct runner *runner, enum fcvm_delivery delivery, struct fcvm_error *err)
-{
-	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
-
-	if (!program)
-		return fcvm_fail_errno(err, "find fcvm-uffd");
-	return fcvm_vmm_check_delivery(&runner->plan->machine, delivery, err)
-		       ?: fcvm_supply_obtain(runner->store, &runner->plan->snapshot, delivery,
-					     program, &runner->supply, err);
-}
-
-/* Where no file can be shared, a fork has its memory as its parent does. */
-static int join_family(struct runner *runner, struct fcvm_error *err)
-{
-	const struct plan *plan = runner->plan;
-	struct fcvm_supply *supply = &runner->supply;
-	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
-
-	if (!program)
-		return fcvm_fail_errno(err, "find fcvm-uffd");
-	int r = plan_has_live_origin(plan)
-			? fcvm_supply_connect(plan->snapshot.fd, supply, err)
-			: fcvm_forks_found(&plan->snapshot, program, supply, err);
-	if (r < 0)
-		return r;
-	if (!plan->is_forkable && fcvm_forks_share(supply, err) == 0)
+	if (start->is_confined)
 		return 0;
-	return fcvm_forks_adopt(supply, runner->home.dir.fd, err);
+	start->is_confined = true;
+	fcvm_rings_open(&start->machine->rings, 1, FCVM_BATCH_SIZE);
+	return confinement_enter(start->plan, start->record->dir.fd, start->cache->takes_startup,
+				 err);
 }
 
-/* Opens a file to map, or connects to a server, or neither if the VMM takes a copy. */
-static int find_memory(struct runner *runner, int *ret_file, struct fcvm_error *err)
+static void reset_deadline(struct start *start)
 {
-	const struct plan *plan = runner->plan;
-	enum fcvm_memory_need need = fcvm_vmm_memory_need(&plan->machine);
-
-	if (need == FCVM_NEEDS_COPY)
-		return 0;
-	if (plan->is_forkable || plan_has_live_origin(plan))
-		return join_family(runner, err);
-	if (options.server_pid)
-		return fcvm_supply_connect(plan->snapshot.fd, &runner->supply, err)
-			       ?: fcvm_vmm_check_delivery(&plan->machine, runner->supply.delivery,
-							  err);
-	if (need == FCVM_NEEDS_UFFD)
-		return find_server(runner, FCVM_DELIVERY_UFFD, err);
-	if (fcvm_layers_are_flat(&plan->snapshot.layers)) {
-		*ret_file = openat(plan->snapshot.fd, FCVM_FLAT_LAYER, O_RDONLY | O_CLOEXEC);
-		return *ret_file < 0 ? fcvm_fail_errno(err, "open its memory") : 0;
-	}
-	*ret_file = fcvm_snapshot_open_flattened(&plan->snapshot, false, err);
-	if (*ret_file >= 0 || find_server(runner, FCVM_DELIVERY_SHARED, err) == 0)
-		return 0;
-	cli_log("writing the memory out, for want of a server: %s", err->message);
-	fcvm_supply_close(&runner->supply);
-	*ret_file = fcvm_snapshot_open_flattened(&plan->snapshot, true, err);
-	return MIN(*ret_file, 0);
+	start->deadline_ms = fcvm_now_ms() + start->plan->spec->launch.boot_timeout_ms;
 }
 
-static int restore(struct runner *runner, struct fcvm_error *err)
+static int start_once(struct start *start, struct fcvm_error *err)
 {
-	const struct fcvm_supply *supply = &runner->supply;
-	FCVM_AUTO_CLOSE int file = -1;
-
-	timeline_step("find the memory");
-	int r = find_memory(runner, &file, err);
-	if (r < 0)
-		return r;
-	struct fcvm_vmm_memory memory = { file, -1, supply->fd };
-
-	if (supply->fd >= 0 && supply->delivery == FCVM_DELIVERY_UFFD)
-		memory.handler_dirfd = supply->handle;
-	else if (supply->fd >= 0)
-		memory.file = supply->handle;
-	timeline_step("start the VMM");
-	timeline_vmm_step("start and load the snapshot");
-	r = fcvm_vmm_restore(&runner->vmm, &runner->plan->vmm_command, &runner->plan->snapshot,
-			     memory, err);
-	if (r < 0 && !fcvm_supply_has_failed(supply, err))
-		fcvm_vmm_explain_restore(&runner->vmm, err);
+	saver_cancel(start->saver);
+	reset_deadline(start);
+	int r = machine_start(start->machine, start->record->dir.fd, start->cache->takes_startup,
+			      start->timeline, err);
+	if (r == 0)
+		machine_describe(start->machine, start->record->config);
 	return r;
 }
 
-static void describe_start(const struct runner *runner)
+bool start_can_fall_back(struct start *start, int code, const struct fcvm_error *why)
 {
-	static const char *const origins[] = { "boot", "prestart", "startup", "snapshot", "fork" };
-	const struct plan *plan = runner->plan;
-	const struct fcvm_supply *supply = &runner->supply;
-	const char *unserved = runner->vmm.layers.count > 0 ? "file" : "own";
-	cJSON *config = home_config(&runner->home);
-
-	fcvm_machine_to_json(&runner->vmm.machine, config);
-	fcvm_json_set_text(config, "started_from",
-			   origins[plan->has_booted ? ORIGIN_BOOT : plan->origin]);
-	fcvm_json_set_text(config, "memory_source",
-			   supply->fd >= 0 ? fcvm_delivery_name(supply->delivery) : unserved);
-	fcvm_json_set_text(config, "fork_method",
-			   fcvm_forks_can_protect(supply) ? FCVM_FORK_BY_PROTECTION
-							  : FCVM_FORK_BY_COPY);
-	fcvm_json_set(config, "memory_server_pid",
-		      supply->fd >= 0 ? cJSON_CreateNumber(supply->pid) : cJSON_CreateNull());
-}
-
-static int start_once(struct runner *runner, struct fcvm_error *err)
-{
-	const struct plan *plan = runner->plan;
-	struct fcvm_vmm *vmm = &runner->vmm;
-
-	start_undo(runner);
-	runner_enter(runner, PHASE_STARTING, options.boot_timeout_ms);
-	fcvm_vmm_init(vmm, &plan->machine, runner->home.dir.fd, plan->tap);
-	/* A host that is slow to boot a guest is slow to start its VMM too. */
-	vmm->call_limit_ms = MAX(vmm->call_limit_ms, options.boot_timeout_ms);
-	timeline_step("make the disks");
-	int r = guest_link_init(runner, err) ?: make_disks(plan, runner->home.dir.fd, err);
-	cli_log("starting %s with %s", plan->vmm_command.items[0],
-		fcvm_machine_accelerator(&plan->machine));
-	if (r == 0)
-		r = plan->origin == ORIGIN_BOOT ? boot(runner, err) : restore(runner, err);
-	if (r < 0)
-		return r;
-	timeline_vmm_step("run the guest");
-	timeline_step("wait for the agent");
-	r = volumes_start(runner, err);
-	if (r < 0)
-		return r;
-	guest_reach_out(runner);
-	describe_start(runner);
-	cli_log("%s %s is up", fcvm_machine_vmm(&vmm->machine), vmm->machine.version);
-	return 0;
-}
-
-bool start_can_fall_back(struct runner *runner, int code, const struct fcvm_error *why)
-{
-	if (runner->has_begun || !cache_fall_back(runner->store, runner->plan, code))
+	if (start->has_begun || !cache_fall_back(start->cache, code))
 		return false;
 	cli_log("passed over a cached snapshot: %s", why->message);
 	/* A startup snapshot whose files have changed is meant to be passed over. */
 	if (code != -ESTALE)
-		fcvm_error_set(&runner->cache_warning, "%s: %s",
-			       runner->plan->has_booted
+		fcvm_error_set(&start->cache_warning, "%s: %s",
+			       start->plan->origin.has_booted
 				       ? "booting a second time, since the cache cannot restore "
 					 "(--no-snapshot boots once)"
 				       : "passing over a cached snapshot that cannot be restored",
 			       why->message);
-	if (runner->plan->is_forkable)
-		runner->plan->fork_obstacle = *why;
+	if (start->plan->is_forkable)
+		start->machine->fork_obstacle = *why;
 	return true;
 }
 
-int start_vmm(struct runner *runner, struct fcvm_error *err)
+int start_machine(struct start *start, struct fcvm_error *err)
 {
+	const struct origin *origin = &start->plan->origin;
 	int r;
 
 	do
-		r = start_once(runner, err);
-	while (r < 0 && start_can_fall_back(runner, r, err));
+		r = start_once(start, err);
+	while (r < 0 && start_can_fall_back(start, r, err));
 	/* If nothing starts, the cause was not the cache. */
-	if (r == 0 && runner->cache_warning.message[0])
-		cli_report("warning: %s", runner->cache_warning.message);
-	runner->cache_warning.message[0] = '\0';
+	if (r == 0 && start->cache_warning.message[0])
+		cli_report("warning: %s", start->cache_warning.message);
+	start->cache_warning.message[0] = '\0';
 	/* Done while the guest wakes, it delays nobody. */
-	fcvm_vmdir_sweep(runner->store);
-	if (r == 0 && !cache_may_start_again(runner->plan))
-		r = runner_confine(runner, err);
-	return r < 0 && plan_is_clone(runner->plan)
-		       ? fcvm_fail_within(err, r, "%s", runner->plan->title)
-		       : r;
+	fcvm_vmdir_sweep(start->plan->store);
+	if (r == 0 && !cache_may_start_again(start->cache))
+		r = confine(start, err);
+	return r < 0 && origin_is_clone(origin) ? fcvm_fail_within(err, r, "%s", origin->title) : r;
 }
 
-void start_undo(struct runner *runner)
+/* Whoever expects a fresh workload, or forks that copy nothing, must hear otherwise. */
+static void announce_surprises(const struct start *start)
 {
-	if (runner->vmm.process.pid > 0) {
-		fcvm_child_kill(&runner->vmm.process);
-		cli_log("the VMM has ended");
-	}
-	fcvm_link_finish(&runner->link);
-	stand_in_finish(&runner->stand_in);
-	fcvm_vmm_finish(&runner->vmm);
-	fcvm_supply_close(&runner->supply);
-	volumes_stop(runner);
-	runner->vmm_exited = runner->supply_failed = false;
-	runner->priming = PRIMING_NONE;
+	const struct plan *plan = start->plan;
+
+	if (plan->spec->machine.is_forkable && !machine_backs_forks(start->machine))
+		cli_report("warning: its forks will copy what it has changed, because %s",
+			   start->machine->fork_obstacle.message);
+	if (plan->origin.kind == ORIGIN_STARTUP)
+		cli_report("resumed from the startup snapshot of %s, and not started afresh",
+			   fcvm_json_text(plan->origin.snapshot.record, "created_at"));
+}
+
+static void begin(struct start *start)
+{
+	struct plan *plan = start->plan;
+	struct agent *agent = &start->machine->agent;
+	struct fcvm_buffer fields = { 0 };
+
+	start->has_begun = start->machine->volumes.are_serving = true;
+	agent->expects_call = false;
+	agent->link.failure = confine(start, &agent->link.error);
+	if (agent->link.failure < 0)
+		return;
+	announce_surprises(start);
+	timeline_step(start->timeline, "raise the network");
+	network_raise(&plan->network);
+	if (plan->network.has_failed)
+		return;
+	timeline_step(start->timeline, origin_resumes_workload(&plan->origin)
+					       ? "resume the workload"
+					       : "start the workload");
+	fcvm_buffer_append(&fields, plan->network.identity.data, plan->network.identity.length);
+	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, plan->mounts.settings.trace_rate);
+	agent_send_identity(agent, start->record->hostname, &fields);
+	container_begin(start->container, start->record->dir.fd);
+	start->awaits_timeline = timeline_is_open(start->timeline);
+	if (start->awaits_timeline)
+		agent_ask(agent, FCVM_FRAME_RECALL);
+}
+
+void start_greet(struct start *start)
+{
+	cli_log("the agent answered, with link version %u",
+		start->machine->agent.link.peer_version);
+	/* It cannot wait for the turn's end, since a resumed workload's output may follow at once.
+	 */
+	if (!start->cache->takes_prestart)
+		begin(start);
+}
+
+void start_receive(struct start *start, const struct fcvm_frame *frame)
+{
+	if (frame->type != FCVM_FRAME_TIMELINE || !start->awaits_timeline)
+		return;
+	start->awaits_timeline = false;
+	timeline_add_guests(start->timeline, frame->payload);
+}
+
+int start_take_prestart(struct start *start, struct save_result *result, struct fcvm_error *err)
+{
+	int r = 0;
+
+	/* The time that the save took is not the guest's. */
+	if (!result->guest_is_silent)
+		reset_deadline(start);
+	if (cache_take_prestart(start->cache, result->code, &result->error))
+		r = start_machine(start, err);
+	else if (start->plan->is_forkable)
+		start->machine->fork_obstacle = result->error;
+	cache_end_entry(start->cache);
+	return r;
+}
+
+/* The guest is told nothing of this run, and does ahead what most runs would have it do. */
+static int save_for_cache(struct start *start, struct fcvm_error *err)
+{
+	struct cache *cache = start->cache;
+	struct save_result refusal = { SAVE_FOR_PRESTART };
+	struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, FCVM_FIELD_MTU,
+			start->plan->machine.has_nic ? FCVM_ROOTLESS_MTU : 0);
+	agent_send_identity(&start->machine->agent, "fcvm", &fields);
+
+	const struct save save = { SAVE_FOR_PRESTART, cache_begin_entry(cache, &refusal.error),
+				   cache->keeps_prestart_private ? NULL : &cache->entry, -1 };
+
+	refusal.code =
+		save.dirfd < 0 ? save.dirfd : saver_begin(start->saver, save, &refusal.error);
+	return refusal.code < 0 ? start_take_prestart(start, &refusal, err) : 0;
+}
+
+static bool agent_awaits_orders(const struct start *start)
+{
+	return !start->has_begun && start->saver->state == SAVER_IDLE &&
+	       start->machine->agent.link.peer_version > 0;
+}
+
+int start_advance(struct start *start, struct fcvm_error *err)
+{
+	int r = agent_awaits_orders(start) && start->cache->takes_prestart
+			? save_for_cache(start, err)
+			: 0;
+
+	/* A VM that could not be saved goes on as it is. */
+	if (r == 0 && agent_awaits_orders(start))
+		begin(start);
+	if (r == 0)
+		r = container_advance(start->container, err);
+	if (r < 0)
+		return -EIO;
+	if (container_is_up(start->container) && !start->awaits_timeline)
+		return 1;
+	if (fcvm_now_ms() < start_deadline(start))
+		return 0;
+	return fcvm_fail(err, -ETIMEDOUT, "%s in %g s; FCVM_BOOT_TIMEOUT allows longer",
+			 start->container->hook ? "--on-restore did not end"
+						: "the guest did not come up",
+			 (double)start->plan->spec->launch.boot_timeout_ms / 1000);
+}
+
+/* The VMM's own limits bound a save. */
+int64_t start_deadline(const struct start *start)
+{
+	return saver_has_machine(start->saver) ? FCVM_NEVER : start->deadline_ms;
 }

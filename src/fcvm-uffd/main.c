@@ -216,17 +216,17 @@ static int run(char **operands, struct fcvm_error *err)
 	return r;
 }
 
-static const struct cli_option options[] = {
-	{ "snapshot", "TAG", "serve this snapshot", cli_text, &tag },
-	{ "file", "FILE", "serve this memory file of Firecracker's", cli_text, &file },
-	{ "memory", "DELIVERY", "shared or uffd", cli_text, &delivery_name },
-	{ "socket", "PATH", "be the page-fault handler of any Firecracker, here", cli_text,
+static const struct fcvm_option options[] = {
+	{ "snapshot", "TAG", "serve this snapshot", fcvm_as_text, &tag },
+	{ "file", "FILE", "serve this memory file of Firecracker's", fcvm_as_text, &file },
+	{ "memory", "DELIVERY", "shared or uffd", fcvm_as_text, &delivery_name },
+	{ "socket", "PATH", "be the page-fault handler of any Firecracker, here", fcvm_as_text,
 	  &socket_path },
-	{ "snapshot-fd", "FD", "serve the snapshot with this directory", cli_number, &snapshot_fd,
-	  3, INT_MAX },
-	{ "client-fd", "FD", "start with this runner, and end when none is left", cli_number,
+	{ "snapshot-fd", "FD", "serve the snapshot with this directory", fcvm_as_number,
+	  &snapshot_fd, 3, INT_MAX },
+	{ "client-fd", "FD", "start with this runner, and end when none is left", fcvm_as_number,
 	  &client_fd, 3, INT_MAX },
-	{ "forks", NULL, "serve that runner's VM and its forks", cli_flag, &serves_forks },
+	{ "forks", NULL, "serve that runner's VM and its forks", fcvm_as_flag, &serves_forks },
 	{ 0 },
 };
 

@@ -30,7 +30,7 @@ struct filter {
 #define PULLING OURS, threads, stored_files, loading_libraries, loader, puller
 
 static const struct filter filters[] = {
-	{ "runner", { OURS, stored_files, passing_descriptors, runner } },
+	{ "runner", { OURS, threads, stored_files, passing_descriptors, runner } },
 	{ "keeper", { OURS, passing_descriptors, keeper } },
 	{ "volume_server", { OURS, threads, stored_files, passing_descriptors, volume_server } },
 	{ "memory_server", { OURS, threads, stored_files, passing_descriptors, memory_server } },

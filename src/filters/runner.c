@@ -12,7 +12,7 @@ const struct rule runner[] = {
 	ALLOW(socket, IS(0, AF_UNIX)),	   /* a fork point listens for its forks */
 	ALLOW(bind),			   /* the same */
 	ALLOW(listen),			   /* the same */
-	ALLOW(socketpair, IS(0, AF_UNIX)), /* the link of a bare machine, after a snapshot */
+	ALLOW(socketpair, IS(0, AF_UNIX)), /* a save's worker, and a bare machine's link */
 	ALLOW(dup2),			   /* letting go of the caller's streams */
 	ALLOW(ioctl, IS(1, TCSETS)),	   /* restoring the terminal */
 	ALLOW(ioctl, IS(1, TCSETS2)),	   /* the same from glibc 2.42 */

@@ -241,6 +241,30 @@ static void time_outs_and_polling(void)
 	close(ends[1]);
 }
 
+/* The argument is a file that sets B. */
+static void option_names(void)
+{
+	struct fcvm_vm *vm;
+	char file[4096];
+
+	snprintf(file, sizeof(file), "env-file=%s", argument);
+	EXPECT(FINISH(fcvm_vm_run(host, "fcvm:busybox", NULL,
+				  WORDS("cmd=sleep 1d", "cpu=1", "net=none", "dns-opt=ndots:3",
+					"init=true", "privileged", "privileged=false",
+					"http-proxy=false", "tty"),
+				  NULL, &vm)) == 0);
+	EXPECT(record_has(vm, "\"init\":true") && record_has(vm, "\"privileged\":false") &&
+	       record_has(vm, "\"tty\":true") && record_has(vm, "\"network_mode\":\"none\""));
+	EXPECT(prints(vm, WORDS(file, "tty=false"), "echo $B; grep ndots /etc/resolv.conf",
+		      "2\noptions ndots:3\n"));
+	EXPECT(FINISH(fcvm_vm_exec(vm, WORDS("sleep", "1d"), WORDS("detach"), NULL)) == 0);
+	FAILS(FINISH(fcvm_vm_exec(vm, WORDS("true"), WORDS("mem=256"), NULL)), EINVAL,
+	      "not an option here");
+	FAILS(FINISH(fcvm_vm_exec(vm, WORDS("true"), WORDS("tty=yes"), NULL)), EINVAL,
+	      "true or false");
+	fcvm_vm_free(vm);
+}
+
 /* The argument is an empty directory. */
 static void volumes(void)
 {
@@ -353,15 +377,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(whole_life),
-		CASE(whole_life_with_children_reaped),
-		CASE(errors),
-		CASE(time_outs_and_polling),
-		CASE(threads),
-		CASE(take_over),
-		CASE(die_with_two_vms),
-		CASE(volumes),
-		CASE(pull),
+		CASE(whole_life),	CASE(whole_life_with_children_reaped),
+		CASE(errors),		CASE(time_outs_and_polling),
+		CASE(threads),		CASE(take_over),
+		CASE(die_with_two_vms), CASE(option_names),
+		CASE(volumes),		CASE(pull),
 	};
 	int descriptors = count_descriptors();
 	size_t i = 0;

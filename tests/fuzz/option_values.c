@@ -75,9 +75,9 @@ static void try_words(const char *text, const uint8_t *data, size_t size)
 
 	fcvm_split_command_line(text, &list, &err);
 	fcvm_list_free(&list);
-	fcvm_env_parse_list(text, &list, &err);
+	fcvm_env_parse_list(text, environ, &list, &err);
 	fcvm_buffer_append(&file, data, size);
-	fcvm_env_parse_file(&file, &list, &err);
+	fcvm_env_parse_file(&file, environ, &list, &err);
 	if (fcvm_path_clean(text, clean, &err) == 0)
 		require(clean[0] != '/' && !strstr(clean, "/../") &&
 			!fcvm_after_prefix(clean, "../"));

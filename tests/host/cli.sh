@@ -30,6 +30,16 @@ test_bad_values_are_named() {
 	refused 'a quote is not closed' fcvm snapshot run --snapshot idle --exec "echo 'a"
 }
 
+test_option_of_another_kind_of_start_is_named() {
+	refused "a clone has its snapshot's size and container; drop --init" fcvm-run --snapshot idle --init
+	refused 'drop --health-start-period' fcvm-run --snapshot idle --health-start-period 0
+	refused 'a bare machine has no agent and no container; drop --dns' fcvm-run --bare --kernel k --dns 192.0.2.1
+	refused '--initrd needs --bare' fcvm-run --image fcvm:busybox --initrd i
+	refused '--share-volumes is for a clone or a fork' fcvm-run --image fcvm:busybox --share-volumes
+	refused 'unknown option --publish' fcvm-run --image fcvm:busybox --publish 80
+	refused 'unknown option --cmd' fcvm snapshot run --snapshot idle --cmd true
+}
+
 test_unknown_words_are_refused() {
 	refused 'unknown verb "frobnicate"' fcvm frobnicate
 	refused 'unknown verb "../lib/vm"' fcvm ../lib/vm
@@ -37,7 +47,7 @@ test_unknown_words_are_refused() {
 		refused 'unknown option --frobnicate' fcvm "$verb" --frobnicate
 	done
 	refused 'unknown option -Z' fcvm run -iZ fcvm:busybox
-	refused '--rm takes no value' fcvm run --rm=maybe fcvm:busybox
+	refused '--rm takes true or false' fcvm run --rm=maybe fcvm:busybox
 	refused '--name needs a value' fcvm run --name
 	refused 'expected an image' fcvm run -i
 	refused 'unknown option --nam' fcvm-run --nam a

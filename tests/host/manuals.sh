@@ -47,7 +47,9 @@ test_help_and_page_of_each_program_have_the_same_flags() {
 		if [ -f "$scripts/verbs/${page#fcvm-}.sh" ]; then section='OPTIONS OF THE PROGRAM'; fi
 		for command in '' $(commands_of "$program"); do compare_flags "$page" "$section" "$program" "$command"; done
 	done
-	equal "$(cat differences)" ''
+	# For these, the programs' pages refer to the verbs'.
+	matched_flags "$scripts"/options/*.sh | sed 's/.*/^fcvm-(run|net)\\(1\\) lacks &$\n^fcvm-ctl\\(1\\) \\(exec\\) lacks &$/' >referred
+	exits 1 grep -Evf referred differences
 }
 
 # The flags that scripts match, in a case or a test.
@@ -59,7 +61,7 @@ test_help_shows_every_flag_that_a_verb_takes() {
 		matched_flags "$scripts/verbs/$verb.sh" | comm -23 - listed | sed "s/^/$verb: /" >>hidden
 	done
 	listed_flags fcvm run >listed
-	matched_flags "$scripts/lib/vm.sh" "$scripts/lib/network.sh" "$scripts/lib/process.sh" "$scripts/lib/image.sh" >shared
+	matched_flags "$scripts/lib/vm.sh" "$scripts/options/run.sh" "$scripts/lib/image.sh" >shared
 	contains "$(cat shared)" --dns-opt
 	equal "$(cat hidden && comm -23 shared listed)" ''
 }

@@ -58,7 +58,7 @@ cannot_write_memory() {
 test_vmm_cannot_write_the_memory_that_it_shares() {
 	start_trying
 	start_idle clone
-	boot cached fcvm:busybox sleep 1d
+	FCVM_NO_SNAPSHOT=0 boot cached fcvm:busybox sleep 1d
 	fork clone fork
 	fcvm snapshot create clone --tag packed --compress >/dev/null
 	clone packed served

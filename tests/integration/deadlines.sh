@@ -82,7 +82,7 @@ test_runner_that_does_not_answer() {
 test_guest_that_does_not_come_back_after_a_save() {
 	FCVM_ANSWER_TIMEOUT=4s start_idle a
 	runner=$(field a .pid) vmm=$(vmm_of a)
-	strace -o trace -p "$runner" -e trace=renameat2 -e inject=renameat2:signal=STOP:when=1 &
+	strace -f -o trace -p "$runner" -e trace=renameat2 -e inject=renameat2:signal=STOP:when=1 &
 	eventually grep 'TracerPid:.[1-9]' "/proc/$runner/status"
 	snapshot a s &
 	eventually grep 'stopped by SIGSTOP' trace
@@ -90,6 +90,62 @@ test_guest_that_does_not_come_back_after_a_save() {
 	kill -CONT "$runner"
 	prints 125 fcvm wait a
 	contains "$(field a .error)" 'did not come back within 8 s of being saved'
+	wait
+}
+
+# stall_in_save VM: its runner is held as it starts the worker that writes, and the VMM is stopped meanwhile.
+# $saver is the command that has asked for the snapshot.
+stall_in_save() {
+	runner=$(field "$1" .pid) vmm=$(vmm_of "$1")
+	rm -f trace
+	strace -o trace -p "$runner" -e trace=socketpair -e inject=socketpair:signal=STOP:when=2 &
+	eventually grep 'TracerPid:.[1-9]' "/proc/$runner/status"
+	fcvm snapshot create "$1" --tag s 2>saver.err &
+	saver=$!
+	eventually grep 'stopped by SIGSTOP' trace
+	kill -STOP "$vmm"
+	kill -CONT "$runner"
+}
+
+test_requests_are_answered_while_the_vmm_is_stalled_in_a_save() {
+	FCVM_ANSWER_TIMEOUT=4s start_idle a
+	stall_in_save a
+	exits 125 fcvm exec a true
+	contains "$(cat err)" 'VM a: it is being saved, which has taken over 8 s so far'
+	prints a fcvm kill -s CONT a
+	kill -CONT "$vmm"
+	wait "$saver"
+	prints here fcvm snapshot run --snapshot s --exec 'echo here'
+	fcvm snapshot rm s
+
+	stall_in_save a
+	prints a fcvm stop -t 1 a
+	prints 137 fcvm wait a
+	exits 125 wait "$saver"
+	contains "$(cat saver.err)" 'VM a ended'
+	prints idle fcvm snapshots -q
+	wait
+}
+
+test_vm_that_is_stalled_in_a_save_ends_with_its_mounts_and_forks_whole() {
+	mkdir shared
+	boot a --forkable -v ./shared:/v:delegated fcvm:busybox sh -c 'exec 3>/v/f; echo cached >&3; echo up; exec sleep 1d' 2>/dev/null
+	eventually has_logged a up
+	in_vm a 'echo kept >/dev/shm/note'
+	fork a child --share-volumes 2>/dev/null
+	stall_in_save a
+	prints a fcvm rm -f a
+	exits 125 wait "$saver"
+	prints cached cat shared/f
+	prints kept fcvm exec child cat /dev/shm/note
+	wait
+}
+
+test_timeout_holds_while_the_vmm_is_stalled_in_a_save() { # slow
+	clone idle a --timeout 1m
+	stall_in_save a
+	prints 137 fcvm wait a
+	equal "$(field a .exit_reason)" timeout
 	wait
 }
 

@@ -21,6 +21,11 @@ test_errors_are_values() { prints '' embedded embedder errors; }
 test_time_outs_polling_and_cancelling() { prints '' embedded embedder time_outs_and_polling; }
 test_threads_share_a_vm() { prints '' embedded embedder threads; }
 
+test_options_have_the_names_of_the_command_line() {
+	echo B=2 >variables
+	prints '' embedded embedder option_names "$PWD/variables"
+}
+
 test_forks_own_their_volumes_and_freeing_writes_them_out() {
 	mkdir shared
 	prints '' embedded embedder volumes "$PWD/shared"

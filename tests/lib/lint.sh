@@ -48,6 +48,18 @@ run_mypy() { from_pypi mypy "$mypy_version" --strict --python-version 3.11 --cac
 
 run_mandoc() { find "$prefix/share/man" -type f -print0 | xargs -0 mandoc -T lint; }
 
+# No file of the runner has a variable of its own, and no calls between them go in a circle.
+check_runner_structure() {
+	cd "$build/test/src/fcvm-run/fcvm-run.p" || return
+	# shellcheck disable=SC2046 # the objects of the present sources
+	set -- $(find "$top/src/fcvm-run" -name '*.c' -printf '%P.o\n' | tr / _)
+	[ "${TEST_SANITIZERS-}" ] || ! objdump -t "$@" | grep -E ' O \.t?(data|bss)(\.rel(\.local)?)?	' || return
+	nm -A "$@" | awk '{ sub(/:.*/, "", $1) }
+		$(NF - 1) == "T" { home[$NF] = $1 }
+		$(NF - 1) == "U" { calls[$1, $NF] }
+		END { for (call in calls) if (split(call, ends, SUBSEP) && ends[2] in home) print ends[1], home[ends[2]] }' | tsort
+}
+
 run_debian_12_linters() {
 	lint_with clang-format run_clang_format
 	lint_with clang-tidy run_clang_tidy
@@ -80,4 +92,5 @@ lint() {
 	lint_with ruff run_ruff
 	lint_with mypy run_mypy
 	lint_with mandoc run_mandoc
+	lint_with runner-structure check_runner_structure
 }

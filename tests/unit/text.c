@@ -89,12 +89,19 @@ static int parse_reference(const char *text, struct fcvm_list *out, struct fcvm_
 	return r;
 }
 
+static char *const callers[] = { "OWNER=1", "OWN=2", NULL };
+
 static int parse_env_file(const char *text, struct fcvm_list *out, struct fcvm_error *error)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
 
 	fcvm_buffer_append_text(&contents, text);
-	return fcvm_env_parse_file(&contents, out, error);
+	return fcvm_env_parse_file(&contents, callers, out, error);
+}
+
+static int parse_env_list(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	return fcvm_env_parse_list(text, callers, out, error);
 }
 
 static int make_printable(const char *text, struct fcvm_list *out, struct fcvm_error *error)
@@ -140,17 +147,17 @@ static const struct {
 	{ fcvm_split_command_line, "exit 3", "/bin/sh|-c|exit 3" },
 	{ fcvm_split_command_line, "a 'b", NULL },
 	{ fcvm_split_command_line, " ", NULL },
-	{ fcvm_env_parse_list, "A=1,B=2,A=3", "A=3|B=2" },
-	{ fcvm_env_parse_list, "A=1,2,B=3", "A=1,2,B=3" },
-	{ fcvm_env_parse_list, "A=1,", "A=1," },
-	{ fcvm_env_parse_list, "=1", NULL },
+	{ parse_env_list, "A=1,B=2,A=3", "A=3|B=2" },
+	{ parse_env_list, "A=1,2,B=3", "A=1,2,B=3" },
+	{ parse_env_list, "A=1,", "A=1," },
+	{ parse_env_list, "=1", NULL },
 	{ parse_env_file,
 	  "\xef\xbb\xbf"
 	  "A=1\r\n\r\n # no\r\n  B=\"x\" # y \r\nC=",
 	  "A=1|B=\"x\" # y |C=" },
 	{ parse_env_file, "A=1\rB=2\r", "A=1|B=2" },
 	{ parse_env_file, "AB=1\nA=2\nA0=3\nA=4=5\nB=6\nAB=\nB=7", "AB=|A=4=5|A0=3|B=7" },
-	{ parse_env_file, "FCVM_TEST_UNSET\n", "" },
+	{ parse_env_file, "OW\nOWN\n", "OWN=2" },
 	{ parse_env_file, "export A=1\n", NULL },
 	{ parse_bearer, "Bearer realm=\"a\",scope=\"b:pull,push\"", "realm=a|scope=b:pull,push" },
 	{ parse_bearer, "Basic realm=x, bearer REALM = \"q\\\"\" , s=t, Other u=v",

@@ -1,12 +1,11 @@
 public_sources = files(
   'host.c',
   'op.c',
-  'options.c',
   'requests.c',
   'start.c',
-  'subprocess.c',
   'tasks.c',
   'vm.c',
+  'waiting.c',
 )
 symbols = meson.current_source_dir() / 'libfcvm.map'
 

@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/io.h"
+#include "core/protocol.h"
 
 void *fcvm_op_new(const struct fcvm_op_kind *kind)
 {
@@ -54,6 +55,19 @@ struct fcvm_op *fcvm_op_begin(struct fcvm_op *op, int outcome)
 	if (op->done >= 0)
 		eventfd_write(op->done, 1);
 	return op;
+}
+
+int fcvm_op_conclude(struct fcvm_op *op, struct fcvm_exit exit)
+{
+	op->error = exit.error;
+	return exit.status == FCVM_EXIT_FAILURE && exit.error.message[0] ? -EIO : exit.status;
+}
+
+int fcvm_op_refuse_option(const char *word, struct fcvm_error *err)
+{
+	return fcvm_fail(err, -EINVAL,
+			 "\"%.200s\" is not an option here, or lacks its value; see libfcvm(3)",
+			 word);
 }
 
 int fcvm_op_wait(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err)

@@ -1,7 +1,7 @@
 /* An operation waits for one descriptor at a time, and takes a step whenever that is readable. */
 #pragma once
 
-#include "core/error.h"
+#include "core/process.h"
 
 struct fcvm_op_kind {
 	size_t size; /* of a struct that starts with a struct fcvm_op */
@@ -31,3 +31,8 @@ int fcvm_op_await(struct fcvm_op *op, int fd);
 
 /* Takes the `outcome` of the operation's beginning, as if of a step. Returns `op`. */
 struct fcvm_op *fcvm_op_begin(struct fcvm_op *op, int outcome);
+
+/* Returns the result of an operation that has waited for a process. */
+int fcvm_op_conclude(struct fcvm_op *op, struct fcvm_exit exit);
+
+int fcvm_op_refuse_option(const char *word, struct fcvm_error *err);

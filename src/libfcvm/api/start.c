@@ -1,29 +1,13 @@
 /* Starting VMs: the chain of fcvm-net and fcvm-run that the scripts build, and for forks a point.
  */
 #include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 
 #include "api/op.h"
-#include "api/options.h"
 #include "api/vm.h"
-#include "control/point.h"
-#include "control/ready.h"
 #include "core/channel.h"
-
-/* The runner's descriptors. */
-enum {
-	READY_FD = 3,
-	LEASH_FD,
-	RECORD_FD,
-	POINT_FD,
-	INPUT_FD,
-	OUTPUT_FD,
-	ERROR_FD,
-	FD_COUNT
-};
-_Static_assert(FD_COUNT <= FCVM_MAX_SUBPROCESS_FDS, "fcvm_subprocess_start() passes them all");
+#include "ops/batch.h"
+#include "ops/point.h"
+#include "spec/options.h"
 
 struct start {
 	struct fcvm_op op;
@@ -32,66 +16,44 @@ struct start {
 	int streams[FCVM_STREAM_COUNT];
 	struct fcvm_point point;
 	struct fcvm_vm **ret_vms;
-	size_t count, launched, ready;
-	struct fcvm_vm *vms[FCVM_MAX_FORKS];
+	size_t count;
+	struct fcvm_batch batch;
 };
 
 struct order {
-	const char *source, *source_value; /* an option of fcvm-run */
+	const char *image, *snapshot; /* or neither, for a fork */
 	const char *const *command, *const *options;
 	const int *streams;
 };
 
-static const char *const for_network[] = {
-	"network",   "publish",	     "no-host-access",	    "host-access",
-	"host-port", "allow-egress", "default-host-access", NULL
-};
-
-/* Any other option that had no value would take the next word for one. */
-static const char *const switches[] = {
-	"balloon",
-	"default-host-access",
-	"forkable",
-	"host-access",
-	"http-proxy",
-	"hugepages",
-	"init",
-	"no-healthcheck",
-	"no-host-access",
-	"no-http-proxy",
-	"no-snapshot",
-	"privileged",
-	"rm",
-	"share-volumes",
-	"startup-snapshot",
-	NULL,
-};
-
-/* The library gives these itself. */
-static const char *const reserved[] = {
-	"error-fd", "image",	 "input-fd", "leash-fd", "output-fd", "point-fd",
-	"ready-fd", "record-fd", "server",   "snapshot", NULL,
-};
-
-static bool is_allowed(const char *option)
+static int check_option(const char *word, struct fcvm_error *err)
 {
-	return strchr(option, '=') ? !fcvm_option_is_among(option, reserved)
-				   : fcvm_option_is_among(option, switches);
+	const struct fcvm_spec_option *row = fcvm_spec_find(word, fcvm_is_for_start);
+
+	/* One that lacks its value would take the next word for it. */
+	if (!row || (row->traits & FCVM_OPTION_CALLERS) ||
+	    (row->value_name && !fcvm_option_value(word)))
+		return fcvm_op_refuse_option(word, err);
+	return 0;
 }
 
-static void add_options(struct fcvm_list *argv, const struct order *order, bool is_for_network)
+static void add_options(const char *const *options, fcvm_spec_filter *takes, struct fcvm_list *argv)
 {
 	/* First, so that the program can report a bad option. */
-	fcvm_list_printf(argv, "--ready-fd=%d", READY_FD);
-	if (is_for_network)
+	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
+	if (takes == fcvm_is_for_network)
 		fcvm_list_add(argv, "--network=default");
-	for (const char *const *option = order->options; option && *option; option++)
-		if (fcvm_option_is_among(*option, for_network) == is_for_network)
-			fcvm_list_printf(argv, "--%s", *option);
-	if (!order->source)
-		fcvm_list_printf(argv, "--point-fd=%d", POINT_FD);
-	else if (!is_for_network || !fcvm_option_value(order->source, "image"))
-		fcvm_list_printf(argv, "--%s=%s", order->source, order->source_value);
+	for (; options && *options; options++)
+		if (fcvm_spec_find(*options, takes))
+			fcvm_list_printf(argv, "--%s", *options);
+}
+
+static void add_snapshot(const struct order *order, struct fcvm_list *argv)
+{
+	if (order->snapshot)
+		fcvm_list_printf(argv, "--snapshot=%s", order->snapshot);
+	else if (!order->image)
+		fcvm_list_printf(argv, "--point-fd=%d", FCVM_POINT_FD);
 }
 
 static void spell_chain(struct start *start, const struct order *order)
@@ -99,92 +61,56 @@ static void spell_chain(struct start *start, const struct order *order)
 	struct fcvm_list *argv = &start->argv;
 
 	fcvm_host_add_program(start->host, "fcvm-net", argv);
-	add_options(argv, order, true);
+	add_options(order->options, fcvm_is_for_network, argv);
+	add_snapshot(order, argv);
+
 	fcvm_host_add_program(start->host, "fcvm-run", argv);
-	fcvm_list_printf(argv, "--leash-fd=%d", LEASH_FD);
-	fcvm_list_printf(argv, "--record-fd=%d", RECORD_FD);
-	fcvm_list_printf(argv, "--input-fd=%d", INPUT_FD);
-	fcvm_list_printf(argv, "--output-fd=%d", OUTPUT_FD);
-	fcvm_list_printf(argv, "--error-fd=%d", ERROR_FD);
+	add_options(order->options, fcvm_is_for_runner, argv);
+	add_snapshot(order, argv);
+	if (order->image)
+		fcvm_list_printf(argv, "--image=%s", order->image);
+	fcvm_list_printf(argv, "--leash-fd=%d", FCVM_LEASH_FD);
+	fcvm_list_printf(argv, "--record-fd=%d", FCVM_RECORD_FD);
+	fcvm_list_printf(argv, "--input-fd=%d", FCVM_INPUT_FD);
+	fcvm_list_printf(argv, "--output-fd=%d", FCVM_OUTPUT_FD);
+	fcvm_list_printf(argv, "--error-fd=%d", FCVM_ERROR_FD);
 	if (start->streams[STDIN_FILENO] >= 0)
 		fcvm_list_add(argv, "--interactive");
-	add_options(argv, order, false);
 	fcvm_list_add(argv, "--");
 	for (const char *const *word = order->command; word && *word; word++)
 		fcvm_list_add(argv, *word);
 }
 
-/* Returns the runner's end. */
-static int open_pair(int *ret_own)
+static int begin_batch(struct start *start)
 {
-	int ends[2];
+	const struct fcvm_host *host = start->host;
+	const struct fcvm_chain chain = { &start->argv, host->environment.items,
+					  start->point.snapshot.fd, start->streams };
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return -1;
-	*ret_own = ends[0];
-	return ends[1];
+	return fcvm_batch_begin(&start->batch, &host->store, chain, start->count, &start->op.error)
+		       ?: fcvm_op_await(&start->op, fcvm_batch_fd(&start->batch));
 }
 
-static int launch(struct start *start, struct fcvm_error *err)
+/* The caller's array changes only once nothing can fail any more. */
+static int hand_over(struct start *start)
 {
-	struct fcvm_vm *vm = start->vms[start->launched] = fcvm_vm_new(start->host);
-
-	if (!vm)
-		return fcvm_fail_memory(err);
-	start->launched++;
-	FCVM_AUTO_CLOSE int ready = open_pair(&vm->ready), leash = open_pair(&vm->leash);
-
-	vm->last_record = memfd_create("record", MFD_CLOEXEC);
-	if (ready < 0 || leash < 0 || vm->last_record < 0)
-		return fcvm_fail_errno(err, "make a runner's descriptors");
-	const int fds[FD_COUNT] = {
-		-1,
-		-1,
-		-1,
-		ready,
-		leash,
-		vm->last_record,
-		start->point.snapshot.fd,
-		start->streams[STDIN_FILENO],
-		start->streams[STDOUT_FILENO],
-		start->streams[STDERR_FILENO],
-	};
-
-	return fcvm_subprocess_start(&vm->runner, start->host, &start->argv, fds, FD_COUNT, err);
-}
-
-static int receive(struct fcvm_vm *vm, struct fcvm_error *err)
-{
+	struct fcvm_vm *vms[FCVM_MAX_FORKS];
 	struct fcvm_error why;
+	size_t made = 0;
+	int r = 0;
 
-	int status = fcvm_ready_read(vm->ready, vm->id);
-
-	fcvm_close(&vm->ready);
-	fcvm_subprocess_last_words(
-		&vm->runner, status == 0 ? "" : "the runner was killed before its VM was ready",
-		err);
-	if (status != 0)
-		return -EIO;
-	int r = fcvm_vmdir_open(&vm->host->store, vm->id, &vm->dir, &why);
-
-	/* A short workload may have ended already. */
-	return r == 0 || r == -ENOENT ? 0 : fcvm_fail(err, r, "%s", why.message);
-}
-
-static int go_on(struct start *start)
-{
-	size_t most = MIN(start->count, start->ready + fcvm_starts_at_once());
-
-	while (start->launched < most) {
-		int r = launch(start, &start->op.error);
-		if (r < 0)
-			return r;
+	while (made < start->count &&
+	       (r = fcvm_vm_new(start->host, start->batch.runners[made].id, &vms[made], &why)) == 0)
+		made++;
+	if (r < 0) {
+		while (made > 0)
+			fcvm_vm_free(vms[--made]);
+		return fcvm_fail(&start->op.error, r, "%s", why.message);
 	}
-	if (start->ready < start->count)
-		return fcvm_op_await(&start->op, start->vms[start->ready]->ready);
-	while (start->launched > 0) {
-		start->launched--;
-		start->ret_vms[start->launched] = start->vms[start->launched];
+	fcvm_batch_commit(&start->batch);
+	for (size_t i = 0; i < made; i++) {
+		vms[i]->runner = start->batch.runners[i];
+		start->ret_vms[i] = vms[i];
 	}
 	return 0;
 }
@@ -192,21 +118,22 @@ static int go_on(struct start *start)
 static int step(struct fcvm_op *op)
 {
 	struct start *start = (struct start *)op;
-	int r = start->launched == 0 ? fcvm_point_receive(&start->point, &op->error)
-				     : receive(start->vms[start->ready++], &op->error);
 
-	return r ?: go_on(start);
+	if (!start->batch.runners)
+		return fcvm_point_receive(&start->point, &op->error) ?: begin_batch(start);
+	int r = fcvm_batch_step(&start->batch, &op->error);
+	if (r < 0)
+		return r;
+	int fd = fcvm_batch_fd(&start->batch);
+
+	return fd >= 0 ? fcvm_op_await(op, fd) : hand_over(start);
 }
 
 static void release(struct fcvm_op *op)
 {
 	struct start *start = (struct start *)op;
 
-	/* All at once, so that the waits for their ends overlap. */
-	for (size_t i = 0; i < start->launched; i++)
-		shutdown(start->vms[i]->leash, SHUT_RDWR);
-	while (start->launched > 0)
-		fcvm_vm_free(start->vms[--start->launched]);
+	fcvm_batch_close(&start->batch);
 	fcvm_point_close(&start->point);
 	fcvm_list_free(&start->argv);
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
@@ -218,8 +145,8 @@ static int take_order(struct start *start, const struct order *order, struct fcv
 	if (start->count < 1 || start->count > FCVM_MAX_FORKS)
 		return fcvm_fail(err, -EINVAL, "a fork makes 1 to %d VMs", FCVM_MAX_FORKS);
 	for (const char *const *option = order->options; option && *option; option++)
-		if (!is_allowed(*option))
-			return fcvm_option_refuse(*option, err);
+		if (check_option(*option, err) < 0)
+			return -EINVAL;
 	for (size_t i = 0; order->streams && i < FCVM_STREAM_COUNT; i++)
 		if (order->streams[i] >= 0 &&
 		    (start->streams[i] = fcntl(order->streams[i], F_DUPFD_CLOEXEC, 0)) < 0)
@@ -228,22 +155,27 @@ static int take_order(struct start *start, const struct order *order, struct fcv
 	return 0;
 }
 
+static bool is_mount(const struct fcvm_spec_option *row)
+{
+	return row->member.type == FCVM_MEMBER_MOUNTS;
+}
+
+/* The point needs no copy of a volume that the forks will point elsewhere. */
 static int request_point(struct start *start, const struct fcvm_vm *parent,
 			 const char *const *options, struct fcvm_error *err)
 {
-	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts redirected = { 0 };
-	const char *value;
+	FCVM_AUTO_SPEC struct fcvm_spec spec = FCVM_SPEC_INIT;
 	int r = 0;
 
 	for (; options && *options && r == 0; options++) {
-		if ((value = fcvm_option_value(*options, "volume")))
-			r = fcvm_mounts_parse(&redirected, FCVM_MOUNT_BIND, value, err);
-		if ((value = fcvm_option_value(*options, "map")))
-			r = fcvm_mounts_parse_list(&redirected, FCVM_MOUNT_BIND, value, err);
+		const struct fcvm_spec_option *row = fcvm_spec_find(*options, is_mount);
+
+		r = row ? fcvm_spec_set(&spec, row, fcvm_option_value(*options), err) : 0;
 	}
-	return r
-		       ?: fcvm_point_request(&start->host->store, &parent->dir, &redirected,
-					     &start->point, err);
+	if (r == 0)
+		r = fcvm_point_request(&start->host->store, &parent->dir, &spec.container.mounts,
+				       &start->point, err);
+	return r ?: fcvm_op_await(&start->op, start->point.control.fd);
 }
 
 static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm *parent,
@@ -259,11 +191,9 @@ static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm 
 	*start =
 		(struct start){ *op, host, { 0 }, { -1, -1, -1 }, FCVM_POINT_INIT, ret_vms, count };
 	int r = take_order(start, &order, &op->error);
-	if (r == 0 && parent)
-		r = request_point(start, parent, order.options, &op->error)
-			    ?: fcvm_op_await(op, start->point.control.fd);
-	else if (r == 0)
-		r = go_on(start);
+	if (r == 0)
+		r = parent ? request_point(start, parent, order.options, &op->error)
+			   : begin_batch(start);
 	return fcvm_op_begin(op, r);
 }
 
@@ -271,15 +201,14 @@ struct fcvm_op *fcvm_vm_run(struct fcvm_host *host, const char *image, const cha
 			    const char *const *options, const int streams[3],
 			    struct fcvm_vm **ret_vm)
 {
-	return begin(host, NULL, (struct order){ "image", image, command, options, streams }, 1,
+	return begin(host, NULL, (struct order){ image, NULL, command, options, streams }, 1,
 		     ret_vm);
 }
 
 struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag, const char *const *options,
 			      const int streams[3], struct fcvm_vm **ret_vm)
 {
-	return begin(host, NULL, (struct order){ "snapshot", tag, NULL, options, streams }, 1,
-		     ret_vm);
+	return begin(host, NULL, (struct order){ NULL, tag, NULL, options, streams }, 1, ret_vm);
 }
 
 struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count, const char *const *options,

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "api/op.h"
-#include "api/options.h"
 #include "api/vm.h"
+#include "text/option.h"
 
 struct task {
 	struct fcvm_op op;
@@ -17,7 +17,9 @@ struct task {
 
 struct order {
 	const char *program, *command;
-	const char *const *options, *const *switches, *const *settings;
+	const char *const *options;
+	const char *const
+		*known; /* the names that they may have, with "=" after those that need a value */
 	const char *own_option, *own_value;
 	const char *operand;
 	const int *input;
@@ -52,6 +54,14 @@ static void release(struct fcvm_op *op)
 	fcvm_close(&task->output);
 }
 
+static bool is_known(const char *option, const char *const *known)
+{
+	while (*known && !fcvm_option_is_named(option, *known) &&
+	       !(strchr(*known, '=') && fcvm_after_prefix(option, *known)))
+		known++;
+	return *known;
+}
+
 static int start(struct task *task, const struct fcvm_host *host, const struct order *order)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
@@ -60,9 +70,8 @@ static int start(struct task *task, const struct fcvm_host *host, const struct o
 	fcvm_host_add_program(host, order->program, &argv);
 	fcvm_list_add(&argv, order->command);
 	for (const char *const *option = order->options; option && *option; option++) {
-		if (!fcvm_option_is_among(*option,
-					  strchr(*option, '=') ? order->settings : order->switches))
-			return fcvm_option_refuse(*option, err);
+		if (!is_known(*option, order->known))
+			return fcvm_op_refuse_option(*option, err);
 		fcvm_list_printf(&argv, "--%s", *option);
 	}
 	if (order->own_option)
@@ -75,7 +84,8 @@ static int start(struct task *task, const struct fcvm_host *host, const struct o
 		return fcvm_fail_errno(err, "make a memory file");
 	const int fds[] = { order->input ? *order->input : -1, task->output, -1 };
 
-	return fcvm_subprocess_start(&task->child, host, &argv, fds, FCVM_COUNT(fds), err)
+	return fcvm_subprocess_start(&task->child, &argv, host->environment.items, fds,
+				     FCVM_COUNT(fds), err)
 		       ?: fcvm_op_await(&task->op, task->child.pidfd);
 }
 
@@ -103,22 +113,20 @@ struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 struct fcvm_op *fcvm_image_pull(struct fcvm_host *host, const char *image,
 				const char *const *options, char ret_id[FCVM_IMAGE_ID_SIZE])
 {
-	static const char *const switches[] = { "insecure", NULL };
-	static const char *const settings[] = { "authfile", "cert-dir", NULL };
+	static const char *const known[] = { "authfile=", "cert-dir=",	"insecure",
+					     "quiet",	  "tls-verify", NULL };
 
-	return begin(host,
-		     (struct order){ "fcvm-image", "pull", options, switches, settings,
-				     .operand = image },
+	return begin(host, (struct order){ "fcvm-image", "pull", options, known, .operand = image },
 		     ret_id);
 }
 
 struct fcvm_op *fcvm_vm_snapshot(struct fcvm_vm *vm, const char *tag, const char *const *options)
 {
-	static const char *const switches[] = { "compress", NULL }, *const settings[] = { NULL };
+	static const char *const known[] = { "compress", NULL };
 
 	return begin(vm->host,
-		     (struct order){ "fcvm-ctl", "snapshot-create", options, switches, settings,
-				     "name=", vm->id, tag },
+		     (struct order){ "fcvm-ctl", "snapshot-create", options, known, "name=", vm->id,
+				     tag },
 		     NULL);
 }
 

@@ -3,22 +3,26 @@
 
 #include <stdatomic.h>
 
-#include "api/subprocess.h"
-#include "store/vmdir.h"
+#include "api/host.h"
+#include "ops/runner.h"
 
 struct fcvm_vm {
 	const struct fcvm_host *host;
-	char id[FCVM_VM_ID_LENGTH + 1]; /* empty until it has started */
-	struct fcvm_vmdir dir;		/* not open if the VM had ended and gone by then */
+	char id[FCVM_VM_ID_LENGTH + 1];
+	struct fcvm_vmdir dir; /* not open if the VM had ended and gone by then */
 
-	/* The rest is for a VM that was started through this handle. See fcvm-run(1). */
-	struct fcvm_subprocess runner;
-	int ready, leash, last_record;
+	struct fcvm_runner runner; /* if the VM was started through this handle */
 	atomic_bool is_detached;
 };
 
-/* A handle to nothing yet, or NULL. */
-struct fcvm_vm *fcvm_vm_new(const struct fcvm_host *host);
+/* A handle to a VM that has just started, and may have ended and gone already. */
+int fcvm_vm_new(const struct fcvm_host *host, const char *id, struct fcvm_vm **ret_vm,
+		struct fcvm_error *err);
+
+static inline bool fcvm_vm_has_runner(const struct fcvm_vm *vm)
+{
+	return vm->runner.process.pidfd >= 0;
+}
 
 /* As it is now. The caller frees it. */
 int fcvm_vm_read_record(const struct fcvm_vm *vm, cJSON **ret_record, struct fcvm_error *err);

@@ -277,36 +277,23 @@ int fcvm_control_fork(struct fcvm_control *control, const struct fcvm_stage *sta
 	return request(control, FCVM_FRAME_FORK, &fields, &passed, err);
 }
 
-/* A `number` of 0 and a negative `timeout_ms` are left out. */
-static int request_end(const struct fcvm_control *control, uint8_t type, int number,
-		       int64_t timeout_ms, struct fcvm_error *err)
+int fcvm_control_end(struct fcvm_control *control, struct fcvm_end_request end,
+		     struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
-	if (number != 0)
-		fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)number);
-	if (timeout_ms >= 0)
-		fcvm_put_number(&fields, FCVM_FIELD_TIMEOUT_MS, (uint64_t)timeout_ms);
-	int r = request(control, type, &fields, NULL, err);
-	if (r == 0)
-		rouse_runner(control, type == FCVM_FRAME_DESTROY);
+	if (end.signal != 0)
+		fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, (uint64_t)end.signal);
+	if (end.grace_ms >= 0)
+		fcvm_put_number(&fields, FCVM_FIELD_TIMEOUT_MS, (uint64_t)end.grace_ms);
+	int r = request(control, (uint8_t)end.type, &fields, NULL, err);
+
+	/* A wait is for the workload, and so for as long as the user keeps that stopped. */
+	if (end.type == FCVM_FRAME_WAIT)
+		control->limits.runner_ms = FCVM_NEVER / 2;
+	else if (r == 0)
+		rouse_runner(control, end.type == FCVM_FRAME_DESTROY);
 	return r;
-}
-
-int fcvm_control_kill(const struct fcvm_control *control, int number, struct fcvm_error *err)
-{
-	return request_end(control, FCVM_FRAME_KILL, number, -1, err);
-}
-
-int fcvm_control_stop(const struct fcvm_control *control, int number, int64_t timeout_ms,
-		      struct fcvm_error *err)
-{
-	return request_end(control, FCVM_FRAME_STOP, number, timeout_ms, err);
-}
-
-int fcvm_control_wait(const struct fcvm_control *control, struct fcvm_error *err)
-{
-	return request(control, FCVM_FRAME_WAIT, NULL, NULL, err);
 }
 
 int fcvm_ask_to_save(const struct fcvm_vmdir *vm, const struct fcvm_stage *stage,
@@ -329,53 +316,10 @@ int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_erro
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	struct fcvm_exit ignored;
 
-	int r = fcvm_control_open(vm, &control, err) ?: fcvm_control_kill(&control, number, err);
+	int r = fcvm_control_open(vm, &control, err)
+			?: fcvm_control_end(
+				   &control,
+				   (struct fcvm_end_request){ FCVM_FRAME_KILL, number, -1 }, err);
 
 	return r ?: fcvm_control_await_exit(&control, &ignored, err);
-}
-
-/* `sent` is how a request went that is answered when the VM ends. One that has ended needs none. */
-static int see_to_the_end(struct fcvm_vmdir *vm, struct fcvm_control *control, int sent,
-			  struct fcvm_exit *ret_exit, struct fcvm_error *err)
-{
-	struct fcvm_exit exit;
-
-	int answered = sent ?: fcvm_control_await_exit(control, &exit, err);
-	if (answered < 0 && answered != -ESRCH)
-		return answered;
-	int r = fcvm_vmdir_wait(vm, err);
-
-	if (answered < 0)
-		exit = (struct fcvm_exit){ (int)fcvm_json_number(vm->record, "exit_code") };
-	*ret_exit = exit;
-	return r;
-}
-
-int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms,
-		     struct fcvm_exit *ret_exit, struct fcvm_error *err)
-{
-	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
-	int sent = fcvm_control_open(vm, &control, err)
-			   ?: fcvm_control_stop(&control, number, timeout_ms, err);
-
-	return see_to_the_end(vm, &control, sent, ret_exit, err);
-}
-
-int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err)
-{
-	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
-	int sent = fcvm_control_open(vm, &control, err)
-			   ?: request_end(&control, FCVM_FRAME_DESTROY, 0, -1, err);
-
-	return see_to_the_end(vm, &control, sent, ret_exit, err);
-}
-
-int fcvm_ask_for_status(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err)
-{
-	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
-	int sent = fcvm_control_open(vm, &control, err) ?: fcvm_control_wait(&control, err);
-
-	/* This waits for the workload, and so for as long as the user keeps that stopped. */
-	control.limits.runner_ms = FCVM_NEVER / 2;
-	return see_to_the_end(vm, &control, sent, ret_exit, err);
 }

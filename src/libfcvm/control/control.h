@@ -4,6 +4,7 @@
 #include "control/limits.h"
 #include "control/socket.h"
 #include "core/process.h"
+#include "core/protocol.h"
 #include "store/vmdir.h"
 #include "text/mount.h"
 
@@ -53,11 +54,15 @@ void fcvm_control_resize(const struct fcvm_control *control, uint16_t rows, uint
 /* Leaves the process running unheard. Returns once the runner has let go of the descriptors. */
 int fcvm_control_detach(struct fcvm_control *control, struct fcvm_error *err);
 
-/* Each of these sends its request, of which the functions further down say more. */
-int fcvm_control_kill(const struct fcvm_control *control, int number, struct fcvm_error *err);
-int fcvm_control_stop(const struct fcvm_control *control, int number, int64_t timeout_ms,
-		      struct fcvm_error *err);
-int fcvm_control_wait(const struct fcvm_control *control, struct fcvm_error *err);
+struct fcvm_end_request {
+	enum fcvm_frame_type type; /* KILL, STOP, DESTROY or WAIT */
+	int signal;		   /* if 0, SIGKILL or for a STOP the image's */
+	int64_t grace_ms;	   /* after which a STOP kills; never if negative */
+};
+
+/* A KILL is answered at once, and the others when the VM has ended. */
+int fcvm_control_end(struct fcvm_control *control, struct fcvm_end_request end,
+		     struct fcvm_error *err);
 
 /*
  * For a point in an empty stage. It lasts while the other end of the pipe `hold` is open. The forks
@@ -91,18 +96,6 @@ int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, stru
 
 /* Signals the workload. */
 int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_error *err);
-
-/*
- * Sends signal `number`, or if 0 the image's stop signal, and SIGKILL after `timeout_ms` unless
- * that is negative. Returns when the VM has ended, as does the next, which ends it as soon as its
- * mounts are written out.
- */
-int fcvm_ask_to_stop(struct fcvm_vmdir *vm, int number, int64_t timeout_ms,
-		     struct fcvm_exit *ret_exit, struct fcvm_error *err);
-int fcvm_ask_to_destroy(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err);
-
-/* Waits for the VM to end. Works for one that removes itself, too. */
-int fcvm_ask_for_status(struct fcvm_vmdir *vm, struct fcvm_exit *ret_exit, struct fcvm_error *err);
 
 #define FCVM_AUTO_ANSWER FCVM_CLEANUP(fcvm_answer_free)
 #define FCVM_AUTO_CONTROL FCVM_CLEANUP(fcvm_control_close)

@@ -34,3 +34,12 @@ static inline int fcvm_ms_until(int64_t deadline_ms)
 
 	return (int)MAX(0, MIN(left, INT_MAX));
 }
+
+/* True once, when the deadline has passed. It then becomes FCVM_NEVER. */
+static inline bool fcvm_deadline_expires(int64_t *deadline_ms)
+{
+	if (*deadline_ms == FCVM_NEVER || fcvm_now_ms() < *deadline_ms)
+		return false;
+	*deadline_ms = FCVM_NEVER;
+	return true;
+}

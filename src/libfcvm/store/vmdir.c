@@ -20,6 +20,14 @@ void fcvm_vmdir_note_end(cJSON *record, int status, const char *reason, const ch
 	fcvm_json_set_text(record, "error", *error ? error : NULL);
 }
 
+struct fcvm_exit fcvm_vmdir_exit(const cJSON *record)
+{
+	struct fcvm_exit exit = { (int)fcvm_json_number(record, "exit_code") };
+
+	fcvm_error_set(&exit.error, "%s", fcvm_json_text(record, "error"));
+	return exit;
+}
+
 static void mark_lost(cJSON *record, const char *why)
 {
 	fcvm_vmdir_note_end(record, FCVM_EXIT_FAILURE, "error", why);

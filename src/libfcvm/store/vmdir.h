@@ -1,6 +1,7 @@
 /* VMs in the store. A VM is alive exactly while its runner holds the lock on its directory. */
 #pragma once
 
+#include "core/process.h"
 #include "store/record.h"
 #include "store/store.h"
 #include "text/parse.h"
@@ -49,6 +50,9 @@ int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct 
 
 /* Writes a VM's end into its record. `error` may be empty. */
 void fcvm_vmdir_note_end(cJSON *record, int status, const char *reason, const char *error);
+
+/* The reverse. */
+struct fcvm_exit fcvm_vmdir_exit(const cJSON *record);
 
 /* The one of those records with this whole id, or NULL. */
 const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id);

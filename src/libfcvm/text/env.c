@@ -21,23 +21,36 @@ bool fcvm_getenv_flag(const char *name)
 	       strcasecmp(value, "no") != 0;
 }
 
+static const char *find_assignment(char *const *environment, const char *name)
+{
+	for (; environment && *environment; environment++) {
+		const char *rest = fcvm_after_prefix(*environment, name);
+
+		if (rest && *rest == '=')
+			return *environment;
+	}
+	return NULL;
+}
+
 /* Adds to the end of `assignments`, whatever that has. */
-static int add_assignment(const char *text, struct fcvm_list *assignments, struct fcvm_error *err)
+static int add_assignment(const char *text, char *const *callers, struct fcvm_list *assignments,
+			  struct fcvm_error *err)
 {
 	if (!*text || *text == '=')
 		return fcvm_fail(err, -EINVAL, "a variable needs a name, as in NAME=value");
-	if (strchr(text, '='))
-		fcvm_list_add(assignments, text);
-	else if (getenv(text))
-		fcvm_list_printf(assignments, "%s=%s", text, getenv(text));
+	const char *assignment = strchr(text, '=') ? text : find_assignment(callers, text);
+
+	if (assignment)
+		fcvm_list_add(assignments, assignment);
 	return assignments->failed ? fcvm_fail_memory(err) : 0;
 }
 
-int fcvm_env_parse_one(const char *text, struct fcvm_list *env, struct fcvm_error *err)
+int fcvm_env_parse_one(const char *text, char *const *callers, struct fcvm_list *env,
+		       struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list one = { 0 };
 
-	int r = add_assignment(text, &one, err);
+	int r = add_assignment(text, callers, &one, err);
 	if (r < 0 || one.count == 0)
 		return r;
 	fcvm_env_set(env, one.items[0]);
@@ -53,7 +66,8 @@ static bool starts_assignment(const char *text)
 	return *text == '=';
 }
 
-int fcvm_env_parse_list(const char *text, struct fcvm_list *env, struct fcvm_error *err)
+int fcvm_env_parse_list(const char *text, char *const *callers, struct fcvm_list *env,
+			struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list pieces = { 0 };
 
@@ -61,7 +75,7 @@ int fcvm_env_parse_list(const char *text, struct fcvm_list *env, struct fcvm_err
 		size_t length = strcspn(piece, ",");
 
 		if (!starts_assignment(piece))
-			return fcvm_env_parse_one(text, env, err);
+			return fcvm_env_parse_one(text, callers, env, err);
 		fcvm_list_add_bytes(&pieces, piece, length);
 		piece = piece[length] ? piece + length + 1 : NULL;
 	}
@@ -69,7 +83,8 @@ int fcvm_env_parse_list(const char *text, struct fcvm_list *env, struct fcvm_err
 	return env->failed ? fcvm_fail_memory(err) : 0;
 }
 
-static int parse_line(const char *line, struct fcvm_list *assignments, struct fcvm_error *err)
+static int parse_line(const char *line, char *const *callers, struct fcvm_list *assignments,
+		      struct fcvm_error *err)
 {
 	line += strspn(line, " \t");
 	if (!*line || *line == '#')
@@ -78,10 +93,11 @@ static int parse_line(const char *line, struct fcvm_list *assignments, struct fc
 		return fcvm_fail(err, -EINVAL,
 				 "the name \"%.*s\" has a space in it; write NAME=value",
 				 (int)MIN(strcspn(line, "="), 100), line);
-	return add_assignment(line, assignments, err);
+	return add_assignment(line, callers, assignments, err);
 }
 
-int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env, struct fcvm_error *err)
+int fcvm_env_parse_file(struct fcvm_buffer *contents, char *const *callers, struct fcvm_list *env,
+			struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
 	char *rest = fcvm_buffer_text(contents);
@@ -99,7 +115,7 @@ int fcvm_env_parse_file(struct fcvm_buffer *contents, struct fcvm_list *env, str
 
 		for (size_t length = strlen(line); length > 0 && line[length - 1] == '\r';)
 			line[--length] = '\0';
-		int r = parse_line(line, &assignments, err);
+		int r = parse_line(line, callers, &assignments, err);
 		if (r < 0)
 			return fcvm_fail_within(err, r, "line %u", number);
 	}

@@ -9,6 +9,11 @@ static const char *const kind_names[] = {
 	"bind", "volume", "anonymous", "disk", "disk-dir", "nfs"
 };
 
+bool fcvm_mounts_has(const struct fcvm_mounts *mounts, const char *target)
+{
+	return fcvm_mounts_find((struct fcvm_mounts *)mounts, target);
+}
+
 struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target)
 {
 	for (size_t i = 0; i < mounts->count; i++)

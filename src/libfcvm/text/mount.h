@@ -43,6 +43,7 @@ int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind
 int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to,
 		     struct fcvm_error *err);
 struct fcvm_mount *fcvm_mounts_find(struct fcvm_mounts *mounts, const char *target);
+bool fcvm_mounts_has(const struct fcvm_mounts *mounts, const char *target);
 
 /* The first mount that has the same named volume, or copy of one, as number `index`; or -1. */
 int fcvm_mounts_first_of_volume(const struct fcvm_mounts *mounts, size_t index);

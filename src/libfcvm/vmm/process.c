@@ -146,9 +146,14 @@ int fcvm_vmm_give_up(struct fcvm_vmm *vmm, struct fcvm_error *err)
 
 int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err)
 {
-	struct pollfd awaited[] = { { vmm->api_fd, POLLIN }, { vmm->memory.alarm, POLLIN } };
+	struct pollfd awaited[] = { { vmm->api_fd, POLLIN },
+				    { vmm->memory.alarm, POLLIN },
+				    { vmm->interrupt_fd, POLLIN } };
 
 	TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), fcvm_ms_until(deadline_ms)));
+	/* It is left alive, since its forks may still need its memory. */
+	if (awaited[2].revents)
+		return fcvm_fail(err, -ECANCELED, "the VM is ending");
 	if (!awaited[0].revents || vmm->api_input.length > MAX_ANSWER_SIZE)
 		return fcvm_vmm_give_up(vmm, err);
 	if (fcvm_buffer_read(&vmm->api_input, vmm->api_fd, 4 * FCVM_KIB) <= 0)

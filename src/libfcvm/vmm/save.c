@@ -149,7 +149,11 @@ static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct f
 	int r = driver->set_paused(vmm, true, err);
 	if (r == 0) {
 		r = save_paused(vmm, save, err);
-		if (driver->set_paused(vmm, false, &resume_error) < 0) {
+		int resumed = driver->set_paused(vmm, false, &resume_error);
+
+		if (resumed == -ECANCELED) {
+			r = fcvm_fail(err, resumed, "%s", resume_error.message);
+		} else if (resumed < 0) {
 			fcvm_vmm_abandon(vmm, r < 0 ? err : &resume_error);
 			r = r < 0 ? r : fcvm_fail(err, -EIO, "%s", resume_error.message);
 		}

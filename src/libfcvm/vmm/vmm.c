@@ -27,6 +27,7 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.dirfd = dirfd,
 		.tap = machine->has_nic ? tap : NULL,
 		.call_limit_ms = MIN_CALL_LIMIT_MS,
+		.interrupt_fd = -1,
 		.process = FCVM_CHILD_INIT,
 		.process_memory = FCVM_PROCESS_MEMORY_INIT,
 		.console.fd = -1,

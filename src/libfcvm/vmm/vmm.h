@@ -41,6 +41,10 @@ struct fcvm_vmm {
 
 	int64_t call_limit_ms; /* for each answer of the VMM's, but to a save */
 
+	/* Borrowed. Once it is readable, calls fail with -ECANCELED, and the VMM is fit only to be
+	 * killed. */
+	int interrupt_fd;
+
 	struct fcvm_error release_gap; /* set if an earlier release of the VMM saved the machine */
 
 	struct fcvm_child process;

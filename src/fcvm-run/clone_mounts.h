@@ -1,9 +1,0 @@
-/* A clone's mounts: which it gets a copy of, which it shares, and which the options replace. */
-#pragma once
-
-#include "plan.h"
-
-int clone_mounts_inherit(struct plan *plan, struct fcvm_error *err);
-
-/* Once their sources are open: each must still be a file, or a directory, as the guest has it. */
-int clone_mounts_check(const struct plan *plan, struct fcvm_error *err);

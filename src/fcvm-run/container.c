@@ -1,0 +1,213 @@
+#include "container.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "plan/mounts.h"
+
+#define KEPT_HOOK_OUTPUT 300
+
+void container_init(struct container *container, const struct plan *plan, struct fcvm_link *link)
+{
+	const struct fcvm_launch_spec *launch = &plan->spec->launch;
+	const struct workload *workload = &plan->workload;
+	const int given[] = { launch->input_fd, launch->output_fd, launch->error_fd };
+
+	*container = (struct container){
+		plan,
+		.sessions.link = link,
+		.log = FCVM_LOG_WRITER_INIT(-1),
+		.health = workload->has_health_check ? HEALTH_STARTING : HEALTH_HEALTHY,
+	};
+	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++) {
+		bool is_output = fd != STDIN_FILENO;
+		bool is_used = workload->is_attached &&
+			       (is_output || (workload->process.flags & FCVM_PROCESS_STDIN));
+
+		container->streams[fd] = is_used ? fcvm_endpoint_copy(given[fd], is_output) : -1;
+	}
+	/* Not sooner, as two of them may be the same. */
+	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
+		if (given[fd] != fd)
+			close(given[fd]);
+}
+
+static void log_output(void *observer, uint8_t stream, struct fcvm_bytes data)
+{
+	/* A full disk costs log entries, and not the workload. */
+	fcvm_log_append(observer, stream, data);
+}
+
+static void keep_last_words(void *observer, uint8_t stream, struct fcvm_bytes data)
+{
+	struct fcvm_buffer *kept = observer;
+
+	(void)stream;
+	fcvm_buffer_append(kept, data.data, data.length);
+	fcvm_buffer_consume(kept, kept->length - MIN(kept->length, KEPT_HOOK_OUTPUT));
+}
+
+/* One that `is_attached` takes the caller's streams. */
+static struct session *open_session(struct container *container, bool is_attached,
+				    const struct fcvm_buffer *start)
+{
+	struct fcvm_link *link = container->sessions.link;
+	struct fcvm_bytes fields = start ? fcvm_bytes_of(start) : (struct fcvm_bytes){ 0 };
+	int fds[FCVM_STREAM_COUNT];
+
+	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
+		fds[fd] = is_attached ? fcvm_take_fd(&container->streams[fd]) : -1;
+	struct session *session = session_open(&container->sessions, fds, start ? &fields : NULL);
+
+	if (!session)
+		link->failure = fcvm_fail_memory(&link->error);
+	return session;
+}
+
+static bool runs_one_command(const struct plan *plan)
+{
+	return origin_is_clone(&plan->origin) && plan->workload.process.argv.count > 0;
+}
+
+static void open_command(struct container *container)
+{
+	if (runs_one_command(container->plan))
+		container->primary = open_session(container, true, &container->plan->workload.start)
+					     ?: container->primary;
+}
+
+static void open_hook(struct container *container)
+{
+	container->hook = open_session(container, false, &container->plan->workload.on_restore);
+	if (!container->hook)
+		return;
+	container->hook->channel.observe = keep_last_words;
+	container->hook->channel.observer = &container->hook_output;
+}
+
+static void replay_output(struct container *container)
+{
+	struct fcvm_log_reader reader = FCVM_LOG_READER_INIT(container->plan->origin.snapshot.fd);
+
+	for (struct fcvm_log_entry entry; fcvm_log_read(&reader, &entry) > 0;)
+		fcvm_channel_preload(&container->workload->channel, entry.stream, entry.data);
+	fcvm_log_reader_close(&reader);
+}
+
+static void order_mounts(const struct mount_set *mounts, struct fcvm_link *link)
+{
+	struct fcvm_mount_order order;
+
+	for (uint32_t i = 0; i < mounts->list.count; i++) {
+		struct fcvm_buffer fields = { 0 };
+
+		mounts_make_order(mounts, i, &order);
+		fcvm_mount_order_encode(&order, &fields);
+		fcvm_link_send_fields(link, FCVM_FRAME_MOUNT, FCVM_FIRST_MOUNT_CHANNEL + i,
+				      &fields);
+	}
+}
+
+static void start_workload(struct container *container)
+{
+	const struct workload *workload = &container->plan->workload;
+	struct fcvm_link *link = container->sessions.link;
+
+	order_mounts(&container->plan->mounts, link);
+	container->workload = open_session(container, true, &workload->start);
+	if (workload->health_check.length > 0)
+		fcvm_link_send(link, &(struct fcvm_frame){
+					     FCVM_FRAME_CHECK_HEALTH,
+					     .payload = fcvm_bytes_of(&workload->health_check) });
+}
+
+void container_begin(struct container *container, int dirfd)
+{
+	const struct plan *plan = container->plan;
+	bool resumes = origin_resumes_workload(&plan->origin);
+
+	if (resumes)
+		container->workload = open_session(container, !runs_one_command(plan), NULL);
+	else
+		start_workload(container);
+	container->primary = container->workload;
+	if (!container->workload)
+		return;
+	container->log.dirfd = dirfd;
+	container->workload->channel.observe = log_output;
+	container->workload->channel.observer = &container->log;
+	if (plan->origin.kind == ORIGIN_STARTUP)
+		replay_output(container);
+	if (resumes && plan->workload.on_restore.length > 0)
+		open_hook(container);
+	else
+		open_command(container);
+}
+
+int container_receive(struct container *container, const struct fcvm_frame *frame)
+{
+	if (frame->type == FCVM_FRAME_READY && container->workload &&
+	    origin_resumes_workload(&container->plan->origin))
+		container->workload->has_started = true;
+	if (frame->type == FCVM_FRAME_HEALTH) {
+		bool is_healthy = fcvm_get_number(frame->payload, FCVM_FIELD_HEALTHY, 0);
+
+		container->health = is_healthy ? HEALTH_HEALTHY : HEALTH_UNHEALTHY;
+		container->health_exit_code =
+			(int)(fcvm_get_number(frame->payload, FCVM_FIELD_STATUS, 0) & UINT8_MAX);
+	}
+	return sessions_receive(&container->sessions, frame);
+}
+
+static int blame_hook(struct container *container, struct fcvm_exit exit, struct fcvm_error *err)
+{
+	struct fcvm_buffer *output = &container->hook_output;
+
+	while (output->length > 0 && strchr("\r\n", output->data[output->length - 1]))
+		output->length--;
+	if (exit.out_of_memory)
+		plan_blame_memory(container->plan, "the command", &exit.error);
+	const char *why = exit.error.message[0] ? exit.error.message : fcvm_buffer_text(output);
+
+	return fcvm_fail(err, -EIO, "--on-restore failed with status %d%s%s", exit.status,
+			 why && *why ? ": " : "", why ?: "");
+}
+
+int container_advance(struct container *container, struct fcvm_error *err)
+{
+	if (!container->hook || !container->hook->has_exited)
+		return 0;
+	struct session *hook = FCVM_TAKE(container->hook);
+
+	session_release(hook);
+	if (hook->exit.status != 0)
+		return blame_hook(container, hook->exit, err);
+	open_command(container);
+	return 0;
+}
+
+bool container_is_up(const struct container *container)
+{
+	return container->workload && container->workload->has_started && !container->hook;
+}
+
+void container_end(struct container *container, const struct fcvm_exit *exit)
+{
+	struct fcvm_exit for_others = { FCVM_EXIT_FAILURE, .error = exit->error };
+
+	if (!exit->error.message[0]) {
+		for_others.status = FCVM_EXIT_SIGNALLED + SIGKILL;
+		fcvm_error_set(&for_others.error, "the VM ended before the command did");
+	}
+	container->state = CONTAINER_ENDED;
+	sessions_cut_off(&container->sessions, &for_others);
+	fcvm_log_writer_close(&container->log);
+}
+
+void container_free(struct container *container)
+{
+	sessions_free(&container->sessions);
+	fcvm_buffer_free(&container->hook_output);
+	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
+		fcvm_close(&container->streams[i]);
+}

@@ -1,0 +1,31 @@
+/* Serving the requests of fcvm-ctl and of other programs of the same user. */
+#pragma once
+
+#include "clients.h"
+#include "shutdown.h"
+
+struct control {
+	struct clients clients;
+	struct container *container;
+	struct agent *agent;
+	struct saver *saver;
+	struct shutdown *shutdown;
+};
+
+/* Serves what can be served, and answers the execs that are over. */
+void control_advance(struct control *control);
+
+/* Each of these answers the clients that wait for it. */
+void control_report_save(struct control *control, const struct save_result *result);
+void control_report_usage(struct control *control, struct fcvm_bytes fields);
+
+/* Is done with all but those whose exec has output left to write. */
+void control_report_end(struct control *control, const struct fcvm_exit *exit);
+
+bool control_waits_for_guest(const struct control *control);
+
+/* Fails those that wait for the guest. */
+void control_report_silence(struct control *control, const char *message);
+
+void control_kill_execs(struct control *control);
+bool control_has_running_execs(const struct control *control);

@@ -1,0 +1,74 @@
+#include "memory_source.h"
+
+#include <fcntl.h>
+
+#include "child/program.h"
+#include "cli/report.h"
+#include "control/forks.h"
+#include "memory/layers.h"
+#include "store/contents.h"
+
+static int find_server(const struct plan *plan, enum fcvm_delivery delivery,
+		       struct fcvm_supply *supply, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
+
+	if (!program)
+		return fcvm_fail_errno(err, "find fcvm-uffd");
+	return fcvm_vmm_check_delivery(&plan->machine, delivery, err)
+		       ?: fcvm_supply_obtain(plan->store, &plan->origin.snapshot, delivery, program,
+					     supply, err);
+}
+
+/* Where no file can be shared, a fork has its memory as its parent does. */
+static int join_family(const struct plan *plan, int dirfd, struct fcvm_supply *supply,
+		       struct fcvm_error *err)
+{
+	const struct origin *origin = &plan->origin;
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
+
+	if (!program)
+		return fcvm_fail_errno(err, "find fcvm-uffd");
+	int r = origin_is_live(origin) ? fcvm_supply_connect(origin->snapshot.fd, supply, err)
+				       : fcvm_forks_found(&origin->snapshot, program, supply, err);
+	if (r < 0)
+		return r;
+	if (!plan->is_forkable && fcvm_forks_share(supply, err) == 0)
+		return 0;
+	return fcvm_forks_adopt(supply, dirfd, err);
+}
+
+static int open_layers(const struct plan *plan, struct fcvm_supply *supply, int *ret_file,
+		       struct fcvm_error *err)
+{
+	const struct fcvm_snapshot *snapshot = &plan->origin.snapshot;
+
+	*ret_file = fcvm_snapshot_open_flattened(snapshot, false, err);
+	if (*ret_file >= 0 || find_server(plan, FCVM_DELIVERY_SHARED, supply, err) == 0)
+		return 0;
+	cli_log("writing the memory out, for want of a server: %s", err->message);
+	fcvm_supply_close(supply);
+	*ret_file = fcvm_snapshot_open_flattened(snapshot, true, err);
+	return MIN(*ret_file, 0);
+}
+
+int memory_source_open(const struct plan *plan, int dirfd, struct fcvm_supply *supply,
+		       int *ret_file, struct fcvm_error *err)
+{
+	const struct fcvm_snapshot *snapshot = &plan->origin.snapshot;
+	enum fcvm_memory_need need = fcvm_vmm_memory_need(&plan->machine);
+
+	if (need == FCVM_NEEDS_COPY)
+		return 0;
+	if (plan->is_forkable || origin_is_live(&plan->origin))
+		return join_family(plan, dirfd, supply, err);
+	if (plan->spec->launch.server_pid)
+		return fcvm_supply_connect(snapshot->fd, supply, err)
+			       ?: fcvm_vmm_check_delivery(&plan->machine, supply->delivery, err);
+	if (need == FCVM_NEEDS_UFFD)
+		return find_server(plan, FCVM_DELIVERY_UFFD, supply, err);
+	if (!fcvm_layers_are_flat(&snapshot->layers))
+		return open_layers(plan, supply, ret_file, err);
+	*ret_file = openat(snapshot->fd, FCVM_FLAT_LAYER, O_RDONLY | O_CLOEXEC);
+	return *ret_file < 0 ? fcvm_fail_errno(err, "open its memory") : 0;
+}

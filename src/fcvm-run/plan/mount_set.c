@@ -1,0 +1,63 @@
+#include "mount_set.h"
+
+const struct fcvm_mount *mount_set_find_unresumable(const struct mount_set *set)
+{
+	for (size_t i = 0; i < set->list.count; i++) {
+		const struct fcvm_mount *mount = &set->list.items[i];
+
+		if (mount->kind != FCVM_MOUNT_ANONYMOUS &&
+		    !(fcvm_mount_is_served(mount) && mount->is_read_only))
+			return mount;
+	}
+	return NULL;
+}
+
+bool mount_set_outlasts_vm(const struct mount_set *set)
+{
+	for (size_t i = 0; i < set->list.count; i++) {
+		const struct fcvm_mount *mount = &set->list.items[i];
+
+		if (!mount->is_read_only && mount->kind != FCVM_MOUNT_ANONYMOUS &&
+		    mount->kind != FCVM_MOUNT_DISK_DIR)
+			return true;
+	}
+	return false;
+}
+
+int mount_set_check_snapshot(const struct mount_set *set, struct fcvm_error *err)
+{
+	for (size_t i = 0; i < set->list.count; i++) {
+		const struct fcvm_mount *mount = &set->list.items[i];
+
+		if (mount->kind == FCVM_MOUNT_DISK || mount->kind == FCVM_MOUNT_NFS)
+			return fcvm_fail(
+				err, -ENOTSUP,
+				"%s at %s rules out a snapshot or a fork, as a clone could not %s; "
+				"use --map or --disk-dir",
+				mount->kind == FCVM_MOUNT_DISK ? "--disk" : "--nfs", mount->target,
+				mount->kind == FCVM_MOUNT_DISK ? "know what has become of the disk"
+							       : "share its source's session");
+	}
+	return 0;
+}
+
+cJSON *mount_set_to_json(const struct mount_set *set)
+{
+	cJSON *array = fcvm_mounts_to_json(&set->list);
+
+	for (size_t i = 0; i < set->list.count; i++)
+		fcvm_json_set_flag(cJSON_GetArrayItem(array, (int)i), "file",
+				   set->sources[i].is_file);
+	return array;
+}
+
+void mount_set_close(struct mount_set *set)
+{
+	for (size_t i = 0; i < set->list.count; i++) {
+		fcvm_close(&set->sources[i].fd);
+		fcvm_close(&set->sources[i].volume);
+	}
+	fcvm_stage_end(&set->stage);
+	fcvm_mounts_free(&set->list);
+	free(FCVM_TAKE(set->server_program));
+}

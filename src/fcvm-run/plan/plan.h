@@ -1,0 +1,42 @@
+/* The spec, checked against the store and with its files open, before anything is made. */
+#pragma once
+
+#include "bare_disks.h"
+#include "kernel.h"
+#include "mount_set.h"
+#include "network.h"
+#include "origin.h"
+#include "workload.h"
+
+struct plan {
+	const struct fcvm_store *store;
+	const struct fcvm_spec *spec; /* with what the image or the snapshot adds */
+	struct origin origin;
+	struct fcvm_machine machine;
+	struct kernel kernel;
+	struct bare_disks bare_disks;
+	struct network network;
+	struct mount_set mounts;
+	struct workload workload;
+	cJSON *config; /* for the VM's record */
+
+	bool is_forkable;		 /* by write protection */
+	struct fcvm_error fork_obstacle; /* if it is not, though the user asked */
+};
+
+#define PLAN_INIT                                                                                  \
+	{                                                                                          \
+		.origin = ORIGIN_INIT, .kernel = KERNEL_INIT, .network.keeper = -1,                \
+		.mounts.stage.fd = -1                                                              \
+	}
+
+/* Completes `spec`, which must then last as long as the plan, and takes its keeper. */
+int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spec *spec,
+	      struct fcvm_error *err);
+
+/* Words the end of a process that the guest's kernel has killed. */
+void plan_blame_memory(const struct plan *plan, const char *victim, struct fcvm_error *err);
+
+/* Lets go of what others may be waiting for: its snapshot, ports, volumes and disks. */
+void plan_release(struct plan *plan);
+void plan_free(struct plan *plan);

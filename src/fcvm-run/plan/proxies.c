@@ -1,0 +1,63 @@
+#include "proxies.h"
+
+#include <string.h>
+
+#include "cli/report.h"
+#include "core/variables.h"
+#include "text/env.h"
+#include "text/proxy.h"
+
+static const char *const variables[] = {
+	"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "ftp_proxy",
+	"FTP_PROXY",  "all_proxy",  "ALL_PROXY",   "no_proxy",	  "NO_PROXY",
+};
+
+static void pass_proxy(struct network *network, const char *name, const char *url,
+		       struct fcvm_list *assignments)
+{
+	FCVM_CLEANUP(fcvm_proxy_free) struct fcvm_proxy proxy = { 0 };
+	struct fcvm_error why;
+
+	if (fcvm_proxy_parse(url, &proxy, &why) < 0) {
+		cli_report("the guest does not get %s: %s", name, why.message);
+		return;
+	}
+	if (proxy.is_on_host && !network_may_reach_host(network, proxy.port))
+		return;
+	if (proxy.address.family != AF_UNSPEC && proxy.port > 0)
+		network_allow(network, &proxy.address, proxy.port, "tcp");
+	fcvm_list_printf(assignments, "%s=%s", name, proxy.url);
+}
+
+int proxies_pass_on(const struct fcvm_spec *spec, struct network *network,
+		    struct fcvm_process *process, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer withheld = { 0 };
+
+	if (network->keeper < 0 || spec->network.proxies == FCVM_PROXIES_NONE)
+		return 0;
+	for (size_t i = 0; i < FCVM_COUNT(variables); i++) {
+		const char *name = variables[i], *value = fcvm_getenv(name);
+		const char *given = fcvm_env_get(&spec->process.env, name)
+					    ?: fcvm_env_get(&spec->process.env_from_files, name);
+
+		/* `-e NAME` gives the caller's value, and so asks for the password too. */
+		if (!value || (given && strcmp(given, value) != 0))
+			continue;
+		if (strcasecmp(name, "no_proxy") == 0)
+			fcvm_list_printf(&assignments, "%s=%s", name, value);
+		else if (given || spec->network.proxies == FCVM_PROXIES_ALL ||
+			 !fcvm_proxy_has_password(value))
+			pass_proxy(network, name, value, &assignments);
+		else
+			fcvm_buffer_printf(&withheld, "%s%s", withheld.length ? ", " : "", name);
+	}
+	/* A clone that is given no command starts nothing that could have had them. */
+	if (withheld.length > 0 && process->argv.count > 0)
+		cli_report("the guest does not get %s, which would give it a password; "
+			   "--http-proxy=true passes that on",
+			   fcvm_buffer_text(&withheld) ?: "a proxy variable");
+	fcvm_env_merge(&process->env, &assignments);
+	return process->env.failed ? fcvm_fail_memory(err) : 0;
+}

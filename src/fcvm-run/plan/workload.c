@@ -1,0 +1,146 @@
+#include "workload.h"
+
+#include <string.h>
+
+#include "cli/terminal.h"
+#include "core/variables.h"
+#include "health_check.h"
+#include "spec/process.h"
+
+static int apply_spec(struct workload *workload, const struct fcvm_spec *spec,
+		      struct fcvm_error *err)
+{
+	const struct fcvm_process_spec *given = &spec->process;
+	struct fcvm_process *process = &workload->process;
+
+	workload->is_attached = !spec->launch.is_detached;
+	int r = fcvm_process_apply(given, process, err);
+	if (r < 0)
+		return r;
+	bool has_our_input = workload->is_attached && spec->launch.input_fd == STDIN_FILENO;
+
+	workload->takes_terminal =
+		has_our_input && cli_terminal_is_wanted(process) && isatty(STDIN_FILENO);
+	return cli_terminal_offer(
+		process, has_our_input && given->is_interactive && given->has_terminal, err);
+}
+
+/* Docker's rules: an entrypoint that the user gives drops the image's command too. */
+static void choose_command(const struct fcvm_spec *spec, const cJSON *defaults,
+			   struct fcvm_list *argv)
+{
+	const char *entrypoint = spec->container.entrypoint;
+
+	if (!entrypoint)
+		fcvm_json_strings(defaults, "Entrypoint", argv);
+	if (argv->count == 1 && !argv->items[0][0])
+		fcvm_list_free(argv);
+	if (entrypoint && *entrypoint)
+		fcvm_list_add(argv, entrypoint);
+	if (!entrypoint && spec->process.command.count == 0)
+		fcvm_json_strings(defaults, "Cmd", argv);
+	fcvm_list_extend(argv, &spec->process.command);
+}
+
+static char *copy_if_set(const char *text)
+{
+	return *text ? strdup(text) : NULL;
+}
+
+static void take_defaults(const cJSON *defaults, struct fcvm_process *process)
+{
+	FCVM_AUTO_LIST struct fcvm_list env = { 0 };
+
+	fcvm_json_strings(defaults, "Env", &env);
+	fcvm_env_merge(&process->env, &env);
+	process->user = copy_if_set(fcvm_json_text(defaults, "User"));
+	process->directory = copy_if_set(fcvm_json_text(defaults, "WorkingDir"));
+}
+
+static void describe(const struct fcvm_process *process, cJSON *config)
+{
+	fcvm_json_set_strings(config, "command", &process->argv);
+	fcvm_json_set_text(config, "user", process->user ?: "");
+	fcvm_json_set_text(config, "workdir", process->directory ?: "/");
+	fcvm_json_set_flag(config, "tty", process->flags & FCVM_PROCESS_TERMINAL);
+}
+
+int workload_from_image(struct workload *workload, const struct fcvm_spec *spec,
+			const struct fcvm_image *image, cJSON *config, struct fcvm_error *err)
+{
+	struct fcvm_process *process = &workload->process;
+	const cJSON *defaults = fcvm_image_defaults(image);
+
+	choose_command(spec, defaults, &process->argv);
+	if (process->argv.count == 0)
+		return fcvm_fail(err, -EINVAL, "image %s has no command; give one after its name",
+				 spec->container.image);
+	take_defaults(defaults, process);
+	if (spec->container.is_privileged)
+		process->flags |= FCVM_PROCESS_PRIVILEGED;
+	if (spec->container.has_init)
+		process->flags |= FCVM_PROCESS_UNDER_INIT;
+
+	int r = apply_spec(workload, spec, err)
+			?: health_check_choose(&spec->container.health, defaults, config,
+					       &workload->health_check, err);
+	if (r < 0)
+		return r;
+	workload->has_health_check = workload->health_check.length > 0;
+	if (spec->launch.wants_startup_snapshot && !workload->has_health_check)
+		return fcvm_fail(
+			err, -EINVAL,
+			"--startup-snapshot needs --health-check, --health-cmd or an image "
+			"with a HEALTHCHECK, to know when the workload is up");
+	describe(process, config);
+	return 0;
+}
+
+/* Listings show the kernel's arguments as its command. */
+int workload_of_bare_machine(struct workload *workload, const struct fcvm_spec *spec, cJSON *config,
+			     struct fcvm_error *err)
+{
+	fcvm_list_add(&workload->process.argv, spec->machine.kernel_arguments ?: "");
+	int r = apply_spec(workload, spec, err);
+
+	describe(&workload->process, config);
+	return r;
+}
+
+int workload_of_clone(struct workload *workload, const struct fcvm_spec *spec,
+		      const struct origin *origin, struct fcvm_error *err)
+{
+	const cJSON *config = origin_config(origin);
+	bool has_command = spec->process.command.count > 0,
+	     has_terminal = fcvm_json_flag(config, "tty");
+
+	/* With no command, the process is the workload, which has a terminal or not already. */
+	if (!has_command && !has_terminal && spec->process.has_terminal)
+		return fcvm_fail(err, -EINVAL, "the workload of %s has no terminal; drop -t",
+				 origin->title);
+	fcvm_list_extend(&workload->process.argv, &spec->process.command);
+	workload->has_health_check = health_check_is_recorded(config);
+	if (!has_command && has_terminal)
+		workload->process.flags |= FCVM_PROCESS_TERMINAL;
+	return apply_spec(workload, spec, err);
+}
+
+int workload_encode(struct workload *workload, const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const struct fcvm_process hook = { spec->container.on_restore };
+
+	workload->process.flags |= FCVM_PROCESS_ENDS_VM;
+	int r = fcvm_process_encode(&workload->process, &workload->start, err);
+
+	return r == 0 && hook.argv.count > 0
+		       ? fcvm_process_encode(&hook, &workload->on_restore, err)
+		       : r;
+}
+
+void workload_free(struct workload *workload)
+{
+	fcvm_process_free(&workload->process);
+	fcvm_buffer_free(&workload->start);
+	fcvm_buffer_free(&workload->on_restore);
+	fcvm_buffer_free(&workload->health_check);
+}

@@ -1,0 +1,52 @@
+/* A runner, as the program that has started it sees it. fcvm-run(1) explains the descriptors. */
+#pragma once
+
+#include "ops/subprocess.h"
+#include "store/vmdir.h"
+
+/* Those of its chain of programs. One with no leash gets only the first two. */
+enum {
+	FCVM_POINT_FD = 3,
+	FCVM_READY_FD,
+	FCVM_LEASH_FD,
+	FCVM_RECORD_FD,
+	FCVM_INPUT_FD,
+	FCVM_OUTPUT_FD,
+	FCVM_ERROR_FD,
+};
+
+struct fcvm_chain {
+	const struct fcvm_list *argv;
+	char *const *environment;
+	int point_fd; /* may be negative */
+
+	/* If set, the workload's three. The VM is then on a leash, and ends with its starter. */
+	const int *streams;
+};
+
+struct fcvm_runner {
+	struct fcvm_subprocess process;
+	int ready, leash, last_record;
+	char id[FCVM_VM_ID_LENGTH + 1]; /* empty until its VM is ready */
+};
+
+#define FCVM_RUNNER_INIT                                                                           \
+	{                                                                                          \
+		FCVM_SUBPROCESS_INIT, -1, -1, -1                                                   \
+	}
+
+int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain,
+		      struct fcvm_error *err);
+
+/*
+ * Reads `ready`. Returns 0, the status with which the start failed, or -EPIPE if the runner said
+ * neither.
+ */
+int fcvm_runner_await(struct fcvm_runner *runner);
+
+/* Tells one that is on a leash to end its VM. The next waits for that too. */
+void fcvm_runner_dismiss(const struct fcvm_runner *runner);
+void fcvm_runner_end(struct fcvm_runner *runner, const struct fcvm_store *store);
+
+/* If it still runs, it carries on. */
+void fcvm_runner_close(struct fcvm_runner *runner);

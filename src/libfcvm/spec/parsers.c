@@ -1,0 +1,168 @@
+#include "spec/parsers.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "core/frame.h"
+#include "core/io.h"
+#include "spec/spec.h"
+#include "text/address.h"
+#include "text/env.h"
+#include "text/health_url.h"
+#include "text/parse.h"
+#include "text/words.h"
+
+int fcvm_as_choice(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	(void)err;
+	*(int *)option->target = (int)(strcmp(value, "true") == 0 ? option->max : option->min);
+	return 0;
+}
+
+/* Turning it off must not undo an earlier --no-host-access. */
+int fcvm_as_host_access(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	enum fcvm_host_access *access = option->target;
+
+	(void)err;
+	if (strcmp(value, "true") == 0)
+		*access = FCVM_HOST_ACCESS_ALL;
+	else if (*access == FCVM_HOST_ACCESS_UNSET || *access == FCVM_HOST_ACCESS_ALL)
+		*access = FCVM_HOST_ACCESS_NOT_ALL;
+	return 0;
+}
+
+int fcvm_as_descriptor(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	int64_t fd;
+
+	int r = fcvm_parse_number(value, STDERR_FILENO + 1, INT_MAX, &fd, err);
+	if (r < 0)
+		return r;
+	if (fcntl((int)fd, F_SETFD, FD_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "%d", (int)fd);
+	*(int *)option->target = (int)fd;
+	return 0;
+}
+
+int fcvm_as_cpus(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_parse_cpus(value, option->max, option->target, err);
+}
+
+int fcvm_as_mebibytes(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	const int64_t mib = FCVM_MIB;
+	int64_t bytes;
+
+	int r = fcvm_parse_size(value, option->min * mib, option->max * mib, &bytes, err);
+	if (r == 0)
+		*(int64_t *)option->target = (bytes + mib - 1) / mib;
+	return r;
+}
+
+int fcvm_as_base(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	if (strcmp(value, "small") != 0 && strcmp(value, "full") != 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not small or full", value);
+	*(bool *)option->target = strcmp(value, "full") == 0;
+	return 0;
+}
+
+int fcvm_as_image_volumes(const struct fcvm_option *option, const char *value,
+			  struct fcvm_error *err)
+{
+	/* Earlier releases of Podman call the first "bind". */
+	if (strcmp(value, "anonymous") != 0 && strcmp(value, "bind") != 0 &&
+	    strcmp(value, "ignore") != 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not anonymous or ignore", value);
+	*(bool *)option->target = strcmp(value, "ignore") == 0;
+	return 0;
+}
+
+int fcvm_as_hostname(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	if (!fcvm_is_valid_name(value) || strlen(value) > HOST_NAME_MAX)
+		return fcvm_fail(
+			err, -EINVAL,
+			"\"%.200s\" is not a host name: use up to %d letters, digits, '.' and '-'",
+			value, HOST_NAME_MAX);
+	return fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_health_url(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer trial = { 0 };
+
+	return fcvm_health_url_encode(value, &trial, err) ?: fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_kernel_arguments(const struct fcvm_option *option, const char *value,
+			     struct fcvm_error *err)
+{
+	for (const char *c = value; *c; c++)
+		if (*c < ' ' || *c > '~')
+			return fcvm_fail(err, -EINVAL, "a kernel takes one line of ASCII");
+	return fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_command_line(const struct fcvm_option *option, const char *value,
+			 struct fcvm_error *err)
+{
+	fcvm_list_free(option->target);
+	return fcvm_split_command_line(value, option->target, err);
+}
+
+int fcvm_as_label(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	if (!*value || *value == '=')
+		return fcvm_fail(err, -EINVAL, "a label needs a key, as in KEY=value");
+	return fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_address(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	struct fcvm_address address;
+
+	return fcvm_address_parse(value, &address, err)
+		       ?: fcvm_as_item(option, fcvm_address_format(&address).text, err);
+}
+
+int fcvm_as_resolver_word(const struct fcvm_option *option, const char *value,
+			  struct fcvm_error *err)
+{
+	return fcvm_resolver_check_word(value, err) ?: fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_hosts_entry(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer trial = { 0 };
+
+	return fcvm_hosts_add_entry(value, &trial, err) ?: fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_variable(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_env_parse_one(value, option->environment ?: environ, option->target, err);
+}
+
+int fcvm_as_variables(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_env_parse_list(value, option->environment ?: environ, option->target, err);
+}
+
+int fcvm_as_variables_file(const struct fcvm_option *option, const char *value,
+			   struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+
+	int r = fcvm_read_file(AT_FDCWD, value, FCVM_FRAME_MAX_PAYLOAD, &contents);
+	if (r == -EFBIG)
+		return fcvm_fail(err, r, "%s is larger than %zu MiB", value,
+				 FCVM_FRAME_MAX_PAYLOAD / FCVM_MIB);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read %s", value);
+	r = fcvm_env_parse_file(&contents, option->environment ?: environ, option->target, err);
+	return r < 0 ? fcvm_fail_within(err, r, "%s", value) : 0;
+}

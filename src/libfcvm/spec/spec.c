@@ -1,0 +1,118 @@
+#include "spec/spec.h"
+
+#include "spec/options.h"
+#include "spec/parsers.h"
+#include "store/snapshot.h"
+#include "text/env.h"
+#include "text/parse.h"
+
+#define DEFAULT_BOOT_TIMEOUT_MS 120000
+
+static int read_environment(struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	struct fcvm_launch_spec *launch = &spec->launch;
+	const struct fcvm_option descriptor = { .target = &launch->snapshot_fd };
+	const char *boot_timeout = fcvm_getenv("FCVM_BOOT_TIMEOUT");
+	const char *snapshot_fd = fcvm_getenv(FCVM_SNAPSHOT_VARIABLE);
+
+	if (launch->snapshot && snapshot_fd &&
+	    fcvm_as_descriptor(&descriptor, snapshot_fd, err) < 0)
+		return fcvm_fail_within(err, -EINVAL, FCVM_SNAPSHOT_VARIABLE);
+	if (!launch->boot_timeout_ms && boot_timeout &&
+	    fcvm_parse_duration_ms(boot_timeout, &launch->boot_timeout_ms, err) < 0)
+		return fcvm_fail_within(err, -EINVAL, "FCVM_BOOT_TIMEOUT");
+	launch->boot_timeout_ms = launch->boot_timeout_ms ?: DEFAULT_BOOT_TIMEOUT_MS;
+	launch->skips_cache = launch->skips_cache || fcvm_getenv_flag("FCVM_NO_SNAPSHOT");
+	spec->machine.vmm = spec->machine.vmm ?: fcvm_getenv("FCVM_VMM");
+	if (spec->container.image && !spec->machine.kernel_profile)
+		spec->machine.kernel_profile = fcvm_getenv("FCVM_KERNEL_PROFILE");
+	return fcvm_limits_read(&launch->limits, err);
+}
+
+static int check_source(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const struct fcvm_launch_spec *launch = &spec->launch;
+	int count = !!spec->container.image + !!launch->snapshot + !!launch->server_pid +
+		    (launch->point_fd >= 0) + spec->machine.is_bare;
+
+	if (count != 1)
+		return fcvm_fail(err, -EINVAL,
+				 "give one of --image, --snapshot, --server, --point-fd and "
+				 "--bare; see --help");
+	if (spec->machine.is_bare && !spec->machine.kernel)
+		return fcvm_fail(err, -EINVAL, "--bare needs --kernel");
+	return 0;
+}
+
+static int check_placement(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	unsigned verbs = FCVM_VERB_CLONE | FCVM_VERB_FORK;
+
+	if (!fcvm_spec_is_clone(spec))
+		verbs = spec->machine.is_bare ? FCVM_VERB_BOOT : FCVM_VERB_RUN;
+	const struct fcvm_spec_option *row = fcvm_spec_find_misplaced(spec, verbs);
+
+	if (!row)
+		return 0;
+	if (row->verbs == FCVM_VERB_BOOT)
+		return fcvm_fail(err, -EINVAL, "--%s needs --bare", row->name);
+	if (!(row->verbs & FCVM_VERB_RUN))
+		return fcvm_fail(err, -EINVAL, "--%s is for a clone or a fork", row->name);
+	return fcvm_fail(err, -EINVAL, "%s; drop --%s",
+			 spec->machine.is_bare ? "a bare machine has no agent and no container"
+					       : "a clone has its snapshot's size and container",
+			 row->name);
+}
+
+static int check_clones_command(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const struct fcvm_process_spec *process = &spec->process;
+
+	if (process->command.count > 0 && spec->launch.is_detached)
+		return fcvm_fail(err, -EINVAL,
+				 "a clone either runs one command or is detached; use `fcvm exec` "
+				 "on a detached one");
+	if (process->command.count == 0 && (process->env.count || process->env_from_files.count ||
+					    process->user || process->directory))
+		return fcvm_fail(err, -EINVAL,
+				 "a clone's workload is running already, so -e, -u and -w need a "
+				 "command to execute; add --exec");
+	return 0;
+}
+
+static int check_combinations(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const struct fcvm_launch_spec *launch = &spec->launch;
+
+	if (spec->process.is_interactive && spec->process.has_terminal &&
+	    launch->input_fd == STDIN_FILENO && launch->leash_fd >= 0)
+		return fcvm_fail(err, -EINVAL,
+				 "--interactive with --tty takes this process's terminal; drop "
+				 "--leash-fd, or add --input-fd");
+	if (spec->machine.is_forkable && launch->server_pid)
+		return fcvm_fail(err, -EINVAL,
+				 "a forkable VM has a memory server of its own; name its snapshot "
+				 "with --snapshot");
+	if (spec->machine.has_huge_pages && spec->machine.has_balloon)
+		return fcvm_fail(err, -EINVAL,
+				 "huge pages stay reserved, so drop --hugepages or --balloon");
+	return fcvm_spec_is_clone(spec) ? check_clones_command(spec, err) : 0;
+}
+
+int fcvm_spec_complete(struct fcvm_spec *spec, char *const *command, struct fcvm_error *err)
+{
+	if (*command && spec->process.command.count > 0)
+		return fcvm_fail(err, -EINVAL,
+				 "the command was given twice, as a string and as arguments");
+	if (*command && spec->machine.is_bare)
+		return fcvm_fail(err, -EINVAL, "a bare machine has no agent to run a command");
+	for (; *command; command++)
+		fcvm_list_add(&spec->process.command, *command);
+
+	int r = read_environment(spec, err);
+	if (r == 0)
+		r = check_source(spec, err);
+	if (r == 0)
+		r = check_placement(spec, err);
+	return r ?: check_combinations(spec, err);
+}
