@@ -4,37 +4,42 @@
 #include "core/error.h"
 #include "core/loop.h"
 
-int cgroup_create(const char *parent, struct fcvm_error *err);
+struct cgroup {
+	int parent_fd, fd; /* directories */
+	int freeze_fd, events_fd;
+	uint64_t memory_limit_kib; /* or 0 for none */
+	uint64_t oom_kills_claimed;
+	bool is_told_to_freeze, has_changed;
+};
+
+/* Fills in a zeroed one. */
+int cgroup_create(struct cgroup *cgroup, const char *parent, struct fcvm_error *err);
 
 /* True if a few MiB more would be worth a slower start. */
-bool cgroup_is_small(void);
+bool cgroup_is_small(const struct cgroup *cgroup);
 
 /* Raises its limit by what has been freed since it was made. */
-void cgroup_add_memory(uint64_t kib);
-
-/* The cgroup's directory, for CLONE_INTO_CGROUP. */
-int cgroup_fd(void);
-int cgroup_parent_fd(void);
+void cgroup_add_memory(struct cgroup *cgroup, uint64_t kib);
 
 /* Opens one below it. Once a workload has passed controllers on, the cgroup takes no process. */
-int cgroup_open_leaf(void);
+int cgroup_open_leaf(const struct cgroup *cgroup);
 
 /* After this, no process of the container runs its own code until cgroup_thaw(). */
-int cgroup_freeze(struct fcvm_error *err);
-int cgroup_thaw(struct fcvm_error *err);
+int cgroup_freeze(struct cgroup *cgroup, struct fcvm_error *err);
+int cgroup_thaw(struct cgroup *cgroup, struct fcvm_error *err);
 
 /*
  * The same without waiting. Returns the time after which to go on anyway: a process that is still
  * in a long system call will stop on its way out of the kernel.
  */
-int64_t cgroup_begin_freeze(void);
-bool cgroup_is_frozen(void);
+int64_t cgroup_begin_freeze(struct cgroup *cgroup);
+bool cgroup_is_frozen(const struct cgroup *cgroup);
 
 /* Has the loop wake when that may have changed. */
-void cgroup_watch(struct fcvm_loop *loop);
+void cgroup_watch(struct cgroup *cgroup, struct fcvm_loop *loop);
 
-/* How many of the container's processes the kernel has killed for memory. */
-uint64_t cgroup_oom_kills(void);
+/* True once for each of the container's processes that the kernel has killed for memory. */
+bool cgroup_claim_oom_kill(struct cgroup *cgroup);
 
 /* Appends the fields of a USAGE frame. */
-void cgroup_measure(struct fcvm_buffer *fields);
+void cgroup_measure(const struct cgroup *cgroup, struct fcvm_buffer *fields);

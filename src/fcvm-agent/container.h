@@ -1,27 +1,40 @@
-/*
- * The container's first process. It is made at boot and stands by, with its namespaces and mounts,
- * until it is told what to run. So a VM that is restored from before that has little left to do.
- */
+/* A container: its cgroup, its first process, its mounts, the jobs in it, and its health. */
 #pragma once
 
-#include "spawn.h"
+#include "health.h"
 
-int container_prepare(bool by_podman, struct fcvm_error *err);
+struct container {
+	struct fcvm_link *link;
 
-/* Takes `process`, which execs inherit from. `fields` is the same, encoded. */
-int container_start(struct fcvm_process *process, struct fcvm_bytes fields, struct spawned *ret,
+	/* Each uses only those before it. */
+	struct cgroup cgroup;
+	struct workload workload;
+	struct volumes volumes;
+	struct settle settle;
+	struct jobs jobs;
+	struct health health;
+
+	bool owes_ready, owes_settled; /* answers to the host */
+};
+
+/* Makes its cgroup in `parent_cgroup`, and has its first process stand by. It must not move after.
+ */
+int container_create(struct container *container, struct fcvm_link *link, const char *parent_cgroup,
+		     bool by_podman, struct fcvm_error *err);
+
+/* Takes the frames that are about it. Fails, with `err` set, only if the guest cannot go on. */
+int container_obey(struct container *container, const struct fcvm_frame *frame,
+		   struct fcvm_error *err);
+
+/* Takes those of its jobs and mounts, and fails for one that breaks the protocol. */
+int container_receive(struct container *container, const struct fcvm_frame *frame);
+
+/* For a new session of the link, which in a clone is with another host. */
+void container_change_host(struct container *container);
+
+/* Does what is due, and says what to wait for. Sets when the loop must wake next. */
+int container_watch(struct container *container, struct fcvm_loop *loop, int64_t *ret_deadline_ms,
 		    struct fcvm_error *err);
 
-/*
- * Where there are mounts, the workload waits for this. With a `failure` that is not empty, it ends.
- */
-void container_release(const char *failure);
-
-/* NULL until it has started. */
-const struct fcvm_process *container_workload(void);
-
-/* True from when the kernel begins to kill the container's other processes. */
-bool container_is_ending(void);
-
-/* The way into its namespaces. */
-int container_pidfd(void);
+/* For a snapshot. IDENTITY or THAW undoes it. */
+int container_freeze(struct container *container, struct fcvm_error *err);

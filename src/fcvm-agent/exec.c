@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/pidfd.h>
 
-#include "container.h"
 #include "core/variables.h"
 
 static int inherit_text(char **text, const char *inherited)
@@ -27,25 +26,25 @@ static int inherit(const struct fcvm_process *workload, struct fcvm_process *pro
 	return 0;
 }
 
-int exec_start(struct fcvm_process *process, struct spawned *ret, struct fcvm_error *err)
+int exec_start(const struct workload *workload, struct fcvm_process *process, struct spawned *ret,
+	       struct fcvm_error *err)
 {
-	const struct fcvm_process *workload = container_workload();
-	struct launch launch = { process, LAUNCH_IN_VM, .is_privileged = true,
-				 .workload_pidfd = container_pidfd() };
+	struct launch launch = { process, LAUNCH_IN_VM, workload->cgroup, .is_privileged = true,
+				 .workload_pidfd = workload->pidfd };
 
 	if (process->flags & FCVM_PROCESS_IN_VM)
 		return spawn_process(&launch, ret, NULL, err);
-	if (!workload)
+	if (!workload_has_started(workload))
 		return fcvm_fail(err, -ESRCH, "the container is not running");
 	if (process->flags & FCVM_PROCESS_TOOL) {
 		launch.place = LAUNCH_TOOL;
 		launch.is_privileged = process->flags & FCVM_PROCESS_PRIVILEGED;
 		return spawn_process(&launch, ret, NULL, err);
 	}
-	if (inherit(workload, process) < 0)
+	if (inherit(&workload->process, process) < 0)
 		return fcvm_fail_memory(err);
 	launch.place = LAUNCH_IN_CONTAINER;
-	launch.is_privileged = workload->flags & FCVM_PROCESS_PRIVILEGED;
+	launch.is_privileged = workload->process.flags & FCVM_PROCESS_PRIVILEGED;
 	int r = spawn_process(&launch, ret, NULL, err);
 	if (r < 0 && pidfd_send_signal(launch.workload_pidfd, 0, NULL, 0) < 0)
 		return fcvm_fail(err, -ESRCH, "the container is not running");

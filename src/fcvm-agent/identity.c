@@ -52,13 +52,14 @@ static int reseed(struct fcvm_bytes seed, struct fcvm_error *err)
 	return 0;
 }
 
-int identity_assume(struct fcvm_bytes fields, struct fcvm_error *err)
+int identity_assume(struct fcvm_bytes fields, bool has_workload, struct fcvm_error *err)
 {
 	int r = identity_set_clock(fields, err);
 	if (r == 0)
 		r = reseed(fcvm_get_bytes(fields, FCVM_FIELD_SEED), err) ?: generation_advance(err);
 	connections_reset();
 	if (r == 0)
-		r = network_set((unsigned)fcvm_get_number(fields, FCVM_FIELD_MTU, 0), err);
+		r = network_set((unsigned)fcvm_get_number(fields, FCVM_FIELD_MTU, 0), has_workload,
+				err);
 	return r < 0 ? r : names_assume(fields, err);
 }

@@ -5,13 +5,10 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-#include "cgroup.h"
 #include "connections.h"
-#include "container.h"
 #include "core/clock.h"
 #include "exec.h"
 #include "pumps.h"
-#include "settle.h"
 
 /* The kernel has no event for the end of a connection that no process has open. */
 #define LINGER_INTERVAL_MS 5
@@ -23,20 +20,19 @@ struct job {
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, pumps, outcome;
 	bool is_exec, detached, was_killed, ends_vm;
-	struct enclosure enclosure;
+	struct job_cgroup own_cgroup;
 	int64_t timeout_ms, deadline_ms;
 	uint64_t unsent; /* by its closed connections, when that last changed */
 	int64_t stall_deadline_ms;
 	struct fcvm_exit exit;
 	struct fcvm_exit verdict; /* if it has a status, why the agent has killed it */
 	job_watcher *watcher;
+	void *watchers_object;
 };
 
-static struct job *jobs;
-
-static struct job *find_job(uint32_t channel)
+static struct job *find_job(const struct jobs *jobs, uint32_t channel)
 {
-	for (struct job *job = jobs; job; job = job->next)
+	for (struct job *job = jobs->first; job; job = job->next)
 		if (job->channel.link && job->channel.id == channel)
 			return job;
 	return NULL;
@@ -50,21 +46,31 @@ static void send_exit(struct fcvm_link *link, uint32_t channel, const struct fcv
 	fcvm_link_send_fields(link, FCVM_FRAME_EXIT, channel, &fields);
 }
 
-static void adopt(struct job *job, struct fcvm_link *link, uint32_t channel,
-		  const struct spawned *spawned)
+static void add_job(struct jobs *jobs, struct job *job, uint32_t channel,
+		    const struct spawned *spawned)
 {
-	fcvm_channel_init(&job->channel, link, channel, spawned->streams);
+	fcvm_channel_init(&job->channel, jobs->link, channel, spawned->streams);
 	job->pid = spawned->pid;
 	job->terminal = spawned->terminal;
 	job->pumps = spawned->pumps;
 	job->outcome = spawned->outcome;
-	job->enclosure = spawned->enclosure;
+	job->own_cgroup = spawned->own_cgroup;
 	job->deadline_ms = job->timeout_ms > 0 ? fcvm_now_ms() + job->timeout_ms : FCVM_NEVER;
-	job->next = jobs;
-	jobs = job;
+	job->next = jobs->first;
+	jobs->first = job;
 }
 
-static int start_job(struct fcvm_link *link, uint32_t channel, struct fcvm_bytes fields,
+static int start_workload(struct jobs *jobs, struct fcvm_process *process, struct fcvm_bytes fields,
+			  struct spawned *ret, struct fcvm_error *err)
+{
+	int r = workload_start(jobs->workload, process, fields, err)
+			?: volumes_attach(jobs->volumes, err);
+
+	*ret = jobs->workload->first;
+	return r;
+}
+
+static int start_job(struct jobs *jobs, uint32_t channel, struct fcvm_bytes fields,
 		     struct fcvm_error *err)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
@@ -78,28 +84,29 @@ static int start_job(struct fcvm_link *link, uint32_t channel, struct fcvm_bytes
 	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
 	job->timeout_ms = process.timeout_ms;
 	job->is_exec = channel != FCVM_WORKLOAD_CHANNEL;
-	r = job->is_exec ? exec_start(&process, &spawned, err)
-			 : container_start(&process, fields, &spawned, err);
+	r = job->is_exec ? exec_start(jobs->workload, &process, &spawned, err)
+			 : start_workload(jobs, &process, fields, &spawned, err);
 	if (r == 0)
-		adopt(FCVM_TAKE(job), link, channel, &spawned);
+		add_job(jobs, FCVM_TAKE(job), channel, &spawned);
 	return r;
 }
 
-int jobs_start_own(struct fcvm_link *link, struct fcvm_bytes fields, job_watcher *watcher)
+int jobs_start_own(struct jobs *jobs, struct fcvm_bytes fields, job_watcher *watcher, void *object)
 {
 	struct fcvm_error ignored;
 
-	int r = start_job(link, 0, fields, &ignored);
+	int r = start_job(jobs, 0, fields, &ignored);
 	if (r < 0)
 		return r;
-	jobs->watcher = watcher;
-	fcvm_channel_orphan(&jobs->channel);
+	jobs->first->watcher = watcher;
+	jobs->first->watchers_object = object;
+	fcvm_channel_orphan(&jobs->first->channel);
 	return 0;
 }
 
-bool jobs_workload_runs(void)
+bool jobs_workload_runs(const struct jobs *jobs)
 {
-	const struct job *job = find_job(FCVM_WORKLOAD_CHANNEL);
+	const struct job *job = find_job(jobs, FCVM_WORKLOAD_CHANNEL);
 
 	return job && job->pid > 0 && job->outcome < 0;
 }
@@ -115,36 +122,36 @@ static void resize(const struct job *job, struct fcvm_bytes fields)
 		ioctl(job->terminal, TIOCSWINSZ, &size);
 }
 
-static void send_signal(struct job *job, int number)
+static void send_signal(const struct jobs *jobs, struct job *job, int number)
 {
 	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
 	bool is_for_group = number == SIGINT || number == SIGQUIT || number == SIGHUP;
 
 	if (number == SIGKILL) {
 		job->was_killed = true;
-		enclosure_kill(&job->enclosure);
+		job_cgroup_kill(&job->own_cgroup);
 	}
 	if (job->pid == 0)
 		return;
 	if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
-		pidfd_send_signal(container_pidfd(), number, NULL, 0);
+		pidfd_send_signal(jobs->workload->pidfd, number, NULL, 0);
 	else if (!is_for_group || kill(-job->pid, number) < 0)
 		kill(job->pid, number);
 }
 
-void jobs_kill_all(const char *why)
+void jobs_kill_all(struct jobs *jobs, const char *why)
 {
-	for (struct job *job = jobs; job; job = job->next) {
+	for (struct job *job = jobs->first; job; job = job->next) {
 		if (job->pid == 0 || job->verdict.status != 0)
 			continue;
 		job->verdict.status = FCVM_EXIT_FAILURE;
 		fcvm_error_set(&job->verdict.error, "%s", why);
-		send_signal(job, SIGKILL);
+		send_signal(jobs, job, SIGKILL);
 	}
 }
 
 /* Returns when it has to be looked at again. */
-static int64_t enforce_timeout(struct job *job)
+static int64_t enforce_timeout(const struct jobs *jobs, struct job *job)
 {
 	if (job->pid == 0)
 		return FCVM_NEVER;
@@ -153,7 +160,7 @@ static int64_t enforce_timeout(struct job *job)
 	job->verdict.status = FCVM_EXIT_SIGNALLED + SIGKILL;
 	fcvm_error_set(&job->verdict.error, "killed after %g s, as --timeout asked",
 		       (double)job->timeout_ms / 1000);
-	send_signal(job, SIGKILL);
+	send_signal(jobs, job, SIGKILL);
 	return job->deadline_ms = FCVM_NEVER;
 }
 
@@ -165,18 +172,18 @@ static void close_terminal(struct job *job)
 	fcvm_channel_hang_up(&job->channel);
 }
 
-int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
+int jobs_receive(struct jobs *jobs, const struct fcvm_frame *frame)
 {
 	if (frame->type == FCVM_FRAME_START) {
 		struct fcvm_exit refusal = { .status = FCVM_EXIT_FAILURE };
 
-		if (start_job(link, frame->channel, frame->payload, &refusal.error) < 0)
-			send_exit(link, frame->channel, &refusal);
+		if (start_job(jobs, frame->channel, frame->payload, &refusal.error) < 0)
+			send_exit(jobs->link, frame->channel, &refusal);
 		return 0;
 	}
 
 	/* A frame for a job that is gone has crossed its EXIT. */
-	struct job *job = find_job(frame->channel);
+	struct job *job = find_job(jobs, frame->channel);
 
 	if (job && frame->type == FCVM_FRAME_UNWANTED && job->terminal >= 0)
 		close_terminal(job);
@@ -185,7 +192,7 @@ int jobs_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
 	if (job && frame->type == FCVM_FRAME_RESIZE)
 		resize(job, frame->payload);
 	if (job && frame->type == FCVM_FRAME_SIGNAL)
-		send_signal(job, (int)fcvm_get_number(frame->payload, FCVM_FIELD_SIGNAL, 0));
+		send_signal(jobs, job, (int)fcvm_get_number(frame->payload, FCVM_FIELD_SIGNAL, 0));
 	return 0;
 }
 
@@ -210,42 +217,33 @@ static void read_outcome(void *object, short events)
 	}
 }
 
-/* True if the kernel has killed more processes for memory than jobs have died of. */
-static bool claim_oom_kill(void)
+static bool went_with_workload(const struct jobs *jobs, const struct job *job)
 {
-	static uint64_t claimed;
-	bool is_unclaimed = cgroup_oom_kills() > claimed;
-
-	claimed += is_unclaimed;
-	return is_unclaimed;
+	return job->is_exec && workload_is_ending(jobs->workload);
 }
 
-static bool went_with_workload(const struct job *job)
-{
-	return job->is_exec && container_is_ending();
-}
-
-static void note_exit(struct job *job, int wait_status)
+static void note_exit(const struct jobs *jobs, struct job *job, int wait_status)
 {
 	job->pid = 0;
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
 	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
-				  !job->was_killed && !went_with_workload(job) && claim_oom_kill();
+				  !job->was_killed && !went_with_workload(jobs, job) &&
+				  cgroup_claim_oom_kill(jobs->workload->cgroup);
 	if (job->verdict.status != 0)
 		job->exit = job->verdict;
 	if (job->watcher)
-		job->watcher(job->exit.status);
+		job->watcher(job->watchers_object, job->exit.status);
 }
 
-void jobs_reap(void)
+void jobs_reap(struct jobs *jobs)
 {
 	int wait_status;
 
 	for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
-		for (struct job *job = jobs; job; job = job->next)
+		for (struct job *job = jobs->first; job; job = job->next)
 			if (job->pid == pid)
-				note_exit(job, wait_status);
+				note_exit(jobs, job, wait_status);
 }
 
 static bool has_ended(const struct job *job)
@@ -253,9 +251,9 @@ static bool has_ended(const struct job *job)
 	return job->pid == 0 && job->outcome < 0;
 }
 
-static void free_finished_jobs(void)
+static void free_finished_jobs(struct jobs *jobs)
 {
-	for (struct job **slot = &jobs; *slot;) {
+	for (struct job **slot = &jobs->first; *slot;) {
 		struct job *job = *slot;
 
 		if (job->channel.link || !has_ended(job) ||
@@ -265,7 +263,7 @@ static void free_finished_jobs(void)
 		}
 		*slot = job->next;
 		fcvm_channel_finish(&job->channel);
-		enclosure_release(&job->enclosure);
+		job_cgroup_release(&job->own_cgroup);
 		free(job);
 	}
 }
@@ -291,12 +289,12 @@ static bool must_linger(struct job *job)
 	return false;
 }
 
-int64_t jobs_watch(struct fcvm_loop *loop)
+int64_t jobs_watch(struct jobs *jobs, struct fcvm_loop *loop)
 {
 	int64_t deadline_ms = FCVM_NEVER;
 
-	for (struct job *job = jobs; job; job = job->next) {
-		int64_t timeout_deadline_ms = enforce_timeout(job);
+	for (struct job *job = jobs->first; job; job = job->next) {
+		int64_t timeout_deadline_ms = enforce_timeout(jobs, job);
 
 		deadline_ms = MIN(deadline_ms, timeout_deadline_ms);
 		if (!has_ended(job))
@@ -307,8 +305,8 @@ int64_t jobs_watch(struct fcvm_loop *loop)
 		if (!job->channel.link || !fcvm_channel_sources_closed(&job->channel))
 			continue;
 		if (job->ends_vm)
-			settle_begin(false);
-		if (job->ends_vm && !settle_is_done())
+			settle_begin(jobs->settle, false);
+		if (job->ends_vm && jobs->settle->stage != SETTLE_DONE)
 			continue;
 		if (must_linger(job)) {
 			deadline_ms = MIN(deadline_ms, fcvm_now_ms() + LINGER_INTERVAL_MS);
@@ -317,17 +315,17 @@ int64_t jobs_watch(struct fcvm_loop *loop)
 			fcvm_channel_orphan(&job->channel);
 		}
 	}
-	free_finished_jobs();
-	for (struct job *job = jobs; job; job = job->next) {
+	free_finished_jobs(jobs);
+	for (struct job *job = jobs->first; job; job = job->next) {
 		fcvm_loop_watch(loop, &job->outcome, POLLIN, read_outcome, job);
 		fcvm_channel_watch(&job->channel, loop);
 	}
 	return deadline_ms;
 }
 
-void jobs_change_host(void)
+void jobs_change_host(struct jobs *jobs)
 {
-	for (struct job *job = jobs; job; job = job->next) {
+	for (struct job *job = jobs->first; job; job = job->next) {
 		if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
 			fcvm_channel_renew(&job->channel);
 		else

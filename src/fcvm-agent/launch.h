@@ -1,6 +1,7 @@
 /* The child's half of a spawn: from the fork to the command. */
 #pragma once
 
+#include "cgroup.h"
 #include "core/channel.h"
 #include "core/process.h"
 
@@ -15,6 +16,7 @@ enum launch_place {
 struct launch {
 	struct fcvm_process *process;
 	enum launch_place place;
+	const struct cgroup *cgroup; /* the container's */
 	bool is_privileged;
 	int workload_pidfd;		/* to join the container */
 	int orders;			/* to make it: a socket, on which the process comes later */

@@ -14,26 +14,18 @@
 #include <termios.h>
 
 #include "boot.h"
-#include "cgroup.h"
 #include "config.h"
 #include "connections.h"
 #include "container.h"
 #include "core/clock.h"
-#include "core/mount_order.h"
-#include "core/process.h"
-#include "health.h"
 #include "identity.h"
-#include "jobs.h"
 #include "modules.h"
 #include "nested.h"
 #include "podman.h"
 #include "pumps.h"
-#include "settle.h"
-#include "spawn.h"
 #include "system.h"
 #include "timeline.h"
 #include "transport.h"
-#include "volumes.h"
 
 #define MIN_PENDING_SIGNALS 65536
 
@@ -42,7 +34,7 @@ struct agent {
 	struct fcvm_link link;
 	struct fcvm_loop loop;
 	int child_signals;
-	bool owes_ready, owes_settled;
+	struct container container;
 	bool must_park; /* the host has asked for a snapshot */
 	bool is_parked, has_had_host;
 	struct fcvm_error error;
@@ -71,31 +63,21 @@ static void on_opened(void *owner, bool new_session)
 	if (new_session && agent->has_had_host)
 		timeline_forget();
 	agent->has_had_host = true;
-	if (new_session) {
-		jobs_change_host();
-		volumes_change_host();
-	}
+	if (new_session)
+		container_change_host(&agent->container);
 }
 
-/* The container of a clone must not see what its source had cached of the volumes. */
-static void resume_when_ready(struct agent *agent)
+static void assume_identity(struct agent *agent, const struct fcvm_frame *frame)
 {
-	if (!agent->owes_ready || !volumes_have_resumed())
-		return;
-	agent->owes_ready = false;
-	settle_end();
-	check(cgroup_thaw(&agent->error), &agent->error);
-	health_repeat();
-	fcvm_link_send_fields(&agent->link, FCVM_FRAME_READY, 0, NULL);
-}
+	struct fcvm_error *err = &agent->error;
+	int64_t start_ns = timeline_now();
 
-static void report_when_settled(struct agent *agent)
-{
-	if (!agent->owes_settled || !settle_is_done())
-		return;
-	agent->owes_settled = false;
-	volumes_hold(true);
-	fcvm_link_send_fields(&agent->link, FCVM_FRAME_SETTLED, 0, NULL);
+	check(identity_assume(frame->payload, workload_has_started(&agent->container.workload),
+			      err),
+	      err);
+	start_ns = timeline_note(FCVM_SPAN_AGENT, "set clock, seed, network and names", start_ns);
+	check(container_obey(&agent->container, frame, err), err);
+	timeline_note(FCVM_SPAN_AGENT, "thaw", start_ns);
 }
 
 static int on_frame(void *owner, const struct fcvm_frame *frame)
@@ -103,56 +85,39 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	struct agent *agent = owner;
 	struct fcvm_error *err = &agent->error;
 	struct fcvm_buffer fields = { 0 };
-	int64_t start_ns = frame->type == FCVM_FRAME_IDENTITY ? timeline_now() : 0;
 
+	if (frame->channel != 0)
+		return container_receive(&agent->container, frame);
 	switch (frame->type) {
 	case FCVM_FRAME_IDENTITY:
-		check(identity_assume(frame->payload, err), err);
-		start_ns = timeline_note(FCVM_SPAN_AGENT, "set clock, seed, network and names",
-					 start_ns);
-		volumes_trace((unsigned)fcvm_get_number(frame->payload, FCVM_FIELD_TRACE_RATE, 0));
-		agent->owes_ready = true;
-		resume_when_ready(agent);
-		timeline_note(FCVM_SPAN_AGENT, "thaw", start_ns);
-		return 0;
+		assume_identity(agent, frame);
+		break;
 	case FCVM_FRAME_RECALL:
 		timeline_report(&fields);
 		fcvm_link_send_fields(&agent->link, FCVM_FRAME_TIMELINE, 0, &fields);
-		return 0;
-	case FCVM_FRAME_SETTLE:
-		agent->owes_settled = true;
-		settle_begin(true);
-		return 0;
-	case FCVM_FRAME_CHECK_HEALTH:
-		check(health_start(&agent->link, frame->payload, err), err);
-		return 0;
-	case FCVM_FRAME_MEASURE:
-		cgroup_measure(&fields);
-		fcvm_link_send_fields(&agent->link, FCVM_FRAME_USAGE, 0, &fields);
-		return 0;
+		break;
 	case FCVM_FRAME_FREEZE:
 		agent->must_park = true;
-		return 0;
+		break;
 	case FCVM_FRAME_THAW:
-		check(identity_set_clock(frame->payload, err), err);
-		settle_end();
-		check(cgroup_thaw(err), err);
-		return 0;
+		check(identity_set_clock(frame->payload, err)
+			      ?: container_obey(&agent->container, frame, err),
+		      err);
+		break;
 	default:
-		return frame->channel >= FCVM_FIRST_MOUNT_CHANNEL
-			       ? volumes_receive(&agent->link, frame)
-			       : jobs_receive(&agent->link, frame);
+		check(container_obey(&agent->container, frame, err), err);
 	}
+	return 0;
 }
 
 static void on_child_signal(void *object, short events)
 {
-	const struct agent *agent = object;
+	struct agent *agent = object;
 	struct signalfd_siginfo signals[2];
 
 	(void)events;
 	if (read(agent->child_signals, signals, sizeof(signals)) > 0)
-		jobs_reap();
+		jobs_reap(&agent->container.jobs);
 }
 
 static void take_turn(struct agent *agent, int64_t deadline_ms)
@@ -185,9 +150,7 @@ static void park(struct agent *agent)
 {
 	struct fcvm_buffer fields = { 0 };
 
-	if (container_workload())
-		spawn_prepare();
-	check(cgroup_freeze(&agent->error), &agent->error);
+	check(container_freeze(&agent->container, &agent->error), &agent->error);
 	connections_note();
 	fcvm_put_number(&fields, FCVM_FIELD_RUNS_VMS, nested_vms_exist());
 	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, &fields);
@@ -232,20 +195,14 @@ static int prepare_self(struct agent *agent, struct fcvm_error *err)
 static int64_t watch_all(struct agent *agent)
 {
 	struct fcvm_loop *loop = &agent->loop;
+	int64_t deadline_ms = FCVM_NEVER;
 
-	resume_when_ready(agent);
 	if (!pumps_watch(loop))
-		jobs_kill_all("the guest's helper for standard streams was killed");
-	/* A frozen workload is not an unhealthy one. A check may start a job, so it comes first. */
-	int64_t health_deadline_ms =
-		settle_has_begun() || !jobs_workload_runs() ? FCVM_NEVER : health_watch(loop);
-	int64_t jobs_deadline_ms = jobs_watch(loop);
-	int64_t settle_deadline_ms = settle_watch(loop);
-
-	report_when_settled(agent);
-	check(volumes_watch(loop, &agent->error), &agent->error);
+		jobs_kill_all(&agent->container.jobs,
+			      "the guest's helper for standard streams was killed");
+	check(container_watch(&agent->container, loop, &deadline_ms, &agent->error), &agent->error);
 	fcvm_loop_watch(loop, &agent->child_signals, POLLIN, on_child_signal, agent);
-	return MIN(jobs_deadline_ms, MIN(settle_deadline_ms, health_deadline_ms));
+	return deadline_ms;
 }
 
 /* `cgroup` is where the container's goes. */
@@ -258,10 +215,9 @@ static _Noreturn void serve(const char *transport, const char *cgroup, bool uses
 
 	check(prepare_self(&agent, err), err);
 	check(identity_prepare(err), err);
-	check(cgroup_create(cgroup, err), err);
 	check(pumps_start(err), err);
 	start_ns = timeline_note(FCVM_SPAN_AGENT, "prepare the agent", start_ns);
-	check(container_prepare(uses_podman, err), err);
+	check(container_create(&agent.container, &agent.link, cgroup, uses_podman, err), err);
 	timeline_note(FCVM_SPAN_AGENT, "make the container", start_ns);
 	fcvm_link_init(&agent.link, 0, &events, &agent);
 

@@ -5,13 +5,13 @@ agent_sources = files(
   'connections.c',
   'container.c',
   'counters.c',
-  'enclosure.c',
   'exec.c',
   'generation.c',
   'health.c',
   'http_probe.c',
   'identity.c',
   'init.c',
+  'job_cgroup.c',
   'jobs.c',
   'launch.c',
   'main.c',
@@ -35,6 +35,7 @@ agent_sources = files(
   'timeline.c',
   'transport.c',
   'volumes.c',
+  'workload.c',
 )
 
 # It runs alone in an initramfs, where a sanitizer's runtime cannot follow.

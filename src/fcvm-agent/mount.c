@@ -130,13 +130,13 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 	return mount->tree < 0 ? fcvm_fail_errno(err, "bind it") : 0;
 }
 
-int mount_draw_on_image(const struct mount *mount, int busybox, struct fcvm_error *err)
+int mount_seed(const struct mount *mount, const char *user, int busybox, struct fcvm_error *err)
 {
 	bool is_anonymous = mount->order.kind == FCVM_ORDER_ANONYMOUS;
 
 	int r = is_anonymous ? seed_files(mount->tree, mount->order.target, busybox, err) : 0;
 	if (r == 0 && (is_anonymous || has(mount, FCVM_ORDER_FRESH)))
-		r = seed_owner(mount->tree, mount->order.target, err);
+		r = seed_owner(mount->tree, mount->order.target, user, err);
 	return r;
 }
 

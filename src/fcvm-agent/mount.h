@@ -19,7 +19,7 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 		     struct fcvm_error *err);
 
 /* These two work among the container's files. First each takes what it needs of the image. */
-int mount_draw_on_image(const struct mount *mount, int busybox, struct fcvm_error *err);
+int mount_seed(const struct mount *mount, const char *user, int busybox, struct fcvm_error *err);
 int mount_attach(const struct mount *mount, struct fcvm_error *err);
 
 /* Writes all out, and leaves a disk's journal clean if nothing has it open. */

@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <sched.h>
 
-#include "container.h"
 #include "core/io.h"
 
 struct mounter {
 	struct mount *const *mounts;
 	size_t count;
-	bool allows_devices;
+	const struct workload *workload;
 	int fd;
 };
 
@@ -26,15 +25,17 @@ static int mount_all(const struct mounter *mounter, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int busybox = open("/bin/busybox", O_PATH | O_CLOEXEC);
 	struct mount *const *mounts = mounter->mounts;
+	const struct fcvm_process *process = &mounter->workload->process;
 
 	for (size_t i = 0; i < mounter->count; i++)
 		if (mounts[i]->order.kind != FCVM_ORDER_VOLUME &&
-		    mount_make_other(mounts[i], i, mounter->allows_devices, err) < 0)
+		    mount_make_other(mounts[i], i, process->flags & FCVM_PROCESS_PRIVILEGED, err) <
+			    0)
 			return blame(mounts[i], -EIO, err);
-	if (setns(container_pidfd(), CLONE_NEWNS) < 0)
+	if (setns(mounter->workload->pidfd, CLONE_NEWNS) < 0)
 		return fcvm_fail_errno(err, "enter the container");
 	for (size_t i = 0; i < mounter->count; i++)
-		if (mount_draw_on_image(mounts[i], busybox, err) < 0)
+		if (mount_seed(mounts[i], process->user, busybox, err) < 0)
 			return blame(mounts[i], -EIO, err);
 	for (size_t i = 0; i < mounter->count; i++)
 		if (mount_attach(mounts[i], err) < 0)
@@ -59,7 +60,7 @@ static void run(const struct mounter *mounter, const struct fcvm_errand *errand)
 /* Above all it must not hold the link, which the agent has to open anew. */
 static void close_agents_files(const struct mounter *mounter)
 {
-	int kept[2 + 2 * FCVM_MAX_MOUNTS] = { mounter->fd, container_pidfd() };
+	int kept[2 + 2 * FCVM_MAX_MOUNTS] = { mounter->fd, mounter->workload->pidfd };
 	size_t count = 2;
 
 	for (size_t i = 0; i < mounter->count; i++) {
@@ -84,14 +85,14 @@ static _Noreturn void serve(const struct mounter *mounter)
 	_exit(EXIT_SUCCESS);
 }
 
-int mounter_start(struct mount *const *mounts, size_t count, bool allows_devices,
+int mounter_start(struct mount *const *mounts, size_t count, const struct workload *workload,
 		  struct fcvm_errands *errands, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = fcvm_errands_open(errands);
 	pid_t pid = fd < 0 ? -1 : spawn_helper();
 
 	if (pid == 0)
-		serve(&(struct mounter){ mounts, count, allows_devices, fd });
+		serve(&(struct mounter){ mounts, count, workload, fd });
 	errands->is_busy = pid > 0;
 	return pid < 0 ? fcvm_fail_errno(err, "start a process") : 0;
 }

@@ -6,6 +6,7 @@
 
 #include "core/errand.h"
 #include "mount.h"
+#include "workload.h"
 
 enum {
 	MOUNTER_PRUNE_ALL = FCVM_ERRAND_OWNERS,
@@ -13,5 +14,5 @@ enum {
 };
 
 /* Its first report says whether all are mounted in the container. Then it runs errands. */
-int mounter_start(struct mount *const *mounts, size_t count, bool allows_devices,
+int mounter_start(struct mount *const *mounts, size_t count, const struct workload *workload,
 		  struct fcvm_errands *errands, struct fcvm_error *err);

@@ -11,7 +11,6 @@
 #include <linux/ipv6.h>
 #include <linux/sockios.h>
 
-#include "container.h"
 #include "core/addresses.h"
 #include "core/io.h"
 
@@ -113,21 +112,21 @@ static int connect_card(int fd, unsigned mtu)
 }
 
 /* A workload that is running may have sockets on the address, and so it keeps that. */
-static int disconnect_card(int fd)
+static int disconnect_card(int fd, bool has_workload)
 {
 	struct ifreq none = { .ifr_name = CARD, .ifr_addr = ipv4("0.0.0.0") };
 
-	if (!container_workload() && ioctl(fd, SIOCSIFADDR, &none) < 0)
+	if (!has_workload && ioctl(fd, SIOCSIFADDR, &none) < 0)
 		return -1;
 	return set_flags(fd, CARD, IFF_BROADCAST | IFF_MULTICAST);
 }
 
-int network_set(unsigned mtu, struct fcvm_error *err)
+int network_set(unsigned mtu, bool has_workload, struct fcvm_error *err)
 {
 	if (mtu == current_mtu)
 		return 0;
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	int r = mtu > 0 ? connect_card(fd, mtu) : disconnect_card(fd);
+	int r = mtu > 0 ? connect_card(fd, mtu) : disconnect_card(fd, has_workload);
 
 	if (r < 0)
 		return fcvm_fail_errno(err, "set up " CARD);

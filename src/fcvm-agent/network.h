@@ -7,5 +7,5 @@
 int network_prepare(struct fcvm_error *err);
 
 /* Connects the card, or with an `mtu` of 0 disconnects it. Does nothing if that is its state. */
-int network_set(unsigned mtu, struct fcvm_error *err);
+int network_set(unsigned mtu, bool has_workload, struct fcvm_error *err);
 bool network_is_up(void);

@@ -9,7 +9,6 @@
 #include <sys/xattr.h>
 
 #include "account.h"
-#include "container.h"
 #include "core/io.h"
 
 #define MAX_OPEN_DIRECTORIES 64
@@ -73,9 +72,8 @@ int seed_files(int tree, const char *place, int busybox, struct fcvm_error *err)
 	return copy_contents(contents, busybox, err);
 }
 
-int seed_owner(int tree, const char *place, struct fcvm_error *err)
+int seed_owner(int tree, const char *place, const char *user, struct fcvm_error *err)
 {
-	const char *user = container_workload()->user;
 	struct account account;
 	struct stat status;
 

@@ -6,5 +6,5 @@
 /* Gives the empty directory `tree` the files, owner and mode that the image has at `place`. */
 int seed_files(int tree, const char *place, int busybox, struct fcvm_error *err);
 
-/* If the image has nothing at `place`, root's `tree` goes to the workload's user, as in Podman. */
-int seed_owner(int tree, const char *place, struct fcvm_error *err);
+/* If the image has nothing at `place`, root's `tree` goes to `user`, if any, as in Podman. */
+int seed_owner(int tree, const char *place, const char *user, struct fcvm_error *err);

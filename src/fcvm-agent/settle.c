@@ -1,57 +1,37 @@
 #include "settle.h"
 
-#include "cgroup.h"
 #include "core/clock.h"
-#include "volumes.h"
 
-static enum {
-	RUNNING,
-	FREEZING,
-	FLUSHING,
-	DONE
-} stage;
-static bool wants_snapshot;
-static int64_t freeze_deadline_ms;
-
-void settle_begin(bool is_for_snapshot)
+void settle_begin(struct settle *settle, bool is_for_snapshot)
 {
-	if (stage != RUNNING)
+	if (settle->stage != SETTLE_NOT_BEGUN)
 		return;
-	stage = volumes_exist() ? FREEZING : DONE;
-	wants_snapshot = is_for_snapshot;
-	if (stage == FREEZING)
-		freeze_deadline_ms = cgroup_begin_freeze();
+	settle->stage = settle->volumes->count > 0 ? SETTLE_FREEZING : SETTLE_DONE;
+	settle->is_for_snapshot = is_for_snapshot;
+	if (settle->stage == SETTLE_FREEZING)
+		settle->freeze_deadline_ms = cgroup_begin_freeze(settle->cgroup);
 }
 
-int64_t settle_watch(struct fcvm_loop *loop)
+int64_t settle_watch(struct settle *settle, struct fcvm_loop *loop)
 {
-	if (stage == FREEZING && !cgroup_is_frozen() && fcvm_now_ms() < freeze_deadline_ms) {
-		cgroup_watch(loop);
-		return freeze_deadline_ms;
+	if (settle->stage == SETTLE_FREEZING && !cgroup_is_frozen(settle->cgroup) &&
+	    fcvm_now_ms() < settle->freeze_deadline_ms) {
+		cgroup_watch(settle->cgroup, loop);
+		return settle->freeze_deadline_ms;
 	}
-	if (stage == FREEZING) {
-		stage = FLUSHING;
-		volumes_flush(wants_snapshot);
+	if (settle->stage == SETTLE_FREEZING) {
+		settle->stage = SETTLE_FLUSHING;
+		volumes_flush(settle->volumes, settle->is_for_snapshot);
 	}
-	if (stage == FLUSHING && volumes_are_drained()) {
-		stage = DONE;
+	if (settle->stage == SETTLE_FLUSHING && volumes_are_drained(settle->volumes)) {
+		settle->stage = SETTLE_DONE;
 		return 0;
 	}
 	return FCVM_NEVER;
 }
 
-bool settle_has_begun(void)
+void settle_end(struct settle *settle)
 {
-	return stage != RUNNING;
-}
-
-bool settle_is_done(void)
-{
-	return stage == DONE;
-}
-
-void settle_end(void)
-{
-	stage = RUNNING;
-	volumes_hold(false);
+	settle->stage = SETTLE_NOT_BEGUN;
+	settle->volumes->are_held = false;
 }

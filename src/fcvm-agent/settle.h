@@ -5,14 +5,25 @@
  */
 #pragma once
 
-#include "core/loop.h"
+#include "volumes.h"
+
+struct settle {
+	struct cgroup *cgroup;
+	struct volumes *volumes;
+	enum {
+		SETTLE_NOT_BEGUN,
+		SETTLE_FREEZING,
+		SETTLE_FLUSHING,
+		SETTLE_DONE
+	} stage;
+	bool is_for_snapshot;
+	int64_t freeze_deadline_ms;
+};
 
 /* Does nothing if it has begun. */
-void settle_begin(bool is_for_snapshot);
+void settle_begin(struct settle *settle, bool is_for_snapshot);
 
 /* Takes the steps that are due. Returns when the loop must wake next. */
-int64_t settle_watch(struct fcvm_loop *loop);
+int64_t settle_watch(struct settle *settle, struct fcvm_loop *loop);
 
-bool settle_has_begun(void);
-bool settle_is_done(void);
-void settle_end(void);
+void settle_end(struct settle *settle);

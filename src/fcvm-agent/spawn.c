@@ -9,8 +9,6 @@
 
 #include <linux/sched.h>
 
-#include "cgroup.h"
-#include "container.h"
 #include "podman.h"
 #include "pumps.h"
 
@@ -84,45 +82,48 @@ int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spaw
 	return spawned->pumps < 0 ? -1 : number;
 }
 
-/* A PID namespace is chosen by the parent, and the choice lasts. */
-static int select_pid_namespace(bool container)
+/* A child's PID namespace is chosen by its parent, and the choice lasts. -1 is the agent's own. */
+static int select_pid_namespace(int pidfd)
 {
-	static bool selected_container;
+	static int selected = -1;
 
-	if (container == selected_container)
+	if (pidfd == selected)
 		return 0;
-	FCVM_AUTO_CLOSE int own = container ? -1 : pidfd_open(getpid(), 0);
+	FCVM_AUTO_CLOSE int own = pidfd < 0 ? pidfd_open(getpid(), 0) : -1;
 
-	if (setns(container ? container_pidfd() : own, CLONE_NEWPID) < 0)
+	if (setns(pidfd < 0 ? own : pidfd, CLONE_NEWPID) < 0)
 		return -1;
-	selected_container = container;
+	selected = pidfd;
 	return 0;
 }
 
-static pid_t fork_into(const struct launch *launch, struct enclosure *enclosure, int *ret_pidfd)
+static pid_t fork_into(const struct launch *launch, struct job_cgroup *own_cgroup, int *ret_pidfd)
 {
 	struct clone_args args = { .exit_signal = SIGCHLD };
 	enum launch_place place = launch->place;
-	bool is_enclosed = launch->process->flags & FCVM_PROCESS_DIES_WHOLE;
+	bool has_own_cgroup = launch->process->flags & FCVM_PROCESS_DIES_WHOLE;
 	FCVM_AUTO_CLOSE int own =
-		is_enclosed ? enclosure_open(enclosure, place != LAUNCH_IN_VM) : -1;
+		has_own_cgroup ? job_cgroup_open(own_cgroup, place == LAUNCH_IN_VM
+								     ? launch->cgroup->parent_fd
+								     : launch->cgroup->fd)
+			       : -1;
 
-	if (is_enclosed && own < 0)
+	if (has_own_cgroup && own < 0)
 		return -1;
-	if (is_enclosed || place != LAUNCH_IN_VM) {
+	if (has_own_cgroup || place != LAUNCH_IN_VM) {
 		args.flags = CLONE_INTO_CGROUP;
-		args.cgroup = (unsigned)(is_enclosed ? own : cgroup_fd());
+		args.cgroup = (unsigned)(has_own_cgroup ? own : launch->cgroup->fd);
 	}
 	if (place == LAUNCH_NEW_CONTAINER) {
 		args.flags |= CLONE_NEWPID | CLONE_NEWNS | CLONE_NEWIPC | CLONE_PIDFD;
 		args.pidfd = (uintptr_t)ret_pidfd;
 	}
-	if (select_pid_namespace(place == LAUNCH_IN_CONTAINER) < 0)
+	if (select_pid_namespace(place == LAUNCH_IN_CONTAINER ? launch->workload_pidfd : -1) < 0)
 		return -1;
 	pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
 	if (pid >= 0 || errno != EBUSY)
 		return pid;
-	FCVM_AUTO_CLOSE int leaf = cgroup_open_leaf();
+	FCVM_AUTO_CLOSE int leaf = cgroup_open_leaf(launch->cgroup);
 
 	args.cgroup = (unsigned)leaf;
 	return leaf < 0 ? -1 : (pid_t)syscall(SYS_clone3, &args, sizeof(args));
@@ -130,7 +131,7 @@ static pid_t fork_into(const struct launch *launch, struct enclosure *enclosure,
 
 pid_t spawn_helper(void)
 {
-	return select_pid_namespace(false) < 0 ? -1 : fork();
+	return select_pid_namespace(-1) < 0 ? -1 : fork();
 }
 
 void spawned_close(struct spawned *spawned)
@@ -139,7 +140,7 @@ void spawned_close(struct spawned *spawned)
 	fcvm_close(&spawned->terminal);
 	fcvm_close(&spawned->pumps);
 	fcvm_close(&spawned->outcome);
-	enclosure_release(&spawned->enclosure);
+	job_cgroup_release(&spawned->own_cgroup);
 }
 
 int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
@@ -153,7 +154,7 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 			? (launch->terminal_number = spawn_open_terminal(launch->process, &spawned))
 			: provide_pipes(launch, &spawned);
 	if (r >= 0 && pipe2(outcome, O_CLOEXEC | O_NONBLOCK) == 0)
-		spawned.pid = fork_into(launch, &spawned.enclosure, ret_pidfd);
+		spawned.pid = fork_into(launch, &spawned.own_cgroup, ret_pidfd);
 	if (spawned.pid == 0 && launch->place == LAUNCH_PODMANS_CONTAINER)
 		podman_run(launch, outcome[1]);
 	if (spawned.pid == 0)

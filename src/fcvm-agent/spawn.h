@@ -1,7 +1,7 @@
 /* The agent's half of starting a process: its streams, and the fork. */
 #pragma once
 
-#include "enclosure.h"
+#include "job_cgroup.h"
 #include "launch.h"
 
 /* The agent's ends of a new process. The descriptors are non-blocking, and negative if unused. */
@@ -14,7 +14,7 @@ struct spawned {
 	/* Gives EOF once the command runs, or else a struct fcvm_error. */
 	int outcome;
 
-	struct enclosure enclosure; /* if it is to die whole */
+	struct job_cgroup own_cgroup; /* if it is to die whole */
 };
 
 /* Makes the streams of the next command ahead, if it can. Before a snapshot, each clone gains. */

@@ -4,11 +4,9 @@
 #include <stdio.h>
 
 #include "boot.h"
-#include "container.h"
 #include "core/channel.h"
 #include "core/io.h"
 #include "core/relay.h"
-#include "mounter.h"
 
 #define CONNECTIONS "/sys/fs/fuse/connections"
 
@@ -16,24 +14,17 @@
 #define REQUESTS STDOUT_FILENO
 
 struct volume {
+	const struct volumes *set;
 	struct fcvm_relay relay;
 	struct fcvm_channel channel;
 	bool has_failed;
 };
 
-static struct mount *mounts[FCVM_MAX_MOUNTS];
-static struct volume *volumes[FCVM_MAX_MOUNTS]; /* NULL for other kinds of mount */
-static size_t mount_count;
-
-static struct fcvm_errands errands = { .fd = -1 };
-static unsigned trace_rate;
-static bool has_helper, is_attaching, is_held;
-
 /* The first from `*index` on that is mounted and working, or NULL. Moves `*index` past it. */
-static struct volume *next_live(size_t *index)
+static struct volume *next_live(const struct volumes *volumes, size_t *index)
 {
-	while (*index < mount_count) {
-		struct volume *volume = volumes[(*index)++];
+	while (*index < volumes->count) {
+		struct volume *volume = volumes->served[(*index)++];
 
 		if (volume && volume->relay.device >= 0 && !volume->has_failed)
 			return volume;
@@ -69,70 +60,78 @@ static void open_channel(struct volume *volume, struct fcvm_link *link, uint32_t
 	volume->channel.observer = volume;
 }
 
-static int add_mount(struct fcvm_link *link, const struct fcvm_frame *frame)
+static int add_mount(struct volumes *volumes, struct fcvm_link *link,
+		     const struct fcvm_frame *frame)
 {
-	if (frame->channel != FCVM_FIRST_MOUNT_CHANNEL + mount_count ||
-	    mount_count == FCVM_MAX_MOUNTS)
+	if (frame->channel != FCVM_FIRST_MOUNT_CHANNEL + volumes->count ||
+	    volumes->count == FCVM_MAX_MOUNTS)
 		return -EPROTO;
-	struct mount *mount = mounts[mount_count] = malloc(sizeof(*mount));
+	struct mount *mount = volumes->mounts[volumes->count] = malloc(sizeof(*mount));
 
 	if (!mount)
 		return -ENOMEM;
 	fcvm_mount_order_decode(frame->payload, &mount->order);
 	mount->tree = mount->device = -1;
 	if (mount->order.kind == FCVM_ORDER_VOLUME) {
-		struct volume *volume = volumes[mount_count] = calloc(1, sizeof(*volume));
+		struct volume *volume = volumes->served[volumes->count] =
+			calloc(1, sizeof(*volume));
 
 		if (!volume)
 			return -ENOMEM;
-		volume->relay = (struct fcvm_relay){ -1, -1, &errands, .has_resumed = true,
-						     .trace_rate = trace_rate };
+		volume->set = volumes;
+		volume->relay = (struct fcvm_relay){ -1, -1, &volumes->errands, .has_resumed = true,
+						     .trace_rate = volumes->trace_rate };
 		open_channel(volume, link, frame->channel);
 	}
-	mount_count++;
+	volumes->count++;
 	return 0;
 }
 
-int volumes_receive(struct fcvm_link *link, const struct fcvm_frame *frame)
+int volumes_receive(struct volumes *volumes, struct fcvm_link *link, const struct fcvm_frame *frame)
 {
 	size_t index = frame->channel - FCVM_FIRST_MOUNT_CHANNEL;
 
 	if (frame->type == FCVM_FRAME_MOUNT)
-		return add_mount(link, frame);
-	if (index >= mount_count || !volumes[index] || !fcvm_is_stream_frame(frame))
+		return add_mount(volumes, link, frame);
+	if (index >= volumes->count || !volumes->served[index] || !fcvm_is_stream_frame(frame))
 		return 0;
-	return fcvm_channel_receive(&volumes[index]->channel, frame);
+	return fcvm_channel_receive(&volumes->served[index]->channel, frame);
 }
 
-bool volumes_exist(void)
-{
-	return mount_count > 0;
-}
-
-void volumes_trace(unsigned rate)
+void volumes_trace(struct volumes *volumes, unsigned rate)
 {
 	struct volume *volume;
 
-	trace_rate = rate;
-	for (size_t i = 0; (volume = next_live(&i));)
+	volumes->trace_rate = rate;
+	for (size_t i = 0; (volume = next_live(volumes, &i));)
 		volume->relay.trace_rate = rate;
 }
 
-int volumes_attach(bool is_privileged, struct fcvm_error *err)
+int volumes_attach(struct volumes *volumes, struct fcvm_error *err)
 {
-	for (size_t i = 0; i < mount_count; i++) {
-		int r = volumes[i] ? mount_make_volume(mounts[i], is_privileged, err) : 0;
+	bool is_privileged = volumes->workload->process.flags & FCVM_PROCESS_PRIVILEGED;
+
+	if (volumes->count == 0) {
+		workload_release(volumes->workload, "");
+		return 0;
+	}
+	for (size_t i = 0; i < volumes->count; i++) {
+		int r = volumes->served[i]
+				? mount_make_volume(volumes->mounts[i], is_privileged, err)
+				: 0;
 		if (r < 0)
 			return r;
-		if (volumes[i]) {
-			volumes[i]->relay.device = mounts[i]->device;
-			volumes[i]->relay.mount = mounts[i]->tree;
-			fcvm_relay_identify(&volumes[i]->relay, mounts[i]->tree, "");
+		if (volumes->served[i]) {
+			volumes->served[i]->relay.device = volumes->mounts[i]->device;
+			volumes->served[i]->relay.mount = volumes->mounts[i]->tree;
+			fcvm_relay_identify(&volumes->served[i]->relay, volumes->mounts[i]->tree,
+					    "");
 		}
 	}
-	int r = mounter_start(mounts, mount_count, is_privileged, &errands, err);
+	int r = mounter_start(volumes->mounts, volumes->count, volumes->workload, &volumes->errands,
+			      err);
 
-	has_helper = is_attaching = r == 0;
+	volumes->has_helper = volumes->are_attaching = r == 0;
 	return r;
 }
 
@@ -159,52 +158,54 @@ static bool take_all(struct volume *volume)
 	return r < 0;
 }
 
-static void take_requests(void *volume, short events)
+static void take_requests(void *object, short events)
 {
+	struct volume *volume = object;
+
 	(void)events;
-	if (!is_held)
+	if (!volume->set->are_held)
 		take_all(volume);
 }
 
-int volumes_watch(struct fcvm_loop *loop, struct fcvm_error *err)
+int volumes_watch(struct volumes *volumes, struct fcvm_loop *loop, struct fcvm_error *err)
 {
 	struct volume *volume;
 
-	if (has_helper && errands.fd < 0)
+	if (volumes->has_helper && volumes->errands.fd < 0)
 		return fcvm_fail(err, -EPIPE, "the helper for mounts has ended");
-	if (is_attaching && errands.has_reported) {
-		is_attaching = false;
-		container_release(errands.report.message);
+	if (volumes->are_attaching && volumes->errands.has_reported) {
+		volumes->are_attaching = false;
+		workload_release(volumes->workload, volumes->errands.report.message);
 	}
-	fcvm_errands_watch(&errands, loop);
-	for (size_t i = 0; (volume = next_live(&i));) {
+	fcvm_errands_watch(&volumes->errands, loop);
+	for (size_t i = 0; (volume = next_live(volumes, &i));) {
 		if (volume->channel.streams[REPLIES].ended) {
 			cut_off(volume);
 			continue;
 		}
 		send_requests(volume);
-		if (!is_held && fcvm_channel_can_send(&volume->channel, REQUESTS))
+		if (!volumes->are_held && fcvm_channel_can_send(&volume->channel, REQUESTS))
 			fcvm_loop_watch(loop, &volume->relay.device, POLLIN, take_requests, volume);
 	}
 	return 0;
 }
 
-void volumes_flush(bool is_for_snapshot)
+void volumes_flush(struct volumes *volumes, bool is_for_snapshot)
 {
-	if (has_helper)
-		fcvm_errands_add(&errands,
+	if (volumes->has_helper)
+		fcvm_errands_add(&volumes->errands,
 				 (struct fcvm_errand){ is_for_snapshot ? MOUNTER_PRUNE_ALL
 								       : MOUNTER_FINISH_ALL });
 }
 
-bool volumes_are_drained(void)
+bool volumes_are_drained(struct volumes *volumes)
 {
 	bool are_drained = true;
 	struct volume *volume;
 
-	if (!fcvm_errands_are_done(&errands))
+	if (!fcvm_errands_are_done(&volumes->errands))
 		return false;
-	for (size_t i = 0; (volume = next_live(&i));) {
+	for (size_t i = 0; (volume = next_live(volumes, &i));) {
 		if (!take_all(volume) || !fcvm_relay_is_drained(&volume->relay))
 			are_drained &= volume->has_failed || volume->channel.streams[REPLIES].ended;
 		send_requests(volume);
@@ -212,28 +213,23 @@ bool volumes_are_drained(void)
 	return are_drained;
 }
 
-void volumes_hold(bool holds)
-{
-	is_held = holds;
-}
-
-void volumes_change_host(void)
+void volumes_change_host(struct volumes *volumes)
 {
 	struct volume *volume;
 
-	for (size_t i = 0; (volume = next_live(&i));) {
+	for (size_t i = 0; (volume = next_live(volumes, &i));) {
 		open_channel(volume, volume->channel.link, volume->channel.id);
 		fcvm_relay_change_server(&volume->relay);
 	}
-	is_held = false;
+	volumes->are_held = false;
 }
 
-bool volumes_have_resumed(void)
+bool volumes_have_resumed(const struct volumes *volumes)
 {
 	struct volume *volume;
 
-	for (size_t i = 0; (volume = next_live(&i));)
+	for (size_t i = 0; (volume = next_live(volumes, &i));)
 		if (!volume->relay.has_resumed && !volume->channel.streams[REPLIES].ended)
 			return false;
-	return is_attaching || fcvm_errands_are_done(&errands);
+	return volumes->are_attaching || fcvm_errands_are_done(&volumes->errands);
 }
