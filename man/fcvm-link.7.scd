@@ -218,7 +218,7 @@ with DONE or FAILED.
 *SHARE* (80)
 	The answer has a path descriptor of the file to map.
 
-*ADOPT* (81)
+*USE_UFFD* (81)
 	With a listening socket, on which the VMM will do Firecracker's handshake. The next four are
 	for such a VM.
 
@@ -228,7 +228,7 @@ with DONE or FAILED.
 *FIX_POINT* (84)
 	While it is paused, with the point's listening socket and the pipe of FORK.
 
-*SAVE_LOANS* (85)
+*SAVE_SHARED* (85)
 	Answered when no fork needs the VMM's memory any more.
 
 *WRITE_LAYER* (86)

@@ -8,7 +8,7 @@ int container_create(struct container *container, struct fcvm_link *link, const 
 {
 	*container = (struct container){
 		link,
-		.volumes = { &container->workload, .errands.fd = -1 },
+		.volumes = { &container->workload, .tasks.fd = -1 },
 		.settle = { &container->cgroup, &container->volumes },
 		.jobs = { link, &container->workload, &container->volumes, &container->settle },
 	};

@@ -8,8 +8,8 @@
 #include <sys/xattr.h>
 
 #include "boot.h"
-#include "core/errand.h"
 #include "core/io.h"
+#include "core/mount_task.h"
 #include "seed.h"
 
 static bool has(const struct mount *mount, enum fcvm_mount_order_flag flag)

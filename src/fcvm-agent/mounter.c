@@ -43,17 +43,17 @@ static int mount_all(const struct mounter *mounter, struct fcvm_error *err)
 	return 0;
 }
 
-static void run(const struct mounter *mounter, const struct fcvm_errand *errand)
+static void run(const struct mounter *mounter, const struct fcvm_mount_task *task)
 {
-	fcvm_errand_run(errand);
+	fcvm_mount_task_run(task);
 	for (size_t i = 0; i < mounter->count; i++) {
 		const struct mount *mount = mounter->mounts[i];
 
-		if (errand->kind == MOUNTER_FINISH_ALL)
+		if (task->kind == MOUNTER_FINISH_ALL)
 			mount_finish(mount);
-		else if (errand->kind == MOUNTER_PRUNE_ALL && mount->device >= 0)
-			fcvm_errand_run(
-				&(struct fcvm_errand){ FCVM_ERRAND_PRUNE, .mount = mount->tree });
+		else if (task->kind == MOUNTER_PRUNE_ALL && mount->device >= 0)
+			fcvm_mount_task_run(&(struct fcvm_mount_task){ FCVM_MOUNT_TASK_PRUNE,
+								       .mount = mount->tree });
 	}
 }
 
@@ -72,27 +72,27 @@ static void close_agents_files(const struct mounter *mounter)
 
 static _Noreturn void serve(const struct mounter *mounter)
 {
-	struct fcvm_errand errand;
+	struct fcvm_mount_task task;
 	struct fcvm_error err;
 
 	close_agents_files(mounter);
 	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", "-1000");
-	fcvm_errand_report(mounter->fd, mount_all(mounter, &err) < 0 ? &err : NULL);
-	while (fcvm_errand_await(mounter->fd, &errand)) {
-		run(mounter, &errand);
-		fcvm_errand_report(mounter->fd, NULL);
+	fcvm_mount_task_report(mounter->fd, mount_all(mounter, &err) < 0 ? &err : NULL);
+	while (fcvm_mount_task_await(mounter->fd, &task)) {
+		run(mounter, &task);
+		fcvm_mount_task_report(mounter->fd, NULL);
 	}
 	_exit(EXIT_SUCCESS);
 }
 
 int mounter_start(struct mount *const *mounts, size_t count, const struct workload *workload,
-		  struct fcvm_errands *errands, struct fcvm_error *err)
+		  struct fcvm_mount_tasks *tasks, struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int fd = fcvm_errands_open(errands);
+	FCVM_AUTO_CLOSE int fd = fcvm_mount_tasks_open(tasks);
 	pid_t pid = fd < 0 ? -1 : spawn_helper();
 
 	if (pid == 0)
 		serve(&(struct mounter){ mounts, count, workload, fd });
-	errands->is_busy = pid > 0;
+	tasks->is_busy = pid > 0;
 	return pid < 0 ? fcvm_fail_errno(err, "start a process") : 0;
 }

@@ -79,7 +79,7 @@ static int add_mount(struct volumes *volumes, struct fcvm_link *link,
 		if (!volume)
 			return -ENOMEM;
 		volume->set = volumes;
-		volume->relay = (struct fcvm_relay){ -1, -1, &volumes->errands, .has_resumed = true,
+		volume->relay = (struct fcvm_relay){ -1, -1, &volumes->tasks, .has_resumed = true,
 						     .trace_rate = volumes->trace_rate };
 		open_channel(volume, link, frame->channel);
 	}
@@ -128,7 +128,7 @@ int volumes_attach(struct volumes *volumes, struct fcvm_error *err)
 					    "");
 		}
 	}
-	int r = mounter_start(volumes->mounts, volumes->count, volumes->workload, &volumes->errands,
+	int r = mounter_start(volumes->mounts, volumes->count, volumes->workload, &volumes->tasks,
 			      err);
 
 	volumes->has_helper = volumes->are_attaching = r == 0;
@@ -171,13 +171,13 @@ int volumes_watch(struct volumes *volumes, struct fcvm_loop *loop, struct fcvm_e
 {
 	struct volume *volume;
 
-	if (volumes->has_helper && volumes->errands.fd < 0)
+	if (volumes->has_helper && volumes->tasks.fd < 0)
 		return fcvm_fail(err, -EPIPE, "the helper for mounts has ended");
-	if (volumes->are_attaching && volumes->errands.has_reported) {
+	if (volumes->are_attaching && volumes->tasks.has_reported) {
 		volumes->are_attaching = false;
-		workload_release(volumes->workload, volumes->errands.report.message);
+		workload_release(volumes->workload, volumes->tasks.report.message);
 	}
-	fcvm_errands_watch(&volumes->errands, loop);
+	fcvm_mount_tasks_watch(&volumes->tasks, loop);
 	for (size_t i = 0; (volume = next_live(volumes, &i));) {
 		if (volume->channel.streams[REPLIES].ended) {
 			cut_off(volume);
@@ -193,8 +193,9 @@ int volumes_watch(struct volumes *volumes, struct fcvm_loop *loop, struct fcvm_e
 void volumes_flush(struct volumes *volumes, bool is_for_snapshot)
 {
 	if (volumes->has_helper)
-		fcvm_errands_add(&volumes->errands,
-				 (struct fcvm_errand){ is_for_snapshot ? MOUNTER_PRUNE_ALL
+		fcvm_mount_tasks_add(&volumes->tasks,
+				     (struct fcvm_mount_task){ is_for_snapshot
+								       ? MOUNTER_PRUNE_ALL
 								       : MOUNTER_FINISH_ALL });
 }
 
@@ -203,7 +204,7 @@ bool volumes_are_drained(struct volumes *volumes)
 	bool are_drained = true;
 	struct volume *volume;
 
-	if (!fcvm_errands_are_done(&volumes->errands))
+	if (!fcvm_mount_tasks_are_done(&volumes->tasks))
 		return false;
 	for (size_t i = 0; (volume = next_live(volumes, &i));) {
 		if (!take_all(volume) || !fcvm_relay_is_drained(&volume->relay))
@@ -231,5 +232,5 @@ bool volumes_have_resumed(const struct volumes *volumes)
 	for (size_t i = 0; (volume = next_live(volumes, &i));)
 		if (!volume->relay.has_resumed && !volume->channel.streams[REPLIES].ended)
 			return false;
-	return volumes->are_attaching || fcvm_errands_are_done(&volumes->errands);
+	return volumes->are_attaching || fcvm_mount_tasks_are_done(&volumes->tasks);
 }

@@ -10,7 +10,7 @@ struct volumes {
 	struct volume *served[FCVM_MAX_MOUNTS]; /* NULL for other kinds of mount */
 	size_t count;
 
-	struct fcvm_errands errands;
+	struct fcvm_mount_tasks tasks;
 	unsigned trace_rate;
 	bool has_helper, are_attaching;
 

@@ -5,10 +5,10 @@
 #include <stdio.h>
 
 #include "check.h"
+#include "confinement.h"
 #include "core/io.h"
 #include "disk/tree.h"
 #include "identity.h"
-#include "powers.h"
 
 /* Holds one more name of each such file, which is its number. */
 #define LINKS "links"
@@ -20,7 +20,7 @@ int builder_open(const char *workplace, struct fcvm_error *err)
 	workplace_fd = fcvm_open_dir(AT_FDCWD, workplace);
 	if (workplace_fd < 0 || mkdirat(workplace_fd, LINKS, 0700) < 0)
 		return fcvm_fail_errno(err, "work in %s", workplace);
-	return powers_settle(workplace_fd, err);
+	return confinement_enter(workplace_fd, err);
 }
 
 int builder_make(int dirfd, const struct model *model, struct file *file)

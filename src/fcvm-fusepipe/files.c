@@ -9,7 +9,7 @@
 #include "lockers.h"
 #include "nodes.h"
 #include "operations.h"
-#include "patrol.h"
+#include "polling.h"
 #include "ring.h"
 
 /* The answer has 32 bits for the count. */
@@ -38,7 +38,7 @@ static int hand_out(fuse_ino_t node, const struct file *file, int fd, struct fus
 	info->fh = handle.id;
 	unsigned stale = export.is_delegated ? STALE_NOTHING : nodes_revalidate(node, file);
 
-	patrol_wake();
+	polling_wake();
 	if (stale & STALE_ATTRIBUTES)
 		attributes_expire(node);
 	info->keep_cache = !(stale & STALE_PAGES);

@@ -9,7 +9,7 @@
 #include "lockers.h"
 #include "nodes.h"
 #include "operations.h"
-#include "patrol.h"
+#include "polling.h"
 #include "stream.h"
 #include "waiters.h"
 
@@ -42,7 +42,7 @@ static void grant(const struct attempt *attempt)
 
 	/* So may a database's last user have changed the database and its log, which are open. */
 	if (lockers_is_stand_in(&attempt->waiter.range) && !export.is_delegated) {
-		patrol_look_now();
+		polling_look_now();
 		stale = STALE_PAGES;
 	}
 	if (stale & STALE_PAGES) {

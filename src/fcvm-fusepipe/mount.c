@@ -24,7 +24,7 @@
 
 struct client {
 	struct fcvm_relay relay;
-	struct fcvm_errands errands;
+	struct fcvm_mount_tasks tasks;
 	struct fcvm_endpoint input, output;
 	int signals, helpers_end;
 	pid_t server;
@@ -36,17 +36,17 @@ struct client {
 static int64_t stream_fd = -1, ready_fd = -1;
 static bool allows_others;
 
-static void *run_errands(void *object)
+static void *run_tasks(void *object)
 {
 	const struct client *client = object;
 
-	for (struct fcvm_errand errand; fcvm_errand_await(client->helpers_end, &errand);) {
+	for (struct fcvm_mount_task task; fcvm_mount_task_await(client->helpers_end, &task);) {
 		/* Only for a moment, or it could not be unmounted. */
-		if (errand.kind == FCVM_ERRAND_PRUNE)
-			errand.mount = open(client->mount_point, O_PATH | O_CLOEXEC);
-		fcvm_errand_run(&errand);
-		fcvm_close(&errand.mount);
-		fcvm_errand_report(client->helpers_end, NULL);
+		if (task.kind == FCVM_MOUNT_TASK_PRUNE)
+			task.mount = open(client->mount_point, O_PATH | O_CLOEXEC);
+		fcvm_mount_task_run(&task);
+		fcvm_close(&task.mount);
+		fcvm_mount_task_report(client->helpers_end, NULL);
 	}
 	return NULL;
 }
@@ -118,7 +118,7 @@ static int relay(struct client *client, struct fcvm_error *err)
 		fcvm_loop_watch(&loop, &client->input.fd, POLLIN, give_replies, client);
 		fcvm_loop_watch(&loop, &client->signals, POLLIN, fcvm_loop_set_flag,
 				&client->is_over);
-		fcvm_errands_watch(&client->errands, &loop);
+		fcvm_mount_tasks_watch(&client->tasks, &loop);
 		note_result(client, fcvm_loop_turn(&loop, FCVM_NEVER));
 		send_requests(client, 0);
 	}
@@ -178,9 +178,9 @@ static int start_helpers(struct client *client, struct fcvm_error *err)
 	sigaddset(&ending, SIGTERM);
 	sigprocmask(SIG_BLOCK, &ending, NULL);
 	client->signals = signalfd(-1, &ending, SFD_CLOEXEC);
-	client->helpers_end = fcvm_errands_open(&client->errands);
+	client->helpers_end = fcvm_mount_tasks_open(&client->tasks);
 	if (client->signals < 0 || client->helpers_end < 0 ||
-	    (errno = pthread_create(&thread, NULL, run_errands, client)) != 0)
+	    (errno = pthread_create(&thread, NULL, run_tasks, client)) != 0)
 		return fcvm_fail_errno(err, "start a thread");
 	return 0;
 }
@@ -222,7 +222,7 @@ static int mount_and_relay(struct client *client, struct fcvm_error *err)
 
 static int run(char **operands, struct fcvm_error *err)
 {
-	static struct client client = { .relay = { .mount = -1, .errands = &client.errands } };
+	static struct client client = { .relay = { .mount = -1, .tasks = &client.tasks } };
 	char **command =
 		operands[1] && strcmp(operands[1], "--") == 0 ? operands + 2 : operands + 1;
 	struct fcvm_volume_settings settings;

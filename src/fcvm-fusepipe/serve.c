@@ -4,14 +4,14 @@
 
 #include "cli/process.h"
 #include "commands.h"
+#include "confinement.h"
 #include "control/control.h"
 #include "copy.h"
 #include "core/io.h"
 #include "export.h"
 #include "nodes.h"
 #include "numbers.h"
-#include "patrol.h"
-#include "powers.h"
+#include "polling.h"
 #include "readers.h"
 #include "ring.h"
 #include "session.h"
@@ -58,11 +58,11 @@ static bool take_order(void)
 	return true;
 }
 
-static int await_end(int ended_fd, int patrol_fd, struct fcvm_error *err)
+static int await_end(int ended_fd, int polling_fd, struct fcvm_error *err)
 {
 	struct pollfd awaited[] = { { ended_fd, POLLIN },
 				    { (int)control_fd, POLLIN },
-				    { patrol_fd, POLLIN } };
+				    { polling_fd, POLLIN } };
 
 	for (;;) {
 		if (TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), -1)) < 0)
@@ -72,7 +72,7 @@ static int await_end(int ended_fd, int patrol_fd, struct fcvm_error *err)
 		if (awaited[1].revents && !take_order())
 			return 0;
 		if (awaited[2].revents)
-			patrol_make_round();
+			polling_run();
 	}
 }
 
@@ -100,7 +100,7 @@ static int prepare(const char *path, const struct fcvm_volume_settings *settings
 	else
 		stream_open(STDIN_FILENO, STDOUT_FILENO);
 	ring_prepare();
-	return session_open(err) ?: powers_settle(-1, err);
+	return session_open(err) ?: confinement_enter(-1, err);
 }
 
 /* The runner hears how it went before the client hears anything. */
@@ -124,14 +124,14 @@ static int serve(char **operands, struct fcvm_error *err)
 		r = resume(err);
 	if (r < 0)
 		return r;
-	int patrol_fd = patrol_open();
+	int polling_fd = polling_open();
 
-	if (patrol_fd < 0)
+	if (polling_fd < 0)
 		return fcvm_fail_errno(err, "make a timer");
-	patrol_wake();
+	polling_wake();
 	int ended_fd = readers_start(settings.readers, err);
 
-	return ended_fd < 0 ? ended_fd : await_end(ended_fd, patrol_fd, err);
+	return ended_fd < 0 ? ended_fd : await_end(ended_fd, polling_fd, err);
 }
 
 static const struct fcvm_option options[] = {

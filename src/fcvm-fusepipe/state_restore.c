@@ -12,7 +12,7 @@
 #include "identity.h"
 #include "lockers.h"
 #include "nodes.h"
-#include "patrol.h"
+#include "polling.h"
 #include "session.h"
 #include "stamps.h"
 #include "state.h"
@@ -270,6 +270,6 @@ void state_announce(void)
 	     each.node++)
 		if (nodes_get(each.node))
 			stream_send(0, FCVM_FUSE_REFRESH, &each, sizeof(each));
-	patrol_announce_sizes();
+	polling_announce_sizes();
 	stream_send(0, FCVM_FUSE_RESUMED, NULL, 0);
 }

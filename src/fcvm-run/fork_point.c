@@ -13,14 +13,14 @@ static int fix_point(void *owner, struct fcvm_error *err)
 	struct save *save = owner;
 
 	save->has_draft_point = false;
-	return fcvm_forks_fix(&save->machine->supply, save->dirfd, save->hold, err);
+	return fcvm_forks_fix(&save->machine->memory_client, save->dirfd, save->hold, err);
 }
 
 int fork_point_prepare(struct save *save, struct fcvm_error *err)
 {
 	struct machine *machine = save->machine;
 
-	if (!fcvm_forks_can_protect(&machine->supply) || machine->cannot_protect)
+	if (!fcvm_forks_can_protect(&machine->memory_client) || machine->cannot_protect)
 		return prepare_copy(save, err);
 	int r = save_prepare_memory(
 		save,
@@ -30,7 +30,7 @@ int fork_point_prepare(struct save *save, struct fcvm_error *err)
 		return r;
 	/* Last, so that the guest has the least time to write before its pause. */
 	save->has_draft_point =
-		fcvm_forks_begin(&machine->supply, machine->vmm.process_memory.contents,
+		fcvm_forks_begin(&machine->memory_client, machine->vmm.process_memory.contents,
 				 &machine->fork_obstacle) == 0;
 	return save->has_draft_point ? 0 : prepare_copy(save, err);
 }
@@ -38,7 +38,7 @@ int fork_point_prepare(struct save *save, struct fcvm_error *err)
 void fork_point_abandon(struct save *save)
 {
 	if (save->has_draft_point)
-		fcvm_forks_cancel(&save->machine->supply);
+		fcvm_forks_cancel(&save->machine->memory_client);
 	save->has_draft_point = false;
 }
 

@@ -17,7 +17,7 @@ void machine_init(struct machine *machine, const struct plan *plan,
 		plan,
 		events,
 		owner,
-		.supply = FCVM_SUPPLY_INIT,
+		.memory_client = FCVM_MEMORY_CLIENT_INIT,
 		.agent = AGENT_INIT,
 		.fork_obstacle = plan->fork_obstacle,
 	};
@@ -35,24 +35,24 @@ static int boot(struct machine *machine, struct timeline *timeline, struct fcvm_
 static int restore(struct machine *machine, struct timeline *timeline, struct fcvm_error *err)
 {
 	const struct plan *plan = machine->plan;
-	const struct fcvm_supply *supply = &machine->supply;
+	const struct fcvm_memory_client *client = &machine->memory_client;
 	FCVM_AUTO_CLOSE int file = -1;
 
 	timeline_step(timeline, "find the memory");
-	int r = memory_source_open(plan, machine->vmm.dirfd, &machine->supply, &file, err);
+	int r = memory_source_open(plan, machine->vmm.dirfd, &machine->memory_client, &file, err);
 	if (r < 0)
 		return r;
-	struct fcvm_vmm_memory memory = { file, -1, supply->fd };
+	struct fcvm_vmm_memory memory = { file, -1, client->fd };
 
-	if (supply->fd >= 0 && supply->delivery == FCVM_DELIVERY_UFFD)
-		memory.handler_dirfd = supply->handle;
-	else if (supply->fd >= 0)
-		memory.file = supply->handle;
+	if (client->fd >= 0 && client->delivery == FCVM_DELIVERY_UFFD)
+		memory.handler_dirfd = client->handle;
+	else if (client->fd >= 0)
+		memory.file = client->handle;
 	timeline_step(timeline, "start the VMM");
 	timeline_vmm_step(timeline, "start and load the snapshot");
 	r = fcvm_vmm_restore(&machine->vmm, &plan->kernel.vmm_command, &plan->origin.snapshot,
 			     memory, err);
-	if (r < 0 && !fcvm_supply_has_failed(supply, err))
+	if (r < 0 && !fcvm_memory_client_has_failed(client, err))
 		fcvm_vmm_explain_restore(&machine->vmm, err);
 	return r;
 }
@@ -91,7 +91,7 @@ int machine_start(struct machine *machine, int dirfd, bool stamps_files, struct 
 
 void machine_describe(const struct machine *machine, cJSON *config)
 {
-	const struct fcvm_supply *supply = &machine->supply;
+	const struct fcvm_memory_client *client = &machine->memory_client;
 	const char *unserved = machine->vmm.layers.count > 0 ? "file" : "own";
 
 	fcvm_machine_to_json(&machine->vmm.machine, config);
@@ -99,12 +99,12 @@ void machine_describe(const struct machine *machine, cJSON *config)
 		fcvm_json_set_text(config, "boot_protocol", machine->boot_protocol);
 	fcvm_json_set_text(config, "started_from", origin_name(&machine->plan->origin));
 	fcvm_json_set_text(config, "memory_source",
-			   supply->fd >= 0 ? fcvm_delivery_name(supply->delivery) : unserved);
+			   client->fd >= 0 ? fcvm_delivery_name(client->delivery) : unserved);
 	fcvm_json_set_text(config, "fork_method",
-			   fcvm_forks_can_protect(supply) ? FCVM_FORK_BY_PROTECTION
+			   fcvm_forks_can_protect(client) ? FCVM_FORK_BY_PROTECTION
 							  : FCVM_FORK_BY_COPY);
 	fcvm_json_set(config, "memory_server_pid",
-		      supply->fd >= 0 ? cJSON_CreateNumber(supply->pid) : cJSON_CreateNull());
+		      client->fd >= 0 ? cJSON_CreateNumber(client->pid) : cJSON_CreateNull());
 }
 
 int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop)
@@ -115,8 +115,8 @@ int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop)
 	fcvm_loop_watch(loop, &process->messages.fd, POLLIN, fcvm_tail_read, &process->messages);
 	fcvm_loop_watch(loop, &process->pidfd, POLLIN, fcvm_loop_set_flag,
 			&machine->vmm_has_exited);
-	fcvm_loop_watch(loop, &machine->supply.fd, POLLIN, fcvm_loop_set_flag,
-			&machine->supply_has_failed);
+	fcvm_loop_watch(loop, &machine->memory_client.fd, POLLIN, fcvm_loop_set_flag,
+			&machine->memory_has_failed);
 	return deadline_ms;
 }
 
@@ -129,10 +129,10 @@ int machine_check(struct machine *machine, struct fcvm_error *err)
 		*err = agent->link.error;
 		return -EIO;
 	}
-	if (!vmm_is_gone && !machine->supply_has_failed)
+	if (!vmm_is_gone && !machine->memory_has_failed)
 		return 0;
 	/* A bare machine's end is its workload's. */
-	if (agent->bare.vmm && !machine->supply_has_failed) {
+	if (agent->bare.vmm && !machine->memory_has_failed) {
 		bare_agent_note_end(&agent->bare);
 		return 0;
 	}
@@ -157,14 +157,14 @@ void machine_read_console(struct machine *machine, bool wants_all, struct fcvm_l
 
 bool machine_backs_forks(const struct machine *machine)
 {
-	return fcvm_forks_can_protect(&machine->supply);
+	return fcvm_forks_can_protect(&machine->memory_client);
 }
 
 void machine_release_forks(const struct machine *machine)
 {
 	struct fcvm_error err;
 
-	if (fcvm_forks_save_loans(&machine->supply, &err) < 0)
+	if (fcvm_forks_save_shared(&machine->memory_client, &err) < 0)
 		cli_log("%s", err.message);
 }
 
@@ -176,9 +176,9 @@ void machine_stop(struct machine *machine)
 	}
 	agent_close(&machine->agent);
 	fcvm_vmm_finish(&machine->vmm);
-	fcvm_supply_close(&machine->supply);
+	fcvm_memory_client_close(&machine->memory_client);
 	volume_servers_stop(&machine->volumes);
-	machine->vmm_has_exited = machine->supply_has_failed = false;
+	machine->vmm_has_exited = machine->memory_has_failed = false;
 }
 
 void machine_free(struct machine *machine)

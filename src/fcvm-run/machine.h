@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent.h"
-#include "control/supply.h"
+#include "control/memory_client.h"
 #include "timeline.h"
 #include "volume_servers.h"
 
@@ -16,11 +16,11 @@ struct machine {
 
 	struct fcvm_vmm vmm;
 	struct fcvm_rings rings;
-	struct fcvm_supply supply;
+	struct fcvm_memory_client memory_client;
 	struct agent agent;
 	struct volume_servers volumes;
 	const char *boot_protocol;
-	bool vmm_has_exited, supply_has_failed;
+	bool vmm_has_exited, memory_has_failed;
 
 	/* What saves have found out. */
 	bool has_own_layer;  /* of a live origin's pages, which are otherwise in no file */

@@ -9,19 +9,19 @@
 #include "store/contents.h"
 
 static int find_server(const struct plan *plan, enum fcvm_delivery delivery,
-		       struct fcvm_supply *supply, struct fcvm_error *err)
+		       struct fcvm_memory_client *client, struct fcvm_error *err)
 {
 	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-uffd");
 
 	if (!program)
 		return fcvm_fail_errno(err, "find fcvm-uffd");
 	return fcvm_vmm_check_delivery(&plan->machine, delivery, err)
-		       ?: fcvm_supply_obtain(plan->store, &plan->origin.snapshot, delivery, program,
-					     supply, err);
+		       ?: fcvm_memory_client_obtain(plan->store, &plan->origin.snapshot, delivery,
+						    program, client, err);
 }
 
 /* Where no file can be shared, a fork has its memory as its parent does. */
-static int join_family(const struct plan *plan, int dirfd, struct fcvm_supply *supply,
+static int join_family(const struct plan *plan, int dirfd, struct fcvm_memory_client *client,
 		       struct fcvm_error *err)
 {
 	const struct origin *origin = &plan->origin;
@@ -29,30 +29,31 @@ static int join_family(const struct plan *plan, int dirfd, struct fcvm_supply *s
 
 	if (!program)
 		return fcvm_fail_errno(err, "find fcvm-uffd");
-	int r = origin_is_live(origin) ? fcvm_supply_connect(origin->snapshot.fd, supply, err)
-				       : fcvm_forks_found(&origin->snapshot, program, supply, err);
+	int r = origin_is_live(origin)
+			? fcvm_memory_client_connect(origin->snapshot.fd, client, err)
+			: fcvm_forks_start_server(&origin->snapshot, program, client, err);
 	if (r < 0)
 		return r;
-	if (!plan->is_forkable && fcvm_forks_share(supply, err) == 0)
+	if (!plan->is_forkable && fcvm_forks_share(client, err) == 0)
 		return 0;
-	return fcvm_forks_adopt(supply, dirfd, err);
+	return fcvm_forks_use_uffd(client, dirfd, err);
 }
 
-static int open_layers(const struct plan *plan, struct fcvm_supply *supply, int *ret_file,
+static int open_layers(const struct plan *plan, struct fcvm_memory_client *client, int *ret_file,
 		       struct fcvm_error *err)
 {
 	const struct fcvm_snapshot *snapshot = &plan->origin.snapshot;
 
 	*ret_file = fcvm_snapshot_open_flattened(snapshot, false, err);
-	if (*ret_file >= 0 || find_server(plan, FCVM_DELIVERY_SHARED, supply, err) == 0)
+	if (*ret_file >= 0 || find_server(plan, FCVM_DELIVERY_SHARED, client, err) == 0)
 		return 0;
 	cli_log("writing the memory out, for want of a server: %s", err->message);
-	fcvm_supply_close(supply);
+	fcvm_memory_client_close(client);
 	*ret_file = fcvm_snapshot_open_flattened(snapshot, true, err);
 	return MIN(*ret_file, 0);
 }
 
-int memory_source_open(const struct plan *plan, int dirfd, struct fcvm_supply *supply,
+int memory_source_open(const struct plan *plan, int dirfd, struct fcvm_memory_client *client,
 		       int *ret_file, struct fcvm_error *err)
 {
 	const struct fcvm_snapshot *snapshot = &plan->origin.snapshot;
@@ -61,14 +62,14 @@ int memory_source_open(const struct plan *plan, int dirfd, struct fcvm_supply *s
 	if (need == FCVM_NEEDS_COPY)
 		return 0;
 	if (plan->is_forkable || origin_is_live(&plan->origin))
-		return join_family(plan, dirfd, supply, err);
+		return join_family(plan, dirfd, client, err);
 	if (plan->spec->launch.server_pid)
-		return fcvm_supply_connect(snapshot->fd, supply, err)
-			       ?: fcvm_vmm_check_delivery(&plan->machine, supply->delivery, err);
+		return fcvm_memory_client_connect(snapshot->fd, client, err)
+			       ?: fcvm_vmm_check_delivery(&plan->machine, client->delivery, err);
 	if (need == FCVM_NEEDS_UFFD)
-		return find_server(plan, FCVM_DELIVERY_UFFD, supply, err);
+		return find_server(plan, FCVM_DELIVERY_UFFD, client, err);
 	if (!fcvm_layers_are_flat(&snapshot->layers))
-		return open_layers(plan, supply, ret_file, err);
+		return open_layers(plan, client, ret_file, err);
 	*ret_file = openat(snapshot->fd, FCVM_FLAT_LAYER, O_RDONLY | O_CLOEXEC);
 	return *ret_file < 0 ? fcvm_fail_errno(err, "open its memory") : 0;
 }

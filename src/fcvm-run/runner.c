@@ -102,7 +102,8 @@ static void end(struct runner *runner, struct fcvm_exit exit)
 	saver_cancel(&runner->saver);
 	draw_timeline(runner);
 	container_end(&runner->container, &exit);
-	/* `rm -f` kills a runner that seems deaf. So all are answered first, and wait for its lock.
+	/* `rm -f` kills a runner that does not answer. So all are answered first, and wait for its
+	 * lock.
 	 */
 	if (machine_backs_forks(&runner->machine)) {
 		clients_stop_listening(&runner->control.clients);
@@ -131,7 +132,7 @@ static void give_up(struct runner *runner, const struct fcvm_error *why)
 static void fail(struct runner *runner, struct fcvm_error *why)
 {
 	const struct origin *origin = &runner->plan->origin;
-	bool lacks_memory = fcvm_supply_has_failed(&runner->machine.supply, why);
+	bool lacks_memory = fcvm_memory_client_has_failed(&runner->machine.memory_client, why);
 
 	if (start_can_fall_back(&runner->start, -EIO, why)) {
 		if (start_machine(&runner->start, why) < 0)

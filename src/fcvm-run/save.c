@@ -20,7 +20,7 @@ static int complete_layers(struct machine *machine, struct fcvm_error *err)
 	FCVM_AUTO_CLOSE int fd = fcvm_create_file(vmm->dirfd, name.text);
 
 	int r = fd < 0 ? fcvm_fail_code(err, fd, "write out its memory")
-		       : fcvm_forks_write_layer(&machine->supply, fd, err);
+		       : fcvm_forks_write_layer(&machine->memory_client, fd, err);
 	if (r == 0)
 		fcvm_list_add(&vmm->layers, name.text);
 	if (r == 0 && vmm->layers.failed)

@@ -8,7 +8,7 @@
 #include "thread.h"
 
 /* A point's first fork waits for these. */
-#define HABIT_PAGES 4096
+#define MAX_HOT_PAGES 4096
 
 struct family family = { .reads_lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -51,7 +51,7 @@ int family_run(struct source *root, int runner, struct fcvm_error *err)
 	family.root = root;
 	root->memory.pool = &family.pool;
 	working_set_open(&family.working_set, -1, "forks", root->memory.page_count);
-	habit_open(&family.reads, root->memory.page_count, HABIT_PAGES);
+	hot_pages_open(&family.reads, root->memory.page_count, MAX_HOT_PAGES);
 	shared_prepare();
 	int r = fcvm_pool_open(&family.pool, err) ?: confine_family(err);
 
@@ -60,7 +60,7 @@ int family_run(struct source *root, int runner, struct fcvm_error *err)
 	if (r == 0)
 		member_start(first, fcvm_take_fd(&runner));
 	else
-		fcvm_supply_refuse(runner, err->message);
+		fcvm_memory_client_refuse(runner, err->message);
 	fcvm_close(&runner);
 	point_release(first);
 	await_end();

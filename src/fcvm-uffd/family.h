@@ -2,13 +2,13 @@
  * The server of one family of forks: a VM that can be protected, and all that descends from it by
  * way of protection. They have one pool of pages, so a table names a page wherever it came from.
  *
- * Each runner is a member, with a thread for its requests and, if its VM is adopted, one for the
+ * Each runner is a member, with a thread for its requests and, if its VM is forkable, one for the
  * faults. Each fork point has a thread while it is on offer and while its pages are being saved.
  * The main thread only waits until there are none.
  */
 #pragma once
 
-#include "habit.h"
+#include "hot_pages.h"
 #include "memory/pool.h"
 #include "source.h"
 
@@ -17,10 +17,12 @@ struct family {
 	struct fcvm_pool pool;
 	atomic_size_t threads;
 
-	/* Forks wake up alike. The first is for those that are adopted, the second for the others.
+	/*
+	 * Forks touch much the same pages as they wake. The first set is for those that are served
+	 * through userfaultfd, and the second for those that map a file.
 	 */
 	struct working_set working_set;
-	struct habit reads;
+	struct hot_pages reads;
 	pthread_mutex_t reads_lock;
 };
 

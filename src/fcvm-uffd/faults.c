@@ -28,7 +28,7 @@ struct fault {
 
 struct vm {
 	struct source *source;
-	struct guard *guard;
+	struct protection *protection;
 	int socket, uffd;
 	struct layout layout;
 	struct filler filler;
@@ -54,8 +54,8 @@ static void note_removal(struct vm *vm, uint64_t start, uint64_t end)
 		uint64_t page = region->first_page + (from - region->address) / FCVM_PAGE_SIZE;
 
 		filler_forget(&vm->filler, page, (to - from) / FCVM_PAGE_SIZE, true);
-		if (vm->guard)
-			guard_note_removal(vm->guard, page, (to - from) / FCVM_PAGE_SIZE);
+		if (vm->protection)
+			protection_note_removal(vm->protection, page, (to - from) / FCVM_PAGE_SIZE);
 	}
 }
 
@@ -122,8 +122,8 @@ static int serve_fault(struct vm *vm, const struct fault *fault)
 	uint64_t index = (fault->address - region->address) / FCVM_PAGE_SIZE;
 	uint64_t page = region->first_page + index - index % region->unit;
 
-	return fault->is_protected && vm->guard ? guard_allow_write(vm->guard, page)
-						: fill_page(vm, region, page);
+	return fault->is_protected && vm->protection ? protection_allow_write(vm->protection, page)
+						     : fill_page(vm, region, page);
 }
 
 static int serve_faults(struct vm *vm)
@@ -180,7 +180,7 @@ static int take_turn(struct vm *vm, bool has_events)
 
 static int take_guarded_turn(struct vm *vm, bool has_events)
 {
-	FCVM_LOCK_FAIRLY(&vm->guard->live.lock);
+	FCVM_LOCK_FAIRLY(&vm->protection->live.lock);
 
 	return take_turn(vm, has_events);
 }
@@ -196,26 +196,26 @@ static int serve(struct vm *vm)
 						: -1);
 		if (awaited[1].revents)
 			return 0;
-		r = (vm->guard ? take_guarded_turn : take_turn)(vm, awaited[0].revents);
+		r = (vm->protection ? take_guarded_turn : take_turn)(vm, awaited[0].revents);
 		if (r < 0 && r != -EAGAIN)
 			return r == -ESRCH ? 0 : r;
 	}
 }
 
-int faults_serve(struct source *source, struct guard *guard, int socket, bool *ret_is_stuck,
-		 struct fcvm_error *err)
+int faults_serve(struct source *source, struct protection *protection, int socket,
+		 bool *ret_is_stuck, struct fcvm_error *err)
 {
-	struct vm vm = { source, guard, socket, -1 };
+	struct vm vm = { source, protection, socket, -1 };
 
 	int r = handshake_receive(socket, source->memory.page_count, &vm.layout, &vm.uffd, err);
-	if (r == 0 && guard)
-		guard_attach(guard, &vm.layout, vm.uffd);
+	if (r == 0 && protection)
+		protection_attach(protection, &vm.layout, vm.uffd);
 	if (r == 0) {
 		bool records = vm.is_recording = working_set_begin(source->working_set);
 
 		source_ring(source);
 		vm.upcoming = working_set_runs(source->working_set, &vm.upcoming_count);
-		r = fcvm_set_nonblocking(vm.uffd) ?: filler_open(&vm.filler, source, guard, vm.uffd) ?: serve(&vm);
+		r = fcvm_set_nonblocking(vm.uffd) ?: filler_open(&vm.filler, source, protection, vm.uffd) ?: serve(&vm);
 		if (records)
 			working_set_end(source->working_set);
 		if (r < 0)

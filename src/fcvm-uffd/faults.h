@@ -8,13 +8,13 @@
  */
 #pragma once
 
-#include "guard.h"
+#include "protection.h"
 #include "source.h"
 
 /*
  * Returns when the VM has gone. `*ret_is_stuck` says that it cannot be served, and would wait for
- * ever: it has a copy of the userfaultfd, so closing ours tells it nothing. `guard` is NULL
+ * ever: it has a copy of the userfaultfd, so closing ours tells it nothing. `protection` is NULL
  * unless the VM may be forked, and `source` is then its own.
  */
-int faults_serve(struct source *source, struct guard *guard, int socket, bool *ret_is_stuck,
-		 struct fcvm_error *err);
+int faults_serve(struct source *source, struct protection *protection, int socket,
+		 bool *ret_is_stuck, struct fcvm_error *err);

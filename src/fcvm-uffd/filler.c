@@ -11,10 +11,11 @@ enum content {
 	CONTENT_DATA
 };
 
-int filler_open(struct filler *filler, struct source *source, struct guard *guard, int uffd)
+int filler_open(struct filler *filler, struct source *source, struct protection *protection,
+		int uffd)
 {
 	filler->source = source;
-	filler->guard = guard;
+	filler->protection = protection;
 	filler->uffd = uffd;
 	filler->batch.rings = &source_rings;
 	filler->filled = fcvm_bits_new(source->memory.page_count);
@@ -109,8 +110,9 @@ static int place(struct filler *filler, const struct piece *piece)
 		if (taken < 0)
 			return (int)taken;
 		fcvm_bits_set(filler->filled, piece->page + done, (size_t)taken, true);
-		if (filler->guard)
-			fcvm_live_claim(&filler->guard->live, piece->page + done, (size_t)taken);
+		if (filler->protection)
+			fcvm_live_claim(&filler->protection->live, piece->page + done,
+					(size_t)taken);
 		done += (size_t)taken;
 	}
 	return 0;

@@ -1,7 +1,7 @@
 /* Puts pages into one VM's memory. It never wakes whoever waits for them. */
 #pragma once
 
-#include "guard.h"
+#include "protection.h"
 #include "source.h"
 
 /* As many as can be planned at once, and as many as a huge page has. */
@@ -16,8 +16,8 @@ struct piece {
 
 struct filler {
 	struct source *source;
-	struct guard *guard; /* or NULL; its lock is held from a plan to its commit */
-	int uffd;	     /* borrowed */
+	struct protection *protection; /* or NULL; its lock is held from a plan to its commit */
+	int uffd;		       /* borrowed */
 
 	/* A bit for each page. The first is only a hint; the second says that it is zeros now. */
 	uint64_t *filled, *removed;
@@ -28,7 +28,8 @@ struct filler {
 	struct fcvm_batch batch;
 };
 
-int filler_open(struct filler *filler, struct source *source, struct guard *guard, int uffd);
+int filler_open(struct filler *filler, struct source *source, struct protection *protection,
+		int uffd);
 void filler_close(struct filler *filler);
 
 /* Adds those that are not filled yet. There must be room for all, and they must be whole units. */

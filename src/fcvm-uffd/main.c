@@ -13,8 +13,8 @@
 #include "cli/process.h"
 #include "cli/report.h"
 #include "confinement.h"
+#include "control/memory_client.h"
 #include "control/socket.h"
-#include "control/supply.h"
 #include "core/io.h"
 #include "family.h"
 #include "server.h"
@@ -208,7 +208,7 @@ static int run(char **operands, struct fcvm_error *err)
 	else if (r == 0)
 		r = confine_server(&store, home.fd, snapshot.fd, socket_path, err) ?: serve(err);
 	if (client_fd >= 0)
-		fcvm_supply_refuse((int)client_fd, err->message);
+		fcvm_memory_client_refuse((int)client_fd, err->message);
 	if (name[0])
 		fcvm_store_remove(&store, FCVM_STORE_SERVERS, name, home.fd, &ignored);
 	if (has_socket)

@@ -3,9 +3,9 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "adoptee.h"
 #include "control/control.h"
 #include "family.h"
+#include "forkable.h"
 #include "offer.h"
 
 struct member {
@@ -15,7 +15,7 @@ struct member {
 	int requests;
 
 	/* Under the lock, though its own thread may read `vm` without. */
-	struct adoptee *vm;
+	struct forkable *vm;
 	bool was_told;
 
 	struct point *draft;
@@ -32,7 +32,7 @@ static int failure_of(const struct member *member, struct fcvm_error *err)
 	r = r ?: fcvm_pool_check(memory->pool, memory->sources, memory->page_count);
 	if (r < 0)
 		return source_explain(r, err);
-	return member->vm ? adoptee_failure(member->vm, err) : 0;
+	return member->vm ? forkable_failure(member->vm, err) : 0;
 }
 
 static void announce_failure(struct member *member)
@@ -42,7 +42,7 @@ static void announce_failure(struct member *member)
 	if (member->was_told || failure_of(member, &why) == 0)
 		return;
 	member->was_told = true;
-	fcvm_supply_refuse(member->alarm, why.message);
+	fcvm_memory_client_refuse(member->alarm, why.message);
 }
 
 void members_announce_failures(void)
@@ -53,11 +53,11 @@ void members_announce_failures(void)
 		announce_failure(member);
 }
 
-static int adopt(struct member *member, int *listener, struct fcvm_error *err)
+static int use_uffd(struct member *member, int *listener, struct fcvm_error *err)
 {
-	struct adoptee *vm = NULL;
+	struct forkable *vm = NULL;
 
-	int r = adoptee_start(member->origin, listener, &vm, err);
+	int r = forkable_start(member->origin, listener, &vm, err);
 	FCVM_LOCK(&lock);
 
 	member->vm = vm;
@@ -69,8 +69,8 @@ static int begin_point(struct member *member, int *memory, struct fcvm_error *er
 	int r = point_new(&member->draft, err);
 
 	if (r == 0)
-		r = guard_begin_point(&member->vm->guard, memory, &member->draft->source.memory,
-				      err);
+		r = protection_begin_point(&member->vm->protection, memory,
+					   &member->draft->source.memory, err);
 	if (r < 0)
 		point_release(FCVM_TAKE(member->draft));
 	return r;
@@ -79,7 +79,7 @@ static int begin_point(struct member *member, int *memory, struct fcvm_error *er
 static int fix_point(struct member *member, struct point *point, struct fcvm_passed_fds *passed,
 		     struct fcvm_error *err)
 {
-	int r = guard_fix_point(&member->vm->guard, &point->source.memory, err);
+	int r = protection_fix_point(&member->vm->protection, &point->source.memory, err);
 
 	if (r == 0)
 		return offer_start(point, fcvm_take_fd(&passed->fds[0]),
@@ -88,9 +88,9 @@ static int fix_point(struct member *member, struct point *point, struct fcvm_pas
 	return r;
 }
 
-static int save_loans(const struct member *member, struct fcvm_error *err)
+static int save_shared(const struct member *member, struct fcvm_error *err)
 {
-	int r = fcvm_live_save_loans(&member->vm->guard.live);
+	int r = fcvm_live_save_shared(&member->vm->protection.live);
 
 	if (r == 0)
 		return 0;
@@ -112,12 +112,12 @@ static int carry_out(struct member *member, uint8_t type, struct fcvm_passed_fds
 		*ret_passed = (struct fcvm_passed_fds){ { point_share(member->origin, err) }, 1 };
 		return MIN(ret_passed->fds[0], 0);
 	}
-	if (type == FCVM_FRAME_ADOPT && !member->vm && passed->count == 1)
-		return adopt(member, &passed->fds[0], err);
+	if (type == FCVM_FRAME_USE_UFFD && !member->vm && passed->count == 1)
+		return use_uffd(member, &passed->fds[0], err);
 	if (type == FCVM_FRAME_BEGIN_POINT && member->vm && passed->count == 1)
 		return begin_point(member, &passed->fds[0], err);
-	if (type == FCVM_FRAME_SAVE_LOANS && member->vm)
-		return save_loans(member, err);
+	if (type == FCVM_FRAME_SAVE_SHARED && member->vm)
+		return save_shared(member, err);
 	if (type == FCVM_FRAME_WRITE_LAYER && passed->count == 1)
 		return point_write_layer(member->origin, passed->fds[0], err);
 	return fcvm_fail(err, -EPROTO, "it cannot carry out request %u now", type);
@@ -136,7 +136,7 @@ static bool serve_request(struct member *member)
 	    fcvm_frame_parse(fcvm_bytes_of(&input), &frame) <= 0)
 		return false;
 	if (carry_out(member, frame.type, &passed, &given, &err) < 0)
-		fcvm_supply_refuse(member->requests, err.message);
+		fcvm_memory_client_refuse(member->requests, err.message);
 	else
 		fcvm_control_send(member->requests, FCVM_FRAME_DONE, NULL,
 				  given.count ? &given : NULL);
@@ -158,7 +158,7 @@ static int enter(struct member *member)
 	member->next = members;
 	members = member;
 	if (failure_of(member, &why) == 0)
-		return fcvm_supply_welcome_to_family(member->alarm, theirs);
+		return fcvm_memory_client_welcome_to_family(member->alarm, theirs);
 	announce_failure(member);
 	return -EIO;
 }
@@ -173,7 +173,7 @@ static void leave(struct member *member)
 			}
 	point_release(member->draft);
 	if (member->vm) {
-		adoptee_end(member->vm);
+		forkable_end(member->vm);
 		members_announce_failures();
 	}
 	fcvm_close(&member->alarm);

@@ -1,7 +1,7 @@
 /* A runner in a family of forks. Its VM has the memory of one point, and may make others. */
 #pragma once
 
-#include "control/supply.h"
+#include "control/memory_client.h"
 #include "point.h"
 
 /* Takes `runner`, a new connection. The member becomes a user of `point`. */

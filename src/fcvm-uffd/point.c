@@ -76,14 +76,14 @@ static void note_read(uint64_t page, size_t count)
 {
 	FCVM_LOCK(&family.reads_lock);
 
-	habit_note(&family.reads, page, count);
+	hot_pages_note(&family.reads, page, count);
 }
 
 static size_t next_usual_read(uint64_t *page)
 {
 	FCVM_LOCK(&family.reads_lock);
 
-	return habit_next_run(&family.reads, page, STORE_PAGES);
+	return hot_pages_next_run(&family.reads, page, STORE_PAGES);
 }
 
 static int start_sharing(struct point *point, struct fcvm_error *err)
@@ -95,7 +95,7 @@ static int start_sharing(struct point *point, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	FCVM_LOCKED(&family.reads_lock)
-		habit_age(&family.reads);
+		hot_pages_age(&family.reads);
 	for (uint64_t page = 0; r == 0 && (count = next_usual_read(&page)); page += count)
 		r = shared_store(&point->shared, page, count);
 	return shared_start(&point->shared, err);

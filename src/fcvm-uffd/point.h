@@ -6,7 +6,7 @@
 struct point {
 	struct source source;
 	atomic_size_t users;		 /* falls only under the lock */
-	struct working_set *working_set; /* of the VMs that are adopted from it */
+	struct working_set *working_set; /* of its forks that use userfaultfd */
 
 	pthread_mutex_t lock;
 	pthread_cond_t released;

@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 
 #include "cli/report.h"
+#include "control/memory_client.h"
 #include "control/socket.h"
-#include "control/supply.h"
 #include "core/clock.h"
 #include "core/loop.h"
 #include "faults.h"
@@ -43,7 +43,8 @@ void server_add_runner(struct server *server, int fd)
 	if (user && server->delivery == FCVM_DELIVERY_SHARED)
 		working_set_begin(&server->working_set);
 	if (user)
-		user->has_left = fcvm_supply_welcome(fd, server->delivery, server->handle) < 0;
+		user->has_left =
+			fcvm_memory_client_welcome(fd, server->delivery, server->handle) < 0;
 }
 
 static void *serve_vmm(void *object)
@@ -117,7 +118,7 @@ static int abandon_users(const struct server *server, const struct fcvm_error *w
 {
 	for (const struct user *user = server->users; user; user = user->next)
 		if (!user->is_vmm)
-			fcvm_supply_refuse(user->fd, why->message);
+			fcvm_memory_client_refuse(user->fd, why->message);
 	for (const struct user *user = server->users; user; user = user->next)
 		if (user->is_vmm)
 			pidfd_send_signal(user->pidfd, SIGKILL, NULL, 0);

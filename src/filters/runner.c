@@ -18,7 +18,7 @@ const struct rule runner[] = {
 	ALLOW(ioctl, IS(1, TCSETS2)),	   /* the same from glibc 2.42 */
 	ALLOW(ioctl, IS(1, TIOCGWINSZ)),   /* its size */
 	ALLOW(ioctl, IS(1, FICLONE)),	   /* copying the disk */
-	ALLOW(fchmod),			   /* lending the VMM a file to save into */
+	ALLOW(fchmod),			   /* opening a file for the VMM to save into */
 	ALLOW(io_uring_enter),		   /* writing snapshots, on a ring that can do no more */
 	ALLOW(memfd_create),		   /* trying how memory files keep holes */
 	ALLOW(pidfd_send_signal),	   /* ending its children; it can open no other pidfd */

@@ -45,7 +45,7 @@ test_forks_without_fuse() {
 	is_whole c
 }
 
-start_with_pages_on_loan() {
+start_with_unsaved_pages() {
 	need_protection
 	boot p --forkable fcvm:busybox sh -c 'trap exit TERM; head -c 33554432 /dev/urandom >/dev/shm/f; md5sum /dev/shm/f; sleep 1d & wait'
 	eventually has_logged p shm
@@ -56,7 +56,7 @@ start_with_pages_on_loan() {
 
 test_parent_that_ends_saves_its_pages_first() {
 	for ending in stop 'rm -f'; do
-		start_with_pages_on_loan
+		start_with_unsaved_pages
 		# shellcheck disable=SC2086 # a verb and its option
 		fcvm $ending p >/dev/null
 		prints "$sum" in_vm c 'md5sum /dev/shm/f'
@@ -68,7 +68,7 @@ test_parent_that_ends_saves_its_pages_first() {
 
 test_parent_that_is_killed_takes_its_forks_along() {
 	for victim in 'vmm_of p' 'field p .pid'; do
-		start_with_pages_on_loan
+		start_with_unsaved_pages
 		kill -9 "$($victim)"
 		prints 125 fcvm wait c
 		contains "$(field c .error)" 'a VM that it was forked from died before its pages were saved'
@@ -80,7 +80,7 @@ test_parent_that_is_killed_takes_its_forks_along() {
 is_drained() { [ "$(find "/proc/$server/task" -mindepth 1 -maxdepth 1 -exec cat {}/comm \; | grep -c offer)" = 0 ]; }
 
 test_pages_are_saved_ahead_and_freed() {
-	start_with_pages_on_loan
+	start_with_unsaved_pages
 	release_point
 	eventually is_drained
 	at_least "$(saved_kib "$server")" $((32 * 1024))
@@ -94,7 +94,7 @@ test_pages_are_saved_ahead_and_freed() {
 }
 
 test_death_of_the_family_server() {
-	start_with_pages_on_loan
+	start_with_unsaved_pages
 	kill -9 "$server"
 	prints "$(lines 125 125)" fcvm wait p c
 	contains "$(field p .error) $(field c .error)" 'p cannot go on: its memory server has ended VM c cannot go on'

@@ -43,7 +43,7 @@ struct vm {
 	pid_t pid; /* 0 if the place is free */
 	int orders;
 	int hold; /* of its last fork point, which stays on offer for a while */
-	struct fcvm_supply supply;
+	struct fcvm_memory_client memory_client;
 	struct model *now, first;
 	unsigned number;
 };
@@ -105,12 +105,12 @@ static _Noreturn void live(struct vm *vm, int orders, const char *directory)
 	char path[64], order;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	fcvm_close_strays((int[]){ orders, vm->supply.handle }, 2);
+	fcvm_close_strays((int[]){ orders, vm->memory_client.handle }, 2);
 	snprintf(path, sizeof(path), "%s/" FCVM_SERVER_UFFD_SOCKET, directory);
-	if (fcvm_forks_can_protect(&vm->supply))
+	if (fcvm_forks_can_protect(&vm->memory_client))
 		shake_hands(path, SIZE, LOW_SIZE, PAGE);
 	else
-		map_file(vm->supply.handle, SIZE);
+		map_file(vm->memory_client.handle, SIZE);
 	work(vm->now);
 	while (read(orders, &order, 1) == 1) {
 		for (size_t page = 0; order == 'C' && page < PAGES; page++)
@@ -131,7 +131,7 @@ static void end_vm(struct vm *vm)
 		errx(1, "VM %u failed", vm->number);
 	fcvm_close(&vm->orders);
 	fcvm_close(&vm->hold);
-	fcvm_supply_close(&vm->supply);
+	fcvm_memory_client_close(&vm->memory_client);
 	munmap(vm->now, sizeof(*vm->now));
 	vm->pid = 0;
 }
@@ -148,14 +148,14 @@ static void accept_loss(unsigned number)
 /* False if the server has said that the VM cannot go on, which has then ended. */
 static bool order(struct vm *vm, char what)
 {
-	struct pollfd awaited[] = { { vm->orders, POLLIN }, { vm->supply.fd, POLLIN } };
+	struct pollfd awaited[] = { { vm->orders, POLLIN }, { vm->memory_client.fd, POLLIN } };
 
 	send(vm->orders, &what, 1, MSG_NOSIGNAL);
 	if (poll(awaited, FCVM_COUNT(awaited), LIMIT_MS) <= 0)
 		errx(1, "VM %u hangs", vm->number);
 	if (awaited[0].revents && read(vm->orders, &what, 1) == 1)
 		return true;
-	if (!fcvm_supply_has_failed(&vm->supply, &error))
+	if (!fcvm_memory_client_has_failed(&vm->memory_client, &error))
 		errx(1, "VM %u ended, and was not told why", vm->number);
 	accept_loss(vm->number);
 	is_tainted[vm->number] = true;
@@ -172,15 +172,15 @@ static int make_directory(char name[32], const char *kind)
 	return fcvm_open_dir(AT_FDCWD, name);
 }
 
-/* `vm->supply` is connected. */
+/* `vm->memory_client` is connected. */
 static void start_vm(struct vm *vm, const struct model *model, bool is_forkable)
 {
 	char directory[32];
 	FCVM_AUTO_CLOSE int dirfd = make_directory(directory, "vm");
 	int ends[2];
 
-	if (is_forkable || fcvm_forks_share(&vm->supply, &error) < 0)
-		must(fcvm_forks_adopt(&vm->supply, dirfd, &error));
+	if (is_forkable || fcvm_forks_share(&vm->memory_client, &error) < 0)
+		must(fcvm_forks_use_uffd(&vm->memory_client, dirfd, &error));
 	vm->now = mmap(NULL, sizeof(*model), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		       0);
 	if (vm->now == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
@@ -202,10 +202,10 @@ static void start_child(unsigned parent, int point_fd, const struct model *model
 		vm++;
 	if (vm == vms + MAX_VMS)
 		return;
-	vm->supply = (struct fcvm_supply)FCVM_SUPPLY_INIT;
+	vm->memory_client = (struct fcvm_memory_client)FCVM_MEMORY_CLIENT_INIT;
 	vm->number = ++vm_count;
 	parent_of[vm->number] = parent;
-	if (fcvm_supply_connect(point_fd, &vm->supply, &error) < 0)
+	if (fcvm_memory_client_connect(point_fd, &vm->memory_client, &error) < 0)
 		accept_loss(vm->number);
 	else
 		start_vm(vm, model, random_below(3) > 0);
@@ -224,16 +224,16 @@ static void fork_vm(struct vm *vm)
 	FCVM_CLEANUP(fcvm_process_memory_close)
 	struct fcvm_process_memory memory = fcvm_process_memory_open(vm->pid);
 
-	must(fcvm_forks_begin(&vm->supply, memory.contents, &error));
+	must(fcvm_forks_begin(&vm->memory_client, memory.contents, &error));
 	if (!order(vm, 'G') || !order(vm, 'P'))
 		return;
 	if (random_below(10) == 0) {
-		fcvm_forks_cancel(&vm->supply);
+		fcvm_forks_cancel(&vm->memory_client);
 		return;
 	}
 	if (pipe(ends) < 0)
 		err(1, "make a pipe");
-	must(fcvm_forks_fix(&vm->supply, point_fd, ends[0], &error));
+	must(fcvm_forks_fix(&vm->memory_client, point_fd, ends[0], &error));
 	point = *vm->now;
 	close(ends[0]);
 	fcvm_close(&vm->hold);
@@ -255,7 +255,7 @@ static void check_layer(struct vm *vm)
 	struct fcvm_batch batch = { 0 };
 	static _Alignas(PAGE) uint8_t bytes[SIZE];
 
-	if (fcvm_forks_write_layer(&vm->supply, fd, &error) < 0) {
+	if (fcvm_forks_write_layer(&vm->memory_client, fd, &error) < 0) {
 		accept_loss(vm->number);
 		return;
 	}
@@ -270,8 +270,8 @@ static void check_layer(struct vm *vm)
 
 static void exit_vm(struct vm *vm)
 {
-	if (fcvm_forks_can_protect(&vm->supply))
-		must(fcvm_forks_save_loans(&vm->supply, &error));
+	if (fcvm_forks_can_protect(&vm->memory_client))
+		must(fcvm_forks_save_shared(&vm->memory_client, &error));
 	end_vm(vm);
 }
 
@@ -294,9 +294,9 @@ static void found_family(const char *server, struct vm *vm)
 		}
 		must(ftruncate(memory, SIZE) ?: fcvm_write_all(json, record, strlen(record)));
 	}
-	vm->supply = (struct fcvm_supply)FCVM_SUPPLY_INIT;
+	vm->memory_client = (struct fcvm_memory_client)FCVM_MEMORY_CLIENT_INIT;
 	vm->number = ++vm_count;
-	must(fcvm_forks_found(&snapshot, server, &vm->supply, &error));
+	must(fcvm_forks_start_server(&snapshot, server, &vm->memory_client, &error));
 	start_vm(vm, &model, true);
 }
 
@@ -304,7 +304,7 @@ static void take_step(struct vm *vm, bool kills)
 {
 	uint32_t kind = random_below(20);
 
-	if (kind < 7 && fcvm_forks_can_protect(&vm->supply)) {
+	if (kind < 7 && fcvm_forks_can_protect(&vm->memory_client)) {
 		fork_vm(vm);
 	} else if (kind < 13) {
 		order(vm, 'G');
@@ -323,7 +323,7 @@ static void take_step(struct vm *vm, bool kills)
 static bool has_forkable_vm(void)
 {
 	for (const struct vm *vm = vms; vm < vms + MAX_VMS; vm++)
-		if (vm->pid && fcvm_forks_can_protect(&vm->supply))
+		if (vm->pid && fcvm_forks_can_protect(&vm->memory_client))
 			return true;
 	return false;
 }

@@ -22,7 +22,7 @@ struct point {
 
 /* What a VMM and its kernel would be. */
 struct vm {
-	struct fcvm_lender lender;
+	struct fcvm_page_owner owner;
 	struct fcvm_live live;
 	struct point own;
 	uint8_t values[PAGES];
@@ -38,9 +38,9 @@ static uint64_t state;
 static size_t pages_copied;
 static bool peeks;
 
-static int read_vm(const struct fcvm_lender *lender, uint64_t page, size_t count, uint8_t *out)
+static int read_vm(const struct fcvm_page_owner *owner, uint64_t page, size_t count, uint8_t *out)
 {
-	const struct vm *vm = (const struct vm *)lender;
+	const struct vm *vm = (const struct vm *)owner;
 
 	for (size_t i = 0; i < count && !vm->is_dead; i++) {
 		if (!vm->is_protected[page + i])
@@ -51,9 +51,9 @@ static int read_vm(const struct fcvm_lender *lender, uint64_t page, size_t count
 	return vm->is_dead ? -EIO : 0;
 }
 
-static int protect_vm(const struct fcvm_lender *lender, uint64_t page, size_t count)
+static int protect_vm(const struct fcvm_page_owner *owner, uint64_t page, size_t count)
 {
-	struct vm *vm = (struct vm *)lender;
+	struct vm *vm = (struct vm *)owner;
 
 	memcpy(vm->is_protected + page, vm->is_present + page, count);
 	return 0;
@@ -112,7 +112,7 @@ static void start(struct vm *vm, struct point *origin)
 	*vm = (struct vm){ { read_vm, protect_vm }, .own.may_be_lost = origin->may_be_lost };
 	memcpy(vm->own.model, origin->model, PAGES);
 	ck_assert_int_eq(
-		fcvm_live_open(&vm->live, &vm->own.table, &origin->table, &vm->lender, &err), 0);
+		fcvm_live_open(&vm->live, &vm->own.table, &origin->table, &vm->owner, &err), 0);
 }
 
 static void drop(struct point *point)
@@ -149,7 +149,7 @@ static void mark_if_it_needs(const struct vm *vm, struct point *point)
 static void end(struct vm *vm, bool is_killed)
 {
 	if (vm->live.table && !is_killed)
-		ck_assert_int_eq(fcvm_live_save_loans(&vm->live), 0);
+		ck_assert_int_eq(fcvm_live_save_shared(&vm->live), 0);
 	for (size_t i = 0; is_killed && i < MAX_POINTS; i++)
 		mark_if_it_needs(vm, &points[i]);
 	for (size_t i = 0; is_killed && i < MAX_VMS; i++)

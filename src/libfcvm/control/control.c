@@ -59,7 +59,7 @@ static int not_running(const char *name, struct fcvm_error *err)
 			 name);
 }
 
-static int is_deaf(const struct fcvm_control *control, struct fcvm_error *err)
+static int no_answer(const struct fcvm_control *control, struct fcvm_error *err)
 {
 	return fcvm_fail(err, -ETIMEDOUT, "VM %s's runner does not answer; is it stopped?",
 			 control->vm_name);
@@ -101,7 +101,7 @@ static int request(const struct fcvm_control *control, uint8_t type,
 	int r = fcvm_control_send(control->fd, type, fields, passed);
 
 	if (r == -EAGAIN)
-		return is_deaf(control, err);
+		return no_answer(control, err);
 	if (r == -EPIPE || r == -ECONNRESET)
 		return not_running(control->vm_name, err);
 	return r < 0 ? fcvm_fail_code(err, r, "write to VM %s", control->vm_name) : 0;
@@ -122,7 +122,7 @@ int fcvm_control_check(struct fcvm_control *control, int64_t *ret_next_ms, struc
 	int64_t read_by_ms = (control->unread_since_ms ?: now_ms) + control->limits.runner_ms;
 
 	*ret_next_ms = MIN(read_by_ms, control->deadline_ms);
-	return now_ms < *ret_next_ms ? 0 : is_deaf(control, err);
+	return now_ms < *ret_next_ms ? 0 : no_answer(control, err);
 }
 
 static int await_input(struct fcvm_control *control, struct fcvm_error *err)
@@ -244,7 +244,7 @@ int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, stru
 }
 
 /* A runner that was stopped, as by Ctrl-Z, must still end when it is told to. */
-static void rouse_runner(const struct fcvm_control *control, bool kills_if_deaf)
+static void continue_runner(const struct fcvm_control *control, bool kills_if_silent)
 {
 	struct ucred runner = { 0 };
 	socklen_t size = sizeof(runner);
@@ -256,7 +256,7 @@ static void rouse_runner(const struct fcvm_control *control, bool kills_if_deaf)
 	if (fcvm_wait_fd(control->fd, POLLIN, 0) == 0)
 		return;
 	pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
-	if (!kills_if_deaf ||
+	if (!kills_if_silent ||
 	    fcvm_wait_fd(control->fd, POLLIN, fcvm_now_ms() + DESTROY_LIMIT_MS) == 0)
 		return;
 	/* One that has heard may be waiting for its guest to write out its mounts. */
@@ -292,7 +292,7 @@ int fcvm_control_end(struct fcvm_control *control, struct fcvm_end_request end,
 	if (end.type == FCVM_FRAME_WAIT)
 		control->limits.runner_ms = FCVM_NEVER / 2;
 	else if (r == 0)
-		rouse_runner(control, end.type == FCVM_FRAME_DESTROY);
+		continue_runner(control, end.type == FCVM_FRAME_DESTROY);
 	return r;
 }
 

@@ -63,11 +63,11 @@ enum fcvm_frame_type {
 
 	/* From a runner to the server of a family of forks. */
 	FCVM_FRAME_SHARE = 80,
-	FCVM_FRAME_ADOPT = 81,
+	FCVM_FRAME_USE_UFFD = 81,
 	FCVM_FRAME_BEGIN_POINT = 82,
 	FCVM_FRAME_CANCEL_POINT = 83,
 	FCVM_FRAME_FIX_POINT = 84,
-	FCVM_FRAME_SAVE_LOANS = 85,
+	FCVM_FRAME_SAVE_SHARED = 85,
 	FCVM_FRAME_WRITE_LAYER = 86,
 };
 

@@ -113,34 +113,34 @@ static int pass_on(const struct fcvm_relay *relay, struct fcvm_bytes message)
 
 static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes message)
 {
-	struct fcvm_errand errand = { FCVM_ERRAND_REFRESH, relay->device, relay->mount };
+	struct fcvm_mount_task task = { FCVM_MOUNT_TASK_REFRESH, relay->device, relay->mount };
 	const uint8_t *body = message.data + sizeof(struct fuse_out_header);
 
 	switch (code) {
 	case FUSE_NOTIFY_INVAL_INODE:
 		return pass_on(relay, message);
 	case FCVM_FUSE_REFRESH:
-		if (message.length < sizeof(struct fuse_out_header) + sizeof(errand.refresh))
+		if (message.length < sizeof(struct fuse_out_header) + sizeof(task.refresh))
 			return -EPROTO;
-		memcpy(&errand.refresh, body, sizeof(errand.refresh));
-		if (errand.refresh.unique != 0)
-			note_answer(relay, errand.refresh.unique);
+		memcpy(&task.refresh, body, sizeof(task.refresh));
+		if (task.refresh.unique != 0)
+			note_answer(relay, task.refresh.unique);
 		break;
 	case FCVM_FUSE_RESIZED:
-		if (message.length < sizeof(struct fuse_out_header) + sizeof(errand.resized))
+		if (message.length < sizeof(struct fuse_out_header) + sizeof(task.resized))
 			return -EPROTO;
-		memcpy(&errand.resized, body, sizeof(errand.resized));
-		errand.kind = FCVM_ERRAND_RESIZE;
+		memcpy(&task.resized, body, sizeof(task.resized));
+		task.kind = FCVM_MOUNT_TASK_RESIZE;
 		break;
 	case FCVM_FUSE_PRUNE:
-		errand.kind = FCVM_ERRAND_PRUNE;
+		task.kind = FCVM_MOUNT_TASK_PRUNE;
 		break;
 	default:
 		relay->has_resumed |= code == FCVM_FUSE_RESUMED;
 		return 0;
 	}
-	fcvm_errands_add(relay->errands, errand);
-	return relay->errands->queue.failed ? -ENOMEM : 0;
+	fcvm_mount_tasks_add(relay->tasks, task);
+	return relay->tasks->queue.failed ? -ENOMEM : 0;
 }
 
 static int deliver(struct fcvm_relay *relay, const struct fuse_out_header *header,

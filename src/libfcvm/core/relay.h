@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "core/errand.h"
 #include "core/frame.h"
+#include "core/mount_task.h"
 
 struct fcvm_relay {
 	int device; /* non-blocking */
-	int mount;  /* for errands */
-	struct fcvm_errands *errands;
+	int mount;  /* for tasks */
+	struct fcvm_mount_tasks *tasks;
 	uid_t uid; /* whom the server is to show its user's files as belonging to */
 	gid_t gid;
 	unsigned trace_rate;

@@ -4,9 +4,9 @@
 #define STEP_PAGES 512
 
 int fcvm_live_open(struct fcvm_live *live, struct fcvm_memory *table, struct fcvm_memory *origin,
-		   const struct fcvm_lender *lender, struct fcvm_error *err)
+		   const struct fcvm_page_owner *owner, struct fcvm_error *err)
 {
-	*live = (struct fcvm_live){ table, lender, FCVM_FAIR_MUTEX_INIT,
+	*live = (struct fcvm_live){ table, owner, FCVM_FAIR_MUTEX_INIT,
 				    fcvm_bits_new(origin->page_count),
 				    fcvm_bits_new(origin->page_count) };
 	int r = live->present && live->writable ? fcvm_memory_init_like(table, origin, err)
@@ -35,24 +35,23 @@ void fcvm_live_close(struct fcvm_live *live)
 
 void fcvm_live_claim(struct fcvm_live *live, uint64_t page, size_t count)
 {
-	fcvm_pool_take_back(live->table->pool, live->lender, live->table->sources + page, page,
-			    count);
+	fcvm_pool_unshare(live->table->pool, live->owner, live->table->sources + page, page, count);
 	fcvm_bits_set(live->present, page, count, true);
 	fcvm_bits_set(live->writable, page, count, true);
 }
 
-/* Lends the writable pages of a span, and brings `point` up to date for those if it is given. */
-static int lend(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcvm_memory *point,
-		struct fcvm_error *err)
+/* Shares the writable pages of a span, and brings `point` up to date for those if it is given. */
+static int share(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcvm_memory *point,
+		 struct fcvm_error *err)
 {
 	struct fcvm_memory *table = live->table;
 
 	while ((page = fcvm_bits_find(live->writable, page, end, true)) < end) {
 		size_t count = fcvm_bits_find(live->writable, page, end, false) - page;
 
-		int r = live->lender->protect(live->lender, page, count)
-				?: fcvm_pool_lend(table->pool, live->lender, table->sources + page,
-						  count);
+		int r = live->owner->protect(live->owner, page, count)
+				?: fcvm_pool_share(table->pool, live->owner, table->sources + page,
+						   count);
 		if (r < 0)
 			return fcvm_fail_code(err, r, "protect the VM's memory");
 		fcvm_bits_set(live->writable, page, count, false);
@@ -72,7 +71,7 @@ static int begin_step(struct fcvm_live *live, uint64_t page, const uint64_t *spa
 
 	for (uint64_t from = page, to; from < end && r == 0; from = to + 1) {
 		to = spared ? fcvm_bits_find(spared, from, end, true) : end;
-		r = lend(live, from, to, NULL, err);
+		r = share(live, from, to, NULL, err);
 	}
 	fcvm_pool_assign(point->pool, point->sources + page, live->table->sources + page,
 			 end - page);
@@ -93,17 +92,17 @@ int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_memory *point, struc
 {
 	FCVM_LOCK_FAIRLY(&live->lock);
 
-	return lend(live, 0, live->table->page_count, point, err);
+	return share(live, 0, live->table->page_count, point, err);
 }
 
-int fcvm_live_save_loans(struct fcvm_live *live)
+int fcvm_live_save_shared(struct fcvm_live *live)
 {
 	struct fcvm_memory *table = live->table;
 	int failure = 0;
 
 	for (uint64_t page = 0; page < table->page_count; page += STEP_PAGES) {
 		FCVM_LOCK_FAIRLY(&live->lock);
-		int r = fcvm_pool_save(table->pool, live->lender, table->sources + page, page,
+		int r = fcvm_pool_save(table->pool, live->owner, table->sources + page, page,
 				       step_at(live, page));
 
 		failure = failure ?: r;

@@ -2,7 +2,7 @@
  * The table of a running VM whose pages can be protected from writing, and its fork points.
  *
  * A page is missing from the VM, and the table says where to get it; or it is writable there, and
- * in no table; or it is protected, and lent. A fork lends what is writable and copies the table.
+ * in no table; or it is protected, and shared. A fork shares what is writable and copies the table.
  * All of that is done while the VM runs, and then again, in its pause, for what it has written
  * since.
  *
@@ -15,7 +15,7 @@
 
 struct fcvm_live {
 	struct fcvm_memory *table;
-	const struct fcvm_lender *lender;
+	const struct fcvm_page_owner *owner;
 
 	/* Hold it from reading the table for a fault until the pages have been claimed. */
 	struct fcvm_fair_mutex lock;
@@ -24,7 +24,7 @@ struct fcvm_live {
 
 /* Makes `table` a copy of `origin`. It is the caller's, but closes with `live`. */
 int fcvm_live_open(struct fcvm_live *live, struct fcvm_memory *table, struct fcvm_memory *origin,
-		   const struct fcvm_lender *lender, struct fcvm_error *err);
+		   const struct fcvm_page_owner *owner, struct fcvm_error *err);
 
 /* Saves what others need, if the VM can still be read. */
 void fcvm_live_close(struct fcvm_live *live);
@@ -32,7 +32,7 @@ void fcvm_live_close(struct fcvm_live *live);
 /* With the lock held: the VM has been given these pages, or is about to have them unprotected. */
 void fcvm_live_claim(struct fcvm_live *live, uint64_t page, size_t count);
 
-static inline bool fcvm_live_has_lent(const struct fcvm_live *live, uint64_t page)
+static inline bool fcvm_live_is_shared(const struct fcvm_live *live, uint64_t page)
 {
 	return fcvm_bit(live->present, page) && !fcvm_bit(live->writable, page);
 }
@@ -47,5 +47,5 @@ int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct
 /* Makes `point` what the VM holds now. The VM must be paused. */
 int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_memory *point, struct fcvm_error *err);
 
-/* Saves all that it has lent, so that it may end. */
-int fcvm_live_save_loans(struct fcvm_live *live);
+/* Saves all pages that it shares with forks, so that it may end. */
+int fcvm_live_save_shared(struct fcvm_live *live);

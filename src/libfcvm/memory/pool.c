@@ -5,20 +5,20 @@
 
 #include "core/io.h"
 
-/* A lender may be waiting to write, so nothing is copied or locked for longer than these take. */
+/* An owner may be waiting to write, so nothing is copied or locked for longer than these take. */
 #define COPY_PAGES 32
 #define LOCKED_PAGES 512
 
 enum state {
-	STATE_LENT,
-	STATE_PINNED, /* lent, and being read */
+	STATE_IN_OWNER,
+	STATE_PINNED, /* still in its owner, and being read from there */
 	STATE_SAVED,
 	STATE_LOST,
 };
 
 /* All zeros is a free one. */
 struct fcvm_slot {
-	const struct fcvm_lender *lender; /* while the slot is in its table */
+	const struct fcvm_page_owner *owner; /* while the slot is in its table */
 	uint32_t tables;
 	uint8_t state;
 	uint8_t lost_errno;
@@ -67,8 +67,8 @@ static int make_room(struct fcvm_pool *pool, size_t count)
 	return 0;
 }
 
-int fcvm_pool_lend(struct fcvm_pool *pool, const struct fcvm_lender *lender,
-		   struct fcvm_source *sources, size_t count)
+int fcvm_pool_share(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
+		    struct fcvm_source *sources, size_t count)
 {
 	FCVM_LOCK_FAIRLY(&pool->lock);
 	int r = make_room(pool, count);
@@ -76,7 +76,7 @@ int fcvm_pool_lend(struct fcvm_pool *pool, const struct fcvm_lender *lender,
 	for (size_t i = 0; i < count && r == 0; i++) {
 		while (pool->slots[pool->next_slot].tables > 0)
 			pool->next_slot = (pool->next_slot + 1) % pool->slot_count;
-		pool->slots[pool->next_slot] = (struct fcvm_slot){ lender, 1, STATE_LENT };
+		pool->slots[pool->next_slot] = (struct fcvm_slot){ owner, 1, STATE_IN_OWNER };
 		pool->slots_in_use++;
 		sources[i] = fcvm_source(FCVM_SOURCE_LIVE, 0, pool->next_slot);
 	}
@@ -97,13 +97,13 @@ static void drop(struct hole *hole, struct fcvm_source *source)
 	/* What is never written of a large table takes no memory. */
 	if (source->kind != FCVM_SOURCE_ABSENT)
 		*source = fcvm_source(FCVM_SOURCE_ABSENT, 0, 0);
-	if (!slot || --slot->tables > (slot->lender != NULL))
+	if (!slot || --slot->tables > (slot->owner != NULL))
 		return;
 	hole->pool->slots_in_use -= slot->tables == 0;
 	if (slot->state != STATE_SAVED && slot->state != STATE_LOST)
 		return;
 	hole->pool->slots_lost -= slot->state == STATE_LOST;
-	slot->state = STATE_LENT;
+	slot->state = STATE_IN_OWNER;
 	if (number != hole->first + hole->count) {
 		punch(hole);
 		hole->first = number;
@@ -131,19 +131,19 @@ void fcvm_pool_assign(struct fcvm_pool *pool, struct fcvm_source *to,
 	}
 }
 
-static bool is_on_loan(const struct fcvm_slot *slot, const struct fcvm_lender *lender)
+static bool needs_saving(const struct fcvm_slot *slot, const struct fcvm_page_owner *owner)
 {
-	return slot && slot->state == STATE_LENT && slot->tables > 1 && slot->lender == lender;
+	return slot && slot->state == STATE_IN_OWNER && slot->tables > 1 && slot->owner == owner;
 }
 
-/* Keeps the lender from taking a run of pages back, so that the lock can be let go. */
+/* Keeps the owner from writing to a run of pages, so that the lock can be let go. */
 static size_t pin(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count)
 {
 	uint64_t first = sources[0].position;
 	size_t length = 0;
 
 	while (length < MIN(count, COPY_PAGES) && sources[length].position == first + length &&
-	       is_on_loan(slot_of(pool, sources[length]), pool->slots[first].lender))
+	       needs_saving(slot_of(pool, sources[length]), pool->slots[first].owner))
 		pool->slots[first + length++].state = STATE_PINNED;
 	return length;
 }
@@ -159,14 +159,14 @@ static void unpin(struct fcvm_pool *pool, uint64_t first, size_t count, enum sta
 	pthread_cond_broadcast(&pool->unpinned);
 }
 
-static int copy_in(const struct fcvm_pool *pool, const struct fcvm_lender *lender, uint64_t slot,
+static int copy_in(const struct fcvm_pool *pool, const struct fcvm_page_owner *owner, uint64_t slot,
 		   uint64_t page, size_t count)
 {
 	FCVM_AUTO_FREE uint8_t *bytes = malloc(count * FCVM_PAGE_SIZE + 1);
 
 	if (!bytes)
 		return -ENOMEM;
-	if (lender->read(lender, page, count, bytes) < 0)
+	if (owner->read(owner, page, count, bytes) < 0)
 		return -EOWNERDEAD;
 	return fcvm_write_sparse(pool->fd, bytes, count * FCVM_PAGE_SIZE, slot * FCVM_PAGE_SIZE);
 }
@@ -176,11 +176,11 @@ static void save_run(struct fcvm_pool *pool, const struct fcvm_source *sources, 
 		     size_t count)
 {
 	uint64_t first = sources[0].position;
-	const struct fcvm_lender *lender = pool->slots[first].lender;
+	const struct fcvm_page_owner *owner = pool->slots[first].owner;
 	size_t length = pin(pool, sources, count);
 
 	pthread_mutex_unlock(&pool->lock.mutex);
-	int r = copy_in(pool, lender, first, page, length);
+	int r = copy_in(pool, owner, first, page, length);
 
 	fcvm_lock_fairly(&pool->lock);
 	unpin(pool, first, length, STATE_SAVED, r);
@@ -191,7 +191,7 @@ static int failure_of(const struct fcvm_slot *slot)
 	return slot && slot->state == STATE_LOST ? -slot->lost_errno : 0;
 }
 
-int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
 		   const struct fcvm_source *sources, uint64_t page, size_t count)
 {
 	int r = 0;
@@ -202,11 +202,11 @@ int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
 		for (size_t end = MIN(i + LOCKED_PAGES, count); i < end;) {
 			const struct fcvm_slot *slot = slot_of(pool, sources[i]);
 
-			if (!slot || (lender && slot->lender != lender)) {
+			if (!slot || (owner && slot->owner != owner)) {
 				i++;
 			} else if (slot->state == STATE_PINNED) {
 				pthread_cond_wait(&pool->unpinned, &pool->lock.mutex);
-			} else if (is_on_loan(slot, slot->lender)) {
+			} else if (needs_saving(slot, slot->owner)) {
 				save_run(pool, &sources[i], page + i, count - i);
 			} else {
 				r = r ?: failure_of(slot);
@@ -217,19 +217,19 @@ int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
 	return r;
 }
 
-/* A slot that the lender has alone gains no table meanwhile, as only its own could be copied. */
-void fcvm_pool_take_back(struct fcvm_pool *pool, const struct fcvm_lender *lender,
-			 struct fcvm_source *sources, uint64_t page, size_t count)
+/* A slot that the owner has alone gains no table meanwhile, as only its own could be copied. */
+void fcvm_pool_unshare(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
+		       struct fcvm_source *sources, uint64_t page, size_t count)
 {
-	fcvm_pool_save(pool, lender, sources, page, count);
+	fcvm_pool_save(pool, owner, sources, page, count);
 	FCVM_LOCK_FAIRLY(&pool->lock);
 	struct hole hole = { pool };
 
 	for (size_t i = 0; i < count; i++) {
 		struct fcvm_slot *slot = slot_of(pool, sources[i]);
 
-		if (slot && slot->lender == lender)
-			slot->lender = NULL;
+		if (slot && slot->owner == owner)
+			slot->owner = NULL;
 		drop(&hole, &sources[i]);
 	}
 	punch(&hole);
@@ -243,21 +243,21 @@ int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, ui
 					 (uint64_t)sources[0].position * FCVM_PAGE_SIZE);
 }
 
-/* Returns how many pages it has read from their lender, which is 0 if the first is not with one. */
+/* Returns how many pages it has read from their owner, which is 0 if the first is not with one. */
 static size_t borrow(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		     size_t count, uint8_t *out)
 {
 	FCVM_LOCK_FAIRLY(&pool->lock);
-	const struct fcvm_lender *lender = slot_of(pool, sources[0])->lender;
+	const struct fcvm_page_owner *owner = slot_of(pool, sources[0])->owner;
 	size_t length = pin(pool, sources, count);
 
 	if (length == 0)
 		return 0;
 	pthread_mutex_unlock(&pool->lock.mutex);
-	int r = lender->read(lender, page, length, out) < 0 ? -EOWNERDEAD : 0;
+	int r = owner->read(owner, page, length, out) < 0 ? -EOWNERDEAD : 0;
 
 	fcvm_lock_fairly(&pool->lock);
-	unpin(pool, sources[0].position, length, STATE_LENT, r);
+	unpin(pool, sources[0].position, length, STATE_IN_OWNER, r);
 	return r < 0 ? 0 : length;
 }
 

@@ -2,9 +2,9 @@
  * The pages of a family of forks that are in no file. Each has a slot, which any number of tables
  * name, so no table changes when the page moves.
  *
- * A slot starts as a loan: its page lies in a running VM, the lender, protected from writing. It is
- * saved into the pool when another table's reader asks for it, or before the lender takes it back.
- * The copy goes when nobody but the lender has the slot.
+ * At first a slot's page lies only in a running VM, its owner, where it is protected from writing.
+ * It is copied into the pool when another VM reads it, or before the owner writes to it. The copy
+ * goes when nobody but the owner has the slot.
  *
  * Each function takes a span of one table, and passes over what is not FCVM_SOURCE_LIVE. Any thread
  * may call them.
@@ -14,10 +14,10 @@
 #include "core/lock.h"
 #include "memory/memory.h"
 
-struct fcvm_lender {
+struct fcvm_page_owner {
 	/* Both take pages that it has in its memory, and return a negative errno. */
-	int (*read)(const struct fcvm_lender *lender, uint64_t page, size_t count, uint8_t *out);
-	int (*protect)(const struct fcvm_lender *lender, uint64_t page, size_t count);
+	int (*read)(const struct fcvm_page_owner *owner, uint64_t page, size_t count, uint8_t *out);
+	int (*protect)(const struct fcvm_page_owner *owner, uint64_t page, size_t count);
 };
 
 struct fcvm_slot;
@@ -34,26 +34,26 @@ struct fcvm_pool {
 int fcvm_pool_open(struct fcvm_pool *pool, struct fcvm_error *err);
 void fcvm_pool_close(struct fcvm_pool *pool);
 
-/* Fills a span of the lender's own table with new slots. */
-int fcvm_pool_lend(struct fcvm_pool *pool, const struct fcvm_lender *lender,
-		   struct fcvm_source *sources, size_t count);
+/* Fills a span of the owner's own table with new slots. */
+int fcvm_pool_share(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
+		    struct fcvm_source *sources, size_t count);
 
 /*
- * Empties a span of that table, after which the lender may write to the pages. What others need
+ * Empties a span of that table, after which the owner may write to the pages. What others need
  * and cannot be saved is lost.
  */
-void fcvm_pool_take_back(struct fcvm_pool *pool, const struct fcvm_lender *lender,
-			 struct fcvm_source *sources, uint64_t page, size_t count);
+void fcvm_pool_unshare(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
+		       struct fcvm_source *sources, uint64_t page, size_t count);
 
 /* Makes one span a copy of another, or with no `from` empties it. */
 void fcvm_pool_assign(struct fcvm_pool *pool, struct fcvm_source *to,
 		      const struct fcvm_source *from, size_t count);
 
-/* Saves the pages that are on loan: from anyone, or from `lender` if that is not NULL. */
-int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_lender *lender,
+/* Copies in the shared pages that only an owner has: any owner, or `owner` if that is not NULL. */
+int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
 		   const struct fcvm_source *sources, uint64_t page, size_t count);
 
-/* For consecutive slots. Fails with -EOWNERDEAD if their lender went before they were saved. */
+/* For consecutive slots. Fails with -EOWNERDEAD if their owner went before they were saved. */
 int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		   size_t count, uint8_t *out);
 

@@ -18,7 +18,7 @@
 #define FCVM_UFFD_DEVICE "/dev/userfaultfd"
 
 /* What a VMM gets besides its disks and devices. Descriptors are negative if unused. */
-struct fcvm_gifts {
+struct fcvm_inherited_fds {
 	int to_read[2], to_write; /* it opens these again, as /proc/self/fd/N */
 	int to_use[3];		  /* and these it takes as they are */
 	const char *socket;	  /* in the VM's directory; it may then make sockets of its own */
@@ -77,11 +77,11 @@ struct fcvm_driver {
 extern const struct fcvm_driver fcvm_firecracker_driver, fcvm_qemu_driver;
 
 /*
- * Starts `argv` in its cell, with the console as its stdout. It inherits the gifts, `state_fd` and
- * `changes_fd` under their own numbers.
+ * Starts `argv` in its jail, with the console as its stdout. It inherits `inherited`, `state_fd`
+ * and `changes_fd` under their own numbers.
  */
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
-		   const struct fcvm_gifts *gifts, struct fcvm_error *err);
+		   const struct fcvm_inherited_fds *inherited, struct fcvm_error *err);
 
 /* Reads more of the VMM's answer into `api_input`. */
 int fcvm_vmm_read_api(struct fcvm_vmm *vmm, int64_t deadline_ms, struct fcvm_error *err);

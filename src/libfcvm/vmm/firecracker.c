@@ -62,7 +62,7 @@ static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command, int firs
 {
 	/* By default its log would go to stdout, into the console. */
 	const char *const words[] = { "--api-sock", API_SOCKET, "--log-path", "/proc/self/fd/2" };
-	const struct fcvm_gifts gifts = {
+	const struct fcvm_inherited_fds inherited = {
 		{ first_fd, second_fd }, handler_fd, { -1, -1, -1 }, LINK_SOCKET
 	};
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
@@ -74,7 +74,7 @@ static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command, int firs
 	fcvm_list_extend(&argv, command);
 	for (size_t i = 0; i < FCVM_COUNT(words); i++)
 		fcvm_list_add(&argv, words[i]);
-	return fcvm_vmm_spawn(vmm, &argv, &gifts, err)
+	return fcvm_vmm_spawn(vmm, &argv, &inherited, err)
 		       ?: fcvm_firecracker_connect(vmm, API_SOCKET, err);
 }
 
@@ -158,7 +158,7 @@ static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int st
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer overrides = { 0 };
 	bool has_handler = vmm->memory.handler_dirfd >= 0;
-	/* The socket alone, since a directory would lead out of its cell. */
+	/* The socket alone, since a directory would lead out of its jail. */
 	FCVM_AUTO_CLOSE int handler_fd =
 		has_handler ? openat(vmm->memory.handler_dirfd, FCVM_SERVER_UFFD_SOCKET,
 				     O_PATH | O_CLOEXEC)

@@ -68,7 +68,7 @@ int fcvm_firecracker_call(struct fcvm_vmm *vmm, struct fcvm_error *err, const ch
 	return body ? exchange(vmm, target, body, &answer, err) : fcvm_fail_memory(err);
 }
 
-/* In a cell, its working directory is not the VM's. */
+/* In a jail, its working directory is not the VM's. */
 static int connect_in_its_directory(const struct fcvm_vmm *vmm, const char *socket_name)
 {
 	char path[32];

@@ -8,17 +8,17 @@
 #include "confine/intercept.h"
 #include "core/clock.h"
 #include "core/io.h"
-#include "vmm/cell.h"
+#include "vmm/confinement.h"
 
 #define MAX_ANSWER_SIZE FCVM_MIB
 
 /* Firecracker grows its descriptor table to the limit at once, which takes time if that is huge. */
 #define MAX_OPEN_FILES 1024
 
-static int start_in_cell(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
-			 const struct fcvm_gifts *gifts, struct fcvm_error *err)
+static int start_confined(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
+			  const struct fcvm_inherited_fds *inherited, struct fcvm_error *err)
 {
-	const struct fcvm_cgroup_limits limits = fcvm_cell_limits(vmm);
+	const struct fcvm_cgroup_limits limits = fcvm_vmm_cgroup_limits(vmm);
 	FCVM_AUTO_JAIL struct fcvm_jail jail = { 0 };
 	FCVM_AUTO_CLOSE int cgroup = -1;
 
@@ -27,7 +27,7 @@ static int start_in_cell(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
 		return r;
 	plan.cgroup = cgroup >= 0 ? &cgroup : NULL;
 	if (fcvm_jail_suits(plan.argv->items[0])) {
-		fcvm_cell_describe(vmm, plan.argv->items[0], gifts, &jail);
+		fcvm_vmm_describe_jail(vmm, plan.argv->items[0], inherited, &jail);
 		plan.jail = &jail;
 	}
 	return fcvm_child_start(&vmm->process, &plan, err);
@@ -39,7 +39,7 @@ static int install_interception(void *socket)
 }
 
 static int start_with_substitute(struct fcvm_vmm *vmm, struct fcvm_child_plan plan,
-				 const struct fcvm_gifts *gifts, struct fcvm_error *err)
+				 const struct fcvm_inherited_fds *inherited, struct fcvm_error *err)
 {
 	int ends[2];
 
@@ -49,10 +49,10 @@ static int start_with_substitute(struct fcvm_vmm *vmm, struct fcvm_child_plan pl
 
 	plan.prepare = install_interception;
 	plan.context = &theirs;
-	int r = start_in_cell(vmm, plan, gifts, err);
+	int r = start_confined(vmm, plan, inherited, err);
 	if (r < 0)
 		return r;
-	r = fcvm_intercept_answer(ours, vmm->process.pidfd, *gifts->to_substitute,
+	r = fcvm_intercept_answer(ours, vmm->process.pidfd, *inherited->to_substitute,
 				  fcvm_now_ms() + vmm->call_limit_ms);
 	if (r == -ESRCH)
 		return fcvm_vmm_lost(vmm, err);
@@ -73,17 +73,16 @@ static int open_keyboard(struct fcvm_vmm *vmm)
 }
 
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
-		   const struct fcvm_gifts *gifts, struct fcvm_error *err)
+		   const struct fcvm_inherited_fds *inherited, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int console = fcvm_tail_open(&vmm->console);
 
 	FCVM_AUTO_CLOSE int keyboard = vmm->machine.is_bare ? open_keyboard(vmm) : -1;
 
 	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
-	const int fds[] = {
-		vmm->state_fd,	 vmm->changes_fd,  gifts->to_read[0], gifts->to_read[1],
-		gifts->to_write, gifts->to_use[0], gifts->to_use[1],  gifts->to_use[2]
-	};
+	const int fds[] = { vmm->state_fd,	   vmm->changes_fd,	inherited->to_read[0],
+			    inherited->to_read[1], inherited->to_write, inherited->to_use[0],
+			    inherited->to_use[1],  inherited->to_use[2] };
 	const struct fcvm_child_plan plan = {
 		argv,
 		fds,
@@ -99,8 +98,8 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 	if (console < 0 || (plan.input && keyboard < 0) || vmm->state_fd < 0 ||
 	    mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0)
 		return fcvm_fail_errno(err, "make the VMM's files");
-	return gifts->to_substitute ? start_with_substitute(vmm, plan, gifts, err)
-				    : start_in_cell(vmm, plan, gifts, err);
+	return inherited->to_substitute ? start_with_substitute(vmm, plan, inherited, err)
+					: start_confined(vmm, plan, inherited, err);
 }
 
 bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how)

@@ -135,19 +135,21 @@ static int open_socket_pair(int *ret_own_fd)
 	return ends[1];
 }
 
-/* `gifts` has the memory and what `options` name, and gains the sockets. */
+/* `inherited` has the memory and what `options` name, and gains the sockets. */
 static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command,
-		 const struct fcvm_list *options, struct fcvm_gifts gifts, struct fcvm_error *err)
+		 const struct fcvm_list *options, struct fcvm_inherited_fds inherited,
+		 struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-	FCVM_AUTO_CLOSE int api_fd = gifts.to_use[1] = open_socket_pair(&vmm->api_fd);
-	FCVM_AUTO_CLOSE int link_fd = gifts.to_use[2] = open_socket_pair(&vmm->link_fd);
+	FCVM_AUTO_CLOSE int api_fd = inherited.to_use[1] = open_socket_pair(&vmm->api_fd);
+	FCVM_AUTO_CLOSE int link_fd = inherited.to_use[2] = open_socket_pair(&vmm->link_fd);
 
 	if (api_fd < 0 || link_fd < 0)
 		return fcvm_fail_errno(err, "make sockets for QEMU");
 	fcvm_list_extend(&argv, command);
 	add_machine(vmm,
-		    gifts.to_substitute ? FCVM_INTERCEPTED_PATH : fcvm_fd_path(gifts.to_write).text,
+		    inherited.to_substitute ? FCVM_INTERCEPTED_PATH
+					    : fcvm_fd_path(inherited.to_write).text,
 		    &argv);
 	add_devices(vmm, link_fd, &argv);
 	add_option(&argv, "-chardev", "socket,id=api,fd=%d", api_fd);
@@ -160,7 +162,7 @@ static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 	if (vmm->machine.is_bare)
 		add_option(&argv, "-d", "cpu_reset");
 	fcvm_list_extend(&argv, options);
-	return fcvm_vmm_spawn(vmm, &argv, &gifts, err);
+	return fcvm_vmm_spawn(vmm, &argv, &inherited, err);
 }
 
 static int boot(struct fcvm_vmm *vmm, const struct fcvm_list *command, const struct fcvm_boot *boot,
@@ -188,26 +190,26 @@ static int boot(struct fcvm_vmm *vmm, const struct fcvm_list *command, const str
 	/* It is held, since a kernel of the user's may end before QEMU has said a word. */
 	if (vmm->machine.is_bare)
 		fcvm_list_add(&options, "-S");
-	const struct fcvm_gifts gifts = { { boot->kernel_fd, boot->initramfs_fd },
-					  vmm->own_memory_fd,
-					  { -1 } };
+	const struct fcvm_inherited_fds inherited = { { boot->kernel_fd, boot->initramfs_fd },
+						      vmm->own_memory_fd,
+						      { -1 } };
 
-	r = spawn(vmm, command, &options, gifts, err) ?: fcvm_qmp_open(vmm, err);
+	r = spawn(vmm, command, &options, inherited, err) ?: fcvm_qmp_open(vmm, err);
 	return r == 0 && vmm->machine.is_bare ? fcvm_qmp_call(vmm, "cont", "", err) : r;
 }
 
 /* Where no call can be intercepted, QEMU gets a copy. One with no jail can write anywhere. */
-static int give_memory(const struct fcvm_vmm *vmm, const char *program, struct fcvm_gifts *gifts,
-		       int *ret_copy, struct fcvm_error *err)
+static int give_memory(const struct fcvm_vmm *vmm, const char *program,
+		       struct fcvm_inherited_fds *inherited, int *ret_copy, struct fcvm_error *err)
 {
 	if (vmm->own_memory_fd >= 0) {
-		gifts->to_write = vmm->own_memory_fd;
+		inherited->to_write = vmm->own_memory_fd;
 	} else if (!fcvm_jail_suits(program)) {
-		gifts->to_write = vmm->memory.file;
+		inherited->to_write = vmm->memory.file;
 	} else if (fcvm_intercept_is_possible()) {
-		gifts->to_substitute = &vmm->memory.file;
+		inherited->to_substitute = &vmm->memory.file;
 	} else {
-		gifts->to_write = *ret_copy = memfd_create("guest", MFD_CLOEXEC);
+		inherited->to_write = *ret_copy = memfd_create("guest", MFD_CLOEXEC);
 		int r = *ret_copy < 0 ? fcvm_errno()
 				      : fcvm_copy_sparse(vmm->memory.file, *ret_copy);
 
@@ -244,7 +246,7 @@ static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int st
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
 	FCVM_AUTO_CLOSE int copy = -1, ours = -1;
 	FCVM_AUTO_CLOSE int theirs = open_socket_pair(&ours);
-	struct fcvm_gifts gifts = { { -1, -1 }, -1, { theirs } };
+	struct fcvm_inherited_fds inherited = { { -1, -1 }, -1, { theirs } };
 	char uri[32];
 
 	if (theirs < 0)
@@ -255,9 +257,9 @@ static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int st
 	/* Deferred, so that the version is checked before QEMU reads the state. */
 	add_option(&options, "-incoming", "defer");
 	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", theirs);
-	r = give_memory(vmm, command->items[0], &gifts, &copy, err);
+	r = give_memory(vmm, command->items[0], &inherited, &copy, err);
 	if (r == 0)
-		r = spawn(vmm, command, &options, gifts, err) ?: fcvm_qmp_open(vmm, err);
+		r = spawn(vmm, command, &options, inherited, err) ?: fcvm_qmp_open(vmm, err);
 	/* A write then fails if QEMU has ended. */
 	fcvm_close(&theirs);
 	if (r == 0)

@@ -11,7 +11,7 @@
 #include "store/image.h"
 #include "vmm/driver.h"
 
-#define LENT_FILE FCVM_VMM_SAVING "/" FCVM_FLAT_LAYER
+#define LINKED_FILE FCVM_VMM_SAVING "/" FCVM_FLAT_LAYER
 #define CHANGES_DRAFT FCVM_VMM_CHANGES ".new"
 
 static bool runs_on_layers(const struct fcvm_vmm *vmm)
@@ -109,7 +109,7 @@ int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_
 	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
 }
 
-/* Those of a machine with an agent never change, or else rule a snapshot out. */
+/* With an agent, further disks need no copy: they are read-only, or they rule out a snapshot. */
 static int copy_own_disks(const struct fcvm_vmm *vmm, int dirfd)
 {
 	int r = 0;
@@ -125,7 +125,7 @@ static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struc
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 	struct fcvm_fd_path changes = fcvm_fd_path(vmm->changes_fd);
-	const char *memory = runs_on_layers(vmm) ? changes.text : LENT_FILE;
+	const char *memory = runs_on_layers(vmm) ? changes.text : LINKED_FILE;
 
 	int r = save->keep_memory
 			? driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err)
@@ -163,16 +163,17 @@ static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct f
 }
 
 /* The VMM cannot see the snapshot, and may be another user. Both directories are private. */
-static int save_into_lent_file(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
+static int save_into_linked_file(struct fcvm_vmm *vmm, struct fcvm_save *save,
+				 struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = openat(save->dirfd, FCVM_FLAT_LAYER, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0 || fchmod(fd, 0666) < 0 ||
-	    linkat(save->dirfd, FCVM_FLAT_LAYER, vmm->dirfd, LENT_FILE, 0) < 0)
+	    linkat(save->dirfd, FCVM_FLAT_LAYER, vmm->dirfd, LINKED_FILE, 0) < 0)
 		return written(fcvm_errno(), err);
 	int r = pause_and_save(vmm, save, err);
 
-	unlinkat(vmm->dirfd, LENT_FILE, 0);
+	unlinkat(vmm->dirfd, LINKED_FILE, 0);
 	fchmod(fd, 0600);
 	return r;
 }
@@ -256,7 +257,7 @@ static int finish_diff(const struct fcvm_vmm *vmm, struct fcvm_save *save, struc
 int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
 	int r = (save->keep_memory || runs_on_layers(vmm) ? pause_and_save(vmm, save, err)
-							  : save_into_lent_file(vmm, save, err))
+							  : save_into_linked_file(vmm, save, err))
 			?: write_state(vmm, save->dirfd, err);
 
 	if (r < 0 || save->keep_memory)

@@ -77,8 +77,8 @@ int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 }
 
 /* Its own snapshots are made from these, and the one that they are of may be removed. */
-static int adopt_layers(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapshot,
-			struct fcvm_error *err)
+static int link_layers(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapshot,
+		       struct fcvm_error *err)
 {
 	fcvm_list_extend(&vmm->layers, &snapshot->layers);
 	vmm->changes_fd = memfd_create("changes", MFD_CLOEXEC);
@@ -97,7 +97,7 @@ static int take_memory(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapsho
 		return MIN(vmm->own_memory_fd, 0);
 	}
 	/* Tracking changes would break huge pages up, so such a VM is always saved whole. */
-	return vmm->machine.has_huge_pages ? 0 : adopt_layers(vmm, snapshot, err);
+	return vmm->machine.has_huge_pages ? 0 : link_layers(vmm, snapshot, err);
 }
 
 int fcvm_vmm_restore(struct fcvm_vmm *vmm, const struct fcvm_list *command,

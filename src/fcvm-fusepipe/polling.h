@@ -6,15 +6,15 @@
 #pragma once
 
 /* Returns a descriptor that is readable when a round is due. */
-int patrol_open(void);
+int polling_open(void);
 
 /* Call when a file has been opened. Rounds stop by themselves when none is. */
-void patrol_wake(void);
+void polling_wake(void);
 
-void patrol_make_round(void);
+void polling_run(void);
 
 /* The same out of turn, on any thread. */
-void patrol_look_now(void);
+void polling_look_now(void);
 
 /* Only has the client learn the sizes that have changed, as after a restore. */
-void patrol_announce_sizes(void);
+void polling_announce_sizes(void);

@@ -1,4 +1,4 @@
-#include "adoptee.h"
+#include "forkable.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -9,10 +9,10 @@
 #include "faults.h"
 #include "thread.h"
 
-static int accept_vmm(struct adoptee *vm)
+static int accept_vmm(struct forkable *vm)
 {
 	fcvm_wait_fd(vm->listener, POLLIN, FCVM_NEVER);
-	FCVM_LOCK_FAIRLY(&vm->guard.live.lock);
+	FCVM_LOCK_FAIRLY(&vm->protection.live.lock);
 
 	/* It may have been ended meanwhile, with a VMM in the backlog. */
 	if (fcvm_wait_fd(vm->listener, POLLRDHUP, 0) == 0)
@@ -23,13 +23,13 @@ static int accept_vmm(struct adoptee *vm)
 
 static void *serve_vmm(void *object)
 {
-	struct adoptee *vm = object;
+	struct forkable *vm = object;
 	bool is_stuck;
 
 	int r = accept_vmm(vm);
 
 	r = r < 0 ? fcvm_fail_code(&vm->why, r, "accept its VMM")
-		  : faults_serve(&vm->source, &vm->guard, vm->socket, &is_stuck, &vm->why);
+		  : faults_serve(&vm->source, &vm->protection, vm->socket, &is_stuck, &vm->why);
 	if (r < 0) {
 		vm->is_stuck = true;
 		vm->source.announce_failure();
@@ -37,57 +37,57 @@ static void *serve_vmm(void *object)
 	return NULL;
 }
 
-static void free_adoptee(struct adoptee *vm)
+static void free_forkable(struct forkable *vm)
 {
-	guard_close(&vm->guard);
+	protection_close(&vm->protection);
 	fcvm_close(&vm->listener);
 	fcvm_close(&vm->socket);
 	free(vm);
 }
 
-int adoptee_start(struct point *origin, int *listener, struct adoptee **ret_vm,
-		  struct fcvm_error *err)
+int forkable_start(struct point *origin, int *listener, struct forkable **ret_vm,
+		   struct fcvm_error *err)
 {
-	struct adoptee *vm = malloc(sizeof(*vm));
+	struct forkable *vm = malloc(sizeof(*vm));
 
 	if (!vm)
 		return fcvm_fail_memory(err);
-	*vm = (struct adoptee){
+	*vm = (struct forkable){
 		.source = { .working_set = origin->working_set,
 			    .bell = origin->source.bell,
 			    .announce_failure = origin->source.announce_failure },
 		.listener = fcvm_take_fd(listener),
 		.socket = -1,
 	};
-	int r = guard_open(&vm->guard, &vm->source.memory, &origin->source.memory, err);
+	int r = protection_open(&vm->protection, &vm->source.memory, &origin->source.memory, err);
 
 	if (r == 0 && (r = thread_start(&vm->thread, "faults", serve_vmm, vm)) < 0)
 		fcvm_error_set_code(err, r, "start a thread");
 	if (r < 0)
-		free_adoptee(vm);
+		free_forkable(vm);
 	else
 		*ret_vm = vm;
 	return r;
 }
 
-int adoptee_failure(const struct adoptee *vm, struct fcvm_error *err)
+int forkable_failure(const struct forkable *vm, struct fcvm_error *err)
 {
 	if (vm->source.failure < 0)
 		return source_explain(vm->source.failure, err);
 	return vm->is_stuck ? fcvm_fail(err, -EIO, "%s", vm->why.message) : 0;
 }
 
-static void hang_up(struct adoptee *vm)
+static void hang_up(struct forkable *vm)
 {
-	FCVM_LOCK_FAIRLY(&vm->guard.live.lock);
+	FCVM_LOCK_FAIRLY(&vm->protection.live.lock);
 
 	shutdown(vm->listener, SHUT_RDWR);
 	shutdown(vm->socket, SHUT_RDWR);
 }
 
-void adoptee_end(struct adoptee *vm)
+void forkable_end(struct forkable *vm)
 {
 	hang_up(vm);
 	pthread_join(vm->thread, NULL);
-	free_adoptee(vm);
+	free_forkable(vm);
 }

@@ -1,4 +1,4 @@
-#include "vmm/cell.h"
+#include "vmm/confinement.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -49,13 +49,13 @@ static void add_devices(const struct fcvm_vmm *vmm, struct fcvm_jail *jail)
 		jail->capabilities |= FCVM_CAP(SYS_PTRACE);
 }
 
-void fcvm_cell_describe(const struct fcvm_vmm *vmm, const char *program,
-			const struct fcvm_gifts *gifts, struct fcvm_jail *jail)
+void fcvm_vmm_describe_jail(const struct fcvm_vmm *vmm, const char *program,
+			    const struct fcvm_inherited_fds *inherited, struct fcvm_jail *jail)
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 
 	jail->filter = &fcvm_filter_vmm;
-	jail->listens = gifts->socket;
+	jail->listens = inherited->socket;
 	fcvm_jail_add_program(jail, program);
 	if (driver->host_facts)
 		fcvm_jail_add(jail, driver->host_facts, FCVM_MAY_READ);
@@ -67,14 +67,14 @@ void fcvm_cell_describe(const struct fcvm_vmm *vmm, const char *program,
 	add_disks(vmm, jail);
 	fcvm_jail_add_ours(jail, FCVM_VMM_SAVING, FCVM_MAY_WRITE);
 	fcvm_jail_add_ours(jail, fcvm_fd_path(STDERR_FILENO).text, FCVM_MAY_WRITE);
-	if (gifts->socket)
-		fcvm_jail_add_ours(jail, gifts->socket, FCVM_MAY_WRITE);
-	for (size_t i = 0; i < FCVM_COUNT(gifts->to_read); i++)
-		if (gifts->to_read[i] >= 0)
-			fcvm_jail_add_ours(jail, fcvm_fd_path(gifts->to_read[i]).text,
+	if (inherited->socket)
+		fcvm_jail_add_ours(jail, inherited->socket, FCVM_MAY_WRITE);
+	for (size_t i = 0; i < FCVM_COUNT(inherited->to_read); i++)
+		if (inherited->to_read[i] >= 0)
+			fcvm_jail_add_ours(jail, fcvm_fd_path(inherited->to_read[i]).text,
 					   FCVM_MAY_READ);
-	if (gifts->to_write >= 0)
-		fcvm_jail_add_ours(jail, fcvm_fd_path(gifts->to_write).text, FCVM_MAY_WRITE);
+	if (inherited->to_write >= 0)
+		fcvm_jail_add_ours(jail, fcvm_fd_path(inherited->to_write).text, FCVM_MAY_WRITE);
 }
 
 /* What it writes to a tmpfs cannot be reclaimed. */
@@ -87,7 +87,7 @@ static uint64_t disks_in_memory(const struct fcvm_vmm *vmm)
 	return system.f_blocks * (uint64_t)system.f_bsize;
 }
 
-struct fcvm_cgroup_limits fcvm_cell_limits(const struct fcvm_vmm *vmm)
+struct fcvm_cgroup_limits fcvm_vmm_cgroup_limits(const struct fcvm_vmm *vmm)
 {
 	const struct fcvm_machine *machine = &vmm->machine;
 

@@ -1,4 +1,4 @@
-#include "control/supply.h"
+#include "control/memory_client.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -22,17 +22,17 @@ static int welcome(int fd, uint16_t tag, uint64_t value, int passed_fd)
 				 &(struct fcvm_passed_fds){ { passed_fd }, 1 });
 }
 
-int fcvm_supply_welcome(int fd, enum fcvm_delivery delivery, int handle)
+int fcvm_memory_client_welcome(int fd, enum fcvm_delivery delivery, int handle)
 {
 	return welcome(fd, FCVM_FIELD_DELIVERY, delivery, handle);
 }
 
-int fcvm_supply_welcome_to_family(int fd, int requests)
+int fcvm_memory_client_welcome_to_family(int fd, int requests)
 {
 	return welcome(fd, FCVM_FIELD_TAKES_REQUESTS, true, requests);
 }
 
-void fcvm_supply_refuse(int fd, const char *why)
+void fcvm_memory_client_refuse(int fd, const char *why)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
@@ -43,7 +43,7 @@ void fcvm_supply_refuse(int fd, const char *why)
 /* Fails unless it is a welcome. */
 static int hear(int fd, struct fcvm_answer *answer, struct fcvm_error *err)
 {
-	int r = fcvm_control_hear(fd, FCVM_SUPPLY_ANSWER_LIMIT_MS, answer, err);
+	int r = fcvm_control_hear(fd, FCVM_MEMORY_CLIENT_ANSWER_LIMIT_MS, answer, err);
 
 	if (r == -ETIMEDOUT)
 		return fcvm_fail(err, r, "its memory server does not answer");
@@ -66,7 +66,7 @@ static int open_handle(int path_fd, int *ret_handle, struct fcvm_error *err)
 	return 0;
 }
 
-int fcvm_supply_await(int fd, int64_t limit_ms, int *ret_handle, struct fcvm_error *err)
+int fcvm_memory_client_await(int fd, int64_t limit_ms, int *ret_handle, struct fcvm_error *err)
 {
 	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
@@ -80,33 +80,33 @@ int fcvm_supply_await(int fd, int64_t limit_ms, int *ret_handle, struct fcvm_err
 	return r == 0 && ret_handle ? open_handle(answer.passed.fds[0], ret_handle, err) : r;
 }
 
-static int accept_welcome(struct fcvm_supply *supply, struct fcvm_error *err)
+static int accept_welcome(struct fcvm_memory_client *client, struct fcvm_error *err)
 {
 	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
-	int r = hear(supply->fd, &answer, err);
+	int r = hear(client->fd, &answer, err);
 
 	if (r == 0 && fcvm_get_number(answer.fields, FCVM_FIELD_TAKES_REQUESTS, false))
-		supply->requests = fcvm_take_fd(&answer.passed.fds[0]);
+		client->requests = fcvm_take_fd(&answer.passed.fds[0]);
 	else if (r == 0)
-		r = open_handle(answer.passed.fds[0], &supply->handle, err);
-	supply->delivery = fcvm_get_number(answer.fields, FCVM_FIELD_DELIVERY, 0)
+		r = open_handle(answer.passed.fds[0], &client->handle, err);
+	client->delivery = fcvm_get_number(answer.fields, FCVM_FIELD_DELIVERY, 0)
 				   ? FCVM_DELIVERY_UFFD
 				   : FCVM_DELIVERY_SHARED;
-	supply->pid = (pid_t)fcvm_get_number(answer.fields, FCVM_FIELD_PID, 0);
+	client->pid = (pid_t)fcvm_get_number(answer.fields, FCVM_FIELD_PID, 0);
 	if (r < 0)
-		fcvm_supply_close(supply);
+		fcvm_memory_client_close(client);
 	return r;
 }
 
-int fcvm_supply_connect(int dirfd, struct fcvm_supply *supply, struct fcvm_error *err)
+int fcvm_memory_client_connect(int dirfd, struct fcvm_memory_client *client, struct fcvm_error *err)
 {
-	supply->fd = fcvm_socket_connect(dirfd, FCVM_SERVER_SOCKET);
-	if (supply->fd == -ECONNREFUSED || supply->fd == -ENOENT)
+	client->fd = fcvm_socket_connect(dirfd, FCVM_SERVER_SOCKET);
+	if (client->fd == -ECONNREFUSED || client->fd == -ENOENT)
 		return fcvm_fail(err, -EPIPE,
 				 "its memory server is stopping, and takes no more clones");
-	return supply->fd < 0 ? fcvm_fail_code(err, supply->fd, "reach its memory server")
-			      : accept_welcome(supply, err);
+	return client->fd < 0 ? fcvm_fail_code(err, client->fd, "reach its memory server")
+			      : accept_welcome(client, err);
 }
 
 /* It may outlive us, for the sake of other clones, so it is nobody's child. */
@@ -125,8 +125,9 @@ static _Noreturn void become_server(char *const *argv, int snapshot_fd, int clie
 	_exit(EXIT_FAILURE);
 }
 
-int fcvm_supply_start(const struct fcvm_snapshot *snapshot, const char *program, const char *option,
-		      struct fcvm_supply *supply, struct fcvm_error *err)
+int fcvm_memory_client_start(const struct fcvm_snapshot *snapshot, const char *program,
+			     const char *option, struct fcvm_memory_client *client,
+			     struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	FCVM_AUTO_CLOSE int snapshot_fd = fcvm_open_dir(snapshot->fd, ".");
@@ -136,7 +137,7 @@ int fcvm_supply_start(const struct fcvm_snapshot *snapshot, const char *program,
 		return fcvm_fail_errno(err, "start its memory server");
 	FCVM_AUTO_CLOSE int theirs = ends[1];
 
-	supply->fd = ends[0];
+	client->fd = ends[0];
 	fcvm_list_add(&argv, program);
 	fcvm_list_add(&argv, option);
 	fcvm_list_printf(&argv, "--snapshot-fd=%d", snapshot_fd);
@@ -149,13 +150,13 @@ int fcvm_supply_start(const struct fcvm_snapshot *snapshot, const char *program,
 		return fcvm_fail_errno(err, "start its memory server");
 	fcvm_close(&theirs);
 	TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
-	return accept_welcome(supply, err);
+	return accept_welcome(client, err);
 }
 
 struct wish {
 	const struct fcvm_snapshot *snapshot;
 	enum fcvm_delivery delivery;
-	struct fcvm_supply *supply;
+	struct fcvm_memory_client *client;
 };
 
 /* One that is stopping, having lost its last user, is passed over. */
@@ -166,20 +167,21 @@ static int try_to_join(const char *name, int dirfd, void *context)
 
 	(void)name;
 	return fcvm_server_offers(dirfd, wish->snapshot, wish->delivery) &&
-	       fcvm_supply_connect(dirfd, wish->supply, &ignored) == 0;
+	       fcvm_memory_client_connect(dirfd, wish->client, &ignored) == 0;
 }
 
-int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
-		       enum fcvm_delivery delivery, const char *program, struct fcvm_supply *supply,
-		       struct fcvm_error *err)
+int fcvm_memory_client_obtain(const struct fcvm_store *store, const struct fcvm_snapshot *snapshot,
+			      enum fcvm_delivery delivery, const char *program,
+			      struct fcvm_memory_client *client, struct fcvm_error *err)
 {
-	struct wish wish = { snapshot, delivery, supply };
+	struct wish wish = { snapshot, delivery, client };
 	char option[32];
 
 	if (fcvm_server_walk(store, try_to_join, &wish))
 		return 0;
 	/* Clones that start at once must all get the same one, or they would share nothing. */
-	FCVM_AUTO_CLOSE int lock = fcvm_snapshot_lock(snapshot, FCVM_SUPPLY_ANSWER_LIMIT_MS, err);
+	FCVM_AUTO_CLOSE int lock =
+		fcvm_snapshot_lock(snapshot, FCVM_MEMORY_CLIENT_ANSWER_LIMIT_MS, err);
 
 	/* Sharing nothing is still better than waiting for a runner that was stopped. */
 	if (lock < 0 && lock != -ETIMEDOUT)
@@ -187,20 +189,21 @@ int fcvm_supply_obtain(const struct fcvm_store *store, const struct fcvm_snapsho
 	snprintf(option, sizeof(option), "--memory=%s", fcvm_delivery_name(delivery));
 	return fcvm_server_walk(store, try_to_join, &wish)
 		       ? 0
-		       : fcvm_supply_start(snapshot, program, option, supply, err);
+		       : fcvm_memory_client_start(snapshot, program, option, client, err);
 }
 
-bool fcvm_supply_has_failed(const struct fcvm_supply *supply, struct fcvm_error *ret_why)
+bool fcvm_memory_client_has_failed(const struct fcvm_memory_client *client,
+				   struct fcvm_error *ret_why)
 {
 	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
 
-	return supply->fd >= 0 && fcvm_wait_fd(supply->fd, POLLIN, 0) == 0 &&
-	       hear(supply->fd, &answer, ret_why) < 0;
+	return client->fd >= 0 && fcvm_wait_fd(client->fd, POLLIN, 0) == 0 &&
+	       hear(client->fd, &answer, ret_why) < 0;
 }
 
-void fcvm_supply_close(struct fcvm_supply *supply)
+void fcvm_memory_client_close(struct fcvm_memory_client *client)
 {
-	fcvm_close(&supply->handle);
-	fcvm_close(&supply->requests);
-	fcvm_close(&supply->fd);
+	fcvm_close(&client->handle);
+	fcvm_close(&client->requests);
+	fcvm_close(&client->fd);
 }

@@ -1,4 +1,4 @@
-#include "patrol.h"
+#include "polling.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -17,13 +17,13 @@ static int timer = -1;
 static atomic_bool is_due;
 static pthread_mutex_t looking = PTHREAD_MUTEX_INITIALIZER;
 
-int patrol_open(void)
+int polling_open(void)
 {
 	timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	return timer;
 }
 
-void patrol_wake(void)
+void polling_wake(void)
 {
 	if (!export.is_delegated && !atomic_exchange(&is_due, true))
 		timerfd_settime(timer, 0, &(struct itimerspec){ .it_value.tv_nsec = INTERVAL_NS },
@@ -45,7 +45,7 @@ static void look_at(struct handle *handle, const struct file *file)
 {
 	const struct fcvm_fuse_refresh refresh = { handle->node };
 
-	patrol_wake();
+	polling_wake();
 	if (nodes_revalidate(handle->node, file) & STALE_PAGES)
 		stream_send(0, FCVM_FUSE_REFRESH, &refresh, sizeof(refresh));
 	tell_size(handle, file);
@@ -66,19 +66,19 @@ static void visit_readers(void (*visit)(struct handle *handle, const struct file
 	}
 }
 
-void patrol_look_now(void)
+void polling_look_now(void)
 {
 	visit_readers(look_at);
 }
 
-void patrol_announce_sizes(void)
+void polling_announce_sizes(void)
 {
 	visit_readers(tell_size);
 }
 
-void patrol_make_round(void)
+void polling_run(void)
 {
 	timerfd_settime(timer, 0, &(struct itimerspec){ 0 }, NULL);
 	is_due = false;
-	patrol_look_now();
+	polling_look_now();
 }

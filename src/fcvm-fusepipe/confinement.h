@@ -6,4 +6,4 @@
  * Leaves the process what serving the export takes, and the use of the directory `workplace` unless
  * that is negative. Call while it has one thread.
  */
-int powers_settle(int workplace, struct fcvm_error *err);
+int confinement_enter(int workplace, struct fcvm_error *err);

@@ -1,4 +1,4 @@
-#include "powers.h"
+#include "confinement.h"
 
 #include "confine/confine.h"
 #include "confine/user_namespace.h"
@@ -27,7 +27,7 @@ static uint64_t rights_in_volume(void)
 	return FCVM_MAY_MANAGE | FCVM_MAY_MAKE_DEVICES;
 }
 
-int powers_settle(int workplace, struct fcvm_error *err)
+int confinement_enter(int workplace, struct fcvm_error *err)
 {
 	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 

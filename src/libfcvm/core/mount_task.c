@@ -1,4 +1,4 @@
-#include "core/errand.h"
+#include "core/mount_task.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -11,57 +11,56 @@
 /* The kernel's FILEID_INO64_GEN. */
 #define FUSE_HANDLE_TYPE 0x81
 
-int fcvm_errands_open(struct fcvm_errands *errands)
+int fcvm_mount_tasks_open(struct fcvm_mount_tasks *tasks)
 {
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fcvm_errno();
-	*errands = (struct fcvm_errands){ .fd = ends[0] };
+	*tasks = (struct fcvm_mount_tasks){ .fd = ends[0] };
 	return ends[1];
 }
 
-static void send_next(struct fcvm_errands *errands)
+static void send_next(struct fcvm_mount_tasks *tasks)
 {
-	if (errands->is_busy || errands->queue.length == 0)
+	if (tasks->is_busy || tasks->queue.length == 0)
 		return;
-	send(errands->fd, errands->queue.data, sizeof(struct fcvm_errand), MSG_NOSIGNAL);
-	fcvm_buffer_consume(&errands->queue, sizeof(struct fcvm_errand));
-	errands->is_busy = true;
+	send(tasks->fd, tasks->queue.data, sizeof(struct fcvm_mount_task), MSG_NOSIGNAL);
+	fcvm_buffer_consume(&tasks->queue, sizeof(struct fcvm_mount_task));
+	tasks->is_busy = true;
 }
 
-void fcvm_errands_add(struct fcvm_errands *errands, struct fcvm_errand errand)
+void fcvm_mount_tasks_add(struct fcvm_mount_tasks *tasks, struct fcvm_mount_task task)
 {
-	fcvm_buffer_append(&errands->queue, &errand, sizeof(errand));
-	send_next(errands);
+	fcvm_buffer_append(&tasks->queue, &task, sizeof(task));
+	send_next(tasks);
 }
 
 static void read_report(void *object, short events)
 {
-	struct fcvm_errands *errands = object;
+	struct fcvm_mount_tasks *tasks = object;
 
 	(void)events;
-	if (recv(errands->fd, &errands->report, sizeof(errands->report), 0) <= 0)
-		fcvm_close(&errands->fd);
-	errands->has_reported = true;
-	errands->is_busy = false;
-	send_next(errands);
+	if (recv(tasks->fd, &tasks->report, sizeof(tasks->report), 0) <= 0)
+		fcvm_close(&tasks->fd);
+	tasks->has_reported = true;
+	tasks->is_busy = false;
+	send_next(tasks);
 }
 
-void fcvm_errands_watch(struct fcvm_errands *errands, struct fcvm_loop *loop)
+void fcvm_mount_tasks_watch(struct fcvm_mount_tasks *tasks, struct fcvm_loop *loop)
 {
-	fcvm_loop_watch(loop, &errands->fd, POLLIN, read_report, errands);
+	fcvm_loop_watch(loop, &tasks->fd, POLLIN, read_report, tasks);
 }
 
-bool fcvm_errands_are_done(const struct fcvm_errands *errands)
+bool fcvm_mount_tasks_are_done(const struct fcvm_mount_tasks *tasks)
 {
-	return !errands->is_busy;
+	return !tasks->is_busy;
 }
 
-bool fcvm_errand_await(int fd, struct fcvm_errand *ret_errand)
+bool fcvm_mount_task_await(int fd, struct fcvm_mount_task *ret_task)
 {
-	return TEMP_FAILURE_RETRY(recv(fd, ret_errand, sizeof(*ret_errand), 0)) ==
-	       sizeof(*ret_errand);
+	return TEMP_FAILURE_RETRY(recv(fd, ret_task, sizeof(*ret_task), 0)) == sizeof(*ret_task);
 }
 
 /* Either write fails if the kernel has lost interest, and then nothing is left to do. */
@@ -112,17 +111,17 @@ int fcvm_remount(int mount, bool makes_read_only)
 	return 0;
 }
 
-void fcvm_errand_run(const struct fcvm_errand *errand)
+void fcvm_mount_task_run(const struct fcvm_mount_task *task)
 {
-	if (errand->kind == FCVM_ERRAND_REFRESH)
-		refresh(errand->device, errand->refresh);
-	else if (errand->kind == FCVM_ERRAND_PRUNE)
-		fcvm_remount(errand->mount, false);
-	else if (errand->kind == FCVM_ERRAND_RESIZE)
-		learn_size(errand->mount, errand->resized);
+	if (task->kind == FCVM_MOUNT_TASK_REFRESH)
+		refresh(task->device, task->refresh);
+	else if (task->kind == FCVM_MOUNT_TASK_PRUNE)
+		fcvm_remount(task->mount, false);
+	else if (task->kind == FCVM_MOUNT_TASK_RESIZE)
+		learn_size(task->mount, task->resized);
 }
 
-void fcvm_errand_report(int fd, const struct fcvm_error *failure)
+void fcvm_mount_task_report(int fd, const struct fcvm_error *failure)
 {
 	const char *message = failure ? failure->message : "";
 
