@@ -13,7 +13,7 @@
 
 *--env-file* _FILE_
 	Read variables, one a line, with no quoting or expansion. Lines that start with
-	"#" are comments. It is UTF-8, with any line ends and perhaps a byte order mark.
+	"#" are comments. It is UTF-8, with LF or CRLF at the ends of lines, and perhaps a byte order mark.
 	The file overrides the image, and *-e* overrides the file.
 
 *-u*, *--user* _USER_[:_GROUP_]

@@ -157,9 +157,7 @@ def load(path: Path) -> tuple[Table, list[str]]:
     if len(data) > MAX_FILE_BYTES:
         raise ConfigError("it is larger than 1 MiB")
     try:
-        table = tomllib.loads(
-            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        )
+        table = tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"line {line} is not UTF-8") from None

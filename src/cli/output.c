@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "text/format.h"
+#include "text/printable.h"
 
 #define GAP 3
 

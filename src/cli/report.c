@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/clock.h"
-#include "text/format.h"
+#include "text/printable.h"
 
 static const char *program_name = "fcvm";
 static enum cli_log_level log_level;
@@ -24,6 +24,7 @@ static enum cli_log_level parse_level(const char *text)
 void cli_report_init(const char *program)
 {
 	program_name = program;
+	fcvm_printable_init();
 	log_level = parse_level(getenv("FCVM_LOG") ?: "");
 	start_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
 }

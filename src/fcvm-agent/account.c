@@ -1,149 +1,128 @@
 #include "account.h"
 
 #include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/io.h"
 
 #define MAX_DATABASE_SIZE (16 * FCVM_MIB)
+
+/* To setresuid(2) the next one means "no change", which would leave the process root. */
 #define MAX_ID (UINT32_MAX - 1)
 
-/* The columns of both files. */
-enum {
-	NAME = 0,
-	ID = 2,
-	PRIMARY_GROUP = 3,
-	MEMBERS = 3,
-	HOME = 5,
-	COLUMN_COUNT = 7
-};
+#define AUTO_FILE FCVM_CLEANUP(close_file)
 
-struct span {
-	const char *start;
-	size_t length;
-};
-
-static struct span span_of(const char *text)
+static void close_file(FILE **file)
 {
-	return (struct span){ text, strlen(text) };
+	if (*file)
+		fclose(*file);
 }
 
-static bool spans_equal(struct span a, struct span b)
+static FILE *open_text(const char *text)
 {
-	return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
+	return fmemopen((char *)text, strlen(text), "r");
 }
 
-/* Takes off what precedes the next `separator`, and the separator. */
-static struct span split(struct span *rest, char separator)
+static bool parse_id(const char *text, uint32_t *ret_id)
 {
-	const char *end = memchr(rest->start, separator, rest->length);
-	struct span piece = { rest->start, end ? (size_t)(end - rest->start) : rest->length };
-	size_t taken = piece.length + (end ? 1 : 0);
-
-	rest->start += taken;
-	rest->length -= taken;
-	return piece;
+	if (!*text || text[strspn(text, "0123456789")] || strtoull(text, NULL, 10) > MAX_ID)
+		return false;
+	*ret_id = (uint32_t)strtoull(text, NULL, 10);
+	return true;
 }
 
-static bool parse_id(struct span text, uint32_t *ret_id)
+/* The entry lasts until the next call. */
+static const struct passwd *find_user(const char *passwd, const char *key)
 {
-	uint64_t id = 0;
+	AUTO_FILE FILE *file = open_text(passwd);
+	uint32_t id = 0;
+	bool is_id = parse_id(key, &id);
 
-	for (size_t i = 0; i < text.length; i++) {
-		if (text.start[i] < '0' || text.start[i] > '9')
-			return false;
-		id = 10 * id + (uint64_t)(text.start[i] - '0');
-		if (id > MAX_ID)
-			return false;
-	}
-	*ret_id = (uint32_t)id;
-	return text.length > 0;
+	for (const struct passwd *user; file && (user = fgetpwent(file));)
+		if ((is_id ? user->pw_uid == id : strcmp(user->pw_name, key) == 0) &&
+		    user->pw_uid <= MAX_ID && user->pw_gid <= MAX_ID)
+			return user;
+	return NULL;
 }
 
-/* Skips blank lines, comments and whatever else has no id. */
-static bool next_entry(struct span *file, struct span columns[COLUMN_COUNT], uint32_t *ret_id)
+static const struct group *next_group(FILE *file)
 {
-	while (file->length > 0) {
-		struct span line = split(file, '\n');
+	const struct group *group = NULL;
 
-		if (line.length > 0 && line.start[line.length - 1] == '\r')
-			line.length--;
-		for (size_t i = 0; i < COLUMN_COUNT; i++)
-			columns[i] = split(&line, ':');
-		if (columns[NAME].start[0] != '#' && parse_id(columns[ID], ret_id))
+	while (file && (group = fgetgrent(file)) && group->gr_gid > MAX_ID)
+		continue;
+	return group;
+}
+
+static bool find_group(const char *groups, const char *name, uint32_t *ret_id)
+{
+	AUTO_FILE FILE *file = open_text(groups);
+
+	for (const struct group *group; (group = next_group(file));) {
+		if (strcmp(group->gr_name, name) == 0) {
+			*ret_id = group->gr_gid;
 			return true;
+		}
 	}
 	return false;
 }
 
-static struct span entries_of(const char *file)
+static bool has_member(const struct group *group, const char *user)
 {
-	return span_of(strncmp(file, "\xef\xbb\xbf", 3) == 0 ? file + 3 : file);
-}
-
-static bool find_entry(const char *file, struct span key, struct span columns[COLUMN_COUNT],
-		       uint32_t *ret_id)
-{
-	struct span rest = entries_of(file);
-	uint32_t wanted;
-	bool by_id = parse_id(key, &wanted);
-
-	while (next_entry(&rest, columns, ret_id))
-		if (by_id ? *ret_id == wanted : spans_equal(columns[NAME], key))
+	for (char **member = group->gr_mem; *member; member++)
+		if (strcmp(*member, user) == 0)
 			return true;
 	return false;
 }
 
-static void add_memberships(struct account *account, struct span user, const char *group)
+static void add_memberships(struct account *account, const char *user, const char *groups)
 {
-	struct span rest = entries_of(group), columns[COLUMN_COUNT];
+	AUTO_FILE FILE *file = open_text(groups);
 
-	for (uint32_t gid; next_entry(&rest, columns, &gid);) {
-		bool is_member = false;
-
-		while (columns[MEMBERS].length > 0 && !is_member)
-			is_member = spans_equal(split(&columns[MEMBERS], ','), user);
-		if (is_member && gid != account->gid && account->group_count < ACCOUNT_MAX_GROUPS)
-			account->groups[account->group_count++] = gid;
-	}
+	for (const struct group *group; (group = next_group(file));)
+		if (has_member(group, user) && group->gr_gid != account->gid &&
+		    account->group_count < ACCOUNT_MAX_GROUPS)
+			account->groups[account->group_count++] = group->gr_gid;
 }
 
-static void set_home(struct account *account, struct span home)
+static void set_home(struct account *account, const char *home)
 {
-	if (home.length == 0 || home.length >= sizeof(account->home))
-		home = span_of(account->uid == 0 ? "/root" : "/");
-	*(char *)mempcpy(account->home, home.start, home.length) = '\0';
+	if (!home || !*home || strlen(home) >= sizeof(account->home))
+		home = account->uid == 0 ? "/root" : "/";
+	stpcpy(account->home, home);
 }
 
 int account_resolve(const char *spec, const char *passwd, const char *group,
 		    struct account *ret_account, struct fcvm_error *err)
 {
-	struct span group_key = span_of(spec);
-	struct span user_key = split(&group_key, ':');
-	struct span user[COLUMN_COUNT], entry[COLUMN_COUNT];
-	uint32_t uid, gid = 0;
+	FCVM_AUTO_FREE char *copy = strdup(spec);
+	char *rest = copy;
 
-	if (user_key.length == 0)
-		user_key = span_of("0");
-	bool is_listed = find_entry(passwd, user_key, user, &uid);
+	if (!copy)
+		return fcvm_fail_memory(err);
+	const char *user_key = strsep(&rest, ":"), *group_key = rest ?: "";
 
-	if (!is_listed && !parse_id(user_key, &uid))
-		return fcvm_fail(err, -ESRCH, "no user \"%.*s\" in the container's /etc/passwd",
-				 (int)user_key.length, user_key.start);
-	if (is_listed)
-		parse_id(user[PRIMARY_GROUP], &gid);
-	if (group_key.length > 0 && !parse_id(group_key, &gid) &&
-	    !find_entry(group, group_key, entry, &gid))
+	user_key = *user_key ? user_key : "0";
+	const struct passwd *user = find_user(passwd, user_key);
+	uint32_t uid = user ? user->pw_uid : 0, gid = user ? user->pw_gid : 0;
+
+	if (!user && !parse_id(user_key, &uid))
+		return fcvm_fail(err, -ESRCH, "no user \"%s\" in the container's /etc/passwd",
+				 user_key);
+	if (*group_key && !parse_id(group_key, &gid) && !find_group(group, group_key, &gid))
 		return fcvm_fail(err, -ESRCH, "no group \"%s\" in the container's /etc/group",
-				 group_key.start);
+				 group_key);
 
 	ret_account->uid = uid;
 	ret_account->gid = ret_account->groups[0] = gid;
 	ret_account->group_count = 1;
-	set_home(ret_account, is_listed ? user[HOME] : span_of(""));
+	set_home(ret_account, user ? user->pw_dir : NULL);
 	/* As in Docker, naming a group gives up the others. */
-	if (is_listed && group_key.length == 0)
-		add_memberships(ret_account, user[NAME], group);
+	if (user && !*group_key)
+		add_memberships(ret_account, user->pw_name, group);
 	return 0;
 }
 

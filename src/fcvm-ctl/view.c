@@ -8,6 +8,7 @@
 #include "ports.h"
 #include "store/vmdir.h"
 #include "text/format.h"
+#include "text/printable.h"
 
 /* Docker's names for members of a record. */
 static const char *const aliases[][2] = {

@@ -97,6 +97,7 @@ libfcvm = declare_dependency(
       'text/option.c',
       'text/parse.c',
       'text/path.c',
+      'text/printable.c',
       'text/proxy.c',
       'text/reference.c',
       'text/resolver.c',

@@ -9,6 +9,7 @@
 #include "text/mount.h"
 #include "text/parse.h"
 #include "text/path.h"
+#include "text/printable.h"
 #include "text/proxy.h"
 #include "text/resolver.h"
 #include "text/words.h"

@@ -90,13 +90,13 @@ test_file_as_people_save_it() {
 	need_x86 'its kernels'
 	pass_any_kernel
 	cp "$vmlinux" "it's \$HOME"
-	for encoding in utf-8-sig utf-16; do
-		python3 -c 'import sys; sys.stdout.buffer.write("\r\n\r\n".join(sys.argv[2:]).encode(sys.argv[1]))' $encoding \
-			'[kernel_profiles.mine.amd64]' "kernel_local_path = \"it's \$HOME\"" 'fuse_readers = 64' '[paths]' >config.toml
-		exits 0 set_up
-		equal "$(cat err)" 'fcvm: config.toml: warning: these have no effect here: kernel_profiles.mine.amd64.fuse_readers, paths'
-		has_kernel "$vmlinux"
-	done
+	printf '\357\273\277' >config.toml
+	printf '%s\r\n\r\n' '[kernel_profiles.mine.amd64]' "kernel_local_path = \"it's \$HOME\"" 'fuse_readers = 64' '[paths]' >>config.toml
+	exits 0 set_up
+	equal "$(cat err)" 'fcvm: config.toml: warning: these have no effect here: kernel_profiles.mine.amd64.fuse_readers, paths'
+	has_kernel "$vmlinux"
+	echo '[paths]' | iconv -t UTF-16 >config.toml
+	refused 'line 1 is not UTF-8' set_up
 }
 
 test_profiles_and_the_default_guest_leave_each_other_alone() {

@@ -4,14 +4,15 @@
 
 #include "unit.h"
 
-static const char passwd[] = "\xef\xbb\xbfroot:x:0:0::/root:/bin/sh\r\n"
+static const char passwd[] = "root:x:0:0::/root:/bin/sh\n"
 			     "\n"
 			     "#app:x:5:5::/commented:\n"
 			     "broken\n"
-			     "app:x:1000:1001::/home/app\r\n"
-			     "homeless:x:7:8";
+			     "app:x:1000:1001::/home/app\n"
+			     "unset:x:4294967295:1::/:\n"
+			     "homeless:x:7:8::";
 static const char group[] =
-	"app:x:1001:app\nextra:x:2000:other,app\r\napple:x:3000:apple\nstaff:x:50:";
+	"app:x:1001:app\nextra:x:2000:other,app\napple:x:3000:apple\nstaff:x:50:";
 
 static const struct {
 	const char *spec, *expected;
@@ -27,6 +28,7 @@ static const struct {
 	{ "4242", "4242:0 1 /" },
 	{ "ap", "no user \"ap\" in the container's /etc/passwd" },
 	{ "4294967295", "no user \"4294967295\" in the container's /etc/passwd" },
+	{ "unset", "no user \"unset\" in the container's /etc/passwd" },
 	{ "app:none", "no group \"none\" in the container's /etc/group" },
 };
 

@@ -113,7 +113,7 @@ static const char *const resolvers[][2] = {
 	{ "", "nameserver 10.0.2.3\n" },
 	{ "nameserver 127.0.0.53\noptions edns0 trust-ad\nsearch .\n",
 	  "nameserver 10.0.2.3\noptions edns0 trust-ad\n" },
-	{ "\xef\xbb\xbfnameserver\tfe80::1%eth0\r\n\r\n domain a\r\nsearch b c # d\r\n",
+	{ "nameserver\tfe80::1%eth0\r\n\r\n domain a\r\nsearch b c # d\r\n",
 	  "nameserver fd00::3\nsearch b c\n" },
 	{ "nameserver 192.0.2.1\nnameserver 127.0.0.1\n;nameserver 192.0.2.3\nnameserver 192.0.2.2",
 	  "nameserver 10.0.2.3\nnameserver 192.0.2.2\n" },

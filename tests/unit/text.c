@@ -4,6 +4,7 @@
 #include "text/env.h"
 #include "text/format.h"
 #include "text/parse.h"
+#include "text/printable.h"
 #include "text/reference.h"
 #include "text/words.h"
 #include "unit.h"
@@ -108,6 +109,7 @@ static int make_printable(const char *text, struct fcvm_list *out, struct fcvm_e
 {
 	(void)error;
 	fcvm_list_add(out, text);
+	fcvm_printable_init();
 	fcvm_make_printable(out->items[0]);
 	return 0;
 }
@@ -155,7 +157,7 @@ static const struct {
 	  "\xef\xbb\xbf"
 	  "A=1\r\n\r\n # no\r\n  B=\"x\" # y \r\nC=",
 	  "A=1|B=\"x\" # y |C=" },
-	{ parse_env_file, "A=1\rB=2\r", "A=1|B=2" },
+	{ parse_env_file, "A=1\rB=2\r", NULL },
 	{ parse_env_file, "AB=1\nA=2\nA0=3\nA=4=5\nB=6\nAB=\nB=7", "AB=|A=4=5|A0=3|B=7" },
 	{ parse_env_file, "OW\nOWN\n", "OWN=2" },
 	{ parse_env_file, "export A=1\n", NULL },

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "text/format.h"
+#include "text/printable.h"
 
 #define KEPT_SIZE (16 * FCVM_KIB)
 #define PIPE_SIZE (64 * FCVM_KIB)

@@ -86,6 +86,9 @@ int fcvm_env_parse_list(const char *text, char *const *callers, struct fcvm_list
 static int parse_line(const char *line, char *const *callers, struct fcvm_list *assignments,
 		      struct fcvm_error *err)
 {
+	if (strchr(line, '\r'))
+		return fcvm_fail(err, -EINVAL,
+				 "it has a carriage return inside; end lines with LF or CRLF");
 	line += strspn(line, " \t");
 	if (!*line || *line == '#')
 		return 0;
@@ -108,10 +111,9 @@ int fcvm_env_parse_file(struct fcvm_buffer *contents, char *const *callers, stru
 		return fcvm_fail(err, -EILSEQ,
 				 "it has NUL bytes, as UTF-16 does; save it as UTF-8");
 	rest += fcvm_skip_bom(rest) - rest;
-	const char *line_end = strchr(rest, '\n') ? "\n" : "\r";
 
 	for (unsigned number = 1; rest; number++) {
-		char *line = strsep(&rest, line_end);
+		char *line = strsep(&rest, "\n");
 
 		for (size_t length = strlen(line); length > 0 && line[length - 1] == '\r';)
 			line[--length] = '\0';

@@ -116,37 +116,3 @@ int fcvm_random_hex(char *text, size_t digits)
 	fcvm_format_hex(bytes, MIN(digits / 2, sizeof(bytes)), text);
 	return 0;
 }
-
-/* The length of the character at `text` if it is well-formed and no control, or else 0. */
-static size_t printable_length(const unsigned char *text)
-{
-	static const uint32_t smallest[] = { 0, 0, 0xa0, 0x800, 0x10000 };
-
-	if (text[0] < 0x80)
-		return text[0] >= ' ' && text[0] != 0x7f;
-	if (text[0] < 0xc0 || text[0] >= 0xf8)
-		return 0;
-
-	size_t length = 2U + (text[0] >= 0xe0) + (text[0] >= 0xf0);
-	uint32_t code = text[0] & (0x7fU >> length);
-
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3fU);
-	}
-	bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-
-	return code >= smallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
-}
-
-void fcvm_make_printable(char *text)
-{
-	while (*text) {
-		size_t length = printable_length((const unsigned char *)text);
-
-		if (length == 0)
-			*text++ = '?';
-		text += length;
-	}
-}

@@ -25,6 +25,3 @@ void fcvm_format_hex(const uint8_t *bytes, size_t size, char *text);
 
 /* Writes `digits`, an even number up to 64, of random ones and a NUL. */
 int fcvm_random_hex(char *text, size_t digits);
-
-/* Overwrites control characters and malformed UTF-8 with '?', so that no terminal acts on them. */
-void fcvm_make_printable(char *text);

@@ -66,7 +66,7 @@ void fcvm_resolver_compose(const struct fcvm_resolver *chosen, const char *hosts
 			   struct fcvm_buffer *out)
 {
 	FCVM_CLEANUP(fcvm_resolver_free) struct fcvm_resolver found = { 0 };
-	FCVM_AUTO_FREE char *text = strdup(fcvm_skip_bom(hosts_own));
+	FCVM_AUTO_FREE char *text = strdup(hosts_own);
 	bool has_stand_in[2] = { false, false };
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
