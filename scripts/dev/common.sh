@@ -9,7 +9,7 @@ libexec=$top/scripts
 . "$libexec/lib/apt-kernel.sh"
 
 build_packages='gcc libc6-dev meson ninja-build pkgconf scdoc libarchive-dev libcjson-dev
-libcurl4-openssl-dev libext2fs-dev libfuse3-dev libnftables-dev libnl-route-3-dev libseccomp-dev
+libcurl4-openssl-dev libext2fs-dev libfuse3-dev libkmod-dev libnftables-dev libnl-route-3-dev libseccomp-dev
 liburing-dev libxxhash-dev libzstd-dev nettle-dev'
 run_packages="busybox-static ca-certificates $(qemu_package) slirp4netns"
 

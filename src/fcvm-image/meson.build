@@ -2,6 +2,7 @@ image_dependencies = [
   cli,
   libarchive,
   dependency('libcurl', version: '>= 7.85'),
+  dependency('libkmod'),
   dependency('nettle'),
   dependency('threads'),
 ]

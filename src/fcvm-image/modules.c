@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fts.h>
+#include <libkmod.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "blob.h"
@@ -46,6 +48,10 @@ int modules_open(const char *directory, struct modules *modules, struct fcvm_err
 	*modules = (struct modules){ .directory = directory };
 	if (!directory)
 		return 0;
+	/* With no settings, so that the host's own modprobe.d has no say. */
+	modules->kmod = kmod_new(directory, (const char *[]){ NULL });
+	if (!modules->kmod)
+		return fcvm_fail_memory(err);
 	char *const roots[] = { (char *)directory, NULL };
 	FTS *walk = access(directory, R_OK) < 0
 			    ? NULL
@@ -66,37 +72,69 @@ void modules_close(struct modules *modules)
 {
 	fcvm_list_free(&modules->available);
 	fcvm_list_free(&modules->spare);
+	kmod_unref(FCVM_TAKE(modules->kmod));
 }
 
-/* Appends the values of a key such as "alias=", split at commas. The first has no NUL before it. */
-static void read_facts(struct fcvm_buffer *module, const char *key, struct fcvm_list *values)
+/* What a module says of itself. */
+struct facts {
+	struct fcvm_list needs, aliases;
+};
+
+static void free_facts(struct facts *facts)
 {
-	const char *text = fcvm_buffer_text(module), *at = text;
-
-	while (at && (at = memmem(at, module->length - (size_t)(at - text), key, strlen(key))))
-		for (at += strlen(key); *at; at += strspn(at, ",")) {
-			fcvm_list_add_bytes(values, at, strcspn(at, ","));
-			at += strcspn(at, ",");
-		}
+	fcvm_list_free(&facts->needs);
+	fcvm_list_free(&facts->aliases);
 }
 
-static int read_module(const char *path, struct fcvm_buffer *module, struct fcvm_list *needs,
-		       struct fcvm_error *err)
+static void note_fact(const char *key, const char *value, struct facts *facts)
+{
+	if (strcmp(key, "alias") == 0)
+		fcvm_list_add(&facts->aliases, value);
+	for (; strcmp(key, "depends") == 0 && *value; value += strspn(value, ",")) {
+		fcvm_list_add_bytes(&facts->needs, value, strcspn(value, ","));
+		value += strcspn(value, ",");
+	}
+}
+
+/* libkmod gets it unpacked, since a distribution builds that for its own kernels' compression
+ * alone. */
+static int read_facts(struct kmod_ctx *kmod, const struct fcvm_buffer *contents,
+		      struct facts *facts)
+{
+	FCVM_AUTO_CLOSE int fd = memfd_create("module", MFD_CLOEXEC);
+	struct kmod_module *module = NULL;
+	struct kmod_list *info = NULL, *each;
+
+	int r = fd < 0 ? fcvm_errno() : fcvm_write_all(fd, contents->data, contents->length);
+	if (r == 0)
+		r = kmod_module_new_from_path(kmod, fcvm_fd_path(fd).text, &module);
+	if (r < 0)
+		return r;
+	r = kmod_module_get_info(module, &info);
+	kmod_list_foreach(each, info)
+		note_fact(kmod_module_info_get_key(each), kmod_module_info_get_value(each), facts);
+	kmod_module_info_free_list(info);
+	kmod_module_unref(module);
+	return facts->needs.failed || facts->aliases.failed ? -ENOMEM : MIN(r, 0);
+}
+
+static int read_module(const struct modules *modules, const char *path, struct fcvm_buffer *module,
+		       struct facts *facts, struct fcvm_error *err)
 {
 	AUTO_BLOB struct blob blob = BLOB_INIT;
 
 	int r = blob_open(path, &blob, err) ?: blob_expand(&blob, MAX_MODULE_SIZE, module, err);
 	if (r < 0)
 		return fcvm_fail_within(err, r, "module %s", name_of(path).text);
-	read_facts(module, "depends=", needs);
-	return needs->failed || module->failed ? fcvm_fail_memory(err) : 0;
+	r = module->failed ? -ENOMEM : read_facts(modules->kmod, module, facts);
+	return r < 0 ? fcvm_fail_code(err, r, "read module %s", name_of(path).text) : 0;
 }
 
 int modules_add(struct modules *modules, const char *name, const char *group,
 		struct fcvm_buffer *archive, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer module = { 0 };
-	FCVM_AUTO_LIST struct fcvm_list needs = { 0 };
+	FCVM_CLEANUP(free_facts) struct facts facts = { 0 };
 	struct module_name key = name_of(name);
 	const char *path = fcvm_env_get(&modules->available, key.text);
 	char text[PATH_MAX];
@@ -106,12 +144,12 @@ int modules_add(struct modules *modules, const char *name, const char *group,
 				 name);
 	if (!path || !*path)
 		return 0;
-	int r = read_module(path, &module, &needs, err);
+	int r = read_module(modules, path, &module, &facts, err);
 
 	snprintf(text, sizeof(text), "%s=", key.text);
 	fcvm_env_set(&modules->available, text);
-	for (size_t i = 0; i < needs.count && r == 0; i++)
-		r = modules_add(modules, needs.items[i], group, archive, err);
+	for (size_t i = 0; i < facts.needs.count && r == 0; i++)
+		r = modules_add(modules, facts.needs.items[i], group, archive, err);
 	snprintf(text, sizeof(text), "modules/%s/%03u-%s.ko", group, modules->added++, key.text);
 	fcvm_cpio_add(archive, text, S_IFREG | 0644, module.data, module.length);
 	return r;
@@ -122,15 +160,14 @@ static void add_link(struct fcvm_buffer *archive, const char *path, const char *
 	fcvm_cpio_add(archive, path, S_IFLNK | 0777, target, strlen(target));
 }
 
-static void add_aliases(struct fcvm_buffer *module, const char *name, struct fcvm_buffer *archive)
+static void add_aliases(const struct fcvm_list *aliases, const char *name,
+			struct fcvm_buffer *archive)
 {
-	FCVM_AUTO_LIST struct fcvm_list aliases = { 0 };
 	char path[PATH_MAX];
 
-	read_facts(module, "alias=", &aliases);
-	for (size_t i = 0; i < aliases.count; i++) {
-		snprintf(path, sizeof(path), SPARE "%s", aliases.items[i]);
-		if (!strpbrk(aliases.items[i], "/*") && strcmp(aliases.items[i], name) != 0)
+	for (size_t i = 0; i < aliases->count; i++) {
+		snprintf(path, sizeof(path), SPARE "%s", aliases->items[i]);
+		if (!strpbrk(aliases->items[i], "/*") && strcmp(aliases->items[i], name) != 0)
 			add_link(archive, path, name);
 	}
 }
@@ -139,28 +176,28 @@ int modules_add_spare(struct modules *modules, const char *name, struct fcvm_buf
 		      struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer module = { 0 };
-	FCVM_AUTO_LIST struct fcvm_list needs = { 0 };
+	FCVM_CLEANUP(free_facts) struct facts facts = { 0 };
 	struct module_name key = name_of(name);
 	const char *file = fcvm_env_get(&modules->available, key.text);
 	char path[PATH_MAX], target[PATH_MAX];
 
 	if (!file || !*file || fcvm_env_get(&modules->spare, key.text))
 		return 0;
-	int r = read_module(file, &module, &needs, err);
+	int r = read_module(modules, file, &module, &facts, err);
 
 	fcvm_list_printf(&modules->spare, "%s=", key.text);
 	snprintf(path, sizeof(path), SPARE "%s", key.text);
 	fcvm_cpio_add(archive, path, S_IFDIR | 0755, NULL, 0);
 	/* Digits sort first, and so are loaded first. */
-	for (size_t i = 0; i < needs.count && r == 0; i++) {
-		r = modules_add_spare(modules, needs.items[i], archive, err);
+	for (size_t i = 0; i < facts.needs.count && r == 0; i++) {
+		r = modules_add_spare(modules, facts.needs.items[i], archive, err);
 		snprintf(path, sizeof(path), SPARE "%s/0%zu", key.text, i);
-		snprintf(target, sizeof(target), "../%s", name_of(needs.items[i]).text);
+		snprintf(target, sizeof(target), "../%s", name_of(facts.needs.items[i]).text);
 		add_link(archive, path, target);
 	}
 	snprintf(path, sizeof(path), SPARE "%s/1-%s.ko", key.text, key.text);
 	fcvm_cpio_add(archive, path, S_IFREG | 0644, module.data, module.length);
-	add_aliases(&module, key.text, archive);
+	add_aliases(&facts.aliases, key.text, archive);
 	return r;
 }
 

@@ -9,6 +9,7 @@
 
 struct modules {
 	const char *directory;
+	struct kmod_ctx *kmod;
 	struct fcvm_list
 		available; /* NAME=path; the path is empty if it is built in or added already */
 	struct fcvm_list spare; /* NAME= for each that is there to load on demand */

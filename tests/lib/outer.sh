@@ -2,7 +2,7 @@
 # It is itself an fcvm VM, of the kernel profile `nested`: QEMU emulates AMD's virtualization.
 
 # The names hold in every release: libraries that were renamed provide the old ones, and fuse3 brings its own.
-outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,mount
+outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,libcurl4,libkmod2,mount
 outer_packages=$outer_packages,procps,python3,$(qemu_package),xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
 outer_packages=$outer_packages,libcap2-bin,make,patch,fuse3,libseccomp2,liburing2,strace,systemd
