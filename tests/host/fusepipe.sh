@@ -40,10 +40,10 @@ test_operations_without_root() {
 	share_as_ordinary_user
 	server_prefix='setpriv --reuid 65534 --regid 65534 --clear-groups' mount_shared
 	python3 "$tests/tools/posix_probe.py" "$PWD/mounted"
-	equal "$(find shared ! -user 65534)" ''
+	is_silent find shared ! -user 65534
 	unmount_shared
 	as_user find shared -mindepth 1 -delete
-	equal "$(ls -A "$FCVM_BASE_DIR/owners")" ''
+	is_silent ls -A "$FCVM_BASE_DIR/owners"
 }
 
 test_owners_persist_where_the_host_has_no_attributes() {
@@ -57,7 +57,7 @@ test_owners_persist_where_the_host_has_no_attributes() {
 	mount_shared
 	prints "$(lines 750 4750)" stat -c %a shared/f mounted/f
 	rm mounted/f
-	equal "$(ls -A "$FCVM_BASE_DIR/owners")" ''
+	is_silent ls -A "$FCVM_BASE_DIR/owners"
 }
 
 speak() {
@@ -245,7 +245,7 @@ unpack() {
 test_strangers_copy_plants_nothing() {
 	echo safe >secret
 	exits 0 unpack powers
-	equal "$(find copy -type b -o -perm /6000 -o ! -user "$(id -u)")" ''
+	is_silent find copy -type b -o -perm /6000 -o ! -user "$(id -u)"
 	for case in upwards through-link endless deep; do refused 'the copy is damaged' unpack "$case"; done
 	prints safe cat secret
 }

@@ -7,7 +7,10 @@ file_in() { debugfs -R "cat $2" "$(disk_of "$1")" 2>/dev/null; }
 
 test_layers_make_the_right_file_system() {
 	load layered
-	prints '' sh -c "e2fsck -fn '$(disk_of layered)' 2>&1 | grep -vE '^(e2fsck|Pass|/)' || :"
+	exits 0 e2fsck -fn "$(disk_of layered)"
+	# It passes some faults with only a remark.
+	mv out remarks
+	exits 1 grep -vE '^(Pass|/)' remarks
 	boot a layered sleep 1d
 	prints "$(lines gzip zstd plain linked)" fcvm exec a cat /1 /2 /3 /second
 	prints "$(lines /d /d/deep /d/deep/new /d/new)" in_vm a 'find /d | sort'
@@ -144,7 +147,7 @@ test_killed_and_concurrent_loads_leave_one_whole_image() {
 	load layered &
 	load layered
 	wait $!
-	equal "$(ls "$FCVM_BASE_DIR/tmp")" ''
+	is_silent ls "$FCVM_BASE_DIR/tmp"
 	equal "$(fcvm images -q | wc -l)" 2
 	e2fsck -fn "$(disk_of layered)"
 }

@@ -90,5 +90,5 @@ test_killed_pull_leaves_no_image() {
 	kill -9 $!
 	exits 137 wait $!
 	equal "$(fcvm images -q | wc -l)" 1
-	equal "$(ls "$FCVM_BASE_DIR/tmp")" ''
+	is_silent ls "$FCVM_BASE_DIR/tmp"
 }

@@ -16,7 +16,7 @@ test_anonymous_token() {
 	prints "$(id_of configured)" fcvm pull "$front/public/app:1"
 	equal "$(grep '^token' requests)" 'token None'
 	contains "$(fcvm images)" "$front/public/app"
-	lacks "$(fcvm images)" "$registry"
+	omits "$registry" fcvm images
 	prints "$(id_of configured)" embedded embedder pull "$front/public/app:1"
 }
 

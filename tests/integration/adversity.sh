@@ -27,7 +27,7 @@ test_odd_text_stays_data_in_every_verb() {
 	done
 	refused 'name' fcvm run --name "$odd" fcvm:busybox true
 	refused 'name' fcvm snapshot create a --tag "$odd"
-	equal "$(find . -name ran)" ''
+	is_silent find . -name ran
 }
 
 # Below 16, the shell cannot open its scripts.
@@ -43,7 +43,7 @@ test_any_limit_on_descriptors_gives_a_run_or_a_clear_error() {
 		equal "$status" 125
 		# The second is how musl, in Firecracker, words it.
 		grep -qE 'Too many open files|No file descriptors available' err || fail "$limit: $(cat err)"
-		equal "$(fcvm ls -aq)" ''
+		is_silent fcvm ls -aq
 	done
 	equal "$(cat out)" contents
 }

@@ -71,7 +71,7 @@ test_kernel_that_is_not_linux_gets_only_its_users_arguments() {
 	fcvm boot -d --name a --kernel "$fixtures/tiny-kernel" --append 'vfs.root.mountfrom=ufs:/dev/vtbd0'
 	eventually has_logged a vtbd0
 	equal "$(fcvm logs a | cut -d ' ' -f 1)" vfs.root.mountfrom=ufs:/dev/vtbd0
-	lacks "$(fcvm logs a)" console=
+	omits console= fcvm logs a
 	contains "$(fcvm ls)" tiny-kernel
 	refused 'has no agent' fcvm exec a true
 	fcvm stop -t 0 a

@@ -148,7 +148,7 @@ test_healthy_workload_is_resumed() { # short
 
 	# It is a small diff on its parent, and only its owner can read it.
 	equal "$(entries '.[0].parent == .[1].tag and .[0].size_bytes * 4 < .[1].size_bytes')" true
-	equal "$(find "$FCVM_BASE_DIR/cache" -perm /007 -o -perm /070 \( -type d -o ! -gid 1879048192 \))" ''
+	is_silent find "$FCVM_BASE_DIR/cache" -perm /007 -o -perm /070 \( -type d -o ! -gid 1879048192 \)
 	rm -r "$FCVM_BASE_DIR/cache/$(entries '.[1].tag')"
 	start_app c -e SECRET=one
 	prints "$(token_of a)" token_of c

@@ -91,7 +91,7 @@ test_exec_string_gives_its_status_and_streams() {
 	exits 6 fcvm snapshot run --snapshot idle -i --exec 'cat; echo err >&2; exit 6' <input
 	equal "$(cat out) $(cat err)" 'input err'
 	exits 127 fcvm snapshot run --snapshot idle --exec no-such-command
-	equal "$(fcvm ls -aq)" ''
+	is_silent fcvm ls -aq
 }
 
 # Takes a mkfs command. Sets $growth_kib to what a clone of a VM with 32 MiB written adds to the file system.

@@ -18,7 +18,7 @@ test_vmm_has_only_its_own_vms_files() { # short
 	equal "$(tries "$vmm" kill "$(vmm_of b)" 0) $(tries "$vmm" kill "$(field a .pid)" 0)" 'EPERM EPERM'
 	equal "$(tries "$vmm" socket 2 1) $(tries "$vmm" chmod scratch.ext4 0777)" 'ENOSYS ENOSYS'
 	equal "$(tr -d '\0' <"/proc/$vmm/environ")" "${LD_LIBRARY_PATH:+LD_LIBRARY_PATH=$LD_LIBRARY_PATH}"
-	equal "$(find "/proc/$vmm/fd" -mindepth 1 -xtype d)" ''
+	is_silent find "/proc/$vmm/fd" -mindepth 1 -xtype d
 	prints ok fcvm exec a echo ok
 	# QEMU 7.2's own filter kills it, and later ones refuse.
 	[ "$FCVM_VMM" != qemu ] || equal "$(tries "$vmm" execve /usr/bin/true | sed s/EPERM/killed/)" killed

@@ -97,7 +97,7 @@ test_copy_that_breaks_off_leaves_the_hosts_files_alone() {
 	tar -c -C sent wanted | head -c 200K | fcvm exec -i a sh -c 'mkdir /wanted && cat >/tmp/evil.tar'
 	fcvm exec --vm -i a sh -c 'cat >/lying && chmod +x /lying && mv /lying /bin/busybox' <"$fixtures/lying-tool"
 	exits 125 fcvm cp a:/wanted .
-	equal "$(ls -A wanted)" ''
+	is_silent ls -A wanted
 	echo precious >wanted/file
 	exits 125 fcvm cp a:/wanted .
 	equal "$(ls -A wanted) $(cat wanted/file)" 'file precious'

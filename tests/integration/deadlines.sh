@@ -83,10 +83,13 @@ test_guest_that_does_not_come_back_after_a_save() {
 	FCVM_ANSWER_TIMEOUT=4s start_idle a
 	runner=$(field a .pid) vmm=$(vmm_of a)
 	strace -f -o trace -p "$runner" -e trace=renameat2 -e inject=renameat2:signal=STOP:when=1 &
+	tracer=$!
 	eventually grep 'TracerPid:.[1-9]' "/proc/$runner/status"
 	snapshot a s &
 	eventually grep 'stopped by SIGSTOP' trace
 	kill -STOP "$vmm"
+	kill "$tracer"
+	wait "$tracer" || :
 	kill -CONT "$runner"
 	prints 125 fcvm wait a
 	contains "$(field a .error)" 'did not come back within 8 s of being saved'
@@ -99,11 +102,14 @@ stall_in_save() {
 	runner=$(field "$1" .pid) vmm=$(vmm_of "$1")
 	rm -f trace
 	strace -o trace -p "$runner" -e trace=socketpair -e inject=socketpair:signal=STOP:when=2 &
+	tracer=$!
 	eventually grep 'TracerPid:.[1-9]' "/proc/$runner/status"
 	fcvm snapshot create "$1" --tag s 2>saver.err &
 	saver=$!
 	eventually grep 'stopped by SIGSTOP' trace
 	kill -STOP "$vmm"
+	kill "$tracer"
+	wait "$tracer" || :
 	kill -CONT "$runner"
 }
 
@@ -124,7 +130,6 @@ test_requests_are_answered_while_the_vmm_is_stalled_in_a_save() {
 	exits 125 wait "$saver"
 	contains "$(cat saver.err)" 'VM a ended'
 	prints idle fcvm snapshots -q
-	wait
 }
 
 test_vm_that_is_stalled_in_a_save_ends_with_its_mounts_and_forks_whole() {
@@ -138,7 +143,6 @@ test_vm_that_is_stalled_in_a_save_ends_with_its_mounts_and_forks_whole() {
 	exits 125 wait "$saver"
 	prints cached cat shared/f
 	prints kept fcvm exec child cat /dev/shm/note
-	wait
 }
 
 test_timeout_holds_while_the_vmm_is_stalled_in_a_save() { # slow
@@ -146,7 +150,7 @@ test_timeout_holds_while_the_vmm_is_stalled_in_a_save() { # slow
 	stall_in_save a
 	prints 137 fcvm wait a
 	equal "$(field a .exit_reason)" timeout
-	wait
+	exits 125 wait "$saver"
 }
 
 test_signal_during_the_start_waits_for_the_workload() {

@@ -13,7 +13,7 @@ test_disks_are_read_and_written() { # short
 		sh -ec 'cat /a/f /b/f; echo new >/a/g; ! touch /b/g 2>/dev/null'
 	equal "$(cksum <b.img)" "$before"
 	equal "$(debugfs -R 'cat g' a.img 2>/dev/null)" new
-	lacks "$(dumpe2fs -h a.img 2>&1)" needs_recovery
+	omits needs_recovery dumpe2fs -h a.img
 	e2fsck -fn a.img
 	# A cached guest has seen other disks of this size.
 	prints "$(lines two one new)" fcvm run --disk b.img:/a,a.img:/b:ro fcvm:busybox cat /a/f /b/f /b/g

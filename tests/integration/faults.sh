@@ -24,7 +24,7 @@ test_guest_that_never_comes_up() {
 	exits 125 env FCVM_BOOT_TIMEOUT=$limit prefix/bin/fcvm run -d fcvm:busybox true
 	contains "$(head -n 1 err)" "did not come up in $limit s"
 	contains "$(cat err)" 'console: stuck in the boot'
-	equal "$(fcvm ls -aq)" ''
+	is_silent fcvm ls -aq
 }
 
 test_killed_runner_leaves_no_vmm() { # short

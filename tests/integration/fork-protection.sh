@@ -4,7 +4,8 @@ test_forkable_without_the_cache() {
 	need_protection
 	fcvm prune --cache >/dev/null
 	start_churn p --forkable --no-snapshot
-	equal "$(fcvm snapshots --cache -q)$(ls "$FCVM_BASE_DIR/tmp")" ''
+	is_silent fcvm snapshots --cache -q
+	is_silent ls "$FCVM_BASE_DIR/tmp"
 	fork_by write-protect p c
 	is_whole c p
 }

@@ -66,7 +66,7 @@ test_boot_profile_of_a_boot_and_of_a_clone() {
 	equal "$(cut -d ' ' -f 1 drawn | grep -v modules | uniq | xargs)" 'host VMM kernel initcalls agent'
 	contains "$(cat drawn)" ' inet_init: '
 	at_most "$(awk '$1 == "initcalls" { end = $3 } END { print end }' drawn)" "$(awk '$1 == "agent" { print $2; exit }' drawn)"
-	lacks "$(fcvm run --mem 300 fcvm:busybox cat /proc/cmdline)" initcall_debug
+	omits initcall_debug fcvm run --mem 300 fcvm:busybox cat /proc/cmdline
 
 	fcvm snapshot run --snapshot idle -d --boot-profile clone.svg
 	spans clone.svg >drawn

@@ -92,7 +92,8 @@ test_nothing_outlives_a_killed_process() {
 			contains "$(field a .error)" "$cause"
 			await_no_traces
 			eventually is_gone "$keeper"
-			equal "$(ss -Hltn)$(fcvm port a)" ''
+			is_silent ss -Hltn
+			is_silent fcvm port a
 			fcvm rm a
 		done
 	done

@@ -5,7 +5,7 @@ test_streams_and_status_are_the_workloads() { # short
 	exits 42 fcvm run -i fcvm:busybox sh -c 'cat; printf "a\0\377\r\nb" >&2; exit 42' <input
 	cmp out input
 	printf 'a\0\377\r\nb' | cmp - err
-	equal "$(fcvm ls -aq)" ''
+	is_silent fcvm ls -aq
 }
 
 test_image_configuration_is_honoured() {
@@ -52,7 +52,7 @@ test_size_is_as_asked() {
 test_command_that_cannot_start() {
 	exits 127 fcvm run -d --name a fcvm:busybox no-such-command
 	equal "$(cat err)" 'fcvm-run: no-such-command: command not found in PATH'
-	equal "$(fcvm ls -aq)" ''
+	is_silent fcvm ls -aq
 	exits 126 fcvm run fcvm:busybox /etc/passwd
 	contains "$(cat err)" 'Permission denied'
 }
@@ -70,7 +70,7 @@ test_detached_life_cycle() { # short
 	eventually has_logged a to-out
 	prints a fcvm stop a
 	equal "$(field "$id" '[.status, .exit_code, .pid] | @csv')" '"exited",7,'
-	equal "$(fcvm ls -q)" ''
+	is_silent fcvm ls -q
 	exits 0 fcvm logs a
 	equal "$(cat out)" "$(lines to-out bye)"
 	equal "$(cat err)" to-err
@@ -82,7 +82,7 @@ test_detached_life_cycle() { # short
 test_detached_with_rm_leaves_nothing() {
 	fcvm snapshot run --snapshot idle -d --rm --name a >/dev/null
 	prints a fcvm stop -t 0 a
-	equal "$(ls -A "$FCVM_BASE_DIR/vms")" ''
+	is_silent ls -A "$FCVM_BASE_DIR/vms"
 }
 
 test_stop_kills_a_workload_that_ignores_it() {

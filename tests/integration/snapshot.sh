@@ -62,7 +62,7 @@ test_disk_and_memory_are_of_one_moment() {
 	eventually fcvm exec b test -e /finished
 	fcvm exec --vm b sh -c 'sync; echo 3 >/proc/sys/vm/drop_caches'
 	in_vm b 'cd /d && md5sum -cs sums'
-	lacks "$(fcvm exec --vm b dmesg)" 'error'
+	omits 'error' fcvm exec --vm b dmesg
 }
 
 test_snapshots_are_sparse_and_listed() {

@@ -31,7 +31,7 @@ copies_are_faithful_and_apart() {
 	prints '' run volume ls -q
 	run stop -t 0 child >/dev/null
 	prints new cat "$(run inspect child | jq -r '.[0].config.mounts[1].mountpoint')/new"
-	equal "$(find "$FCVM_BASE_DIR/vms/child" -type c -o -perm /6000)" ''
+	is_silent find "$FCVM_BASE_DIR/vms/child" -type c -o -perm /6000
 	run rm child >/dev/null
 }
 

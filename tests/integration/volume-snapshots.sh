@@ -3,7 +3,7 @@
 has_lines() { [ "$(wc -l <"$1")" -ge "$2" ]; }
 
 # is_in_order FILE: it is the numbers from its first on, with none missing or repeated.
-is_in_order() { equal "$(awk 'NR > 1 && $0 != last + 1 { print last, $0 } { last = $0 }' "$1")" ''; }
+is_in_order() { is_silent awk 'NR > 1 && $0 != last + 1 { print last, $0 } { last = $0 }' "$1"; }
 
 test_source_notices_no_snapshot() { # short
 	mkdir plain cached

@@ -33,7 +33,7 @@ test_owners_and_special_files_persist_without_root() { # short
 		mknod d/c c 1 3; chown -hR 70:71 .; chmod 4000 d/f; chmod 0 d' --privileged
 	prints "$(lines 'drwxr-xr-x 70:71' 'd--------- 70:71' 'crw-r--r-- 70:71' '---S------ 70:71' 'lrwxrwxrwx 70:71' \
 		'prw-r--r-- 70:71' 1:3)" in_volume 'cd /v; stat -c "%A %u:%g" . d d/*; stat -c %t:%T d/c'
-	equal "$(find shared ! -user "$(as_user id -u)" -o -perm /6000 -o -type c)" ''
+	is_silent find shared ! -user "$(as_user id -u)" -o -perm /6000 -o -type c
 	prints "$(lines f new)" sh -c 'readlink shared/d/l; cat shared/users'
 	as_user rm -rf shared/d shared/users
 }

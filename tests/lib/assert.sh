@@ -33,6 +33,20 @@ lacks() {
 	esac
 }
 
+# Sets $output. A substitution among a command's arguments would hide a failure, and give no text.
+capture() { output=$("$@") || fail "status $? from: $*"; }
+
+# is_silent COMMAND...: it succeeds, and writes nothing to its standard output.
+is_silent() { capture "$@" && equal "$output" ''; }
+
+# omits PART COMMAND...: it succeeds, with an output that lacks PART.
+omits() {
+	omitted=$1
+	shift
+	capture "$@"
+	lacks "$output" "$omitted"
+}
+
 lines() { printf '%s\n' "$@"; }
 
 # exits STATUS COMMAND...: leaves the output in the files out and err.

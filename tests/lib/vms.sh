@@ -144,7 +144,7 @@ end_test() {
 	fcvm ls -aq | xargs -r fcvm rm -f >/dev/null
 	[ "$1" = 0 ] || exit "$1"
 	patience=30 eventually has_no_servers
-	equal "$(find "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/tmp" -mindepth 1)" ''
+	is_silent find "$FCVM_BASE_DIR/vms" "$FCVM_BASE_DIR/tmp" -mindepth 1
 	equal "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$FCVM_BASE_DIR/*" 2>/dev/null)" ''
 }
 
