@@ -202,7 +202,7 @@ static void consider_startup_entry(struct runner *runner)
 	const struct save save = { SAVE_FOR_STARTUP, cache_begin_entry(cache, &err), &cache->entry,
 				   -1 };
 
-	int r = save.dirfd < 0 ? save.dirfd : saver_begin(&runner->saver, save, &err);
+	int r = save.stage_fd < 0 ? save.stage_fd : saver_begin(&runner->saver, save, &err);
 	if (r < 0)
 		cache_take_startup(cache, r, &err);
 }

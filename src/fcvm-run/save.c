@@ -112,6 +112,7 @@ int save_write(struct save *save, struct fcvm_error *err)
 void save_free(struct save *save)
 {
 	fcvm_close(&save->dirfd);
+	fcvm_close(&save->stage_fd);
 	fcvm_close(&save->hold);
 	fcvm_list_free(&save->redirected);
 	fcvm_list_free(&save->memory.layers);

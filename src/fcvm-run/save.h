@@ -13,7 +13,7 @@ enum save_purpose {
 
 struct save {
 	enum save_purpose purpose;
-	int dirfd;
+	int stage_fd;			/* as it was given, which may share the lock on it */
 	const struct fcvm_stage *entry; /* if set, that directory, which is to be sealed too */
 
 	/* For a fork. */
@@ -22,6 +22,7 @@ struct save {
 	bool has_draft_point;	     /* the memory server has begun one */
 
 	struct machine *machine;
+	int dirfd; /* the stage, by way of the runner's own store */
 	struct fcvm_save memory;
 	cJSON *record; /* begun with what the runner knows, before the second step */
 	struct fcvm_list mount_files;
@@ -29,7 +30,7 @@ struct save {
 
 #define SAVE_INIT                                                                                  \
 	{                                                                                          \
-		.dirfd = -1, .hold = -1                                                            \
+		.stage_fd = -1, .dirfd = -1, .hold = -1                                            \
 	}
 
 static inline bool save_is_for_cache(enum save_purpose purpose)

@@ -65,8 +65,11 @@ int saver_begin(struct saver *saver, struct save save, struct fcvm_error *err)
 	saver->save = save;
 	saver->save.machine = saver->machine;
 	saver->limit_ms = is_booting ? launch->boot_timeout_ms : launch->limits.freeze_ms;
+	saver->save.dirfd = fcvm_stage_reopen(plan->store, save.stage_fd, err);
 
-	int r = is_booting ? 0 : check_savable(plan, err);
+	int r = MIN(saver->save.dirfd, 0);
+	if (r == 0 && !is_booting)
+		r = check_savable(plan, err);
 	if (r == 0)
 		r = worker_start(&saver->worker, prepare, &saver->save, err);
 	if (r < 0) {

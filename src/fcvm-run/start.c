@@ -158,7 +158,7 @@ static int save_for_cache(struct start *start, struct fcvm_error *err)
 				   cache->keeps_prestart_private ? NULL : &cache->entry, -1 };
 
 	refusal.code =
-		save.dirfd < 0 ? save.dirfd : saver_begin(start->saver, save, &refusal.error);
+		save.stage_fd < 0 ? save.stage_fd : saver_begin(start->saver, save, &refusal.error);
 	return refusal.code < 0 ? start_take_prestart(start, &refusal, err) : 0;
 }
 

@@ -120,3 +120,12 @@ test_damaged_snapshot_is_refused() {
 	head -c "$size" /dev/zero >"$state"
 	refused 'snapshot idle: ' fcvm snapshot run --snapshot idle --exec true
 }
+
+test_vm_is_saved_from_another_mount_namespace() {
+	need_root 'make a mount namespace'
+	start_idle a
+	in_vm a 'echo kept >/note'
+	prints s unshare --mount fcvm snapshot create a --tag s
+	prints kept fcvm snapshot run --snapshot s --exec 'cat /note'
+	prints kept unshare --mount fcvm fork a --exec 'cat /note'
+}

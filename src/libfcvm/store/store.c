@@ -229,6 +229,20 @@ static int sync_contents(int dirfd)
 	return r < 0 ? r : sync_path(dirfd, ".");
 }
 
+int fcvm_stage_reopen(const struct fcvm_store *store, int stage_fd, struct fcvm_error *err)
+{
+	char path[PATH_MAX] = "";
+
+	if (readlinkat(AT_FDCWD, fcvm_fd_path(stage_fd).text, path, sizeof(path) - 1) < 0)
+		return fcvm_fail_errno(err, "find the directory to save in");
+	const char *name = basename(path);
+	int fd = fcvm_store_still_has(store, FCVM_STORE_TMP, name, stage_fd)
+			 ? fcvm_store_open_object(store, FCVM_STORE_TMP, name)
+			 : fcvm_open_dir(stage_fd, ".");
+
+	return fd < 0 ? fcvm_fail_code(err, fd, "open the directory to save in") : fd;
+}
+
 int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *name, bool durable,
 		       struct fcvm_error *err)
 {

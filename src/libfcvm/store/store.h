@@ -69,6 +69,12 @@ void fcvm_store_sweep(const struct fcvm_store *store);
 int fcvm_stage_begin(const struct fcvm_store *store, struct fcvm_stage *stage,
 		     struct fcvm_error *err);
 
+/*
+ * Opens another program's stage by way of this store. A descriptor from another mount namespace
+ * leads through another mount, across which no hard link can be made.
+ */
+int fcvm_stage_reopen(const struct fcvm_store *store, int stage_fd, struct fcvm_error *err);
+
 /* Fails with -EEXIST if the name is taken. If `durable`, the object survives a crash whole. */
 int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *name, bool durable,
 		       struct fcvm_error *err);
