@@ -78,11 +78,11 @@ refresh_copy() {
 
 fetch_image() {
 	case $1 in
-	oci:* | oci-archive:* | docker-archive:*) from_archive "${1#*:}" ;;
+	oci:* | oci-archive:* | docker-archive:*) from_archive "${1#*:}" </dev/null ;;
 	docker://*) from_registry "${1#docker://}" ;;
-	localhost/*) from_local_engine "$1" ;;
+	localhost/*) from_local_engine "$1" </dev/null ;;
 	*) from_registry "$1" ;;
-	esac </dev/null
+	esac
 }
 
 # Ids, and the built-in image, are in no registry.

@@ -70,6 +70,7 @@ test_logins_from_each_file() {
 	{ printf '\357\273\277' && jq . plain.json | sed 's/$/\r/'; } >windows.json
 	rm -r "$XDG_RUNTIME_DIR/containers"
 	prints "$id" fcvm pull --authfile windows.json "$image"
+	prints "$id" fcvm pull --authfile /dev/stdin "$image" <plain.json
 	prints "$id" env REGISTRY_AUTH_FILE=windows.json fcvm pull "$image"
 	refused 'htpasswd is not JSON' fcvm pull --authfile htpasswd "$image"
 }
