@@ -12,14 +12,12 @@ fcvm-ctl - talk to running microVMs and to fcvm's store
 # DESCRIPTION
 
 This is the plumbing beneath most verbs of *fcvm*(1), whose pages explain the options.
-Here they are long, and come before the operands.
+Here they are long, and come before the operands. A switch may have *=true* or *=false*.
 
 # COMMANDS
 
-*exec* (*--name* _VM_ | *--pid* _PID_) [*--vm*] [*--detach*] [*--timeout* _DURATION_] [*--interactive*] [*--tty*]
-\[*--env* _NAME_[=_VALUE_]] [*--env-list* _LIST_] [*--env-file* _FILE_] [*--user* _USER_]
-\[*--workdir* _DIR_] _command_...
-	*fcvm-exec*(1). *--env-list* splits at commas if every piece is _NAME_=_VALUE_. The standard streams
+*exec* (*--name* _VM_ | *--pid* _PID_) [*--env-list* _LIST_] [_option_...] _command_...
+	*fcvm-exec*(1), with its long options. *--env-list* splits at commas if every piece is _NAME_=_VALUE_. The standard streams
 	are passed to the VM's runner, which reads and writes them itself.
 
 *list* [*--all*] [*--pid* _PID_] [*--filter* _KEY_=_VALUE_] [*--last* _COUNT_] [*--quiet*] [*--tree*]

@@ -22,8 +22,8 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 
 # COMMANDS
 
-*pull* [*--authfile* _FILE_] [*--cert-dir* _DIR_] [*--insecure*] [*--quiet*] _IMAGE_
-	Add an image from a registry, and print its id. *--insecure* accepts any certificate,
+*pull* [*--authfile* _FILE_] [*--cert-dir* _DIR_] [*--insecure* | *--tls-verify=false*] [*--quiet*] _IMAGE_
+	Add an image from a registry, and print its id. *--insecure*, like the verb's spelling, accepts any certificate,
 	and plain HTTP. *--quiet* shows no progress on a terminal.
 
 *load* [*--only* _NAME_] [*--ids*] [_FILE_]

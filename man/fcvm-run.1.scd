@@ -174,7 +174,7 @@ it is missing. A _LIST_ is several, parted by commas.
 *fcvm-fusepipe*(1) for each volume, talks to
 the guest's agent, keeps the VM's record and log, and serves *fcvm-ctl*(1). It stays
 in the foreground. However it ends, the kernel kills those programs. With both *--interactive*
-and *--tty* it forks first, so that the user can detach; the child is then the runner.
+and *--tty* on its own standard input, it forks first, so that the user can detach; the child is then the runner.
 
 With *--image* it starts a VM, from the cache if it can, and _command_ replaces the image's
 command. With *--snapshot*, or with the *--server* of *fcvm-uffd*(1), it starts a clone; if there
@@ -185,41 +185,24 @@ The runner of a forkable VM does not end until the pages that its forks need hav
 
 # OPTIONS OF THE PROGRAM
 
+It takes the long options of *fcvm run*, *fcvm-boot*(1), *fcvm-snapshot-run*(1) and *fcvm-fork*(1) that describe a VM, and refuses one
+that its kind of start cannot use. Those for getting an image are the verb's alone, and *fcvm-net*(1) takes the network's mode, ports and limits.
+The server of *--nfs* must be an address. It also has these:
+
 *--image* _IMAGE_, *--snapshot* _TAG_, *--server* _PID_, *--point-fd* _FD_, *--bare*
 	What to start, as described above; the last is *fcvm-boot*(1). There must be exactly one.
 
-*--initrd* _FILE_, *--append* _ARGUMENTS_, *--drive* _FILE_[:ro]
-	For *--bare*. The last is that verb's *--disk*.
+*--drive* _FILE_[:ro]
+	For *--bare*: that verb's *--disk*.
 
-*--kernel-profile*, *--kernel*, *--base*, *--boot-profile*
-	The guest, as for the verb.
-
-*--name*, *--hostname*, *--label*, *--rm*, *--timeout*, *--vmm*, *--forkable*, *--on-restore*,
-*--no-snapshot*, *--startup-snapshot*, *--cpus*, *--mem*, *--memory*, *--rootfs-size*, *--hugepages*, *--balloon*
-	The VM, as for the verb.
-
-*--entrypoint*, *--init*, *--stop-signal*, *--privileged*, *--interactive*,
-*--tty*, *--env-file*, *--user*, *--workdir*
-	The container and its process, as for the verb.
-
-*--health-check*, *--health-cmd*, *--no-healthcheck*, *--health-interval*, *--health-timeout*,
-*--health-retries*, *--health-start-period*
-	Its health, as for the verb.
-
-*--volume*, *--map*, *--image-volume*, *--disk*, *--disk-dir*, *--nfs*, *--share-volumes*
-	Mounts, as for the verb and *fcvm-snapshot-run*(1). The server of *--nfs* must be an address.
-
-*--dns*, *--dns-search*, *--dns-option*, *--add-host*
-	Names in the guest, as for the verb. *fcvm-net*(1) takes the network's other options.
-
-*--env* _NAME_[=_VALUE_], *--env-list* _LIST_
-	The verb's *-e*, and its *--env*.
+*--env-list* _LIST_
+	The *--env* of *fcvm podman run*, which splits at commas.
 
 *--command-line* _STRING_
-	The verb's *--cmd*.
+	The same as *--cmd*, or for a clone *--exec*.
 
-*--no-sig-proxy*, *--http-proxy*, *--no-http-proxy*
-	The verb's *--sig-proxy=false*, *--http-proxy=true* and *--http-proxy=false*.
+*--no-sig-proxy*, *--no-http-proxy*
+	The same as *--sig-proxy=false* and *--http-proxy=false*.
 
 *--detach*
 	Start a new session, and send the workload's output to the log alone. Once the VM

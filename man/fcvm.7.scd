@@ -56,7 +56,11 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 *A guest's coming to rest for a save*: twice _T_
 	The snapshot or fork fails, and so do commands until the guest answers.
 
-*Its coming back after the save*: twice _T_
+*Each of a save's two steps, for a command that waits behind it*: twice _T_
+	That command fails, and the save goes on. *fcvm stop*, *kill*, *rm -f* and *--timeout* never wait for a
+	save. If they end the VM, the save fails.
+
+*The guest's coming back after the save*: twice _T_
 	The VM ends with status 125.
 
 *A killed workload's end*: 5 seconds, or four times _T_ with mounts to write out

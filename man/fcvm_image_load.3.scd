@@ -22,7 +22,7 @@ struct fcvm_op *fcvm_image_pull(struct fcvm_host *host,
 The images get the names that the archive has for them.
 
 *fcvm_image_pull* fetches _image_ from its registry or a mirror of *fcvm-registries*(5), whether or not the store has it. Its _options_ are
-*authfile=*, *cert-dir=* and *insecure* of *fcvm-image*(1).
+*authfile=*, *cert-dir=*, *tls-verify=false* and *quiet* of *fcvm-pull*(1), and *insecure* of *fcvm-image*(1).
 
 Unless _ret_id_ is NULL, it gets the id of the image, or of an archive's first.
 

@@ -23,7 +23,7 @@ void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows,
 _streams_ itself, which are as for *fcvm_vm_run*(3), so the caller need not move any bytes. It must read a pipe that it gave
 for output, though, since the operation is done only when all is written.
 
-_options_ are *env=*_NAME_=_VALUE_, *user=*, *workdir=*, *timeout=*, *vm* and *tty*. With *tty* the command has a terminal in the guest, of
+_options_ are those of *fcvm-exec*(1), such as "env=A=1", "user=7" and "timeout=1m", but for the two that name the VM. With *tty* the command has a terminal in the guest, of
 the size of the output if that is a terminal. The caller sets the modes of its own.
 
 *fcvm_exec_signal* signals the command, and *fcvm_exec_resize* sets its terminal's size. They do nothing to an operation that

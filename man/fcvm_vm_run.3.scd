@@ -35,11 +35,10 @@ _streams_ are the workload's standard input, output and error, with -1 for none,
 them. They may be files, pipes or sockets, blocking or not, and their flags are left alone. The output is logged
 as well.
 
-_options_ are those of the program *fcvm-run*(1), such as "mem=256", "env=A=1", "volume=/srv:/v:ro",
-"timeout=1m" and "forkable", and *network=*, *publish=*, *allow-egress=*, *host-port=*, *host-access*,
-*no-host-access* and *default-host-access* of
-*fcvm-net*(1). The default network is that of *fcvm run*. Options that name the source or a descriptor are
-refused, and so are *detach*, *interactive*, *no-sig-proxy* and *tty*.
+_options_ are those of *fcvm run*, *fcvm snapshot run* and *fcvm fork*, such as "mem=256", "env=A=1", "volume=/srv:/v:ro",
+"publish=8080:80" and "forkable", and the further ones of the programs *fcvm-run*(1) and *fcvm-net*(1). The server of *nfs=* must be an address.
+An option is refused if a function or an argument does its job: those that name the source or a descriptor, those for getting an image or setting
+up, *detach*, *count* and *json*.
 
 # RETURN VALUE
 

@@ -48,7 +48,7 @@ Whatever can take a while is an operation. Its function returns a *struct fcvm_o
 no check: a failure, even that of allocating the operation, is what waiting for it returns.
 
 The functions take _options_ as an array of strings that ends with NULL, or as NULL. Each is a
-long option of a program without its dashes: "_name_" for a switch, and "_name_=_value_" for any other.
+long option of the matching verb without its dashes: "_name_=_value_", or for a switch "_name_", "_name_=true" or "_name_=false".
 
 ## Errors
 
@@ -59,11 +59,11 @@ A function that fails returns a negative errno, and puts one line for the user i
 	The wait is over, and the operation is not.
 
 *-EIO*
-	One of the programs or the guest failed, or a program refused an option or a name. The command would
+	One of the programs or the guest failed, or a program refused an option's value or a name. The command would
 	have exited with 125.
 
 *-EINVAL*
-	The library refused an argument.
+	The library refused an argument, such as an option that it does not know.
 
 *-ESRCH*, *-ENOENT*
 	The VM is not running; or it, or what was asked of it, does not exist.
