@@ -13,7 +13,7 @@ plain_page() {
 		"$manuals/man1/$1.1"
 }
 
-flags() { tr -s ' ,;=|[]()' '\n' | grep -E '^--?[a-zA-Z]' | sort -u; }
+flags() { tr -s ' \t,;=|[]()' '\n' | grep -E '^--?[a-zA-Z]' | sort -u; }
 
 # The flags that a --help lists. It takes its own two for granted.
 listed_flags() { { "$@" --help | grep -oE '^ +-[^ ,]+(, -[^ ,]+)*' || :; echo --help --version; } | flags; }
