@@ -2,9 +2,6 @@
 
 #include <signal.h>
 
-#define FOR_EACH_CLIENT(client, control)                                                           \
-	for (struct client *client = (control)->clients.first; client; (client) = (client)->next)
-
 static const struct fcvm_exit success;
 
 static void start_exec(struct control *control, struct client *client, struct fcvm_bytes fields)
@@ -194,7 +191,7 @@ static void advance_client(struct control *control, struct client *client)
 
 static struct client *find_waiting(const struct control *control, enum client_wait wait)
 {
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		if (client->wait == wait)
 			return client;
 	return NULL;
@@ -202,7 +199,7 @@ static struct client *find_waiting(const struct control *control, enum client_wa
 
 void control_advance(struct control *control)
 {
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		advance_client(control, client);
 	clients_sweep(&control->clients);
 	if (!save_is_for_cache(control->saver->save.purpose) &&
@@ -225,14 +222,14 @@ void control_report_usage(struct control *control, struct fcvm_bytes fields)
 	FCVM_AUTO_BUFFER struct fcvm_buffer copy = { 0 };
 
 	fcvm_buffer_append(&copy, fields.data, MIN(fields.length, FCVM_KIB));
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		if (client->wait == CLIENT_WAITS_FOR_USAGE)
 			client_answer(client, &copy);
 }
 
 void control_report_end(struct control *control, const struct fcvm_exit *exit)
 {
-	FOR_EACH_CLIENT(client, control) {
+	for (struct client *client = control->clients.first; client; client = client->next) {
 		if (client->wait == CLIENT_WAITS_FOR_END)
 			client_finish(client, exit);
 		else if (!client->session)
@@ -253,7 +250,7 @@ static bool waits_for_guest(const struct client *client)
 
 bool control_waits_for_guest(const struct control *control)
 {
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		if (waits_for_guest(client))
 			return true;
 	return false;
@@ -261,21 +258,21 @@ bool control_waits_for_guest(const struct control *control)
 
 void control_report_silence(struct control *control, const char *message)
 {
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		if (waits_for_guest(client))
 			client_fail(client, message);
 }
 
 void control_kill_execs(struct control *control)
 {
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		if (client->session)
 			session_signal(client->session, SIGKILL);
 }
 
 bool control_has_running_execs(const struct control *control)
 {
-	FOR_EACH_CLIENT(client, control)
+	for (struct client *client = control->clients.first; client; client = client->next)
 		if (has_running_exec(client))
 			return true;
 	return false;

@@ -48,8 +48,8 @@ struct fcvm_spec_option {
 	} member;
 
 	char letter;
-	const char *alias;
 	unsigned traits;
+	const char *alias;
 
 	/*
 	 * If set, the member's name in a record's "config". Clones then inherit it, and a startup
