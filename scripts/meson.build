@@ -11,7 +11,7 @@ script_printer = executable(
   include_directories: includes,
   native: true,
 )
-foreach verb : ['boot', 'exec', 'fork', 'run', 'snapshot-run']
+foreach verb : ['boot', 'create', 'exec', 'fork', 'run', 'snapshot-run']
   custom_target(
     output: verb + '.sh',
     command: [script_printer, verb],

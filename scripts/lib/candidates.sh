@@ -11,13 +11,14 @@ images() { "$bin/fcvm-image" list | awk 'NR > 1 { print $2 == "<none>" ? $3 : $1
 # operand_candidates VERB NUMBER
 operand_candidates() {
 	case $1:$2 in
-	exec:1 | fork:1 | port:1 | snapshot-create:1 | kill:* | stats:* | stop:*) running_vms ;;
-	logs:1 | inspect:* | rm:* | wait:*) all_vms ;;
-	run:1 | pull:1 | tag:[12] | import:2 | rmi:*) images ;;
+	attach:1 | exec:1 | fork:1 | port:1 | snapshot-create:1) running_vms ;;
+	kill:* | pause:* | stats:* | stop:* | suspend:* | unpause:*) running_vms ;;
+	commit:1 | export:1 | logs:1 | inspect:* | restart:* | rm:* | start:* | wait:*) all_vms ;;
+	create:1 | run:1 | pull:1 | tag:[12] | commit:2 | import:2 | rmi:* | save:*) images ;;
 	snapshot-export:1 | snapshot-serve:1 | snapshot-rm:* | snapshot-verify:*) snapshots ;;
 	volume-inspect:* | volume-rm:*) volumes ;;
 	import:1) words '<files>' ;;
-	cp:[12]) words '<files>' && running_vms | sed 's/$/:/' ;;
+	cp:[12]) words '<files>' && all_vms | sed 's/$/:/' ;;
 	esac
 }
 
@@ -25,6 +26,7 @@ operand_candidates() {
 value_candidates() {
 	case $1:$2:$3 in
 	*:--network:* | *:--net:*) words rootless bridged none ;;
+	*:--restart:*) words no on-failure unless-stopped always ;;
 	*:--pull:*) words missing always never ;;
 	*:--platform:*) words linux/amd64 linux/arm64 ;;
 	*:--kernel-profile:*) words minimal nested && ls "$("$bin/fcvm-ctl" config store)/profiles" ;;
@@ -35,7 +37,7 @@ value_candidates() {
 	*:PID) "$bin/fcvm-ctl" list --format '{{.pid}}' ;;
 	*:SIGNAL) words HUP INT QUIT KILL USR1 USR2 TERM CONT STOP WINCH ;;
 	*:TEMPLATE) words json ;;
-	ls:*:KEY=VALUE) words id= name= label= status= health= exited= ancestor= ;;
+	ls:*:KEY=VALUE) words id= name= label= status= health= exited= ancestor= restart-policy= should-start-on-boot= ;;
 	*:FILE | *:FILE[[:]* | *:DEB) words '<files>' ;;
 	*:DIR | *:DIR:*) words '<directories>' ;;
 	*'|'*) words "$3" | tr '|' '\n' ;;

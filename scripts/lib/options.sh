@@ -72,9 +72,10 @@ pass_value_to() {
 
 pass_value() { pass_value_to passed "$1"; }
 
-# pass_switch_to LIST OPTION. What is attached to a letter is further letters.
+# pass_switch_to LIST OPTION: sets $switch to what it passes. What is attached to a letter is further letters.
 pass_switch_to() {
-	if [ "$is_among_letters" ] || take_boolean; then pass_to "$1" "$2"; else pass_to "$1" "$2=false"; fi
+	if [ "$is_among_letters" ] || take_boolean; then switch=$2; else switch=$2=false; fi
+	pass_to "$1" "$switch"
 }
 
 take_flag() {

@@ -24,8 +24,11 @@ list_verbs() {
 	'') scripts_after '' && printf '%s\n' ps snapshot volume image container help version ;;
 	snapshot) scripts_after snapshot- && printf '%s\n' ls list ;;
 	volume) scripts_after volume- && echo list ;;
-	image) printf '%s\n' import list load ls prune pull rm tag ;;
-	container) printf '%s\n' cp exec fork inspect kill logs ls port ps rm run stats stop wait ;;
+	image) printf '%s\n' import list load ls prune pull rm save tag ;;
+	container)
+		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port ps restart rm run start \
+			stats stop suspend unpause wait
+		;;
 	podman) echo run ;;
 	esac
 }

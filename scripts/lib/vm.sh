@@ -1,4 +1,4 @@
-# Starting a VM, which run, boot, snapshot run and fork share.
+# Starting a VM, which run, create, boot, snapshot run and fork share.
 
 # shellcheck source=/dev/null
 . "$libexec/options/$verb.sh"

@@ -1,5 +1,5 @@
 usage="Usage: fcvm cp [OPTION...] (VM:PATH (PATH | -) | (PATH | -) VM:PATH)
-Copy files out of or into a running container. - is a tar stream.
+Copy files out of or into a container. - is a tar stream.
 
   -a, --archive               Keep the files' owners
   -L, --follow-link           If the source is a symbolic link, copy what it leads to"

@@ -5,7 +5,8 @@ Print a workload's output.
   -n, --tail COUNT            Start with the last COUNT lines
   -t, --timestamps            Put the time before each line
       --since TIME            Leave out what is older: a date, or a duration such as 10m
-      --until TIME            Leave out what is newer"
+      --until TIME            Leave out what is newer
+      --console               Print the last lines of the guest's console instead"
 
 option() {
 	case $flag in
@@ -13,6 +14,7 @@ option() {
 	-n | --tail) pass_value --tail ;;
 	-t | --timestamps) pass --timestamps ;;
 	--since | --until) pass_value "$flag" ;;
+	--console) pass "$flag" ;;
 	*) return 1 ;;
 	esac
 }

@@ -1,5 +1,5 @@
 usage="Usage: fcvm rm [OPTION...] VM...
-Remove VMs with their logs.
+Remove VMs with their disks and logs.
 
   -f, --force                 End a running VM first, and accept a missing one"
 

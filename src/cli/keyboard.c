@@ -2,20 +2,21 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/ttydefaults.h>
 
 #include "core/io.h"
 
-#define DETACH_PREFIX CTRL('p')
-#define DETACH_KEY CTRL('q')
-
-int cli_keyboard_open(struct cli_keyboard *keyboard, bool may_detach, struct fcvm_error *err)
+int cli_keyboard_open(struct cli_keyboard *keyboard, const char *detach_keys,
+		      struct fcvm_error *err)
 {
+	struct fcvm_keys keys;
 	int ends[2];
 
+	int r = fcvm_keys_parse(detach_keys ?: "ctrl-p,ctrl-q", &keys, err);
+	if (r < 0)
+		return r;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fcvm_fail_errno(err, "make a pipe");
-	*keyboard = (struct cli_keyboard){ STDIN_FILENO, ends[1], .may_detach = may_detach };
+	*keyboard = (struct cli_keyboard){ STDIN_FILENO, ends[1], .detach_keys = keys };
 	return ends[0];
 }
 
@@ -28,21 +29,22 @@ void cli_keyboard_close(struct cli_keyboard *keyboard)
 
 static void take_key(struct cli_keyboard *keyboard, char key)
 {
-	if (keyboard->holds_prefix && key == DETACH_KEY) {
-		keyboard->wants_detach = true;
-		return;
+	const struct fcvm_keys *wanted = &keyboard->detach_keys;
+
+	if (key != wanted->codes[keyboard->held]) {
+		fcvm_buffer_append(&keyboard->typed, wanted->codes, keyboard->held);
+		keyboard->held = 0;
 	}
-	if (keyboard->holds_prefix)
-		fcvm_buffer_append(&keyboard->typed, &(char){ DETACH_PREFIX }, 1);
-	keyboard->holds_prefix = keyboard->may_detach && key == DETACH_PREFIX;
-	if (!keyboard->holds_prefix)
+	if (wanted->count > 0 && key == wanted->codes[keyboard->held])
+		keyboard->wants_detach = ++keyboard->held == wanted->count;
+	else
 		fcvm_buffer_append(&keyboard->typed, &key, 1);
 }
 
 static void on_keys(void *object, short events)
 {
 	struct cli_keyboard *keyboard = object;
-	char keys[PIPE_BUF - 1]; /* with a held prefix, still a write that cannot block */
+	char keys[PIPE_BUF - FCVM_MAX_KEYS]; /* with those held, still a write that cannot block */
 	ssize_t count = read(keyboard->terminal, keys, sizeof(keys));
 
 	(void)events;

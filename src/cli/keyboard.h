@@ -6,12 +6,14 @@
 
 #include "core/error.h"
 #include "core/loop.h"
+#include "text/keys.h"
 
 struct cli_keyboard {
 	int terminal, relay;
 	struct fcvm_buffer typed;
-	bool may_detach; /* with Ctrl-P Ctrl-Q */
-	bool holds_prefix, wants_detach;
+	struct fcvm_keys detach_keys;
+	size_t held; /* so many of those have just been typed */
+	bool wants_detach;
 };
 
 #define CLI_KEYBOARD_INIT                                                                          \
@@ -19,7 +21,8 @@ struct cli_keyboard {
 		.terminal = -1, .relay = -1                                                        \
 	}
 
-/* Returns the pipe's other end. */
-int cli_keyboard_open(struct cli_keyboard *keyboard, bool may_detach, struct fcvm_error *err);
+/* Returns the pipe's other end. `detach_keys` is NULL for Ctrl-P Ctrl-Q, and empty for none. */
+int cli_keyboard_open(struct cli_keyboard *keyboard, const char *detach_keys,
+		      struct fcvm_error *err);
 void cli_keyboard_watch(struct cli_keyboard *keyboard, struct fcvm_loop *loop);
 void cli_keyboard_close(struct cli_keyboard *keyboard);

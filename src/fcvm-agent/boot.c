@@ -65,27 +65,49 @@ static int mount_kernel_views(struct fcvm_error *err)
 	return 0;
 }
 
+/* An overlay's root has the owner and mode of this one, which a VM that has run has already. */
+static int make_upper_directory(int dirfd, const char *lower)
+{
+	struct stat root;
+
+	if (mkdirat(dirfd, "upper", 0700) < 0)
+		return errno == EEXIST ? 0 : -1;
+	if (stat(lower, &root) < 0 || fchownat(dirfd, "upper", root.st_uid, root.st_gid, 0) < 0)
+		return -1;
+	return fchmodat(dirfd, "upper", root.st_mode & ALLPERMS, 0);
+}
+
 int mount_overlay(const char *lower, const char *changes, const char *target, unsigned long flags,
 		  struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int dirfd =
 		fcvm_make_directories(changes, 0700) ?: fcvm_open_dir(AT_FDCWD, changes);
 	char options[256];
-	struct stat root;
 
-	/* An overlay's root has the owner and mode of its upper directory. */
-	if (dirfd < 0 || stat(lower, &root) < 0 || mkdirat(dirfd, "work", 0700) < 0 ||
-	    mkdirat(dirfd, "upper", 0700) < 0 ||
-	    fchownat(dirfd, "upper", root.st_uid, root.st_gid, 0) < 0 ||
-	    fchmodat(dirfd, "upper", root.st_mode & ALLPERMS, 0) < 0)
+	if (dirfd < 0 || (mkdirat(dirfd, "work", 0700) < 0 && errno != EEXIST) ||
+	    make_upper_directory(dirfd, lower) < 0)
 		return fcvm_fail_errno(err, "prepare the scratch disk");
+	/* Whatever the kernel's defaults, `fcvm commit` must find whole files in the upper one. */
 	snprintf(options, sizeof(options),
-		 "lowerdir=%s,upperdir=%s/upper,workdir=%s/work,redirect_dir=on", lower, changes,
-		 changes);
+		 "lowerdir=%s,upperdir=%s/upper,workdir=%s/"
+		 "work,redirect_dir=on,metacopy=off,index=off",
+		 lower, changes, changes);
 	return mount_new("overlay", target, "overlay", flags, options, err);
 }
 
-static int mount_container_root(struct fcvm_error *err)
+bool disks_are_deferred(void)
+{
+	return getenv("fcvm_disks");
+}
+
+void sync_scratch_disk(void)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_open_dir(AT_FDCWD, "/scratch");
+
+	syncfs(fd);
+}
+
+int mount_container_root(struct fcvm_error *err)
 {
 	int r = mount_new("/dev/vda", "/image", "ext4", MS_RDONLY, NULL, err);
 	if (r < 0)
@@ -106,7 +128,7 @@ int boot_guest(const char *transport, struct fcvm_error *err)
 	if (r == 0)
 		r = modules_load("common", err) ?: modules_load(transport, err);
 	start_ns = timeline_note(FCVM_SPAN_AGENT, "load modules", start_ns);
-	if (r == 0)
+	if (r == 0 && !disks_are_deferred())
 		r = mount_container_root(err);
 	start_ns = timeline_note(FCVM_SPAN_AGENT, "mount the disks", start_ns);
 	sysctls_apply();

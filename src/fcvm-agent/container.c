@@ -20,7 +20,37 @@ int container_create(struct container *container, struct fcvm_link *link, const 
 static int thaw(struct container *container, struct fcvm_error *err)
 {
 	settle_end(&container->settle);
-	return cgroup_thaw(&container->cgroup, err);
+	return container->is_paused ? 0 : cgroup_thaw(&container->cgroup, err);
+}
+
+static void begin_pause(struct container *container)
+{
+	container->is_paused = container->owes_paused = true;
+	container->pause_deadline_ms = cgroup_begin_freeze(&container->cgroup);
+	health_excuse(&container->health);
+}
+
+/* One that is settling stays frozen until that is over. */
+static int unpause(struct container *container, struct fcvm_error *err)
+{
+	container->is_paused = false;
+	return container->settle.stage == SETTLE_NOT_BEGUN ? cgroup_thaw(&container->cgroup, err)
+							   : 0;
+}
+
+/* Returns when the loop must wake next. */
+static int64_t report_when_paused(struct container *container, struct fcvm_loop *loop)
+{
+	if (!container->owes_paused)
+		return FCVM_NEVER;
+	if (container->is_paused && !cgroup_is_frozen(&container->cgroup) &&
+	    fcvm_now_ms() < container->pause_deadline_ms) {
+		cgroup_watch(&container->cgroup, loop);
+		return container->pause_deadline_ms;
+	}
+	container->owes_paused = false;
+	fcvm_link_send_fields(container->link, FCVM_FRAME_PAUSED, 0, NULL);
+	return FCVM_NEVER;
 }
 
 /* The container of a clone must not see what its source had cached of the volumes. */
@@ -63,6 +93,11 @@ int container_obey(struct container *container, const struct fcvm_frame *frame,
 		return 0;
 	case FCVM_FRAME_THAW:
 		return thaw(container, err);
+	case FCVM_FRAME_PAUSE:
+		begin_pause(container);
+		return 0;
+	case FCVM_FRAME_UNPAUSE:
+		return unpause(container, err);
 	case FCVM_FRAME_CHECK_HEALTH:
 		return health_start(&container->health, &container->jobs, frame->payload, err);
 	case FCVM_FRAME_MEASURE:
@@ -83,6 +118,7 @@ int container_receive(struct container *container, const struct fcvm_frame *fram
 
 void container_change_host(struct container *container)
 {
+	container->is_paused = container->owes_paused = false;
 	jobs_change_host(&container->jobs);
 	volumes_change_host(&container->volumes);
 }
@@ -94,15 +130,18 @@ int container_watch(struct container *container, struct fcvm_loop *loop, int64_t
 	if (r < 0)
 		return r;
 	/* A frozen workload is not an unhealthy one. A check may start a job, so it comes first. */
-	bool can_be_checked =
-		container->settle.stage == SETTLE_NOT_BEGUN && jobs_workload_runs(&container->jobs);
+	bool can_be_checked = !container->is_paused &&
+			      container->settle.stage == SETTLE_NOT_BEGUN &&
+			      jobs_workload_runs(&container->jobs);
 	int64_t health_deadline_ms =
 		can_be_checked ? health_watch(&container->health, loop) : FCVM_NEVER;
 	int64_t jobs_deadline_ms = jobs_watch(&container->jobs, loop);
 	int64_t settle_deadline_ms = settle_watch(&container->settle, loop);
+	int64_t pause_deadline_ms = report_when_paused(container, loop);
 
 	report_when_settled(container);
-	*ret_deadline_ms = MIN(jobs_deadline_ms, MIN(settle_deadline_ms, health_deadline_ms));
+	*ret_deadline_ms = MIN(MIN(jobs_deadline_ms, pause_deadline_ms),
+			       MIN(settle_deadline_ms, health_deadline_ms));
 	return volumes_watch(&container->volumes, loop, err);
 }
 

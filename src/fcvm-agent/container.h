@@ -14,7 +14,9 @@ struct container {
 	struct jobs jobs;
 	struct health health;
 
-	bool owes_ready, owes_settled; /* answers to the host */
+	bool is_paused;
+	int64_t pause_deadline_ms;
+	bool owes_ready, owes_settled, owes_paused; /* answers to the host */
 };
 
 /* Makes its cgroup in `parent_cgroup`, and has its first process stand by. It must not move after.
@@ -36,5 +38,5 @@ void container_change_host(struct container *container);
 int container_watch(struct container *container, struct fcvm_loop *loop, int64_t *ret_deadline_ms,
 		    struct fcvm_error *err);
 
-/* For a snapshot. IDENTITY or THAW undoes it. */
+/* For a snapshot. IDENTITY or THAW undoes it, unless the container is paused. */
 int container_freeze(struct container *container, struct fcvm_error *err);

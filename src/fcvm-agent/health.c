@@ -23,6 +23,11 @@ void health_repeat(const struct health *health)
 	fcvm_link_send_fields(health->jobs->link, FCVM_FRAME_HEALTH, 0, &fields);
 }
 
+void health_excuse(struct health *health)
+{
+	health->counts = false;
+}
+
 static void schedule_next(struct health *health, int64_t now_ms)
 {
 	if (health->counts || health->status != HEALTH_STARTING)

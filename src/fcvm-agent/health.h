@@ -36,5 +36,8 @@ int health_start(struct health *health, struct jobs *jobs, struct fcvm_bytes fie
 /* Tells a new host what the last one knew. */
 void health_repeat(const struct health *health);
 
+/* A check that is under way will not count if it fails. */
+void health_excuse(struct health *health);
+
 /* Does what is due. Returns when the loop must wake next: never, if there is no check. */
 int64_t health_watch(struct health *health, struct fcvm_loop *loop);

@@ -203,6 +203,14 @@ static int execute_tool(int busybox, const struct fcvm_process *process)
 	return fcvm_errno();
 }
 
+/* The closing of its descriptors tells the agent that it has started, as an exec would. */
+static _Noreturn void idle(void)
+{
+	close_range(0, ~0U, 0);
+	for (;;)
+		pause();
+}
+
 /* Returns only if the command cannot be run, with the status for that. */
 static int try_launch(struct launch *launch, struct fcvm_error *err)
 {
@@ -212,6 +220,8 @@ static int try_launch(struct launch *launch, struct fcvm_error *err)
 
 	if (arrive(launch, err) < 0)
 		return FCVM_EXIT_FAILURE;
+	if (launch->process->flags & FCVM_PROCESS_IDLE)
+		idle();
 	if (prepare(launch, err) < 0)
 		return FCVM_EXIT_CANNOT_RUN;
 	sigemptyset(&none);

@@ -36,6 +36,7 @@ struct agent {
 	int child_signals;
 	struct container container;
 	bool must_park; /* the host has asked for a snapshot */
+	bool must_sync;
 	bool is_parked, has_had_host;
 	struct fcvm_error error;
 };
@@ -98,6 +99,8 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 		break;
 	case FCVM_FRAME_FREEZE:
 		agent->must_park = true;
+		agent->must_sync =
+			fcvm_get_number(frame->payload, FCVM_FIELD_FLAGS, 0) & FCVM_FREEZE_SYNCS;
 		break;
 	case FCVM_FRAME_THAW:
 		check(identity_set_clock(frame->payload, err)
@@ -150,7 +153,12 @@ static void park(struct agent *agent)
 {
 	struct fcvm_buffer fields = { 0 };
 
+	/* Twice, so that the container is frozen only for the second, which has little to do. */
+	if (agent->must_sync)
+		sync_scratch_disk();
 	check(container_freeze(&agent->container, &agent->error), &agent->error);
+	if (agent->must_sync)
+		sync_scratch_disk();
 	connections_note();
 	fcvm_put_number(&fields, FCVM_FIELD_RUNS_VMS, nested_vms_exist());
 	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, &fields);

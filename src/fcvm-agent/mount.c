@@ -12,6 +12,8 @@
 #include "core/mount_task.h"
 #include "seed.h"
 
+#define SCRATCH_MOUNTS "/scratch/mounts"
+
 static bool has(const struct mount *mount, enum fcvm_mount_order_flag flag)
 {
 	return mount->order.flags & flag;
@@ -94,6 +96,21 @@ static int mount_nfs(const struct fcvm_mount_order *order, const char *place, un
 			 r == -EPERM ? "; the export must allow insecure ports" : "");
 }
 
+/*
+ * A new anonymous volume has a file beside it until it has the image's files. So it takes them
+ * once, and takes them again only if that was cut short.
+ */
+static int mark_unseeded(struct mount *mount, size_t number, const char *directory)
+{
+	snprintf(mount->unseeded_mark, sizeof(mount->unseeded_mark), "%zu.unseeded", number);
+	mount->marks = fcvm_make_directories(SCRATCH_MOUNTS, 0755)
+			       ?: fcvm_open_dir(AT_FDCWD, SCRATCH_MOUNTS);
+	if (mount->marks < 0 || access(directory, F_OK) == 0)
+		return MIN(mount->marks, 0);
+	return mknodat(mount->marks, mount->unseeded_mark, S_IFREG, 0) < 0 && errno != EEXIST ? -1
+											      : 0;
+}
+
 /* Not a part of the container's root, which is an overlay and so cannot hold another's changes. */
 static int mount_scratch(const char *directory, const char *place, unsigned long flags,
 			 struct fcvm_error *err)
@@ -116,8 +133,9 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 	char place[32], changes[48];
 
 	snprintf(place, sizeof(place), "/mounts/%zu", number);
-	snprintf(changes, sizeof(changes), "/scratch%s", place);
-	if (fcvm_make_directories(place, 0755) < 0)
+	snprintf(changes, sizeof(changes), SCRATCH_MOUNTS "/%zu", number);
+	if (fcvm_make_directories(place, 0755) < 0 ||
+	    (order->kind == FCVM_ORDER_ANONYMOUS && mark_unseeded(mount, number, changes) < 0))
 		return fcvm_fail_errno(err, "make %s", place);
 	int r = order->kind == FCVM_ORDER_ANONYMOUS ? mount_scratch(changes, place, flags, err)
 		: order->kind == FCVM_ORDER_NFS	    ? mount_nfs(order, place, flags, err)
@@ -132,11 +150,18 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 
 int mount_seed(const struct mount *mount, const char *user, int busybox, struct fcvm_error *err)
 {
-	bool is_anonymous = mount->order.kind == FCVM_ORDER_ANONYMOUS;
+	const char *target = mount->order.target;
 
-	int r = is_anonymous ? seed_files(mount->tree, mount->order.target, busybox, err) : 0;
-	if (r == 0 && (is_anonymous || has(mount, FCVM_ORDER_FRESH)))
-		r = seed_owner(mount->tree, mount->order.target, user, err);
+	if (has(mount, FCVM_ORDER_FRESH))
+		return seed_owner(mount->tree, target, user, err);
+	if (mount->order.kind != FCVM_ORDER_ANONYMOUS ||
+	    faccessat(mount->marks, mount->unseeded_mark, F_OK, 0) < 0)
+		return 0;
+	int r = seed_files(mount->tree, target, busybox, err)
+			?: seed_owner(mount->tree, target, user, err);
+
+	if (r == 0 && unlinkat(mount->marks, mount->unseeded_mark, 0) < 0)
+		return fcvm_fail_errno(err, "finish it");
 	return r;
 }
 

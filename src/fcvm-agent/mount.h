@@ -8,6 +8,10 @@ struct mount {
 	struct fcvm_mount_order order;
 	int tree;
 	int device; /* a volume's /dev/fuse */
+
+	/* For an anonymous volume: a directory, and the name of a file that may be in it. */
+	int marks;
+	char unseeded_mark[32];
 };
 
 /* It does not wait for the server. */

@@ -48,8 +48,8 @@ static int take_imports(struct imports *imports, bool privileged, struct fcvm_er
 {
 	char path[64];
 
-	if (privileged &&
-	    (mkdir(ENGINE_DISK, 0700) < 0 || (imports->engine_disk = detach(ENGINE_DISK)) < 0))
+	if (privileged && (fcvm_make_directories(ENGINE_DISK, 0700) < 0 ||
+			   (imports->engine_disk = detach(ENGINE_DISK)) < 0))
 		return fcvm_fail_errno(err, "bind " ENGINE_DISK);
 	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
 		snprintf(path, sizeof(path), NAMES_DIR "/%s", etc_files[i]);

@@ -110,7 +110,11 @@ static pid_t fork_into(const struct launch *launch, struct job_cgroup *own_cgrou
 
 	if (has_own_cgroup && own < 0)
 		return -1;
-	if (has_own_cgroup || place != LAUNCH_IN_VM) {
+	/* A tool must run even if the container is paused. */
+	bool stays_outside = place == LAUNCH_IN_VM ||
+			     (place == LAUNCH_TOOL && launch->cgroup->is_told_to_freeze);
+
+	if (has_own_cgroup || !stays_outside) {
 		args.flags = CLONE_INTO_CGROUP;
 		args.cgroup = (unsigned)(has_own_cgroup ? own : launch->cgroup->fd);
 	}

@@ -56,7 +56,7 @@ static int carry_over(struct fcvm_error *err)
 	char target[64];
 	int r = 0;
 
-	if (mknod(NEW_ROOT AGENT_PATH, S_IFREG, 0) < 0 ||
+	if ((mknod(NEW_ROOT AGENT_PATH, S_IFREG, 0) < 0 && errno != EEXIST) ||
 	    mount(AGENT_PATH, NEW_ROOT AGENT_PATH, NULL, MS_BIND, NULL) < 0)
 		return fcvm_fail_errno(err, "put the agent in the system");
 	for (size_t i = 0; i < FCVM_COUNT(things) && r == 0; i++) {
@@ -69,7 +69,7 @@ static int carry_over(struct fcvm_error *err)
 /* An overlay cannot hold the changes of another. */
 static int give_podman_a_disk(struct fcvm_error *err)
 {
-	if (mkdir("/scratch/podman", 0755) < 0)
+	if (fcvm_make_directories("/scratch/podman", 0755) < 0)
 		return fcvm_fail_errno(err, "prepare the scratch disk");
 	return mount_new("/scratch/podman", "/var/lib/containers", NULL, MS_BIND, NULL, err);
 }

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "boot.h"
 #include "core/io.h"
 #include "core/passing.h"
 #include "modules.h"
@@ -54,7 +55,7 @@ int workload_prepare(struct workload *workload, struct cgroup *cgroup, bool by_p
 	workload->pidfd = workload->orders = -1;
 	workload->place = by_podman ? LAUNCH_PODMANS_CONTAINER : LAUNCH_NEW_CONTAINER;
 	syscall_filter_use_jit(by_podman);
-	return stand_by(workload, false, err);
+	return disks_are_deferred() ? 0 : stand_by(workload, false, err);
 }
 
 static void dismiss(struct workload *workload)
@@ -79,24 +80,33 @@ static void keep_namespaces(const struct workload *workload)
 	}
 }
 
+static int make_ready(struct workload *workload, bool privileged, struct fcvm_error *err)
+{
+	int r = disks_are_deferred() ? mount_container_root(err) : 0;
+	if (r < 0)
+		return r;
+	if (privileged) {
+		modules_offer_spare();
+		syscall_filter_use_jit(true);
+	} else if (workload->place == LAUNCH_NEW_CONTAINER && cgroup_is_small(workload->cgroup)) {
+		/* Nothing in this guest can ask for a module any more. */
+		cgroup_add_memory(workload->cgroup, modules_discard());
+	}
+	if (privileged && workload->orders >= 0)
+		dismiss(workload);
+	return workload->orders < 0 ? stand_by(workload, privileged, err) : 0;
+}
+
 int workload_start(struct workload *workload, struct fcvm_process *process,
 		   struct fcvm_bytes fields, struct fcvm_error *err)
 {
-	int terminal_number = -1, r = 0;
+	int terminal_number = -1;
 
 	if (workload_has_started(workload))
 		return fcvm_fail(err, -EEXIST, "the container has started already");
 	workload->process = *process;
 	*process = (struct fcvm_process){ 0 };
-	if (workload->process.flags & FCVM_PROCESS_PRIVILEGED) {
-		modules_offer_spare();
-		syscall_filter_use_jit(true);
-		dismiss(workload);
-		r = stand_by(workload, true, err);
-	} else if (workload->place == LAUNCH_NEW_CONTAINER && cgroup_is_small(workload->cgroup)) {
-		/* Nothing in this guest can ask for a module any more. */
-		cgroup_add_memory(workload->cgroup, modules_discard());
-	}
+	int r = make_ready(workload, workload->process.flags & FCVM_PROCESS_PRIVILEGED, err);
 	if (r < 0)
 		return r;
 	if (!(workload->process.flags & FCVM_PROCESS_STDIN))

@@ -1,6 +1,7 @@
 /*
  * A container's first process. It is made at boot and stands by, with its namespaces and mounts,
  * until it is told what to run. So a VM that is restored from before that has little left to do.
+ * If the disks are deferred, it is made only then.
  */
 #pragma once
 

@@ -1,11 +1,14 @@
-/* fcvm-cp: copies files between the host and a running container, as a tar stream. */
+/* fcvm-cp: copies files between the host and a container, as a tar stream. */
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/task.h"
 #include "confine/confine.h"
 #include "core/io.h"
+#include "ops/files.h"
+#include "ops/starting.h"
 #include "place.h"
 #include "tar.h"
 #include "tool.h"
@@ -121,27 +124,59 @@ static int open_place(const struct fcvm_store *store, const char *typed, struct 
 	return fcvm_vmdir_open(store, name, vm, err);
 }
 
+struct copy {
+	struct place source, target;
+};
+
+static int copy_files(void *object, struct fcvm_error *err)
+{
+	struct copy *copy = object;
+	struct place *source = &copy->source, *target = &copy->target;
+
+	int r = place_examine(source, follows_link, err) ?: place_examine(target, true, err);
+	if (r < 0)
+		return r;
+	return source->vm ? copy_out(source, target, err) : copy_in(source, target, err);
+}
+
+/* The copy confines itself, so it is made apart, and this process sees the VM to its end. */
+static int copy_with_any_vm(const struct fcvm_store *store, struct copy *copy,
+			    struct fcvm_error *err)
+{
+	struct place *inside = copy->source.vm ? &copy->source : &copy->target;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir claimed = FCVM_VMDIR_INIT;
+	struct fcvm_runner runner = FCVM_RUNNER_INIT;
+	struct fcvm_error ignored;
+
+	int r = fcvm_claim_vm(store, inside->vm, &claimed, err);
+	if (r < 0)
+		return r == -EALREADY ? copy_files(copy, err) : r;
+	inside->vm = &claimed;
+	r = fcvm_files_open(&claimed, FCVM_FILES_ALL, &runner, err)
+		    ?: cli_task_run(copy_files, copy, err);
+	int closed = fcvm_files_close(store, &runner, r < 0 ? &ignored : err);
+
+	return r ?: closed;
+}
+
 static int run(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_VMDIR struct fcvm_vmdir source_vm = FCVM_VMDIR_INIT;
 	FCVM_AUTO_VMDIR struct fcvm_vmdir target_vm = FCVM_VMDIR_INIT;
-	struct place source, target;
+	struct copy copy;
 
 	signal(SIGPIPE, SIG_IGN);
 	int r = fcvm_store_open(&store, err);
 	if (r == 0)
-		r = open_place(&store, operands[0], &source_vm, &source, err);
+		r = open_place(&store, operands[0], &source_vm, &copy.source, err);
 	if (r == 0)
-		r = open_place(&store, operands[1], &target_vm, &target, err);
+		r = open_place(&store, operands[1], &target_vm, &copy.target, err);
 	if (r != 0)
 		return r;
-	if (!source.vm == !target.vm)
+	if (!copy.source.vm == !copy.target.vm)
 		return fcvm_fail(err, -EINVAL, "exactly one of the two paths must be VM:PATH");
-	r = place_examine(&source, follows_link, err) ?: place_examine(&target, true, err);
-	if (r < 0)
-		return r;
-	return source.vm ? copy_out(&source, &target, err) : copy_in(&source, &target, err);
+	return copy_with_any_vm(&store, &copy, err);
 }
 
 static const struct fcvm_option options[] = {

@@ -3,7 +3,9 @@
 #include "cli/command.h"
 #include "store/vmdir.h"
 
-extern const struct cli_command exec_command, fork_command;
+extern const struct cli_command exec_command, attach_command, fork_command;
+extern const struct cli_command start_command, restart_command;
+extern const struct cli_command pause_command, unpause_command, suspend_command;
 extern const struct cli_command list_command, inspect_command;
 extern const struct cli_command logs_command, stats_command, port_command;
 extern const struct cli_command stop_command, kill_command, wait_command, remove_command;

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "store/image.h"
+#include "store/restart.h"
+#include "store/vm_record.h"
 #include "text/parse.h"
 
 static int name_matches(const char *pattern, const cJSON *record, struct fcvm_error *err)
@@ -46,6 +48,7 @@ static int passes(const struct filters *filters, size_t index, const cJSON *reco
 {
 	const char *filter = filters->given.items[index];
 	const char *value = strchrnul(filter, '=') + (strchr(filter, '=') != NULL);
+	struct fcvm_restart_policy policy;
 	int64_t status;
 
 	if (fcvm_after_prefix(filter, "name="))
@@ -62,11 +65,17 @@ static int passes(const struct filters *filters, size_t index, const cJSON *reco
 		return has_ancestor(value, filters->image_ids.items[index], record);
 	if (fcvm_after_prefix(filter, "exited=") &&
 	    fcvm_parse_number(value, 0, 255, &status, err) == 0)
-		return strcmp(fcvm_json_text(record, "status"), "exited") == 0 &&
+		return fcvm_vm_record_status(record) == FCVM_VM_EXITED &&
 		       fcvm_json_number(record, "exit_code") == status;
+	if (fcvm_after_prefix(filter, "restart-policy=") &&
+	    fcvm_restart_policy_parse(value, &policy, err) == 0)
+		return fcvm_restart_policy_of(record).kind == policy.kind;
+	if (fcvm_after_prefix(filter, "should-start-on-boot=") &&
+	    (strcmp(value, "true") == 0 || strcmp(value, "false") == 0))
+		return fcvm_json_flag(record, "should_start_on_boot") == (*value == 't');
 	return fcvm_fail(err, -EINVAL,
-			 "--filter: \"%s\" is not id=, name=, label=, status=, health=, exited= or "
-			 "ancestor= with a value",
+			 "--filter: \"%s\" is not id=, name=, label=, status=, health=, exited=, "
+			 "ancestor=, restart-policy= or should-start-on-boot= with a value",
 			 filter);
 }
 

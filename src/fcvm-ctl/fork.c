@@ -67,13 +67,7 @@ static int become_fork(struct fcvm_point *point, char **command, struct fcvm_err
 	if (holder < 0)
 		return fcvm_fail_errno(err, "hold the fork point");
 	TEMP_FAILURE_RETRY(waitpid(holder, NULL, 0));
-	/* Out of the way first, as either may have the other's number. */
-	int point_fd = fcntl(point->snapshot.fd, F_DUPFD_CLOEXEC, FCVM_READY_FD + 1);
-	int ready = fcntl(ends[1], F_DUPFD_CLOEXEC, FCVM_READY_FD + 1);
-
-	if (dup2(point_fd, FCVM_POINT_FD) >= 0 && dup2(ready, FCVM_READY_FD) >= 0)
-		execvp(command[0], command);
-	fcvm_error_set_code(err, fcvm_errno(), "run %s", command[0]);
+	fcvm_chain_become(command, point->snapshot.fd, ends[1], err);
 	cli_report("%s", err->message);
 	/* The store's descriptor may have been replaced, so the holder clears up. */
 	_exit(FCVM_EXIT_FAILURE);
@@ -82,14 +76,14 @@ static int become_fork(struct fcvm_point *point, char **command, struct fcvm_err
 /* One that has ended and removed itself already is still a fork that was made. */
 static cJSON *describe(const cJSON *records, const char *id)
 {
-	const cJSON *record = fcvm_vmdir_find(records, id);
+	const cJSON *record = fcvm_vm_record_find(records, id);
 
 	if (record)
 		return cJSON_Duplicate(record, true);
 	cJSON *gone = cJSON_CreateObject();
 
 	fcvm_json_set_text(gone, "vm_id", id);
-	fcvm_json_set_text(gone, "status", "exited");
+	fcvm_vm_record_set_status(gone, FCVM_VM_EXITED);
 	return gone;
 }
 

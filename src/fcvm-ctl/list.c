@@ -25,7 +25,8 @@ static bool shows_ended(void)
 
 static bool is_wanted(const cJSON *record)
 {
-	return (shows_ended() || strcmp(fcvm_json_text(record, "status"), "exited") != 0) &&
+	return (shows_ended() || fcvm_vm_record_is_active(record) ||
+		fcvm_vm_record_status(record) == FCVM_VM_RESTARTING) &&
 	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid) &&
 	       filters_pass(&filters, record);
 }
@@ -113,7 +114,7 @@ static int parse_format(const struct fcvm_option *option, const char *value, str
 	}
 
 static const struct fcvm_option list_options[] = {
-	{ "all", NULL, "include those that have ended", fcvm_as_flag, &all },
+	{ "all", NULL, "include those that are not running", fcvm_as_flag, &all },
 	{ "pid", "PID", "only the one with this runner", fcvm_as_number, &runner_pid, 1, INT_MAX },
 	{ "filter", "KEY=VALUE", "only those that match", fcvm_as_item, &filters.given },
 	{ "last", "COUNT", "only the newest, ended or not", fcvm_as_number, &last, -1, INT_MAX },

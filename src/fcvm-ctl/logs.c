@@ -12,7 +12,7 @@
 #include "store/log.h"
 #include "text/format.h"
 
-static bool follow, timestamps;
+static bool follow, timestamps, shows_console;
 static int64_t tail_lines = -1, since_ns, until_ns = INT64_MAX;
 
 struct printer {
@@ -163,13 +163,29 @@ static int follow_log(const struct fcvm_vmdir *vm, struct printer *printer, stru
 	return r;
 }
 
+static int print_console(const struct fcvm_vmdir *vm, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
+
+	if (follow || timestamps || tail_lines >= 0 || since_ns != 0 || until_ns != INT64_MAX)
+		return fcvm_fail(err, -EINVAL, "--console goes with no other option");
+	int r = fcvm_ask(vm, FCVM_FRAME_CONSOLE, &text, err);
+	if (r < 0 && r != -ESRCH)
+		return r;
+	if (r == -ESRCH)
+		r = fcvm_read_file(vm->fd, FCVM_VM_CONSOLE, FCVM_MIB, &text);
+	if (r == 0)
+		r = fcvm_write_all(STDOUT_FILENO, text.data, text.length);
+	return r < 0 && r != -ENOENT ? fcvm_fail_code(err, r, "print its console") : 0;
+}
+
 static int run(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
 	int r = open_vm(operands[0], 0, &vm, err);
-	if (r < 0)
-		return r;
+	if (r < 0 || shows_console)
+		return r ?: print_console(&vm, err);
 	FCVM_CLEANUP(close_printer) struct printer printer = { FCVM_LOG_READER_INIT(vm.fd) };
 
 	r = tail_lines >= 0 ? skip_to_tail(&vm, &printer, err) : 0;
@@ -212,6 +228,8 @@ static const struct fcvm_option options[] = {
 	{ "timestamps", NULL, "put the time before each line", fcvm_as_flag, &timestamps },
 	{ "since", "TIME", "leave out what is older", parse_moment, &since_ns },
 	{ "until", "TIME", "leave out what is newer", parse_moment, &until_ns },
+	{ "console", NULL, "print the last lines of the guest's console instead", fcvm_as_flag,
+	  &shows_console },
 	{ 0 },
 };
 

@@ -30,11 +30,17 @@ int main(int argc, char **argv)
 {
 	static const struct cli_command *const commands[] = {
 		&exec_command,
+		&attach_command,
 		&list_command,
 		&inspect_command,
 		&logs_command,
 		&stats_command,
 		&port_command,
+		&start_command,
+		&restart_command,
+		&pause_command,
+		&unpause_command,
+		&suspend_command,
 		&stop_command,
 		&kill_command,
 		&wait_command,

@@ -25,7 +25,7 @@ static struct fcvm_address_text guest_end(const cJSON *mapping)
 
 void ports_summarize(const cJSON *record, struct fcvm_buffer *out)
 {
-	const cJSON *mappings = fcvm_vmdir_port_mappings(record), *mapping;
+	const cJSON *mappings = fcvm_vm_record_ports(record), *mapping;
 
 	cJSON_ArrayForEach(mapping, mappings)
 		fcvm_buffer_printf(out, "%s->%s%s", host_end(mapping).text, guest_end(mapping).text,
@@ -43,7 +43,7 @@ static int show(char **operands, struct fcvm_error *err)
 	int r = open_vm(operands[0], 0, &vm, err);
 	if (r < 0)
 		return r;
-	const cJSON *mappings = fcvm_vmdir_port_mappings(vm.record);
+	const cJSON *mappings = fcvm_vm_record_ports(vm.record);
 
 	if (port)
 		snprintf(wanted, sizeof(wanted), "%s%s", port, strchr(port, '/') ? "" : "/tcp");

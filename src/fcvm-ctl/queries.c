@@ -98,7 +98,8 @@ static int print_needed_releases(const struct fcvm_store *store, struct fcvm_err
 	int r = fcvm_vmdir_list(store, &vms, err) ?: fcvm_snapshot_list(store, &snapshots, err);
 
 	cJSON_ArrayForEach(record, vms)
-		if (!*fcvm_json_text(record, "finished_at"))
+		if (fcvm_vm_record_is_active(record) ||
+		    fcvm_vm_record_status(record) == FCVM_VM_SUSPENDED)
 			print_release(record);
 	cJSON_ArrayForEach(record, snapshots)
 		print_release(record);

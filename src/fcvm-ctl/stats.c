@@ -82,7 +82,8 @@ static int sample(char **names, const cJSON *previous, cJSON *rows, struct fcvm_
 	for (; *names && r == 0; names++)
 		r = sample_one(*names, previous, rows, err);
 	cJSON_ArrayForEach(record, records)
-		if (strcmp(fcvm_json_text(record, "status"), "running") == 0)
+		if (fcvm_vm_record_status(record) == FCVM_VM_RUNNING ||
+		    fcvm_vm_record_status(record) == FCVM_VM_PAUSED)
 			sample_listed(fcvm_json_text(record, "name"), previous, rows);
 	return r;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/report.h"
 #include "commands.h"
 #include "core/io.h"
@@ -52,46 +53,16 @@ static bool names_a_file(void)
 	return path && strcmp(path, "-") != 0;
 }
 
-/* An earlier export of that name stays until this one is whole. */
-static int export_to_file(struct fcvm_snapshot *snapshot, const char *tag, struct fcvm_error *err)
-{
-	FCVM_AUTO_BUFFER struct fcvm_buffer name = { 0 };
-	struct stat status;
-	/* A link may be /dev/stdout, which a rename would replace. */
-	bool is_special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-
-	fcvm_buffer_printf(&name, is_special ? "%s" : "%s.XXXXXX", path);
-	char *draft = fcvm_buffer_text(&name);
-
-	if (!draft)
-		return fcvm_fail_memory(err);
-	FCVM_AUTO_CLOSE int fd =
-		is_special ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
-			   : mkostemp(draft, O_CLOEXEC);
-
-	if (fd < 0)
-		return fcvm_fail_errno(err, "write %s", path);
-	int r = fcvm_snapshot_export(snapshot, tag, fd, err);
-
-	if (r == 0 && !is_special && (fsync(fd) < 0 || rename(draft, path) < 0))
-		r = fcvm_fail_errno(err, "write %s", path);
-	if (r < 0 && !is_special)
-		unlink(draft);
-	return r;
-}
-
 static int export(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
+	struct cli_output_file file = CLI_OUTPUT_FILE_INIT;
 
-	if (!names_a_file() && isatty(STDOUT_FILENO))
-		return fcvm_fail(err, -EINVAL,
-				 "a snapshot is not for a terminal; use -o, or a pipe");
-	int r = open_snapshot(operands[0], &snapshot, err);
-	if (r < 0)
-		return r;
-	return names_a_file() ? export_to_file(&snapshot, operands[0], err)
-			      : fcvm_snapshot_export(&snapshot, operands[0], STDOUT_FILENO, err);
+	int r = open_snapshot(operands[0], &snapshot, err)
+			?: cli_output_file_open(&file, path, err);
+	if (r == 0)
+		r = fcvm_snapshot_export(&snapshot, operands[0], file.fd, err);
+	return cli_output_file_close(&file, r, err);
 }
 
 static int import(char **operands, struct fcvm_error *err)

@@ -22,6 +22,7 @@ static const char *const aliases[][2] = {
 	{ "Created", "created_at" },
 	{ "CreatedAt", "created_at" },
 	{ "Networks", "config.network_mode" },
+	{ "RestartCount", "restart_count" },
 	{ "State", "status" },
 	{ "State.Status", "status" },
 	{ "State.Pid", "pid" },
@@ -45,11 +46,13 @@ static bool member_is(const cJSON *record, const char *key, const char *value)
 const char *view_status(const cJSON *record, char text[64])
 {
 	bool is_plain = member_is(record, "exit_reason", "exit");
+	enum fcvm_vm_status status = fcvm_vm_record_status(record);
 
-	if (!member_is(record, "status", "exited"))
+	if (status != FCVM_VM_EXITED && status != FCVM_VM_RESTARTING)
 		return fcvm_json_text(record, "status");
-	snprintf(text, 64, "exited (%d%s%s)", (int)fcvm_json_number(record, "exit_code"),
-		 is_plain ? "" : ", ", is_plain ? "" : fcvm_json_text(record, "exit_reason"));
+	snprintf(text, 64, "%s (%d%s%s)", fcvm_json_text(record, "status"),
+		 (int)fcvm_json_number(record, "exit_code"), is_plain ? "" : ", ",
+		 is_plain ? "" : fcvm_json_text(record, "exit_reason"));
 	return text;
 }
 
@@ -76,8 +79,14 @@ static void append_value(struct fcvm_buffer *line, const cJSON *value, const cha
 static const char *derived_field(const char *name, const cJSON *record, bool for_listing,
 				 char text[64])
 {
+	enum fcvm_vm_status status = fcvm_vm_record_status(record);
+
 	if (strcmp(name, "State.Running") == 0)
-		return member_is(record, "status", "running") ? "true" : "false";
+		return status == FCVM_VM_RUNNING || status == FCVM_VM_PAUSED ? "true" : "false";
+	if (strcmp(name, "State.Paused") == 0)
+		return status == FCVM_VM_PAUSED ? "true" : "false";
+	if (strcmp(name, "State.Restarting") == 0)
+		return status == FCVM_VM_RESTARTING ? "true" : "false";
 	if (strcmp(name, "State.OOMKilled") == 0)
 		return member_is(record, "exit_reason", "oom") ? "true" : "false";
 	if (strcmp(name, "Status") == 0)

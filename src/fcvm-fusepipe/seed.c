@@ -1,5 +1,4 @@
 /* The command that gives a new named volume what an image has in its place. */
-#include <ext2fs/ext2fs.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -7,92 +6,29 @@
 #include "builder.h"
 #include "commands.h"
 #include "core/io.h"
-#include "disk/sparse.h"
+#include "disk/ext4_reader.h"
 #include "export.h"
 #include "nodes.h"
 #include "operations.h"
 #include "store/volume.h"
 
-#define CHUNK_SIZE (256 * FCVM_KIB)
-
 static const char *owners_path;
 static bool skips_files;
 static ext2_filsys image;
 
-static int result_of(errcode_t code)
+static int write_chunk(void *fd, const uint8_t *bytes, size_t size, uint64_t offset)
 {
-	return code == 0 ? 0 : code < EXT2_ET_BASE ? -(int)code : -EIO;
-}
-
-/* The lowest two bits of the second number lengthen the first. */
-static struct timespec time_of(uint32_t seconds, uint32_t extra)
-{
-	return (struct timespec){ (int32_t)seconds + ((time_t)(extra & EXT4_EPOCH_MASK) << 32),
-				  extra >> EXT4_EPOCH_BITS };
-}
-
-static int examine(ext2_ino_t number, struct ext2_inode_large *inode, struct stat *ret_status)
-{
-	int r = result_of(ext2fs_read_inode_full(image, number, EXT2_INODE(inode), sizeof(*inode)));
-	uint32_t device = inode->i_block[0] ?: inode->i_block[1];
-
-	*ret_status = (struct stat){
-		.st_ino = number,
-		.st_mode = inode->i_mode,
-		.st_nlink = inode->i_links_count,
-		.st_uid = inode_uid(*inode),
-		.st_gid = inode_gid(*inode),
-		.st_size = (off_t)EXT2_I_SIZE(inode),
-		.st_atim = time_of(inode->i_atime, inode->i_atime_extra),
-		.st_mtim = time_of(inode->i_mtime, inode->i_mtime_extra),
-	};
-	if (S_ISCHR(inode->i_mode) || S_ISBLK(inode->i_mode))
-		ret_status->st_rdev = device;
-	return r;
-}
-
-static void close_source(ext2_file_t *source)
-{
-	if (*source)
-		ext2fs_file_close(*source);
-}
-
-static int read_at(ext2_file_t source, uint64_t offset, void *bytes, size_t size)
-{
-	return result_of(ext2fs_file_llseek(source, offset, EXT2_SEEK_SET, NULL)
-				 ?: ext2fs_file_read(source, bytes, (unsigned)size, NULL));
-}
-
-static int read_target(struct ext2_inode_large *inode, const struct stat *status,
-		       char target[PATH_MAX])
-{
-	FCVM_CLEANUP(close_source) ext2_file_t source = NULL;
-	size_t size = MIN((size_t)status->st_size, PATH_MAX - 1);
-
-	target[size] = '\0';
-	if (!ext2fs_is_fast_symlink(EXT2_INODE(inode)))
-		return result_of(ext2fs_file_open(image, (ext2_ino_t)status->st_ino, 0, &source))
-			       ?: read_at(source, 0, target, size);
-	memcpy(target, inode->i_block, size);
-	return 0;
+	return fcvm_write_sparse(*(int *)fd, bytes, size, offset);
 }
 
 static int copy_contents(const struct file *file, const struct stat *status)
 {
-	FCVM_CLEANUP(close_source) ext2_file_t source = NULL;
 	FCVM_AUTO_CLOSE int fd = file_reopen(file, O_WRONLY);
-	static uint8_t chunk[CHUNK_SIZE];
 
 	if (fd < 0 || ftruncate(fd, status->st_size) < 0)
 		return fd < 0 ? fd : fcvm_errno();
-	int r = result_of(ext2fs_file_open(image, (ext2_ino_t)status->st_ino, 0, &source));
-
-	for (uint64_t at = 0; at < (uint64_t)status->st_size && r == 0; at += CHUNK_SIZE) {
-		size_t size = MIN(CHUNK_SIZE, (uint64_t)status->st_size - at);
-
-		r = read_at(source, at, chunk, size) ?: fcvm_write_sparse(fd, chunk, size, at);
-	}
-	return r;
+	return fcvm_ext4_read_file(image, (ext2_ino_t)status->st_ino, (uint64_t)status->st_size,
+				   write_chunk, &fd);
 }
 
 struct copying {
@@ -116,11 +52,11 @@ static int copy_xattrs(const struct file *file, ext2_ino_t number)
 	struct ext2_xattr_handle *xattrs;
 	struct copying copying = { file };
 
-	int r = result_of(ext2fs_xattrs_open(image, number, &xattrs));
+	int r = fcvm_ext4_result(ext2fs_xattrs_open(image, number, &xattrs));
 	if (r < 0)
 		return r;
-	r = result_of(ext2fs_xattrs_read(xattrs)
-			      ?: ext2fs_xattrs_iterate(xattrs, copy_xattr, &copying));
+	r = fcvm_ext4_result(ext2fs_xattrs_read(xattrs)
+				     ?: ext2fs_xattrs_iterate(xattrs, copy_xattr, &copying));
 	ext2fs_xattrs_close(&xattrs);
 	return r ?: copying.result;
 }
@@ -131,12 +67,11 @@ static int make(const struct file *directory, const struct ext2_dir_entry *entry
 		struct stat *ret_status, struct file *file)
 {
 	char name[EXT2_NAME_LEN + 1] = "", target[PATH_MAX] = "";
-	struct ext2_inode_large inode = { 0 };
 
 	memcpy(name, entry->name, (size_t)ext2fs_dirent_name_len(entry));
-	int r = examine(entry->inode, &inode, ret_status);
+	int r = fcvm_ext4_stat(image, entry->inode, ret_status);
 	if (r == 0 && S_ISLNK(ret_status->st_mode))
-		r = read_target(&inode, ret_status, target);
+		r = fcvm_ext4_read_link(image, entry->inode, target);
 	return r ?: builder_make(directory->fd, &(struct model){ name, *ret_status, target }, file);
 }
 
@@ -167,14 +102,13 @@ static int copy_entries(const struct file *directory, ext2_ino_t number, unsigne
 
 	if (depth > MAX_TREE_DEPTH)
 		return -ELOOP;
-	return result_of(ext2fs_dir_iterate2(image, number, 0, NULL, copy_entry, &copying))
+	return fcvm_ext4_result(ext2fs_dir_iterate2(image, number, 0, NULL, copy_entry, &copying))
 		       ?: copying.result;
 }
 
 /* Links lead only into the image, whose root is given as the root. */
 static int copy_place(const char *place, const struct file *draft)
 {
-	struct ext2_inode_large inode = { 0 };
 	struct model model = { 0 };
 	ext2_ino_t number;
 	AUTO_FILE(root);
@@ -184,7 +118,7 @@ static int copy_place(const char *place, const struct file *draft)
 	if (code == EXT2_ET_FILE_NOT_FOUND || code == EXT2_ET_NO_DIRECTORY ||
 	    code == EXT2_ET_SYMLINK_LOOP)
 		return 0;
-	int r = result_of(code) ?: examine(number, &inode, &model.shown);
+	int r = fcvm_ext4_result(code) ?: fcvm_ext4_stat(image, number, &model.shown);
 	if (r < 0 || !S_ISDIR(model.shown.st_mode))
 		return r;
 	r = skips_files ? 0 : copy_entries(draft, number, 1);
@@ -197,8 +131,7 @@ static int seed(char **operands, struct fcvm_error *err)
 	FCVM_AUTO_CLOSE int workplace_fd = fcvm_open_dir(AT_FDCWD, workplace);
 	AUTO_FILE(draft);
 
-	int r = result_of(ext2fs_open(fcvm_fd_path(STDIN_FILENO).text, EXT2_FLAG_64BITS, 0, 0,
-				      unix_io_manager, &image));
+	int r = fcvm_ext4_open(STDIN_FILENO, &image);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the image");
 	r = export_open(operands[1], owners_path, err) ?: builder_open(workplace, err);

@@ -47,23 +47,24 @@ const struct cli_command load_command = {
 	"load", "[FILE]", "Add the images in an OCI or Docker archive.", load_options, 0, 1, load,
 };
 
-static cJSON *import_defaults(void)
+static cJSON *describe_import(void)
 {
-	cJSON *defaults = cJSON_CreateObject();
+	cJSON *members = cJSON_CreateObject();
+	cJSON *defaults = cJSON_AddObjectToObject(members, "config");
 
 	fcvm_json_set_strings(defaults, "Entrypoint", &import_entrypoint);
 	fcvm_json_set_strings(defaults, "Cmd", &import_cmd);
 	fcvm_json_set_strings(defaults, "Env", &import_env);
 	fcvm_json_set_text(defaults, "User", import_user ?: "");
 	fcvm_json_set_text(defaults, "WorkingDir", import_directory ?: "");
-	return defaults;
+	return members;
 }
 
 static int import(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-	FCVM_AUTO_JSON cJSON *defaults = import_defaults();
+	FCVM_AUTO_JSON cJSON *members = describe_import();
 	AUTO_BLOB struct blob root = BLOB_INIT;
 	struct fcvm_reference reference;
 	struct digest id;
@@ -77,7 +78,7 @@ static int import(char **operands, struct fcvm_error *err)
 		return r;
 	if (import_name)
 		fcvm_list_add(&names, reference.name);
-	r = build_image_from_root(&store, &root, defaults, &names, &id, err);
+	r = build_image_from_root(&store, &root, members, &names, &id, err);
 	if (r < 0)
 		return fcvm_fail_within(err, r, "%s", blob_title(operands[0]));
 	print_id(&id, &names);

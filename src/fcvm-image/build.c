@@ -83,8 +83,8 @@ int build_image(const struct fcvm_store *store, const struct fcvm_buffer *config
 	return r < 0 ? r : commit_build(&build, ret_id, config, names, err);
 }
 
-/* It has no date, so that the same root always gives the same id. */
-static cJSON *config_for_root(const struct digest *diff_id, const cJSON *defaults)
+/* It adds no date, so that the same root always gives the same id. */
+static cJSON *config_for_root(const struct digest *diff_id, const cJSON *members)
 {
 	FCVM_AUTO_LIST struct fcvm_list diff_ids = { 0 };
 	cJSON *config = cJSON_CreateObject();
@@ -95,12 +95,13 @@ static cJSON *config_for_root(const struct digest *diff_id, const cJSON *default
 	fcvm_json_set_strings(rootfs, "diff_ids", &diff_ids);
 	fcvm_json_set_text(config, "architecture", OWN_ARCHITECTURE);
 	fcvm_json_set_text(config, "os", "linux");
-	fcvm_json_set(config, "config", cJSON_Duplicate(defaults, true));
+	for (const cJSON *member = members->child; member; member = member->next)
+		fcvm_json_set(config, member->string, cJSON_Duplicate(member, true));
 	return config;
 }
 
 int build_image_from_root(const struct fcvm_store *store, const struct blob *root,
-			  const cJSON *defaults, const struct fcvm_list *names,
+			  const cJSON *members, const struct fcvm_list *names,
 			  struct digest *ret_id, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(end_build) struct build build = BUILD_INIT;
@@ -112,7 +113,7 @@ int build_image_from_root(const struct fcvm_store *store, const struct blob *roo
 		return r;
 	if (build.target.tree.entries_made == 0)
 		return fcvm_fail(err, -ENODATA, "it has no files");
-	FCVM_AUTO_JSON cJSON *config = config_for_root(&diff_id, defaults);
+	FCVM_AUTO_JSON cJSON *config = config_for_root(&diff_id, members);
 	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(config);
 
 	if (!text)

@@ -16,7 +16,7 @@ int build_image(const struct fcvm_store *store, const struct fcvm_buffer *config
 		const struct layer_source *layers, const struct fcvm_list *names,
 		struct digest *ret_id, struct fcvm_error *err);
 
-/* The same for one tar of a whole root, with `defaults` as the configuration's "config". */
+/* The same for one tar of a whole root, whose configuration gets `members`, such as "config". */
 int build_image_from_root(const struct fcvm_store *store, const struct blob *root,
-			  const cJSON *defaults, const struct fcvm_list *names,
+			  const cJSON *members, const struct fcvm_list *names,
 			  struct digest *ret_id, struct fcvm_error *err);

@@ -85,9 +85,7 @@ static int tag(char **operands, struct fcvm_error *err)
 	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
 	struct fcvm_reference reference;
 
-	int r = fcvm_reference_parse(operands[1], &reference, err);
-	if (r == 0 && reference.digest[0])
-		r = fcvm_fail(err, -EINVAL, "a new name cannot have a digest; give NAME:TAG");
+	int r = fcvm_reference_parse_new(operands[1], &reference, err);
 	if (r == 0)
 		r = open_store(&store, err) ?: fcvm_image_open(&store, operands[0], &image, err);
 	if (r < 0)

@@ -50,7 +50,8 @@ static bool is_spoken_for(uint32_t number)
 
 int lease_loopback_address(struct lease *lease, struct fcvm_error *err)
 {
-	int r = 0;
+	uint32_t earlier = ntohl(lease->earlier.v4.s_addr);
+	int r = earlier >> 24 == IN_LOOPBACKNET ? claim(lease, earlier, err) : 0;
 
 	for (uint32_t number = INADDR_LOOPBACK + 1; r == 0 && (number & 0xffff); number++)
 		r = is_spoken_for(number) ? 0 : claim(lease, number, err);
@@ -121,6 +122,10 @@ int lease_subnet(struct lease *lease, struct nl_sock *host, struct fcvm_error *e
 	int r = read_pool(text, &pool, err) ?: routes_read(host, note_use, &used, err);
 	if (used.failed)
 		return fcvm_fail_memory(err);
+	uint32_t earlier = ntohl(lease->earlier.v4.s_addr) / SUBNET_SIZE * SUBNET_SIZE;
+
+	if (r == 0 && earlier >= pool.first && earlier < pool.last && !used_until(&used, earlier))
+		r = claim_subnet(lease, earlier, err);
 	for (uint64_t first = pool.first; r == 0 && first < pool.last; first += SUBNET_SIZE) {
 		uint32_t last_used = used_until(&used, (uint32_t)first);
 

@@ -13,6 +13,8 @@
 struct lease {
 	int fd;
 	struct fcvm_address address;
+	struct fcvm_address
+		earlier; /* if set, the VM had this one before, and so it is tried first */
 
 	/* For a subnet: the address at the VM's end of the veth pair, and the host's device. */
 	struct fcvm_address peer;

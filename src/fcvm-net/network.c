@@ -25,13 +25,19 @@ static unsigned mtu_of(const struct network *network)
 
 static int prepare_on_host(struct network *network, struct fcvm_error *err)
 {
+	struct fcvm_error ignored;
+
+	fcvm_address_parse(fcvm_json_text(fcvm_json_get(request.earlier, "network"), "host_ip"),
+			   &network->lease.earlier, &ignored);
 	int r = is_bridged() ? bridge_open(&network->bridge, &network->lease, err)
 			     : lease_loopback_address(&network->lease, err);
 	if (r == 0)
 		r = slirp_prepare(&network->slirp, mtu_of(network),
 				  request.denies_host && request.host_port_count == 0, err);
-	if (r == 0)
-		r = ports_bind(&network->ports, &request.mappings, &network->lease.address, err);
+	if (r == 0 && !request.skips_ports)
+		r = ports_bind(&network->ports, &request.mappings,
+			       fcvm_json_get(request.earlier, "port_mappings"),
+			       &network->lease.address, err);
 	return r < 0 ? r : firewall_open(&network->firewall, err);
 }
 
@@ -138,6 +144,7 @@ cJSON *network_describe(const struct network *network)
 	fcvm_json_set(details, "host_ports",
 		      cJSON_CreateIntArray(request.host_ports, (int)request.host_port_count));
 	fcvm_json_set_flag(details, "no_host_access", request.denies_host);
+	fcvm_json_set_strings(details, "published", &request.mappings);
 	if (request.limits_egress)
 		fcvm_json_set_strings(details, "allow_egress", &request.destinations);
 	for (size_t i = 0; i < network->ports.count; i++)

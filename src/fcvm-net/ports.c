@@ -127,6 +127,11 @@ static int publish(struct ports *ports, const struct mapping *mapping,
 			     .guest = (uint16_t)(mapping->guest.first + offset) };
 	int r = -EADDRINUSE;
 
+	if (ports->earlier) {
+		port.host = (uint16_t)fcvm_json_number(ports->earlier, "host_port");
+		ports->earlier = ports->earlier->next;
+		r = open_everywhere(ports, mapping, own, port, err);
+	}
 	for (unsigned i = 0; i < choices && r == -EADDRINUSE; i++) {
 		port.host = is_any ? 0 : (uint16_t)(mapping->host.first + offset + i);
 		r = open_everywhere(ports, mapping, own, port, err);
@@ -154,11 +159,12 @@ static int bind_mapping(struct ports *ports, const char *text, const struct fcvm
 	return r;
 }
 
-int ports_bind(struct ports *ports, const struct fcvm_list *mappings,
+int ports_bind(struct ports *ports, const struct fcvm_list *mappings, const cJSON *earlier,
 	       const struct fcvm_address *own, struct fcvm_error *err)
 {
 	int r = 0;
 
+	ports->earlier = cJSON_GetArrayItem(earlier, 0);
 	for (size_t i = 0; i < mappings->count && r == 0; i++)
 		r = bind_mapping(ports, mappings->items[i], own, err);
 	return r;

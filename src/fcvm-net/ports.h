@@ -4,6 +4,7 @@
 #include "core/buffer.h"
 #include "core/list.h"
 #include "mapping.h"
+#include "text/json.h"
 
 union socket_address {
 	struct sockaddr any;
@@ -22,10 +23,14 @@ struct port {
 struct ports {
 	struct port *items;
 	size_t count;
+	const cJSON *earlier; /* what the next port was in the VM's last run, or NULL */
 };
 
-/* Binds all that `mappings` ask for. `own` is the VM's address, which need not exist yet. */
-int ports_bind(struct ports *ports, const struct fcvm_list *mappings,
+/*
+ * Binds all that `mappings` ask for. Where they leave a choice, the ports in the "port_mappings"
+ * `earlier` come first, unless that is NULL. `own` is the VM's address, which need not exist yet.
+ */
+int ports_bind(struct ports *ports, const struct fcvm_list *mappings, const cJSON *earlier,
 	       const struct fcvm_address *own, struct fcvm_error *err);
 void ports_close(struct ports *ports);
 

@@ -8,6 +8,7 @@
 #include "core/addresses.h"
 #include "rules.h"
 #include "store/server.h"
+#include "store/vmdir.h"
 #include "text/env.h"
 #include "text/parse.h"
 
@@ -18,7 +19,7 @@ struct request request = { .ready_fd = -1, .snapshot_fd = -1 };
 
 static const char *const mode_names[] = { "none", "rootless", "bridged" };
 static const char *snapshot_tag;
-static int64_t server_pid, point_fd = -1;
+static int64_t server_pid, point_fd = -1, vm_fd = -1;
 static bool is_automatic, is_host_access_given, are_host_ports_given;
 
 const char *mode_name(enum mode mode)
@@ -140,6 +141,10 @@ const struct fcvm_option option_table[] = {
 	  1, INT_MAX },
 	{ "point-fd", "FD", "or from the fork point with this directory", fcvm_as_number, &point_fd,
 	  3, INT_MAX },
+	{ "vm-fd", "FD", "or take all from the stopped VM with this directory", fcvm_as_number,
+	  &vm_fd, 3, INT_MAX },
+	{ "no-ports", NULL, "only record the ports to publish, and bind none", fcvm_as_flag,
+	  &request.skips_ports },
 	{ "ready-fd", "FD", "write \"failed 125\" here if PROGRAM is not run", fcvm_as_number,
 	  &request.ready_fd, 3, INT_MAX },
 	{ "require-tap", NULL, "fail where no TAP device can be made", fcvm_as_flag,
@@ -157,9 +162,13 @@ static int open_snapshot(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 	int r = fcvm_store_open(&store, err);
 	if (r < 0)
 		return r;
-	return snapshot_tag
-		       ? fcvm_snapshot_open(&store, snapshot_tag, snapshot, err)
-		       : fcvm_server_open(&store, (pid_t)server_pid, snapshot, &served_tag, err);
+	if (!snapshot_tag)
+		return fcvm_server_open(&store, (pid_t)server_pid, snapshot, &served_tag, err);
+	/* Its other files are the runner's to check, which may not need them all. */
+	snapshot->fd = fcvm_snapshot_find(&store, snapshot_tag, err);
+	if (snapshot->fd < 0)
+		return snapshot->fd;
+	return fcvm_snapshot_blame(snapshot_tag, fcvm_snapshot_read_record(snapshot, err), err);
 }
 
 /* Returns how many of them would have opened something, and were left out. */
@@ -249,11 +258,32 @@ static int follow_snapshot(struct fcvm_error *err)
 	return r;
 }
 
+static int follow_vm(struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list published = { 0 };
+	struct fcvm_vmdir vm = { (int)vm_fd };
+
+	int r = fcvm_vmdir_adopt(&vm, err);
+
+	request.earlier = cJSON_DetachItemFromObjectCaseSensitive(vm.record, "config");
+	cJSON_Delete(vm.record);
+	const cJSON *network = fcvm_json_get(request.earlier, "network");
+
+	fcvm_json_strings(network, "published", &published);
+	if (r == 0)
+		r = set_mode(fcvm_json_text(request.earlier, "network_mode"), err);
+	if (r == 0)
+		r = take_lists("publish", &published, NULL, add_mapping, err);
+	return r ?: published.failed ? fcvm_fail_memory(err) : follow_limits(network, true, err);
+}
+
 int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *err)
 {
 	bool is_clone = snapshot_tag || server_pid || point_fd >= 0;
 	const char *usual_mode = is_clone ? NULL : fcvm_getenv("FCVM_NETWORK");
 
+	if (vm_fd >= 0)
+		return follow_vm(err);
 	int r = take_spec(spec, err);
 	if (r < 0)
 		return r;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "text/json.h"
 
 #define MAX_HOST_PORTS 256
 
@@ -19,6 +20,10 @@ struct request {
 	int snapshot_fd; /* the directory of the snapshot that --snapshot named, or -1 */
 
 	struct fcvm_list mappings;
+	bool skips_ports; /* they are only recorded */
+
+	/* For a VM that starts again: the "config" of its last run, whose ports it would like. */
+	cJSON *earlier;
 
 	/* What is open of the host's loopback, whatever the limits below say. */
 	bool opens_host;

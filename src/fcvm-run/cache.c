@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "cli/report.h"
@@ -48,16 +49,32 @@ static bool may_have_startup_entry(const struct plan *plan)
 	return !obstacle && !(plan->workload.process.flags & FCVM_PROCESS_STDIN);
 }
 
+static int64_t size_of(int dirfd, const char *name)
+{
+	struct stat status = { 0 };
+
+	fstatat(dirfd, name, &status, 0);
+	return status.st_size;
+}
+
 static int make_keys(struct cache *cache, struct fcvm_error *err)
 {
 	const struct plan *plan = cache->plan;
-	const struct fcvm_shape shape = {
-		&plan->machine,		 &plan->kernel.guest,	plan->kernel.vmm_command.items[0],
-		plan->kernel.agent_path, plan->origin.image.id, plan->spec->container.disk_bytes,
-		plan->kernel.base_fd,
+	struct fcvm_shape shape = {
+		&plan->machine,
+		&plan->kernel.guest,
+		plan->kernel.vmm_command.items[0],
+		plan->kernel.agent_path,
+		plan->origin.image.id,
+		plan->spec->container.disk_bytes,
+		.base_fd = plan->kernel.base_fd,
 	};
 	FCVM_AUTO_BUFFER struct fcvm_buffer settings = { 0 };
 
+	if (plan->machine.defers_disks) {
+		shape.image_bytes = size_of(origin_source_fd(&plan->origin), FCVM_IMAGE_DISK);
+		shape.disk_bytes = size_of(origin_source_fd(&plan->origin), FCVM_SCRATCH_DISK);
+	}
 	int r = fcvm_key_prestart(&shape, &cache->prestart, err);
 	if (r < 0 || !may_have_startup_entry(plan))
 		return r;
@@ -100,7 +117,8 @@ static void look_up(struct cache *cache, enum origin_kind best)
 			break;
 	/* The driver refuses an entry that another release of the VMM took. */
 	snprintf(plan->machine.version, sizeof(plan->machine.version), "%s",
-		 fcvm_json_text(origin_config(origin), "hypervisor_version"));
+		 fcvm_json_text(fcvm_json_get(origin->snapshot.record, "config"),
+				"hypervisor_version"));
 	/* A boot that is profiled has other arguments than the key's. */
 	bool may_grow = cache->is_used && origin->kind < ORIGIN_STARTUP &&
 			!plan->spec->launch.boot_profile && has_room(plan);
@@ -148,7 +166,8 @@ static bool can_restore(const struct fcvm_machine *machine)
 int cache_open(struct cache *cache, struct plan *plan, struct fcvm_error *err)
 {
 	cache->plan = plan;
-	if (!plan->spec->container.image)
+	if (plan->machine.is_bare || origin_resumes_source(&plan->origin) ||
+	    (plan->origin.has_disk && !plan->machine.defers_disks))
 		return 0;
 	int r = fcvm_cache_limit(&cache->limit, err) ?: make_keys(cache, err);
 	if (r < 0)
@@ -167,14 +186,9 @@ int cache_open(struct cache *cache, struct plan *plan, struct fcvm_error *err)
 	return 0;
 }
 
-static bool is_entry(const struct origin *origin)
-{
-	return origin->kind == ORIGIN_PRESTART || origin->kind == ORIGIN_STARTUP;
-}
-
 bool cache_may_start_again(const struct cache *cache)
 {
-	return cache->takes_prestart || is_entry(&cache->plan->origin);
+	return cache->takes_prestart || origin_is_cached(&cache->plan->origin);
 }
 
 /* Any other failure may be this run's own, such as a want of descriptors or of room. */
@@ -187,7 +201,7 @@ bool cache_fall_back(struct cache *cache, int code)
 {
 	struct origin *origin = &cache->plan->origin;
 
-	if (!is_entry(origin))
+	if (!origin_is_cached(origin))
 		return false;
 	int *suspect = suspect_of(cache, origin->kind);
 

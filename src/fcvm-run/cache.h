@@ -29,7 +29,7 @@ struct cache {
 		.claim = -1, .entry.fd = -1, .suspect_prestart = -1, .suspect_startup = -1         \
 	}
 
-/* Sets the origin of a plan that has an image. It may wait for another runner that boots the same
+/* Sets the origin of a plan that would boot. It may wait for another runner that boots the same
  * VM. */
 int cache_open(struct cache *cache, struct plan *plan, struct fcvm_error *err);
 

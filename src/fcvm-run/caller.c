@@ -47,11 +47,6 @@ int caller_open(struct caller *caller, struct fcvm_error *err)
 	return caller->signals < 0 ? caller->signals : connect_to_service_manager(caller, err);
 }
 
-static bool asks_for_end(int number)
-{
-	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
-}
-
 static void act_on_signal(struct caller *caller, int number)
 {
 	struct container *container = caller->container;
@@ -66,13 +61,10 @@ static void act_on_signal(struct caller *caller, int number)
 	} else if (spec_of(caller)->launch.keeps_signals || cli_signals_insist(number)) {
 		shutdown_abort(caller->shutdown, number);
 		caller->gave_up_on_output = true;
-	} else if (container->state == CONTAINER_STARTING && !asks_for_end(number)) {
+	} else if (container->state == CONTAINER_STARTING && !signal_asks_for_end(number)) {
 		sigaddset(&caller->held_signals, number);
 	} else {
-		caller->shutdown->is_requested |= asks_for_end(number);
-		if (container->primary)
-			session_note_users_signal(container->primary, number);
-		shutdown_signal(caller->shutdown, number, FCVM_NEVER);
+		shutdown_pass_signal_on(caller->shutdown, number);
 	}
 }
 
@@ -90,7 +82,7 @@ static void pass_size_on(struct caller *caller)
 /* Whoever started a detached VM may be waiting for its streams to close. */
 static void let_go(struct caller *caller)
 {
-	if (!spec_of(caller)->launch.leaves_nothing)
+	if (caller->container->plan->may_be_kept)
 		record_keep(caller->record);
 	cli_terminal_forget();
 	cli_close_streams();

@@ -7,10 +7,12 @@
 /* More wait in the socket's backlog. */
 #define MAX_CLIENTS 1024
 
-int clients_listen(struct clients *clients, int dirfd, struct fcvm_error *err)
+int clients_listen(struct clients *clients, int dirfd, const char *socket_name,
+		   struct fcvm_error *err)
 {
 	clients->dirfd = dirfd;
-	clients->listener = fcvm_socket_listen(dirfd, FCVM_VM_CONTROL_SOCKET);
+	clients->socket_name = socket_name;
+	clients->listener = fcvm_socket_listen(dirfd, socket_name);
 	return clients->listener < 0
 		       ? fcvm_fail_code(err, clients->listener, "make the VM's socket")
 		       : 0;
@@ -19,7 +21,7 @@ int clients_listen(struct clients *clients, int dirfd, struct fcvm_error *err)
 void clients_stop_listening(struct clients *clients)
 {
 	if (clients->listener >= 0)
-		unlinkat(clients->dirfd, FCVM_VM_CONTROL_SOCKET, 0);
+		unlinkat(clients->dirfd, clients->socket_name, 0);
 	fcvm_close(&clients->listener);
 }
 
@@ -31,6 +33,8 @@ void client_drop(struct client *client)
 		session_hang_up(session);
 		session_release(session);
 	}
+	if (client->visited)
+		fcvm_channel_discard(&FCVM_TAKE(client->visited)->channel);
 	client->wait = CLIENT_WAITS_FOR_NOTHING;
 	fcvm_close(&client->fd);
 }

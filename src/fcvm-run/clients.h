@@ -11,7 +11,9 @@ enum client_wait {
 	CLIENT_WAITS_FOR_SESSION,
 	CLIENT_WAITS_FOR_SAVE,
 	CLIENT_WAITS_FOR_USAGE,
+	CLIENT_WAITS_FOR_PAUSE,
 	CLIENT_WAITS_FOR_END,
+	CLIENT_WAITS_FOR_OUTPUT, /* it is attached to the workload */
 };
 
 struct client {
@@ -21,10 +23,12 @@ struct client {
 	struct fcvm_passed_fds passed;
 	enum client_wait wait;
 	struct session *session; /* of its exec, which is hung up on if the client goes */
+	struct session *visited; /* or the workload's, which has its streams and must not notice */
 };
 
 struct clients {
 	int dirfd, listener;
+	const char *socket_name;
 	struct client *first;
 	size_t count;
 	bool are_out_of_descriptors; /* none is accepted until one leaves */
@@ -36,7 +40,8 @@ struct clients {
 	}
 
 /* `dirfd` is the VM's directory, and must stay open until the other. */
-int clients_listen(struct clients *clients, int dirfd, struct fcvm_error *err);
+int clients_listen(struct clients *clients, int dirfd, const char *socket_name,
+		   struct fcvm_error *err);
 void clients_stop_listening(struct clients *clients);
 
 void clients_watch(struct clients *clients, struct fcvm_loop *loop);

@@ -21,8 +21,7 @@ void container_init(struct container *container, const struct plan *plan, struct
 	};
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++) {
 		bool is_output = fd != STDIN_FILENO;
-		bool is_used = workload->is_attached &&
-			       (is_output || (workload->process.flags & FCVM_PROCESS_STDIN));
+		bool is_used = is_output ? workload->is_attached : workload->takes_input;
 
 		container->streams[fd] = is_used ? fcvm_endpoint_copy(given[fd], is_output) : -1;
 	}
@@ -66,7 +65,7 @@ static struct session *open_session(struct container *container, bool is_attache
 
 static bool runs_one_command(const struct plan *plan)
 {
-	return origin_is_clone(&plan->origin) && plan->workload.process.argv.count > 0;
+	return origin_resumes_source(&plan->origin) && plan->workload.process.argv.count > 0;
 }
 
 static void open_command(struct container *container)
@@ -134,6 +133,9 @@ void container_begin(struct container *container, int dirfd)
 	if (!container->workload)
 		return;
 	container->log.dirfd = dirfd;
+	/* If this fails, the log goes on in a new file. */
+	if (plan->origin.is_restart)
+		fcvm_log_resume(&container->log);
 	container->workload->channel.observe = log_output;
 	container->workload->channel.observer = &container->log;
 	if (plan->origin.kind == ORIGIN_STARTUP)
@@ -189,6 +191,30 @@ int container_advance(struct container *container, struct fcvm_error *err)
 bool container_is_up(const struct container *container)
 {
 	return container->workload && container->workload->has_started && !container->hook;
+}
+
+void container_set_paused(struct container *container, bool is_paused)
+{
+	container->is_paused = is_paused;
+	container->is_disturbed = true;
+	fcvm_link_send_fields(container->sessions.link,
+			      is_paused ? FCVM_FRAME_PAUSE : FCVM_FRAME_UNPAUSE, 0, NULL);
+}
+
+/* It is a command, and not a frame, so that the agents in snapshots of fcvm 0.2 can do it too. */
+void container_flush_disk(struct container *container)
+{
+	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_IN_VM };
+	FCVM_AUTO_BUFFER struct fcvm_buffer start = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_list_add(&process.argv, "/bin/busybox");
+	fcvm_list_add(&process.argv, "sh");
+	fcvm_list_add(&process.argv, "-c");
+	fcvm_list_add(&process.argv,
+		      "busybox fsfreeze --freeze /scratch || busybox sync -f /scratch");
+	if (fcvm_process_encode(&process, &start, &ignored) == 0)
+		container->flush = open_session(container, false, &start);
 }
 
 void container_end(struct container *container, const struct fcvm_exit *exit)

@@ -24,6 +24,8 @@ struct container {
 	struct session *primary; /* its end is the VM's: the workload, or a clone's one command */
 	struct session *hook;	 /* --on-restore, until it has ended */
 	struct fcvm_buffer hook_output;
+	struct session *flush; /* what writes the disk out, after the workload's end */
+	bool has_run, is_paused;
 
 	enum health health; /* as the agent last said */
 	int health_exit_code;
@@ -50,6 +52,22 @@ bool container_is_up(const struct container *container);
 static inline bool container_has_exited(const struct container *container)
 {
 	return container->primary && container->primary->has_exited;
+}
+
+void container_set_paused(struct container *container, bool is_paused);
+
+/* For one that has exited: has the guest write out its disk, and leave that clean. */
+void container_flush_disk(struct container *container);
+
+static inline bool container_is_flushing(const struct container *container)
+{
+	return container->flush && !container->flush->has_exited;
+}
+
+static inline bool container_has_flushed(const struct container *container)
+{
+	return container->flush && container->flush->has_exited &&
+	       container->flush->exit.status == 0;
 }
 
 /* The VM has ended with `exit`, and so has each process that still ran. */

@@ -1,78 +1,9 @@
 #include "control.h"
 
-#include <signal.h>
+#include "attachments.h"
+#include "suspension.h"
 
 static const struct fcvm_exit success;
-
-static void start_exec(struct control *control, struct client *client, struct fcvm_bytes fields)
-{
-	struct fcvm_passed_fds *passed = &client->passed;
-
-	/* The kernel passes fewer descriptors when this process is at its limit. */
-	if (passed->count != FCVM_STREAM_COUNT) {
-		client_fail(client, "its runner has too many open files for another exec");
-		return;
-	}
-	if (fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0) > 0 &&
-	    control->agent->link.peer_version < FCVM_LINK_VERSION_WITH_TIMEOUTS) {
-		client_fail(client,
-			    "its agent is from a snapshot of fcvm 0.2, and cannot end all that "
-			    "a command starts; drop --timeout, or start it from its image");
-		return;
-	}
-	if (!(fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & FCVM_PROCESS_STDIN))
-		fcvm_close(&passed->fds[STDIN_FILENO]);
-	control->container->is_disturbed = true;
-	client->session = session_open(&control->container->sessions, passed->fds, &fields);
-	if (!client->session) {
-		client_fail(client, "out of memory");
-		return;
-	}
-	passed->count = 0;
-	client->wait = CLIENT_WAITS_FOR_SESSION;
-}
-
-static void finish_exec(const struct control *control, struct client *client)
-{
-	struct session *session = FCVM_TAKE(client->session);
-
-	if (session->exit.out_of_memory && !session->lost_output)
-		plan_blame_memory(control->container->plan, "the command", &session->exit.error);
-	/* The descriptors go first, so that the client's readers see EOF when it exits. */
-	fcvm_channel_finish(&session->channel);
-	client_finish(client, &session->exit);
-	session_release(session);
-}
-
-static void detach_exec(struct client *client)
-{
-	struct session *session = FCVM_TAKE(client->session);
-
-	fcvm_channel_discard(&session->channel);
-	session_release(session);
-	client_finish(client, &success);
-}
-
-static int signal_in(struct fcvm_bytes fields, int64_t fallback)
-{
-	return (int)MIN(fcvm_get_number(fields, FCVM_FIELD_SIGNAL, (uint64_t)fallback), _NSIG);
-}
-
-static void steer_exec(struct client *client, const struct fcvm_frame *frame)
-{
-	struct session *session = client->session;
-
-	if (frame->type == FCVM_FRAME_DETACH) {
-		detach_exec(client);
-	} else if (frame->type == FCVM_FRAME_SIGNAL) {
-		session_note_users_signal(session, signal_in(frame->payload, 0));
-		session_signal(session, signal_in(frame->payload, 0));
-	} else if (frame->type == FCVM_FRAME_RESIZE) {
-		session_resize(session,
-			       (uint16_t)fcvm_get_number(frame->payload, FCVM_FIELD_ROWS, 0),
-			       (uint16_t)fcvm_get_number(frame->payload, FCVM_FIELD_COLUMNS, 0));
-	}
-}
 
 static void stop(struct control *control, struct fcvm_bytes fields)
 {
@@ -110,6 +41,87 @@ static void begin_save(struct control *control, struct client *client,
 		client_fail(client, err.message);
 }
 
+static int check_suspendable(const struct control *control, struct fcvm_error *err)
+{
+	if (control->record->is_transient)
+		return fcvm_fail(err, -EPERM,
+				 "it is removed when it stops, so it cannot be suspended; take a "
+				 "snapshot");
+	if (control->container->plan->machine.is_bare)
+		return fcvm_fail(err, -ENOTSUP,
+				 "it is from `fcvm boot`, and its disks could change while it is "
+				 "suspended; take a snapshot");
+	return 0;
+}
+
+static void begin_suspension(struct control *control, struct client *client)
+{
+	int dirfd = control->record->dir.fd;
+	struct fcvm_error err;
+
+	int r = check_suspendable(control, &err) ?: suspension_begin(dirfd, &err);
+	if (r >= 0)
+		r = saver_begin(control->saver, (struct save){ SAVE_FOR_SUSPENSION, r, .hold = -1 },
+				&err);
+	client->wait = CLIENT_WAITS_FOR_SAVE;
+	if (r < 0) {
+		suspension_abandon(dirfd);
+		client_fail(client, err.message);
+	}
+}
+
+static void set_paused(struct control *control, bool is_paused)
+{
+	container_set_paused(control->container, is_paused);
+	record_note_pause(control->record, is_paused);
+}
+
+static const char *find_obstacle_to_pause(const struct control *control)
+{
+	if (control->container->plan->machine.is_bare)
+		return "it is from `fcvm boot`, and has no container to pause";
+	if (control->agent->link.peer_version < FCVM_LINK_VERSION_WITH_PAUSES)
+		return "its agent is from a snapshot of fcvm 0.2, and cannot pause; suspend it, or "
+		       "stop and start it";
+	if (control->shutdown->is_requested)
+		return "it has been asked to end";
+	return control->container->is_paused ? "it is paused already" : NULL;
+}
+
+static void pause_container(struct control *control, struct client *client)
+{
+	const char *obstacle = find_obstacle_to_pause(control);
+
+	client->wait = CLIENT_WAITS_FOR_PAUSE;
+	if (obstacle)
+		client_fail(client, obstacle);
+	else
+		set_paused(control, true);
+}
+
+static void unpause_container(struct control *control, struct client *client)
+{
+	if (!control->container->is_paused) {
+		client_fail(client, "it is not paused");
+		return;
+	}
+	set_paused(control, false);
+	client_finish(client, &success);
+}
+
+static void show_console(const struct control *control, struct client *client)
+{
+	FCVM_AUTO_LIST struct fcvm_list lines = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	machine_read_console(control->saver->machine, true, &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		fcvm_buffer_printf(&text, "%s\n", lines.items[i]);
+	fcvm_put_bytes(&fields, FCVM_FIELD_MESSAGE, text.data, text.length);
+	client_answer(client, &fields);
+}
+
 static bool must_wait(const struct control *control, const struct fcvm_frame *frame)
 {
 	enum container_state state = control->container->state;
@@ -118,8 +130,15 @@ static bool must_wait(const struct control *control, const struct fcvm_frame *fr
 	case FCVM_FRAME_START:
 	case FCVM_FRAME_SNAPSHOT:
 	case FCVM_FRAME_FORK:
+	case FCVM_FRAME_SUSPEND:
+	case FCVM_FRAME_PAUSE:
+	case FCVM_FRAME_UNPAUSE:
 	case FCVM_FRAME_MEASURE:
 		return state != CONTAINER_RUNNING || control->saver->state != SAVER_IDLE;
+	case FCVM_FRAME_ATTACH:
+		return state == CONTAINER_STARTING;
+	case FCVM_FRAME_CONSOLE:
+		return saver_has_machine(control->saver);
 	case FCVM_FRAME_KILL:
 		return state == CONTAINER_STARTING && signal_in(frame->payload, SIGKILL) != SIGKILL;
 	default:
@@ -131,7 +150,22 @@ static void serve(struct control *control, struct client *client, const struct f
 {
 	switch (frame->type) {
 	case FCVM_FRAME_START:
-		start_exec(control, client, frame->payload);
+		attachment_start_exec(client, control->container, frame->payload);
+		break;
+	case FCVM_FRAME_ATTACH:
+		attachment_visit_workload(client, control->container, frame->payload);
+		break;
+	case FCVM_FRAME_SUSPEND:
+		begin_suspension(control, client);
+		break;
+	case FCVM_FRAME_PAUSE:
+		pause_container(control, client);
+		break;
+	case FCVM_FRAME_UNPAUSE:
+		unpause_container(control, client);
+		break;
+	case FCVM_FRAME_CONSOLE:
+		show_console(control, client);
 		break;
 	case FCVM_FRAME_SNAPSHOT:
 	case FCVM_FRAME_FORK:
@@ -151,6 +185,7 @@ static void serve(struct control *control, struct client *client, const struct f
 		break;
 	case FCVM_FRAME_DESTROY:
 		client->wait = CLIENT_WAITS_FOR_END;
+		record_doom(control->record);
 		shutdown_abort(control->shutdown, SIGKILL);
 		break;
 	case FCVM_FRAME_WAIT:
@@ -176,8 +211,8 @@ static void advance_client(struct control *control, struct client *client)
 
 	for (size_t size; (size = client_peek(client, &frame)) > 0;
 	     fcvm_buffer_consume(&client->input, size)) {
-		if (client->session) {
-			steer_exec(client, &frame);
+		if (attachment_exists(client)) {
+			attachment_steer(client, control->shutdown, &frame);
 		} else if (must_wait(control, &frame)) {
 			put_off(control, client);
 			return;
@@ -185,8 +220,7 @@ static void advance_client(struct control *control, struct client *client)
 			serve(control, client, &frame);
 		}
 	}
-	if (client->session && session_conclude(client->session))
-		finish_exec(control, client);
+	attachment_advance(client, control->container->plan, control->vms_exit);
 }
 
 static struct client *find_waiting(const struct control *control, enum client_wait wait)
@@ -205,6 +239,10 @@ void control_advance(struct control *control)
 	if (!save_is_for_cache(control->saver->save.purpose) &&
 	    !find_waiting(control, CLIENT_WAITS_FOR_SAVE))
 		saver_abandon(control->saver);
+	/* A frozen workload would not see the signal that asks it to end. */
+	if (control->container->is_paused && control->shutdown->is_requested &&
+	    control->container->state == CONTAINER_RUNNING)
+		set_paused(control, false);
 }
 
 void control_report_save(struct control *control, const struct save_result *result)
@@ -213,7 +251,15 @@ void control_report_save(struct control *control, const struct save_result *resu
 
 	if (client && result->code < 0)
 		client_fail(client, result->error.message);
+	else if (client && result->purpose == SAVE_FOR_SUSPENSION)
+		client->wait = CLIENT_WAITS_FOR_END;
 	else if (client)
+		client_finish(client, &success);
+}
+
+void control_report_pause(struct control *control)
+{
+	for (struct client *client; (client = find_waiting(control, CLIENT_WAITS_FOR_PAUSE));)
 		client_finish(client, &success);
 }
 
@@ -229,10 +275,11 @@ void control_report_usage(struct control *control, struct fcvm_bytes fields)
 
 void control_report_end(struct control *control, const struct fcvm_exit *exit)
 {
+	control->vms_exit = exit;
 	for (struct client *client = control->clients.first; client; client = client->next) {
 		if (client->wait == CLIENT_WAITS_FOR_END)
 			client_finish(client, exit);
-		else if (!client->session)
+		else if (!attachment_exists(client))
 			client_drop(client);
 	}
 }
@@ -245,7 +292,8 @@ static bool has_running_exec(const struct client *client)
 static bool waits_for_guest(const struct client *client)
 {
 	return client->wait == CLIENT_WAITS_FOR_TURN || client->wait == CLIENT_WAITS_FOR_SAVE ||
-	       client->wait == CLIENT_WAITS_FOR_USAGE || has_running_exec(client);
+	       client->wait == CLIENT_WAITS_FOR_USAGE || client->wait == CLIENT_WAITS_FOR_PAUSE ||
+	       has_running_exec(client);
 }
 
 bool control_waits_for_guest(const struct control *control)

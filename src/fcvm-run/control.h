@@ -10,6 +10,8 @@ struct control {
 	struct agent *agent;
 	struct saver *saver;
 	struct shutdown *shutdown;
+	struct record *record;
+	const struct fcvm_exit *vms_exit; /* once it has ended */
 };
 
 /* Serves what can be served, and answers the execs that are over. */
@@ -17,9 +19,10 @@ void control_advance(struct control *control);
 
 /* Each of these answers the clients that wait for it. */
 void control_report_save(struct control *control, const struct save_result *result);
+void control_report_pause(struct control *control);
 void control_report_usage(struct control *control, struct fcvm_bytes fields);
 
-/* Is done with all but those whose exec has output left to write. */
+/* Is done with all but those that have output left to write. `exit` must last as long as they. */
 void control_report_end(struct control *control, const struct fcvm_exit *exit);
 
 bool control_waits_for_guest(const struct control *control);

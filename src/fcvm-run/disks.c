@@ -1,6 +1,7 @@
 #include "disks.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "core/io.h"
@@ -8,23 +9,85 @@
 #include "disk/sparse.h"
 #include "plan/disk_mounts.h"
 
+#define DRAFT "disk.new"
+
 static int link_at(int from_dirfd, int to_dirfd, const char *name)
 {
 	return linkat(from_dirfd, name, to_dirfd, name, 0) < 0 ? fcvm_errno() : 0;
 }
 
-static int provide_scratch_disk(const struct plan *plan, int dirfd, struct fcvm_error *err)
+/* The jail's rule for it outlives the VMM by a moment, and would keep its room taken. */
+void disks_drop_scratch(int dirfd)
 {
-	if (plan->origin.kind != ORIGIN_BOOT) {
-		int r = fcvm_copy_sparse_at(plan->origin.snapshot.fd, dirfd, FCVM_SCRATCH_DISK);
+	int emptied = openat(dirfd, FCVM_SCRATCH_DISK, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
-		return r < 0 ? fcvm_fail_code(err, r, "copy its disk") : 0;
-	}
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, FCVM_SCRATCH_DISK);
+	fcvm_close(&emptied);
+	unlinkat(dirfd, FCVM_SCRATCH_DISK, 0);
+}
 
-	if (fd < 0)
-		return fcvm_fail_code(err, fd, "make the VM's disk");
-	return fcvm_ext4_format(fd, (uint64_t)plan->spec->container.disk_bytes, err);
+static int fill_scratch_disk(const struct plan *plan, int fd, struct fcvm_error *err)
+{
+	const struct origin *origin = &plan->origin;
+	int from_dirfd = origin->has_disk ? origin_source_fd(origin) : origin->snapshot.fd;
+
+	if (from_dirfd < 0)
+		return fcvm_ext4_format(fd, (uint64_t)plan->spec->container.disk_bytes, err);
+	FCVM_AUTO_CLOSE int from = openat(from_dirfd, FCVM_SCRATCH_DISK, O_RDONLY | O_CLOEXEC);
+	int r = from < 0 ? fcvm_errno() : fcvm_copy_sparse(from, fd);
+
+	return r < 0 ? fcvm_fail_code(err, r, "copy its disk") : 0;
+}
+
+/* It gets its name once it is whole, since a later start takes it for the VM's own. */
+static int make_scratch_disk(const struct plan *plan, int dirfd, struct fcvm_error *err)
+{
+	disks_drop_scratch(dirfd);
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, DRAFT);
+
+	int r = fd < 0 ? fcvm_fail_code(err, fd, "make the VM's disk")
+		       : fill_scratch_disk(plan, fd, err);
+	if (r == 0 && renameat(dirfd, DRAFT, dirfd, FCVM_SCRATCH_DISK) < 0)
+		r = fcvm_fail_errno(err, "make the VM's disk");
+	if (r < 0)
+		unlinkat(dirfd, DRAFT, 0);
+	return r;
+}
+
+bool disks_share_image(int dirfd, int other_dirfd)
+{
+	struct stat one, other;
+
+	return fstatat(dirfd, FCVM_IMAGE_DISK, &one, 0) == 0 &&
+	       fstatat(other_dirfd, FCVM_IMAGE_DISK, &other, 0) == 0 && one.st_ino == other.st_ino;
+}
+
+/* An image that was removed and added again has the same files, but is another file system. */
+static int link_to_image(int from_dirfd, int dirfd, struct fcvm_error *err)
+{
+	int r = link_at(from_dirfd, dirfd, FCVM_IMAGE_DISK);
+
+	if (r == -EEXIST && disks_share_image(from_dirfd, dirfd))
+		return 0;
+	if (r == -EEXIST)
+		r = linkat(from_dirfd, FCVM_IMAGE_DISK, dirfd, DRAFT, 0) < 0 ||
+				    renameat(dirfd, DRAFT, dirfd, FCVM_IMAGE_DISK) < 0
+			    ? fcvm_errno()
+			    : 0;
+	return r < 0 ? fcvm_fail_code(err, r, "link to the image's disk") : 0;
+}
+
+int disks_prepare(const struct plan *plan, int dirfd, struct fcvm_error *err)
+{
+	const struct origin *origin = &plan->origin;
+
+	if (plan->machine.is_bare || (origin->has_disk && fcvm_vmdir_has(dirfd, FCVM_SCRATCH_DISK)))
+		return 0;
+	int r = origin->has_disk ? 0
+				 : link_to_image(origin_is_cached(origin) ? origin->snapshot.fd
+									  : origin->image.fd,
+						 dirfd, err);
+
+	return r ?: make_scratch_disk(plan, dirfd, err);
 }
 
 /* A pre-start entry does not hold it, since the key says which it is. */
@@ -32,8 +95,8 @@ static int link_to_base(const struct plan *plan, int dirfd)
 {
 	struct fcvm_file_name name = fcvm_disk_name(0);
 
-	if (origin_is_clone(&plan->origin))
-		return link_at(plan->origin.snapshot.fd, dirfd, name.text);
+	if (origin_has_source(&plan->origin))
+		return link_at(origin_source_fd(&plan->origin), dirfd, name.text);
 	return linkat(AT_FDCWD, fcvm_fd_path(plan->kernel.base_fd).text, dirfd, name.text,
 		      AT_SYMLINK_FOLLOW);
 }
@@ -42,15 +105,14 @@ static int provide_for_container(const struct plan *plan, int dirfd, struct fcvm
 {
 	const struct origin *origin = &plan->origin;
 
-	int r = link_at(origin->kind == ORIGIN_BOOT ? origin->image.fd : origin->snapshot.fd, dirfd,
-			FCVM_IMAGE_DISK);
+	int r = link_to_image(origin_has_source(origin) ? origin_source_fd(origin)
+							: origin->image.fd,
+			      dirfd, err);
 	if (r < 0)
-		return fcvm_fail_code(err, r, "link to the image's disk");
+		return r;
 	if (plan->machine.has_base && link_to_base(plan, dirfd) < 0)
 		return fcvm_fail_errno(err, "link to the full base");
-	return provide_scratch_disk(plan, dirfd, err)
-		       ?: disk_mounts_provide(&plan->mounts, origin, plan->machine.has_base, dirfd,
-					      err);
+	return disk_mounts_provide(&plan->mounts, origin, plan->machine.has_base, dirfd, err);
 }
 
 static int link_to_users(int fd, int dirfd, const char *name)
@@ -81,7 +143,7 @@ static int provide_for_bare_machine(const struct plan *plan, int dirfd, struct f
 		r = fcvm_errno();
 	for (unsigned i = 0; i < plan->machine.disk_count && r == 0; i++)
 		r = origin_is_clone(&plan->origin)
-			    ? pass_on(plan, i, plan->origin.snapshot.fd, dirfd)
+			    ? pass_on(plan, i, origin_source_fd(&plan->origin), dirfd)
 			    : link_to_users(plan->bare_disks.fds[i], dirfd, fcvm_disk_name(i).text);
 	return r < 0 ? fcvm_fail_code(err, r, "make the VM's disks") : 0;
 }

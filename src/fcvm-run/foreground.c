@@ -35,10 +35,11 @@ static int stay_in_foreground(pid_t runner, struct cli_keyboard *keyboard, int s
 						    : fcvm_status_of(wait_status);
 }
 
-int foreground_split(int *ret_leash, struct fcvm_error *err)
+int foreground_split(const char *detach_keys, int *runners_fd, int *ret_leash,
+		     struct fcvm_error *err)
 {
 	FCVM_CLEANUP(cli_keyboard_close) struct cli_keyboard keyboard = CLI_KEYBOARD_INIT;
-	FCVM_AUTO_CLOSE int keys = cli_keyboard_open(&keyboard, true, err);
+	FCVM_AUTO_CLOSE int keys = cli_keyboard_open(&keyboard, detach_keys, err);
 	FCVM_AUTO_CLOSE int signals = keys < 0 ? keys : cli_signals_open(err);
 	int ends[2];
 
@@ -62,6 +63,7 @@ int foreground_split(int *ret_leash, struct fcvm_error *err)
 		return 0;
 	}
 	fcvm_close(&held);
+	fcvm_close(runners_fd);
 	int r = runner < 0 ? fcvm_fail_errno(err, "start the runner")
 			   : stay_in_foreground(runner, &keyboard, signals, leash, err);
 

@@ -9,6 +9,7 @@
 /*
  * In the runner, returns with `*ret_leash` open. A byte on it means that the user has detached, and
  * its end without one that the other process was killed. In that one, returns the exit status at
- * the end.
+ * the end. It closes its copy of `*runners_fd`, which may be a lock.
  */
-int foreground_split(int *ret_leash, struct fcvm_error *err);
+int foreground_split(const char *detach_keys, int *runners_fd, int *ret_leash,
+		     struct fcvm_error *err);

@@ -67,11 +67,12 @@ int machine_start(struct machine *machine, int dirfd, bool stamps_files, struct 
 	machine_stop(machine);
 	fcvm_vmm_init(vmm, &plan->machine, dirfd, plan->network.tap);
 	vmm->rings = &machine->rings;
+	vmm->disk_is_temporary = !plan->may_be_kept;
 	/* A host that is slow to boot a guest is slow to start its VMM too. */
 	vmm->call_limit_ms = MAX(vmm->call_limit_ms, plan->spec->launch.boot_timeout_ms);
 	timeline_step(timeline, "make the disks");
 	int r = agent_open(&machine->agent, vmm, boots, machine->events, machine->owner, err)
-			?: disks_provide(plan, dirfd, err);
+			?: disks_prepare(plan, dirfd, err);
 	if (r < 0)
 		return r;
 	cli_log("starting %s with %s", plan->kernel.vmm_command.items[0],

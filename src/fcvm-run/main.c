@@ -1,6 +1,7 @@
 /* fcvm-run: starts or restores one VM, and supervises it until it ends. */
 #include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "cli/command.h"
@@ -8,14 +9,15 @@
 #include "control/keeper.h"
 #include "core/io.h"
 #include "foreground.h"
+#include "record.h"
 #include "runner.h"
 
 static void prepare_process(const struct fcvm_launch_spec *launch)
 {
 	const int kept[] = {
-		launch->keeper_fd, launch->point_fd,  launch->snapshot_fd,
-		launch->ready_fd,  launch->leash_fd,  launch->record_fd,
-		launch->input_fd,  launch->output_fd, launch->error_fd,
+		launch->keeper_fd, launch->point_fd,  launch->snapshot_fd, launch->ready_fd,
+		launch->leash_fd,  launch->record_fd, launch->input_fd,	   launch->output_fd,
+		launch->error_fd,  launch->vm_fd,
 	};
 
 	fcvm_close_strays(kept, FCVM_COUNT(kept));
@@ -39,7 +41,7 @@ static int supervise_from_terminal(struct plan *plan, struct cache *cache,
 {
 	int leash = -1;
 
-	int r = foreground_split(&leash, err);
+	int r = foreground_split(plan->spec->launch.detach_keys, &plan->origin.vm.fd, &leash, err);
 	if (leash >= 0)
 		return runner_supervise(plan, cache, timeline, fcvm_take_fd(ready_fd), leash);
 	/* These are the runner's, which may carry on. */
@@ -49,6 +51,26 @@ static int supervise_from_terminal(struct plan *plan, struct cache *cache,
 	if (r >= 0)
 		fcvm_close(ready_fd);
 	return r;
+}
+
+static int create(struct plan *plan, int *ready_fd, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(record_free) struct record record = RECORD_INIT;
+	struct fcvm_error ignored;
+
+	int r = record_open(&record, plan, err) ?: record_publish(&record, FCVM_VM_CREATED, err);
+	if (r == 0)
+		record_keep(&record);
+	r = record_release(&record, r < 0 ? &ignored : err) ?: r;
+	if (r < 0)
+		return r;
+	plan_release(plan);
+	if (*ready_fd < 0)
+		puts(record.id);
+	else
+		dprintf(*ready_fd, "ready %s\n", record.id);
+	fcvm_close(ready_fd);
+	return 0;
 }
 
 static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
@@ -64,6 +86,8 @@ static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
 		return r;
 	prepare_process(launch);
 	r = fcvm_store_open(&store, err) ?: plan_make(&plan, &store, spec, err);
+	if (r == 0 && launch->only_creates)
+		return create(&plan, &launch->ready_fd, err);
 	if (r == 0)
 		r = cache_open(&cache, &plan, err);
 	if (r == 0 && launch->boot_profile)
@@ -84,6 +108,7 @@ int main(int argc, char **argv)
 	FCVM_AUTO_SPEC struct fcvm_spec spec = FCVM_SPEC_INIT;
 	const struct cli_command command = {
 		.operands = "(--image IMAGE | --snapshot TAG | --server PID | --point-fd FD | "
+			    "--vm-fd FD | "
 			    "--bare) [--] "
 			    "[COMMAND...]",
 		.summary =

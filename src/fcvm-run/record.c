@@ -1,9 +1,15 @@
 #include "record.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
+#include "core/io.h"
+#include "disks.h"
+#include "plan/definition.h"
 #include "text/format.h"
+#include "writeback.h"
 
 #define HEALTH_INTERVAL_MS 500
 
@@ -17,49 +23,86 @@ static void set_health(struct record *record, enum health health, int exit_code)
 		      exit_code ? cJSON_CreateNumber(exit_code) : cJSON_CreateNull());
 }
 
-static void fill(struct record *record, const cJSON *config)
+static void begin_run(struct record *record, const cJSON *config)
 {
-	cJSON *json = record->json = fcvm_record_new(FCVM_VM_FORMAT);
+	static const char *const unknown[] = { "exit_code", "exit_reason", "error" };
+	cJSON *json = record->json;
 
-	fcvm_json_set_text(json, "vm_id", record->id);
-	fcvm_json_set_text(json, "name", record->name);
 	fcvm_json_set_number(json, "pid", getpid());
-	fcvm_json_set_text(json, "status", "starting");
 	set_health(record, HEALTH_UNKNOWN, 0);
-	fcvm_json_set(json, "exit_code", cJSON_CreateNull());
-	fcvm_json_set_text(json, "exit_reason", NULL);
-	fcvm_json_set_text(json, "error", NULL);
-	fcvm_json_set_text(json, "created_at", fcvm_format_now().text);
-	fcvm_json_set_text(json, "started_at", NULL);
-	fcvm_json_set_text(json, "finished_at", NULL);
+	for (size_t i = 0; i < FCVM_COUNT(unknown); i++)
+		fcvm_json_set(json, unknown[i], cJSON_CreateNull());
+	cJSON_DeleteItemFromObjectCaseSensitive(json, "console");
+	cJSON_DeleteItemFromObjectCaseSensitive(json, "warning");
 	fcvm_json_set(json, "config", cJSON_Duplicate(config, true));
 	record->config = fcvm_json_get(json, "config");
 	fcvm_json_set_text(record->config, "hostname", record->hostname);
 }
 
-int record_create(struct record *record, const struct plan *plan, struct fcvm_error *err)
+static int mark_transient(struct record *record)
 {
-	const struct fcvm_spec *spec = plan->spec;
-	char short_id[FCVM_SHORT_ID_LENGTH + 1];
-
-	int r = fcvm_stage_begin(plan->store, &record->dir, err);
-	if (r < 0)
-		return r;
 	record->is_transient = true;
-	if (fcvm_random_hex(record->id, FCVM_VM_ID_LENGTH) < 0 ||
-	    mknodat(record->dir.fd, FCVM_VM_TRANSIENT, S_IFREG | 0600, 0) < 0)
-		return fcvm_fail_errno(err, "make the VM's files in %s", plan->store->path);
+	return mknodat(record->dir.fd, FCVM_VM_TRANSIENT, S_IFREG | 0600, 0);
+}
+
+static void name_new_vm(struct record *record, const struct fcvm_spec *spec)
+{
+	char short_id[FCVM_SHORT_ID_LENGTH + 1];
+	cJSON *json = record->json = fcvm_record_new(FCVM_VM_FORMAT);
 
 	snprintf(short_id, sizeof(short_id), "%s", record->id);
 	snprintf(record->name, sizeof(record->name), spec->name ? "%s" : FCVM_VM_NAME_PREFIX "%s",
 		 spec->name ?: short_id);
 	snprintf(record->hostname, sizeof(record->hostname), "%s", spec->hostname ?: short_id);
-	fill(record, plan->config);
-	return 0;
+	fcvm_json_set_text(json, "vm_id", record->id);
+	fcvm_json_set_text(json, "name", record->name);
+	fcvm_vm_record_set_status(json, FCVM_VM_CREATED);
+	fcvm_json_set_text(json, "created_at", fcvm_format_now().text);
+	fcvm_json_set_text(json, "started_at", NULL);
+	fcvm_json_set_text(json, "finished_at", NULL);
+	fcvm_json_set_number(json, "start_count", 0);
+	fcvm_json_set_number(json, "restart_count", 0);
+}
+
+static int create(struct record *record, const struct plan *plan, struct fcvm_error *err)
+{
+	int r = fcvm_stage_begin(plan->store, &record->dir, err);
+	if (r < 0)
+		return r;
+	if (mark_transient(record) < 0 || fcvm_random_hex(record->id, FCVM_VM_ID_LENGTH) < 0)
+		return fcvm_fail_errno(err, "make the VM's files in %s", plan->store->path);
+	name_new_vm(record, plan->spec);
+	return definition_store(plan->definition, &plan->origin, record->dir.fd, err)
+		       ?: disks_provide(plan, record->dir.fd, err);
+}
+
+static int take_over(struct record *record, const struct plan *plan, struct fcvm_error *err)
+{
+	const struct fcvm_vmdir *vm = &plan->origin.vm;
+
+	record->dir = (struct fcvm_stage){ plan->store, fcntl(vm->fd, F_DUPFD_CLOEXEC, 0) };
+	record->json = cJSON_Duplicate(vm->record, true);
+	record->is_unsaved = plan->spec->launch.files;
+	snprintf(record->id, sizeof(record->id), "%s", fcvm_json_text(vm->record, "vm_id"));
+	snprintf(record->name, sizeof(record->name), "%s", vm->name);
+	snprintf(record->hostname, sizeof(record->hostname), "%s",
+		 fcvm_json_text(plan->config, "hostname"));
+	return record->dir.fd < 0 ? fcvm_fail_errno(err, "take the VM over") : 0;
+}
+
+int record_open(struct record *record, const struct plan *plan, struct fcvm_error *err)
+{
+	int r = plan->origin.is_restart ? take_over(record, plan, err) : create(record, plan, err);
+
+	if (record->json)
+		begin_run(record, plan->config);
+	return r;
 }
 
 static int save(const struct record *record, struct fcvm_error *err)
 {
+	if (record->is_unsaved)
+		return 0;
 	return fcvm_record_save(record->dir.fd, FCVM_VM_RECORD, record->json, false, err);
 }
 
@@ -79,20 +122,48 @@ static int claim_name(struct record *record, struct fcvm_error *err)
 	return r;
 }
 
-int record_publish(struct record *record, struct fcvm_error *err)
+int record_publish(struct record *record, enum fcvm_vm_status status, struct fcvm_error *err)
 {
-	return save(record, err) ?: claim_name(record, err);
+	cJSON *json = record->json;
+	bool is_new = record->dir.path[0];
+
+	fcvm_vm_record_set_status(json, status);
+	if (status == FCVM_VM_STARTING)
+		fcvm_json_set_number(json, "start_count",
+				     fcvm_json_number(json, "start_count") + 1);
+	return save(record, err) ?: is_new ? claim_name(record, err) : 0;
 }
 
+static int sync_files(void *object, int interrupt_fd, struct fcvm_error *err)
+{
+	const struct fcvm_stage *dir = object;
+	int r = writeback_vm(dir->store, dir->fd, interrupt_fd);
+
+	return r < 0 ? fcvm_fail_code(err, r, "write its files to the disk") : 0;
+}
+
+/* If the worker fails, the same is tried again at the VM's end. */
 void record_keep(struct record *record)
 {
-	record->is_transient = unlinkat(record->dir.fd, FCVM_VM_TRANSIENT, 0) < 0;
+	struct fcvm_error ignored;
+
+	if (record->is_doomed || record->syncer.is_busy)
+		return;
+	record->is_transient =
+		unlinkat(record->dir.fd, FCVM_VM_TRANSIENT, 0) < 0 && errno != ENOENT;
+	worker_start(&record->syncer, sync_files, &record->dir, &ignored);
+}
+
+void record_doom(struct record *record)
+{
+	record->is_doomed = true;
+	mark_transient(record);
 }
 
 int record_note_running(struct record *record, enum health health, int exit_code,
 			struct fcvm_error *err)
 {
-	fcvm_json_set_text(record->json, "status", "running");
+	fcvm_vm_record_set_status(record->json, FCVM_VM_RUNNING);
 	fcvm_json_set_text(record->json, "started_at", fcvm_format_now().text);
 	set_health(record, health, exit_code);
 	return save(record, err);
@@ -110,6 +181,14 @@ void record_note_health(struct record *record, enum health health, int exit_code
 	record->health_deadline_ms = fcvm_now_ms() + HEALTH_INTERVAL_MS;
 }
 
+void record_note_pause(struct record *record, bool is_paused)
+{
+	struct fcvm_error ignored;
+
+	fcvm_vm_record_set_status(record->json, is_paused ? FCVM_VM_PAUSED : FCVM_VM_RUNNING);
+	save(record, &ignored);
+}
+
 void record_note_warning(struct record *record, const char *warning)
 {
 	struct fcvm_error ignored;
@@ -123,21 +202,38 @@ void record_note_end(struct record *record, const struct fcvm_exit *exit, const 
 {
 	if (console->count > 0)
 		fcvm_json_set_strings(record->json, "console", console);
-	fcvm_vmdir_note_end(record->json, exit->status, reason, exit->error.message);
+	fcvm_vm_record_note_end(record->json, exit->status, reason, exit->error.message);
 	fcvm_json_set_text(record->json, "finished_at", fcvm_format_now().text);
 }
 
-void record_release(struct record *record)
+void record_keep_console(const struct record *record, const struct fcvm_list *lines)
 {
-	struct fcvm_error ignored;
+	if (record->is_transient || record->is_unsaved)
+		return;
+	unlinkat(record->dir.fd, FCVM_VM_CONSOLE, 0);
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(record->dir.fd, FCVM_VM_CONSOLE);
 
-	/* If either fails, readers find an unlocked directory and take the VM for lost. */
-	if (record->dir.fd >= 0 && record->is_transient)
-		fcvm_store_remove(record->dir.store, FCVM_STORE_VMS, record->name, record->dir.fd,
-				  &ignored);
-	else if (record->dir.fd >= 0)
-		save(record, &ignored);
-	fcvm_stage_end(&record->dir);
+	for (size_t i = 0; i < lines->count; i++)
+		dprintf(fd, "%s\n", lines->items[i]);
+}
+
+/* If this fails, readers find an unlocked directory and take the VM for lost. */
+int record_release(struct record *record, struct fcvm_error *err)
+{
+	struct fcvm_stage *dir = &record->dir;
+	int r = 0;
+
+	if (record->syncer.is_busy)
+		worker_join(&record->syncer, err);
+	if (dir->fd >= 0 && record->is_transient) {
+		disks_drop_scratch(dir->fd);
+		fcvm_store_remove(dir->store, FCVM_STORE_VMS, record->name, dir->fd, err);
+	} else if (dir->fd >= 0) {
+		fcvm_vmdir_tidy(dir->fd);
+		r = save(record, err) ?: sync_files(dir, -1, err);
+	}
+	fcvm_stage_end(dir);
+	return r;
 }
 
 void record_free(struct record *record)

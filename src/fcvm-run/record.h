@@ -5,7 +5,7 @@
 
 #include "core/clock.h"
 #include "plan/plan.h"
-#include "store/vmdir.h"
+#include "worker.h"
 
 enum health {
 	HEALTH_UNKNOWN,
@@ -19,8 +19,10 @@ struct record {
 	char id[FCVM_VM_ID_LENGTH + 1];
 	char name[FCVM_MAX_NAME_LENGTH + 1];
 	char hostname[HOST_NAME_MAX + 1];
-	cJSON *json, *config; /* the second is a member of the first */
-	bool is_transient;
+	cJSON *json, *config;	      /* the second is a member of the first */
+	bool is_transient, is_doomed; /* after the second, it cannot be kept any more */
+	bool is_unsaved;	      /* the VM runs only for its files, and counts as stopped */
+	struct worker syncer;
 
 	enum health health;	    /* as last saved */
 	int64_t health_deadline_ms; /* until then, a change is not saved */
@@ -31,12 +33,20 @@ struct record {
 		.dir.fd = -1, .health_deadline_ms = FCVM_NEVER                                     \
 	}
 
-/* Makes the directory, which nobody sees yet. Until record_keep(), the VM leaves nothing behind. */
-int record_create(struct record *record, const struct plan *plan, struct fcvm_error *err);
+/*
+ * Makes the directory of a new VM, which nobody sees yet, or takes over that of one that starts
+ * again. Until record_keep(), a new VM leaves nothing behind.
+ */
+int record_open(struct record *record, const struct plan *plan, struct fcvm_error *err);
 
-/* Makes the VM appear, as "starting". */
-int record_publish(struct record *record, struct fcvm_error *err);
+/* Makes the VM appear, as starting or as created. */
+int record_publish(struct record *record, enum fcvm_vm_status status, struct fcvm_error *err);
+
+/* From here on it stays in the store. Its files are written to the disk in the background. */
 void record_keep(struct record *record);
+
+/* From here on it goes at its end. */
+void record_doom(struct record *record);
 
 /* `exit_code` is that of the check that made it unhealthy, or 0. */
 int record_note_running(struct record *record, enum health health, int exit_code,
@@ -45,12 +55,16 @@ int record_note_running(struct record *record, enum health health, int exit_code
 /* For every turn of the loop. It saves at a bounded rate, so a guest cannot keep the disk busy. */
 void record_note_health(struct record *record, enum health health, int exit_code);
 
+void record_note_pause(struct record *record, bool is_paused);
 void record_note_warning(struct record *record, const char *warning);
 
 /* This saves nothing. `console` may be empty. */
 void record_note_end(struct record *record, const struct fcvm_exit *exit, const char *reason,
 		     const struct fcvm_list *console);
 
-/* Saves the record, or removes a transient VM, and so ends its life. */
-void record_release(struct record *record);
+/* Keeps its console for `fcvm logs`. */
+void record_keep_console(const struct record *record, const struct fcvm_list *lines);
+
+/* Saves the record, or removes a transient VM, and unlocks it. Fails if it is not all on disk. */
+int record_release(struct record *record, struct fcvm_error *err);
 void record_free(struct record *record);

@@ -14,6 +14,7 @@
 #include "control.h"
 #include "plan/volume_copies.h"
 #include "start.h"
+#include "suspension.h"
 
 /* How long the execs of a workload that has ended get to report. */
 #define ENDING_LIMIT_MS 10000
@@ -25,6 +26,7 @@ struct runner {
 
 	/* From the lowest up. */
 	struct record record;
+	struct suspension suspension;
 	struct machine machine;
 	struct watchdog watchdog;
 	struct container container;
@@ -37,6 +39,7 @@ struct runner {
 	struct fcvm_loop loop;
 	int64_t ending_deadline_ms;
 	struct fcvm_exit exit;
+	bool is_suspended;
 	struct fcvm_list console; /* its last lines, if the guest is to blame for the end */
 };
 
@@ -64,6 +67,8 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 		return volume_servers_receive(&runner->machine.volumes, frame);
 	if (frame->type == FCVM_FRAME_USAGE)
 		control_report_usage(&runner->control, frame->payload);
+	if (frame->type == FCVM_FRAME_PAUSED)
+		control_report_pause(&runner->control);
 	start_receive(&runner->start, frame);
 	saver_receive(&runner->saver, frame);
 	return container_receive(&runner->container, frame);
@@ -91,7 +96,33 @@ static void record_end(struct runner *runner)
 	else if (runner->exit.error.message[0])
 		reason = "error";
 	record_note_end(&runner->record, &runner->exit, reason, &runner->console);
+	if (runner->is_suspended) {
+		fcvm_vm_record_note_suspension(runner->record.json);
+		fcvm_json_set_text(runner->record.json, "error", NULL);
+	}
 	caller_hand_over_record(&runner->caller);
+}
+
+static void stop_machine(struct runner *runner)
+{
+	FCVM_AUTO_LIST struct fcvm_list console = { 0 };
+
+	machine_read_console(&runner->machine, true, &console);
+	record_keep_console(&runner->record, &console);
+	if (cli_logs(CLI_LOG_DEBUG) && runner->console.count == 0)
+		fcvm_list_extend(&runner->console, &console);
+	machine_stop(&runner->machine);
+	if (!runner->container.workload)
+		suspension_put_back(&runner->suspension, runner->record.dir.fd);
+}
+
+/* A VM whose disk has not reached the host's must not pass for one that ended well. */
+static void release_vm(struct runner *runner)
+{
+	struct fcvm_error why;
+
+	if (record_release(&runner->record, &why) < 0 && !runner->exit.error.message[0])
+		runner->exit = (struct fcvm_exit){ FCVM_EXIT_FAILURE, .error = why };
 }
 
 static void end(struct runner *runner, struct fcvm_exit exit)
@@ -107,19 +138,17 @@ static void end(struct runner *runner, struct fcvm_exit exit)
 	 */
 	if (machine_backs_forks(&runner->machine)) {
 		clients_stop_listening(&runner->control.clients);
-		control_report_end(&runner->control, &exit);
+		control_report_end(&runner->control, &runner->exit);
 		machine_release_forks(&runner->machine);
 	}
-	if (cli_logs(CLI_LOG_DEBUG) && runner->console.count == 0)
-		machine_read_console(&runner->machine, true, &runner->console);
-	machine_stop(&runner->machine);
+	stop_machine(runner);
 	cache_close(runner->cache);
 	plan_release(runner->plan);
 	record_end(runner);
 	clients_stop_listening(&runner->control.clients);
-	record_release(&runner->record);
-	control_report_end(&runner->control, &exit);
-	cli_log("the VM has ended with status %d", exit.status);
+	release_vm(runner);
+	control_report_end(&runner->control, &runner->exit);
+	cli_log("the VM has ended with status %d", runner->exit.status);
 }
 
 /* For a failure that is neither the workload's nor the guest's. */
@@ -143,10 +172,13 @@ static void fail(struct runner *runner, struct fcvm_error *why)
 		fcvm_error_prefix(why, "VM %s cannot go on", runner->record.name);
 	else
 		machine_read_console(&runner->machine, false, &runner->console);
-	if (is_in(runner, CONTAINER_STARTING) && origin_is_clone(origin)) {
+	if (is_in(runner, CONTAINER_STARTING)) {
 		fcvm_vmm_explain_restore(&runner->machine.vmm, why);
-		fcvm_error_prefix(why, "%s", origin->title);
+		origin_blame(origin, -EIO, why);
 	}
+	/* For the sake of its console. Forks start all or none. */
+	if (runner->plan->is_kept && runner->console.count > 0 && origin->kind != ORIGIN_FORK)
+		record_keep(&runner->record);
 	give_up(runner, why);
 }
 
@@ -161,11 +193,16 @@ static void become_running(struct runner *runner)
 		give_up(runner, &err);
 		return;
 	}
+	if (runner->plan->is_kept)
+		record_keep(&runner->record);
+	else if (runner->plan->origin.is_restart)
+		record_doom(&runner->record);
 	fcvm_stage_end(&runner->plan->mounts.stage);
 	network_open_ports(&runner->plan->network);
 	cli_log("VM %s is running", runner->record.name);
 	draw_timeline(runner);
 	runner->container.state = CONTAINER_RUNNING;
+	runner->container.has_run = true;
 	shutdown_start_timeout(&runner->shutdown);
 	caller_announce_start(&runner->caller);
 }
@@ -207,6 +244,19 @@ static void consider_startup_entry(struct runner *runner)
 		cache_take_startup(cache, r, &err);
 }
 
+static void take_suspension(struct runner *runner, const struct save_result *result)
+{
+	static const struct fcvm_exit exit = { FCVM_EXIT_FAILURE,
+					       .error = { "the VM has been suspended" } };
+
+	control_report_save(&runner->control, result);
+	runner->is_suspended = result->code == 0;
+	if (runner->is_suspended)
+		end(runner, exit);
+	else
+		suspension_abandon(runner->record.dir.fd);
+}
+
 static void take_save(struct runner *runner, struct save_result *result)
 {
 	struct fcvm_error why;
@@ -215,6 +265,8 @@ static void take_save(struct runner *runner, struct save_result *result)
 		note_silence(runner, result->error.message);
 	if (result->purpose == SAVE_FOR_STARTUP)
 		cache_take_startup(runner->cache, result->code, &result->error);
+	else if (result->purpose == SAVE_FOR_SUSPENSION)
+		take_suspension(runner, result);
 	else if (result->purpose != SAVE_FOR_PRESTART)
 		control_report_save(&runner->control, result);
 	else if (start_take_prestart(&runner->start, result, &why) < 0)
@@ -238,6 +290,10 @@ static void begin_ending(struct runner *runner)
 		network_linger(&runner->plan->network);
 	runner->container.state = CONTAINER_ENDING;
 	runner->ending_deadline_ms = fcvm_now_ms() + ENDING_LIMIT_MS;
+	if (!shutdown_must_flush_disk(&runner->shutdown))
+		return;
+	container_flush_disk(&runner->container);
+	runner->ending_deadline_ms += runner->plan->spec->launch.limits.flush_ms;
 }
 
 static void advance_life(struct runner *runner)
@@ -309,9 +365,13 @@ static bool is_over(const struct runner *runner)
 {
 	if (runner->shutdown.is_forced)
 		return true;
-	return is_in(runner, CONTAINER_ENDING) &&
-	       (runner->shutdown.abort_signal || !control_has_running_execs(&runner->control) ||
-		fcvm_now_ms() >= runner->ending_deadline_ms);
+	if (!is_in(runner, CONTAINER_ENDING))
+		return false;
+	bool awaits_execs =
+		!runner->shutdown.abort_signal && control_has_running_execs(&runner->control);
+
+	return (!awaits_execs && !container_is_flushing(&runner->container)) ||
+	       fcvm_now_ms() >= runner->ending_deadline_ms;
 }
 
 static void advance_end(struct runner *runner)
@@ -401,18 +461,21 @@ static void run(struct runner *runner)
 	}
 }
 
-static int create(struct runner *runner, struct fcvm_error *err)
+static int open_vm(struct runner *runner, struct fcvm_error *err)
 {
 	struct record *record = &runner->record;
+	const char *socket_name =
+		runner->plan->spec->launch.files ? FCVM_VM_FILES_SOCKET : FCVM_VM_CONTROL_SOCKET;
 
 	timeline_step(runner->timeline, "make the VM's record");
-	int r = caller_open(&runner->caller, err) ?: record_create(record, runner->plan, err);
+	int r = caller_open(&runner->caller, err) ?: record_open(record, runner->plan, err);
 	if (r == 0)
-		r = clients_listen(&runner->control.clients, record->dir.fd, err)
-			    ?: record_publish(record, err);
-	return r
-		       ?: volume_copies_move(&runner->plan->mounts, &record->dir, record->name,
-					     record->config, err);
+		r = clients_listen(&runner->control.clients, record->dir.fd, socket_name, err)
+			    ?: record_publish(record, FCVM_VM_STARTING, err);
+	if (r == 0)
+		r = volume_copies_move(&runner->plan->mounts, &record->dir, record->name,
+				       record->config, err);
+	return r ?: suspension_take(&runner->suspension, record->dir.fd, err);
 }
 
 static void join_parts(struct runner *runner, int ready_fd, int leash)
@@ -428,8 +491,8 @@ static void join_parts(struct runner *runner, int ready_fd, int leash)
 		(struct start){ runner->plan, runner->cache, runner->timeline, &runner->record,
 				machine,      container,     &runner->saver };
 	shutdown_init(&runner->shutdown, container, &runner->saver, &runner->watchdog);
-	runner->control = (struct control){ CLIENTS_INIT, container, &machine->agent,
-					    &runner->saver, &runner->shutdown };
+	runner->control = (struct control){ CLIENTS_INIT,   container,	       &machine->agent,
+					    &runner->saver, &runner->shutdown, &runner->record };
 	caller_init(&runner->caller, &runner->shutdown, &runner->record, ready_fd, leash);
 }
 
@@ -445,7 +508,7 @@ int runner_supervise(struct plan *plan, struct cache *cache, struct timeline *ti
 	struct fcvm_error why;
 
 	join_parts(&runner, ready_fd, leash);
-	if (create(&runner, &why) < 0 || start_machine(&runner.start, &why) < 0)
+	if (open_vm(&runner, &why) < 0 || start_machine(&runner.start, &why) < 0)
 		give_up(&runner, &why);
 	run(&runner);
 	caller_announce_end(&runner.caller, &runner.exit, &runner.console);

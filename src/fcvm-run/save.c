@@ -6,7 +6,9 @@
 #include "disks.h"
 #include "memory/layers.h"
 #include "store/contents.h"
+#include "store/definition.h"
 #include "store/seal.h"
+#include "suspension.h"
 #include "text/format.h"
 
 /* A save is made of the VM's layers and changes, so all that it started with must be a layer. */
@@ -48,38 +50,59 @@ int save_prepare_memory(struct save *save, struct fcvm_save memory, struct fcvm_
  */
 int save_prepare(struct save *save, struct fcvm_error *err)
 {
-	bool wants_diff = save_is_for_cache(save->purpose) ||
-			  save->machine->plan->origin.kind == ORIGIN_SNAPSHOT;
+	const struct plan *plan = save->machine->plan;
+	bool suspends = save->purpose == SAVE_FOR_SUSPENSION;
+	const struct fcvm_save memory = {
+		.wants_diff = save_is_for_cache(save->purpose) ||
+			      (plan->origin.kind == ORIGIN_SNAPSHOT && !suspends),
+		.omits_disks = suspends ||
+			       (save->purpose == SAVE_FOR_PRESTART && plan->machine.defers_disks),
+		.stays_paused = suspends,
+	};
 
-	return save_prepare_memory(save, (struct fcvm_save){ .wants_diff = wants_diff }, err);
+	return save_prepare_memory(save, memory, err);
+}
+
+/* A clone of a snapshot of fcvm 0.2 has none. */
+static int pass_definition_on(struct save *save, struct fcvm_error *err)
+{
+	int r = linkat(save->machine->vmm.dirfd, FCVM_DEFINITION, save->dirfd, FCVM_DEFINITION, 0);
+
+	if (r < 0 && errno != ENOENT)
+		return fcvm_fail_errno(err, "write the snapshot");
+	fcvm_json_set_flag(save->record, "has_definition", r == 0);
+	return 0;
 }
 
 int save_write_mounts(struct save *save, struct fcvm_error *err)
 {
 	struct machine *machine = save->machine;
+	bool is_for_clones = save->purpose == SAVE_FOR_SNAPSHOT || save->purpose == SAVE_FOR_FORK;
 	const struct volume_save volumes = {
-		save->dirfd,
-		save_is_for_cache(save->purpose),
-		&save->redirected,
-		machine->vmm.interrupt_fd,
+		save->dirfd,	   save_is_for_cache(save->purpose), is_for_clones,
+		&save->redirected, machine->vmm.interrupt_fd,
 	};
 
-	return volume_servers_save(&machine->volumes, &machine->plan->mounts.list, &volumes,
-				   &save->mount_files, err)
-		       ?: disks_save(machine->plan, machine->vmm.dirfd, save->dirfd,
-				     &save->mount_files, err);
+	int r = volume_servers_save(&machine->volumes, &machine->plan->mounts.list, &volumes,
+				    &save->mount_files, err);
+	if (r == 0 && !save->memory.omits_disks)
+		r = disks_save(machine->plan, machine->vmm.dirfd, save->dirfd, &save->mount_files,
+			       err);
+	return r == 0 && is_for_clones ? pass_definition_on(save, err) : r;
 }
 
-static void describe_lineage(const struct origin *origin, const struct fcvm_list *layers,
-			     cJSON *record)
+static void describe_lineage(const struct save *save, cJSON *record)
 {
+	const struct origin *origin = &save->machine->plan->origin;
+	const struct fcvm_list *layers = &save->memory.layers;
 	const cJSON *parent = origin->snapshot.record;
 	bool is_diff = layers->count > 1;
 
 	fcvm_json_set_text(record, "parent", is_diff ? origin->tag ?: origin->cache_key : NULL);
 	fcvm_json_set_text(record, "parent_created_at",
 			   is_diff ? fcvm_json_text(parent, "created_at") : NULL);
-	fcvm_seal_inherit(parent, FCVM_IMAGE_DISK, record);
+	if (disks_share_image(origin->snapshot.fd, save->dirfd))
+		fcvm_seal_inherit(parent, FCVM_IMAGE_DISK, record);
 	for (size_t i = 0; i + 1 < layers->count; i++)
 		fcvm_seal_inherit(parent, layers->items[i], record);
 }
@@ -92,21 +115,30 @@ int save_write_record(struct save *save, struct fcvm_error *err)
 	fcvm_json_set_number(record, "pause_us", save->memory.pause_ns / 1000);
 	fcvm_json_set_strings(record, "layers", &save->memory.layers);
 	fcvm_json_set_strings(record, "mount_files", &save->mount_files);
-	describe_lineage(&save->machine->plan->origin, &save->memory.layers, record);
+	describe_lineage(save, record);
 	return fcvm_record_save(save->dirfd, FCVM_SNAPSHOT_RECORD, record, false, err);
 }
 
 int save_write(struct save *save, struct fcvm_error *err)
 {
+	struct fcvm_vmm *vmm = &save->machine->vmm;
+	struct fcvm_error ignored;
+
 	cli_log("saving a snapshot");
 	/* A container that has not started has no mounts yet. */
 	int r = save->purpose == SAVE_FOR_PRESTART ? 0 : save_write_mounts(save, err);
 	if (r == 0)
-		r = fcvm_save_perform(&save->machine->vmm, &save->memory, err);
+		r = fcvm_save_perform(vmm, &save->memory, err);
 	cli_log("resumed");
 	if (r == 0)
 		r = save_write_record(save, err);
-	return r == 0 && save->entry ? fcvm_snapshot_complete(save->entry, false, err) : r;
+	if (r == 0 && save->entry)
+		r = fcvm_snapshot_complete(save->entry, false, err);
+	if (r == 0 && save->purpose == SAVE_FOR_SUSPENSION)
+		r = suspension_commit(vmm->dirfd, save->dirfd, err);
+	if (r < 0 && save->memory.is_paused)
+		fcvm_save_resume(vmm, &ignored);
+	return r;
 }
 
 void save_free(struct save *save)

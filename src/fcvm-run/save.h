@@ -7,6 +7,7 @@
 enum save_purpose {
 	SAVE_FOR_SNAPSHOT,
 	SAVE_FOR_FORK,
+	SAVE_FOR_SUSPENSION,
 	SAVE_FOR_PRESTART, /* the cache's two entries */
 	SAVE_FOR_STARTUP,
 };
@@ -36,6 +37,12 @@ struct save {
 static inline bool save_is_for_cache(enum save_purpose purpose)
 {
 	return purpose == SAVE_FOR_PRESTART || purpose == SAVE_FOR_STARTUP;
+}
+
+/* True if its disk is to be of use without its memory too. */
+static inline bool save_needs_synced_disk(enum save_purpose purpose)
+{
+	return purpose == SAVE_FOR_SNAPSHOT || purpose == SAVE_FOR_SUSPENSION;
 }
 
 /* The first step: all that needs no pause. */

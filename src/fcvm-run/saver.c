@@ -89,8 +89,14 @@ void saver_abandon(struct saver *saver)
 /* It shares one deadline with settling. */
 static void freeze(struct saver *saver)
 {
-	agent_ask(&saver->machine->agent, FCVM_FRAME_FREEZE);
-	fcvm_link_hold(&saver->machine->agent.link);
+	struct fcvm_link *link = &saver->machine->agent.link;
+	struct fcvm_buffer fields = { 0 };
+
+	saver->syncs_disk = save_needs_synced_disk(saver->save.purpose) &&
+			    link->peer_version >= FCVM_LINK_VERSION_WITH_PAUSES;
+	fcvm_put_number(&fields, FCVM_FIELD_FLAGS, saver->syncs_disk ? FCVM_FREEZE_SYNCS : 0);
+	fcvm_link_send_fields(link, FCVM_FRAME_FREEZE, 0, &fields);
+	fcvm_link_hold(link);
 	saver->state = SAVER_FREEZING;
 }
 
@@ -137,7 +143,7 @@ static cJSON *describe_shape(const struct machine *machine)
 	cJSON *config = cJSON_CreateObject();
 
 	fcvm_machine_to_json(&machine->vmm.machine, config);
-	fcvm_json_set_text(config, "image", machine->plan->spec->container.image);
+	fcvm_json_set_text(config, "image", fcvm_json_text(machine->plan->config, "image"));
 	fcvm_json_set_text(config, "image_id", machine->plan->origin.image.id);
 	return config;
 }

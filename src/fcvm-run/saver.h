@@ -1,5 +1,5 @@
 /*
- * Takes the VM through one save at a time: for a snapshot, a fork or the cache.
+ * Takes the VM through one save at a time: for a snapshot, a fork, a suspension or the cache.
  *
  * The agent freezes the container, and both ends empty the link. The VM is saved in that state, and
  * the link is opened again. A clone wakes up in the same wait as its source, and hears another
@@ -33,7 +33,7 @@ struct saver {
 	enum saver_state state;
 	struct worker worker;
 	struct save save;
-	bool owes_result, is_wanted;
+	bool owes_result, is_wanted, syncs_disk;
 	bool runs_vms; /* the guest has some of its own, as the agent said when it froze */
 
 	int64_t limit_ms, deadline_ms; /* for the present state */
@@ -90,6 +90,12 @@ static inline bool saver_has_machine(const struct saver *saver)
 static inline bool saver_has_settled_mounts(const struct saver *saver)
 {
 	return saver->state >= SAVER_FREEZING;
+}
+
+/* The same for its disk. */
+static inline bool saver_has_synced_disk(const struct saver *saver)
+{
+	return saver->state >= SAVER_FROZEN && saver->syncs_disk;
 }
 
 /* False unless it is idle, or has stopped waiting for the guest. */

@@ -1,7 +1,5 @@
 #include "shutdown.h"
 
-#include <signal.h>
-
 /* How long a killed workload gets to report, if it has nothing to write out. */
 #define FORCE_AFTER_MS 5000
 
@@ -30,6 +28,15 @@ static bool has_unwritten_mounts(const struct shutdown *shutdown)
 	       !saver_has_settled_mounts(shutdown->saver);
 }
 
+bool shutdown_must_flush_disk(const struct shutdown *shutdown)
+{
+	const struct container *container = shutdown->container;
+
+	return container->has_run && !container->plan->machine.is_bare &&
+	       !shutdown->saver->record->is_transient && !container_has_flushed(container) &&
+	       !saver_has_synced_disk(shutdown->saver);
+}
+
 void shutdown_signal(struct shutdown *shutdown, int number, int64_t kill_deadline_ms)
 {
 	struct container *container = shutdown->container;
@@ -48,10 +55,19 @@ void shutdown_signal(struct shutdown *shutdown, int number, int64_t kill_deadlin
 	}
 }
 
+void shutdown_pass_signal_on(struct shutdown *shutdown, int number)
+{
+	shutdown->is_requested |= signal_asks_for_end(number);
+	if (shutdown->container->primary)
+		session_note_users_signal(shutdown->container->primary, number);
+	shutdown_signal(shutdown, number, FCVM_NEVER);
+}
+
 /* A user who sends yet another signal has stopped waiting. */
 void shutdown_abort(struct shutdown *shutdown, int number)
 {
-	bool waits = has_unwritten_mounts(shutdown) && !shutdown->watchdog->is_silent &&
+	bool has_unwritten = has_unwritten_mounts(shutdown) || shutdown_must_flush_disk(shutdown);
+	bool waits = has_unwritten && !shutdown->watchdog->is_silent &&
 		     (!shutdown->abort_signal || number == SIGKILL);
 
 	shutdown->abort_signal = shutdown->abort_signal ?: number;
@@ -69,13 +85,22 @@ void shutdown_fail(struct shutdown *shutdown, const struct fcvm_error *why)
 	shutdown_abort(shutdown, SIGKILL);
 }
 
+static int64_t patience_ms(const struct shutdown *shutdown)
+{
+	const struct fcvm_limits *limits = &shutdown->container->plan->spec->launch.limits;
+
+	if (has_unwritten_mounts(shutdown))
+		return limits->flush_ms;
+	if (!shutdown_must_flush_disk(shutdown))
+		return FORCE_AFTER_MS;
+	/* While a save has the machine, the guest has not even heard. */
+	return saver_has_machine(shutdown->saver) ? limits->answer_ms : limits->flush_ms;
+}
+
 static int64_t force_deadline(const struct shutdown *shutdown)
 {
-	int64_t flush_ms = shutdown->container->plan->spec->launch.limits.flush_ms;
-
-	if (shutdown->killed_ms == FCVM_NEVER)
-		return FCVM_NEVER;
-	return shutdown->killed_ms + (has_unwritten_mounts(shutdown) ? flush_ms : FORCE_AFTER_MS);
+	return shutdown->killed_ms == FCVM_NEVER ? FCVM_NEVER
+						 : shutdown->killed_ms + patience_ms(shutdown);
 }
 
 void shutdown_enforce_deadlines(struct shutdown *shutdown)
@@ -110,6 +135,11 @@ struct fcvm_exit shutdown_verdict(const struct shutdown *shutdown)
 	else if (has_unwritten_mounts(shutdown))
 		fcvm_error_set(&exit.error, "its guest did not write out its mounts, so what it "
 					    "had cached for them is lost");
+	if (shutdown_must_flush_disk(shutdown) && !exit.error.message[0]) {
+		fcvm_error_set(&exit.error, "its guest did not write out its disk, so what it had "
+					    "not synced may be lost");
+		exit.status = exit.status ?: FCVM_EXIT_FAILURE;
+	}
 	if (shutdown->abort_signal && exit.status == FCVM_EXIT_SIGNALLED + SIGKILL)
 		exit.status = FCVM_EXIT_SIGNALLED + shutdown->abort_signal;
 	return exit;

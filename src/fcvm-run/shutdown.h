@@ -1,6 +1,8 @@
 /* How a VM is brought to its end: signals, their deadlines, and the status that results. */
 #pragma once
 
+#include <signal.h>
+
 #include "saver.h"
 #include "watchdog.h"
 
@@ -30,7 +32,19 @@ void shutdown_start_timeout(struct shutdown *shutdown);
  */
 void shutdown_signal(struct shutdown *shutdown, int number, int64_t kill_deadline_ms);
 
-/* Ends the VM as soon as its mounts are written out, as if signal `number` had killed it. */
+/* For a signal that the user of the workload's streams has got. */
+void shutdown_pass_signal_on(struct shutdown *shutdown, int number);
+
+static inline bool signal_asks_for_end(int number)
+{
+	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+}
+
+/* True if the VM is kept, and its guest may have writes in memory alone. */
+bool shutdown_must_flush_disk(const struct shutdown *shutdown);
+
+/* Ends the VM as soon as its mounts and its disk are written out, as if signal `number` had killed
+ * it. */
 void shutdown_abort(struct shutdown *shutdown, int number);
 
 /* The same, for a failure of the host's. Only the first counts. */

@@ -66,7 +66,7 @@ int start_machine(struct start *start, struct fcvm_error *err)
 	fcvm_vmdir_sweep(start->plan->store);
 	if (r == 0 && !cache_may_start_again(start->cache))
 		r = confine(start, err);
-	return r < 0 && origin_is_clone(origin) ? fcvm_fail_within(err, r, "%s", origin->title) : r;
+	return origin_blame(origin, r, err);
 }
 
 /* Whoever expects a fresh workload, or forks that copy nothing, must hear otherwise. */

@@ -216,7 +216,7 @@ static int add_file(int dirfd, struct fcvm_file_name name, struct fcvm_passed_fd
 static int save_one(struct volume *volume, const struct fcvm_mounts *mounts,
 		    const struct volume_save *save, struct fcvm_list *names, struct fcvm_error *err)
 {
-	bool is_copied = !save->is_for_cache &&
+	bool is_copied = save->is_for_clones &&
 			 volume_copy_is_needed(mounts, volume->index, save->redirected);
 	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };

@@ -12,7 +12,7 @@ struct volume_servers {
 /* What the servers are to write into a snapshot's directory. */
 struct volume_save {
 	int dirfd;
-	bool is_for_cache;
+	bool is_for_cache, is_for_clones;
 	const struct fcvm_list *redirected; /* the mounts that its clones will point elsewhere */
 	int interrupt_fd;		    /* readable once the save is given up */
 };

@@ -18,6 +18,8 @@ const struct rule runner[] = {
 	ALLOW(ioctl, IS(1, TCSETS2)),	   /* the same from glibc 2.42 */
 	ALLOW(ioctl, IS(1, TIOCGWINSZ)),   /* its size */
 	ALLOW(ioctl, IS(1, FICLONE)),	   /* copying the disk */
+	ALLOW(mknodat),			   /* empty files, as marks */
+	ALLOW(sync_file_range),		   /* writing a kept disk out in steps */
 	ALLOW(fchmod),			   /* opening a file for the VMM to save into */
 	ALLOW(io_uring_enter),		   /* writing snapshots, on a ring that can do no more */
 	ALLOW(memfd_create),		   /* trying how memory files keep holes */

@@ -66,6 +66,9 @@ struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 struct fcvm_op *fcvm_image_pull(struct fcvm_host *host, const char *image,
 				const char *const *options, char ret_id[FCVM_IMAGE_ID_SIZE]);
 
+/* Writes images as one OCI and Docker archive. `images` ends with NULL. */
+struct fcvm_op *fcvm_image_save(struct fcvm_host *host, const char *const *images, int archive_fd);
+
 /* These three are done once the VMs take commands. A VM ends with its handle or its process. */
 struct fcvm_op *fcvm_vm_run(struct fcvm_host *host, const char *image, const char *const *command,
 			    const char *const *options, const int streams[3],
@@ -74,6 +77,16 @@ struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag, const cha
 			      const int streams[3], struct fcvm_vm **ret_vm);
 struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count, const char *const *options,
 			     const int streams[3], struct fcvm_vm *ret_vms[]);
+
+/* Makes a VM, and does not start it. It stays until it is removed, whatever becomes of the handle.
+ */
+struct fcvm_op *fcvm_vm_create(struct fcvm_host *host, const char *image,
+			       const char *const *command, const char *const *options,
+			       struct fcvm_vm **ret_vm);
+
+/* For one that is created, stopped or suspended. It is done once the VM takes commands. */
+struct fcvm_op *fcvm_vm_start(struct fcvm_vm *vm, const char *const *options, const int streams[3]);
+struct fcvm_op *fcvm_vm_restart(struct fcvm_vm *vm, const char *const *options);
 
 /* A handle to a VM that exists, by name or id. Freeing it leaves the VM alone. */
 int fcvm_vm_open(struct fcvm_host *host, const char *name, struct fcvm_vm **ret_vm,
@@ -92,9 +105,13 @@ int fcvm_vm_inspect(const struct fcvm_vm *vm, char **ret_json, struct fcvm_error
 /* Returns the host's port that leads to a published TCP port of the guest. */
 int fcvm_vm_host_port(const struct fcvm_vm *vm, int guest_port, struct fcvm_error *err);
 
-/* The result is the command's exit status. The next two steer it, and ignore other operations. */
+/*
+ * The result is the command's exit status, or for the second the workload's. Cancelling that only
+ * detaches. The two functions after them steer either, and ignore other operations.
+ */
 struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm, const char *const *command,
 			     const char *const *options, const int streams[3]);
+struct fcvm_op *fcvm_vm_attach(struct fcvm_vm *vm, const int streams[3]);
 void fcvm_exec_signal(struct fcvm_op *op, int number);
 void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows, unsigned short columns);
 
@@ -103,8 +120,19 @@ struct fcvm_op *fcvm_vm_wait(struct fcvm_vm *vm);
 struct fcvm_op *fcvm_vm_stop(struct fcvm_vm *vm, int grace_ms);
 
 struct fcvm_op *fcvm_vm_signal(struct fcvm_vm *vm, int number);
+struct fcvm_op *fcvm_vm_pause(struct fcvm_vm *vm);
+struct fcvm_op *fcvm_vm_unpause(struct fcvm_vm *vm);
 
-/* Ends the VM if it runs, and removes its record and log. */
+/* Saves the VM into its own directory, and ends its processes. */
+struct fcvm_op *fcvm_vm_suspend(struct fcvm_vm *vm);
+
+/* The container's files, as a new image that has the name `image` unless that is NULL, or as a tar.
+ */
+struct fcvm_op *fcvm_vm_commit(struct fcvm_vm *vm, const char *image, const char *const *options,
+			       char ret_id[FCVM_IMAGE_ID_SIZE]);
+struct fcvm_op *fcvm_vm_export(struct fcvm_vm *vm, int archive_fd);
+
+/* Ends the VM if it runs, and removes it with its disk and log. */
 struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm);
 
 struct fcvm_op *fcvm_vm_snapshot(struct fcvm_vm *vm, const char *tag, const char *const *options);

@@ -71,7 +71,7 @@ int clone_mounts_inherit(struct mount_set *set, const struct mount_context *cont
 	for (size_t i = 0; i < mounts->count; i++)
 		if (!fcvm_mounts_has(given, mounts->items[i].target))
 			sources[i].copy =
-				fcvm_snapshot_find_copy(&context->origin->snapshot, mounts, i);
+				fcvm_snapshot_find_copy(origin_cloned(context->origin), mounts, i);
 	for (size_t i = 0; i < given->count && r == 0; i++)
 		r = redirect(mounts, &given->items[i], err);
 	for (size_t i = 0; i < mounts->count && r == 0; i++) {

@@ -31,6 +31,15 @@ int disk_mounts_open_image(const char *path, bool is_read_only, struct fcvm_erro
 	return fcvm_take_fd(&fd);
 }
 
+/* The directory is copied once, when the first VM of a line is made. */
+static int open_copy(const struct origin *origin, unsigned number, struct fcvm_error *err)
+{
+	int fd =
+		openat(origin_source_fd(origin), fcvm_disk_name(number).text, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? fcvm_fail_errno(err, "open its disk") : fd;
+}
+
 static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage,
 		     const char *directory, unsigned number, struct fcvm_error *err)
 {
@@ -57,9 +66,13 @@ int disk_mounts_add(struct mount_set *set, const struct mount_context *context, 
 		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's",
 				 FCVM_MAX_DISKS - machine->has_base);
 	source->disk = machine->disk_count;
-	source->fd =
-		is_users ? disk_mounts_open_image(mount->source, mount->is_read_only, err)
-			 : make_disk(context->store, &set->stage, mount->source, source->disk, err);
+	if (is_users)
+		source->fd = disk_mounts_open_image(mount->source, mount->is_read_only, err);
+	else if (origin_has_source(context->origin))
+		source->fd = open_copy(context->origin, source->disk, err);
+	else
+		source->fd =
+			make_disk(context->store, &set->stage, mount->source, source->disk, err);
 	if (source->fd < 0)
 		return source->fd;
 	machine->disks[machine->disk_count++] = (struct fcvm_disk){
@@ -72,7 +85,7 @@ int disk_mounts_add(struct mount_set *set, const struct mount_context *context, 
 int disk_mounts_provide(const struct mount_set *set, const struct origin *origin, unsigned first,
 			int dirfd, struct fcvm_error *err)
 {
-	int made_fd = origin_is_clone(origin) ? origin->snapshot.fd : set->stage.fd;
+	int made_fd = origin_has_source(origin) ? origin_source_fd(origin) : set->stage.fd;
 	unsigned number = first;
 
 	for (size_t i = 0; i < set->list.count; i++) {

@@ -31,12 +31,14 @@ static int open_users_file(const char *option, const char *path, int *fd, struct
 	return 0;
 }
 
-static int open_base(struct kernel *kernel, const struct fcvm_store *store,
+static int open_base(struct kernel *kernel, const struct fcvm_store *store, int source_fd,
 		     struct fcvm_machine *machine, struct fcvm_error *err)
 {
-	int fd = kernel->base_fd = openat(store->fd, FCVM_BASE_DISK, O_RDONLY | O_CLOEXEC);
+	int fd = kernel->base_fd =
+		source_fd >= 0 ? openat(source_fd, fcvm_disk_name(0).text, O_RDONLY | O_CLOEXEC)
+			       : openat(store->fd, FCVM_BASE_DISK, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0 && errno == ENOENT)
+	if (fd < 0 && errno == ENOENT && source_fd < 0)
 		return fcvm_fail(err, -ENOENT,
 				 "there is no full base in %s; run `fcvm setup --base full`",
 				 store->path);
@@ -60,7 +62,7 @@ static int open_guest(struct kernel *kernel, const struct fcvm_store *store,
 	return kernel->agent_path ? 0 : fcvm_fail_errno(err, "find the agent");
 }
 
-int kernel_open(struct kernel *kernel, const struct fcvm_store *store,
+int kernel_open(struct kernel *kernel, const struct fcvm_store *store, int source_fd,
 		const struct fcvm_machine_spec *spec, struct fcvm_machine *machine,
 		struct fcvm_error *err)
 {
@@ -69,7 +71,7 @@ int kernel_open(struct kernel *kernel, const struct fcvm_store *store,
 		r = open_users_file("--kernel", spec->kernel, &kernel->guest.kernel_fd, err);
 	if (r == 0)
 		r = open_users_file("--initrd", spec->initrd, &kernel->guest.initramfs_fd, err);
-	return r == 0 && spec->has_base ? open_base(kernel, store, machine, err) : r;
+	return r == 0 && spec->has_base ? open_base(kernel, store, source_fd, machine, err) : r;
 }
 
 /* A snapshot may be a stranger's, so it names a profile of this store and never a program. */

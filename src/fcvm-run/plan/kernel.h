@@ -18,8 +18,11 @@ struct kernel {
 		FCVM_GUEST_INIT, -1                                                                \
 	}
 
-/* Opens the files to boot. The full base becomes the machine's first disk. */
-int kernel_open(struct kernel *kernel, const struct fcvm_store *store,
+/*
+ * Opens the files to boot. The full base becomes the machine's first disk: the one in the directory
+ * `source_fd`, unless that is negative.
+ */
+int kernel_open(struct kernel *kernel, const struct fcvm_store *store, int source_fd,
 		const struct fcvm_machine_spec *spec, struct fcvm_machine *machine,
 		struct fcvm_error *err);
 

@@ -45,9 +45,13 @@ cJSON *mount_set_to_json(const struct mount_set *set)
 {
 	cJSON *array = fcvm_mounts_to_json(&set->list);
 
-	for (size_t i = 0; i < set->list.count; i++)
-		fcvm_json_set_flag(cJSON_GetArrayItem(array, (int)i), "file",
-				   set->sources[i].is_file);
+	for (size_t i = 0; i < set->list.count; i++) {
+		cJSON *item = cJSON_GetArrayItem(array, (int)i);
+
+		fcvm_json_set_flag(item, "file", set->sources[i].is_file);
+		if (set->sources[i].copy >= 0)
+			fcvm_json_set_number(item, "copy_number", set->sources[i].copy);
+	}
 	return array;
 }
 

@@ -75,6 +75,18 @@ static int open_named(struct mount_set *set, const struct mount_context *context
 	return source->copy < 0 ? volume_seed(set, context, index, err) : 0;
 }
 
+/* A machine that is resumed has its disks already. */
+static int open_disk(struct mount_set *set, const struct mount_context *context, size_t index,
+		     struct fcvm_error *err)
+{
+	if (origin_resumes_source(context->origin))
+		return 0;
+	int r = origin_has_source(context->origin) ? 0
+						   : make_absolute(&set->list.items[index], err);
+
+	return r ?: disk_mounts_add(set, context, index, err);
+}
+
 static int open_source(struct mount_set *set, const struct mount_context *context, size_t index,
 		       struct fcvm_error *err)
 {
@@ -88,9 +100,7 @@ static int open_source(struct mount_set *set, const struct mount_context *contex
 		return open_named(set, context, index, err);
 	case FCVM_MOUNT_DISK:
 	case FCVM_MOUNT_DISK_DIR:
-		if (origin_is_clone(context->origin))
-			return 0;
-		return make_absolute(mount, err) ?: disk_mounts_add(set, context, index, err);
+		return open_disk(set, context, index, err);
 	case FCVM_MOUNT_NFS:
 		return nfs_prepare(mount, context, err);
 	default:
@@ -165,19 +175,40 @@ static int find_server(struct mount_set *set, struct fcvm_error *err)
 				   : fcvm_fail_errno(err, "find fcvm-fusepipe");
 }
 
+static int take_own(struct mount_set *set, const struct origin *origin, struct fcvm_error *err)
+{
+	const cJSON *recorded = fcvm_json_get(origin_config(origin), "mounts");
+
+	int r = fcvm_mounts_from_json(recorded, &set->list, err);
+
+	for (size_t i = 0; i < set->list.count; i++)
+		if (set->list.items[i].is_copy)
+			set->sources[i].copy = (int)fcvm_json_number(
+				cJSON_GetArrayItem(recorded, (int)i), "copy_number");
+	return r;
+}
+
+static int choose(struct mount_set *set, const struct mount_context *context,
+		  struct fcvm_error *err)
+{
+	if (context->spec->launch.files == FCVM_FILES_ROOT)
+		return 0;
+	if (context->origin->is_restart)
+		return take_own(set, context->origin, err);
+	return origin_is_clone(context->origin) ? clone_mounts_inherit(set, context, err)
+						: choose_for_image(set, context, err);
+}
+
 int mounts_open(struct mount_set *set, const struct mount_context *context, struct fcvm_error *err)
 {
-	bool is_clone = origin_is_clone(context->origin);
-
 	for (size_t i = 0; i < FCVM_COUNT(set->sources); i++)
 		set->sources[i] = (struct mount_source){ .fd = -1, .volume = -1, .copy = -1 };
-	int r = is_clone ? clone_mounts_inherit(set, context, err)
-			 : choose_for_image(set, context, err);
+	int r = choose(set, context, err);
 	if (r == 0 && set->list.count > 0)
 		r = find_server(set, err) ?: open_sources(set, context, err);
-	if (r == 0 && is_clone)
+	if (r == 0 && origin_resumes_source(context->origin))
 		r = clone_mounts_check(set, context->origin, err);
-	return r < 0 && is_clone ? fcvm_fail_within(err, r, "%s", context->origin->title) : r;
+	return origin_blame(context->origin, r, err);
 }
 
 void mounts_make_order(const struct mount_set *set, size_t index, struct fcvm_mount_order *order)

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "core/variables.h"
+#include "definition.h"
 #include "mounts.h"
 #include "proxies.h"
 #include "spec/options.h"
@@ -23,8 +25,11 @@ static int choose_machine(struct plan *plan, struct fcvm_error *err)
 		.has_huge_pages = wanted->has_huge_pages,
 		.has_balloon = wanted->has_balloon,
 		.is_bare = wanted->is_bare,
+		/* The full base needs its disk to boot. */
+		.defers_disks = plan->origin.has_disk && !wanted->is_bare && !wanted->has_base,
 	};
-	int r = kernel_open(&plan->kernel, plan->store, wanted, &plan->machine, err)
+	int r = kernel_open(&plan->kernel, plan->store, origin_source_fd(&plan->origin), wanted,
+			    &plan->machine, err)
 			?: fcvm_huge_pages_check(&plan->machine, err);
 	if (r < 0)
 		return r;
@@ -43,7 +48,6 @@ static int take_images_settings(struct plan *plan, struct fcvm_container_spec *c
 	    fcvm_parse_signal(stop_signal, &container->stop_signal, err) < 0)
 		return fcvm_fail_within(err, -EINVAL, "the stop signal of image %s",
 					container->image);
-	container->disk_bytes = container->disk_bytes ?: DEFAULT_DISK_BYTES;
 	fcvm_json_set_text(plan->config, "image", container->image);
 	fcvm_json_set_text(plan->config, "image_id", plan->origin.image.id);
 	if (cJSON_IsObject(labels))
@@ -53,26 +57,50 @@ static int take_images_settings(struct plan *plan, struct fcvm_container_spec *c
 
 static int plan_container(struct plan *plan, struct fcvm_spec *spec, struct fcvm_error *err)
 {
-	struct fcvm_image *image = &plan->origin.image;
+	int r = spec->container.image ? take_images_settings(plan, &spec->container, err) : 0;
 
-	int r = fcvm_image_open(plan->store, spec->container.image, image, err);
-	if (r == 0)
-		r = take_images_settings(plan, &spec->container, err);
-	return r ?: workload_from_image(&plan->workload, spec, image, plan->config, err);
+	spec->container.disk_bytes = spec->container.disk_bytes ?: DEFAULT_DISK_BYTES;
+	return r ?: workload_from_image(&plan->workload, spec, &plan->origin, plan->config, err);
+}
+
+/* A clone gets copies of its source's disks. A VM that starts again has links to its user's. */
+static void inherit_bare_disks(struct plan *plan, const struct fcvm_machine *earlier,
+			       struct fcvm_list *drives)
+{
+	for (unsigned i = 0; i < earlier->disk_count; i++)
+		if (plan->origin.is_restart)
+			fcvm_list_printf(drives, "%s/" FCVM_STORE_VMS "/%s/%s%s", plan->store->path,
+					 plan->origin.vm.name, fcvm_disk_name(i).text,
+					 earlier->disks[i].is_read_only ? ":ro" : "");
+		else
+			plan->machine.disks[plan->machine.disk_count++] = earlier->disks[i];
+}
+
+static int plan_bare_machine(struct plan *plan, struct fcvm_spec *spec,
+			     const struct fcvm_machine *earlier, struct fcvm_error *err)
+{
+	/* Listings show its kernel as the image. */
+	fcvm_json_set_text(plan->config, "image", spec->machine.kernel);
+	inherit_bare_disks(plan, earlier, &spec->machine.drives);
+	return bare_disks_open(&plan->bare_disks, &spec->machine.drives, &plan->machine, err)
+		       ?: workload_of_bare_machine(&plan->workload, spec, plan->config, err);
 }
 
 static int plan_boot(struct plan *plan, struct fcvm_spec *spec, struct fcvm_error *err)
 {
-	plan->config = cJSON_CreateObject();
-	int r = choose_machine(plan, err);
-	if (r < 0)
-		return r;
-	if (!spec->machine.is_bare)
-		return plan_container(plan, spec, err);
-	/* Listings show its kernel as the image. */
-	fcvm_json_set_text(plan->config, "image", spec->machine.kernel);
-	return bare_disks_open(&plan->bare_disks, &spec->machine.drives, &plan->machine, err)
-		       ?: workload_of_bare_machine(&plan->workload, spec, plan->config, err);
+	const struct origin *origin = &plan->origin;
+	struct fcvm_machine earlier = { 0 };
+
+	int r = origin_has_source(origin) ? definition_apply(origin, &spec->machine, &earlier, err)
+					  : 0;
+	if (r == 0)
+		r = choose_machine(plan, err);
+	if (r == 0)
+		r = spec->machine.is_bare ? plan_bare_machine(plan, spec, &earlier, err)
+					  : plan_container(plan, spec, err);
+	if (r == 0 && !origin->is_restart)
+		plan->definition = definition_make(spec, origin, &plan->workload);
+	return origin_blame(origin, r, err);
 }
 
 static int inherit_machine(struct plan *plan, struct fcvm_error *err)
@@ -90,23 +118,18 @@ static int inherit_machine(struct plan *plan, struct fcvm_error *err)
 	return kernel_inherit(&plan->kernel, plan->store, plan->config, err);
 }
 
-static int plan_clone(struct plan *plan, struct fcvm_error *err)
+static int plan_resumption(struct plan *plan, struct fcvm_error *err)
 {
-	const struct fcvm_spec *spec = plan->spec;
 	const struct origin *origin = &plan->origin;
 
-	int r = origin_open_snapshot(&plan->origin, plan->store, &spec->launch, err);
+	int r = inherit_machine(plan, err);
 	if (r < 0)
-		return r;
-	plan->config = cJSON_Duplicate(origin_config(origin), true);
-	r = inherit_machine(plan, err);
-	if (r < 0)
-		return fcvm_fail_within(err, r, "%s", origin->title);
+		return origin_blame(origin, r, err);
 	if (plan->network.keeper >= 0 && !plan->machine.has_nic)
 		return fcvm_fail(err, -ENODEV,
 				 "%s has no network card; take it again, or use --network none",
 				 origin->title);
-	return workload_of_clone(&plan->workload, spec, origin, err);
+	return workload_of_source(&plan->workload, plan->spec, origin, err);
 }
 
 static void add_labels(const struct fcvm_list *given, cJSON *config)
@@ -132,12 +155,29 @@ static void describe(const struct plan *plan)
 	add_labels(&plan->spec->labels, plan->config);
 	fcvm_json_set(plan->config, "mounts", mount_set_to_json(&plan->mounts));
 	fcvm_json_set_flag(plan->config, "vmm_from_profile", plan->kernel.vmm_is_from_profile);
+	if (plan->origin.is_restart)
+		return;
 	fcvm_json_set_text(plan->config, "snapshot_name", plan->origin.tag);
 	fcvm_json_set(plan->config, "forked_from",
 		      parent ? cJSON_Duplicate(parent, true) : cJSON_CreateNull());
 }
 
-/* The steps that are the same for a boot and a clone. */
+static void add_proxies(struct plan *plan)
+{
+	const struct origin *origin = &plan->origin;
+	struct fcvm_process *process = &plan->workload.process;
+	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+
+	if (origin->is_restart || (origin_has_source(origin) && !origin_resumes_source(origin)))
+		proxies_inherit(plan->spec, origin->image.record, &assignments);
+	else
+		proxies_choose(plan->spec, &plan->network, process->argv.count > 0, &assignments);
+	fcvm_env_merge(&process->env, &assignments);
+	if (plan->definition)
+		fcvm_json_set_strings(plan->definition, "proxies", &assignments);
+}
+
+/* The steps that are the same for all origins. */
 static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 {
 	const struct fcvm_spec *spec = plan->spec;
@@ -148,7 +188,9 @@ static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 
 	int r = network_compose_identity(&plan->network, &spec->network, err);
 	if (r == 0 && !plan->machine.is_bare)
-		r = proxies_pass_on(spec, &plan->network, &plan->workload.process, err);
+		add_proxies(plan);
+	if (spec->launch.files)
+		workload_make_idle(&plan->workload);
 	if (r == 0)
 		r = workload_encode(&plan->workload, spec, err);
 	if (r == 0)
@@ -156,32 +198,75 @@ static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 	return r ?: mounts_open(&plan->mounts, &context, err);
 }
 
+static int inherit_settings(struct plan *plan, struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const cJSON *config = origin_config(&plan->origin);
+
+	plan->config = config ? cJSON_Duplicate(config, true) : cJSON_CreateObject();
+	int r = fcvm_spec_inherit(spec, config, plan->origin.is_restart, err);
+
+	/* These are about the workload, which is not to run. */
+	if (spec->launch.files) {
+		spec->timeout_ms = 0;
+		spec->launch.leaves_nothing = spec->machine.is_forkable = false;
+	}
+	return r;
+}
+
+static void decide_on_keeping(struct plan *plan)
+{
+	const struct fcvm_spec *spec = plan->spec;
+	const struct fcvm_launch_spec *launch = &spec->launch;
+	bool runs_one_command = origin_is_clone(&plan->origin) && spec->process.command.count > 0;
+	bool is_meant_to_last = launch->is_detached || spec->name || spec->process.has_terminal;
+
+	if (launch->leaves_nothing || runs_one_command)
+		return;
+	plan->is_kept = plan->origin.is_restart || (launch->leash_fd < 0 && is_meant_to_last);
+	plan->may_be_kept = plan->is_kept || launch->leash_fd >= 0 || plan->workload.takes_terminal;
+}
+
+/* Only a restored VM can be. */
+static bool can_be_forkable(struct plan *plan)
+{
+	if (plan->machine.has_base && plan->origin.has_disk &&
+	    !origin_resumes_source(&plan->origin)) {
+		fcvm_error_set(&plan->fork_obstacle,
+			       "it has booted the full base from its own disk");
+		return false;
+	}
+	return fcvm_vmm_check_protection(&plan->machine, &plan->fork_obstacle) == 0;
+}
+
 int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spec *spec,
 	      struct fcvm_error *err)
 {
+	/* Inherited ones may be a stranger's, and must open no port. */
+	const struct fcvm_list given_name_servers = spec->network.resolver.servers;
+
 	plan->store = store;
 	plan->spec = spec;
 
 	int r = network_init(&plan->network, fcvm_take_fd(&spec->launch.keeper_fd), err);
 	if (r == 0)
-		r = fcvm_spec_is_clone(spec) ? plan_clone(plan, err) : plan_boot(plan, spec, err);
-	/* Before the name servers are inherited, since those of a stranger's snapshot must open no
-	 * port. */
+		r = origin_open(&plan->origin, store, spec, err)
+			    ?: inherit_settings(plan, spec, err);
 	if (r == 0)
-		r = network_join(&plan->network, &spec->network.resolver.servers, &plan->origin,
-				 plan->config, err);
+		r = origin_resumes_source(&plan->origin) ? plan_resumption(plan, err)
+							 : plan_boot(plan, spec, err);
 	if (r == 0)
-		r = fcvm_spec_inherit(spec, origin_config(&plan->origin), err);
+		r = network_join(&plan->network, &given_name_servers, &plan->origin, plan->config,
+				 err);
 	if (r < 0)
 		return r;
 	spec->container.stop_signal = spec->container.stop_signal ?: SIGTERM;
 	spec->timeout_ms = MAX(spec->timeout_ms, 0);
+	decide_on_keeping(plan);
 
 	r = plan_surroundings(plan, err);
 	if (r < 0)
 		return r;
-	plan->is_forkable = spec->machine.is_forkable &&
-			    fcvm_vmm_check_protection(&plan->machine, &plan->fork_obstacle) == 0;
+	plan->is_forkable = spec->machine.is_forkable && can_be_forkable(plan);
 	describe(plan);
 	return 0;
 }
@@ -195,7 +280,7 @@ void plan_blame_memory(const struct plan *plan, const char *victim, struct fcvm_
 
 void plan_release(struct plan *plan)
 {
-	fcvm_snapshot_close(&plan->origin.snapshot);
+	origin_release(&plan->origin);
 	network_leave(&plan->network);
 	mount_set_close(&plan->mounts);
 	bare_disks_close(&plan->bare_disks);
@@ -208,4 +293,5 @@ void plan_free(struct plan *plan)
 	workload_free(&plan->workload);
 	kernel_close(&plan->kernel);
 	cJSON_Delete(FCVM_TAKE(plan->config));
+	cJSON_Delete(FCVM_TAKE(plan->definition));
 }

@@ -18,7 +18,12 @@ struct plan {
 	struct network network;
 	struct mount_set mounts;
 	struct workload workload;
-	cJSON *config; /* for the VM's record */
+	cJSON *config;	   /* for the VM's record */
+	cJSON *definition; /* NULL if it stays as its source has it */
+
+	/* Whether the VM stays in the store after its end: in any case, or if it is detached from.
+	 */
+	bool is_kept, may_be_kept;
 
 	bool is_forkable;		 /* by write protection */
 	struct fcvm_error fork_obstacle; /* if it is not, though the user asked */
@@ -37,6 +42,6 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 /* Words the end of a process that the guest's kernel has killed. */
 void plan_blame_memory(const struct plan *plan, const char *victim, struct fcvm_error *err);
 
-/* Lets go of what others may be waiting for: its snapshot, ports, volumes and disks. */
+/* Lets go of what others may be waiting for: its source, ports, volumes and disks. */
 void plan_release(struct plan *plan);
 void plan_free(struct plan *plan);

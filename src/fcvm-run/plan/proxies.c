@@ -29,35 +29,52 @@ static void pass_proxy(struct network *network, const char *name, const char *ur
 	fcvm_list_printf(assignments, "%s=%s", name, proxy.url);
 }
 
-int proxies_pass_on(const struct fcvm_spec *spec, struct network *network,
-		    struct fcvm_process *process, struct fcvm_error *err)
+static const char *given_value(const struct fcvm_spec *spec, const char *name)
 {
-	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+	return fcvm_env_get(&spec->process.env, name)
+		       ?: fcvm_env_get(&spec->process.env_from_files, name);
+}
+
+void proxies_inherit(const struct fcvm_spec *spec, const cJSON *definition,
+		     struct fcvm_list *assignments)
+{
+	FCVM_AUTO_LIST struct fcvm_list earlier = { 0 };
+
+	fcvm_json_strings(definition, "proxies", &earlier);
+	for (size_t i = 0; i < FCVM_COUNT(variables); i++) {
+		const char *value = fcvm_env_get(&earlier, variables[i]);
+
+		if (value && !given_value(spec, variables[i]))
+			fcvm_list_printf(assignments, "%s=%s", variables[i], value);
+	}
+	assignments->failed |= earlier.failed;
+}
+
+void proxies_choose(const struct fcvm_spec *spec, struct network *network, bool has_command,
+		    struct fcvm_list *assignments)
+{
 	FCVM_AUTO_BUFFER struct fcvm_buffer withheld = { 0 };
 
 	if (network->keeper < 0 || spec->network.proxies == FCVM_PROXIES_NONE)
-		return 0;
+		return;
 	for (size_t i = 0; i < FCVM_COUNT(variables); i++) {
 		const char *name = variables[i], *value = fcvm_getenv(name);
-		const char *given = fcvm_env_get(&spec->process.env, name)
-					    ?: fcvm_env_get(&spec->process.env_from_files, name);
+		const char *given = given_value(spec, name);
 
 		/* `-e NAME` gives the caller's value, and so asks for the password too. */
 		if (!value || (given && strcmp(given, value) != 0))
 			continue;
 		if (strcasecmp(name, "no_proxy") == 0)
-			fcvm_list_printf(&assignments, "%s=%s", name, value);
+			fcvm_list_printf(assignments, "%s=%s", name, value);
 		else if (given || spec->network.proxies == FCVM_PROXIES_ALL ||
 			 !fcvm_proxy_has_password(value))
-			pass_proxy(network, name, value, &assignments);
+			pass_proxy(network, name, value, assignments);
 		else
 			fcvm_buffer_printf(&withheld, "%s%s", withheld.length ? ", " : "", name);
 	}
 	/* A clone that is given no command starts nothing that could have had them. */
-	if (withheld.length > 0 && process->argv.count > 0)
+	if (withheld.length > 0 && has_command)
 		cli_report("the guest does not get %s, which would give it a password; "
 			   "--http-proxy=true passes that on",
 			   fcvm_buffer_text(&withheld) ?: "a proxy variable");
-	fcvm_env_merge(&process->env, &assignments);
-	return process->env.failed ? fcvm_fail_memory(err) : 0;
 }

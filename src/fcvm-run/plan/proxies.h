@@ -1,9 +1,12 @@
-/* The caller's proxy variables, and which of them the guest gets. */
+/* The proxy variables that a workload gets. Both functions append them to `assignments`. */
 #pragma once
 
-#include "core/process.h"
 #include "network.h"
 
-/* Lays them over the environment of `process`, and opens the proxies' ports. */
-int proxies_pass_on(const struct fcvm_spec *spec, struct network *network,
-		    struct fcvm_process *process, struct fcvm_error *err);
+/* The caller's, as the guest must spell them. Their ports are opened. */
+void proxies_choose(const struct fcvm_spec *spec, struct network *network, bool has_command,
+		    struct fcvm_list *assignments);
+
+/* Those of its source, but for what `spec` sets. The network has inherited their ports. */
+void proxies_inherit(const struct fcvm_spec *spec, const cJSON *definition,
+		     struct fcvm_list *assignments);

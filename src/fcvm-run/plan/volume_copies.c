@@ -30,6 +30,11 @@ int volume_copies_open(struct mount_set *set, const struct mount_context *contex
 	struct fcvm_stage *stage = &set->stage;
 	struct fcvm_file_name name = fcvm_volume_copy_name((size_t)set->sources[index].copy);
 
+	if (context->origin->is_restart) {
+		int own = fcvm_open_dir(context->origin->vm.fd, name.text);
+
+		return own < 0 ? fcvm_fail_code(err, own, "open its copy") : own;
+	}
 	int r = stage->fd < 0 ? fcvm_stage_begin(context->store, stage, err) : 0;
 	if (r < 0)
 		return r;
@@ -40,7 +45,7 @@ int volume_copies_open(struct mount_set *set, const struct mount_context *contex
 
 	if (volume < 0)
 		return fcvm_fail_code(err, volume, "make its copy");
-	return (is_new ? fill(set, context->origin->snapshot.fd, name.text, volume, err) : 0)
+	return (is_new ? fill(set, origin_source_fd(context->origin), name.text, volume, err) : 0)
 		       ?: fcvm_take_fd(&volume);
 }
 
@@ -62,7 +67,8 @@ int volume_copies_move(const struct mount_set *set, const struct fcvm_stage *dir
 			continue;
 		struct fcvm_file_name name = fcvm_volume_copy_name((size_t)set->sources[i].copy);
 
-		if (fcvm_mounts_first_of_volume(&set->list, i) == (int)i &&
+		/* A VM that starts again has no stage, and has them in place. */
+		if (set->stage.fd >= 0 && fcvm_mounts_first_of_volume(&set->list, i) == (int)i &&
 		    renameat(set->stage.fd, name.text, dir->fd, name.text) < 0)
 			return fcvm_fail_errno(err, "keep its copy of %s",
 					       set->list.items[i].target);

@@ -45,7 +45,7 @@ int volume_seed(struct mount_set *set, const struct mount_context *context, size
 	int r = fcvm_volume_is_fresh(source->volume);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "prepare volume %s", set->list.items[index].source);
-	/* A clone's workload has seen its volumes already. */
-	source->is_fresh = r > 0 && !origin_is_clone(context->origin);
+	/* A resumed workload has seen its volumes already. */
+	source->is_fresh = r > 0 && !origin_resumes_source(context->origin);
 	return source->is_fresh ? seed(set, context, index, err) : 0;
 }

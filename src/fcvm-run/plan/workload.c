@@ -12,24 +12,29 @@ static int apply_spec(struct workload *workload, const struct fcvm_spec *spec,
 {
 	const struct fcvm_process_spec *given = &spec->process;
 	struct fcvm_process *process = &workload->process;
+	bool had_no_input = spec->launch.vm_fd >= 0 && !(process->flags & FCVM_PROCESS_STDIN);
 
-	workload->is_attached = !spec->launch.is_detached;
 	int r = fcvm_process_apply(given, process, err);
 	if (r < 0)
 		return r;
-	bool has_our_input = workload->is_attached && spec->launch.input_fd == STDIN_FILENO;
+	/* A VM keeps its settings, so the -i of a later start only attaches to what is there. */
+	if (had_no_input)
+		process->flags &= ~(uint64_t)FCVM_PROCESS_STDIN;
+	workload->is_attached = !spec->launch.is_detached && !spec->launch.only_creates;
+	workload->takes_input = workload->is_attached && given->is_interactive && !had_no_input;
+	bool has_our_input = workload->takes_input && spec->launch.input_fd == STDIN_FILENO;
 
 	workload->takes_terminal =
 		has_our_input && cli_terminal_is_wanted(process) && isatty(STDIN_FILENO);
-	return cli_terminal_offer(
-		process, has_our_input && given->is_interactive && given->has_terminal, err);
+	return cli_terminal_offer(process, has_our_input && given->has_terminal, err);
 }
 
 /* Docker's rules: an entrypoint that the user gives drops the image's command too. */
 static void choose_command(const struct fcvm_spec *spec, const cJSON *defaults,
-			   struct fcvm_list *argv)
+			   struct workload *workload)
 {
 	const char *entrypoint = spec->container.entrypoint;
+	struct fcvm_list *argv = &workload->process.argv;
 
 	if (!entrypoint)
 		fcvm_json_strings(defaults, "Entrypoint", argv);
@@ -37,6 +42,7 @@ static void choose_command(const struct fcvm_spec *spec, const cJSON *defaults,
 		fcvm_list_free(argv);
 	if (entrypoint && *entrypoint)
 		fcvm_list_add(argv, entrypoint);
+	workload->entrypoint_length = argv->count;
 	if (!entrypoint && spec->process.command.count == 0)
 		fcvm_json_strings(defaults, "Cmd", argv);
 	fcvm_list_extend(argv, &spec->process.command);
@@ -63,19 +69,30 @@ static void describe(const struct fcvm_process *process, cJSON *config)
 	fcvm_json_set_text(config, "user", process->user ?: "");
 	fcvm_json_set_text(config, "workdir", process->directory ?: "/");
 	fcvm_json_set_flag(config, "tty", process->flags & FCVM_PROCESS_TERMINAL);
+	fcvm_json_set_flag(config, "interactive", process->flags & FCVM_PROCESS_STDIN);
+}
+
+/* The reverse, for the last two. `config` is empty unless the VM has a source. */
+static void inherit_streams(const cJSON *config, struct fcvm_process *process)
+{
+	if (fcvm_json_flag(config, "tty"))
+		process->flags |= FCVM_PROCESS_TERMINAL;
+	if (fcvm_json_flag(config, "interactive"))
+		process->flags |= FCVM_PROCESS_STDIN;
 }
 
 int workload_from_image(struct workload *workload, const struct fcvm_spec *spec,
-			const struct fcvm_image *image, cJSON *config, struct fcvm_error *err)
+			const struct origin *origin, cJSON *config, struct fcvm_error *err)
 {
 	struct fcvm_process *process = &workload->process;
-	const cJSON *defaults = fcvm_image_defaults(image);
+	const cJSON *defaults = fcvm_image_defaults(&origin->image);
 
-	choose_command(spec, defaults, &process->argv);
+	choose_command(spec, defaults, workload);
 	if (process->argv.count == 0)
 		return fcvm_fail(err, -EINVAL, "image %s has no command; give one after its name",
-				 spec->container.image);
+				 fcvm_json_text(config, "image"));
 	take_defaults(defaults, process);
+	inherit_streams(config, process);
 	if (spec->container.is_privileged)
 		process->flags |= FCVM_PROCESS_PRIVILEGED;
 	if (spec->container.has_init)
@@ -101,14 +118,15 @@ int workload_of_bare_machine(struct workload *workload, const struct fcvm_spec *
 			     struct fcvm_error *err)
 {
 	fcvm_list_add(&workload->process.argv, spec->machine.kernel_arguments ?: "");
+	inherit_streams(config, &workload->process);
 	int r = apply_spec(workload, spec, err);
 
 	describe(&workload->process, config);
 	return r;
 }
 
-int workload_of_clone(struct workload *workload, const struct fcvm_spec *spec,
-		      const struct origin *origin, struct fcvm_error *err)
+int workload_of_source(struct workload *workload, const struct fcvm_spec *spec,
+		       const struct origin *origin, struct fcvm_error *err)
 {
 	const cJSON *config = origin_config(origin);
 	bool has_command = spec->process.command.count > 0,
@@ -120,9 +138,17 @@ int workload_of_clone(struct workload *workload, const struct fcvm_spec *spec,
 				 origin->title);
 	fcvm_list_extend(&workload->process.argv, &spec->process.command);
 	workload->has_health_check = health_check_is_recorded(config);
-	if (!has_command && has_terminal)
-		workload->process.flags |= FCVM_PROCESS_TERMINAL;
+	if (!has_command)
+		inherit_streams(config, &workload->process);
 	return apply_spec(workload, spec, err);
+}
+
+void workload_make_idle(struct workload *workload)
+{
+	workload->process.flags &= FCVM_PROCESS_PRIVILEGED;
+	workload->process.flags |= FCVM_PROCESS_IDLE;
+	workload->has_health_check = false;
+	fcvm_buffer_free(&workload->health_check);
 }
 
 int workload_encode(struct workload *workload, const struct fcvm_spec *spec, struct fcvm_error *err)

@@ -9,6 +9,7 @@
 #include "core/channel.h"
 #include "spec/options.h"
 #include "spec/process.h"
+#include "store/restart.h"
 
 struct request {
 	struct fcvm_op op;
@@ -30,7 +31,7 @@ static void release(struct fcvm_op *op)
 }
 
 static const struct fcvm_op_kind execution = { sizeof(struct request), take_answer, release };
-static const struct fcvm_op_kind signalling = { sizeof(struct request), take_answer, release };
+static const struct fcvm_op_kind plain = { sizeof(struct request), take_answer, release };
 
 static struct request *new_request(const struct fcvm_op_kind *kind, const struct fcvm_vm *vm)
 {
@@ -73,19 +74,27 @@ static int describe_command(const struct fcvm_host *host, const char *const *com
 	return r ?: fcvm_process_for_exec(&spec, command, process, err);
 }
 
+/* Fills in `fds`, and returns the descriptor of /dev/null that stands for those not given. */
+static int complete_streams(const int *streams, int fds[FCVM_STREAM_COUNT], struct fcvm_error *err)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
+		fds[i] = streams && streams[i] >= 0 ? streams[i] : null;
+	return null < 0 ? fcvm_fail_errno(err, "open /dev/null") : null;
+}
+
 static int send_command(struct request *request, const char *const *command,
 			const char *const *options, const int *streams)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
-	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct fcvm_error *err = &request->op.error;
-	struct winsize size;
 	int fds[FCVM_STREAM_COUNT];
+	FCVM_AUTO_CLOSE int null = complete_streams(streams, fds, err);
+	struct winsize size;
 
 	if (null < 0)
-		return fcvm_fail_errno(err, "open /dev/null");
-	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
-		fds[i] = streams && streams[i] >= 0 ? streams[i] : null;
+		return null;
 	if (ioctl(fds[STDOUT_FILENO], TIOCGWINSZ, &size) == 0) {
 		process.rows = size.ws_row;
 		process.columns = size.ws_col;
@@ -106,6 +115,44 @@ struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm, const char *const *command,
 		       : NULL;
 }
 
+static int send_streams(struct request *request, const int *streams)
+{
+	struct fcvm_error *err = &request->op.error;
+	int fds[FCVM_STREAM_COUNT];
+	FCVM_AUTO_CLOSE int null = complete_streams(streams, fds, err);
+
+	return MIN(null, 0) ?: connect_for(request)
+		       ?: fcvm_control_attach(&request->control, fds[STDIN_FILENO] != null, fds, err);
+}
+
+struct fcvm_op *fcvm_vm_attach(struct fcvm_vm *vm, const int streams[3])
+{
+	struct request *request = new_request(&execution, vm);
+
+	return request ? await_answer(request, send_streams(request, streams)) : NULL;
+}
+
+static struct fcvm_op *ask(const struct fcvm_vm *vm, enum fcvm_frame_type type)
+{
+	struct request *request = new_request(&plain, vm);
+
+	if (!request)
+		return NULL;
+	return await_answer(
+		request, connect_for(request)
+				 ?: fcvm_control_ask(&request->control, type, &request->op.error));
+}
+
+struct fcvm_op *fcvm_vm_pause(struct fcvm_vm *vm)
+{
+	return ask(vm, FCVM_FRAME_PAUSE);
+}
+
+struct fcvm_op *fcvm_vm_unpause(struct fcvm_vm *vm)
+{
+	return ask(vm, FCVM_FRAME_UNPAUSE);
+}
+
 void fcvm_exec_signal(struct fcvm_op *op, int number)
 {
 	if (op && op->kind == &execution && op->awaited >= 0)
@@ -120,7 +167,7 @@ void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows, unsigned short co
 
 struct fcvm_op *fcvm_vm_signal(struct fcvm_vm *vm, int number)
 {
-	struct request *request = new_request(&signalling, vm);
+	struct request *request = new_request(&plain, vm);
 
 	if (!request)
 		return NULL;
@@ -128,6 +175,8 @@ struct fcvm_op *fcvm_vm_signal(struct fcvm_vm *vm, int number)
 
 	if (number < 1 || number >= _NSIG)
 		return await_answer(request, fcvm_fail(err, -EINVAL, "%d is not a signal", number));
+	if (number == SIGKILL)
+		fcvm_restart_disarm_for_user(vm->dir.fd, vm->dir.record);
 	return await_answer(request,
 			    connect_for(request)
 				    ?: fcvm_control_end(&request->control,

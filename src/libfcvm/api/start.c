@@ -18,12 +18,14 @@ struct start {
 	struct fcvm_vm **ret_vms;
 	size_t count;
 	struct fcvm_batch batch;
+	bool only_creates;
 };
 
 struct order {
 	const char *image, *snapshot; /* or neither, for a fork */
 	const char *const *command, *const *options;
 	const int *streams;
+	bool only_creates;
 };
 
 static int check_option(const char *word, struct fcvm_error *err)
@@ -53,7 +55,7 @@ static void add_snapshot(const struct order *order, struct fcvm_list *argv)
 	if (order->snapshot)
 		fcvm_list_printf(argv, "--snapshot=%s", order->snapshot);
 	else if (!order->image)
-		fcvm_list_printf(argv, "--point-fd=%d", FCVM_POINT_FD);
+		fcvm_list_printf(argv, "--point-fd=%d", FCVM_SOURCE_FD);
 }
 
 static void spell_chain(struct start *start, const struct order *order)
@@ -63,17 +65,18 @@ static void spell_chain(struct start *start, const struct order *order)
 	fcvm_host_add_program(start->host, "fcvm-net", argv);
 	add_options(order->options, fcvm_is_for_network, argv);
 	add_snapshot(order, argv);
+	if (order->only_creates)
+		fcvm_list_add(argv, "--no-ports");
 
 	fcvm_host_add_program(start->host, "fcvm-run", argv);
 	add_options(order->options, fcvm_is_for_runner, argv);
 	add_snapshot(order, argv);
 	if (order->image)
 		fcvm_list_printf(argv, "--image=%s", order->image);
-	fcvm_list_printf(argv, "--leash-fd=%d", FCVM_LEASH_FD);
-	fcvm_list_printf(argv, "--record-fd=%d", FCVM_RECORD_FD);
-	fcvm_list_printf(argv, "--input-fd=%d", FCVM_INPUT_FD);
-	fcvm_list_printf(argv, "--output-fd=%d", FCVM_OUTPUT_FD);
-	fcvm_list_printf(argv, "--error-fd=%d", FCVM_ERROR_FD);
+	if (order->only_creates)
+		fcvm_list_add(argv, "--create");
+	else
+		fcvm_chain_name_streams(true, argv);
 	if (start->streams[STDIN_FILENO] >= 0)
 		fcvm_list_add(argv, "--interactive");
 	fcvm_list_add(argv, "--");
@@ -85,7 +88,9 @@ static int begin_batch(struct start *start)
 {
 	const struct fcvm_host *host = start->host;
 	const struct fcvm_chain chain = { &start->argv, host->environment.items,
-					  start->point.snapshot.fd, start->streams };
+					  start->point.snapshot.fd,
+					  start->only_creates ? NULL : start->streams,
+					  .ends_when_ready = start->only_creates };
 
 	return fcvm_batch_begin(&start->batch, &host->store, chain, start->count, &start->op.error)
 		       ?: fcvm_op_await(&start->op, fcvm_batch_fd(&start->batch));
@@ -109,7 +114,8 @@ static int hand_over(struct start *start)
 	}
 	fcvm_batch_commit(&start->batch);
 	for (size_t i = 0; i < made; i++) {
-		vms[i]->runner = start->batch.runners[i];
+		if (!start->only_creates)
+			vms[i]->runner = start->batch.runners[i];
 		start->ret_vms[i] = vms[i];
 	}
 	return 0;
@@ -188,8 +194,14 @@ static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm 
 		return NULL;
 	struct fcvm_op *op = &start->op;
 
-	*start =
-		(struct start){ *op, host, { 0 }, { -1, -1, -1 }, FCVM_POINT_INIT, ret_vms, count };
+	*start = (struct start){ *op,
+				 host,
+				 { 0 },
+				 { -1, -1, -1 },
+				 FCVM_POINT_INIT,
+				 ret_vms,
+				 count,
+				 .only_creates = order.only_creates };
 	int r = take_order(start, &order, &op->error);
 	if (r == 0)
 		r = parent ? request_point(start, parent, order.options, &op->error)
@@ -202,6 +214,15 @@ struct fcvm_op *fcvm_vm_run(struct fcvm_host *host, const char *image, const cha
 			    struct fcvm_vm **ret_vm)
 {
 	return begin(host, NULL, (struct order){ image, NULL, command, options, streams }, 1,
+		     ret_vm);
+}
+
+struct fcvm_op *fcvm_vm_create(struct fcvm_host *host, const char *image,
+			       const char *const *command, const char *const *options,
+			       struct fcvm_vm **ret_vm)
+{
+	return begin(host, NULL,
+		     (struct order){ image, NULL, command, options, .only_creates = true }, 1,
 		     ret_vm);
 }
 

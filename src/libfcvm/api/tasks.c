@@ -5,7 +5,10 @@
 
 #include "api/op.h"
 #include "api/vm.h"
+#include "core/channel.h"
 #include "text/option.h"
+
+#define FIRST_STREAM_FD 3
 
 struct task {
 	struct fcvm_op op;
@@ -21,8 +24,9 @@ struct order {
 	const char *const
 		*known; /* the names that they may have, with "=" after those that need a value */
 	const char *own_option, *own_value;
-	const char *operand;
-	const int *input;
+	const char *operand, *const *more_operands;
+	const int *input, *output;
+	const int *streams; /* a workload's */
 	bool may_print_nothing;
 };
 
@@ -62,11 +66,23 @@ static bool is_known(const char *option, const char *const *known)
 	return *known;
 }
 
+/* Sets the descriptors that follow the standard ones. Those that are negative become /dev/null. */
+static void pass_streams(const int *streams, struct fcvm_list *argv, int *fds)
+{
+	memcpy(fds, streams, FCVM_STREAM_COUNT * sizeof(*fds));
+	if (streams[STDIN_FILENO] >= 0)
+		fcvm_list_printf(argv, "--input-fd=%d", FIRST_STREAM_FD + STDIN_FILENO);
+	fcvm_list_printf(argv, "--output-fd=%d", FIRST_STREAM_FD + STDOUT_FILENO);
+	fcvm_list_printf(argv, "--error-fd=%d", FIRST_STREAM_FD + STDERR_FILENO);
+}
+
 static int start(struct task *task, const struct fcvm_host *host, const struct order *order)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	struct fcvm_error *err = &task->op.error;
 
+	if (order->output && *order->output < 0)
+		return fcvm_fail(err, -EBADF, "the archive needs a descriptor");
 	fcvm_host_add_program(host, order->program, &argv);
 	fcvm_list_add(&argv, order->command);
 	for (const char *const *option = order->options; option && *option; option++) {
@@ -76,16 +92,23 @@ static int start(struct task *task, const struct fcvm_host *host, const struct o
 	}
 	if (order->own_option)
 		fcvm_list_printf(&argv, "--%s%s", order->own_option, order->own_value ?: "");
-	fcvm_list_add(&argv, "--");
-	fcvm_list_add(&argv, order->operand);
-
 	task->output = memfd_create("output", MFD_CLOEXEC);
 	if (task->output < 0)
 		return fcvm_fail_errno(err, "make a memory file");
-	const int fds[] = { order->input ? *order->input : -1, task->output, -1 };
+	int fds[FIRST_STREAM_FD + FCVM_STREAM_COUNT] = {
+		order->input ? *order->input : -1,
+		order->output ? *order->output : task->output,
+	};
 
+	if (order->streams)
+		pass_streams(order->streams, &argv, &fds[FIRST_STREAM_FD]);
+	fcvm_list_add(&argv, "--");
+	if (order->operand)
+		fcvm_list_add(&argv, order->operand);
+	for (const char *const *operand = order->more_operands; operand && *operand; operand++)
+		fcvm_list_add(&argv, *operand);
 	return fcvm_subprocess_start(&task->child, &argv, host->environment.items, fds,
-				     FCVM_COUNT(fds), err)
+				     order->streams ? FCVM_COUNT(fds) : FIRST_STREAM_FD, err)
 		       ?: fcvm_op_await(&task->op, task->child.pidfd);
 }
 
@@ -140,5 +163,57 @@ struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm)
 	return begin(vm->host,
 		     (struct order){ "fcvm-ctl", "remove", .own_option = "force", .operand = vm->id,
 				     .may_print_nothing = true },
+		     NULL);
+}
+
+struct fcvm_op *fcvm_vm_start(struct fcvm_vm *vm, const char *const *options, const int streams[3])
+{
+	static const char *const known[] = { "cold", "no-snapshot", "vmm=", NULL };
+
+	return begin(vm->host,
+		     (struct order){ "fcvm-ctl", "start", options, known, .operand = vm->id,
+				     .streams = streams },
+		     NULL);
+}
+
+struct fcvm_op *fcvm_vm_restart(struct fcvm_vm *vm, const char *const *options)
+{
+	static const char *const known[] = { "signal=", "timeout=", NULL };
+
+	return begin(vm->host,
+		     (struct order){ "fcvm-ctl", "restart", options, known, .operand = vm->id },
+		     NULL);
+}
+
+struct fcvm_op *fcvm_vm_suspend(struct fcvm_vm *vm)
+{
+	return begin(vm->host, (struct order){ "fcvm-ctl", "suspend", .operand = vm->id }, NULL);
+}
+
+struct fcvm_op *fcvm_vm_commit(struct fcvm_vm *vm, const char *image, const char *const *options,
+			       char ret_id[FCVM_IMAGE_ID_SIZE])
+{
+	static const char *const known[] = { "author=", "change=", "message=", NULL };
+	const char *const name[] = { image, NULL };
+
+	return begin(vm->host,
+		     (struct order){ "fcvm-image", "commit", options, known, .operand = vm->id,
+				     .more_operands = name },
+		     ret_id);
+}
+
+struct fcvm_op *fcvm_vm_export(struct fcvm_vm *vm, int archive_fd)
+{
+	return begin(vm->host,
+		     (struct order){ "fcvm-image", "export", .operand = vm->id,
+				     .output = &archive_fd, .may_print_nothing = true },
+		     NULL);
+}
+
+struct fcvm_op *fcvm_image_save(struct fcvm_host *host, const char *const *images, int archive_fd)
+{
+	return begin(host,
+		     (struct order){ "fcvm-image", "save", .more_operands = images,
+				     .output = &archive_fd, .may_print_nothing = true },
 		     NULL);
 }

@@ -61,15 +61,20 @@ const char *fcvm_vm_id(const struct fcvm_vm *vm)
 	return vm->id;
 }
 
-static cJSON *last_record_of(const struct fcvm_vm *vm)
+static bool has_started_again(const cJSON *record)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
-	const char *line = vm->runner.last_record < 0
-				   ? ""
-				   : fcvm_read_memory_file(vm->runner.last_record, &contents);
-	const char *second = strstr(line, "\n{");
+	return fcvm_json_number(record, "start_count") > 1;
+}
 
-	return *line ? cJSON_Parse(second ?: line) : NULL;
+bool fcvm_vm_has_runner(const struct fcvm_vm *vm)
+{
+	FCVM_AUTO_VMDIR struct fcvm_vmdir now = FCVM_VMDIR_INIT;
+	struct fcvm_error ignored;
+
+	if (vm->runner.process.pidfd < 0)
+		return false;
+	fcvm_vmdir_reopen(&vm->host->store, &vm->dir, &now, &ignored);
+	return !has_started_again(now.record);
 }
 
 /* A runner hands its last record over before it removes its directory, so that is read second. */
@@ -78,8 +83,9 @@ int fcvm_vm_read_record(const struct fcvm_vm *vm, cJSON **ret_record, struct fcv
 	FCVM_AUTO_VMDIR struct fcvm_vmdir now = FCVM_VMDIR_INIT;
 
 	int r = fcvm_vmdir_reopen(&vm->host->store, &vm->dir, &now, err);
+	cJSON *last = has_started_again(now.record) ? NULL : fcvm_runner_last_record(&vm->runner);
 
-	*ret_record = last_record_of(vm) ?: r < 0 ? NULL : FCVM_TAKE(now.record);
+	*ret_record = last ?: r < 0 ? NULL : FCVM_TAKE(now.record);
 	return *ret_record ? 0 : r;
 }
 
@@ -106,7 +112,7 @@ int fcvm_vm_host_port(const struct fcvm_vm *vm, int guest_port, struct fcvm_erro
 	int r = fcvm_vm_read_record(vm, &record, err);
 	if (r < 0)
 		return r;
-	const cJSON *mappings = fcvm_vmdir_port_mappings(record);
+	const cJSON *mappings = fcvm_vm_record_ports(record);
 
 	cJSON_ArrayForEach(mapping, mappings)
 		if (fcvm_json_number(mapping, "guest_port") == guest_port &&

@@ -19,10 +19,8 @@ struct fcvm_vm {
 int fcvm_vm_new(const struct fcvm_host *host, const char *id, struct fcvm_vm **ret_vm,
 		struct fcvm_error *err);
 
-static inline bool fcvm_vm_has_runner(const struct fcvm_vm *vm)
-{
-	return vm->runner.process.pidfd >= 0;
-}
+/* True if its latest run is the one that was started through this handle. */
+bool fcvm_vm_has_runner(const struct fcvm_vm *vm);
 
 /* As it is now. The caller frees it. */
 int fcvm_vm_read_record(const struct fcvm_vm *vm, cJSON **ret_record, struct fcvm_error *err);

@@ -7,6 +7,7 @@ struct waiting {
 	struct fcvm_op op;
 	const struct fcvm_vm *vm;
 	struct fcvm_ending ending;
+	bool is_own;
 };
 
 static int take_own_runners_record(struct waiting *waiting)
@@ -17,7 +18,7 @@ static int take_own_runners_record(struct waiting *waiting)
 	int r = fcvm_vm_read_record(waiting->vm, &record, err);
 	if (r == -ENOENT)
 		return fcvm_fail(err, -EIO, "its runner was killed");
-	return r ?: fcvm_op_conclude(&waiting->op, fcvm_vmdir_exit(record));
+	return r ?: fcvm_op_conclude(&waiting->op, fcvm_vm_record_exit(record));
 }
 
 static int go_on(struct waiting *waiting)
@@ -32,7 +33,7 @@ static int step(struct fcvm_op *op)
 {
 	struct waiting *waiting = (struct waiting *)op;
 
-	if (fcvm_vm_has_runner(waiting->vm))
+	if (waiting->is_own)
 		return take_own_runners_record(waiting);
 	return fcvm_ending_step(&waiting->ending, &op->error) ?: go_on(waiting);
 }
@@ -45,7 +46,7 @@ static void release(struct fcvm_op *op)
 static int ask(struct waiting *waiting, struct fcvm_end_request request)
 {
 	const struct fcvm_vm *vm = waiting->vm;
-	bool is_own = fcvm_vm_has_runner(vm);
+	bool is_own = waiting->is_own = fcvm_vm_has_runner(vm);
 	int r = 0;
 
 	if (!is_own || request.type != FCVM_FRAME_WAIT)

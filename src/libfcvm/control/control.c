@@ -55,7 +55,8 @@ void fcvm_answer_free(struct fcvm_answer *answer)
 
 static int not_running(const char *name, struct fcvm_error *err)
 {
-	return fcvm_fail(err, -ESRCH, "VM %s is not running; `fcvm ls -a` shows how it ended",
+	return fcvm_fail(err, -ESRCH,
+			 "VM %s is not running; `fcvm ls -a` shows why, and `fcvm start` starts it",
 			 name);
 }
 
@@ -77,7 +78,7 @@ int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 	fcvm_limits_read(&control->limits, &ignored);
 	if (vm->fd < 0)
 		return fcvm_fail(err, -ESRCH, "the VM has ended");
-	control->fd = fcvm_socket_connect(vm->fd, FCVM_VM_CONTROL_SOCKET);
+	control->fd = fcvm_socket_connect(vm->fd, vm->socket ?: FCVM_VM_CONTROL_SOCKET);
 	if (control->fd == -ENOENT || control->fd == -ECONNREFUSED)
 		return not_running(vm->name, err);
 	if (control->fd < 0)
@@ -161,22 +162,45 @@ static int await_answer(struct fcvm_control *control, struct fcvm_bytes *ret_fie
 	return 0;
 }
 
+static int request_with_streams(const struct fcvm_control *control, uint8_t type,
+				const struct fcvm_buffer *fields, const int streams[3],
+				struct fcvm_error *err)
+{
+	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
+
+	for (int i = 0; i <= STDERR_FILENO; i++)
+		if ((passed.fds[passed.count++] = fcvm_endpoint_copy(streams[i], i > 0)) < 0)
+			return fcvm_fail_errno(err, "pass its streams on");
+	return request(control, type, fields, &passed, err);
+}
+
 int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *process,
 		      const int streams[3], struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
-	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
 
 	if (process->timeout_ms > 0 && !control->has_timeouts)
 		return fcvm_fail(
 			err, -ENOTSUP,
 			"VM %s was started by fcvm 0.2, and would ignore a command's time-out",
 			control->vm_name);
-	for (int i = 0; i <= STDERR_FILENO; i++)
-		if ((passed.fds[passed.count++] = fcvm_endpoint_copy(streams[i], i > 0)) < 0)
-			return fcvm_fail_errno(err, "pass its streams on");
 	return fcvm_process_encode(process, &fields, err)
-		       ?: request(control, FCVM_FRAME_START, &fields, &passed, err);
+		       ?: request_with_streams(control, FCVM_FRAME_START, &fields, streams, err);
+}
+
+int fcvm_control_attach(struct fcvm_control *control, bool has_input, const int streams[3],
+			struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	fcvm_put_number(&fields, FCVM_FIELD_FLAGS, has_input ? FCVM_PROCESS_STDIN : 0);
+	return request_with_streams(control, FCVM_FRAME_ATTACH, &fields, streams, err);
+}
+
+int fcvm_control_ask(struct fcvm_control *control, enum fcvm_frame_type type,
+		     struct fcvm_error *err)
+{
+	return request(control, (uint8_t)type, NULL, NULL, err);
 }
 
 /* If the runner has gone, waiting for the exit reports it. */
@@ -322,4 +346,22 @@ int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_erro
 				   (struct fcvm_end_request){ FCVM_FRAME_KILL, number, -1 }, err);
 
 	return r ?: fcvm_control_await_exit(&control, &ignored, err);
+}
+
+int fcvm_ask(const struct fcvm_vmdir *vm, enum fcvm_frame_type type, struct fcvm_buffer *ret_text,
+	     struct fcvm_error *err)
+{
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	struct fcvm_bytes fields = { 0 };
+
+	int r = fcvm_control_open(vm, &control, err) ?: fcvm_control_ask(&control, type, err);
+
+	control.deadline_ms = fcvm_now_ms() + SAVE_LIMIT_MS;
+	if (r == 0)
+		r = await_answer(&control, &fields, err);
+	struct fcvm_bytes text = fcvm_get_bytes(fields, FCVM_FIELD_MESSAGE);
+
+	if (ret_text)
+		fcvm_buffer_append(ret_text, text.data, text.length);
+	return r;
 }

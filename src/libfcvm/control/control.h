@@ -48,16 +48,27 @@ void fcvm_control_close(struct fcvm_control *control);
 /* The runner reads and writes the three descriptors itself. Closing the connection hangs up. */
 int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *process,
 		      const int streams[3], struct fcvm_error *err);
+
+/* The same for the workload's streams. Closing the connection only detaches. */
+int fcvm_control_attach(struct fcvm_control *control, bool has_input, const int streams[3],
+			struct fcvm_error *err);
+
+/* These steer either. */
 void fcvm_control_signal(const struct fcvm_control *control, int number);
 void fcvm_control_resize(const struct fcvm_control *control, uint16_t rows, uint16_t columns);
 
 /* Leaves the process running unheard. Returns once the runner has let go of the descriptors. */
 int fcvm_control_detach(struct fcvm_control *control, struct fcvm_error *err);
 
+/* For a request that has no fields, such as PAUSE. */
+int fcvm_control_ask(struct fcvm_control *control, enum fcvm_frame_type type,
+		     struct fcvm_error *err);
+
 struct fcvm_end_request {
 	enum fcvm_frame_type type; /* KILL, STOP, DESTROY or WAIT */
 	int signal;		   /* if 0, SIGKILL or for a STOP the image's */
 	int64_t grace_ms;	   /* after which a STOP kills; never if negative */
+	bool is_for_shutdown;	   /* of the host, after which `unless-stopped` starts it again */
 };
 
 /* A KILL is answered at once, and the others when the VM has ended. */
@@ -93,6 +104,11 @@ struct fcvm_usage {
 };
 
 int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err);
+
+/* PAUSE, UNPAUSE, SUSPEND or CONSOLE. Appends the text of the last to `ret_text`, if that is set.
+ */
+int fcvm_ask(const struct fcvm_vmdir *vm, enum fcvm_frame_type type, struct fcvm_buffer *ret_text,
+	     struct fcvm_error *err);
 
 /* Signals the workload. */
 int fcvm_ask_to_signal(const struct fcvm_vmdir *vm, int number, struct fcvm_error *err);

@@ -112,8 +112,9 @@ int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_er
 cJSON *fcvm_keeper_describe_none(void)
 {
 	static const char *const members[] = {
-		"guest_ip",    "guest_ipv6", "host_ip",	       "loopback_ip",  "mtu",
-		"host_access", "host_ports", "no_host_access", "allow_egress", "servers",
+		"guest_ip",	"guest_ipv6",  "host_ip",    "loopback_ip",
+		"mtu",		"host_access", "host_ports", "no_host_access",
+		"allow_egress", "servers",     "published",
 	};
 	cJSON *description = cJSON_CreateObject(), *network = cJSON_CreateObject();
 

@@ -82,7 +82,9 @@ static void read_source(void *object, short events)
 	ssize_t count = fcvm_endpoint_read(&source->end, chunk, size);
 
 	/* With EIO, a terminal reports that its last user has gone. */
-	if (count <= 0 && count != -EAGAIN)
+	if (count <= 0 && count != -EAGAIN && source->channel->is_lent)
+		fcvm_endpoint_close(&source->end);
+	else if (count <= 0 && count != -EAGAIN)
 		close_source(source);
 	else if (count > 0 && !source->ended)
 		fcvm_channel_send(source->channel, source->number,
@@ -111,6 +113,13 @@ static void refuse_more(struct fcvm_stream *sink)
 	fcvm_buffer_free(&sink->pending);
 }
 
+static void discard_stream(struct fcvm_stream *stream)
+{
+	give_credit(stream, stream->pending.length);
+	fcvm_endpoint_close(&stream->end);
+	fcvm_buffer_free(&stream->pending);
+}
+
 static void close_sink_if_done(struct fcvm_stream *sink)
 {
 	if (sink->ended && sink->pending.length == 0)
@@ -127,6 +136,10 @@ static void write_sink(void *object, short events)
 
 		if (count == -EAGAIN && !(events & POLLHUP))
 			return;
+		if (count < 0 && sink->channel->is_lent) {
+			discard_stream(sink);
+			return;
+		}
 		if (count < 0) {
 			if (count != -EPIPE && count != -EAGAIN && count != -ECONNRESET)
 				sink->write_error = (int)count;
@@ -252,8 +265,27 @@ void fcvm_channel_hang_up(struct fcvm_channel *channel)
 void fcvm_channel_discard(struct fcvm_channel *channel)
 {
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
-		give_credit(&channel->streams[i], channel->streams[i].pending.length);
-	fcvm_channel_finish(channel);
+		discard_stream(&channel->streams[i]);
+}
+
+void fcvm_channel_lend(struct fcvm_channel *channel, const int fds[FCVM_STREAM_COUNT])
+{
+	channel->is_lent = true;
+	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++) {
+		struct fcvm_stream *stream = &channel->streams[i];
+
+		fcvm_endpoint_init(&stream->end, fds[i], !stream->is_source, true);
+		if (stream->ended || stream->unwanted)
+			fcvm_endpoint_close(&stream->end);
+	}
+}
+
+bool fcvm_channel_has_descriptors(const struct fcvm_channel *channel)
+{
+	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
+		if (channel->streams[i].end.fd >= 0)
+			return true;
+	return false;
 }
 
 void fcvm_channel_renew(struct fcvm_channel *channel)

@@ -41,6 +41,8 @@ struct fcvm_channel {
 	uint32_t id;
 	int64_t overdraft; /* how far the sources' credit may go below zero */
 	struct fcvm_stream streams[FCVM_STREAM_COUNT];
+	bool is_lent; /* its descriptors are a visitor's, whose going the other end must not notice
+		       */
 
 	/* If set, sees each byte that arrives for a sink. */
 	void (*observe)(void *observer, uint8_t stream, struct fcvm_bytes data);
@@ -72,6 +74,10 @@ void fcvm_channel_hang_up(struct fcvm_channel *channel);
 
 /* This end's user has detached: closes the descriptors, and the other end notices nothing. */
 void fcvm_channel_discard(struct fcvm_channel *channel);
+
+/* For a host's channel that has no descriptor open. Takes `fds`, until it is discarded again. */
+void fcvm_channel_lend(struct fcvm_channel *channel, const int fds[FCVM_STREAM_COUNT]);
+bool fcvm_channel_has_descriptors(const struct fcvm_channel *channel);
 
 /* After a new session begins: carry on with its host, or with nobody. */
 void fcvm_channel_renew(struct fcvm_channel *channel);

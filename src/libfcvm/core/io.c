@@ -170,3 +170,20 @@ void fcvm_close_strays(const int *kept, size_t count)
 		first = next_kept + 1;
 	}
 }
+
+int fcvm_sync_file(int dirfd, const char *path)
+{
+	FCVM_AUTO_CLOSE int fd = openat(dirfd, path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 || fsync(fd) < 0 ? fcvm_errno() : 0;
+}
+
+int fcvm_sync_contents(int dirfd)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	int r = fcvm_list_dir(dirfd, ".", &names);
+
+	for (size_t i = 0; i < names.count && r == 0; i++)
+		r = fcvm_sync_file(dirfd, names.items[i]);
+	return r < 0 ? r : fcvm_sync_file(dirfd, ".");
+}

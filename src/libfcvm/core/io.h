@@ -34,6 +34,10 @@ struct fcvm_fd_path fcvm_fd_path(int fd);
 /* Appends a directory's entries but . and .., and sorts the list. */
 int fcvm_list_dir(int dirfd, const char *path, struct fcvm_list *names);
 
+/* Have one file reach the disk, or a directory with all the files in it. */
+int fcvm_sync_file(int dirfd, const char *path);
+int fcvm_sync_contents(int dirfd);
+
 /* Fails with -ETIMEDOUT at the deadline. */
 int fcvm_wait_fd(int fd, short events, int64_t deadline_ms);
 int fcvm_set_nonblocking(int fd);

@@ -23,6 +23,9 @@ enum fcvm_process_flag {
 
 	/* SIGKILL, its time-out and its user's going end it with all that it has started. */
 	FCVM_PROCESS_DIES_WHOLE = 1 << 8,
+
+	/* A workload that runs no command, and only keeps the container there for tools. */
+	FCVM_PROCESS_IDLE = 1 << 9,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */

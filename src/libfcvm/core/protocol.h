@@ -9,6 +9,7 @@
 
 #define FCVM_LINK_VERSION 5
 #define FCVM_LINK_VERSION_WITH_TIMEOUTS 5
+#define FCVM_LINK_VERSION_WITH_PAUSES 5 /* and with FCVM_FREEZE_SYNCS */
 #define FCVM_CONTROL_VERSION 1
 
 #define FCVM_LINK_VSOCK_PORT 1023
@@ -46,6 +47,9 @@ enum fcvm_frame_type {
 	FCVM_FRAME_SETTLED = 42,
 	FCVM_FRAME_RECALL = 43,
 	FCVM_FRAME_TIMELINE = 44,
+	FCVM_FRAME_PAUSE = 45,
+	FCVM_FRAME_PAUSED = 46,
+	FCVM_FRAME_UNPAUSE = 47,
 
 	/* A mount's channel. */
 	FCVM_FRAME_MOUNT = 48,
@@ -60,6 +64,9 @@ enum fcvm_frame_type {
 	FCVM_FRAME_FAILED = 70,
 	FCVM_FRAME_DETACH = 71,
 	FCVM_FRAME_FORK = 72,
+	FCVM_FRAME_SUSPEND = 73,
+	FCVM_FRAME_ATTACH = 74,
+	FCVM_FRAME_CONSOLE = 75,
 
 	/* From a runner to the server of a family of forks. */
 	FCVM_FRAME_SHARE = 80,
@@ -112,6 +119,11 @@ enum fcvm_field_tag {
 	FCVM_FIELD_INTERVAL_MS = 39,
 	FCVM_FIELD_START_PERIOD_MS = 40,
 	FCVM_FIELD_RETRIES = 41,
+};
+
+/* The FLAGS of a FREEZE. */
+enum {
+	FCVM_FREEZE_SYNCS = 1 << 0, /* the scratch disk is written out, to be of use by itself */
 };
 
 /* The KIND of a SPAN. */

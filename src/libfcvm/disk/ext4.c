@@ -7,6 +7,10 @@
 
 #define BYTES_PER_INODE 16384
 
+/* It is small, since each clone copies what has been used of it. */
+#define MIN_JOURNAL_BLOCKS 1024
+#define MAX_JOURNAL_BLOCKS 4096
+
 int fcvm_ext4_check(errcode_t code, struct fcvm_error *err)
 {
 	if (code == 0)
@@ -87,6 +91,14 @@ int fcvm_ext4_flush(ext2_filsys fs, struct fcvm_error *err)
 	return fcvm_ext4_check(code ?: io_channel_set_options(fs->io, "cache=off"), err);
 }
 
+static int add_journal(ext2_filsys fs, uint64_t disk_blocks, struct fcvm_error *err)
+{
+	uint64_t blocks = MAX(MIN(disk_blocks / 64, MAX_JOURNAL_BLOCKS), MIN_JOURNAL_BLOCKS);
+	const int leaves_holes = EXT2_MKJOURNAL_LAZYINIT | EXT2_MKJOURNAL_NO_MNT_CHECK;
+
+	return fcvm_ext4_check(ext2fs_add_journal_inode(fs, (blk_t)blocks, leaves_holes), err);
+}
+
 int fcvm_ext4_format(int fd, uint64_t bytes, struct fcvm_error *err)
 {
 	const struct fcvm_ext4_plan plan = {
@@ -97,5 +109,5 @@ int fcvm_ext4_format(int fd, uint64_t bytes, struct fcvm_error *err)
 
 	int r = fcvm_ext4_create(fd, &plan, &fs, err);
 
-	return fs ? fcvm_ext4_flush(fs, err) : r;
+	return fs ? add_journal(fs, plan.blocks, err) ?: fcvm_ext4_flush(fs, err) : r;
 }

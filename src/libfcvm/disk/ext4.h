@@ -1,4 +1,4 @@
-/* New ext4 file systems in plain files, with no journal: a VM's disks never outlive a crash. */
+/* New ext4 file systems in plain files. */
 #pragma once
 
 #include <sys/types.h>
@@ -28,7 +28,7 @@ int fcvm_ext4_create(int fd, const struct fcvm_ext4_plan *plan, ext2_filsys *ret
 /* Writes out the file system's own tables. The caller still frees it. */
 int fcvm_ext4_flush(ext2_filsys fs, struct fcvm_error *err);
 
-/* Both, for an empty sparse disk. */
+/* Both, for an empty sparse disk. It has a journal, so that it outlives a crash. */
 int fcvm_ext4_format(int fd, uint64_t bytes, struct fcvm_error *err);
 
 /* Turns a code of libext2fs into a result. */

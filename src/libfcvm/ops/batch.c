@@ -60,6 +60,8 @@ int fcvm_batch_step(struct fcvm_batch *batch, struct fcvm_error *err)
 	/* A thousand runners' descriptors would be too many to hold. */
 	if (!batch->chain.streams) {
 		keep_messages(batch, runner);
+		if (batch->chain.ends_when_ready)
+			fcvm_subprocess_reap(&runner->process);
 		fcvm_runner_close(runner);
 	}
 	batch->status = MAX(status, 0);

@@ -3,9 +3,10 @@
 #include <poll.h>
 #include <sys/timerfd.h>
 
-#include "confine/cgroup.h"
 #include "core/clock.h"
 #include "core/io.h"
+#include "ops/starting.h"
+#include "store/restart.h"
 
 #define LOCK_INTERVAL_NS (10 * FCVM_NS_PER_MS)
 
@@ -21,19 +22,37 @@ static int look_again_soon(struct fcvm_ending *ending, struct fcvm_error *err)
 	return 0;
 }
 
-static int look_at_lock(struct fcvm_ending *ending, struct fcvm_error *err)
+static int ask_runner(struct fcvm_ending *ending, const struct fcvm_vmdir *now,
+		      struct fcvm_error *err)
+{
+	int r = fcvm_control_open(ending->vm, &ending->control, err)
+			?: fcvm_control_end(&ending->control, ending->request, err);
+
+	ending->start_count = fcvm_json_number(now->record, "start_count");
+	if (r != -ESRCH)
+		return r;
+	/* A runner that has stopped listening may still be on its way out. */
+	fcvm_control_close(&ending->control);
+	return look_again_soon(ending, err);
+}
+
+static int look(struct fcvm_ending *ending, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir now = FCVM_VMDIR_INIT;
 
 	int r = fcvm_vmdir_reopen(ending->store, ending->vm, &now, err);
 	if (r < 0 && r != -ENOENT)
 		return r;
-	if (now.alive)
+	bool is_same_run = fcvm_json_number(now.record, "start_count") == ending->start_count;
+
+	if (r == 0 && now.alive && !ending->is_answered)
+		return ask_runner(ending, &now, err);
+	if (r == 0 && (now.alive ? is_same_run : now.is_locked && ending->had_watcher))
 		return look_again_soon(ending, err);
 	fcvm_close(&ending->timer);
 	if (ending->is_answered)
 		return 0;
-	ending->exit = fcvm_vmdir_exit(now.record);
+	ending->exit = fcvm_vm_record_exit(now.record);
 	return r;
 }
 
@@ -43,14 +62,12 @@ int fcvm_ending_begin(struct fcvm_ending *ending, const struct fcvm_store *store
 {
 	ending->store = store;
 	ending->vm = vm;
-
-	int r = fcvm_control_open(vm, &ending->control, err)
-			?: fcvm_control_end(&ending->control, request, err);
-	if (r != -ESRCH)
-		return r;
-	/* A runner that has stopped listening may still be on its way out. */
-	fcvm_control_close(&ending->control);
-	return look_at_lock(ending, err);
+	ending->request = request;
+	if (request.type != FCVM_FRAME_WAIT)
+		ending->had_watcher = request.is_for_shutdown
+					      ? fcvm_restart_disarm(vm->fd)
+					      : fcvm_restart_disarm_for_user(vm->fd, vm->record);
+	return look(ending, err);
 }
 
 int fcvm_ending_fd(const struct fcvm_ending *ending)
@@ -62,13 +79,13 @@ int fcvm_ending_step(struct fcvm_ending *ending, struct fcvm_error *err)
 {
 	if (ending->control.fd < 0) {
 		fcvm_wait_fd(ending->timer, POLLIN, FCVM_NEVER);
-		return look_at_lock(ending, err);
+		return look(ending, err);
 	}
 	int r = fcvm_control_await_exit(&ending->control, &ending->exit, err);
 
 	fcvm_control_close(&ending->control);
 	ending->is_answered = r == 0;
-	return r < 0 && r != -ESRCH ? r : look_at_lock(ending, err);
+	return r < 0 && r != -ESRCH ? r : look(ending, err);
 }
 
 void fcvm_ending_close(struct fcvm_ending *ending)
@@ -96,15 +113,22 @@ int fcvm_wait_for_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm
 
 	int r = see_through(&ending, store, vm, (struct fcvm_end_request){ FCVM_FRAME_WAIT, 0, -1 },
 			    err);
-	if (r == 0)
-		*ret_status = ending.exit.status;
-	return r;
+	if (r < 0)
+		return r;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir now = FCVM_VMDIR_INIT;
+
+	if (fcvm_vmdir_reopen(store, vm, &now, err) == 0 && !now.alive &&
+	    !cJSON_IsNumber(fcvm_json_get(now.record, "exit_code")))
+		return fcvm_fail(err, -ESRCH, "VM %s: %s", vm->name,
+				 fcvm_vm_record_exit(now.record).error.message);
+	*ret_status = ending.exit.status;
+	return 0;
 }
 
 /* A VM that has ended and gone is as good as one that ends now. */
-static int end_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
-		  struct fcvm_end_request request, struct fcvm_error *ret_warning,
-		  struct fcvm_error *err)
+int fcvm_end_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
+		struct fcvm_end_request request, struct fcvm_error *ret_warning,
+		struct fcvm_error *err)
 {
 	struct fcvm_ending ending = FCVM_ENDING_INIT;
 
@@ -115,20 +139,19 @@ static int end_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 	return 0;
 }
 
-int fcvm_stop_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm, int signal,
-		 int64_t grace_ms, struct fcvm_error *ret_warning, struct fcvm_error *err)
-{
-	return end_vm(store, vm, (struct fcvm_end_request){ FCVM_FRAME_STOP, signal, grace_ms },
-		      ret_warning, err);
-}
-
 int fcvm_remove_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 		   struct fcvm_error *ret_warning, struct fcvm_error *err)
 {
-	int r = end_vm(store, vm, (struct fcvm_end_request){ FCVM_FRAME_DESTROY, 0, -1 },
-		       ret_warning, err);
+	const struct fcvm_end_request request = { FCVM_FRAME_DESTROY, 0, -1 };
+	FCVM_AUTO_VMDIR struct fcvm_vmdir claimed = FCVM_VMDIR_INIT;
+	int r;
+
+	/* Someone may start it between the two steps. */
+	do
+		r = fcvm_end_vm(store, vm, request, ret_warning, err)
+			    ?: fcvm_claim_vm(store, vm, &claimed, err);
+	while (r == -EALREADY);
 	if (r < 0)
-		return r;
-	fcvm_cgroup_remove(vm->fd);
-	return fcvm_store_remove(store, FCVM_STORE_VMS, vm->name, vm->fd, err);
+		return r == -ENOENT ? 0 : r;
+	return fcvm_store_remove(store, FCVM_STORE_VMS, vm->name, claimed.fd, err);
 }

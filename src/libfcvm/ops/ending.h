@@ -7,8 +7,11 @@ struct fcvm_ending {
 	const struct fcvm_store *store;
 	const struct fcvm_vmdir *vm;
 	struct fcvm_control control;
+	struct fcvm_end_request request;
 	int timer;
-	bool is_answered; /* and else the VM had ended already, and `exit` is from its record */
+	int64_t start_count; /* of the run that was asked */
+	bool had_watcher;    /* which may have been about to start the VM */
+	bool is_answered;    /* and else the VM had ended already, and `exit` is from its record */
 	struct fcvm_exit exit;
 };
 
@@ -17,7 +20,11 @@ struct fcvm_ending {
 		.control = FCVM_CONTROL_INIT, .timer = -1                                          \
 	}
 
-/* This and the step fail with -ENOENT if the VM has gone, and nobody knows how it ended. */
+/*
+ * Any request but a WAIT puts the restart policy out of force.
+ *
+ * This and the step fail with -ENOENT if the VM has gone, and nobody knows how it ended.
+ */
 int fcvm_ending_begin(struct fcvm_ending *ending, const struct fcvm_store *store,
 		      const struct fcvm_vmdir *vm, struct fcvm_end_request request,
 		      struct fcvm_error *err);
@@ -30,8 +37,9 @@ void fcvm_ending_close(struct fcvm_ending *ending);
 /* Each of these is a whole ending. A warning is why the VM did not end well, or empty. */
 int fcvm_wait_for_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm, int *ret_status,
 		     struct fcvm_error *err);
-int fcvm_stop_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm, int signal,
-		 int64_t grace_ms, struct fcvm_error *ret_warning, struct fcvm_error *err);
+int fcvm_end_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
+		struct fcvm_end_request request, struct fcvm_error *ret_warning,
+		struct fcvm_error *err);
 
 /* Ends it as soon as its mounts are written out, and removes its directory. */
 int fcvm_remove_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,

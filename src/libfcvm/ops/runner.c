@@ -1,5 +1,6 @@
 #include "ops/runner.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -31,14 +32,15 @@ int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain
 		      struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int ready = open_pair(&runner->ready);
-	FCVM_AUTO_CLOSE int leash = chain->streams ? open_pair(&runner->leash) : -1;
+	bool has_leash = chain->streams && !chain->has_no_leash;
+	FCVM_AUTO_CLOSE int leash = has_leash ? open_pair(&runner->leash) : -1;
 
 	if (chain->streams)
 		runner->last_record = memfd_create("record", MFD_CLOEXEC);
-	if (ready < 0 || (chain->streams && (leash < 0 || runner->last_record < 0)))
+	if (ready < 0 || (has_leash && leash < 0) || (chain->streams && runner->last_record < 0))
 		return fcvm_fail_errno(err, "make a runner's descriptors");
 	int fds[FCVM_ERROR_FD + 1] = {
-		-1, -1, -1, chain->point_fd, ready, leash, runner->last_record
+		-1, -1, -1, chain->source_fd, ready, leash, runner->last_record
 	};
 
 	if (chain->streams)
@@ -66,6 +68,39 @@ int fcvm_runner_await(struct fcvm_runner *runner)
 	}
 	fcvm_parse_number(fcvm_after_prefix(text, "failed ") ?: "", 1, 255, &status, &ignored);
 	return (int)status;
+}
+
+/* If its output could not all be written, it has left a second. */
+cJSON *fcvm_runner_last_record(const struct fcvm_runner *runner)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+	const char *line = runner->last_record < 0
+				   ? ""
+				   : fcvm_read_memory_file(runner->last_record, &contents);
+	const char *second = strstr(line, "\n{");
+
+	return *line ? cJSON_Parse(second ?: line) : NULL;
+}
+
+int fcvm_chain_become(char *const *argv, int source_fd, int ready_fd, struct fcvm_error *err)
+{
+	/* Out of the way first, as either may have the other's number. */
+	FCVM_AUTO_CLOSE int source = fcntl(source_fd, F_DUPFD_CLOEXEC, FCVM_READY_FD + 1);
+	FCVM_AUTO_CLOSE int ready = fcntl(ready_fd, F_DUPFD_CLOEXEC, FCVM_READY_FD + 1);
+
+	if (dup2(source, FCVM_SOURCE_FD) >= 0 && dup2(ready, FCVM_READY_FD) >= 0)
+		execvp(argv[0], argv);
+	return fcvm_fail_errno(err, "run %s", argv[0]);
+}
+
+void fcvm_chain_name_streams(bool has_leash, struct fcvm_list *argv)
+{
+	if (has_leash)
+		fcvm_list_printf(argv, "--leash-fd=%d", FCVM_LEASH_FD);
+	fcvm_list_printf(argv, "--record-fd=%d", FCVM_RECORD_FD);
+	fcvm_list_printf(argv, "--input-fd=%d", FCVM_INPUT_FD);
+	fcvm_list_printf(argv, "--output-fd=%d", FCVM_OUTPUT_FD);
+	fcvm_list_printf(argv, "--error-fd=%d", FCVM_ERROR_FD);
 }
 
 /* Closing is not enough, as the caller may have forked. */

@@ -4,9 +4,9 @@
 #include "ops/subprocess.h"
 #include "store/vmdir.h"
 
-/* Those of its chain of programs. One with no leash gets only the first two. */
+/* Those of its chain of programs. One with no streams gets only the first two. */
 enum {
-	FCVM_POINT_FD = 3,
+	FCVM_SOURCE_FD = 3, /* the directory of a fork point, or of a VM that starts again */
 	FCVM_READY_FD,
 	FCVM_LEASH_FD,
 	FCVM_RECORD_FD,
@@ -18,10 +18,12 @@ enum {
 struct fcvm_chain {
 	const struct fcvm_list *argv;
 	char *const *environment;
-	int point_fd; /* may be negative */
+	int source_fd; /* may be negative */
 
 	/* If set, the workload's three. The VM is then on a leash, and ends with its starter. */
 	const int *streams;
+	bool has_no_leash;    /* though it has streams */
+	bool ends_when_ready; /* since it only creates its VM */
 };
 
 struct fcvm_runner {
@@ -43,6 +45,15 @@ int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain
  * neither.
  */
 int fcvm_runner_await(struct fcvm_runner *runner);
+
+/* The record that one with streams has left at its end, or NULL. The caller frees it. */
+cJSON *fcvm_runner_last_record(const struct fcvm_runner *runner);
+
+/* Has this process itself become a chain that has only the first two. Returns if that fails. */
+int fcvm_chain_become(char *const *argv, int source_fd, int ready_fd, struct fcvm_error *err);
+
+/* Appends the options that tell fcvm-run of those descriptors, but for the first two. */
+void fcvm_chain_name_streams(bool has_leash, struct fcvm_list *argv);
 
 /* Tells one that is on a leash to end its VM. The next waits for that too. */
 void fcvm_runner_dismiss(const struct fcvm_runner *runner);

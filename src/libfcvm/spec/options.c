@@ -195,12 +195,14 @@ static int inherit_member(struct fcvm_spec *spec, const struct fcvm_spec_option 
 	}
 }
 
-int fcvm_spec_inherit(struct fcvm_spec *spec, const cJSON *config, struct fcvm_error *err)
+int fcvm_spec_inherit(struct fcvm_spec *spec, const cJSON *config, bool is_same_vm,
+		      struct fcvm_error *err)
 {
 	int r = 0;
 
 	for (const struct fcvm_spec_option *row = fcvm_spec_options; row->name && r == 0; row++) {
-		const cJSON *value = row->key ? fcvm_json_get(config, row->key) : NULL;
+		bool is_passed_on = row->key && (is_same_vm || !(row->traits & FCVM_OPTION_OWN));
+		const cJSON *value = is_passed_on ? fcvm_json_get(config, row->key) : NULL;
 
 		if (value && !cJSON_IsNull(value) && !is_given(spec, row))
 			r = inherit_member(spec, row, config, err);

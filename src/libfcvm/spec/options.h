@@ -35,8 +35,9 @@ void fcvm_spec_record(const struct fcvm_spec *spec, cJSON *config);
 /* The same, but only those that the workload can notice. */
 void fcvm_spec_record_visible(const struct fcvm_spec *spec, cJSON *config);
 
-/* The reverse, for a clone: what was not given is its source's. */
-int fcvm_spec_inherit(struct fcvm_spec *spec, const cJSON *config, struct fcvm_error *err);
+/* The reverse, for a clone or another start: what was not given is as `config` has it. */
+int fcvm_spec_inherit(struct fcvm_spec *spec, const cJSON *config, bool is_same_vm,
+		      struct fcvm_error *err);
 
 /* It closes no descriptor. */
 void fcvm_spec_free(struct fcvm_spec *spec);

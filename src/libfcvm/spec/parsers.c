@@ -10,7 +10,9 @@
 #include "text/address.h"
 #include "text/env.h"
 #include "text/health_url.h"
+#include "text/keys.h"
 #include "text/parse.h"
+#include "text/restart_policy.h"
 #include "text/words.h"
 
 int fcvm_as_choice(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
@@ -165,4 +167,30 @@ int fcvm_as_variables_file(const struct fcvm_option *option, const char *value,
 		return fcvm_fail_code(err, r, "read %s", value);
 	r = fcvm_env_parse_file(&contents, option->environment ?: environ, option->target, err);
 	return r < 0 ? fcvm_fail_within(err, r, "%s", value) : 0;
+}
+
+int fcvm_as_restart_policy(const struct fcvm_option *option, const char *value,
+			   struct fcvm_error *err)
+{
+	struct fcvm_restart_policy policy;
+
+	return fcvm_restart_policy_parse(value, &policy, err)
+		       ?: fcvm_as_text(option, policy.kind == FCVM_RESTART_NO ? NULL : value, err);
+}
+
+int fcvm_as_keys(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	struct fcvm_keys keys;
+
+	return fcvm_keys_parse(value, &keys, err) ?: fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_files(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	bool is_root = strcmp(value, "root") == 0;
+
+	if (!is_root && strcmp(value, "all") != 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither all nor root", value);
+	*(enum fcvm_files *)option->target = is_root ? FCVM_FILES_ROOT : FCVM_FILES_ALL;
+	return 0;
 }

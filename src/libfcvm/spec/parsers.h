@@ -5,6 +5,7 @@
 
 fcvm_option_parser fcvm_as_choice;	/* an enum: `max` if the switch is on, and else `min` */
 fcvm_option_parser fcvm_as_host_access; /* enum fcvm_host_access */
+fcvm_option_parser fcvm_as_files;	/* enum fcvm_files */
 fcvm_option_parser fcvm_as_descriptor;	/* int: one that is open, and becomes close-on-exec */
 
 /* int64_t, from `min` to `max`. Both round up. */
@@ -15,6 +16,8 @@ fcvm_option_parser fcvm_as_base, fcvm_as_image_volumes;
 
 /* const char * */
 fcvm_option_parser fcvm_as_hostname, fcvm_as_health_url, fcvm_as_kernel_arguments;
+fcvm_option_parser fcvm_as_restart_policy; /* NULL for "no" */
+fcvm_option_parser fcvm_as_keys;
 
 /* struct fcvm_list: the first replaces what it has, and the others add to it. */
 fcvm_option_parser fcvm_as_command_line;

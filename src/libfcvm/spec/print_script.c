@@ -66,11 +66,9 @@ static unsigned find_verb(const char *name)
 		const char *name;
 		enum fcvm_verb verb;
 	} verbs[] = {
-		{ "run", FCVM_VERB_RUN },
-		{ "boot", FCVM_VERB_BOOT },
-		{ "snapshot-run", FCVM_VERB_CLONE },
-		{ "fork", FCVM_VERB_FORK },
-		{ "exec", FCVM_VERB_EXEC },
+		{ "run", FCVM_VERB_RUN },   { "create", FCVM_VERB_CREATE },
+		{ "boot", FCVM_VERB_BOOT }, { "snapshot-run", FCVM_VERB_CLONE },
+		{ "fork", FCVM_VERB_FORK }, { "exec", FCVM_VERB_EXEC },
 	};
 
 	for (size_t i = 0; i < sizeof(verbs) / sizeof(*verbs); i++)

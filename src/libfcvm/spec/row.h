@@ -13,6 +13,8 @@ enum fcvm_verb {
 	FCVM_VERB_CLONE = 1 << 2, /* snapshot run */
 	FCVM_VERB_FORK = 1 << 3,
 	FCVM_VERB_EXEC = 1 << 4,
+	FCVM_VERB_CREATE = 1 << 5,
+	FCVM_VERB_START = 1 << 6,
 };
 
 enum fcvm_option_trait {
@@ -21,6 +23,7 @@ enum fcvm_option_trait {
 	FCVM_OPTION_CALLERS = 1 << 2,  /* the library gives it itself, or has a function for it */
 	FCVM_OPTION_NEVER_REFUSED = 1 << 3, /* a start that it does not apply to ignores it */
 	FCVM_OPTION_INVISIBLE = 1 << 4,	    /* it has a key, but the workload cannot notice it */
+	FCVM_OPTION_OWN = 1 << 5,	    /* it has a key, but clones do not inherit it */
 };
 
 enum fcvm_member_type {
@@ -52,8 +55,8 @@ struct fcvm_spec_option {
 	const char *alias;
 
 	/*
-	 * If set, the member's name in a record's "config". Clones then inherit it, and a startup
-	 * snapshot serves only runs that agree on it.
+	 * If set, the member's name in a record's "config". It then holds for later starts and
+	 * for clones, and a startup snapshot serves only runs that agree on it.
 	 */
 	const char *key;
 };

@@ -33,35 +33,72 @@ static int check_source(const struct fcvm_spec *spec, struct fcvm_error *err)
 {
 	const struct fcvm_launch_spec *launch = &spec->launch;
 	int count = !!spec->container.image + !!launch->snapshot + !!launch->server_pid +
-		    (launch->point_fd >= 0) + spec->machine.is_bare;
+		    (launch->point_fd >= 0) + (launch->vm_fd >= 0) + spec->machine.is_bare;
 
 	if (count != 1)
 		return fcvm_fail(err, -EINVAL,
-				 "give one of --image, --snapshot, --server, --point-fd and "
-				 "--bare; see --help");
+				 "give one of --image, --snapshot, --server, --point-fd, "
+				 "--vm-fd and --bare; see --help");
 	if (spec->machine.is_bare && !spec->machine.kernel)
 		return fcvm_fail(err, -EINVAL, "--bare needs --kernel");
 	return 0;
 }
 
+static unsigned verbs_of(const struct fcvm_spec *spec)
+{
+	if (spec->launch.vm_fd >= 0)
+		return FCVM_VERB_START;
+	if (fcvm_spec_is_clone(spec))
+		return FCVM_VERB_CLONE | FCVM_VERB_FORK;
+	/* `run --restart` creates its VM first, with all the options of a run. */
+	return spec->machine.is_bare ? FCVM_VERB_BOOT : FCVM_VERB_RUN | FCVM_VERB_CREATE;
+}
+
 static int check_placement(const struct fcvm_spec *spec, struct fcvm_error *err)
 {
-	unsigned verbs = FCVM_VERB_CLONE | FCVM_VERB_FORK;
-
-	if (!fcvm_spec_is_clone(spec))
-		verbs = spec->machine.is_bare ? FCVM_VERB_BOOT : FCVM_VERB_RUN;
-	const struct fcvm_spec_option *row = fcvm_spec_find_misplaced(spec, verbs);
+	const struct fcvm_spec_option *row = fcvm_spec_find_misplaced(spec, verbs_of(spec));
 
 	if (!row)
 		return 0;
+	if (spec->launch.vm_fd >= 0)
+		return fcvm_fail(err, -EINVAL, "a VM keeps its settings; drop --%s", row->name);
 	if (row->verbs == FCVM_VERB_BOOT)
 		return fcvm_fail(err, -EINVAL, "--%s needs --bare", row->name);
-	if (!(row->verbs & FCVM_VERB_RUN))
+	if (row->verbs == FCVM_VERB_START)
+		return fcvm_fail(err, -EINVAL, "--%s needs --vm-fd", row->name);
+	if (!(row->verbs & (FCVM_VERB_RUN | FCVM_VERB_CREATE)))
 		return fcvm_fail(err, -EINVAL, "--%s is for a clone or a fork", row->name);
 	return fcvm_fail(err, -EINVAL, "%s; drop --%s",
 			 spec->machine.is_bare ? "a bare machine has no agent and no container"
 					       : "a clone has its snapshot's size and container",
 			 row->name);
+}
+
+static int check_cold_clone(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	if (!spec->launch.snapshot)
+		return fcvm_fail(err, -EINVAL, "--cold needs a snapshot's tag, after --snapshot");
+	if (spec->process.command.count > 0)
+		return fcvm_fail(err, -EINVAL,
+				 "a cold clone starts its workload afresh; drop --exec, and use "
+				 "`fcvm exec` on it");
+	return 0;
+}
+
+static int check_creation(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const struct fcvm_launch_spec *launch = &spec->launch;
+
+	if (spec->restart && launch->leaves_nothing)
+		return fcvm_fail(err, -EINVAL,
+				 "a VM that is removed cannot restart; drop --rm or --restart");
+	if (spec->restart && !launch->only_creates)
+		return fcvm_fail(err, -EINVAL,
+				 "a VM with a restart policy must be created, and then started");
+	if (launch->only_creates && (launch->wants_startup_snapshot || launch->boot_profile))
+		return fcvm_fail(err, -EINVAL, "--%s is for one run; drop it, or --restart",
+				 launch->boot_profile ? "boot-profile" : "startup-snapshot");
+	return 0;
 }
 
 static int check_clones_command(const struct fcvm_spec *spec, struct fcvm_error *err)
@@ -96,7 +133,9 @@ static int check_combinations(const struct fcvm_spec *spec, struct fcvm_error *e
 	if (spec->machine.has_huge_pages && spec->machine.has_balloon)
 		return fcvm_fail(err, -EINVAL,
 				 "huge pages stay reserved, so drop --hugepages or --balloon");
-	return fcvm_spec_is_clone(spec) ? check_clones_command(spec, err) : 0;
+	if (!fcvm_spec_is_clone(spec))
+		return check_creation(spec, err);
+	return launch->is_cold ? check_cold_clone(spec, err) : check_clones_command(spec, err);
 }
 
 int fcvm_spec_complete(struct fcvm_spec *spec, char *const *command, struct fcvm_error *err)

@@ -72,11 +72,23 @@ struct fcvm_process_spec {
 	bool is_beside_container;
 };
 
+/* Which of a stopped VM's files a run is only to give access to. */
+enum fcvm_files {
+	FCVM_FILES_NONE,
+	FCVM_FILES_ROOT,
+	FCVM_FILES_ALL, /* its mounts too */
+};
+
 struct fcvm_launch_spec {
 	/* A clone has one of these three, in place of an image. */
 	const char *snapshot;
 	int64_t server_pid;
 	int point_fd;
+
+	int vm_fd; /* and a VM that exists has this */
+	bool is_cold, only_creates;
+	enum fcvm_files files;
+	const char *detach_keys;
 
 	bool skips_cache, wants_startup_snapshot;
 	const char *boot_profile;
@@ -93,6 +105,7 @@ struct fcvm_spec {
 	const char *name, *hostname;
 	struct fcvm_list labels;
 	int64_t timeout_ms;
+	const char *restart;
 
 	struct fcvm_machine_spec machine;
 	struct fcvm_network_spec network;
@@ -108,6 +121,7 @@ struct fcvm_spec {
 	{                                                                                          \
 		.timeout_ms = -1, .container.health.start_period_ms = -1,                          \
 		.launch = { .point_fd = -1,                                                        \
+			    .vm_fd = -1,                                                           \
 			    .ready_fd = -1,                                                        \
 			    .leash_fd = -1,                                                        \
 			    .record_fd = -1,                                                       \
@@ -121,7 +135,7 @@ struct fcvm_spec {
 /* A fork is a clone too. */
 static inline bool fcvm_spec_is_clone(const struct fcvm_spec *spec)
 {
-	return !spec->container.image && !spec->machine.is_bare;
+	return !spec->container.image && !spec->machine.is_bare && spec->launch.vm_fd < 0;
 }
 
 /*

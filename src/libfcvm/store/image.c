@@ -119,6 +119,8 @@ int fcvm_image_open(const struct fcvm_store *store, const char *wanted, struct f
 	int r = load_names(store, &table, err);
 	if (r == 0)
 		r = resolve(store, fcvm_json_get(table, "names"), wanted, &match, err);
+	if (r == 0 && match.name && !(image->name = strdup(match.name->string)))
+		return fcvm_fail_memory(err);
 	return r < 0 ? r : open_by_id(store, match.id, image, err);
 }
 
@@ -150,6 +152,7 @@ void fcvm_image_close(struct fcvm_image *image)
 {
 	fcvm_close(&image->fd);
 	cJSON_Delete(FCVM_TAKE(image->record));
+	free(FCVM_TAKE(image->name));
 }
 
 const cJSON *fcvm_image_defaults(const struct fcvm_image *image)

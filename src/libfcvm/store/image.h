@@ -15,6 +15,7 @@ struct fcvm_image {
 	int fd;
 	char id[FCVM_DIGEST_LENGTH + 1]; /* the digest of its OCI configuration */
 	cJSON *record;
+	char *name; /* the full one by which it was opened, or NULL for an id */
 };
 
 #define FCVM_IMAGE_INIT                                                                            \

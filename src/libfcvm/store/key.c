@@ -69,6 +69,8 @@ int fcvm_key_prestart(const struct fcvm_shape *shape, struct fcvm_cache_key *ret
 		return fcvm_fail_code(err, r, "read the agent, %s", shape->agent_path);
 	fcvm_buffer_printf(&text, "fcvm " FCVM_VERSION "\nagent %s\nimage %s\ndisk %lld\n",
 			   agent.digits, shape->image_id, (long long)shape->disk_bytes);
+	if (shape->machine->defers_disks)
+		fcvm_buffer_printf(&text, "deferred %lld\n", (long long)shape->image_bytes);
 	describe_machine(shape->machine, &text);
 	describe_json(shape->guest->record, &text);
 	for (size_t i = 0; i < FCVM_COUNT(files); i++)

@@ -10,7 +10,8 @@ struct fcvm_shape {
 	const struct fcvm_guest *guest;
 	const char *vmm_program, *agent_path, *image_id;
 	int64_t disk_bytes;
-	int base_fd; /* may be negative */
+	int64_t image_bytes; /* for a machine that defers its disks, and else 0 */
+	int base_fd;	     /* may be negative */
 };
 
 /* For a VM whose container has yet to start. */

@@ -218,6 +218,33 @@ static int read_frame(struct fcvm_log_reader *reader, struct fcvm_frame *ret_fra
 	return 1;
 }
 
+int fcvm_log_resume(struct fcvm_log_writer *writer)
+{
+	FCVM_CLEANUP(fcvm_log_reader_close) struct fcvm_log_reader last = FCVM_LOG_READER_INIT(-1);
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	struct fcvm_frame frame;
+
+	int r = fcvm_list_dir(writer->dirfd, ".", &names);
+	for (size_t i = 0; i < names.count; i++)
+		writer->generation =
+			(uint32_t)MAX(writer->generation, generation_of(names.items[i]) + 1);
+	if (r < 0 || writer->generation == 0)
+		return r;
+	last.fd = openat(writer->dirfd, file_name(writer->generation - 1).text, O_RDWR | O_CLOEXEC);
+	if (last.fd < 0)
+		return fcvm_errno();
+	while ((r = read_frame(&last, &frame)) > 0)
+		continue;
+	if (r < 0 && r != -EBADMSG)
+		return r;
+	/* A crash may have left a part of an entry. */
+	if (ftruncate(last.fd, (off_t)last.offset) < 0)
+		return fcvm_errno();
+	writer->length = last.offset;
+	writer->fd = fcvm_take_fd(&last.fd);
+	return 0;
+}
+
 static int read_entry(struct fcvm_log_reader *reader, struct fcvm_log_entry *ret_entry)
 {
 	struct fcvm_frame frame;

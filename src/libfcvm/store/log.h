@@ -42,6 +42,8 @@ struct fcvm_log_entry {
 		.dirfd = (directory), .fd = -1, .next_fd = -1                                      \
 	}
 
+/* Has a new writer carry on after the last whole entry that is there. */
+int fcvm_log_resume(struct fcvm_log_writer *writer);
 /* An entry that cannot be written whole leaves a gap. */
 int fcvm_log_append(struct fcvm_log_writer *writer, uint8_t stream, struct fcvm_bytes data);
 /* Copies all of the log so far to another directory. Fails with -EFBIG past `limit` bytes. */

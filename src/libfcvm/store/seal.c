@@ -47,7 +47,7 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 		return fcvm_fail(err, -EBADMSG, "its file %s is missing or damaged", name);
 	bool is_touched = strcmp(time_of(&status).text, time) != 0;
 
-	if (check == FCVM_CHECK_LENGTHS || (check == FCVM_CHECK_TOUCHED && !is_touched))
+	if (check == FCVM_CHECK_LENGTHS || (check != FCVM_CHECK_ALL && !is_touched))
 		return 0;
 	r = fcvm_checksum_file(snapshot->fd, name, &actual);
 	if (r < 0)
@@ -80,6 +80,11 @@ static int check_nothing_is_left_out(const struct fcvm_snapshot *snapshot,
 	return faccessat(snapshot->fd, next.text, F_OK, 0) == 0 ? is_left_out(next.text, err) : 0;
 }
 
+static bool holds_memory(const struct fcvm_snapshot *snapshot, const char *name)
+{
+	return strcmp(name, FCVM_SNAPSHOT_STATE) == 0 || fcvm_list_has(&snapshot->layers, name);
+}
+
 int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
 		    struct fcvm_error *err)
 {
@@ -90,7 +95,8 @@ int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
 			     : check_nothing_is_left_out(snapshot, &names, err);
 
 	for (size_t i = 0; i < names.count && r == 0; i++)
-		r = check_file(snapshot, names.items[i], check, err);
+		if (check != FCVM_CHECK_TOUCHED_DISKS || !holds_memory(snapshot, names.items[i]))
+			r = check_file(snapshot, names.items[i], check, err);
 	return r;
 }
 

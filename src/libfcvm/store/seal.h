@@ -11,6 +11,7 @@
 enum fcvm_check {
 	FCVM_CHECK_LENGTHS,
 	FCVM_CHECK_TOUCHED,
+	FCVM_CHECK_TOUCHED_DISKS, /* the same, but for the memory and the VMM's state */
 	FCVM_CHECK_ALL,
 };
 

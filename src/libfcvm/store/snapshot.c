@@ -7,20 +7,11 @@
 
 #include "core/io.h"
 #include "memory/layers.h"
-#include "store/image.h"
+#include "store/definition.h"
 #include "store/seal.h"
 #include "store/timed_lock.h"
 #include "text/parse.h"
 #include "vmm/machine.h"
-
-static int open_directory(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)
-{
-	int fd = fcvm_store_open_object(store, FCVM_STORE_SNAPSHOTS, tag);
-
-	if (fd == -ENOENT)
-		return fcvm_fail(err, fd, "no snapshot %.200s; `fcvm snapshots` lists them", tag);
-	return fd < 0 ? fcvm_fail_code(err, fd, "open snapshot %s", tag) : fd;
-}
 
 uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot)
 {
@@ -91,6 +82,8 @@ void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list 
 	fcvm_list_add(names, FCVM_SCRATCH_DISK);
 	fcvm_list_add(names, FCVM_IMAGE_DISK);
 	fcvm_list_extend(names, &snapshot->mount_files);
+	if (fcvm_json_flag(snapshot->record, "has_definition"))
+		fcvm_list_add(names, FCVM_DEFINITION);
 }
 
 int fcvm_snapshot_find_copy(const struct fcvm_snapshot *snapshot, const struct fcvm_mounts *mounts,
@@ -130,7 +123,7 @@ int fcvm_snapshot_list_users(const struct fcvm_store *store, const char *volume,
 		return fcvm_fail_code(err, r, "list the snapshots");
 	for (size_t i = 0; i < all.count; i++) {
 		FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = {
-			open_directory(store, all.items[i], err),
+			fcvm_snapshot_find(store, all.items[i], err),
 		};
 
 		r = snapshot.fd < 0 ? snapshot.fd : fcvm_snapshot_read_record(&snapshot, err);
@@ -148,6 +141,21 @@ int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 		       ?: fcvm_seal_check(snapshot, FCVM_CHECK_TOUCHED, err);
 }
 
+int fcvm_snapshot_load_disks(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
+{
+	return fcvm_snapshot_read_record(snapshot, err)
+		       ?: fcvm_seal_check(snapshot, FCVM_CHECK_TOUCHED_DISKS, err);
+}
+
+int fcvm_snapshot_find(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)
+{
+	int fd = fcvm_store_open_object(store, FCVM_STORE_SNAPSHOTS, tag);
+
+	if (fd == -ENOENT)
+		return fcvm_fail(err, fd, "no snapshot %.200s; `fcvm snapshots` lists them", tag);
+	return fd < 0 ? fcvm_fail_code(err, fd, "open snapshot %s", tag) : fd;
+}
+
 int fcvm_snapshot_blame(const char *tag, int code, struct fcvm_error *err)
 {
 	if (code == -EBADMSG)
@@ -159,7 +167,7 @@ int fcvm_snapshot_blame(const char *tag, int code, struct fcvm_error *err)
 int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 		       struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
-	snapshot->fd = open_directory(store, tag, err);
+	snapshot->fd = fcvm_snapshot_find(store, tag, err);
 	if (snapshot->fd < 0)
 		return snapshot->fd;
 	return fcvm_snapshot_blame(tag, fcvm_snapshot_load(snapshot, err), err);
@@ -301,7 +309,7 @@ int fcvm_snapshot_list(const struct fcvm_store *store, cJSON **ret_records, stru
 
 int fcvm_snapshot_discard(const struct fcvm_store *store, const char *tag, struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int fd = open_directory(store, tag, err);
+	FCVM_AUTO_CLOSE int fd = fcvm_snapshot_find(store, tag, err);
 
 	return fd < 0 ? fd : fcvm_store_remove(store, FCVM_STORE_SNAPSHOTS, tag, fd, err);
 }

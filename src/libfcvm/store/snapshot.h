@@ -55,6 +55,12 @@ int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 /* The same for the directory `snapshot->fd`, wherever it is. The message does not name it. */
 int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
 
+/* The same for a cold start, to which damage to the memory does not matter. */
+int fcvm_snapshot_load_disks(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* Returns its directory, for one of those two. */
+int fcvm_snapshot_find(const struct fcvm_store *store, const char *tag, struct fcvm_error *err);
+
 /* Reads its record alone. */
 int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
 

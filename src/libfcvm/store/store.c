@@ -212,23 +212,6 @@ int fcvm_stage_begin(const struct fcvm_store *store, struct fcvm_stage *stage,
 	return 0;
 }
 
-static int sync_path(int dirfd, const char *path)
-{
-	FCVM_AUTO_CLOSE int fd = openat(dirfd, path, O_RDONLY | O_CLOEXEC);
-
-	return fd < 0 || fsync(fd) < 0 ? fcvm_errno() : 0;
-}
-
-static int sync_contents(int dirfd)
-{
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-	int r = fcvm_list_dir(dirfd, ".", &names);
-
-	for (size_t i = 0; i < names.count && r == 0; i++)
-		r = sync_path(dirfd, names.items[i]);
-	return r < 0 ? r : sync_path(dirfd, ".");
-}
-
 int fcvm_stage_reopen(const struct fcvm_store *store, int stage_fd, struct fcvm_error *err)
 {
 	char path[PATH_MAX] = "";
@@ -248,7 +231,7 @@ int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *n
 {
 	const struct fcvm_store *store = stage->store;
 	struct object_path path = object_path(area, name);
-	int r = durable ? sync_contents(stage->fd) : 0;
+	int r = durable ? fcvm_sync_contents(stage->fd) : 0;
 
 	/* The cache's area and the servers' appear with their first objects. */
 	mkdirat(store->fd, area, 0700);
@@ -257,7 +240,7 @@ int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *n
 		r = errno == ENOTEMPTY ? -EEXIST : fcvm_errno();
 	if (r == 0) {
 		stage->path[0] = '\0';
-		r = durable ? sync_path(store->fd, area) : 0;
+		r = durable ? fcvm_sync_file(store->fd, area) : 0;
 	}
 	return r < 0 ? fcvm_fail_code(err, r, "write %s/%s", store->path, path.text) : 0;
 }

@@ -1,36 +1,38 @@
 #include "store/vmdir.h"
 
+#include <fnmatch.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "confine/cgroup.h"
+#include "core/clock.h"
 #include "core/io.h"
 #include "core/protocol.h"
+#include "disk/sparse.h"
+#include "disk/tree.h"
+#include "store/restart.h"
 #include "store/server.h"
 
 #define SHORTEST_ID 4
+#define CLAIM_INTERVAL_MS 5
 
-void fcvm_vmdir_note_end(cJSON *record, int status, const char *reason, const char *error)
+bool fcvm_vmdir_has(int dirfd, const char *name)
 {
-	fcvm_json_set_text(record, "status", "exited");
-	fcvm_json_set_text(record, "health_status", "stopped");
-	fcvm_json_set_number(record, "exit_code", status);
-	fcvm_json_set_text(record, "exit_reason", reason);
-	fcvm_json_set_text(record, "error", *error ? error : NULL);
+	return faccessat(dirfd, name, F_OK, 0) == 0;
 }
 
-struct fcvm_exit fcvm_vmdir_exit(const cJSON *record)
+/* A power cut can leave a new file with its length and nothing else. */
+bool fcvm_vmdir_has_disk(int dirfd)
 {
-	struct fcvm_exit exit = { (int)fcvm_json_number(record, "exit_code") };
-
-	fcvm_error_set(&exit.error, "%s", fcvm_json_text(record, "error"));
-	return exit;
+	return fcvm_allocated_size(dirfd, FCVM_SCRATCH_DISK) > 0;
 }
 
 static void mark_lost(cJSON *record, const char *why)
 {
-	fcvm_vmdir_note_end(record, FCVM_EXIT_FAILURE, "error", why);
+	fcvm_vm_record_note_end(record, FCVM_EXIT_FAILURE, "error", why);
 }
 
 /* Such a failure says nothing about the VM. */
@@ -39,27 +41,55 @@ static bool is_our_want(int code)
 	return code == -EMFILE || code == -ENFILE || code == -ENOMEM;
 }
 
-/* The lock is tested first: a runner writes its last record before it lets go. */
-static int refresh(struct fcvm_vmdir *vm)
+static int load_record(struct fcvm_vmdir *vm)
 {
-	struct fcvm_error err = { "its runner was killed, or the host went down" };
+	struct fcvm_error err, ignored;
 
 	cJSON_Delete(FCVM_TAKE(vm->record));
-	vm->alive = fcvm_store_is_locked(vm->fd);
 	int r = fcvm_record_load(vm->fd, FCVM_VM_RECORD, FCVM_VM_FORMAT, &vm->record, &err);
-	if (is_our_want(r))
+	if (r == -EBADMSG || r == -ENOENT)
+		r = fcvm_record_load(vm->fd, FCVM_VM_DURABLE_RECORD, FCVM_VM_FORMAT, &vm->record,
+				     &ignored);
+	if (r == 0 || is_our_want(r))
 		return r;
-	if (r < 0) {
-		/* It must still be listed, to be found and removed. */
-		vm->record = fcvm_record_new(FCVM_VM_FORMAT);
-		fcvm_json_set_text(vm->record, "vm_id", vm->name);
-		fcvm_json_set_text(vm->record, "name", vm->name);
-		mark_lost(vm->record, err.message);
-	} else if (!vm->alive && strcmp(fcvm_json_text(vm->record, "status"), "exited") != 0) {
-		mark_lost(vm->record, err.message);
-	}
-	if (!vm->alive)
-		fcvm_json_set(vm->record, "pid", cJSON_CreateNull());
+	/* It must still be listed, to be found and removed. */
+	vm->record = fcvm_record_new(FCVM_VM_FORMAT);
+	fcvm_json_set_text(vm->record, "vm_id", vm->name);
+	fcvm_json_set_text(vm->record, "name", vm->name);
+	mark_lost(vm->record, err.message);
+	return 0;
+}
+
+/* For a VM that has no runner. Its files say more than a record that was left unfinished. */
+static void correct_record(const struct fcvm_vmdir *vm)
+{
+	cJSON *record = vm->record;
+
+	if (fcvm_vmdir_has(vm->fd, FCVM_VM_SUSPENDED_STATE))
+		fcvm_vm_record_note_suspension(record);
+	else if (fcvm_vm_record_is_active(record) ||
+		 fcvm_vm_record_status(record) == FCVM_VM_SUSPENDED)
+		mark_lost(record, "its runner was killed, or the host went down");
+	fcvm_json_set(record, "pid", cJSON_CreateNull());
+}
+
+/* If the lock is free it is held meanwhile, so that no runner can come between the two looks. */
+static int refresh(struct fcvm_vmdir *vm)
+{
+	vm->is_locked = flock(vm->fd, LOCK_SH | LOCK_NB) < 0;
+	int r = load_record(vm);
+
+	vm->alive = r == 0 && vm->is_locked && fcvm_vm_record_is_active(vm->record);
+	if (r == 0 && !vm->alive)
+		correct_record(vm);
+	if (!vm->is_locked)
+		flock(vm->fd, LOCK_UN);
+	if (r < 0)
+		return r;
+	if (fcvm_restart_is_due(vm->record) && fcvm_restart_is_armed(vm->fd))
+		fcvm_vm_record_set_status(vm->record, FCVM_VM_RESTARTING);
+	fcvm_json_set_flag(vm->record, "should_start_on_boot",
+			   fcvm_restart_is_due_at_boot(vm->fd, vm->record));
 	return 0;
 }
 
@@ -151,6 +181,63 @@ void fcvm_vmdir_close(struct fcvm_vmdir *vm)
 	cJSON_Delete(FCVM_TAKE(vm->record));
 }
 
+/* Once it is claimed, a record that a killed runner has left would pass for a live one. */
+static int take_over(struct fcvm_vmdir *vm, struct fcvm_error *err)
+{
+	int r = load_record(vm);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "open VM %s", vm->name);
+	bool is_stale = fcvm_vm_record_is_active(vm->record);
+	struct fcvm_error ignored;
+
+	vm->is_locked = true;
+	vm->alive = false;
+	correct_record(vm);
+	fcvm_vmdir_tidy(vm->fd);
+	/* A VM must be removable even if the disk is full. */
+	if (is_stale)
+		fcvm_record_save(vm->fd, FCVM_VM_RECORD, vm->record, false, &ignored);
+	return 0;
+}
+
+/* No wait in flock(2) would do, as it must end when another's claim turns into a running VM. */
+int fcvm_vmdir_claim(const struct fcvm_store *store, const struct fcvm_vmdir *vm, int64_t limit_ms,
+		     struct fcvm_vmdir *claimed, struct fcvm_error *err)
+{
+	for (int64_t deadline_ms = fcvm_now_ms() + limit_ms;; poll(NULL, 0, CLAIM_INTERVAL_MS)) {
+		fcvm_vmdir_close(claimed);
+		int r = fcvm_vmdir_reopen(store, vm, claimed, err);
+		if (r < 0)
+			return r;
+		if (claimed->alive)
+			return fcvm_fail(err, -EALREADY, "VM %s is running", vm->name);
+		if (flock(claimed->fd, LOCK_EX | LOCK_NB) == 0)
+			break;
+		if (fcvm_now_ms() >= deadline_ms)
+			return fcvm_fail(
+				err, -EBUSY,
+				"VM %s is in use by a cp, commit or export; try again when "
+				"that has ended",
+				vm->name);
+	}
+	if (!fcvm_store_still_has(store, FCVM_STORE_VMS, claimed->name, claimed->fd))
+		return fcvm_fail(err, -ENOENT, "the VM has been removed");
+	return take_over(claimed, err);
+}
+
+int fcvm_vmdir_adopt(struct fcvm_vmdir *vm, struct fcvm_error *err)
+{
+	int r = flock(vm->fd, LOCK_EX | LOCK_NB) < 0 ? fcvm_errno() : load_record(vm);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "take the VM over");
+	if (!fcvm_json_get(vm->record, "config"))
+		return fcvm_fail(err, -EBADMSG, "the VM's record cannot be used: %s",
+				 fcvm_json_text(vm->record, "error"));
+	snprintf(vm->name, sizeof(vm->name), "%s", fcvm_json_text(vm->record, "name"));
+	correct_record(vm);
+	return 0;
+}
+
 int fcvm_vmdir_wait(struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	int r = TEMP_FAILURE_RETRY(flock(vm->fd, LOCK_SH)) < 0 ? fcvm_errno() : refresh(vm);
@@ -178,21 +265,28 @@ int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct 
 	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
 }
 
-const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id)
+static bool is_left_by_run(int dirfd, const char *name)
 {
-	const cJSON *record;
+	static const char *const patterns[] = {
+		"*.new", "changes", "memory", "pages.*", "saving", FCVM_VM_RESUMED_STATE,
+	};
+	struct stat status;
 
-	cJSON_ArrayForEach(record, records)
-		if (strcmp(fcvm_json_text(record, "vm_id"), id) == 0)
-			return record;
-	return NULL;
+	for (size_t i = 0; i < FCVM_COUNT(patterns); i++)
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return fstatat(dirfd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISSOCK(status.st_mode);
 }
 
-const cJSON *fcvm_vmdir_port_mappings(const cJSON *record)
+void fcvm_vmdir_tidy(int dirfd)
 {
-	if (strcmp(fcvm_json_text(record, "status"), "exited") == 0)
-		return NULL;
-	return fcvm_json_get(fcvm_json_get(record, "config"), "port_mappings");
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	fcvm_cgroup_remove(dirfd);
+	fcvm_list_dir(dirfd, ".", &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (is_left_by_run(dirfd, names.items[i]))
+			fcvm_remove_tree(dirfd, names.items[i]);
 }
 
 void fcvm_vmdir_sweep(const struct fcvm_store *store)
@@ -207,10 +301,13 @@ void fcvm_vmdir_sweep(const struct fcvm_store *store)
 		FCVM_AUTO_CLOSE int fd =
 			fcvm_store_open_object(store, FCVM_STORE_VMS, names.items[i]);
 
-		if (fd < 0 || fcvm_store_is_locked(fd))
+		if (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) < 0)
 			continue;
-		fcvm_cgroup_remove(fd);
-		if (faccessat(fd, FCVM_VM_TRANSIENT, F_OK, 0) == 0)
+		/* Only a runner that was killed leaves its socket. */
+		if (fcvm_vmdir_has(fd, FCVM_VM_CONTROL_SOCKET) ||
+		    fcvm_vmdir_has(fd, FCVM_VM_FILES_SOCKET))
+			fcvm_vmdir_tidy(fd);
+		if (fcvm_vmdir_has(fd, FCVM_VM_TRANSIENT))
 			fcvm_store_remove(store, FCVM_STORE_VMS, names.items[i], fd, &ignored);
 	}
 }

@@ -1,13 +1,13 @@
-/* VMs in the store. A VM is alive exactly while its runner holds the lock on its directory. */
+/*
+ * VMs in the store. A VM's directory is locked by its runner, or by whoever has claimed it: to
+ * start it, to remove it, or to work on its files.
+ */
 #pragma once
 
-#include "core/process.h"
-#include "store/record.h"
 #include "store/store.h"
+#include "store/vm_record.h"
 #include "text/parse.h"
 
-#define FCVM_VM_RECORD "vm.json"
-#define FCVM_VM_FORMAT 1
 #define FCVM_VM_ID_LENGTH 32
 #define FCVM_SHORT_ID_LENGTH 12
 
@@ -16,14 +16,30 @@
 
 #define FCVM_VM_CONTROL_SOCKET "control.sock"
 
+/* In its place, that of a runner which only gives access to the files of a stopped VM. */
+#define FCVM_VM_FILES_SOCKET "files.sock"
+
 /* Present in a VM that is to leave nothing behind, even if its runner is killed. */
 #define FCVM_VM_TRANSIENT "transient"
+
+/* A link to an earlier record that has reached the disk. A power cut may leave the later empty. */
+#define FCVM_VM_DURABLE_RECORD "vm.synced.json"
+
+/* The last lines of its last run's console. */
+#define FCVM_VM_CONSOLE "console"
+
+/* A snapshot with no disks. It is written as the second, and becomes the third when it is used. */
+#define FCVM_VM_SUSPENDED_STATE "suspended"
+#define FCVM_VM_SUSPENDING "suspended.new"
+#define FCVM_VM_RESUMED_STATE "resumed"
 
 struct fcvm_vmdir {
 	int fd;
 	char name[FCVM_MAX_NAME_LENGTH + 1];
-	bool alive;
-	cJSON *record; /* corrected, if the runner did not live to finish it */
+	bool is_locked;
+	bool alive;	    /* a runner has the lock, and its workload starts or runs */
+	cJSON *record;	    /* corrected, if the runner did not live to finish it */
+	const char *socket; /* if NULL, FCVM_VM_CONTROL_SOCKET */
 };
 
 #define FCVM_VMDIR_INIT                                                                            \
@@ -42,23 +58,29 @@ int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *v
 		      struct fcvm_vmdir *copy, struct fcvm_error *err);
 void fcvm_vmdir_close(struct fcvm_vmdir *vm);
 
-/* Returns once the runner has gone, with `alive` and `record` up to date. */
+/*
+ * The same, with the lock, which lasts until all copies of the descriptor are closed. Waits for
+ * another's claim to end. Fails with -EALREADY if the VM is alive.
+ */
+int fcvm_vmdir_claim(const struct fcvm_store *store, const struct fcvm_vmdir *vm, int64_t limit_ms,
+		     struct fcvm_vmdir *claimed, struct fcvm_error *err);
+
+/* Reads the record of a VM that an earlier program has claimed, and has left as `vm->fd`. */
+int fcvm_vmdir_adopt(struct fcvm_vmdir *vm, struct fcvm_error *err);
+
+/* Returns once nobody has the lock, with `alive` and `record` up to date. */
 int fcvm_vmdir_wait(struct fcvm_vmdir *vm, struct fcvm_error *err);
 
 /* The records of all VMs, newest first. */
 int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct fcvm_error *err);
 
-/* Writes a VM's end into its record. `error` may be empty. */
-void fcvm_vmdir_note_end(cJSON *record, int status, const char *reason, const char *error);
+bool fcvm_vmdir_has(int dirfd, const char *name);
 
-/* The reverse. */
-struct fcvm_exit fcvm_vmdir_exit(const cJSON *record);
+/* False until the container's disk has been made. */
+bool fcvm_vmdir_has_disk(int dirfd);
 
-/* The one of those records with this whole id, or NULL. */
-const cJSON *fcvm_vmdir_find(const cJSON *records, const char *id);
-
-/* NULL for a VM that has ended, whatever its record remembers. */
-const cJSON *fcvm_vmdir_port_mappings(const cJSON *record);
+/* Removes what only a run of the VM needs. No runner may be using it. */
+void fcvm_vmdir_tidy(int dirfd);
 
 /* Removes all that killed programs left: stages, servers, and transient VMs that are dead. */
 void fcvm_vmdir_sweep(const struct fcvm_store *store);

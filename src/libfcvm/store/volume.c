@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -9,6 +10,7 @@
 #include "disk/tree.h"
 #include "store/snapshot.h"
 #include "store/timed_lock.h"
+#include "store/vmdir.h"
 #include "text/format.h"
 #include "text/parse.h"
 
@@ -171,6 +173,38 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 	return 0;
 }
 
+static bool is_mounted_in(const cJSON *record, const char *name)
+{
+	const cJSON *config = fcvm_json_get(record, "config");
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts mounts = { 0 };
+	struct fcvm_error ignored;
+
+	fcvm_mounts_from_json(fcvm_json_get(config, "mounts"), &mounts, &ignored);
+	for (size_t i = 0; i < mounts.count; i++)
+		if (mounts.items[i].kind == FCVM_MOUNT_NAMED && !mounts.items[i].is_copy &&
+		    strcmp(mounts.items[i].source, name) == 0)
+			return true;
+	return false;
+}
+
+/* A VM that fcvm 0.2 has left cannot start again, and has no "start_count". */
+static int check_no_vm_needs(const struct fcvm_store *store, const char *name,
+			     struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *records = NULL;
+	const cJSON *record;
+
+	int r = fcvm_vmdir_list(store, &records, err);
+
+	cJSON_ArrayForEach(record, records)
+		if (fcvm_json_get(record, "start_count") && is_mounted_in(record, name))
+			return fcvm_fail(err, -EBUSY,
+					 "VM %s needs volume %s; run `fcvm rm %s` first",
+					 fcvm_json_text(record, "name"), name,
+					 fcvm_json_text(record, "name"));
+	return r;
+}
+
 int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = open_directory(store, name, err);
@@ -180,8 +214,11 @@ int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct 
 		return fd;
 	if (!take_if_unused(store, fd, true))
 		return fcvm_fail(err, -EBUSY,
-				 "volume %s is in use; stop the VMs that have it first", name);
-	int r = fcvm_snapshot_list_users(store, name, &users, err);
+				 "volume %s is in use; remove the VMs that have it first", name);
+	/* A transient VM whose runner was killed needs nothing. */
+	fcvm_vmdir_sweep(store);
+	int r = check_no_vm_needs(store, name, err)
+			?: fcvm_snapshot_list_users(store, name, &users, err);
 	if (r == 0 && users.count > 0)
 		return fcvm_fail(err, -EBUSY,
 				 "snapshot %s needs volume %s; run `fcvm snapshot rm %s` first",

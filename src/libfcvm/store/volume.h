@@ -32,5 +32,5 @@ int fcvm_volume_take_seed(int volume_fd, int dirfd);
 int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON **ret_record,
 			 struct fcvm_error *err);
 
-/* Fails with -EBUSY while a VM uses it, or a snapshot needs it. */
+/* Fails with -EBUSY while a VM or a snapshot needs it. */
 int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err);

@@ -217,7 +217,10 @@ cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
 		fcvm_json_set_flag(item, "delegated", mount->is_delegated);
 		fcvm_json_set_flag(item, "suid", mount->allows_setuid);
 		fcvm_json_set_flag(item, "dev", mount->allows_devices);
+		fcvm_json_set_flag(item, "nocopy", mount->is_never_seeded);
 		fcvm_json_set_flag(item, "copy", mount->is_copy);
+		if (mount->port)
+			fcvm_json_set_number(item, "port", mount->port);
 		fcvm_json_append(array, item);
 	}
 	return array;
@@ -235,7 +238,9 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 			.is_delegated = fcvm_json_flag(item, "delegated"),
 			.allows_setuid = fcvm_json_flag(item, "suid"),
 			.allows_devices = fcvm_json_flag(item, "dev"),
+			.is_never_seeded = fcvm_json_flag(item, "nocopy"),
 			.is_copy = fcvm_json_flag(item, "copy"),
+			.port = (uint16_t)fcvm_json_number(item, "port"),
 		};
 
 		while (mount.kind < FCVM_COUNT(kind_names) &&

@@ -161,3 +161,12 @@ const char *fcvm_reference_familiar(const char *name)
 		return official;
 	return on_hub && !starts_with_registry(on_hub) ? on_hub : name;
 }
+
+int fcvm_reference_parse_new(const char *text, struct fcvm_reference *ret, struct fcvm_error *err)
+{
+	int r = fcvm_reference_parse(text, ret, err);
+
+	if (r == 0 && ret->digest[0])
+		return fcvm_fail(err, -EINVAL, "a new name cannot have a digest; give NAME:TAG");
+	return r;
+}

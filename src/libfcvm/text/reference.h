@@ -21,6 +21,9 @@ struct fcvm_reference {
 
 int fcvm_reference_parse(const char *text, struct fcvm_reference *ret, struct fcvm_error *err);
 
+/* The same for a name that is to be given to an image, and so cannot have a digest. */
+int fcvm_reference_parse_new(const char *text, struct fcvm_reference *ret, struct fcvm_error *err);
+
 /*
  * Whether two names, as people type them, can be the same: either may leave out "localhost/".
  * A `pattern` with neither tag nor digest stands for all of its repository.

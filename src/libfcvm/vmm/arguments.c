@@ -21,8 +21,9 @@ static void add_for_agent(const struct fcvm_machine *machine, const char *transp
 
 	for (size_t i = 0; i < FCVM_COUNT(arguments); i++)
 		fcvm_buffer_printf(out, "%s ", arguments[i]);
-	fcvm_buffer_printf(out, "fcvm_link=%s %s", transport,
-			   machine->has_base ? "fcvm_base=full " : "");
+	fcvm_buffer_printf(out, "fcvm_link=%s %s%s", transport,
+			   machine->has_base ? "fcvm_base=full " : "",
+			   machine->defers_disks ? "fcvm_disks=deferred " : "");
 }
 
 int fcvm_vmm_kernel_arguments(const struct fcvm_vmm *vmm, const struct fcvm_boot *boot,

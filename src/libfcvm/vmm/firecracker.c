@@ -78,7 +78,7 @@ static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command, int firs
 		       ?: fcvm_firecracker_connect(vmm, API_SOCKET, err);
 }
 
-/* By default it would ignore the guest's flushes. */
+/* Without Writeback, it would ignore the guest's flushes. */
 static int add_extra_disk(struct fcvm_vmm *vmm, unsigned number, struct fcvm_error *err)
 {
 	char request[32];
@@ -97,7 +97,9 @@ static int add_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 		{ "PUT /drives/image",
 		  "{\"drive_id\":\"image\",\"is_root_device\":false,"
 		  "\"is_read_only\":true,\"path_on_host\":\"" FCVM_IMAGE_DISK "\"}" },
+		/* Even if the disk is temporary, since a snapshot keeps this for all its clones. */
 		{ "PUT /drives/scratch", "{\"drive_id\":\"scratch\",\"is_root_device\":false,"
+					 "\"cache_type\":\"Writeback\","
 					 "\"path_on_host\":\"" FCVM_SCRATCH_DISK "\"}" },
 		{ "PUT /vsock", "{\"guest_cid\":3,\"uds_path\":\"" VSOCK_SOCKET "\"}" },
 	};

@@ -30,6 +30,14 @@ struct fcvm_machine {
 	bool has_nic, has_huge_pages, has_balloon, has_nfs;
 	bool has_base; /* its first disk is the full base */
 	bool is_bare;  /* it has no agent, and of the disks only its user's */
+
+	/*
+	 * It boots without reading the image and the scratch disk, and mounts them when its
+	 * container starts. Until then it can be saved, and restored with any disks of the same
+	 * sizes.
+	 */
+	bool defers_disks;
+
 	unsigned vcpus;
 	unsigned memory_mib;
 	struct fcvm_disk disks[FCVM_MAX_DISKS]; /* besides the image and the scratch disk */

@@ -72,16 +72,16 @@ static void add_extra_disks(const struct fcvm_machine *machine, struct fcvm_list
 	}
 }
 
-static void add_containers_disks(struct fcvm_list *argv, struct fcvm_list *devices)
+static void add_containers_disks(const struct fcvm_vmm *vmm, struct fcvm_list *argv,
+				 struct fcvm_list *devices)
 {
 	add_option(argv, "-drive",
 		   "id=image,if=none,format=raw,readonly=on,file.locking=off,file=%s",
 		   FCVM_IMAGE_DISK);
 	fcvm_list_add(devices, "virtio-blk-device,drive=image");
-	add_option(
-		argv, "-drive",
-		"id=scratch,if=none,format=raw,cache=unsafe,werror=report,file.locking=off,file=%s",
-		FCVM_SCRATCH_DISK);
+	add_option(argv, "-drive",
+		   "id=scratch,if=none,format=raw,cache=%s,werror=report,file.locking=off,file=%s",
+		   vmm->disk_is_temporary ? "unsafe" : "writeback", FCVM_SCRATCH_DISK);
 	fcvm_list_add(devices, "virtio-blk-device,drive=scratch");
 }
 
@@ -105,7 +105,7 @@ static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_lis
 	add_option(argv, "-serial", "stdio");
 	add_option(argv, "-global", "virtio-mmio.force-legacy=off");
 	if (has_agent)
-		add_containers_disks(argv, &devices);
+		add_containers_disks(vmm, argv, &devices);
 	fcvm_list_add(&devices, "virtio-rng-device");
 	if (has_agent)
 		fcvm_list_add(&devices, "virtio-serial-device,max_ports=2");

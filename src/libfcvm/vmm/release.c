@@ -123,7 +123,8 @@ int fcvm_release_refuse(const struct fcvm_machine *machine, const char *present,
 {
 	return fcvm_fail(
 		err, -EXDEV,
-		"it was taken under %s %s and this is %s; take it again, or set %s to a %s release",
+		"it was saved under %s %s and this is %s; set %s to a %s release, or boot from its "
+		"disk with --cold",
 		machine->driver->title, machine->version, present,
 		machine->driver->program_variable, fcvm_release_of(machine->version).text);
 }

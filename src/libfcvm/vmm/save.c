@@ -92,20 +92,30 @@ static void flush_disk(const struct fcvm_vmm *vmm)
 {
 	FCVM_AUTO_CLOSE int fd = openat(vmm->dirfd, FCVM_SCRATCH_DISK, O_RDONLY | O_CLOEXEC);
 
-	if (fd >= 0 && (vmm->machine.driver->flushes_disks || fcvm_can_reflink(vmm->dirfd)))
+	if (fd >= 0 && (!vmm->disk_is_temporary || vmm->machine.driver->flushes_disks ||
+			fcvm_can_reflink(vmm->dirfd)))
 		fdatasync(fd);
+}
+
+static int prepare_disks(const struct fcvm_vmm *vmm, const struct fcvm_save *save)
+{
+	int r = save->omits_disks
+			? mknodat(save->dirfd, FCVM_IMAGE_DISK, S_IFREG | 0600, 0)
+				  ?: mknodat(save->dirfd, FCVM_SCRATCH_DISK, S_IFREG | 0600, 0)
+			: linkat(vmm->dirfd, FCVM_IMAGE_DISK, save->dirfd, FCVM_IMAGE_DISK, 0);
+
+	if (r < 0 && errno != EEXIST)
+		return fcvm_errno();
+	flush_disk(vmm);
+	return 0;
 }
 
 int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	if (linkat(vmm->dirfd, FCVM_IMAGE_DISK, save->dirfd, FCVM_IMAGE_DISK, 0) < 0 &&
-	    errno != EEXIST)
-		return written(fcvm_errno(), err);
-	flush_disk(vmm);
-	if (save->keep_memory)
-		return 0;
-	int r = runs_on_layers(vmm) ? prepare_changes(vmm, err) : 0;
-
+	int r = written(prepare_disks(vmm, save), err);
+	if (r < 0 || save->keep_memory)
+		return r;
+	r = runs_on_layers(vmm) ? prepare_changes(vmm, err) : 0;
 	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
 }
 
@@ -130,33 +140,47 @@ static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struc
 	int r = save->keep_memory
 			? driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err)
 			: driver->save(vmm, memory, err);
-	if (r < 0)
+	if (r < 0 || save->omits_disks)
 		return r;
 	r = fcvm_copy_sparse_at(vmm->dirfd, save->dirfd, FCVM_SCRATCH_DISK)
 		    ?: copy_own_disks(vmm, save->dirfd);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
 }
 
+int fcvm_save_resume(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	int r = vmm->machine.driver->set_paused(vmm, false, err);
+
+	if (r == 0 || r == -ECANCELED)
+		return r;
+	fcvm_vmm_abandon(vmm, err);
+	return -EIO;
+}
+
+/* If the VMM is lost too, the save's failure says best why. */
+static int resume_after(struct fcvm_vmm *vmm, int result, struct fcvm_error *err)
+{
+	struct fcvm_error why;
+
+	int r = fcvm_save_resume(vmm, &why);
+	if (r == -EIO && result < 0)
+		vmm->end = *err;
+	else if (r < 0)
+		return fcvm_fail(err, r, "%s", why.message);
+	return result;
+}
+
 static int pause_and_save(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	const struct fcvm_driver *driver = vmm->machine.driver;
-	struct fcvm_error resume_error;
-
 	if (ftruncate(vmm->state_fd, 0) < 0)
 		return written(fcvm_errno(), err);
 	int64_t start_ns = fcvm_clock_ns(CLOCK_MONOTONIC);
 
-	int r = driver->set_paused(vmm, true, err);
+	int r = vmm->machine.driver->set_paused(vmm, true, err);
 	if (r == 0) {
 		r = save_paused(vmm, save, err);
-		int resumed = driver->set_paused(vmm, false, &resume_error);
-
-		if (resumed == -ECANCELED) {
-			r = fcvm_fail(err, resumed, "%s", resume_error.message);
-		} else if (resumed < 0) {
-			fcvm_vmm_abandon(vmm, r < 0 ? err : &resume_error);
-			r = r < 0 ? r : fcvm_fail(err, -EIO, "%s", resume_error.message);
-		}
+		save->is_paused = r == 0 && save->stays_paused;
+		r = save->is_paused ? 0 : resume_after(vmm, r, err);
 	}
 	save->pause_ns += fcvm_clock_ns(CLOCK_MONOTONIC) - start_ns;
 	return r;

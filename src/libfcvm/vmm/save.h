@@ -13,11 +13,14 @@
 struct fcvm_save {
 	int dirfd; /* borrowed */
 	bool wants_diff;
+	bool omits_disks;  /* empty files stand in for the image and the scratch disk */
+	bool stays_paused; /* if it succeeds, so that the disks stay as the memory knows them */
 
 	/* If set, no memory is written. This is called in the pause, once the state is saved. */
 	int (*keep_memory)(void *owner, struct fcvm_error *err);
 	void *owner;
 
+	bool is_paused;
 	int64_t pause_ns; /* from asking the VMM to pause until it has resumed */
 
 	/* What was written, the lowest first. All but the last are the VM's own, linked. */
@@ -28,8 +31,11 @@ struct fcvm_save {
 int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err);
 
 /*
- * Pauses the guest, writes its state, memory and disks, and resumes it even if that fails. The
- * link's connection is of no use afterwards. After -ENOTSUP, it may be prepared again without
- * `keep_memory`.
+ * Pauses the guest, writes its state, memory and disks, and resumes it even if that fails, unless
+ * it then `is_paused`. The link's connection is of no use afterwards. After -ENOTSUP, it may be
+ * prepared again without `keep_memory`.
  */
 int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err);
+
+/* For a guest that `is_paused`. If this fails, the VMM has been ended. */
+int fcvm_save_resume(struct fcvm_vmm *vmm, struct fcvm_error *err);

@@ -11,7 +11,6 @@
 #include "control/socket.h"
 #include "core/io.h"
 #include "memory/layers.h"
-#include "store/image.h"
 #include "store/vmdir.h"
 #include "vmm/driver.h"
 #include "vmm/own_memory.h"
@@ -144,19 +143,17 @@ void fcvm_vmm_refuse_links(const struct fcvm_vmm *vmm)
 	}
 }
 
-/* The jail's rule for it outlives the VMM by a moment, and would keep its room taken. */
-static void remove_scratch_disk(int dirfd)
+static bool is_own_socket(const struct fcvm_vmm *vmm, const char *name)
 {
-	int emptied = openat(dirfd, FCVM_SCRATCH_DISK, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	struct stat status;
 
-	fcvm_close(&emptied);
-	unlinkat(dirfd, FCVM_SCRATCH_DISK, 0);
+	return fstatat(vmm->dirfd, name, &status, 0) == 0 && S_ISSOCK(status.st_mode) &&
+	       strcmp(name, FCVM_VM_CONTROL_SOCKET) != 0 && strcmp(name, FCVM_VM_FILES_SOCKET) != 0;
 }
 
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-	struct stat status;
 
 	fcvm_child_close(&vmm->process);
 	fcvm_process_memory_close(&vmm->process_memory);
@@ -171,18 +168,13 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_tail_close(&vmm->console);
 	fcvm_buffer_free(&vmm->api_input);
 
-	unlinkat(vmm->dirfd, FCVM_IMAGE_DISK, 0);
-	remove_scratch_disk(vmm->dirfd);
 	unlinkat(vmm->dirfd, FCVM_VMM_CHANGES, 0);
 	unlinkat(vmm->dirfd, FCVM_VMM_SAVING, AT_REMOVEDIR);
-	for (unsigned i = 0; i < vmm->machine.disk_count; i++)
-		unlinkat(vmm->dirfd, fcvm_disk_name(i).text, 0);
 	for (size_t i = 0; i < vmm->layers.count; i++)
 		unlinkat(vmm->dirfd, vmm->layers.items[i], 0);
 	fcvm_list_free(&vmm->layers);
 	fcvm_list_dir(vmm->dirfd, ".", &names);
 	for (size_t i = 0; i < names.count; i++)
-		if (fstatat(vmm->dirfd, names.items[i], &status, 0) == 0 &&
-		    S_ISSOCK(status.st_mode) && strcmp(names.items[i], FCVM_VM_CONTROL_SOCKET) != 0)
+		if (is_own_socket(vmm, names.items[i]))
 			unlinkat(vmm->dirfd, names.items[i], 0);
 }

@@ -39,6 +39,8 @@ struct fcvm_vmm {
 	struct fcvm_rings *rings;    /* borrowed, for saves; may be NULL */
 	const char *tap;	     /* borrowed: the NIC's device, if the machine has a NIC */
 
+	bool disk_is_temporary; /* the scratch disk goes with the VMM, and so needs no flushes */
+
 	int64_t call_limit_ms; /* for each answer of the VMM's, but to a save */
 
 	/* Borrowed. Once it is readable, calls fail with -ECANCELED, and the VMM is fit only to be
@@ -115,5 +117,5 @@ bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
 /* For a VMM that has ended. Not every VMM can tell. */
 bool fcvm_vmm_saw_triple_fault(struct fcvm_vmm *vmm);
 
-/* Kills it, and removes its sockets, disks, memory and cgroup. */
+/* Kills it, and removes its sockets, memory and cgroup. */
 void fcvm_vmm_finish(struct fcvm_vmm *vmm);

@@ -1,0 +1,17 @@
+usage="Usage: fcvm restart [OPTION...] VM...
+Stop VMs, and start them again.
+
+  -s, --signal SIGNAL         Send this, not the image's stop signal
+  -t, --timeout, --time N     Kill it after N seconds (default: 10; -1: never)"
+
+option() {
+	case $flag in
+	-s | --signal) pass_value --signal ;;
+	-t | --timeout | --time) pass_value --timeout ;;
+	*) return 1 ;;
+	esac
+}
+
+parse "$@"
+need_operands 1 '' 'a VM'
+hand_over fcvm-ctl restart
