@@ -346,6 +346,77 @@ static void die_with_two_vms(void)
 	raise(SIGKILL);
 }
 
+static void keep_files(struct fcvm_vm *vm)
+{
+	int archive = memfd_create("archive", MFD_CLOEXEC);
+	char id[FCVM_IMAGE_ID_SIZE], loaded[FCVM_IMAGE_ID_SIZE];
+	struct fcvm_vm *copy;
+
+	EXPECT(FINISH(fcvm_vm_commit(vm, "kept", WORDS("change=CMD sleep 1d"), id)) == 0);
+	EXPECT(FINISH(fcvm_vm_run(host, "kept", NULL, NULL, NULL, &copy)) == 0);
+	EXPECT(prints(copy, NULL, "cat /lines", "one\ntwo\n"));
+	FAILS(FINISH(fcvm_vm_suspend(copy)), EIO, "cannot be suspended");
+	fcvm_vm_free(copy);
+
+	EXPECT(FINISH(fcvm_image_save(host, WORDS("kept"), archive)) == 0);
+	EXPECT(lseek(archive, 0, SEEK_SET) == 0 &&
+	       FINISH(fcvm_image_load(host, archive, loaded)) == 0);
+	EXPECT(strcmp(id, loaded) == 0 && ftruncate(archive, 0) == 0 &&
+	       lseek(archive, 0, SEEK_SET) == 0);
+	EXPECT(FINISH(fcvm_vm_export(vm, archive)) == 0 && strcmp(take_text(archive), "./") == 0);
+	FAILS(FINISH(fcvm_vm_export(vm, -1)), EBADF, "needs a descriptor");
+}
+
+static int text_file(const char *text)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+
+	EXPECT(pwrite(fd, text, strlen(text), 0) == (ssize_t)strlen(text));
+	return fd;
+}
+
+static void life_cycle(void)
+{
+	int input = text_file("one\n"), output[2], later = text_file("");
+	struct fcvm_vm *vm;
+
+	EXPECT(FINISH(fcvm_vm_create(host, "fcvm:busybox",
+				     WORDS("sh", "-c", "head -n 1 >>/lines; cat /lines; exit 6"),
+				     WORDS("interactive", "name=a"), &vm)) == 0);
+	FAILS(FINISH(fcvm_vm_wait(vm)), EIO, "it is created");
+	EXPECT(pipe2(output, O_CLOEXEC) == 0);
+	EXPECT(FINISH(fcvm_vm_start(vm, NULL, (int[]){ input, output[1], -1 })) == 0);
+	EXPECT(close(input) == 0 && close(output[1]) == 0 && FINISH(fcvm_vm_wait(vm)) == 6);
+	EXPECT(read(output[0], printed, sizeof(printed)) == 4 && close(output[0]) == 0);
+
+	EXPECT(FINISH(fcvm_vm_start(vm, NULL, NULL)) == 0);
+	EXPECT(FINISH(fcvm_vm_pause(vm)) == 0 && record_has(vm, "\"paused\""));
+	EXPECT(FINISH(fcvm_vm_unpause(vm)) == 0 && FINISH(fcvm_vm_suspend(vm)) == 0);
+	EXPECT(FINISH(fcvm_vm_start(vm, WORDS("cold"), NULL)) == 0);
+	EXPECT(FINISH(fcvm_vm_restart(vm, WORDS("timeout=0"))) == 0);
+	input = text_file("two\n");
+	EXPECT(FINISH(fcvm_vm_attach(vm, (int[]){ input, later, -1 })) == 6);
+	EXPECT(close(input) == 0 && strcmp(take_text(later), "one\ntwo\n") == 0);
+	keep_files(vm);
+	fcvm_vm_free(vm);
+}
+
+/* The handle's own runner then knows only of the first run. */
+static void detached_vm_starts_again(void)
+{
+	struct fcvm_vm *vm = idle(NULL);
+
+	EXPECT(fcvm_vm_detach(vm, &err) == 0 && prints(vm, NULL, "echo kept >/f", ""));
+	EXPECT(FINISH(fcvm_vm_stop(vm, 0)) == 128 + SIGKILL &&
+	       FINISH(fcvm_vm_start(vm, NULL, NULL)) == 0);
+	EXPECT(record_has(vm, "\"running\"") && prints(vm, NULL, "cat /f", "kept\n"));
+	struct fcvm_op *waiting = fcvm_vm_wait(vm);
+
+	EXPECT(fcvm_op_wait(waiting, 100, &err) == -ETIMEDOUT);
+	EXPECT(FINISH(fcvm_vm_remove(vm)) == 0 && FINISH(waiting) == 128 + SIGKILL);
+	fcvm_vm_free(vm);
+}
+
 static void pull(void)
 {
 	char id[FCVM_IMAGE_ID_SIZE];
@@ -382,6 +453,7 @@ int main(int argc, char **argv)
 		CASE(threads),		CASE(take_over),
 		CASE(die_with_two_vms), CASE(option_names),
 		CASE(volumes),		CASE(pull),
+		CASE(life_cycle),	CASE(detached_vm_starts_again),
 	};
 	int descriptors = count_descriptors();
 	size_t i = 0;

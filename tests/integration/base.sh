@@ -27,6 +27,10 @@ test_podman_runs_the_container_in_a_whole_system() { # slow
 	fcvm stop -t 300 a
 	prints 9 fcvm wait a
 	prints started fcvm logs a
+	fcvm start a
+	prints copied fcvm exec a cat /tmp/file
+	fcvm stop -t 0 a
+	equal "$(fcvm cp a:/tmp/file - | tar -xO) $(fcvm export a | tar -xO tmp/file)" 'copied copied'
 
 	echo input | exits 3 fcvm run -i --base full fcvm:busybox sh -c 'cat; echo errors >&2; ! mount -t tmpfs none /tmp 2>/dev/null && exit 3'
 	equal "$(cat out err)" "$(lines input errors)"

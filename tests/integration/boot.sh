@@ -24,6 +24,15 @@ test_linux_by_pvh_with_disks_and_its_console() { # short
 	equal "$(head -c 5 first) $(head -c 5 'sec:ond') $(sed '/has written nothing/d' err)" 'hello hello '
 }
 
+test_it_starts_again_with_its_disks() {
+	make_initrd 'head -c 1 /dev/vda; echo; printf 2 >/dev/vda; sync'
+	truncate -s 1M disk && printf 1 1<>disk
+	exits 0 linux --name a --disk disk
+	exits 0 env -C / fcvm start -a a
+	contains "$(grep -a '^2' out)" 2
+	refused 'has no agent and no container' fcvm export a
+}
+
 # QEMU loads it at the very top of memory, where some firmware keeps the tables that name the disks.
 test_initrd_that_fills_its_last_page() {
 	make_initrd 'head -c 5 /dev/vda; echo'

@@ -50,3 +50,34 @@ test_fcvm_in_fcvm_with_volumes_and_a_network() { # slow
 	contains "$(cat out)" outside
 	equal "$(sha256sum <shared/out)" "$(sha256sum <shared/in)"
 }
+
+# The outer VM's kernel, with all that it has cached, stands for a host that loses its power.
+test_power_cut_of_a_host_that_is_a_vm() { # slow
+	need_level_one
+	mkdir tools
+	if firecracker=$(fcvm-ctl config firecracker 2>/dev/null); then cp "$firecracker" tools/; fi
+	cp "$fixtures/kernel.deb" tools/
+	fcvm import "$fixtures/outer.root.tar" outer
+	# See keep_outer_vms_awake.
+	fcvm stats >/dev/null &
+	helpers="$helpers $!"
+	boot host --kernel-profile nested --privileged --mem 2048 --network none --init --disk-dir "$TEST_PREFIX:/fcvm:ro" \
+		--disk-dir "$PWD/tools:/tools:ro" -v /store -e FCVM_BASE_DIR=/store -e PATH=/fcvm/bin:/tools:/usr/sbin:/usr/bin \
+		-e FCVM_NETWORK=none -e FCVM_BOOT_TIMEOUT=10m -e FCVM_FIRECRACKER_URL=http://127.0.0.1:1/ outer sleep 1d
+	in_vm host 'fcvm setup -q --kernel-package /tools/kernel.deb && sync
+		fcvm run -d --name asleep fcvm:busybox sleep 1d && fcvm exec asleep sh -c "echo in memory >/dev/shm/f"
+		fcvm run -d --name a --restart unless-stopped -v /data fcvm:busybox sleep 1d && fcvm suspend asleep'
+	for cut in 1 2 3; do
+		fcvm exec host fcvm exec a sh -c 'for n in $(seq 100000); do echo $n >>/data/$1 && sync /data/$1 /data && echo $n; done' \
+			sh "$cut" >"synced.$cut" 2>/dev/null &
+		patience=600 eventually grep -x $((cut * 20)) "synced.$cut"
+		kill -9 "$(vmm_of host)"
+		wait $! || :
+		fcvm wait host && fcvm start host
+		prints a in_vm host 'fcvm ls -a --filter should-start-on-boot=true --format {{.Names}} | xargs -r fcvm start'
+		for each in $(seq "$cut"); do
+			equal "$(fcvm exec host fcvm exec a head -n "$(wc -l <"synced.$each")" "/data/$each")" "$(cat "synced.$each")"
+		done
+	done
+	prints "$(lines asleep 'in memory')" in_vm host 'fcvm start asleep && fcvm exec asleep cat /dev/shm/f'
+}

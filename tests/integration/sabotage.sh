@@ -1,8 +1,9 @@
-# Runs, snapshots, clones and forks, with a process killed or the disk filled at any step.
+# Each verb that starts, saves or ends a VM, with a process killed or the disk filled at any step.
 # shellcheck disable=SC2086 # lists of words
 
 vmm=$([ "$FCVM_VMM" = qemu ] && echo qemu || echo firecracker)
 of_any_vm="caller fcvm-run $vmm fcvm-fusepipe fcvm-net slirp4netns disk"
+of_kept_vm="caller fcvm-run $vmm disk"
 
 remove_victims() { fcvm ls -a --format '{{.name}}' | grep -vx bystander | xargs -r fcvm rm -f; }
 has_read_the_volume() { equal "$(cat out)" contents; }
@@ -33,6 +34,59 @@ prepare_fork() { watched fcvm snapshot run --snapshot packed -d --name p $forkab
 do_fork() { watched fcvm fork p -n 2; }
 undo_fork() { remove_victims; }
 
+# From here on, VM p must come through with what it had synced.
+prepare_running() {
+	watched fcvm snapshot run --snapshot packed -d --name p >/dev/null
+	in_vm p 'echo synced >/f; sync'
+}
+
+prepare_stopped() { prepare_running && fcvm stop -t 0 p >/dev/null; }
+prepare_suspended() { prepare_running && fcvm suspend p >/dev/null; }
+
+check_survivor() {
+	fcvm kill p >/dev/null 2>&1 || :
+	if has_status p suspended; then fcvm start p >/dev/null && fcvm kill p >/dev/null; fi
+	equal "$(fcvm cp p:/f - | tar -xO)" synced
+}
+
+do_create() { watched fcvm create --name v -v ./shared:/v:ro fcvm:busybox cat /v/f; }
+survives_create() { ! fcvm inspect v >/dev/null 2>&1 || prints contents fcvm start -a v; }
+
+prepare_stop() { prepare_running; }
+do_stop() { watched fcvm restart -t 0 p; }
+
+prepare_start() { prepare_stopped; }
+do_start() { watched fcvm start p; }
+
+prepare_pause() { prepare_running; }
+do_pause() { watched sh -c 'fcvm pause p && fcvm unpause p'; }
+
+prepare_attach() { prepare_running; }
+do_attach() { watched sh -c 'fcvm stop -t 0 p >/dev/null & fcvm attach p; [ $? = 137 ] || exit 125; wait $!'; }
+
+prepare_suspend() { prepare_running; }
+do_suspend() { watched fcvm suspend p; }
+
+prepare_resume() { prepare_suspended; }
+do_resume() { watched fcvm start p; }
+
+prepare_cp() { prepare_stopped; }
+do_cp() { watched fcvm cp shared/f p:/copied; }
+check_cp() { equal "$(fcvm cp p:/copied - | tar -xO)" contents; }
+
+prepare_commit() { prepare_running; }
+do_commit() { watched fcvm commit p committed; }
+check_commit() { prints synced fcvm run committed cat /f; }
+
+prepare_export() { prepare_running; }
+do_export() { watched fcvm export p; }
+check_export() { equal "$(tar -xOf out f)" synced; }
+
+undo_commit() { remove_victims && { fcvm rmi committed || fcvm prune; } >/dev/null; }
+undo_create() { remove_victims; }
+for name in stop start pause attach suspend resume cp export; do eval "undo_$name() { remove_victims; }"; done
+for name in stop start pause attach suspend resume cp commit export; do eval "survives_$name() { check_survivor; }"; done
+
 check_bystanders() {
 	prints contents fcvm exec bystander cat /v/f
 	fcvm snapshot verify packed >/dev/null
@@ -58,6 +112,14 @@ test_snapshots_and_forks_at_a_few_steps() {
 	sabotage fork 1 fcvm-ctl fcvm-run fcvm-uffd
 }
 
+test_life_cycle_at_a_few_steps() {
+	set_scene_with_vms
+	sabotage start 1 fcvm-run
+	sabotage suspend 1 "$vmm" disk
+	sabotage resume 1 caller
+	sabotage commit 1 caller
+}
+
 test_run_at_every_stage() { # slow
 	set_scene_with_vms
 	sabotage run "$full_stages" $of_any_vm
@@ -81,4 +143,30 @@ test_snapshot_at_every_stage() { # slow
 test_fork_at_every_stage() { # slow
 	set_scene_with_vms
 	sabotage fork "$full_stages" fcvm-ctl fcvm-uffd $of_any_vm
+}
+
+test_create_and_start_at_every_stage() { # slow
+	set_scene_with_vms
+	sabotage create "$full_stages" caller fcvm-run disk
+	sabotage start "$full_stages" fcvm-ctl $of_kept_vm
+}
+
+test_stop_pause_and_attach_at_every_stage() { # slow
+	set_scene_with_vms
+	sabotage stop "$full_stages" fcvm-ctl $of_kept_vm
+	sabotage pause "$full_stages" caller fcvm-run
+	sabotage attach "$full_stages" fcvm-run "$vmm"
+}
+
+test_suspend_and_resume_at_every_stage() { # slow
+	set_scene_with_vms
+	sabotage suspend "$full_stages" fcvm-ctl $of_kept_vm
+	sabotage resume "$full_stages" fcvm-ctl $of_kept_vm
+}
+
+test_cp_commit_and_export_at_every_stage() { # slow
+	set_scene_with_vms
+	sabotage cp "$full_stages" fcvm-cp $of_kept_vm
+	sabotage commit "$full_stages" caller fcvm-image "$vmm" disk
+	sabotage export "$full_stages" caller fcvm-image
 }

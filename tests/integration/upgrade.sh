@@ -60,6 +60,15 @@ test_what_the_last_release_stored_opens_whole() {
 	prints first fcvm fork a --exec 'cat /f'
 	refused 'its agent is from a snapshot of fcvm 0.2' fcvm exec --timeout 1 a true
 
+	refused 'cannot pause' fcvm pause a
+	refused 'it has no disk, since fcvm 0.2 kept none' fcvm start ended
+	in_vm a 'echo third >>/f'
+	for verb in suspend start kill; do prints a fcvm $verb a; done
+	exits 0 fcvm start a
+	contains "$(cat err)" 'it comes from fcvm 0.2, which kept no variables'
+	prints "$(lines first third)" fcvm exec a cat /f
+	eventually is_healthy a
+
 	refused 'fcvm 0.2 took no copy of volume named' fcvm snapshot run --snapshot mounted
 	refused 'snapshot mounted needs volume named' fcvm volume rm named
 	clone mounted b --share-volumes

@@ -1,7 +1,8 @@
 # Killing a process, or filling the disk, at a seeded step of an operation; see tests/tools/saboteur.c.
 #
-# An operation NAME is up to four functions: prepare_NAME, do_NAME, check_NAME for when that has
-# succeeded, and undo_NAME. The first two start their commands with `watched`.
+# An operation NAME is up to five functions: prepare_NAME, do_NAME, check_NAME for when that has
+# succeeded, survives_NAME for what must hold in any case, and undo_NAME.
+# The first two start their commands with `watched`.
 
 seed=${FAULT_SEED:-1}
 
@@ -56,6 +57,7 @@ attempt() {
 	esac
 	[ "$struck" ] || equal "$status: $(grep -v warning err || :)" '0: '
 
+	if command -v "survives_$operation" >/dev/null; then rm -f mounted/filler && "survives_$operation"; fi
 	# Removal has to work while the disk is still full.
 	patience=$((${TEST_TIMEOUT:-240} / 4)) eventually is_undone
 	rm -f mounted/filler
