@@ -16,7 +16,7 @@ to run anywhere else.
 It loads the modules in _/modules_, mounts the image (_/dev/vda_) with the scratch disk
 (_/dev/vdb_) overlaid, and opens the link that *fcvm-link*(7) describes. It then starts
 the container and further commands, freezes the container for a snapshot, and gives a
-clone its clock, entropy and host name before thawing it. It wakes up by itself only for
+clone its clock, entropy and host name before thawing it. When the workload of a VM that is kept has ended, it writes the disk out and freezes the file system. It wakes up by itself only for
 a health check or a command's time-out.
 
 It relays the requests of volumes between _/dev/fuse_ and the link, so it must never wait for a
@@ -118,6 +118,9 @@ Its messages go to standard error, which is the guest's console. It opens the li
 
 *fcvm_base*
 	Set, in the same way, for the full base.
+
+*fcvm_disks*
+	If this is *deferred*, the agent mounts no disk until the workload is to start. One cached machine then serves any stopped VM of that image and size.
 
 # EXIT STATUS
 

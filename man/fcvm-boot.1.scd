@@ -34,7 +34,7 @@ The VM ends when the guest reboots. Powering off ends it too, but not on Firecra
 and so *fcvm stop*, presses the power button, or on Firecracker Ctrl-Alt-Del. SIGINT, SIGHUP and
 SIGQUIT end it at once. If the console is silent for the first ten seconds, a warning says so.
 
-It can be listed, snapshotted, cloned and forked, and *exec* and *cp* are refused. Each of those has
+It can be listed, started again, snapshotted, cloned and forked. *exec*, *cp*, *pause*, *suspend*, *commit* and *export* are refused. Each copy has
 its own copy of the disks. With no agent, nothing sets a clone's clock or ends the connections
 that it inherits, and only a guest that watches the VM generation id reseeds.
 

@@ -2,7 +2,7 @@ fcvm-cp(1)
 
 # NAME
 
-fcvm-cp - copy files into or out of a running container
+fcvm-cp - copy files into or out of a container
 
 # SYNOPSIS
 
@@ -16,6 +16,9 @@ fcvm-cp - copy files into or out of a running container
 *fcvm cp* copies a file or a tree with its modes, times and links. The guest's own
 busybox does the work there, so the image needs no tools. A container's relative paths
 start at its root. Write a local path that has a colon as _./a:b_.
+
+For a VM that is created or stopped, a guest is started that has its disk and mounts and runs no workload. A start of the VM waits until
+the copy is done. A suspended VM is refused.
 
 If the target is a directory, the source is copied into it; a source that ends in "/."
 stands for its contents. Otherwise the copy takes the target's name, in a directory that

@@ -20,6 +20,9 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 	*fcvm-exec*(1), with its long options. *--env-list* splits at commas if every piece is _NAME_=_VALUE_. The standard streams
 	are passed to the VM's runner, which reads and writes them itself.
 
+*attach* [*--no-stdin*] [*--sig-proxy=false*] [*--detach-keys* _KEYS_] _VM_
+	*fcvm-attach*(1).
+
 *list* [*--all*] [*--pid* _PID_] [*--filter* _KEY_=_VALUE_] [*--last* _COUNT_] [*--quiet*] [*--tree*]
 \[*--no-trunc*] [*--json*] [*--format* _TEMPLATE_]
 	*fcvm-ls*(1). It also removes what killed programs left in the store.
@@ -33,10 +36,27 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *stats* [*--no-stream*] [*--json*] [_VM_...]
 	*fcvm-stats*(1).
 
-*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] _VM_
+*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] [*--console*] _VM_
 	*fcvm-logs*(1).
 
-*stop* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] _VM_...
+*start* [*--attach*] [*--interactive*] [*--sig-proxy=false*] [*--detach-keys* _KEYS_] [*--cold*] [*--no-snapshot*]
+\[*--vmm* _VMM_] [*--input-fd* _FD_] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_...
+	*fcvm-start*(1). It locks the VM's directory, and runs *fcvm-net*(1) and *fcvm-run*(1) with that as their *--vm-fd*. With *--attach* it
+	becomes them. The three descriptors are the streams of a workload that is detached. For a restart policy it leaves a process behind.
+
+*restart* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] _VM_...
+	*fcvm-restart*(1).
+
+*pause* _VM_...
+	*fcvm-pause*(1).
+
+*unpause* _VM_...
+	*fcvm-unpause*(1).
+
+*suspend* _VM_...
+	*fcvm-suspend*(1).
+
+*stop* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] [*--for-shutdown*] _VM_...
 	*fcvm-stop*(1).
 
 *kill* [*--signal* _SIGNAL_] _VM_...
@@ -104,7 +124,7 @@ These stand alone, or after a command.
 
 # DESCRIPTORS
 
-Results go to standard output, and messages to standard error. Standard input is for *exec* and
+Results go to standard output, and messages to standard error. Standard input is for *exec*, *attach*, *start* and
 *fork*, which pass it on, and for *snapshot-import*. *fork* gives its _program_ descriptors 3 and 4.
 
 # ENVIRONMENT
@@ -114,7 +134,7 @@ Results go to standard output, and messages to standard error. Standard input is
 
 # EXIT STATUS
 
-*exec* and *fork* exit as *fcvm*(1) describes. The others exit with 0, or with 125 if they failed
+*exec*, *attach*, *start --attach* and *fork* exit as *fcvm*(1) describes. The others exit with 0, or with 125 if they failed
 for any operand.
 
 # EXAMPLE

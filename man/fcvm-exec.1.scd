@@ -30,6 +30,8 @@ killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its strea
 	Kill the command after this long, with all that it has started, and exit with 137. The same
 	happens if *fcvm exec* is killed. A command that ends in time may leave processes behind.
 
+@include detach-keys-option
+
 @include help-options
 
 ## The process

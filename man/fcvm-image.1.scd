@@ -41,6 +41,15 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	print its id. *--name* names it. *--user*, *--workdir* and *--env* configure it, and
 	each *--entrypoint* and *--cmd* adds one word.
 
+*commit* [*--author* _NAME_] [*--change* _INSTRUCTION_]... [*--message* _TEXT_] _VM_ [_IMAGE_]
+	*fcvm-commit*(1).
+
+*export* [*--output* _FILE_] _VM_
+	*fcvm-export*(1).
+
+*save* [*--output* _FILE_] _IMAGE_...
+	*fcvm-save*(1).
+
 *list* [*--quiet* | *--json*]
 	*fcvm-images*(1).
 

@@ -10,7 +10,7 @@ fcvm-kill - send a signal to workloads
 
 # DESCRIPTION
 
-Sends SIGKILL to workloads. Any other signal for a VM that is starting waits for its workload.
+Sends SIGKILL to workloads, after which no restart policy starts them again. Any other signal for a VM that is starting waits for its workload.
 
 # OPTIONS
 

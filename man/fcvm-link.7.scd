@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 5. An agent of version 4 has no time-outs, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
+This is version 5. An agent of version 4 has no time-outs, cannot pause, ignores the flags of FREEZE, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -72,7 +72,10 @@ numbers in parentheses are types and tags.
 *FREEZE* (34), from the host
 	The host sends nothing more. The agent freezes the container, answers *FROZEN* (35),
 	and waits for a greeting. The link is now empty, and the VM can be saved, unless FROZEN says
-	that the guest _runs VMs_ (35).
+	that the guest _runs VMs_ (35). If the _flags_ (7) are 1, the agent first writes the disk out, so that it is of use without the memory.
+
+*PAUSE* (45), *UNPAUSE* (47), from the host
+	The agent freezes the container, and answers *PAUSED* (46); or thaws it. A new session thaws it too.
 
 *RECALL* (43), from the host
 	The agent answers *TIMELINE* (44), with a _span_ (36) for each step of this start. Each holds
@@ -103,8 +106,8 @@ channels.
 	_rows_ (8), _columns_ (9) and perhaps a _timeout_ in milliseconds (17). The flags are 1 for input, 2 for a terminal, 4 for
 	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, 128 to hold back
-	its EXIT while closed connections are sending their data, and until the mounts
-	are flushed, and 256 for SIGKILL and the time-out to end all that it has started.
+	its EXIT while closed connections are sending their data, and until the mounts and the disk
+	are flushed, 256 for SIGKILL and the time-out to end all that it has started, and 512 for a workload that runs nothing and only keeps the container open.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.
@@ -180,15 +183,21 @@ below, with an errno as the _status_ (11). A server that has a *--state-fd* firs
 
 _control.sock_ in a VM's directory takes the same frames with no greeting, from the
 runner's user or root. The stream byte holds this protocol's version, 1. A connection
-carries one request. The answer is *DONE* (69) or *FAILED* (70), with the fields of EXIT.
+carries one request. _files.sock_ takes its place while a stopped VM's files are being worked on. The answer is *DONE* (69) or *FAILED* (70), with the fields of EXIT.
 
 *START* (16)
 	With three descriptors, which the runner reads and writes. SIGNAL and RESIZE may
 	follow. The answer comes when all output is written. Closing the connection hangs
 	up on the process, or kills one that dies whole. *DETACH* (71) leaves it running unheard, and is answered at once.
 
-*MEASURE* (39)
-	The answer has the fields of USAGE.
+*ATTACH* (74)
+	The same for the workload, with _flags_ (7). Closing the connection only detaches.
+
+*MEASURE* (39), *CONSOLE* (75)
+	The answer has the fields of USAGE, or the console's last lines.
+
+*PAUSE* (45), *UNPAUSE* (47), *SUSPEND* (73)
+	The last is answered when the VM's state is on the disk, and its runner is ending.
 
 *SNAPSHOT* (64)
 	With the descriptor of an empty directory in the store, which the runner fills.

@@ -10,7 +10,7 @@ fcvm-logs - print a workload's output
 
 # DESCRIPTION
 
-Prints a workload's output, each stream on its own. The last 16 to 32 MiB are kept.
+Prints a workload's output, each stream on its own, from all of the VM's runs. The last 16 to 32 MiB are kept.
 
 If some of the output that was asked for is missing, it says so at that place, prints the rest, and
 exits with 125. That happens when the workload has written more than is kept, when the reader of *-f*
@@ -32,6 +32,9 @@ nothing, since its workload waits for the reader.
 *--since* _TIME_, *--until* _TIME_
 	Leave out what is older, or newer, than an RFC 3339 time, seconds since the
 	epoch, or a duration ago.
+
+*--console*
+	Print the last 16 KiB of the guest's console instead: of this run, or of the last one. It shows why a guest did not start or crashed.
 
 @include help-options
 

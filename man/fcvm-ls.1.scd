@@ -10,12 +10,12 @@ fcvm-ls - list VMs
 
 # DESCRIPTION
 
-Lists running VMs, newest first. *fcvm ps* is the same.
+Lists the VMs that are starting, running, paused or restarting, newest first. *fcvm ps* is the same.
 
 # OPTIONS
 
 *-a*, *--all*
-	Include those that have ended.
+	Include those that are created, suspended or exited.
 
 *-q*, *--quiet*
 	Print only their ids.
@@ -25,8 +25,8 @@ Lists running VMs, newest first. *fcvm ps* is the same.
 
 *-f*, *--filter* _KEY_=_VALUE_
 	Only those that match: *id* (a prefix), *name* (a regular expression), *label*
-	(_KEY_ or _KEY_=_VALUE_), *status*, *health*, *exited* (a status) or *ancestor* (an
-	image). A VM must match every label, and one value of each other key.
+	(_KEY_ or _KEY_=_VALUE_), *status*, *health*, *exited* (a status), *ancestor* (an
+	image), *restart-policy*, or *should-start-on-boot* (*true* or *false*; see *fcvm-start*(1)). A VM must match every label, and one value of each other key.
 
 	An *ancestor* is an image's id, a prefix of that, or a name. A name matches the VMs of the image that
 	has it now, and those that were started by that name. A name with no tag matches the second kind
@@ -49,7 +49,7 @@ Lists running VMs, newest first. *fcvm ps* is the same.
 	Print a line for each: its record for *json*, or else the text with each {{._field_}}
 	filled in. A field is a path in the record, such as .config.vcpu, or one of Docker's:
 	.ID, .Id, .Name, .Names, .Image, .Command, .Labels, .Created, .CreatedAt, .RunningFor,
-	.Status, .State, .Ports, .Networks; .State with .Status, .Running, .Pid, .ExitCode, .OOMKilled, .Error,
+	.Status, .State, .Ports, .Networks, .RestartCount; .State with .Status, .Running, .Paused, .Restarting, .Pid, .ExitCode, .OOMKilled, .Error,
 	.StartedAt, .FinishedAt or .Health.Status; .Config with .Image, .Hostname, .Labels,
 	.User or .WorkingDir.
 

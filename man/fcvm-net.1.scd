@@ -42,6 +42,13 @@ then runs without *FCVM_TAP*, and its VM has no card.
 	With *--snapshot*, _program_ gets the snapshot's directory as *FCVM_SNAPSHOT_FD*, so that it
 	restores the one whose limits these are, even if the tag passes to another.
 
+*--vm-fd* _FD_
+	Take the mode, the limits and the ports from the record of the stopped VM with this directory. It gets the address and the picked ports that it
+	had, if those are free.
+
+*--no-ports*
+	Check and record the ports to publish, and bind none. This is for *fcvm-run --create*.
+
 *--default-host-access*
 	Undo *--host-access* or *--no-host-access*, be it given before or the snapshot's. This is the verbs'
 	*--no-host-access=false*.

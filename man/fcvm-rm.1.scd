@@ -10,7 +10,7 @@ fcvm-rm - remove VMs
 
 # DESCRIPTION
 
-Removes VMs that have ended, with their logs and their own copies of named volumes.
+Removes VMs that do not run, with their disks, anonymous volumes, logs, saved memory and own copies of named volumes.
 
 # OPTIONS
 

@@ -53,6 +53,11 @@ chose the VMM's program or arguments, that profile must be set up here.
 	Run one command in the clone, print only its output, and end with its status.
 	The string is read as that of *--cmd* in *fcvm-run*(1).
 
+*--cold*
+	Leave the saved memory aside, and run the source's command afresh on a copy of the snapshot's disk. This needs no particular VMM or CPU, so it gets
+	at the data when the memory cannot be restored. *-e*, *-u* and *-w* apply to the workload, and *--exec* is refused. A snapshot of fcvm 0.2
+	has neither its source's variables nor what the guest had not yet written to its disk.
+
 @include profile-option
 
 @include clone-options

@@ -6,11 +6,15 @@ fcvm-stop - ask workloads to end, and wait until they have
 
 # SYNOPSIS
 
-*fcvm stop* [*-s* _SIGNAL_] [*-t* _SECONDS_] _VM_...
+*fcvm stop* [*-s* _SIGNAL_] [*-t* _SECONDS_] [*--for-shutdown*] _VM_...
 
 # DESCRIPTION
 
-Sends the image's stop signal, and waits for the VM to end. Kills it after 10 seconds.
+Sends the image's stop signal, and waits for the VM to end. Kills the workload after 10 seconds. Either way, the guest writes out its
+disk and its mounts, and when the command returns they have reached the host's disk. The VM stays for *fcvm-start*(1), unless it is
+one that leaves nothing; see *fcvm*(7).
+
+A VM that does not run is left as it is, and its restart policy starts it no more.
 
 # OPTIONS
 
@@ -19,6 +23,9 @@ Sends the image's stop signal, and waits for the VM to end. Kills it after 10 se
 
 *-t*, *--timeout*, *--time* _SECONDS_
 	Kill it after this long. -1 waits for ever.
+
+*--for-shutdown*
+	The host is going down, so a VM with *--restart unless-stopped* is still to start at the next boot.
 
 @include help-options
 
@@ -43,4 +50,4 @@ fcvm stop -t 30 nap
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-kill*(1), *fcvm-wait*(1), *fcvm-rm*(1)
+*fcvm*(1), *fcvm-start*(1), *fcvm-kill*(1), *fcvm-wait*(1), *fcvm-rm*(1)

@@ -64,7 +64,7 @@ _snapshots/TAG/_
 	devices and their order: the two disks, entropy, the link, the network card if *nic* is
 	true, the balloon if *balloon* is, and the *disks*. _disk.N_ is number _N_ of those,
 	_volume.N_ the state of the server for mount _N_, and _copy.N_ the files of the named volume that
-	is first mounted there. The full base is _disk.0_. A bare machine has neither
+	is first mounted there. _definition.json_ is the source's, if *has_definition* is true. The full base is _disk.0_. A bare machine has neither
 	the link nor the two disks, whose files are empty. _flattened_ and _working-set.\*_ are made later,
 	and again if they are missing.
 
@@ -93,10 +93,23 @@ _owners/_
 	hexadecimal.
 
 _vms/NAME/_
-	_vm.json_ and the log, and while the VM runs its disks, layers and sockets. A VM is alive
-	exactly while its directory is locked. If _transient_ is there, the directory is
+	_vm.json_, the log, _image.ext4_, _scratch.ext4_ and further disks, and while the VM runs its layers and sockets. Its runner keeps the
+	directory locked, and so does a command that starts it, removes it or works on its files. If _transient_ is there, the directory is
 	removed once the VM is dead. _cgroup_ links to its VMM's cgroup, if that has one, and _saving/_ is
-	where the VMM finds a snapshot's memory file.
+	where the VMM finds a snapshot's memory file. _console_ has the end of the last run's console. _vm.synced.json_ is a
+	record that has reached the disk, and is read if a power cut has left _vm.json_ empty.
+
+_vms/NAME/definition.json_
+	What a start needs besides the record. *oci* is the image's configuration with the VM's own command, variables, user and directory, and
+	*proxies* the proxy variables that it was given. *host* has the *vmm*, *accelerator*, *kernel*, *initrd* and *append* that were asked for, and is
+	ignored in an imported snapshot.
+
+_vms/NAME/suspended/_
+	A snapshot with no disks. It is written as _suspended.new_, and becomes _resumed_ before the guest runs again, so it is never used
+	with a disk that has changed.
+
+_vms/NAME/watcher_, _stopped_
+	A FIFO that the watcher of a restart policy holds open, and ends at a byte on; and the mark of a VM with *unless-stopped* that its user has stopped.
 
 _vms/NAME/copy.N/_
 	A clone's own volume, made from its snapshot's _copy.N_: _data/_, _owners/_, and in
@@ -145,7 +158,7 @@ ones being zeros; and its length. A compressed chunk is one zstd frame with a ch
 
 An exported snapshot is "fcvmsnap" and then pieces, each a position (8 bytes), a length (8, up to
 16 MiB) and data. The first has the format, 1, as its position, and the record with its *tag*. Then
-come _state_, the layers, _scratch.ext4_, _image.ext4_ and the *mount_files*: each as pieces at
+come _state_, the layers, _scratch.ext4_, _image.ext4_, the *mount_files* and any _definition.json_: each as pieces at
 rising offsets, and one that is empty.
 
 # VOLUMES
@@ -201,7 +214,10 @@ follow it, and then *END* (2).
 	The runner's process id, or null.
 
 *status*
-	*starting*, *running* or *exited*.
+	*created*, *starting*, *running*, *paused*, *suspended*, *restarting* or *exited*, as in *fcvm*(7).
+
+*start_count*, *restart_count*, *should_start_on_boot*
+	How often it has been started; how often by its policy since the user last did; and whether that policy asks for a start after a reboot.
 
 *health_status*
 	*unknown* until the workload has started; then *starting*, *healthy* or *unhealthy*, as
@@ -225,7 +241,8 @@ follow it, and then *END* (2).
 
 *config*
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
-	*init*, *stop_signal*, *health_check*, *health_command*, *timeout_ms*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
+	*interactive*, *auto_remove*, *restart*, *forkable*, *init*, *stop_signal*, *health_check*, *health_command*, *health_cmd*, *no_healthcheck*,
+	*health_interval_ms*, *health_timeout_ms*, *health_start_period_ms*, *health_retries*, *timeout_ms*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *cpu*, *nic*, *hugepages*, *balloon*,
 	*nfs*, *kernel_profile*, *snapshot_name*, *on_restore*,
 	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
@@ -238,7 +255,7 @@ follow it, and then *END* (2).
 	For *fcvm-boot*(1), whose *image* is the kernel's file and whose *command* is its arguments.
 
 *config.started_from*
-	*boot*; the cache's *prestart* or *startup*; a user's *snapshot*; or a *fork*.
+	*boot*; the cache's *prestart* or *startup*; a user's *snapshot*; a *fork*; or its own *suspended* state.
 
 *config.forked_from*, *config.fork_method*
 	The parent's *vm_id* and *name*, or null; and *write-protect* if the VM is forkable, or *copy*.
@@ -248,8 +265,8 @@ follow it, and then *END* (2).
 
 *config.mounts*
 	An array of objects with *type* (*bind*, *volume*, *anonymous*, *disk*, *disk-dir* or *nfs*),
-	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *file*, and *copy*, which is true if the VM has its own copy of a
-	named volume. That is then at *mountpoint*.
+	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *nocopy*, *file*, NFS's *port*, and *copy*, which is true if the VM has its own copy of a
+	named volume. That is then at *mountpoint*, and is the directory with that *copy_number*.
 
 *config.disks*
 	The *bytes* and *read_only* of each further disk.
@@ -261,7 +278,7 @@ follow it, and then *END* (2).
 *config.network*
 	*guest_ip*, *guest_ipv6*, *mtu*; *host_ip*, the VM's own address on the host; *loopback_ip*,
 	the same if the VM is rootless; *host_access*, *host_ports* and *no_host_access*, for those options;
-	*servers*, each _ADDRESS_:_PORT_/_PROTOCOL_ of a proxy, NFS server or name server that was named; and
+	*published*, the ports as they were asked for; *servers*, each _ADDRESS_:_PORT_/_PROTOCOL_ of a proxy, NFS server or name server that was named; and
 	*allow_egress*, an array if that is limited. What does not apply is null. In a record without
 	*no_host_access*, a false *host_access* stands for that option, and a true one for the default.
 

@@ -10,7 +10,7 @@ fcvm-volume-rm - remove named volumes
 
 # DESCRIPTION
 
-Removes volumes with all that they hold, unless a running VM has them, or a snapshot that has no copy.
+Removes volumes with all that they hold, unless a VM has them, running or not, or a snapshot that has no copy.
 
 # OPTIONS
 

@@ -10,7 +10,7 @@ fcvm-wait - wait for VMs to end
 
 # DESCRIPTION
 
-Waits for VMs to end, and prints their exit statuses.
+Waits for VMs to end, and prints their exit statuses. A VM that is created or suspended has none, and that is a failure.
 
 # OPTIONS
 

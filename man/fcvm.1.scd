@@ -35,11 +35,14 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-pull*(1), *fcvm-load*(1), *fcvm-import*(1)
 	Add images.
 
-*fcvm-images*(1), *fcvm-tag*(1), *fcvm-rmi*(1), *fcvm-prune*(1)
-	List, name and remove them.
+*fcvm-images*(1), *fcvm-tag*(1), *fcvm-save*(1), *fcvm-rmi*(1), *fcvm-prune*(1)
+	List, name, write out and remove them.
 
-*fcvm-run*(1), *fcvm-exec*(1), *fcvm-cp*(1)
+*fcvm-run*(1), *fcvm-exec*(1), *fcvm-cp*(1), *fcvm-attach*(1)
 	Start a VM, and work in it.
+
+*fcvm-create*(1), *fcvm-start*(1), *fcvm-restart*(1)
+	Make a VM, and start it, now or again.
 
 *fcvm-boot*(1)
 	Start a kernel of your own, with no container.
@@ -47,8 +50,14 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-ls*(1), *fcvm-inspect*(1), *fcvm-logs*(1), *fcvm-stats*(1), *fcvm-port*(1)
 	Look at VMs. *ps* is the same as *ls*.
 
+*fcvm-pause*(1), *fcvm-unpause*(1), *fcvm-suspend*(1)
+	Freeze them, or save them to the disk until their next start.
+
 *fcvm-stop*(1), *fcvm-kill*(1), *fcvm-wait*(1), *fcvm-rm*(1)
 	End and remove them.
+
+*fcvm-commit*(1), *fcvm-export*(1)
+	Make an image or an archive from a container.
 
 *fcvm-fork*(1)
 	Start copies of a running VM.

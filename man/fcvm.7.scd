@@ -20,7 +20,7 @@ VM has one supervising process, its runner, and commands find runners through th
 
 *VM*
 	A guest with one container, whose first process is the workload. Its writes go to a disk of its
-	own, and it ends when the workload does. See *fcvm-run*(1).
+	own, and it stops when the workload ends. See *fcvm-run*(1).
 
 *Volume*
 	A directory of the host that a container shares. A named one is in the store, and outlives its VMs.
@@ -40,6 +40,35 @@ VM has one supervising process, its runner, and commands find runners through th
 *Fork*
 	A clone of a running VM, with no snapshot to keep. The parent pauses for it, and carries on. See
 	*fcvm-fork*(1).
+
+# THE LIFE OF A VM
+
+A VM keeps its id, name, settings, ports, disk and anonymous volumes until *fcvm-rm*(1): across a stop, a crash, a killed runner and the host's
+reboot. What its guest has synced is on the host's disk. These leave nothing when they end, however that happens:
+
+- a VM with *--rm* or *--exec*, and one of *fcvm podman run*;
+- a VM in the foreground that has neither *--name*, *-t* nor *--restart*;
+- a VM of *fcvm_vm_run*(3) that has not been detached.
+
+A new VM that fails to start is kept only if its guest is to blame, for *fcvm logs --console*. A VM's status is one of these:
+
+*created*
+	*fcvm-create*(1) has made it, and it has never run.
+
+*starting*, *running*
+	It has a runner, and in the second case takes *exec*.
+
+*paused*
+	Its processes are frozen. See *fcvm-pause*(1).
+
+*suspended*
+	Its memory is on the disk, and it has no process. See *fcvm-suspend*(1).
+
+*restarting*
+	It has ended, and its policy is about to start it. See *fcvm-start*(1).
+
+*exited*
+	Its workload has ended, or its runner is gone.
 
 # DEADLINES
 
@@ -63,8 +92,8 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 *The guest's coming back after the save*: twice _T_
 	The VM ends with status 125.
 
-*A killed workload's end*: 5 seconds, or four times _T_ with mounts to write out
-	The VM ends, and in the second case says what was lost.
+*A killed workload's end*: 5 seconds, or four times _T_ with mounts or a kept disk to write out
+	The VM ends, and in the second case says what was lost. While a save has the machine, a disk gets _T_.
 
 *A receiver's taking more of what an ended workload had sent*: 30 seconds
 	The VM ends, and a status of 0 becomes 125.

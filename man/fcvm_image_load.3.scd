@@ -2,7 +2,7 @@ fcvm_image_load(3)
 
 # NAME
 
-fcvm_image_load, fcvm_image_pull - add an image to the store
+fcvm_image_load, fcvm_image_pull, fcvm_image_save - add images to the store, and write them out
 
 # SYNOPSIS
 
@@ -14,6 +14,8 @@ struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 struct fcvm_op *fcvm_image_pull(struct fcvm_host *host,
         const char *image, const char *const *options,
         char ret_id[FCVM_IMAGE_ID_SIZE]);
+struct fcvm_op *fcvm_image_save(struct fcvm_host *host,
+        const char *const *images, int archive_fd);
 ```
 
 # DESCRIPTION
@@ -25,6 +27,8 @@ The images get the names that the archive has for them.
 *authfile=*, *cert-dir=*, *tls-verify=false* and *quiet* of *fcvm-pull*(1), and *insecure* of *fcvm-image*(1).
 
 Unless _ret_id_ is NULL, it gets the id of the image, or of an archive's first.
+
+*fcvm_image_save* writes _images_, an array that ends with NULL, to _archive_fd_ as *fcvm-save*(1) does.
 
 # RETURN VALUE
 

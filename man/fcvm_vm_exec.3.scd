@@ -2,7 +2,7 @@ fcvm_vm_exec(3)
 
 # NAME
 
-fcvm_vm_exec, fcvm_exec_signal, fcvm_exec_resize - run a command in a microVM
+fcvm_vm_exec, fcvm_vm_attach, fcvm_exec_signal, fcvm_exec_resize - run a command in a microVM, or attach to its workload
 
 # SYNOPSIS
 
@@ -12,6 +12,7 @@ fcvm_vm_exec, fcvm_exec_signal, fcvm_exec_resize - run a command in a microVM
 struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm,
         const char *const *command, const char *const *options,
         const int streams[3]);
+struct fcvm_op *fcvm_vm_attach(struct fcvm_vm *vm, const int streams[3]);
 void fcvm_exec_signal(struct fcvm_op *op, int number);
 void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows,
         unsigned short columns);
@@ -26,12 +27,14 @@ for output, though, since the operation is done only when all is written.
 _options_ are those of *fcvm-exec*(1), such as "env=A=1", "user=7" and "timeout=1m", but for the two that name the VM. With *tty* the command has a terminal in the guest, of
 the size of the output if that is a terminal. The caller sets the modes of its own.
 
-*fcvm_exec_signal* signals the command, and *fcvm_exec_resize* sets its terminal's size. They do nothing to an operation that
+*fcvm_vm_attach* joins _streams_ to the workload, as *fcvm-attach*(1) does, and is done when that ends. Cancelling it only detaches.
+
+*fcvm_exec_signal* signals the command or the workload, and *fcvm_exec_resize* sets its terminal's size. They do nothing to an operation that
 is done or of another kind.
 
 # RETURN VALUE
 
-An operation whose result is the command's exit status, with 126, 127 and 128+_N_ as in *fcvm*(1). It is *-ESRCH* if the VM
+An operation whose result is the command's or the workload's exit status, with 126, 127 and 128+_N_ as in *fcvm*(1). It is *-ESRCH* if the VM
 is not running, and *-EIO* if the guest crashed or the output could not be written.
 
 # SEE ALSO

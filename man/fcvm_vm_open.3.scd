@@ -29,7 +29,7 @@ if another takes its name.
 is gone when the call returns. It first writes out its mounts and saves the pages that its forks need, and gets 150 seconds for that.
 
 *fcvm_vm_detach* makes the VM like one of *fcvm run -d*: it lets go of the workload's streams, outlives the handle and the
-process, and stays listed after its end unless it has the option *rm*. Its runner remains a child of the caller, who
+process, and stays with its disk after its end unless it has the option *rm*. Its runner remains a child of the caller, who
 should reap that if it ends after the handle was freed.
 
 *fcvm_vm_id* gives the VM's id, which lasts as long as the handle. *fcvm_vm_inspect* gives its present record of

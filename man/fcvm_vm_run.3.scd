@@ -38,7 +38,7 @@ as well.
 _options_ are those of *fcvm run*, *fcvm snapshot run* and *fcvm fork*, such as "mem=256", "env=A=1", "volume=/srv:/v:ro",
 "publish=8080:80" and "forkable", and the further ones of the programs *fcvm-run*(1) and *fcvm-net*(1). The server of *nfs=* must be an address.
 An option is refused if a function or an argument does its job: those that name the source or a descriptor, those for getting an image or setting
-up, *detach*, *count* and *json*.
+up, *detach*, *count* and *json*. *restart=* is for *fcvm_vm_create*(3).
 
 # RETURN VALUE
 

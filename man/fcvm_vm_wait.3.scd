@@ -22,7 +22,7 @@ struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm);
 *fcvm_vm_stop* sends the workload its stop signal, and SIGKILL after _grace_ms_ unless that is *FCVM_FOREVER*. It then waits likewise.
 *fcvm_vm_signal* sends it the signal _number_.
 
-*fcvm_vm_remove* ends the VM if it runs, as soon as its mounts are written out, and removes its record and log. The handle must still be freed.
+*fcvm_vm_remove* ends the VM if it runs, as soon as its mounts are written out, and removes it with its disk and log. The handle must still be freed.
 
 # RETURN VALUE
 

@@ -25,19 +25,25 @@ exits, sets no signal handler, starts no thread, and has no global state.
 	Wait for an operation, poll it, or cancel it.
 
 *fcvm_image_load*(3)
-	Add an image from an archive or a registry.
+	Add an image from an archive or a registry, or write images out.
 
 *fcvm_vm_run*(3)
 	Start a VM from an image, a snapshot or a running VM.
+
+*fcvm_vm_start*(3)
+	Make a VM that stays, and start, restart, pause or suspend one.
 
 *fcvm_vm_open*(3)
 	Find a VM, read its record, and let go of it.
 
 *fcvm_vm_exec*(3)
-	Run a command in a VM.
+	Run a command in a VM, or attach to its workload.
 
 *fcvm_vm_wait*(3)
 	Wait for a VM, signal it, stop it, or remove it.
+
+*fcvm_vm_commit*(3)
+	Make an image or an archive from a container.
 
 *fcvm_vm_snapshot*(3)
 	Take and remove snapshots.

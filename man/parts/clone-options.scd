@@ -1,4 +1,6 @@
-@include vm-options
+@include start-options
+
+@include identity-options
 
 *-v*, *--volume* _HOST_:_GUEST_[:_OPTION_,...]; *--map* _LIST_
 	Put _HOST_ in place of what the source had mounted at _GUEST_, and perhaps make it *ro*. The values

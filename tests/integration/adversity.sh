@@ -56,9 +56,12 @@ test_guest_that_fills_the_disk_can_be_removed() {
 	cat /dev/zero >mounted/rest 2>/dev/null || :
 	refused 'No space left on device' fcvm snapshot run --snapshot idle --exec true
 	refused 'No space left on device' fcvm snapshot create b --tag s
-	prints b fcvm stop -t 0 b
-	prints "$(lines a b)" fcvm rm -f a b
+	exits 0 fcvm stop -t 0 b
+	contains "$(cat err)" 'warning: VM b: write vm.json: No space left on device'
+	prints a fcvm rm -f a
 	at_least "$(df -k --output=avail mounted | tail -n 1)" 4000
+	prints b fcvm start b
+	prints b fcvm rm -f b
 	prints ok fcvm snapshot run --snapshot idle --exec 'echo ok'
 }
 

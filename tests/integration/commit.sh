@@ -1,5 +1,8 @@
 # A container's files as an image or an archive.
 
+# shellcheck disable=SC2034 # for run-one
+restarts_vms=yes
+
 changes='rm /1 /first; rm -r /d /was-file; mkdir /d; echo new >/d/fresh; echo more >>/2; mv /names /renamed; mv /usr/lib /own/moved
 	touch /renamed/added; echo linked >/one; ln /one /two; ln -s nowhere /dangling; mkfifo /fifo; chown 3000001:70001 /one /3
 	chmod 4711 /one; chmod 1700 /d; mv /c/cat /c/copied; touch -d "2100-01-02 03:04:05" /one; touch "/d/$(printf "\377 \n")"'

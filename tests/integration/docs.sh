@@ -27,6 +27,11 @@ test_plumbing_alone() {
 	prints "$(lines warm 'Warmed up.' 'Warmed up.' web clone warm)" env PATH="$PWD/prefix/bin:${PATH#*:}" sh script
 }
 
+test_life_of_a_vm() {
+	block life-cycle.md 'The life of a VM'
+	prints "$(lines kept kept)" sh -e script
+}
+
 test_untrusted_code() {
 	recipe 'Untrusted code'
 	equal "$(cat out)" 42
@@ -72,4 +77,21 @@ test_systemd_service() {
 		"StandardOutput=file:$PWD/answer" 'ExecStart=curl -fsS -w %%{http_code} -o /dev/null localhost:8080/hostname'
 	run_systemd client.service
 	equal "$(cat answer) $(fcvm ls -aq)" '200 '
+}
+
+# Each start of systemd is a boot, and its exit a shutdown.
+test_starting_vms_at_boot() {
+	need_systemd
+	block recipes.md 'Starting VMs at boot'
+	mkdir -p units
+	sed -e "/^\[Service\]/a PassEnvironment=FCVM_BASE_DIR FCVM_VMM FCVM_NO_SNAPSHOT PATH" -e '/^\[Service\]/a TimeoutSec=10m' \
+		-e '/network-online/d' -e '/^\[Unit\]/a DefaultDependencies=no\nConflicts=shutdown.target\nBefore=shutdown.target' script >units/vms.service
+	unit client.service Requires=vms.service After=vms.service SuccessAction=exit FailureAction=exit '[Service]' Type=oneshot \
+		PassEnvironment=FCVM_BASE_DIR "StandardOutput=file:$PWD/answer" "ExecStart=$TEST_PREFIX/bin/fcvm ls --format {{.Names}}"
+	for name in wanted unwanted; do boot "$name" --restart unless-stopped --init fcvm:busybox sleep 1d; done
+	fcvm stop unwanted >/dev/null
+	fcvm stop --for-shutdown wanted >/dev/null
+	run_systemd client.service
+	equal "$(cat answer)" wanted
+	equal "$(field wanted '[.start_count, .exit_code, .should_start_on_boot] | join(" ")')" '2 143 true'
 }

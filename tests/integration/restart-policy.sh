@@ -1,5 +1,8 @@
 # Restart policies, which a watcher for each VM keeps.
 
+# shellcheck disable=SC2034 # for run-one
+restarts_vms=yes
+
 counts_starts='echo started >>/starts; sync; wc -l </starts'
 has_no_watchers() { ! find /proc/[0-9]*/fd -lname "$FCVM_BASE_DIR/vms/*/watcher*" 2>/dev/null | grep -q .; }
 at_boot() { fcvm ls -a --filter should-start-on-boot=true --format '{{.Names}}' | sort | xargs; }

@@ -1,5 +1,8 @@
 # A VM lasts until it is removed: create, stop, start and restart, crashes, and power cuts.
 
+# shellcheck disable=SC2034 # for run-one
+restarts_vms=yes
+
 counts_starts='echo started >>/starts; wc -l </starts; exec sleep 1d'
 stop_now() { fcvm stop -t 0 "$@" >/dev/null; }
 start() { fcvm start "$@" >/dev/null; }

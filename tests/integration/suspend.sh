@@ -1,5 +1,8 @@
 # Suspending a VM into its own directory, and resuming it.
 
+# shellcheck disable=SC2034 # for run-one
+restarts_vms=yes
+
 suspend() { prints "$1" fcvm suspend "$1"; }
 resume() { prints "$1" fcvm start "$1"; }
 

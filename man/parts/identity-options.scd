@@ -1,5 +1,3 @@
-@include start-options
-
 *-h*, *--hostname* _NAME_
 	The host name. The default is the short id.
 
