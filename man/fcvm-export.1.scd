@@ -12,6 +12,8 @@ fcvm-export - write a container's files as a tar
 
 Writes the files that *fcvm-commit*(1) would put into an image, and takes the same VMs. *fcvm-import*(1) makes an image of the result.
 
+Holes in files are written out as zeros. So a container is refused if its files' lengths come to 256 GiB more than its *--rootfs-size*.
+
 # OPTIONS
 
 *-o*, *--output* _FILE_

@@ -36,6 +36,7 @@ endforeach
 
 fuzzers = {
   'fuse_requests': [],
+  'guest_disks': [],
   'image_names': [],
   'layers': [],
   'link_frames': [],

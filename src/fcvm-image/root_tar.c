@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "bounds.h"
 #include "confine/confine.h"
 #include "core/frame.h"
 #include "core/io.h"
@@ -13,6 +14,7 @@
 struct writer {
 	struct archive *tar;
 	bool is_layer;
+	int64_t room; /* a tar spells out holes, so a small disk could make an endless one */
 };
 
 int root_tar_confine(struct fcvm_error *err)
@@ -117,7 +119,7 @@ static void free_entry(struct archive_entry **entry)
 
 static int write_file(void *object, const struct overlay_file *file, struct fcvm_error *err)
 {
-	const struct writer *writer = object;
+	struct writer *writer = object;
 	FCVM_CLEANUP(free_entry) struct archive_entry *entry = archive_entry_new();
 
 	/* A tar has no way to hold one, and it means nothing without its server. */
@@ -129,6 +131,12 @@ static int write_file(void *object, const struct overlay_file *file, struct fcvm
 				 file->path);
 	int r = entry ? describe(file, entry) : -ENOMEM;
 
+	if (r == 0 && archive_entry_size(entry) > writer->room)
+		return fcvm_fail(err, -EFBIG,
+				 "with /%.300s, its files are over %d GiB larger than its disk",
+				 file->path, (int)(MAX_EXPANDED_SIZE / FCVM_GIB));
+	if (r == 0)
+		writer->room -= archive_entry_size(entry);
 	/* A name that is not UTF-8 draws a warning, and keeps its bytes. */
 	if (r == 0 && archive_write_header(writer->tar, entry) < ARCHIVE_WARN)
 		return tar_fail(writer->tar, err);
@@ -145,10 +153,12 @@ int root_tar_write(struct overlay_disks disks, bool is_layer, const struct tar_s
 		   struct fcvm_error *err)
 {
 	AUTO_ARCHIVE struct archive *tar = tar_open(sink);
+	off_t disk_size = disks.scratch < 0 ? 0 : lseek(disks.scratch, 0, SEEK_END);
+	struct writer writer = { tar, is_layer, (int64_t)MAX_EXPANDED_SIZE + disk_size };
 
 	if (!tar)
 		return fcvm_fail_memory(err);
-	int r = overlay_walk(disks, write_file, &(struct writer){ tar, is_layer }, err);
+	int r = overlay_walk(disks, write_file, &writer, err);
 	if (r < 0)
 		archive_write_fail(tar);
 	return r == 0 && archive_write_close(tar) != ARCHIVE_OK ? tar_fail(tar, err) : r;

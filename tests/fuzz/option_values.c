@@ -1,17 +1,20 @@
 /* One text, against each parser of what users type. */
 #include <limits.h>
 
+#include "fcvm-image/changes.h"
 #include "fcvm-net/mapping.h"
 #include "fuzz.h"
 #include "text/env.h"
 #include "text/format.h"
 #include "text/health_url.h"
+#include "text/keys.h"
 #include "text/mount.h"
 #include "text/parse.h"
 #include "text/path.h"
 #include "text/printable.h"
 #include "text/proxy.h"
 #include "text/resolver.h"
+#include "text/restart_policy.h"
 #include "text/words.h"
 
 static struct fcvm_error err;
@@ -85,6 +88,17 @@ static void try_words(const char *text, const uint8_t *data, size_t size)
 	require(!fcvm_is_valid_name(text) || (!strchr(text, '/') && text[0] != '.'));
 }
 
+static void try_life_cycle(const char *text)
+{
+	FCVM_AUTO_JSON cJSON *defaults = cJSON_CreateObject();
+	struct fcvm_restart_policy policy;
+	struct fcvm_keys keys;
+
+	require(fcvm_keys_parse(text, &keys, &err) < 0 || keys.count <= FCVM_MAX_KEYS);
+	require(fcvm_restart_policy_parse(text, &policy, &err) < 0 || policy.max_restarts >= 0);
+	change_apply(text, defaults, &err);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	FCVM_AUTO_FREE char *text = text_of(data, size);
@@ -92,6 +106,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	try_numbers(text);
 	try_network(text);
 	try_words(text, data, size);
+	try_life_cycle(text);
 	try_mounts(text, FCVM_MOUNT_BIND);
 	try_mounts(text, FCVM_MOUNT_DISK);
 	try_mounts(text, FCVM_MOUNT_NFS);

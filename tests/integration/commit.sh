@@ -91,6 +91,8 @@ test_refusals_leave_nothing() {
 	refused 'no VM nothing' fcvm export nothing -o archive
 	refused 'no image nothing' fcvm save fcvm:busybox nothing -o archive
 	refused 'No space left' fcvm export a -o /dev/full
+	fcvm exec a truncate -s 1024G /holes
+	refused 'with /holes, its files are over 256 GiB larger than its disk' fcvm export a -o archive
 	equal "$(echo archive*)" 'archive*'
 }
 

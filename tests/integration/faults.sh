@@ -21,7 +21,7 @@ test_guest_that_never_comes_up() {
 	qemu) limit=15 ;;
 	*) limit=45 ;;
 	esac
-	exits 125 env FCVM_BOOT_TIMEOUT=$limit prefix/bin/fcvm run -d fcvm:busybox true
+	exits 125 env FCVM_BOOT_TIMEOUT=$limit prefix/bin/fcvm run -d --rm fcvm:busybox true
 	contains "$(head -n 1 err)" "did not come up in $limit s"
 	contains "$(cat err)" 'console: stuck in the boot'
 	is_silent fcvm ls -aq
@@ -62,7 +62,8 @@ test_killed_vmm_is_reported() {
 test_hung_guest_can_be_stopped() {
 	start_idle a
 	kill -STOP "$(vmm_of a)"
-	prints a fcvm stop -t 0 a
+	exits 0 fcvm stop -t 0 a
+	contains "$(cat err)" 'its guest did not write out its disk'
 	prints 137 fcvm wait a
 }
 

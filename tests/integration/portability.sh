@@ -24,7 +24,7 @@ test_snapshot_of_a_later_release_is_refused_and_listed() { # short
 	edit_idle ".config.hypervisor_version = \"${version%.*}.999\""
 	is_not_reported
 	edit_idle '.config.hypervisor_version = "99.2.3"'
-	refused "99.2.3 and this is $version; take it again" fcvm snapshot run --snapshot idle -d
+	refused "99.2.3 and this is $version; set FCVM_" fcvm snapshot run --snapshot idle -d
 	is_reported 'it was taken under'
 }
 
@@ -43,7 +43,7 @@ test_snapshot_from_another_cpu_is_refused() {
 	# AMX's tiles and PKU are among these.
 	for word in 3:0x7.0.ECX 5:0x7.0.EDX 6:0x7.1.EAX 11:0xd.0.EAX 16:0x80000001.0.ECX; do
 		set_word "${word%:*}" ffffffff
-		refused "in CPUID ${word#*:}); take it again here" fcvm snapshot run --snapshot idle --exec true
+		refused "in CPUID ${word#*:}); boot from its disk with --cold" fcvm snapshot run --snapshot idle --exec true
 	done
 	is_reported 'it was taken on a CPU with features that this one lacks'
 	set_word 5 0

@@ -2,8 +2,10 @@
 
 import json
 import struct
+import subprocess
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 import oci
@@ -49,6 +51,7 @@ def option_values():
     yield from ["[::1]:80-81:90-91/udp", "10.0.0.0/8:53", "db:host-gateway", "a 'b c' \\d"]
     yield from ["./a:/b:ro,delegated,name:/c", "[::1]:/a:/b:port=1", "http://u@localhost:1/a"]
     yield from ["nameserver ::1\nsearch a b\noptions ndots:2\n", "\ufeffA=b\r\n# c\r\n", "a/../b"]
+    yield from ["ctrl-a,d", "on-failure:3", 'CMD ["a", "b"]', "ENV A='b c' D=e", "EXPOSE 80/udp"]
 
 
 def small_layer():
@@ -103,6 +106,29 @@ def snapshot_files():
     yield b"fcvmsnap" + struct.pack("<QQ", 1, len(text)) + text + contents * len(names)
 
 
+def guest_disks():
+    steps = """mkdir d
+        write /etc/passwd d/f
+        mkdir upper
+        cd upper
+        mkdir renamed
+        ea_set renamed trusted.overlay.redirect /d
+        mkdir d
+        ea_set d trusted.overlay.opaque y
+        write /etc/passwd f
+        ea_set f user.a b
+        ln f g
+        set_inode_field f links_count 2
+        symlink s f
+        mknod lost+found c 0 0"""
+    with tempfile.NamedTemporaryFile() as disk:
+        options = "-q -t ext4 -b 1024 -N 24 -I 256 -O ^has_journal,^metadata_csum,^resize_inode"
+        subprocess.run(["mke2fs", *options.split(), disk.name, "64"], check=True)
+        debugfs = ["debugfs", "-w", "-f", "-", disk.name]
+        subprocess.run(debugfs, input=steps, text=True, check=True, capture_output=True)
+        yield Path(disk.name).read_bytes()
+
+
 def fuse_requests():
     yield b"\1\2\1u\0"
 
@@ -118,7 +144,7 @@ def volume_state():
 if __name__ == "__main__":
     for seeds in (
         *(link_frames, uffd_handshake, image_names, option_values),
-        *(manifests, layers, snapshot_files, fuse_requests, volume_state),
+        *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
     ):
         directory = Path(sys.argv[1], seeds.__name__)
         directory.mkdir(parents=True, exist_ok=True)

@@ -151,6 +151,28 @@ START_TEST(log_has_a_gap_where_it_could_not_be_written)
 	fcvm_log_writer_close(&writer);
 }
 
+START_TEST(log_goes_on_after_half_an_entry)
+{
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, temporary_directory());
+	struct fcvm_log_reader reader = FCVM_LOG_READER_INIT(dirfd);
+	uint8_t data[8];
+
+	for (uint64_t number = 0; number < 3; number++) {
+		struct fcvm_log_writer writer = FCVM_LOG_WRITER_INIT(dirfd);
+		const struct fcvm_bytes entry = { data, sizeof(data) };
+
+		fcvm_store_le(data, 8, number);
+		ck_assert_int_eq(fcvm_log_resume(&writer), 0);
+		ck_assert_int_eq(fcvm_log_append(&writer, 1, entry), 0);
+		ck_assert_int_eq(fcvm_log_append(&writer, 1, entry), 0);
+		ck_assert_int_eq(ftruncate(writer.fd, (off_t)writer.length - 1), 0);
+		fcvm_log_writer_close(&writer);
+	}
+	ck_assert_uint_eq(read_numbered(&reader, 0), 3);
+	ck_assert_uint_eq(reader.gaps, 0);
+	fcvm_log_reader_close(&reader);
+}
+
 void add_store_tests(TCase *tests)
 {
 	tcase_add_test(tests, sweep_takes_only_unlocked_stages);
@@ -158,4 +180,5 @@ void add_store_tests(TCase *tests)
 	tcase_add_test(tests, late_removal_spares_the_names_next_holder);
 	tcase_add_test(tests, log_is_bounded_and_a_follower_misses_nothing);
 	tcase_add_test(tests, log_has_a_gap_where_it_could_not_be_written);
+	tcase_add_test(tests, log_goes_on_after_half_an_entry);
 }

@@ -3,9 +3,11 @@
 #include "fcvm-image/login.h"
 #include "text/env.h"
 #include "text/format.h"
+#include "text/keys.h"
 #include "text/parse.h"
 #include "text/printable.h"
 #include "text/reference.h"
+#include "text/restart_policy.h"
 #include "text/words.h"
 #include "unit.h"
 
@@ -120,6 +122,25 @@ static int parse_bearer(const char *text, struct fcvm_list *out, struct fcvm_err
 	return login_parse_challenge(text, "Bearer", out) ? 0 : -ENOENT;
 }
 
+static int parse_keys(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	struct fcvm_keys keys;
+
+	int r = fcvm_keys_parse(text, &keys, error);
+	for (size_t i = 0; i < keys.count; i++)
+		fcvm_list_printf(out, "%d", keys.codes[i]);
+	return r;
+}
+
+static int parse_policy(const char *text, struct fcvm_list *out, struct fcvm_error *error)
+{
+	struct fcvm_restart_policy policy;
+
+	int r = fcvm_restart_policy_parse(text, &policy, error);
+	fcvm_list_printf(out, "%d|%d", (int)policy.kind, (int)policy.max_restarts);
+	return r;
+}
+
 /* The pieces are expected joined by '|', and NULL means a refusal. */
 static const struct {
 	int (*parse)(const char *text, struct fcvm_list *out, struct fcvm_error *err);
@@ -141,6 +162,15 @@ static const struct {
 	{ parse_reference, "a:b?c", NULL },
 	{ parse_reference, "a@sha256:12", NULL },
 	{ parse_reference, "https://q.io/a", NULL },
+	{ parse_keys, "ctrl-p,CTRL-Q,x,ctrl-@,ctrl-_", "16|17|120|0|31" },
+	{ parse_keys, "", "" },
+	{ parse_keys, "a,", NULL },
+	{ parse_keys, "ctrl-1", NULL },
+	{ parse_keys, "a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a,a", NULL },
+	{ parse_policy, "on-failure:3", "1|3" },
+	{ parse_policy, "always", "3|0" },
+	{ parse_policy, "always:3", NULL },
+	{ parse_policy, "on-failure:-1", NULL },
 	{ fcvm_split_command_line, " a  'b c' \"d\\\"e\" f\\ g '' '$x' --y=1",
 	  "a|b c|d\"e|f g||$x|--y=1" },
 	{ fcvm_split_command_line, "a | b", "/bin/sh|-c|a | b" },

@@ -12,7 +12,8 @@ int fcvm_cpu_check(const struct fcvm_cpu *seen, struct fcvm_error *err)
 
 	if (strncmp(here.text, there.text, FCVM_CPU_MAKER_LENGTH) != 0)
 		return fcvm_fail(err, -EXDEV,
-				 "it was taken on a CPU of another maker, %.*s; take it again here",
+				 "it was taken on a CPU of another maker, %.*s; boot from its disk "
+				 "with --cold",
 				 FCVM_CPU_MAKER_LENGTH, there.text);
 	for (size_t i = 0; *offered; i++) {
 		unsigned long missing =
@@ -21,7 +22,7 @@ int fcvm_cpu_check(const struct fcvm_cpu *seen, struct fcvm_error *err)
 		if (missing)
 			return fcvm_fail(err, -EXDEV,
 					 "it was taken on a CPU with features that this one lacks "
-					 "(%#lx in %s); take it again here",
+					 "(%#lx in %s); boot from its disk with --cold",
 					 missing, fcvm_cpu_word_name(i));
 	}
 	return 0;

@@ -127,7 +127,7 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 	if (asked != machine->driver)
 		return fcvm_fail(err, -EXDEV,
 				 "it was taken under %s and cannot run under %s; use --vmm %s, or "
-				 "take it again",
+				 "boot from its disk with --cold",
 				 machine->driver->title, asked->title, machine->driver->name);
 
 	const char *kvm_problem = machine->kvm ? fcvm_guest_kvm_problem(store) : NULL;
@@ -135,7 +135,7 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 	if (kvm_problem)
 		return fcvm_fail(err, -ENODEV,
 				 "it was taken under %s with KVM, but %s; see `fcvm doctor`, or "
-				 "take it again",
+				 "boot from its disk with --cold",
 				 machine->driver->title, kvm_problem);
 	r = fcvm_machine_check_page_size(err);
 	return r == 0 && machine->kvm ? fcvm_cpu_check(&machine->cpu, err) : r;
