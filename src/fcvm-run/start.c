@@ -1,5 +1,7 @@
 #include "start.h"
 
+#include <string.h>
+
 #include "cli/report.h"
 #include "confinement.h"
 #include "core/addresses.h"
@@ -37,14 +39,17 @@ bool start_can_fall_back(struct start *start, int code, const struct fcvm_error 
 	if (start->has_begun || !cache_fall_back(start->cache, code))
 		return false;
 	cli_log("passed over a cached snapshot: %s", why->message);
+	/* Advice follows a semicolon, and does not apply to an entry that is simply made anew. */
+	int cause_length = (int)strcspn(why->message, ";");
+
 	/* A startup snapshot whose files have changed is meant to be passed over. */
 	if (code != -ESTALE)
-		fcvm_error_set(&start->cache_warning, "%s: %s",
+		fcvm_error_set(&start->cache_warning, "%s: %.*s",
 			       start->plan->origin.has_booted
 				       ? "booting a second time, since the cache cannot restore "
 					 "(--no-snapshot boots once)"
 				       : "passing over a cached snapshot that cannot be restored",
-			       why->message);
+			       cause_length, why->message);
 	if (start->plan->is_forkable)
 		start->machine->fork_obstacle = *why;
 	return true;

@@ -68,7 +68,7 @@ test_mistyped_verb_suggests_the_nearest() {
 }
 
 test_nothing_is_suggested_when_nothing_is_near() {
-	for word in frobnicate start export l '' '.*' '\163top' '$(touch run)' container; do
+	for word in frobnicate compose build l '' '.*' '\163top' '$(touch run)' container; do
 		refused "unknown verb \"$word\"; see \`fcvm --help\`" fcvm "$word"
 	done
 	refused 'snapshot needs create, run, serve' fcvm snapshot

@@ -17,7 +17,7 @@ fill_store() {
 }
 
 test_verbs_are_offered() {
-	offers 'words stats stop' st
+	offers 'words start stats stop' st
 	offers 'words snapshot snapshots' help sn
 	offers 'words rm run' snapshot r
 	offers 'words create inspect list ls rm' volume ''
@@ -31,7 +31,7 @@ test_verbs_are_offered() {
 }
 
 test_flags_and_fixed_values_are_offered() {
-	offers 'words --help --signal --time --timeout --version -s -t' stop -
+	offers 'words --for-shutdown --help --signal --time --timeout --version -s -t' stop -
 	offers 'words --dns-opt --dns-option' container run --dns-o
 	offers 'words --tls-verify=false' pull --tls-verify=
 	prints "$(lines words "$(printf -- '--nfs\tMount an NFS export; this rules out a snapshot')")" fcvm __complete run --nf
@@ -58,7 +58,7 @@ test_names_are_offered() {
 	offers 'words idle' snapshot export -o file ''
 	offers 'words data' volume rm ''
 	offers 'files data:' run -v ''
-	offers 'files web:' cp ''
+	offers 'files web: worn:' cp ''
 	# What follows is the guest's command.
 	offers words exec web ''
 	offers words exec --name web ''

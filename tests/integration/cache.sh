@@ -73,7 +73,7 @@ test_damaged_and_stale_entries_are_rebuilt() {
 	# These pass for whole, and fail only in the VMM.
 	edit_json "$entry/snapshot.json" '.config.hypervisor_version = "99.2.3"'
 	exits 0 fcvm run fcvm:busybox echo hello
-	contains "$(cat out err)" "$(lines hello 'fcvm-run: warning: passing over a cached snapshot that cannot be restored: it was taken')"
+	contains "$(cat out err)" "$(lines hello 'fcvm-run: warning: passing over a cached snapshot that cannot be restored: it was saved')"
 	keeps_time=yes damage "$entry/state" 0
 	exits 0 fcvm run fcvm:busybox echo hello
 	contains "$(cat out err)" "$(lines hello 'fcvm-run: warning: passing over a cached snapshot')"

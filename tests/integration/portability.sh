@@ -25,7 +25,7 @@ test_snapshot_of_a_later_release_is_refused_and_listed() { # short
 	is_not_reported
 	edit_idle '.config.hypervisor_version = "99.2.3"'
 	refused "99.2.3 and this is $version; set FCVM_" fcvm snapshot run --snapshot idle -d
-	is_reported 'it was taken under'
+	is_reported 'it was saved under'
 }
 
 test_snapshot_of_an_earlier_release_runs_if_the_vmm_loads_it() {

@@ -220,7 +220,7 @@ test_only_one_of_many_starts_makes_a_runner() {
 test_failed_start_keeps_its_console() {
 	start_idle b
 	edit_json "$FCVM_BASE_DIR/guest/guest.json" '.boot_args = "rdinit=/bin/false"'
-	exits 125 fcvm run -d --name a --kernel-profile default fcvm:busybox true
+	exits 125 fcvm run -d --name a fcvm:busybox true
 	has_status a exited
 	contains "$(fcvm logs --console a)" 'Kernel panic'
 	fcvm exec --vm b sh -c 'echo hello >/dev/console'

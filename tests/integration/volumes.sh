@@ -187,6 +187,8 @@ test_named_volumes_are_managed() {
 	equal "$(fcvm volume ls --json | jq -c 'map([.name, .in_use])')" '[["v1",true],["v2",true]]'
 	refused 'volume v1 is in use' fcvm volume rm v1
 	fcvm stop -t 0 a b c
+	refused 'needs volume v1' fcvm volume rm v1
+	fcvm rm a b c
 	prints "$(lines v1 v2)" fcvm volume rm v1 v2
 	prints '' fcvm volume ls -q
 	refused 'no volume v1' fcvm volume rm v1
