@@ -18,7 +18,7 @@ busybox does the work there, so the image needs no tools. A container's relative
 start at its root. Write a local path that has a colon as _./a:b_.
 
 For a VM that is created or stopped, a guest is started that has its disk and mounts and runs no workload. A start of the VM waits until
-the copy is done. A suspended VM is refused.
+the copy is done. A suspended VM is refused, and so is one whose mount has lost its source; *fcvm-export*(1) needs no mounts.
 
 If the target is a directory, the source is copied into it; a source that ends in "/."
 stands for its contents. Otherwise the copy takes the target's name, in a directory that

@@ -34,8 +34,8 @@ name. If the main file is the one in _~/.config_, nothing in _/etc_ is read.
 
 A table replaces an earlier file's table for the same prefix. Within one file, the first counts.
 
-The files are TOML, and *python3* 3.11 or later parses them. A file that has only comments, aliases and a
-search list needs no Python.
+The files are TOML, and *python3* 3.11 or later parses them. A file in which no key below occurs, such as one with only aliases and a
+search list, is not parsed and needs no Python.
 
 ## [[registry]]
 

@@ -17,10 +17,10 @@ A created or stopped VM runs its command afresh. A clone or a fork runs its sour
 ones restore a cached machine and mount the disk.
 
 A suspended VM carries on where it was, with the right time, and runs its *--on-restore* command. TCP connections that it had
-to the outside fail at once. It needs the VMM and the CPU that *fcvm-snapshot-run*(1) describes. If its memory cannot be restored, the start
-fails and the VM stays suspended.
+to the outside fail at once. It needs the VMM and the CPU that *fcvm-snapshot-run*(1) describes, and like a clone needs the files
+that it had open on mounts to be as they were. Otherwise the start fails, and the VM stays suspended.
 
-If a start fails, the VM is as it was, and *fcvm logs --console* has what the guest printed.
+If a start fails, the VM keeps its disk, its record has the *error*, and *fcvm logs --console* has what the guest printed.
 
 ## Restart policies
 
@@ -30,7 +30,7 @@ first delay is 100 ms. It doubles up to a minute, and starts over after a run of
 A policy holds once a start has succeeded. *fcvm stop*, *fcvm kill* with SIGKILL, *fcvm suspend* and *fcvm rm* end it, until the next *fcvm start*.
 
 Nothing starts by itself after a reboot. *fcvm ls -aq --filter should-start-on-boot=true* lists the VMs that should: those with *always*,
-and those with *unless-stopped* that the user has not stopped.
+and those with *unless-stopped* that the user has neither stopped nor suspended.
 
 # OPTIONS
 
@@ -69,6 +69,7 @@ The names go to standard output, and messages to standard error. With *-a* or *-
 # EXIT STATUS
 
 @include status-each
+A command that cannot be run gives 126 or 127.
 
 With *-a* or *-i*:
 

@@ -13,7 +13,7 @@ fcvm-suspend - save VMs to the disk, and free their memory
 Saves each VM's memory and devices into its own directory, and ends all of its processes on the host. Its ports are freed. When the
 command returns, the state has reached the host's disk and outlasts a reboot. *fcvm-start*(1) resumes the VM.
 
-If the save fails, as on a full disk, the VM runs on. Commands of *exec* lose their callers, as in a clone, and a foreground
+If the save fails, as on a full disk or because the VM has been asked to end, the VM runs on. Commands of *exec* lose their callers, as in a clone, and a foreground
 *fcvm run* exits with 125.
 
 *stop* leaves a suspended VM as it is. *cp*, *commit* and *export* refuse one, since its memory and its disk belong together.

@@ -26,7 +26,7 @@ struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm);
 
 # RETURN VALUE
 
-An operation. The result of the first two is the workload's exit status, or *-EIO* if the VM failed. That of the others is 0.
+An operation. The result of the first two is the workload's exit status, or *-EIO* if the VM failed, or is created or suspended and so has none. That of the others is 0.
 
 # SEE ALSO
 

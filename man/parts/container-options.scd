@@ -8,7 +8,7 @@
 
 *--rootfs-size* _SIZE_
 	Room for the container's writes, from 16m to 8t. The default is 16g. Only what
-	is written takes space.
+	is written takes space. A journal takes 4 to 16 MiB of it.
 
 *--setup*
 	Run *fcvm setup* first, if it has not been completed for this profile and base.

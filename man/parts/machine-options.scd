@@ -3,7 +3,7 @@
 	ones share one thread of the host.
 
 *--mem* _MIB_, *-m*, *--memory* _SIZE_
-	The VM's memory, in MiB or with a unit: at least 128 MiB, and by default 512.
+	The VM's memory, for *--mem* in MiB and for the others with a unit, such as 2g: at least 128 MiB, and by default 512.
 	The guest's kernel and agent take part of it. With Debian's kernel the workload gets
 	about 53 MiB of 128, 424 of 512 and 926 of 1024, and 8 more on Firecracker.
 

@@ -18,6 +18,16 @@ check_layers() {
 	check_layer seccomp 'each program keeps only the system calls that it needs' ''
 	check_layer landlock 'each program keeps only the files that it needs' \
 		"programs see all of this user's files; Landlock of Linux 5.19 or later would narrow that"
+}
+
+check_jail() {
+	program=$(find_vmm "$vmm") || program=
+	if [ "$program" ] && [ "$(head -c 2 "$program" | tr -d '\000')" = '#!' ]; then
+		report namespace warning "a VMM can reach all of this user's files and sockets"
+		report user warning 'VMMs run as this user, with all that it may do'
+		report sandbox warning "$program is a script, so it runs in no jail" 'name the VMM itself'
+		return
+	fi
 	check_layer namespace "a VMM's root has only its own VM's files" \
 		"a VMM can reach this user's sockets, since no mount namespace can be made here" "$(apparmor_remedy)"
 	if [ "$sudo" ]; then
@@ -26,13 +36,11 @@ check_layers() {
 		check_layer user 'each VMM is an unprivileged user of its own' \
 			'VMMs stay root, since this root cannot change to other users'
 	fi
+	[ ! "$program" ] || check_own_filter
 }
 
 check_own_filter() {
-	program=$(find_vmm "$vmm") || return 0
-	if [ "$(head -c 2 "$program" | tr -d '\000')" = '#!' ]; then
-		report sandbox warning "$program is a script, so it runs in no jail" 'name the VMM itself'
-	elif [ "$vmm" = qemu ]; then
+	if [ "$vmm" = qemu ]; then
 		report sandbox ok 'QEMU runs under its own filter too'
 	elif is_static "$program"; then
 		report sandbox ok 'Firecracker is a static build, whose releases have their own filter'
@@ -67,7 +75,7 @@ check_confinement() {
 		report seccomp warning 'no program is confined' 'unset FCVM_UNCONFINED'
 	else
 		check_layers
-		check_own_filter
+		check_jail
 	fi
 	check_cgroup
 }

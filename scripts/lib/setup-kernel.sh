@@ -36,6 +36,7 @@ check_kernel_packages() {
 			[ "$digest" ] || die '--kernel-package with a URL needs --kernel-sha256'
 		else
 			[ -f "$package" ] || die "--kernel-package: there is no file $package"
+			[ -r "$package" ] || die "--kernel-package: this user may not read $package"
 			actual=$(sha256_of <"$package")
 			[ "${digest:-$actual}" = "$actual" ] || die "$package has the digest $actual, not $digest"
 			digest=$actual

@@ -50,7 +50,7 @@ check_guest() {
 		report busybox warning 'set-up needs a static busybox' "$(install_command busybox-static)"
 	fi
 	if [ -f "$store/guest/vmlinux" ] && [ -f "$store/guest/initramfs" ]; then
-		report kernel ok "$store/guest/vmlinux"
+		report kernel ok "$store/guest/vmlinux ($(sed -n 's/.*"kernel":"\([^"]*\)".*/\1/p' "$store/guest/guest.json"))"
 	elif ls "$store"/profiles/*/vmlinux >/dev/null 2>&1; then
 		report kernel warning 'there is no default guest kernel, so a run needs --kernel-profile' 'fcvm setup'
 	else
@@ -75,14 +75,25 @@ check_kvm() {
 	fi
 }
 
-# check_vmm NAME STATE-IF-MISSING FIX
+# vmm_remedy NAME: installing one is of no use while a variable names another.
+vmm_remedy() {
+	case $1 in
+	qemu) if [ "${FCVM_QEMU_BIN-}" ]; then echo 'unset FCVM_QEMU_BIN'; else install_command "$(qemu_package)"; fi ;;
+	*) if [ "${FCVM_FIRECRACKER_BIN-}" ]; then echo 'unset FCVM_FIRECRACKER_BIN'; else echo 'fcvm setup --firecracker'; fi ;;
+	esac
+}
+
+# check_vmm NAME FIX
 check_vmm() {
 	if [ -f "$store/$1.failure" ]; then
 		report "$1" warning "at set-up, $(cat "$store/$1.failure")" 'fcvm setup'
-	elif program=$("$bin/fcvm-ctl" config "$1" 2>&1); then
-		report "$1" ok "$program ($("$program" --version 2>&1 | head -n 1))"
+	elif ! program=$("$bin/fcvm-ctl" config "$1" 2>&1); then
+		report "$1" warning "${program#fcvm-ctl: }" "$2"
+	elif version=$("$program" --version 2>&1 | grep -i -m 1 "^$1 "); then
+		report "$1" ok "$program ($version)"
 	else
-		report "$1" "$2" "${program#fcvm-ctl: }" "$3"
+		report "$1" "$([ "$("$bin/fcvm-ctl" config vmm 2>&1)" = "$1" ] && echo error || echo warning)" \
+			"$program does not say that it is $1" "$(vmm_remedy "$1")"
 	fi
 }
 
@@ -90,8 +101,7 @@ check_choice() {
 	if ! vmm=$("$bin/fcvm-ctl" config vmm 2>&1); then
 		report vmm error "${vmm#fcvm-ctl: }" 'unset FCVM_VMM'
 	elif ! find_vmm "$vmm" >/dev/null; then
-		report vmm error "VMs would run on $vmm, which is missing" \
-			"$([ "$vmm" = qemu ] && install_command "$(qemu_package)" || echo 'fcvm setup --firecracker')"
+		report vmm error "VMs would run on $vmm, which is missing" "$(vmm_remedy "$vmm")"
 	elif [ "$has_kvm" ]; then
 		report vmm ok "VMs run on $vmm with KVM"
 	else
@@ -134,8 +144,8 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_store
 	check_guest
 	check_kvm
-	check_vmm firecracker warning "${has_kvm:+fcvm setup}"
-	check_vmm qemu warning "$(install_command "$(qemu_package)")"
+	check_vmm firecracker "${has_kvm:+$(vmm_remedy firecracker)}"
+	check_vmm qemu "$(vmm_remedy qemu)"
 	check_choice
 	check_snapshots
 	check_network

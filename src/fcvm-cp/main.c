@@ -140,20 +140,20 @@ static int copy_files(void *object, struct fcvm_error *err)
 }
 
 /* The copy confines itself, so it is made apart, and this process sees the VM to its end. */
-static int copy_with_any_vm(const struct fcvm_store *store, struct copy *copy,
+static int copy_with_any_vm(const struct fcvm_store *store, struct copy copy,
 			    struct fcvm_error *err)
 {
-	struct place *inside = copy->source.vm ? &copy->source : &copy->target;
+	struct place *inside = copy.source.vm ? &copy.source : &copy.target;
 	FCVM_AUTO_VMDIR struct fcvm_vmdir claimed = FCVM_VMDIR_INIT;
 	struct fcvm_runner runner = FCVM_RUNNER_INIT;
 	struct fcvm_error ignored;
 
 	int r = fcvm_claim_vm(store, inside->vm, &claimed, err);
 	if (r < 0)
-		return r == -EALREADY ? copy_files(copy, err) : r;
+		return r == -EALREADY ? copy_files(&copy, err) : r;
 	inside->vm = &claimed;
 	r = fcvm_files_open(&claimed, FCVM_FILES_ALL, &runner, err)
-		    ?: cli_task_run(copy_files, copy, err);
+		    ?: cli_task_run(copy_files, &copy, err);
 	int closed = fcvm_files_close(store, &runner, r < 0 ? &ignored : err);
 
 	return r ?: closed;
@@ -176,7 +176,7 @@ static int run(char **operands, struct fcvm_error *err)
 		return r;
 	if (!copy.source.vm == !copy.target.vm)
 		return fcvm_fail(err, -EINVAL, "exactly one of the two paths must be VM:PATH");
-	return copy_with_any_vm(&store, &copy, err);
+	return copy_with_any_vm(&store, copy, err);
 }
 
 static const struct fcvm_option options[] = {

@@ -65,7 +65,8 @@ static int restart_vm(const struct fcvm_store *store, const struct fcvm_vmdir *v
 						  1000 * grace_s };
 	struct fcvm_error warning;
 
-	if (fcvm_vmdir_has(vm->fd, FCVM_VM_TRANSIENT))
+	if (fcvm_vmdir_has(vm->fd, FCVM_VM_TRANSIENT) ||
+	    fcvm_json_flag(fcvm_json_get(vm->record, "config"), "auto_remove"))
 		return fcvm_fail(err, -EPERM,
 				 "VM %s is removed when it stops, so it cannot restart", vm->name);
 	int r = fcvm_vm_record_status(vm->record) == FCVM_VM_SUSPENDED ? start_vm(store, vm, err)

@@ -260,7 +260,7 @@ static int write_archive(void *object, struct fcvm_error *err)
 	FCVM_AUTO_JSON cJSON *oci_index = describe_list(MEDIA_TYPE "index.v1+json", "manifests",
 							saving->oci_entries = cJSON_CreateArray());
 
-	if (!tar || !oci_index)
+	if (!tar || !docker_entries || !oci_index)
 		return fcvm_fail_memory(err);
 	int r = root_tar_confine(err);
 

@@ -72,7 +72,7 @@ static int copy_while_frozen(const struct fcvm_vmdir *vm, int from, int to, stru
 	if (r == 0 && (!is_frozen || exit.status != 0))
 		return fcvm_fail(err, -EIO, "VM %s did not keep its disk still: %s", vm->name,
 				 exit.error.message[0] ? exit.error.message
-						       : "fsfreeze failed, or was killed");
+						       : "it ended meanwhile, or fsfreeze failed");
 	return r;
 }
 

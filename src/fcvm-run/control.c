@@ -3,6 +3,8 @@
 #include "attachments.h"
 #include "suspension.h"
 
+#define ASKED_TO_END "it has been asked to end"
+
 static const struct fcvm_exit success;
 
 static void stop(struct control *control, struct fcvm_bytes fields)
@@ -84,7 +86,7 @@ static const char *find_obstacle_to_pause(const struct control *control)
 		return "its agent is from a snapshot of fcvm 0.2, and cannot pause; suspend it, or "
 		       "stop and start it";
 	if (control->shutdown->is_requested)
-		return "it has been asked to end";
+		return ASKED_TO_END;
 	return control->container->is_paused ? "it is paused already" : NULL;
 }
 
@@ -231,10 +233,22 @@ static struct client *find_waiting(const struct control *control, enum client_wa
 	return NULL;
 }
 
+/* A signal that asks for the end must not be saved, and then end the VM when that is resumed. */
+static void call_off_suspension(struct control *control)
+{
+	struct client *client = find_waiting(control, CLIENT_WAITS_FOR_SAVE);
+
+	if (client && control->saver->save.purpose == SAVE_FOR_SUSPENSION &&
+	    control->saver->state != SAVER_WRITING)
+		client_fail(client, ASKED_TO_END);
+}
+
 void control_advance(struct control *control)
 {
 	for (struct client *client = control->clients.first; client; client = client->next)
 		advance_client(control, client);
+	if (control->shutdown->is_requested)
+		call_off_suspension(control);
 	clients_sweep(&control->clients);
 	if (!save_is_for_cache(control->saver->save.purpose) &&
 	    !find_waiting(control, CLIENT_WAITS_FOR_SAVE))

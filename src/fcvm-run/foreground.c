@@ -59,7 +59,7 @@ int foreground_split(const char *detach_keys, int *runners_fd, int *ret_leash,
 	if (runner == 0) {
 		setsid();
 		dup2(keys, STDIN_FILENO);
-		/* It keeps this end too, so that the input stays open for whoever attaches later. */
+		/* It keeps this end too, so the input stays open for whoever attaches later. */
 		keyboard.relay = -1;
 		*ret_leash = fcvm_take_fd(&held);
 		return 0;

@@ -78,8 +78,7 @@ struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag, const cha
 struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count, const char *const *options,
 			     const int streams[3], struct fcvm_vm *ret_vms[]);
 
-/* Makes a VM, and does not start it. It stays until it is removed, whatever becomes of the handle.
- */
+/* Makes a VM for fcvm_vm_start(). It stays until it is removed, with or without a handle. */
 struct fcvm_op *fcvm_vm_create(struct fcvm_host *host, const char *image,
 			       const char *const *command, const char *const *options,
 			       struct fcvm_vm **ret_vm);
@@ -126,8 +125,7 @@ struct fcvm_op *fcvm_vm_unpause(struct fcvm_vm *vm);
 /* Saves the VM into its own directory, and ends its processes. */
 struct fcvm_op *fcvm_vm_suspend(struct fcvm_vm *vm);
 
-/* The container's files, as a new image that has the name `image` unless that is NULL, or as a tar.
- */
+/* The container's files as a new image, whose name may be NULL, or as a tar. */
 struct fcvm_op *fcvm_vm_commit(struct fcvm_vm *vm, const char *image, const char *const *options,
 			       char ret_id[FCVM_IMAGE_ID_SIZE]);
 struct fcvm_op *fcvm_vm_export(struct fcvm_vm *vm, int archive_fd);

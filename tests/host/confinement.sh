@@ -45,3 +45,13 @@ test_doctor_shows_the_layers() {
 	printf '#!/bin/sh\nexec qemu-system-%s "$@"\n' "$(uname -m)" >wrapper && chmod +x wrapper
 	name=sandbox && prints warning state env FCVM_QEMU_BIN=./wrapper
 }
+
+test_doctor_does_not_vouch_for_what_stands_in_for_a_vmm() {
+	lines '#!/bin/sh' "exec '$(fcvm-ctl config qemu)' \"\$@\"" >wrapper && chmod +x wrapper
+	export FCVM_VMM=qemu
+	for name in namespace user sandbox; do prints warning state env FCVM_QEMU_BIN="$PWD/wrapper"; done
+	name=qemu
+	prints ok state env FCVM_QEMU_BIN="$PWD/wrapper"
+	prints error state env FCVM_QEMU_BIN=/bin/true
+	contains "$(FCVM_QEMU_BIN=/missing fcvm doctor | grep -A 1 ' qemu  ')" 'fix: unset FCVM_QEMU_BIN'
+}

@@ -1,6 +1,5 @@
 # A container's files as an image or an archive.
 
-# shellcheck disable=SC2034 # for run-one
 restarts_vms=yes
 
 changes='rm /1 /first; rm -r /d /was-file; mkdir /d; echo new >/d/fresh; echo more >>/2; mv /names /renamed; mv /usr/lib /own/moved
@@ -34,7 +33,7 @@ test_image_has_the_files_and_settings_of_the_container() { # short
 
 test_podman_runs_it_alike() {
 	need_root 'run Podman'
-	command -v podman >/dev/null && [ -f "$fixtures/podman/layered.done" ] || skip 'Podman cannot run containers here'
+	if ! command -v podman >/dev/null || [ ! -f "$fixtures/podman/layered.done" ]; then skip 'Podman cannot run containers here'; fi
 	make_changed_vm
 	fcvm kill a >/dev/null
 	fcvm commit -c 'ENTRYPOINT ["sh", "-c"]' a localhost/stopped >/dev/null

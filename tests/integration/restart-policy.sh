@@ -1,6 +1,5 @@
 # Restart policies, which a watcher for each VM keeps.
 
-# shellcheck disable=SC2034 # for run-one
 restarts_vms=yes
 
 counts_starts='echo started >>/starts; sync; wc -l </starts'

@@ -1,7 +1,6 @@
 # Each verb that starts, saves or ends a VM, with a process killed or the disk filled at any step.
 # shellcheck disable=SC2086 # lists of words
 
-# shellcheck disable=SC2034 # for run-one
 restarts_vms=yes
 
 vmm=$([ "$FCVM_VMM" = qemu ] && echo qemu || echo firecracker)

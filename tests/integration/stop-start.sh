@@ -1,6 +1,5 @@
 # A VM lasts until it is removed: create, stop, start and restart, crashes, and power cuts.
 
-# shellcheck disable=SC2034 # for run-one
 restarts_vms=yes
 
 counts_starts='echo started >>/starts; wc -l </starts; exec sleep 1d'
@@ -112,7 +111,7 @@ test_what_was_synced_outlasts_any_crash() {
 	prints a fcvm restart a
 	prints "$(lines runner vmm runner vmm)" fcvm exec a cat /f /anonymous/f
 	stop_now a
-	equal "$(ls "$FCVM_BASE_DIR/vms/a" | xargs)" 'console definition.json image.ext4 log.0 scratch.ext4 vm.json vm.synced.json'
+	equal "$(cd "$FCVM_BASE_DIR/vms/a" && echo *)" 'console definition.json image.ext4 log.0 scratch.ext4 vm.json vm.synced.json'
 	exits 0 e2fsck -fn "$FCVM_BASE_DIR/vms/a/scratch.ext4"
 }
 

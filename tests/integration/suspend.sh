@@ -1,9 +1,8 @@
 # Suspending a VM into its own directory, and resuming it.
 
-# shellcheck disable=SC2034 # for run-one
 restarts_vms=yes
 
-suspend() { prints "$1" fcvm suspend "$1"; }
+suspend_vm() { prints "$1" fcvm suspend "$1"; }
 resume() { prints "$1" fcvm start "$1"; }
 
 test_it_frees_all_and_resumes_where_it_was() { # short
@@ -12,7 +11,7 @@ test_it_frees_all_and_resumes_where_it_was() { # short
 	ports=$(fcvm port a) runner=$(field a .pid) vmm=$(vmm_of a)
 	fcvm exec a sh -c 'echo in memory >/dev/shm/f; date -s 2001-01-01 || :' >/dev/null 2>&1
 	fcvm wait a >waited 2>&1 &
-	suspend a
+	suspend_vm a
 	is_gone "$vmm" && eventually is_gone "$runner"
 	await_no_traces
 	wait $! || :
@@ -36,13 +35,13 @@ test_memory_stays_whole_through_suspensions_forks_and_snapshots() {
 	# shellcheck disable=SC2086 # one option or none
 	start_churn a $forkable
 	fork a child
-	suspend a
+	suspend_vm a
 	resume a
 	fcvm pause a >/dev/null
-	suspend a
+	suspend_vm a
 	resume a
 	fork_by "$best_method" a second
-	suspend child
+	suspend_vm child
 	resume child
 	snapshot a s
 	exits 0 fcvm snapshot verify s
@@ -57,7 +56,7 @@ test_open_files_of_volumes_stay_open() {
 	eventually has_logged a up
 	fork a b --share-volumes
 	for name in a b; do
-		suspend $name
+		suspend_vm $name
 		resume $name
 		fcvm exec -d $name touch /go
 		prints 0 fcvm wait $name
@@ -68,7 +67,7 @@ test_open_files_of_volumes_stay_open() {
 test_memory_that_cannot_be_restored_costs_no_data() { # short
 	start_idle a
 	in_vm a 'echo unsynced >/f'
-	suspend a
+	suspend_vm a
 	saved=$FCVM_BASE_DIR/vms/a/suspended
 	edit_json "$saved/snapshot.json" '.config.hypervisor_version = "99.0.0"'
 	exits 125 fcvm start a
@@ -84,7 +83,7 @@ test_memory_that_cannot_be_restored_costs_no_data() { # short
 
 test_saved_memory_is_used_only_once() {
 	start_idle a
-	suspend a
+	suspend_vm a
 	resume a
 	in_vm a 'echo later >/f; sync'
 	kill -9 "$(field a .pid)"
@@ -96,7 +95,7 @@ test_saved_memory_is_used_only_once() {
 test_restart_lets_a_suspended_workload_end_in_good_order() {
 	boot a fcvm:busybox sh -c 'cat /f; trap "echo ended >/f; exit" TERM; echo up; sleep 1d & wait'
 	eventually has_logged a up
-	suspend a
+	suspend_vm a
 	prints a fcvm restart -t 300 a
 	eventually has_logged a ended
 }
@@ -109,7 +108,31 @@ test_full_disk_leaves_it_running() {
 	refused 'No space left' fcvm suspend a
 	rm mounted/filler
 	prints '/dev/shm/f: OK' fcvm exec a md5sum -c /dev/shm/sum
-	suspend a
+	suspend_vm a
 	resume a
 	prints '/dev/shm/f: OK' fcvm exec a md5sum -c /dev/shm/sum
+}
+
+test_signal_to_end_is_never_saved() {
+	boot a fcvm:busybox sh -c 'trap "echo asked" TERM; echo ready; while :; do sleep 1d & wait; done'
+	eventually sh -c 'fcvm logs a | grep -x ready'
+	fcvm stop -t -1 a >stopped &
+	eventually sh -c 'fcvm logs a | grep -x asked'
+	refused 'it has been asked to end' fcvm suspend a
+	equal "$(field a .status)" running
+	eventually test ! -e "$FCVM_BASE_DIR/vms/a/suspended.new"
+	fcvm kill a >/dev/null
+	wait $!
+}
+
+test_changed_file_that_was_open_leaves_it_suspended() {
+	mkdir shared && echo before >shared/f
+	boot a -v "$PWD/shared:/v" fcvm:busybox sh -c 'exec 3</v/f; echo ready; exec sleep 1d'
+	eventually sh -c 'fcvm logs a | grep -x ready'
+	suspend_vm a
+	echo after >shared/f
+	refused 'has other contents now; `fcvm start --cold` would' fcvm start a
+	echo before >shared/f
+	resume a
+	equal "$(field a .config.started_from)" suspended
 }

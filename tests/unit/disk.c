@@ -91,6 +91,7 @@ START_TEST(empty_disk_is_small_at_any_size)
 {
 	static const uint64_t sizes[] = { 16 * FCVM_MIB, 129 * FCVM_MIB, 16 * FCVM_GIB,
 					  8192 * FCVM_GIB };
+	const uint64_t least_journal = 4 * FCVM_MIB;
 	FCVM_AUTO_CLOSE int fd = new_file();
 	FCVM_AUTO_EXT4 ext2_filsys fs = NULL;
 	struct fcvm_error err;
@@ -100,8 +101,9 @@ START_TEST(empty_disk_is_small_at_any_size)
 	ck_assert_int_eq(
 		ext2fs_open(fcvm_fd_path(fd).text, EXT2_FLAG_64BITS, 0, 0, unix_io_manager, &fs),
 		0);
+	ck_assert(ext2fs_has_feature_journal(fs->super));
 	ck_assert_uint_ge(ext2fs_free_blocks_count(fs->super),
-			  sizes[_i] / FCVM_EXT4_BLOCK_SIZE / 10 * 9);
+			  (sizes[_i] - least_journal) / FCVM_EXT4_BLOCK_SIZE / 10 * 9);
 }
 
 void add_disk_tests(TCase *tests)

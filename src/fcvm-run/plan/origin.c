@@ -163,5 +163,11 @@ int origin_blame(const struct origin *origin, int result, struct fcvm_error *err
 {
 	if (result < 0 && origin_has_source(origin))
 		fcvm_error_prefix(err, "%s", origin->title);
+	if (result < 0 && origin->kind == ORIGIN_SUSPENDED && !strchr(err->message, ';')) {
+		const struct fcvm_error cause = *err;
+
+		fcvm_error_set(err, "%s; `fcvm start --cold` would boot it from its disk",
+			       cause.message);
+	}
 	return result;
 }

@@ -51,6 +51,7 @@ int fcvm_starting_run(struct fcvm_runner *runner, const struct fcvm_chain *chain
 	*ret_status = status;
 	if (status == 0)
 		return 0;
-	fcvm_subprocess_last_words(&runner->process, "it ended as it started", err);
+	fcvm_subprocess_last_words(&runner->process, "the VM was stopped or removed as it started",
+				   err);
 	return -EIO;
 }

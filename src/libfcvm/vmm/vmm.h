@@ -39,13 +39,13 @@ struct fcvm_vmm {
 	struct fcvm_rings *rings;    /* borrowed, for saves; may be NULL */
 	const char *tap;	     /* borrowed: the NIC's device, if the machine has a NIC */
 
-	bool disk_is_temporary; /* the scratch disk goes with the VMM, and so needs no flushes */
-
 	int64_t call_limit_ms; /* for each answer of the VMM's, but to a save */
 
 	/* Borrowed. Once it is readable, calls fail with -ECANCELED, and the VMM is fit only to be
 	 * killed. */
 	int interrupt_fd;
+
+	bool disk_is_temporary; /* the scratch disk goes with the VMM, and so needs no flushes */
 
 	struct fcvm_error release_gap; /* set if an earlier release of the VMM saved the machine */
 
