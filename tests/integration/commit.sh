@@ -31,6 +31,16 @@ test_image_has_the_files_and_settings_of_the_container() { # short
 	prints "$(echo "$id" | cut -c 8-19)" sh -c 'fcvm images | awk "\$1 == \"running\" { print \$3 }"'
 }
 
+test_image_has_its_stop_signal_and_health_check() {
+	fcvm create --name a --stop-signal QUIT --health-cmd 'test -e /up' --health-interval 20m fcvm:busybox true >/dev/null
+	fcvm commit a checked >/dev/null
+	fcvm create --name b checked >/dev/null
+	equal "$(field b '[.config | .stop_signal, .health_command[]] | join(" ")')" '3 /bin/sh -c test -e /up'
+	fcvm create --name c --no-healthcheck checked >/dev/null
+	id=$(fcvm commit c)
+	contains "$(fcvm save "$id" | tar -xO "blobs/sha256/${id#sha256:}")" '"Healthcheck":{"Test":["NONE"],"Interval":1200000000000}'
+}
+
 test_podman_runs_it_alike() {
 	need_root 'run Podman'
 	if ! command -v podman >/dev/null || [ ! -f "$fixtures/podman/layered.done" ]; then skip 'Podman cannot run containers here'; fi
