@@ -107,7 +107,8 @@ channels.
 	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, 128 to hold back
 	its EXIT while closed connections are sending their data, and until the mounts and the disk
-	are flushed, 256 for SIGKILL and the time-out to end all that it has started, and 512 for a workload that runs nothing and only keeps the container open.
+	are flushed, 256 for SIGKILL and the time-out to end all that it has started, 512 for a workload that runs nothing and only keeps the container open, and 1024 to fail
+	unless all writes have reached the VM's disk.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "core/io.h"
 
@@ -100,11 +101,18 @@ bool disks_are_deferred(void)
 	return getenv("fcvm_disks");
 }
 
-void sync_scratch_disk(void)
+int sync_scratch_disk(void)
 {
+	/* Linux drops what it could not write, and says so only once. */
+	static int failure;
 	FCVM_AUTO_CLOSE int fd = fcvm_open_dir(AT_FDCWD, "/scratch");
+	struct statvfs status;
 
-	syncfs(fd);
+	if (syncfs(fd) < 0 || fstatvfs(fd, &status) < 0)
+		failure = fcvm_errno();
+	else if (status.f_flag & ST_RDONLY)
+		failure = -EROFS;
+	return failure;
 }
 
 int mount_container_root(struct fcvm_error *err)

@@ -18,7 +18,9 @@ int boot_guest(const char *transport, struct fcvm_error *err);
 /* If so, that has not read the disks, since the host may still exchange them. */
 bool disks_are_deferred(void);
 int mount_container_root(struct fcvm_error *err);
-void sync_scratch_disk(void);
+
+/* Fails if any write to it has ever failed, as when the host's disk was full. */
+int sync_scratch_disk(void);
 
 /* Mounts `lower` at `target`, with what is written going to the directory `changes`. */
 int mount_overlay(const char *lower, const char *changes, const char *target, unsigned long flags,

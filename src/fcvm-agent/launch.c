@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "boot.h"
 #include "core/io.h"
 #include "core/variables.h"
 #include "init.h"
@@ -42,6 +43,14 @@ static void shield_from_container(void)
 	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", "-100");
 }
 
+static int enter_vm(const struct fcvm_process *process, struct fcvm_error *err)
+{
+	shield_from_container();
+	int r = process->flags & FCVM_PROCESS_SYNCS ? sync_scratch_disk() : 0;
+
+	return r < 0 ? fcvm_fail_code(err, r, "write the disk out") : 0;
+}
+
 static int enter_place(const struct launch *launch, struct fcvm_error *err)
 {
 	int r = 0;
@@ -51,7 +60,7 @@ static int enter_place(const struct launch *launch, struct fcvm_error *err)
 	if (launch->place == LAUNCH_NEW_CONTAINER)
 		r = make_container(launch, err);
 	else if (launch->place == LAUNCH_IN_VM)
-		shield_from_container();
+		r = enter_vm(launch->process, err);
 	else if (setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
 		r = fcvm_fail_errno(err, "enter the container");
 	return r < 0 || launch->is_privileged ? r : privileges_confine(err);

@@ -31,8 +31,9 @@ static int open_disk(const struct fcvm_vmdir *vm, const char *name, int *ret_fd,
 static int start_holder(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 			struct fcvm_error *err)
 {
-	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_IN_VM |
-								   FCVM_PROCESS_STDIN };
+	FCVM_AUTO_PROCESS struct fcvm_process process = {
+		.flags = FCVM_PROCESS_IN_VM | FCVM_PROCESS_STDIN | FCVM_PROCESS_SYNCS,
+	};
 	FCVM_AUTO_CLOSE int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	int ends[2];
 

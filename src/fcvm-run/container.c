@@ -201,10 +201,14 @@ void container_set_paused(struct container *container, bool is_paused)
 			      is_paused ? FCVM_FRAME_PAUSE : FCVM_FRAME_UNPAUSE, 0, NULL);
 }
 
-/* It is a command, and not a frame, so that the agents in snapshots of fcvm 0.2 can do it too. */
+/*
+ * It is a command, and not a frame, so that the agents in snapshots of fcvm 0.2 can do it too.
+ * Neither applet notices a write that has failed, which is what the flag is for.
+ */
 void container_flush_disk(struct container *container)
 {
-	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_IN_VM };
+	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_IN_VM |
+								   FCVM_PROCESS_SYNCS };
 	FCVM_AUTO_BUFFER struct fcvm_buffer start = { 0 };
 	struct fcvm_error ignored;
 

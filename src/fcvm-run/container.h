@@ -70,6 +70,12 @@ static inline bool container_has_flushed(const struct container *container)
 	       container->flush->exit.status == 0;
 }
 
+static inline bool container_failed_to_flush(const struct container *container)
+{
+	return container->flush && container->flush->has_exited &&
+	       container->flush->exit.status != 0;
+}
+
 /* The VM has ended with `exit`, and so has each process that still ran. */
 void container_end(struct container *container, const struct fcvm_exit *exit);
 void container_free(struct container *container);

@@ -136,8 +136,12 @@ struct fcvm_exit shutdown_verdict(const struct shutdown *shutdown)
 		fcvm_error_set(&exit.error, "its guest did not write out its mounts, so what it "
 					    "had cached for them is lost");
 	if (shutdown_must_flush_disk(shutdown) && !exit.error.message[0]) {
-		fcvm_error_set(&exit.error, "its guest did not write out its disk, so what it had "
-					    "not synced may be lost");
+		fcvm_error_set(&exit.error,
+			       "its guest did not write out its disk, so what it had "
+			       "not synced may be lost%s",
+			       container_failed_to_flush(shutdown->container)
+				       ? "; the host's disk may have been full"
+				       : "");
 		exit.status = exit.status ?: FCVM_EXIT_FAILURE;
 	}
 	if (shutdown->abort_signal && exit.status == FCVM_EXIT_SIGNALLED + SIGKILL)

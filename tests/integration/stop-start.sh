@@ -240,3 +240,18 @@ test_all_of_it_as_an_ordinary_user() {
 	prints a as_user fcvm kill a
 	equal "$(as_user fcvm cp a:/starts - | tar -xO | wc -l) $(as_user fcvm export a | tar -xO starts | wc -l)" '2 2'
 }
+
+test_writes_that_a_full_disk_has_refused_are_reported() {
+	move_store_to_disk_of 1G
+	boot a fcvm:busybox sh -c 'echo synced >/f; sync; until [ -e /dev/shm/go ]; do sleep 0.1; done; head -c 20000000 /dev/urandom >/lost'
+	fcvm create --name b fcvm:busybox true >/dev/null
+	fcvm start -a b
+	head -c 20000000 /dev/urandom >large
+	fill_disk_but 4000
+	exits 125 fcvm cp large b:/
+	contains "$(cat err)" "the host's disk may have been full"
+	fcvm exec -d a touch /dev/shm/go
+	prints 125 fcvm wait a
+	rm mounted/filler
+	equal "$(fcvm cp a:/f - | tar -xO)" synced
+}

@@ -26,6 +26,9 @@ enum fcvm_process_flag {
 
 	/* A workload that runs no command, and only keeps the container there for tools. */
 	FCVM_PROCESS_IDLE = 1 << 9,
+
+	/* Beside the container: it runs only once all writes have reached the scratch disk. */
+	FCVM_PROCESS_SYNCS = 1 << 10,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */
