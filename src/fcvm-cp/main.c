@@ -77,7 +77,12 @@ static int copy_out(const struct place *source, const struct place *target, stru
 	for (char rest[PIPE_BUF]; r == 0 && read(in, rest, sizeof(rest)) > 0;)
 		continue;
 	fcvm_close(&in);
-	return tool_finish(&tool, err) ?: r;
+	struct fcvm_error why;
+	int packed = tool_finish(&tool, &why);
+
+	if (packed == 0 || (packed == -EPIPE && r < 0))
+		return r;
+	return fcvm_fail(err, packed, "%s", why.message);
 }
 
 static int copy_in(const struct place *source, const struct place *target, struct fcvm_error *err)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 
 #include "core/clock.h"
@@ -46,6 +47,11 @@ int tool_finish(struct tool *tool, struct fcvm_error *err)
 		return r;
 	if (exit.error.message[0])
 		return fcvm_fail(err, -EIO, "%s", exit.error.message);
+	if (exit.status == FCVM_EXIT_SIGNALLED + SIGPIPE)
+		return fcvm_fail(err, -EPIPE, "the copy's reader has gone");
+	if (exit.status > FCVM_EXIT_SIGNALLED)
+		return fcvm_fail(err, -EIO,
+				 "the copy was killed in the guest, as when its VM ends");
 
 	/* Busybox puts the applet's name first, which would mean nothing to the user. */
 	const char *text = fcvm_buffer_text(&said) ?: "";

@@ -17,7 +17,7 @@ struct tool {
 int tool_start(const struct fcvm_vmdir *vm, const char *const *argv, int input, int output,
 	       struct tool *tool, struct fcvm_error *err);
 
-/* Waits for it. Fails with -ECHILD, and its first complaint, if its status is not 0. */
+/* Waits for it. Fails with -ECHILD, and its first complaint, if it has failed by itself. */
 int tool_finish(struct tool *tool, struct fcvm_error *err);
 void tool_close(struct tool *tool);
 

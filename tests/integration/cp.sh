@@ -102,3 +102,17 @@ test_copy_that_breaks_off_leaves_the_hosts_files_alone() {
 	exits 125 fcvm cp a:/wanted .
 	equal "$(ls -A wanted) $(cat wanted/file)" 'file precious'
 }
+
+test_failure_names_its_own_cause() {
+	need_root 'mount a small file system'
+	start_idle a
+	in_vm a 'head -c 8000000 /dev/urandom >/large'
+	mkdir small && mount -t tmpfs -o size=1m small small
+	refused 'No space left' fcvm cp a:/large small/
+	fcvm cp a:/large - 2>said | {
+		head -c 1 >/dev/null
+		in_vm a 'kill -9 -1'
+		cat >/dev/null
+	}
+	contains "$(cat said)" 'the copy was killed in the guest'
+}
