@@ -111,7 +111,7 @@ test_failure_names_its_own_cause() {
 	refused 'No space left' fcvm cp a:/large small/
 	fcvm cp a:/large - 2>said | {
 		head -c 1 >/dev/null
-		in_vm a 'kill -9 -1'
+		fcvm exec --vm a sh -c 'kill -9 $(ps | awk "/[t]ar -/ { print \$1 }")'
 		cat >/dev/null
 	}
 	contains "$(cat said)" 'the copy was killed in the guest'

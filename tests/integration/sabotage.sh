@@ -52,7 +52,7 @@ check_survivor() {
 }
 
 do_create() { watched fcvm create --name v -v ./shared:/v:ro fcvm:busybox cat /v/f; }
-survives_create() { ! fcvm inspect v >/dev/null 2>&1 || prints contents fcvm start -a v; }
+survives_create() { [ ! "$(fcvm ls -aq --filter 'name=^v$')" ] || prints contents fcvm start -a v; }
 
 prepare_stop() { prepare_running; }
 do_stop() { watched fcvm restart -t 0 p; }
