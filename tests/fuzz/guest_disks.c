@@ -1,26 +1,41 @@
 /* One ext4 disk, read as both the image and the changes of a container. */
-#include "fcvm-image/root_tar.h"
+#include "fcvm-image/overlay.h"
 #include "fuzz.h"
 
 /* A sparse file may claim gigabytes, which takes long and shows nothing new. */
-#define MAX_OUTPUT (4 * FCVM_MIB)
+#define MAX_CONTENTS FCVM_MIB
 
-static int count(void *object, const uint8_t *bytes, size_t size, uint64_t offset)
+static int ignore(void *object, const uint8_t *bytes, size_t size, uint64_t offset)
 {
-	size_t *total = object;
+	(void)object, (void)bytes, (void)size, (void)offset;
+	return 0;
+}
 
-	(void)bytes, (void)offset;
-	*total += size;
-	return *total > MAX_OUTPUT ? -ENOSPC : 0;
+static int read_all(void *object, const struct overlay_file *file, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer values = { 0 };
+	ext2_ino_t number = (ext2_ino_t)file->status.st_ino;
+	char target[PATH_MAX];
+
+	(void)object, (void)err;
+	require(file->path[0] != '/' && !strstr(file->path, "/../") &&
+		strncmp(file->path, "../", strlen("../")) != 0);
+	overlay_read_xattrs(file, &names, &values);
+	if (S_ISLNK(file->status.st_mode))
+		fcvm_ext4_read_link(file->fs, number, target);
+	if (S_ISREG(file->status.st_mode))
+		fcvm_ext4_read_file(file->fs, number,
+				    (uint64_t)MIN(file->status.st_size, (off_t)MAX_CONTENTS),
+				    ignore, NULL);
+	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	FCVM_AUTO_CLOSE int disk = file_of(data, size);
 	struct fcvm_error err;
-	size_t total = 0;
 
-	root_tar_write((struct overlay_disks){ disk, disk }, true,
-		       &(struct tar_sink){ count, &total }, &err);
+	overlay_walk((struct overlay_disks){ disk, disk }, read_all, NULL, &err);
 	return 0;
 }

@@ -124,6 +124,7 @@ def guest_disks():
     with tempfile.NamedTemporaryFile() as disk:
         options = "-q -t ext4 -b 1024 -N 24 -I 256 -O ^has_journal,^metadata_csum,^resize_inode"
         subprocess.run(["mke2fs", *options.split(), disk.name, "64"], check=True)
+        disk.truncate(64 * 1024)
         debugfs = ["debugfs", "-w", "-f", "-", disk.name]
         subprocess.run(debugfs, input=steps, text=True, check=True, capture_output=True)
         yield Path(disk.name).read_bytes()
