@@ -10,7 +10,7 @@ fcvm-volume-ls - list named volumes
 
 # DESCRIPTION
 
-Lists named volumes as a table.
+Lists named volumes as a table. The size is the most that a disk can hold.
 
 # OPTIONS
 
@@ -18,8 +18,8 @@ Lists named volumes as a table.
 	Print only their names.
 
 *--json*
-	Print an array of objects with *name*, *created_at*, *in_use* and *mountpoint*, the directory on
-	the host.
+	Print an array of objects with *name*, *created_at*, *in_use*, *driver*, *labels*, *size_bytes* and *mountpoint*, the directory on
+	the host. A local volume's size is null, and so is a disk's mountpoint.
 
 @include help-options
 

@@ -31,6 +31,7 @@ value_candidates() {
 	*:--platform:*) words linux/amd64 linux/arm64 ;;
 	*:--kernel-profile:*) words minimal nested && ls "$("$bin/fcvm-ctl" config store)/profiles" ;;
 	setup:--base:*) words full ;;
+	volume-create:*:size=SIZE) words size= ;;
 	*:--snapshot:*) snapshots ;;
 	*:--map:* | *:HOST:GUEST*) words '<files>' && volumes | sed 's/$/:/' ;;
 	*:VM) running_vms ;;

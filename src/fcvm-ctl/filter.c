@@ -6,6 +6,7 @@
 #include "store/image.h"
 #include "store/restart.h"
 #include "store/vm_record.h"
+#include "text/labels.h"
 #include "text/parse.h"
 
 static int name_matches(const char *pattern, const cJSON *record, struct fcvm_error *err)
@@ -19,15 +20,6 @@ static int name_matches(const char *pattern, const cJSON *record, struct fcvm_er
 
 	regfree(&compiled);
 	return matches;
-}
-
-static bool has_label(const char *wanted, const cJSON *record)
-{
-	FCVM_AUTO_FREE char *key = strndup(wanted, strcspn(wanted, "="));
-	const char *value = cJSON_GetStringValue(
-		fcvm_json_get(fcvm_json_get(fcvm_json_get(record, "config"), "labels"), key));
-
-	return value && (!strchr(wanted, '=') || strcmp(value, strchr(wanted, '=') + 1) == 0);
 }
 
 /* By name too, since that may lead to another image by now, or to none. */
@@ -56,7 +48,8 @@ static int passes(const struct filters *filters, size_t index, const cJSON *reco
 	if (fcvm_after_prefix(filter, "id="))
 		return fcvm_after_prefix(fcvm_json_text(record, "vm_id"), value) != NULL;
 	if (fcvm_after_prefix(filter, "label="))
-		return has_label(value, record);
+		return fcvm_labels_have(fcvm_json_get(fcvm_json_get(record, "config"), "labels"),
+					value);
 	if (fcvm_after_prefix(filter, "status="))
 		return strcmp(fcvm_json_text(record, "status"), value) == 0;
 	if (fcvm_after_prefix(filter, "health="))

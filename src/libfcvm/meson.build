@@ -100,6 +100,7 @@ libfcvm = declare_dependency(
       'text/health_url.c',
       'text/json.c',
       'text/keys.c',
+      'text/labels.c',
       'text/mount.c',
       'text/option.c',
       'text/parse.c',

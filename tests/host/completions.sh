@@ -38,6 +38,7 @@ test_flags_and_fixed_values_are_offered() {
 	offers 'words firecracker qemu' run --vmm ''
 	offers 'words --net=bridged' fork --net=b
 	offers 'words shared uffd' snapshot serve --memory ''
+	offers 'words disk local' volume create -d ''
 	offers 'words TERM' kill -s T
 	offers files load -i ''
 	offers 'directories --cert-dir=' pull --cert-dir=c

@@ -12,34 +12,114 @@
 #include "store/timed_lock.h"
 #include "store/vmdir.h"
 #include "text/format.h"
+#include "text/labels.h"
 #include "text/parse.h"
 
 #define RECORD "volume.json"
-#define FORMAT 1
 #define OWNERS "owners"
 #define SEEDED "seeded"
+
+/* A release that knows no disks would take one for a directory, and so must refuse its record. */
+#define LOCAL_FORMAT 1
+#define FORMAT 2
+
+#define DEFAULT_DISK_BYTES ((int64_t)(16 * FCVM_GIB))
 
 /* Its holder only renames. */
 #define LOCK_LIMIT_MS 60000
 
-int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
+static int64_t whole_mib(int64_t bytes)
 {
-	FCVM_AUTO_CLOSE int existing = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
-	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
-	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FORMAT);
+	return (int64_t)roundup((uint64_t)bytes, FCVM_MIB);
+}
 
-	if (existing >= 0)
+int fcvm_volume_disk_size(int volume_fd, int64_t *ret_bytes, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *record = NULL;
+
+	int r = fcvm_record_load(volume_fd, RECORD, FORMAT, &record, err);
+	if (r < 0)
+		return r;
+	const char *driver = fcvm_json_text(record, "driver");
+	int64_t bytes = fcvm_json_number(record, "size_bytes");
+
+	if (!*driver || strcmp(driver, "local") == 0)
+		bytes = 0;
+	else if (strcmp(driver, "disk") != 0 || bytes <= 0 || bytes != whole_mib(bytes))
+		return fcvm_fail(err, -EBADMSG, RECORD " is damaged");
+	*ret_bytes = bytes;
+	return 0;
+}
+
+static int check_agrees(int fd, const char *name, const struct fcvm_volume_order *order,
+			struct fcvm_error *err)
+{
+	int64_t bytes;
+
+	if (order->driver == FCVM_VOLUME_ANY)
 		return 0;
+	int r = fcvm_volume_disk_size(fd, &bytes, err);
+	if (r < 0)
+		return fcvm_fail_within(err, r, "volume %s", name);
+	if ((bytes > 0) != (order->driver == FCVM_VOLUME_DISK))
+		return fcvm_fail(err, -EEXIST, "volume %s exists, with the driver %s", name,
+				 bytes > 0 ? "disk" : "local");
+	if (order->size_bytes && whole_mib(order->size_bytes) != bytes)
+		return fcvm_fail(err, -EEXIST, "volume %s exists, with a size of %lld MiB", name,
+				 (long long)(bytes >> 20));
+	return 0;
+}
+
+static cJSON *new_record(const struct fcvm_volume_order *order)
+{
+	bool is_disk = order->driver == FCVM_VOLUME_DISK;
+	cJSON *record = fcvm_record_new(is_disk ? FORMAT : LOCAL_FORMAT);
+
+	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
+	fcvm_json_set_text(record, "driver", is_disk ? "disk" : "local");
+	fcvm_labels_add(cJSON_AddObjectToObject(record, "labels"), &order->labels);
+	if (is_disk)
+		fcvm_json_set_number(record, "size_bytes",
+				     whole_mib(order->size_bytes ?: DEFAULT_DISK_BYTES));
+	return record;
+}
+
+static int make(const struct fcvm_store *store, const char *name,
+		const struct fcvm_volume_order *order, struct fcvm_error *err)
+{
+	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
+	FCVM_AUTO_JSON cJSON *record = new_record(order);
+	bool is_disk = order->driver == FCVM_VOLUME_DISK;
+
 	int r = fcvm_check_name(name, err) ?: fcvm_stage_begin(store, &stage, err);
 	if (r < 0)
 		return r;
-	if (mkdirat(stage.fd, FCVM_VOLUME_DATA, 0700) < 0 ||
-	    fchmodat(stage.fd, FCVM_VOLUME_DATA, 0755, 0) < 0)
+	if (mkdirat(stage.fd, is_disk ? FCVM_VOLUME_LAYERS : FCVM_VOLUME_DATA, 0700) < 0 ||
+	    (!is_disk && fchmodat(stage.fd, FCVM_VOLUME_DATA, 0755, 0) < 0))
 		return fcvm_fail_errno(err, "make volume %s", name);
-	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
-	r = fcvm_record_save(stage.fd, RECORD, record, false, err)
-		    ?: fcvm_stage_publish(&stage, FCVM_STORE_VOLUMES, name, true, err);
-	return r == -EEXIST ? 0 : r;
+	return fcvm_record_save(stage.fd, RECORD, record, false, err)
+		       ?: fcvm_stage_publish(&stage, FCVM_STORE_VOLUMES, name, true, err);
+}
+
+int fcvm_volume_create_as(const struct fcvm_store *store, const char *name,
+			  const struct fcvm_volume_order *order, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
+
+	if (fd < 0) {
+		int r = make(store, name, order, err);
+		if (r != -EEXIST)
+			return r;
+		/* Another has just made it, perhaps otherwise. */
+		fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
+	}
+	return fd < 0 ? fcvm_fail_code(err, fd, "open volume %s", name)
+		      : check_agrees(fd, name, order, err);
+}
+
+int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
+{
+	return fcvm_volume_create_as(store, name, &(struct fcvm_volume_order){ 0 }, err);
 }
 
 static int is_missing(const char *name, struct fcvm_error *err)
@@ -168,7 +248,15 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 	fcvm_buffer_printf(&path, "%s/" FCVM_STORE_VOLUMES "/%s/" FCVM_VOLUME_DATA, store->path,
 			   name);
 	fcvm_json_set_text(*ret_record, "name", name);
-	fcvm_json_set_text(*ret_record, "mountpoint", fcvm_buffer_text(&path));
+	if (strcmp(fcvm_json_text(*ret_record, "driver"), "disk") == 0) {
+		fcvm_json_set_text(*ret_record, "mountpoint", NULL);
+	} else {
+		fcvm_json_set_text(*ret_record, "driver", "local");
+		fcvm_json_set_text(*ret_record, "size_bytes", NULL);
+		fcvm_json_set_text(*ret_record, "mountpoint", fcvm_buffer_text(&path));
+	}
+	if (!cJSON_IsObject(fcvm_json_get(*ret_record, "labels")))
+		fcvm_json_set(*ret_record, "labels", cJSON_CreateObject());
 	fcvm_json_set_flag(*ret_record, "in_use", !take_if_unused(store, fd, false));
 	return 0;
 }

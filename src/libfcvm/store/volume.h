@@ -10,8 +10,30 @@
 /* An image's files, on their way there. */
 #define FCVM_VOLUME_SEED "seed"
 
-/* Does nothing if it exists. */
+/* What a disk volume has in place of the data. It is empty until the first use. */
+#define FCVM_VOLUME_LAYERS "layers"
+
+enum fcvm_volume_driver {
+	FCVM_VOLUME_ANY, /* local, if the volume is new */
+	FCVM_VOLUME_LOCAL,
+	FCVM_VOLUME_DISK,
+};
+
+struct fcvm_volume_order {
+	enum fcvm_volume_driver driver;
+	int64_t size_bytes; /* of a disk; 0 for any, or the default if it is new */
+	struct fcvm_list labels;
+};
+
+/* Does nothing if it exists, but fails with -EEXIST if that has another driver or size. */
+int fcvm_volume_create_as(const struct fcvm_store *store, const char *name,
+			  const struct fcvm_volume_order *order, struct fcvm_error *err);
+
+/* Makes a local one, unless there is one of any driver. */
 int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
+
+/* Gives a whole number of MiB for a disk, and 0 for a local volume. */
+int fcvm_volume_disk_size(int volume_fd, int64_t *ret_bytes, struct fcvm_error *err);
 
 /* Returns its directory, which keeps it from being removed. */
 int fcvm_volume_use(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
