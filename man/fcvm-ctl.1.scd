@@ -103,6 +103,18 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *volume-remove* [*--force*] _NAME_...
 	*fcvm-volume-rm*(1).
 
+*volume-prune* [*--all*] [*--filter* _KEY_=_VALUE_] [*--force*]
+	*fcvm-volume-prune*(1).
+
+*container-prune* [*--volumes*] [*--filter* _KEY_=_VALUE_] [*--force*]
+	*fcvm-container-prune*(1).
+
+*system-prune* [*--all*] [*--volumes*] [*--filter* _KEY_=_VALUE_] [*--force*]
+	*fcvm-system-prune*(1).
+
+*system-df* [*--verbose*] [*--json*]
+	*fcvm-system-df*(1).
+
 *has-image* [*--source*] _IMAGE_
 	Exit with 0 if the store has the image, and 1 if not. With *--source*, if it may be a copy of an
 	image in Podman or Docker, print its full name and _ENGINE_:_ID_, or "unknown".
@@ -125,7 +137,7 @@ These stand alone, or after a command.
 # DESCRIPTORS
 
 Results go to standard output, and messages to standard error. Standard input is for *exec*, *attach*, *start* and
-*fork*, which pass it on, and for *snapshot-import*. *fork* gives its _program_ descriptors 3 and 4.
+*fork*, which pass it on, for *snapshot-import*, and for the answer to a prune's question. *fork* gives its _program_ descriptors 3 and 4.
 
 # ENVIRONMENT
 

@@ -10,7 +10,8 @@ fcvm-prune - remove unused images and cached snapshots
 
 # DESCRIPTION
 
-Removes the images that have no tag and that no VM or snapshot uses.
+Removes the images that have no tag and that no VM or snapshot uses, with their cached snapshots. It prints what it has
+removed, and the room that this has freed.
 
 # OPTIONS
 
@@ -45,4 +46,4 @@ fcvm prune --cache
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-images*(1), *fcvm-rmi*(1), *fcvm-snapshots*(1)
+*fcvm*(1), *fcvm-images*(1), *fcvm-rmi*(1), *fcvm-snapshots*(1), *fcvm-system-prune*(1)

@@ -40,4 +40,4 @@ fcvm volume rm data
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-volume-ls*(1)
+*fcvm*(1), *fcvm-volume-ls*(1), *fcvm-volume-prune*(1)

@@ -75,6 +75,12 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-volume-inspect*(1), *fcvm-volume-rm*(1)
 	Manage named volumes.
 
+*fcvm-system-df*(1)
+	Show what takes the store's room.
+
+*fcvm-system-prune*(1), *fcvm-container-prune*(1), *fcvm-volume-prune*(1)
+	Remove what is stopped or unused.
+
 # OPTIONS
 
 *-h*, *--help*, *help*

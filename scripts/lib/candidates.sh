@@ -39,6 +39,7 @@ value_candidates() {
 	*:SIGNAL) words HUP INT QUIT KILL USR1 USR2 TERM CONT STOP WINCH ;;
 	*:TEMPLATE) words json ;;
 	ls:*:KEY=VALUE) words id= name= label= status= health= exited= ancestor= restart-policy= should-start-on-boot= ;;
+	*-prune:*:KEY=VALUE) words until= label= ;;
 	*:FILE | *:FILE[[:]* | *:DEB) words '<files>' ;;
 	*:DIR | *:DIR:*) words '<directories>' ;;
 	*'|'*) words "$3" | tr '|' '\n' ;;

@@ -13,7 +13,8 @@ refuse_verb() {
 	if is_group "$1"; then suggest "$1" "${2-}"; else suggest '' "$1"; fi
 	case $1 in
 	snapshot) die 'snapshot needs create, run, serve, verify, export, import or rm; see `fcvm --help`' ;;
-	volume) die 'volume needs create, ls, inspect or rm; see `fcvm --help`' ;;
+	volume) die 'volume needs create, ls, inspect, rm or prune; see `fcvm --help`' ;;
+	system) die 'system needs df or prune; see `fcvm --help`' ;;
 	*) die "unknown verb \"$1\"; see \`fcvm --help\`" ;;
 	esac
 }

@@ -2,7 +2,7 @@
 
 is_group() {
 	case $1 in
-	snapshot | volume | image | container | podman) ;;
+	snapshot | volume | image | container | system | podman) ;;
 	*) return 1 ;;
 	esac
 }
@@ -21,13 +21,14 @@ scripts_after() {
 # Prints the verbs that may follow the group $1, or for '' the program's name.
 list_verbs() {
 	case $1 in
-	'') scripts_after '' && printf '%s\n' ps snapshot volume image container help version ;;
+	'') scripts_after '' && printf '%s\n' ps snapshot volume image container system help version ;;
 	snapshot) scripts_after snapshot- && printf '%s\n' ls list ;;
 	volume) scripts_after volume- && echo list ;;
+	system) scripts_after system- ;;
 	image) printf '%s\n' import list load ls prune pull rm save tag ;;
 	container)
-		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port ps restart rm run start \
-			stats stop suspend unpause wait
+		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port prune ps restart rm run \
+			start stats stop suspend unpause wait
 		;;
 	podman) echo run ;;
 	esac

@@ -7,6 +7,7 @@ cli = declare_dependency(
       'output.c',
       'output_file.c',
       'process.c',
+      'prune.c',
       'report.c',
       'task.c',
       'terminal.c',

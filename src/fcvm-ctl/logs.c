@@ -203,22 +203,7 @@ static int parse_tail(const struct fcvm_option *option, const char *value, struc
 /* A date, seconds since the epoch, or a duration before now. */
 static int parse_moment(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
 {
-	int64_t *moment_ns = option->target, amount_ms;
-	char *end;
-
-	if (fcvm_parse_time(value, moment_ns) == 0)
-		return 0;
-	double epoch = strtod(value, &end);
-
-	if (*value && !*end && epoch >= 0 && epoch < 9e9)
-		*moment_ns = (int64_t)(epoch * FCVM_NS_PER_S);
-	else if (fcvm_parse_duration_ms(value, &amount_ms, err) == 0)
-		*moment_ns = fcvm_clock_ns(CLOCK_REALTIME) - amount_ms * FCVM_NS_PER_MS;
-	else
-		return fcvm_fail(err, -EINVAL,
-				 "\"%s\" is not a time, such as 2026-01-02T15:04:05Z or 10m",
-				 value);
-	return 0;
+	return fcvm_parse_moment(value, option->target, err);
 }
 
 static const struct fcvm_option options[] = {

@@ -2,6 +2,7 @@ executable(
   'fcvm-ctl',
   files(
     'attachment.c',
+    'df.c',
     'exec.c',
     'filter.c',
     'fork.c',
@@ -11,6 +12,7 @@ executable(
     'logs.c',
     'main.c',
     'ports.c',
+    'prune.c',
     'queries.c',
     'snapshots.c',
     'start.c',

@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "cli/prune.h"
 #include "commands.h"
 #include "store/cache.h"
 #include "store/image.h"
 #include "store/vmdir.h"
 #include "text/format.h"
 
-static bool quiet, as_json, prunes_all, prunes_cache;
+static bool quiet, as_json;
+static struct fcvm_prune_order order = { .images = true };
 static const char *tag_source;
 
 static void add_row(const cJSON *image, const char *name, struct fcvm_list *cells)
@@ -93,61 +95,23 @@ static int tag(char **operands, struct fcvm_error *err)
 	return fcvm_image_tag(&store, image.id, reference.name, tag_source ?: "", err);
 }
 
-static bool is_used_by(const cJSON *records, const cJSON *image)
-{
-	const cJSON *record;
-
-	cJSON_ArrayForEach(record, records)
-		if (strcmp(fcvm_json_text(fcvm_json_get(record, "config"), "image_id"),
-			   fcvm_json_text(image, "id")) == 0)
-			return true;
-	return false;
-}
-
-static bool has_protecting_name(const cJSON *image)
-{
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-
-	fcvm_json_strings(image, "names", &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (prunes_all ? strcmp(fcvm_reference_familiar(names.items[i]),
-					FCVM_BUILT_IN_IMAGE) == 0
-			       : !strchr(names.items[i], '@'))
-			return true;
-	return names.failed;
-}
-
 static int prune(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
-	FCVM_AUTO_JSON cJSON *images = NULL;
-	FCVM_AUTO_JSON cJSON *vms = NULL;
-	FCVM_AUTO_JSON cJSON *snapshots = NULL;
-	const cJSON *image;
-	int64_t freed = 0;
+	FCVM_AUTO_INVENTORY struct fcvm_inventory chosen = { 0 };
 
 	(void)operands;
-	int r = open_store(&store, err) ?: fcvm_image_list(&store, &images, err);
-	if (r == 0)
-		r = fcvm_vmdir_list(&store, &vms, err)
-			    ?: fcvm_snapshot_list(&store, &snapshots, err);
-	cJSON_ArrayForEach(image, images) {
-		if (r < 0 || has_protecting_name(image) || is_used_by(vms, image) ||
-		    is_used_by(snapshots, image))
-			continue;
-		r = remove_one(fcvm_json_text(image, "id"), err);
-		freed += fcvm_json_number(image, "size_bytes");
-	}
-	if (r == 0 && prunes_cache)
-		freed += fcvm_cache_trim(&store, 0);
-	if (r == 0)
-		printf("Total reclaimed space: %s\n", fcvm_format_size((uint64_t)freed).text);
-	return r;
+	int r = open_store(&store, err) ?: fcvm_inventory_take(&store, &chosen, err);
+	if (r < 0)
+		return r;
+	fcvm_fates_decide(&chosen, &order);
+	return cli_prune(&store, &order, &chosen, err);
 }
 
 static const struct fcvm_option prune_options[] = {
-	{ "all", NULL, "those with tags too, but for the built-in one", fcvm_as_flag, &prunes_all },
-	{ "cache", NULL, "the cached snapshots that no VM uses, too", fcvm_as_flag, &prunes_cache },
+	{ "all", NULL, "those with tags too, but for the built-in one", fcvm_as_flag,
+	  &order.tagged_images },
+	{ "cache", NULL, "the cached snapshots that no VM uses, too", fcvm_as_flag, &order.cache },
 	{ 0 },
 };
 

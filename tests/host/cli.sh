@@ -74,6 +74,7 @@ test_nothing_is_suggested_when_nothing_is_near() {
 	refused 'snapshot needs create, run, serve' fcvm snapshot
 	refused 'snapshot needs create, run, serve' fcvm snapshot frobnicate
 	refused 'volume needs create, ls' fcvm volume frobnicate
+	refused 'system needs df or prune' fcvm system frobnicate
 	refused 'unknown verb "image"; see' fcvm image frobnicate
 }
 
@@ -83,7 +84,7 @@ test_dockers_longer_spellings() {
 	prints 'Untagged: other:latest' fcvm image rm other
 	prints '[]' fcvm container ls --json -a=true
 	contains "$(fcvm images --json=false -q=false)" REPOSITORY
-	refused 'unknown verb "container"' fcvm container prune
+	contains "$(fcvm container prune --help)" 'Usage: fcvm container prune'
 }
 
 test_firecracker_does_not_fall_back() {

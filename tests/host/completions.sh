@@ -20,10 +20,11 @@ test_verbs_are_offered() {
 	offers 'words start stats stop' st
 	offers 'words snapshot snapshots' help sn
 	offers 'words rm run' snapshot r
-	offers 'words create inspect list ls rm' volume ''
+	offers 'words create inspect list ls prune rm' volume ''
+	offers 'words df prune' system ''
 	offers 'words --version' --v
 	offers words frobnicate ''
-	for group in '' snapshot volume image container podman; do
+	for group in '' snapshot volume image container system podman; do
 		for verb in $(fcvm __complete ${group:+"$group"} '' | sed 1d); do
 			exits 0 fcvm ${group:+"$group"} "$verb" --help
 		done
@@ -39,6 +40,7 @@ test_flags_and_fixed_values_are_offered() {
 	offers 'words --net=bridged' fork --net=b
 	offers 'words shared uffd' snapshot serve --memory ''
 	offers 'words disk local' volume create -d ''
+	offers 'words label= until=' container prune --filter ''
 	offers 'words TERM' kill -s T
 	offers files load -i ''
 	offers 'directories --cert-dir=' pull --cert-dir=c

@@ -96,7 +96,7 @@ test_man_formats_and_indexes_each_page() {
 test_version_works_everywhere() {
 	release=$(fcvm --version | cut -d ' ' -f 2)
 	contains "$release" .
-	for verb in $(verbs) snapshot volume image container; do prints "fcvm $release" fcvm "$verb" --version; done
+	for verb in $(verbs) snapshot volume image container system; do prints "fcvm $release" fcvm "$verb" --version; done
 	prints "fcvm $release" fcvm snapshot create web --version
 	for program in $(programs); do
 		for command in '' $(commands_of "$program"); do

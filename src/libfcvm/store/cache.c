@@ -151,7 +151,7 @@ static void evict_if_unused(const struct fcvm_store *store, char *name)
 		name[0] = '\0';
 }
 
-int64_t fcvm_cache_trim(const struct fcvm_store *store, int64_t limit)
+void fcvm_cache_trim(const struct fcvm_store *store, int64_t limit)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer files = { 0 };
@@ -171,14 +171,11 @@ int64_t fcvm_cache_trim(const struct fcvm_store *store, int64_t limit)
 		}
 	}
 	if (!uses || files.length == 0)
-		return 0;
+		return;
 	qsort(files.data, files.length / sizeof(struct file), sizeof(struct file), compare_inodes);
 	qsort(uses, names.count, sizeof(*uses), compare_uses);
-	int64_t before = total_size(&files, &names);
-
 	for (size_t i = 0; i < names.count && total_size(&files, &names) > limit; i++)
 		evict_if_unused(store, names.items[uses[i].entry]);
-	return before - total_size(&files, &names);
 }
 
 void fcvm_cache_forget_image(const struct fcvm_store *store, const char *image_id)

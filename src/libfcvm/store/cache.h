@@ -38,8 +38,8 @@ void fcvm_cache_release(int *claim);
 int fcvm_cache_publish(struct fcvm_stage *stage, const struct fcvm_cache_key *key,
 		       struct fcvm_error *err);
 
-/* Removes unused entries, the least recently used first, down to `limit`. Returns what it freed. */
-int64_t fcvm_cache_trim(const struct fcvm_store *store, int64_t limit);
+/* Removes unused entries, the least recently used first, down to `limit`. */
+void fcvm_cache_trim(const struct fcvm_store *store, int64_t limit);
 
 /* Removes the entries of an image. VMs keep the files that they use. */
 void fcvm_cache_forget_image(const struct fcvm_store *store, const char *image_id);

@@ -154,6 +154,8 @@ int fcvm_volume_use(const struct fcvm_store *store, const char *name, struct fcv
 		return fcvm_fail_errno(err, "lock volume %s", name);
 	if (!fcvm_store_still_has(store, FCVM_STORE_VOLUMES, name, fd))
 		return is_missing(name, err);
+	/* So a prune that is waiting for its answer learns of this use. */
+	futimens(fd, NULL);
 	return load_record(fd, name, &record, err) ?: fcvm_take_fd(&fd);
 }
 
@@ -261,12 +263,15 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 	return 0;
 }
 
-static bool is_mounted_in(const cJSON *record, const char *name)
+/* A VM that fcvm 0.2 has left cannot start again, and has no "start_count". */
+bool fcvm_volume_is_needed_by(const cJSON *record, const char *name)
 {
 	const cJSON *config = fcvm_json_get(record, "config");
 	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts mounts = { 0 };
 	struct fcvm_error ignored;
 
+	if (!fcvm_json_get(record, "start_count"))
+		return false;
 	fcvm_mounts_from_json(fcvm_json_get(config, "mounts"), &mounts, &ignored);
 	for (size_t i = 0; i < mounts.count; i++)
 		if (mounts.items[i].kind == FCVM_MOUNT_NAMED && !mounts.items[i].is_copy &&
@@ -275,7 +280,6 @@ static bool is_mounted_in(const cJSON *record, const char *name)
 	return false;
 }
 
-/* A VM that fcvm 0.2 has left cannot start again, and has no "start_count". */
 static int check_no_vm_needs(const struct fcvm_store *store, const char *name,
 			     struct fcvm_error *err)
 {
@@ -285,7 +289,7 @@ static int check_no_vm_needs(const struct fcvm_store *store, const char *name,
 	int r = fcvm_vmdir_list(store, &records, err);
 
 	cJSON_ArrayForEach(record, records)
-		if (fcvm_json_get(record, "start_count") && is_mounted_in(record, name))
+		if (fcvm_volume_is_needed_by(record, name))
 			return fcvm_fail(err, -EBUSY,
 					 "VM %s needs volume %s; run `fcvm rm %s` first",
 					 fcvm_json_text(record, "name"), name,

@@ -54,5 +54,8 @@ int fcvm_volume_take_seed(int volume_fd, int dirfd);
 int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON **ret_record,
 			 struct fcvm_error *err);
 
+/* True if the VM with that record has the volume, and not a copy. */
+bool fcvm_volume_is_needed_by(const cJSON *record, const char *name);
+
 /* Fails with -EBUSY while a VM or a snapshot needs it. */
 int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err);

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "core/clock.h"
+#include "text/parse.h"
 
 struct fcvm_phrase fcvm_format_size(uint64_t bytes)
 {
@@ -65,6 +66,25 @@ int fcvm_parse_time(const char *text, int64_t *ret_epoch_ns)
 	if (seconds < 0 || seconds >= INT64_MAX / FCVM_NS_PER_S)
 		return -ERANGE;
 	*ret_epoch_ns = seconds * FCVM_NS_PER_S + fraction_ns;
+	return 0;
+}
+
+int fcvm_parse_moment(const char *text, int64_t *ret_epoch_ns, struct fcvm_error *err)
+{
+	int64_t amount_ms;
+	char *end;
+
+	if (fcvm_parse_time(text, ret_epoch_ns) == 0)
+		return 0;
+	double epoch = strtod(text, &end);
+
+	if (*text && !*end && epoch >= 0 && epoch < 9e9)
+		*ret_epoch_ns = (int64_t)(epoch * FCVM_NS_PER_S);
+	else if (fcvm_parse_duration_ms(text, &amount_ms, err) == 0)
+		*ret_epoch_ns = fcvm_clock_ns(CLOCK_REALTIME) - amount_ms * FCVM_NS_PER_MS;
+	else
+		return fcvm_fail(err, -EINVAL,
+				 "\"%s\" is not a time, such as 2026-01-02T15:04:05Z or 10m", text);
 	return 0;
 }
 

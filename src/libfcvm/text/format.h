@@ -17,6 +17,9 @@ struct fcvm_phrase fcvm_format_now(void);
 /* RFC 3339; the time, the fraction and the zone are optional. No zone means local time. */
 int fcvm_parse_time(const char *text, int64_t *ret_epoch_ns);
 
+/* The same, or seconds since the epoch, or a duration ago. */
+int fcvm_parse_moment(const char *text, int64_t *ret_epoch_ns, struct fcvm_error *err);
+
 /* "3 minutes ago", from an RFC 3339 time. */
 struct fcvm_phrase fcvm_format_age(const char *time);
 
