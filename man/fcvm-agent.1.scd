@@ -28,6 +28,9 @@ A module gets the parameters that the kernel's command line has for it. Those in
 loaded when the kernel asks, once a privileged container has started: the agent is then its *modprobe*(8).
 Any other container that has under 256 MiB is given their memory instead, except on the full base.
 
+As *fcvm-agent --list-free* _DIRECTORY_ _DEVICE_ [*sync*], it reads ranges of that disk until its input ends, and writes the parts of them that its ext4 has free. A range is a
+start and an end in bytes, each of 8 bytes and little-endian. The runner starts this beside the container, to give freed blocks back to the host.
+
 If the agent cannot go on, it says why on the console and reboots, which ends the VM.
 
 # THE CONTAINER

@@ -127,8 +127,8 @@ to it. A request may overdraw the credit.
 
 *MOUNT* (48), from the host
 	Each comes before the workload's START. The _kind_ (30) is 0 for a volume, 1 for an anonymous
-	one, 2 for a disk, 3 for a disk with an overlay, and 4 for NFS. The _flags_ (7) are 1 for
-	read-only, 2 for a file, and 8 for a volume that has never had files. It also has a _source_ (31), a
+	one, 2 for a disk, 3 for a disk with an overlay, 4 for NFS, and 5 for a disk volume. The _flags_ (7) are 1 for
+	read-only, 2 for a file, 8 for a volume that has never had files, and 16 for one that is to take none of the image's. It also has a _source_ (31), a
 	_target_ (6) and NFS's _options_ (32).
 
 ## Streams
@@ -245,6 +245,24 @@ with DONE or FAILED.
 	With an empty file, for a pack of the pages that the VM started with and that are in none of
 	the point's layers.
 
+# A DISK SERVER'S SOCKET
+
+It carries one frame in each packet. *fcvm-disk*(1) first sends DONE with a path descriptor of its file. A failure, then or later, is FAILED with a _message_ (12) and
+an errno as its _status_ (11). A first status of *ENOTSUP* means that the disk cannot be served here.
+
+*PREPARE_SEAL* (96)
+	Answered when the disk has been flushed, and has room for another layer.
+
+*SEAL* (97)
+	While the VM is paused, with a snapshot's directory and the disk's name there as the _source_ (31).
+
+*TRIM* (98)
+	With a stream socket that leads to the guest's *fcvm-agent --list-free*. It has no answer. The server writes up to 1,024 ranges, ends its side, and
+	discards the ranges that come back, but for what has been written since the request. They must rise, and be whole pages.
+
+*FLUSH* (99)
+	Answered when all writes are on the host's disk.
+
 # SEE ALSO
 
-*fcvm-run*(1), *fcvm-agent*(1), *fcvm-store*(5)
+*fcvm-run*(1), *fcvm-disk*(1), *fcvm-agent*(1), *fcvm-store*(5)

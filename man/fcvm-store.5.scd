@@ -7,13 +7,11 @@ fcvm-store - the directory that holds fcvm's images, snapshots, volumes and VMs
 # DESCRIPTION
 
 The store is at *FCVM_BASE_DIR*; see *fcvm-config*(5) for the default. It is private to its
-user, and must be on one file system that has hard links, holes and *flock*(2). On btrfs
-and XFS, disks are copied by reflink. Elsewhere a clone copies what its source had
-written, at about 1 ms a MiB. In root's store, the files that a VMM opens belong to the group
+user, and must be on one file system that has hard links, holes and *flock*(2). Layers are files as long as their disk, so it must also take sparse files of that length. In root's store, the files that a VMM opens belong to the group
 1879048192. Their directories keep them private. On a tmpfs, reading a hole takes room, so VMs die
 when it is full.
 
-Each JSON file is an object whose *format* is its version, now 1 for all but _snapshot.json_. That has 5, and
+Each JSON file is an object whose *format* is its version, now 1 for most. A disk's _volume.json_ has 2. _snapshot.json_ has 5, and
 3 and 4 are read too. Later
 releases read every earlier format, and may add members. A newer format is refused.
 
@@ -59,8 +57,8 @@ _bin/firecracker_, _bin/firecracker-MAJOR.MINOR_
 	downloaded, until set-up finds no snapshot or running VM of that release.
 
 _snapshots/TAG/_
-	_state_, in the VMM's format; the layers of the guest's memory; _scratch.ext4_, its
-	writes; a hard link to _image.ext4_; and _snapshot.json_. The format also fixes the VM's
+	_state_, in the VMM's format; the layers of the guest's memory; the disk _scratch.ext4_, with its
+	writes and their layers; a hard link to _image.ext4_; and _snapshot.json_. The format also fixes the VM's
 	devices and their order: the two disks, entropy, the link, the network card if *nic* is
 	true, the balloon if *balloon* is, and the *disks*. _disk.N_ is number _N_ of those,
 	_volume.N_ the state of the server for mount _N_, and _copy.N_ the files of the named volume that
@@ -79,8 +77,10 @@ _servers/ID/_
 	last only if it is told to.
 
 _volumes/NAME/_
-	_volume.json_, with *created_at*; _data/_, which VMs see; its _owners/_; and _seeded_ once it has
-	taken an image's files. Those are in _seed/_ while they are being moved in. VMs that use it share a lock on the directory.
+	_volume.json_, with *created_at*, *labels* and *driver*, which if missing is *local*. Such a volume has _data/_, which VMs see; its _owners/_; and _seeded_ once it has
+	taken an image's files. Those are in _seed/_ while they are being moved in. VMs that use it share a lock on the directory, whose time is that of the last use.
+	One of the driver *disk* has *size_bytes*, and from its first use the disk _layers/volume.ext4_. VMs see the directory _data_ of that file system. Beside it
+	is _seeding_ while it takes an image's files, and then _seeded_.
 
 _tmp/ID/_, as a fork point
 	The files of a snapshot, until its forks have started. Its record has no sums, and has *fork*,
@@ -93,7 +93,8 @@ _owners/_
 	hexadecimal.
 
 _vms/NAME/_
-	_vm.json_, the log, _image.ext4_, _scratch.ext4_ and further disks, and while the VM runs its layers and sockets. Its runner keeps the
+	_vm.json_, the log, _image.ext4_ and further disks, and in _layers/_ the disks that it writes to. While the VM runs it also has its memory's layers, its sockets,
+	a _reserve_ of room for its last record, and a link by which the VMM opens each disk in _layers/_. Its runner keeps the
 	directory locked, and so does a command that starts it, removes it or works on its files. If _transient_ is there, the directory is
 	removed once the VM is dead. _cgroup_ links to its VMM's cgroup, if that has one, and _saving/_ is
 	where the VMM finds a snapshot's memory file. _console_ has the end of the last run's console. _vm.synced.json_ is a
@@ -134,6 +135,9 @@ _vms/NAME/log.N_
 	lowest may be _memory_, a sparse file with each page at its own offset. The others are packs,
 	called _pages.N_ by their height.
 
+*disk_layers*, *inherited*
+	The names of the layers above the lowest of each disk; and of the files that an earlier snapshot had too when it was taken.
+
 *mount_files*, *imported*
 	The names of its _disk.N_, _volume.N_ and _copy.N_, and whether it came from a stream.
 
@@ -143,10 +147,20 @@ _vms/NAME/log.N_
 *files*, *checksums*, *times*
 	Each maps the names of its files to their lengths, sums and times of modification. The
 	sum is XXH3-128 of the length and then of each page that is not
-	zeros, after its offset; both are 8 bytes.
+	zeros, after its offset; both are 8 bytes. It is also the file's name by content: an import links to a file
+	of another snapshot that has the same sum, or to its image's disk, once their bytes have compared equal.
 
 Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, and an
 *error* or null.
+
+# DISKS
+
+A disk that a guest can write to is a stack of layers. The lowest has the disk's name, and is a plain image. Each of the others adds a dot and a number, which rises
+with its height, as in _scratch.ext4.1_. It has each page of 4 KiB at its own offset, and after the disk's end a map, padded to whole pages. That has a bit for each page, from
+the lowest bit of its first byte on, which is set if the layer covers the page. A covered hole is zeros.
+
+Only the highest layer is written to, and only while it has no other link. A highest layer of no length is ignored. _NAME.new_ is one that is being made, and whoever locks
+_lock_ keeps the layers from being merged. A VM that uses a directory of disks holds an exclusive lock on it. *fcvm-disk*(1) writes a disk out as one image.
 
 # PACKS AND STREAMS
 
@@ -158,7 +172,7 @@ ones being zeros; and its length. A compressed chunk is one zstd frame with a ch
 
 An exported snapshot is "fcvmsnap" and then pieces, each a position (8 bytes), a length (8, up to
 16 MiB) and data. The first has the format, 1, as its position, and the record with its *tag*. Then
-come _state_, the layers, _scratch.ext4_, _image.ext4_, the *mount_files* and any _definition.json_: each as pieces at
+come _state_, the layers, _scratch.ext4_, _image.ext4_, the *mount_files*, the *disk_layers* and any _definition.json_: each as pieces at
 rising offsets, and one that is empty.
 
 # VOLUMES
@@ -263,10 +277,13 @@ follow it, and then *END* (2).
 *config.memory_source*, *config.memory_server_pid*
 	*own*; a *file* that it maps; or a server's *shared* or *uffd*, and then that server.
 
+*config.disk_source*
+	*layers* if its disks are served, or *file* if each is a plain file.
+
 *config.mounts*
 	An array of objects with *type* (*bind*, *volume*, *anonymous*, *disk*, *disk-dir* or *nfs*),
-	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *nocopy*, *file*, NFS's *port*, and *copy*, which is true if the VM has its own copy of a
-	named volume. That is then at *mountpoint*, and is the directory with that *copy_number*.
+	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *nocopy*, *file*, NFS's *port*, a volume's *driver*, and *copy*, which is true if the VM has its own copy of a
+	named volume. A local one is then at *mountpoint*, and is the directory with that *copy_number*.
 
 *config.disks*
 	The *bytes* and *read_only* of each further disk.

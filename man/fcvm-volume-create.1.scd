@@ -19,7 +19,7 @@ one that is given, the command fails.
 
 *-d*, *--driver* *local*|*disk*
 	A *local* volume, the default, is a directory of the host. A *disk* is a file system of its own,
-	which is formatted when a VM first uses it.
+	which is formatted when a VM first uses it. One VM uses it at a time, and that VM's snapshots and forks copy none of it.
 
 *--size* _SIZE_
 	The size of a disk, from 16m to 8t, rounded up to a MiB. The default is 16g. Only what is written takes

@@ -137,8 +137,8 @@ operands.
 *fcvm-net*(1)
 	Makes a network, and becomes the runner in it.
 
-*fcvm-fusepipe*(1), *fcvm-uffd*(1)
-	Serve a volume, and memory.
+*fcvm-fusepipe*(1), *fcvm-uffd*(1), *fcvm-disk*(1)
+	Serve a volume, memory, and a disk.
 
 *fcvm-agent*(1)
 	The guest's first process, which speaks *fcvm-link*(7) with the runner.

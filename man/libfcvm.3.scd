@@ -27,6 +27,9 @@ exits, sets no signal handler, starts no thread, and has no global state.
 *fcvm_image_load*(3)
 	Add an image from an archive or a registry, or write images out.
 
+*fcvm_volume_create*(3)
+	Make or remove a named volume.
+
 *fcvm_vm_run*(3)
 	Start a VM from an image, a snapshot or a running VM.
 

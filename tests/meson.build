@@ -35,6 +35,7 @@ foreach name, source : for_guests
 endforeach
 
 fuzzers = {
+  'disk_layers': ['../src/fcvm-disk/trimmer.c'],
   'fuse_requests': [],
   'guest_disks': [],
   'image_names': [],
@@ -69,6 +70,7 @@ unit = executable(
     'unit/main.c',
     'unit/memory.c',
     'unit/network.c',
+    'unit/stack.c',
     'unit/store.c',
     'unit/text.c',
     'unit/tree.c',

@@ -102,6 +102,9 @@ it is missing. A _LIST_ is several, parted by commas.
 	image's files and owner, once. _GUEST_ alone is an anonymous volume: a directory of the VM's own
 	disk, which starts in the same way and can hold overlays. Without root, the user's files appear as root's, and the owners that the guest sets are kept aside.
 
+	A volume that *fcvm-volume-create*(1) has made a *disk* is a file system of its own, which one VM uses at a time. Of the options, only *ro* and
+	*nocopy* apply to it, and the guest enforces the first.
+
 	*ro* is enforced on the host. *delegated* caches writes, for a volume that nobody else
 	writes to. *nocopy* leaves an empty named volume empty. *suid* and *dev* let the guest make
 	real set-uid files and device nodes on the host. *rw*, *cached*, *consistent*, *z* and *Z*

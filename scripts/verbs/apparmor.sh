@@ -32,7 +32,7 @@ print_profile() {
 abi <abi/4.0>,
 include <tunables/global>
 
-profile $name "$programs/fcvm-{ctl,fusepipe,net,run,uffd}" flags=(unconfined) {
+profile $name "$programs/fcvm-{ctl,disk,fusepipe,net,run,uffd}" flags=(unconfined) {
   userns,
 
   include if exists <local/$name>

@@ -36,13 +36,6 @@ report() {
 	fi
 }
 
-check_store() {
-	case $(stat -f -c %T "$store") in
-	btrfs | xfs) report store ok "$store; clones and forks reflink their disks" ;;
-	*) report store ok "$store; clones, and a fork's pause, copy what the VM wrote to disk, about 1 ms a MiB" ;;
-	esac
-}
-
 check_guest() {
 	if find_busybox >/dev/null; then
 		report busybox ok "$(find_busybox)"
@@ -123,12 +116,13 @@ check_snapshots() {
 }
 
 check_fuse() {
-	if [ -r /dev/fuse ] && [ -w /dev/fuse ]; then
-		report fuse ok 'a server can deliver diffs and compressed snapshots'
-	else
-		report fuse warning 'diffs and compressed snapshots are written out in full before they run' \
-			"${sudo}modprobe fuse && ${sudo}chmod 666 /dev/fuse"
+	if problem=$("$bin/fcvm-disk" check 2>&1); then
+		report fuse ok 'snapshots, clones and forks share their disks, and the memory of diffs'
+		return
 	fi
+	problem=${problem#fcvm-disk: }
+	report fuse warning "snapshots, clones and forks copy their disks, and diffs are written out in full: ${problem%%; *}" \
+		"$([ -r /dev/fuse ] && [ -w /dev/fuse ] || echo "${sudo}modprobe fuse && ${sudo}chmod 666 /dev/fuse")"
 }
 
 check_fork() {
@@ -141,7 +135,7 @@ check_fork() {
 }
 
 if store=$("$bin/fcvm-ctl" config store 2>&1); then
-	check_store
+	report store ok "$store"
 	check_guest
 	check_kvm
 	check_vmm firecracker "${has_kvm:+$(vmm_remedy firecracker)}"

@@ -16,3 +16,9 @@ cli = declare_dependency(
   ),
   dependencies: libfcvm,
 )
+
+# Apart, so that only the servers load libfuse.
+served_file = declare_dependency(
+  link_with: static_library('served-file', 'served_file.c', dependencies: [libfcvm, fuse]),
+  dependencies: [dependency('dl'), fuse],
+)

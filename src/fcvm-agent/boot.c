@@ -120,9 +120,7 @@ int mount_container_root(struct fcvm_error *err)
 	int r = mount_new("/dev/vda", "/image", "ext4", MS_RDONLY, NULL, err);
 	if (r < 0)
 		return r;
-	/* The disk is sparse, so its inode tables are zero already. */
-	r = mount_new("/dev/vdb", "/scratch", "ext4", MS_NOATIME,
-		      "noinit_itable,no_prefetch_block_bitmaps", err);
+	r = mount_new("/dev/vdb", "/scratch", "ext4", MS_NOATIME, OWN_DISK_OPTIONS, err);
 	return r ?: mount_overlay("/image", "/scratch", CONTAINER_ROOT, 0, err);
 }
 

@@ -4,10 +4,12 @@
 #include <sys/mount.h>
 
 #include "core/error.h"
+#include "core/protocol.h"
 
 #define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
-#define AGENT_PATH "/init"
+/* For the disks that fcvm formats. They are sparse, so their inode tables are zero already. */
+#define OWN_DISK_OPTIONS "noinit_itable,no_prefetch_block_bitmaps"
 
 /* The image with the scratch disk overlaid. */
 #define CONTAINER_ROOT "/container"

@@ -18,6 +18,7 @@
 #include "connections.h"
 #include "container.h"
 #include "core/clock.h"
+#include "free_space.h"
 #include "identity.h"
 #include "modules.h"
 #include "nested.h"
@@ -145,6 +146,15 @@ static void take_turn(struct agent *agent, int64_t deadline_ms)
 	}
 }
 
+static void sync_own_disks(const struct agent *agent)
+{
+	const struct volumes *volumes = &agent->container.volumes;
+
+	sync_scratch_disk();
+	for (size_t i = 0; i < volumes->count; i++)
+		mount_sync_disk_volume(volumes->mounts[i], i);
+}
+
 /*
  * The snapshot is taken somewhere in here. No job is served meanwhile, so nothing is queued that a
  * clone's new session would drop. The next greeting, from this host or a clone's, ends the wait.
@@ -155,10 +165,10 @@ static void park(struct agent *agent)
 
 	/* Twice, so that the container is frozen only for the second, which has little to do. */
 	if (agent->must_sync)
-		sync_scratch_disk();
+		sync_own_disks(agent);
 	check(container_freeze(&agent->container, &agent->error), &agent->error);
 	if (agent->must_sync)
-		sync_scratch_disk();
+		sync_own_disks(agent);
 	connections_note();
 	fcvm_put_number(&fields, FCVM_FIELD_RUNS_VMS, nested_vms_exist());
 	fcvm_link_send_fields(&agent->link, FCVM_FRAME_FROZEN, 0, &fields);
@@ -261,7 +271,7 @@ static _Noreturn void be_service(const char *transport)
 /* The kernel runs "modprobe -q -- NAME". */
 static bool is_run_as_modprobe(int argc, char **argv)
 {
-	return argc == 4 && strcmp(argv[1], "-q") == 0 && strcmp(argv[0], AGENT_PATH) == 0;
+	return argc == 4 && strcmp(argv[1], "-q") == 0 && strcmp(argv[0], FCVM_AGENT_PATH) == 0;
 }
 
 int main(int argc, char **argv)
@@ -276,6 +286,8 @@ int main(int argc, char **argv)
 			    "Be the first process of an fcvm guest. fcvm-run puts it there.") < 0;
 	if (is_run_as_modprobe(argc, argv))
 		return modules_load_spare(argv[3], &(struct fcvm_error){ "" }) < 0;
+	if (argc >= 4 && strcmp(argv[1], FCVM_AGENT_LISTS_FREE) == 0)
+		return free_space_list(argv[2], argv[3], argc > 4) < 0;
 	if (getpid() == 1 && strcmp(option, PODMAN_LAUNCH_OPTION) == 0)
 		podman_launch();
 	/* PID 1 of a container on the host is no guest either. */

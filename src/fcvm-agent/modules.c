@@ -86,7 +86,7 @@ int modules_load(const char *group, struct fcvm_error *err)
 
 void modules_offer_spare(void)
 {
-	fcvm_write_setting(AT_FDCWD, "/proc/sys/kernel/modprobe", AGENT_PATH);
+	fcvm_write_setting(AT_FDCWD, "/proc/sys/kernel/modprobe", FCVM_AGENT_PATH);
 }
 
 int modules_load_spare(const char *name, struct fcvm_error *err)

@@ -10,6 +10,7 @@
 #include "boot.h"
 #include "core/io.h"
 #include "core/mount_task.h"
+#include "disk_volume.h"
 #include "seed.h"
 
 #define SCRATCH_MOUNTS "/scratch/mounts"
@@ -111,6 +112,28 @@ static int mark_unseeded(struct mount *mount, size_t number, const char *directo
 											      : 0;
 }
 
+struct place {
+	char path[32];
+};
+
+static struct place place_of(size_t number)
+{
+	struct place place;
+
+	snprintf(place.path, sizeof(place.path), FCVM_GUEST_MOUNTS "/%zu", number);
+	return place;
+}
+
+void mount_sync_disk_volume(const struct mount *mount, size_t number)
+{
+	FCVM_AUTO_CLOSE int fd = mount->order.kind == FCVM_ORDER_DISK_VOLUME
+					 ? fcvm_open_dir(AT_FDCWD, place_of(number).path)
+					 : -1;
+
+	if (fd >= 0)
+		syncfs(fd);
+}
+
 /* Not a part of the container's root, which is an overlay and so cannot hold another's changes. */
 static int mount_scratch(const char *directory, const char *place, unsigned long flags,
 			 struct fcvm_error *err)
@@ -130,13 +153,16 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 	unsigned long restrictions = allows_devices ? 0 : MS_NODEV;
 	unsigned long flags =
 		restrictions | (is_overlaid || has(mount, FCVM_ORDER_READ_ONLY) ? MS_RDONLY : 0);
-	char place[32], changes[48];
+	const struct place at = place_of(number);
+	const char *place = at.path;
+	char changes[48];
 
-	snprintf(place, sizeof(place), "/mounts/%zu", number);
 	snprintf(changes, sizeof(changes), SCRATCH_MOUNTS "/%zu", number);
 	if (fcvm_make_directories(place, 0755) < 0 ||
 	    (order->kind == FCVM_ORDER_ANONYMOUS && mark_unseeded(mount, number, changes) < 0))
 		return fcvm_fail_errno(err, "make %s", place);
+	if (order->kind == FCVM_ORDER_DISK_VOLUME)
+		return disk_volume_open(mount, place, allows_devices, err);
 	int r = order->kind == FCVM_ORDER_ANONYMOUS ? mount_scratch(changes, place, flags, err)
 		: order->kind == FCVM_ORDER_NFS	    ? mount_nfs(order, place, flags, err)
 						    : mount_disk(order->source, place, flags, err);
@@ -154,10 +180,12 @@ int mount_seed(const struct mount *mount, const char *user, int busybox, struct 
 
 	if (has(mount, FCVM_ORDER_FRESH))
 		return seed_owner(mount->tree, target, user, err);
+	if (mount->order.kind == FCVM_ORDER_DISK_VOLUME)
+		return disk_volume_seed(mount, user, busybox, err);
 	if (mount->order.kind != FCVM_ORDER_ANONYMOUS ||
 	    faccessat(mount->marks, mount->unseeded_mark, F_OK, 0) < 0)
 		return 0;
-	int r = seed_files(mount->tree, target, busybox, err)
+	int r = seed_files(mount->tree, target, busybox, "--rootfs-size", err)
 			?: seed_owner(mount->tree, target, user, err);
 
 	if (r == 0 && unlinkat(mount->marks, mount->unseeded_mark, 0) < 0)
@@ -197,6 +225,9 @@ int mount_attach(const struct mount *mount, struct fcvm_error *err)
 	if (move_mount(mount->tree, "", AT_FDCWD, target,
 		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
 		return fcvm_fail_errno(err, "attach it");
+	if (mount->order.kind == FCVM_ORDER_DISK_VOLUME && has(mount, FCVM_ORDER_READ_ONLY) &&
+	    disk_volume_make_read_only(mount) < 0)
+		return fcvm_fail_errno(err, "make it read-only");
 	return 0;
 }
 
@@ -205,9 +236,10 @@ void mount_finish(const struct mount *mount)
 {
 	uint64_t kind = mount->order.kind;
 
-	if (mount->tree < 0 || has(mount, FCVM_ORDER_READ_ONLY) || kind == FCVM_ORDER_ANONYMOUS ||
-	    kind == FCVM_ORDER_OVERLAID_DISK)
+	if (mount->tree < 0 || kind == FCVM_ORDER_ANONYMOUS || kind == FCVM_ORDER_OVERLAID_DISK ||
+	    (has(mount, FCVM_ORDER_READ_ONLY) && kind != FCVM_ORDER_DISK_VOLUME))
 		return;
-	if (kind != FCVM_ORDER_DISK || fcvm_remount(mount->tree, true) < 0)
+	if ((kind != FCVM_ORDER_DISK && kind != FCVM_ORDER_DISK_VOLUME) ||
+	    fcvm_remount(mount->tree, true) < 0)
 		fcvm_remount(mount->tree, false);
 }

@@ -9,7 +9,7 @@ struct mount {
 	int tree;
 	int device; /* a volume's /dev/fuse */
 
-	/* For an anonymous volume: a directory, and the name of a file that may be in it. */
+	/* The directory that says whether it is seeded, and for an anonymous volume the file. */
 	int marks;
 	char unseeded_mark[32];
 };
@@ -28,3 +28,6 @@ int mount_attach(const struct mount *mount, struct fcvm_error *err);
 
 /* Writes all out, and leaves a disk's journal clean if nothing has it open. */
 void mount_finish(const struct mount *mount);
+
+/* Does nothing for another kind. `number` is its place among the mounts. */
+void mount_sync_disk_volume(const struct mount *mount, size_t number);

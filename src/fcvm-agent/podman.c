@@ -50,7 +50,7 @@ static void make_command(bool is_privileged, struct fcvm_list *argv)
 		"--volume=" NAMES_DIR "/resolv.conf:/etc/resolv.conf",
 		"--volume=" GENERATION_FILE ":" GENERATION_IN_CONTAINER ":ro",
 		"--volume=/dev/pts:/dev/pts",
-		"--volume=" AGENT_PATH ":" LAUNCHER ":ro",
+		"--volume=" FCVM_AGENT_PATH ":" LAUNCHER ":ro",
 		"--volume=" SOCKET ":" SOCKET_IN_CONTAINER,
 	};
 	static const char *const last_words[] = { "--rootfs", CONTAINER_ROOT, LAUNCHER,

@@ -36,7 +36,7 @@ static int copy_rest(const char *path, const struct stat *status, int kind, stru
 }
 
 /* Into the working directory. `contents` ends in "/.". */
-static int copy_contents(char *contents, int busybox, struct fcvm_error *err)
+static int copy_contents(char *contents, int busybox, const char *limit, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	int status = 0;
@@ -54,11 +54,12 @@ static int copy_contents(char *contents, int busybox, struct fcvm_error *err)
 	    nftw(contents, copy_rest, MAX_OPEN_DIRECTORIES, FTW_PHYS) < 0)
 		return fcvm_fail(err, -EIO,
 				 "the image's files could not all be copied to the volume; is "
-				 "--rootfs-size too small?");
+				 "%s too small?",
+				 limit);
 	return 0;
 }
 
-int seed_files(int tree, const char *place, int busybox, struct fcvm_error *err)
+int seed_files(int tree, const char *place, int busybox, const char *limit, struct fcvm_error *err)
 {
 	char contents[PATH_MAX + 2];
 	struct stat model;
@@ -69,7 +70,7 @@ int seed_files(int tree, const char *place, int busybox, struct fcvm_error *err)
 	if (fchdir(tree) < 0 || chown(".", model.st_uid, model.st_gid) < 0 ||
 	    chmod(".", model.st_mode & ALLPERMS) < 0)
 		return fcvm_fail_errno(err, "give the volume the image's owner");
-	return copy_contents(contents, busybox, err);
+	return busybox < 0 ? 0 : copy_contents(contents, busybox, limit, err);
 }
 
 int seed_owner(int tree, const char *place, const char *user, struct fcvm_error *err)

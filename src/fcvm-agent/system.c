@@ -25,7 +25,7 @@ static const char unit_text[] = "[Unit]\n"
 				"SuccessAction=reboot-immediate\n"
 				"FailureAction=reboot-immediate\n"
 				"[Service]\n"
-				"ExecStart=" AGENT_PATH " " SYSTEM_SERVICE_OPTION "\n"
+				"ExecStart=" FCVM_AGENT_PATH " " SYSTEM_SERVICE_OPTION "\n"
 				"Environment=fcvm_link=%s\n"
 				"StandardError=file:/dev/console\n"
 				"Delegate=yes\n"
@@ -56,8 +56,8 @@ static int carry_over(struct fcvm_error *err)
 	char target[64];
 	int r = 0;
 
-	if ((mknod(NEW_ROOT AGENT_PATH, S_IFREG, 0) < 0 && errno != EEXIST) ||
-	    mount(AGENT_PATH, NEW_ROOT AGENT_PATH, NULL, MS_BIND, NULL) < 0)
+	if ((mknod(NEW_ROOT FCVM_AGENT_PATH, S_IFREG, 0) < 0 && errno != EEXIST) ||
+	    mount(FCVM_AGENT_PATH, NEW_ROOT FCVM_AGENT_PATH, NULL, MS_BIND, NULL) < 0)
 		return fcvm_fail_errno(err, "put the agent in the system");
 	for (size_t i = 0; i < FCVM_COUNT(things) && r == 0; i++) {
 		snprintf(target, sizeof(target), NEW_ROOT "%s", things[i].path);

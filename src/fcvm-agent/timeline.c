@@ -74,7 +74,7 @@ static bool read_record(const char *record, struct fcvm_buffer *found)
 	const char *time = number ? strchr(number + 1, ',') : NULL, *took = strstr(text, " after ");
 	struct note note = { FCVM_SPAN_KERNEL, 0, time ? strtoll(time + 1, NULL, 10) * 1000 : 0,
 			     "start Linux" };
-	bool is_last = strstr(text, ";Run " AGENT_PATH " ");
+	bool is_last = strstr(text, ";Run " FCVM_AGENT_PATH " ");
 
 	if (took && sscanf(text, ";initcall %39[^+]", note.name) == 1) {
 		note.kind = FCVM_SPAN_INITCALL;

@@ -27,7 +27,7 @@ static int create_one(const char *name, struct fcvm_error *err)
 {
 	const struct fcvm_store *store;
 
-	int r = open_store(&store, err) ?: fcvm_volume_create_as(store, name, &order, err);
+	int r = open_store(&store, err) ?: fcvm_volume_make(store, name, &order, err);
 	if (r == 0)
 		puts(name);
 	return r;
@@ -97,7 +97,7 @@ static int remove_one(const char *name, struct fcvm_error *err)
 {
 	const struct fcvm_store *store;
 
-	int r = open_store(&store, err) ?: fcvm_volume_remove(store, name, err);
+	int r = open_store(&store, err) ?: fcvm_volume_discard(store, name, err);
 	if (r == 0)
 		puts(name);
 	return r == -ENOENT && forces ? 0 : r;

@@ -284,8 +284,8 @@ int overlay_walk(struct overlay_disks disks, overlay_visitor *visit, void *objec
 	struct layers root = { 0, EXT2_ROOT_INO };
 
 	int r = fcvm_ext4_open(disks.image, &lower);
-	if (r == 0 && disks.scratch >= 0)
-		r = fcvm_ext4_open(disks.scratch, &upper);
+	if (r == 0 && disks.scratch)
+		r = fcvm_ext4_open_stack(disks.scratch, &upper);
 	errcode_t code = upper ? ext2fs_lookup(upper, EXT2_ROOT_INO, UPPER_DIRECTORY,
 					       strlen(UPPER_DIRECTORY), NULL, &root.upper)
 			       : 0;

@@ -10,7 +10,7 @@
 
 struct overlay_disks {
 	int image;
-	int scratch; /* negative if there are no changes */
+	struct fcvm_stack *scratch; /* NULL if there are no changes */
 };
 
 struct overlay_file {

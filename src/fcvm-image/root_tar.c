@@ -153,7 +153,7 @@ int root_tar_write(struct overlay_disks disks, bool is_layer, const struct tar_s
 		   struct fcvm_error *err)
 {
 	AUTO_ARCHIVE struct archive *tar = tar_open(sink);
-	off_t disk_size = disks.scratch < 0 ? 0 : lseek(disks.scratch, 0, SEEK_END);
+	int64_t disk_size = disks.scratch ? (int64_t)disks.scratch->size : 0;
 	struct writer writer = { tar, is_layer, (int64_t)MAX_EXPANDED_SIZE + disk_size };
 
 	if (!tar)

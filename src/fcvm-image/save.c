@@ -118,7 +118,7 @@ static int write_chunk(void *tar, const uint8_t *bytes, size_t size, uint64_t of
 static int write_layer(struct saving *saving, int disk, struct descriptor *ret,
 		       struct fcvm_error *err)
 {
-	const struct overlay_disks disks = { disk, -1 };
+	const struct overlay_disks disks = { disk };
 	struct measure measure = { 0 };
 
 	sha256_init(&measure.hash);

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <sys/socket.h>
 
 #include "control/control.h"
 #include "core/clock.h"
 #include "core/io.h"
+#include "layer/merge.h"
 #include "ops/files.h"
 #include "ops/starting.h"
 #include "store/image.h"
@@ -52,10 +52,12 @@ static int start_holder(const struct fcvm_vmdir *vm, struct fcvm_control *contro
 	return r ?: fcvm_take_fd(&ours);
 }
 
-static int copy_while_frozen(const struct fcvm_vmdir *vm, int from, int to, struct fcvm_error *err)
+static int copy_while_frozen(const struct fcvm_vmdir *vm, int layers, int to,
+			     struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	FCVM_AUTO_CLOSE int holder = start_holder(vm, &control, err);
+	struct fcvm_stack_files files;
 	struct fcvm_exit exit;
 	char byte;
 
@@ -64,10 +66,12 @@ static int copy_while_frozen(const struct fcvm_vmdir *vm, int from, int to, stru
 	if (fcvm_wait_fd(holder, POLLIN, fcvm_now_ms() + control.limits.flush_ms) < 0)
 		return fcvm_fail(err, -ETIMEDOUT, "VM %s does not write out its disk", vm->name);
 	bool is_frozen = read(holder, &byte, 1) == 1;
-	int r = is_frozen ? fcvm_copy_sparse(from, to) : 0;
+	int r = is_frozen ? fcvm_stack_find(layers, FCVM_SCRATCH_DISK, &files, err)
+				    ?: fcvm_stack_flatten(&files, to, err)
+			  : 0;
 
 	if (r < 0)
-		return fcvm_fail_code(err, r, "copy the disk of VM %s", vm->name);
+		return fcvm_fail_within(err, r, "VM %s", vm->name);
 	shutdown(holder, SHUT_WR);
 	r = fcvm_control_await_exit(&control, &exit, err);
 	if (r == 0 && (!is_frozen || exit.status != 0))
@@ -77,23 +81,39 @@ static int copy_while_frozen(const struct fcvm_vmdir *vm, int from, int to, stru
 	return r;
 }
 
+static int open_scratch(struct vm_disks *opened, int dirfd, const char *path,
+			struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, path);
+	struct fcvm_stack_files files;
+
+	fcvm_stack_close(&opened->scratch);
+	opened->disks.scratch = &opened->scratch;
+	int r = fcvm_stack_find(layers, FCVM_SCRATCH_DISK, &files, err)
+			?: fcvm_stack_open(&opened->scratch, &files, FCVM_STACK_READ_ONLY, err);
+
+	return r < 0 ? fcvm_fail_within(err, r, "VM %s", opened->vm.name) : 0;
+}
+
 /* A copy is read, so that the container's writes do not wait for a slow reader of the archive. */
 static int open_running(const struct fcvm_store *store, struct vm_disks *opened,
 			struct fcvm_error *err)
 {
 	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
-	FCVM_AUTO_CLOSE int live = -1;
+	FCVM_AUTO_CLOSE int layers = -1;
 
-	int r = open_disk(&opened->vm, FCVM_SCRATCH_DISK, &live, err)
+	int r = open_disk(&opened->vm, FCVM_VM_LAYERS, &layers, err)
 			?: fcvm_stage_begin(store, &stage, err);
 	if (r < 0)
 		return r;
-	opened->disks.scratch =
-		openat(stage.fd, FCVM_SCRATCH_DISK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	/* A disk can be frozen only once at a time. */
-	if (opened->disks.scratch < 0 || TEMP_FAILURE_RETRY(flock(live, LOCK_EX)) < 0)
-		return fcvm_fail_errno(err, "copy the disk of VM %s", opened->vm.name);
-	return copy_while_frozen(&opened->vm, live, opened->disks.scratch, err);
+	FCVM_AUTO_CLOSE int copy = fcvm_create_file(stage.fd, FCVM_SCRATCH_DISK);
+	/* It also sees to it that a disk is frozen only once at a time. */
+	FCVM_AUTO_CLOSE int lock = copy < 0 ? copy : fcvm_stack_lock(layers);
+
+	if (lock < 0)
+		return fcvm_fail_code(err, lock, "copy the disk of VM %s", opened->vm.name);
+	return copy_while_frozen(&opened->vm, layers, copy, err)
+		       ?: open_scratch(opened, stage.fd, ".", err);
 }
 
 /* Only a kernel replays a journal, and it must be the guest's. */
@@ -114,10 +134,11 @@ static int open_stopped(const struct fcvm_store *store, struct vm_disks *opened,
 {
 	if (!fcvm_vmdir_has_disk(opened->vm.fd))
 		return 0;
-	int r = open_disk(&opened->vm, FCVM_SCRATCH_DISK, &opened->disks.scratch, err);
+	int r = open_scratch(opened, opened->vm.fd, FCVM_VM_LAYERS, err);
 	if (r < 0 || !fcvm_ext4_needs_recovery(opened->disks.scratch))
 		return r;
-	r = recover(store, &opened->vm, err);
+	r = recover(store, &opened->vm, err)
+		    ?: open_scratch(opened, opened->vm.fd, FCVM_VM_LAYERS, err);
 	if (r == 0 && fcvm_ext4_needs_recovery(opened->disks.scratch))
 		return fcvm_fail(err, -EUCLEAN, "VM %s did not leave its disk clean",
 				 opened->vm.name);
@@ -145,5 +166,5 @@ void vm_disks_close(struct vm_disks *opened)
 {
 	fcvm_vmdir_close(&opened->vm);
 	fcvm_close(&opened->disks.image);
-	fcvm_close(&opened->disks.scratch);
+	fcvm_stack_close(&opened->scratch);
 }

@@ -6,15 +6,13 @@
 
 struct vm_disks {
 	struct fcvm_vmdir vm; /* if it is stopped it is claimed, and so stays stopped */
+	struct fcvm_stack scratch;
 	struct overlay_disks disks;
 };
 
 #define VM_DISKS_INIT                                                                              \
 	{                                                                                          \
-		FCVM_VMDIR_INIT,                                                                   \
-		{                                                                                  \
-			-1, -1                                                                     \
-		}                                                                                  \
+		FCVM_VMDIR_INIT, .disks.image = -1                                                 \
 	}
 
 int vm_disks_open(const struct fcvm_store *store, const char *name, struct vm_disks *opened,

@@ -73,7 +73,10 @@ static int make_keys(struct cache *cache, struct fcvm_error *err)
 
 	if (plan->machine.defers_disks) {
 		shape.image_bytes = size_of(origin_source_fd(&plan->origin), FCVM_IMAGE_DISK);
-		shape.disk_bytes = size_of(origin_source_fd(&plan->origin), FCVM_SCRATCH_DISK);
+		shape.disk_bytes =
+			size_of(origin_source_fd(&plan->origin),
+				plan->origin.is_restart ? FCVM_VM_LAYERS "/" FCVM_SCRATCH_DISK
+							: FCVM_SCRATCH_DISK);
 	}
 	int r = fcvm_key_prestart(&shape, &cache->prestart, err);
 	if (r < 0 || !may_have_startup_entry(plan))

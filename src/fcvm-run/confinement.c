@@ -20,6 +20,10 @@ int confinement_enter(const struct plan *plan, int dirfd, bool adds_to_cache,
 	if (plan->origin.kind == ORIGIN_STARTUP)
 		fcvm_view_add(&view, plan->origin.snapshot.fd, "", FCVM_MAY_READ);
 	bare_disks_allow(&plan->bare_disks, &view);
+	for (size_t i = 0; i < plan->mounts.list.count; i++)
+		if (plan->mounts.list.items[i].is_disk && plan->mounts.sources[i].fd >= 0)
+			fcvm_view_add(&view, plan->mounts.sources[i].fd, "",
+				      FCVM_MAY(READ_DIR) | FCVM_MAY(REMOVE_FILE));
 	fcvm_view_add(&view, AT_FDCWD, "/dev/null", FCVM_MAY_WRITE);
 	fcvm_view_add(&view, dirfd, FCVM_CGROUP_LINK "/..", FCVM_MAY(REMOVE_DIR));
 	/* Under root, the VMM is another user. */

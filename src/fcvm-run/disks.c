@@ -5,9 +5,10 @@
 #include <sys/stat.h>
 
 #include "core/io.h"
-#include "disk/ext4.h"
 #include "disk/sparse.h"
+#include "layer/stack_files.h"
 #include "plan/disk_mounts.h"
+#include "store/volume.h"
 
 #define DRAFT "disk.new"
 
@@ -16,41 +17,45 @@ static int link_at(int from_dirfd, int to_dirfd, const char *name)
 	return linkat(from_dirfd, name, to_dirfd, name, 0) < 0 ? fcvm_errno() : 0;
 }
 
-/* The jail's rule for it outlives the VMM by a moment, and would keep its room taken. */
+/* A jail's rule for a plain one outlives the VMM by a moment, and would keep its room taken. */
 void disks_drop_scratch(int dirfd)
 {
-	int emptied = openat(dirfd, FCVM_SCRATCH_DISK, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
+	struct stat status;
 
-	fcvm_close(&emptied);
-	unlinkat(dirfd, FCVM_SCRATCH_DISK, 0);
+	if (fstatat(layers, FCVM_SCRATCH_DISK, &status, 0) == 0 && status.st_nlink == 1) {
+		int emptied = openat(layers, FCVM_SCRATCH_DISK, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+		fcvm_close(&emptied);
+	}
+	fcvm_stack_remove(layers, FCVM_SCRATCH_DISK);
 }
 
-static int fill_scratch_disk(const struct plan *plan, int fd, struct fcvm_error *err)
+/* The VM's disk `name` goes on from the one in a snapshot. */
+static int build_on(int snapshot_fd, int dirfd, const char *name, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
+	struct fcvm_stack_files files;
+
+	int r = fcvm_stack_find(snapshot_fd, name, &files, err);
+	if (r < 0)
+		return r;
+	r = layers < 0 ? layers : fcvm_stack_link(&files, layers, name);
+	return r < 0 ? fcvm_fail_code(err, r, "link to its disk") : 0;
+}
+
+static int make_scratch_disk(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
 	const struct origin *origin = &plan->origin;
 	int from_dirfd = origin->has_disk ? origin_source_fd(origin) : origin->snapshot.fd;
 
-	if (from_dirfd < 0)
-		return fcvm_ext4_format(fd, (uint64_t)plan->spec->container.disk_bytes, err);
-	FCVM_AUTO_CLOSE int from = openat(from_dirfd, FCVM_SCRATCH_DISK, O_RDONLY | O_CLOEXEC);
-	int r = from < 0 ? fcvm_errno() : fcvm_copy_sparse(from, fd);
-
-	return r < 0 ? fcvm_fail_code(err, r, "copy its disk") : 0;
-}
-
-/* It gets its name once it is whole, since a later start takes it for the VM's own. */
-static int make_scratch_disk(const struct plan *plan, int dirfd, struct fcvm_error *err)
-{
 	disks_drop_scratch(dirfd);
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, DRAFT);
+	if (from_dirfd >= 0)
+		return build_on(from_dirfd, dirfd, FCVM_SCRATCH_DISK, err);
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
 
-	int r = fd < 0 ? fcvm_fail_code(err, fd, "make the VM's disk")
-		       : fill_scratch_disk(plan, fd, err);
-	if (r == 0 && renameat(dirfd, DRAFT, dirfd, FCVM_SCRATCH_DISK) < 0)
-		r = fcvm_fail_errno(err, "make the VM's disk");
-	if (r < 0)
-		unlinkat(dirfd, DRAFT, 0);
-	return r;
+	return disk_mounts_format(layers, FCVM_SCRATCH_DISK, plan->spec->container.disk_bytes,
+				  false, err);
 }
 
 bool disks_share_image(int dirfd, int other_dirfd)
@@ -80,7 +85,7 @@ int disks_prepare(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
 	const struct origin *origin = &plan->origin;
 
-	if (plan->machine.is_bare || (origin->has_disk && fcvm_vmdir_has(dirfd, FCVM_SCRATCH_DISK)))
+	if (plan->machine.is_bare || (origin->has_disk && fcvm_vmdir_has_disk(dirfd)))
 		return 0;
 	int r = origin->has_disk ? 0
 				 : link_to_image(origin_is_cached(origin) ? origin->snapshot.fd
@@ -133,25 +138,52 @@ static int pass_on(const struct plan *plan, unsigned number, int from_dirfd, int
 			     : fcvm_copy_sparse_at(from_dirfd, to_dirfd, name.text);
 }
 
-/* Empty files stand in for the image and the scratch disk, which every snapshot has. */
+/* An empty file stands in for the image, which every snapshot has. */
 static int provide_for_bare_machine(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
-	int r = 0;
+	int r = mknodat(dirfd, FCVM_IMAGE_DISK, S_IFREG | 0600, 0) < 0 ? fcvm_errno() : 0;
 
-	if (mknodat(dirfd, FCVM_IMAGE_DISK, S_IFREG | 0600, 0) < 0 ||
-	    mknodat(dirfd, FCVM_SCRATCH_DISK, S_IFREG | 0600, 0) < 0)
-		r = fcvm_errno();
-	for (unsigned i = 0; i < plan->machine.disk_count && r == 0; i++)
-		r = origin_is_clone(&plan->origin)
-			    ? pass_on(plan, i, origin_source_fd(&plan->origin), dirfd)
-			    : link_to_users(plan->bare_disks.fds[i], dirfd, fcvm_disk_name(i).text);
+	for (unsigned i = 0; i < plan->machine.disk_count && r == 0; i++) {
+		if (!origin_is_clone(&plan->origin))
+			r = link_to_users(plan->bare_disks.fds[i], dirfd, fcvm_disk_name(i).text);
+		else if (plan->machine.disks[i].is_read_only)
+			r = pass_on(plan, i, origin_source_fd(&plan->origin), dirfd);
+	}
 	return r < 0 ? fcvm_fail_code(err, r, "make the VM's disks") : 0;
 }
 
 int disks_provide(const struct plan *plan, int dirfd, struct fcvm_error *err)
 {
-	return plan->machine.is_bare ? provide_for_bare_machine(plan, dirfd, err)
-				     : provide_for_container(plan, dirfd, err);
+	const struct origin *origin = &plan->origin;
+
+	if (mkdirat(dirfd, FCVM_VM_LAYERS, 0700) < 0)
+		return fcvm_fail_errno(err, "make the VM's disks");
+	int r = plan->machine.is_bare ? provide_for_bare_machine(plan, dirfd, err)
+				      : provide_for_container(plan, dirfd, err);
+
+	/* Whatever a clone can write to is its own. */
+	for (unsigned i = 0; i < plan->machine.disk_count && r == 0 && origin_is_clone(origin); i++)
+		if (!plan->machine.disks[i].is_read_only)
+			r = build_on(origin_source_fd(origin), dirfd, fcvm_disk_name(i).text, err);
+	return r;
+}
+
+int64_t disks_last_change_ns(const struct plan *plan, int dirfd)
+{
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
+	int64_t last_ns = fcvm_stack_usage(layers, FCVM_SCRATCH_DISK).changed_ns;
+
+	for (unsigned i = 0; i < plan->machine.disk_count; i++) {
+		int index = mount_set_find_disk_volume(&plan->mounts, i);
+		const struct fcvm_stack_usage usage =
+			index < 0 || plan->mounts.list.items[index].is_copy
+				? fcvm_stack_usage(layers, fcvm_disk_name(i).text)
+				: fcvm_stack_usage(plan->mounts.sources[index].fd,
+						   FCVM_VOLUME_STACK);
+
+		last_ns = MAX(last_ns, usage.changed_ns);
+	}
+	return last_ns;
 }
 
 int disks_save(const struct plan *plan, int dirfd, int snapshot_fd, struct fcvm_list *names,

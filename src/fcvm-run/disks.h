@@ -17,9 +17,12 @@ bool disks_share_image(int dirfd, int other_dirfd);
 /* Frees the scratch disk's room at once. */
 void disks_drop_scratch(int dirfd);
 
+/* When a disk of fcvm's own was last written to. */
+int64_t disks_last_change_ns(const struct plan *plan, int dirfd);
+
 /*
  * Appends the names of all but the image and the scratch disk, and puts those that never change in
- * the snapshot. The others are copied in the pause.
+ * the snapshot. The others are saved in the pause.
  */
 int disks_save(const struct plan *plan, int dirfd, int snapshot_fd, struct fcvm_list *names,
 	       struct fcvm_error *err);

@@ -23,9 +23,7 @@ int fork_point_prepare(struct save *save, struct fcvm_error *err)
 	if (!fcvm_forks_can_protect(&machine->memory_client) || machine->cannot_protect)
 		return prepare_copy(save, err);
 	int r = save_prepare_memory(
-		save,
-		(struct fcvm_save){ .wants_diff = true, .keep_memory = fix_point, .owner = save },
-		err);
+		save, (struct fcvm_save){ .wants_diff = true, .keep_memory = fix_point }, err);
 	if (r < 0)
 		return r;
 	/* Last, so that the guest has the least time to write before its pause. */

@@ -18,6 +18,7 @@ void machine_init(struct machine *machine, const struct plan *plan,
 		events,
 		owner,
 		.memory_client = FCVM_MEMORY_CLIENT_INIT,
+		.disks.layers_fd = -1,
 		.agent = AGENT_INIT,
 		.fork_obstacle = plan->fork_obstacle,
 	};
@@ -26,6 +27,9 @@ void machine_init(struct machine *machine, const struct plan *plan,
 
 static int boot(struct machine *machine, struct timeline *timeline, struct fcvm_error *err)
 {
+	int r = own_disks_hand_over(&machine->disks, machine->plan, &machine->vmm, err);
+	if (r < 0)
+		return r;
 	timeline_step(timeline, "start the VMM");
 	timeline_vmm_step(timeline, "start and configure");
 	return kernel_boot(&machine->plan->kernel, machine->plan->spec, &machine->vmm,
@@ -39,7 +43,8 @@ static int restore(struct machine *machine, struct timeline *timeline, struct fc
 	FCVM_AUTO_CLOSE int file = -1;
 
 	timeline_step(timeline, "find the memory");
-	int r = memory_source_open(plan, machine->vmm.dirfd, &machine->memory_client, &file, err);
+	int r = memory_source_open(plan, machine->vmm.dirfd, &machine->memory_client, &file, err)
+			?: own_disks_hand_over(&machine->disks, plan, &machine->vmm, err);
 	if (r < 0)
 		return r;
 	struct fcvm_vmm_memory memory = { file, -1, client->fd };
@@ -52,7 +57,7 @@ static int restore(struct machine *machine, struct timeline *timeline, struct fc
 	timeline_vmm_step(timeline, "start and load the snapshot");
 	r = fcvm_vmm_restore(&machine->vmm, &plan->kernel.vmm_command, &plan->origin.snapshot,
 			     memory, err);
-	if (r < 0 && !fcvm_memory_client_has_failed(client, err))
+	if (r < 0 && !machine_has_lost_server(machine, err))
 		fcvm_vmm_explain_restore(&machine->vmm, err);
 	return r;
 }
@@ -67,12 +72,13 @@ int machine_start(struct machine *machine, int dirfd, bool stamps_files, struct 
 	machine_stop(machine);
 	fcvm_vmm_init(vmm, &plan->machine, dirfd, plan->network.tap);
 	vmm->rings = &machine->rings;
-	vmm->disk_is_temporary = !plan->may_be_kept;
 	/* A host that is slow to boot a guest is slow to start its VMM too. */
 	vmm->call_limit_ms = MAX(vmm->call_limit_ms, plan->spec->launch.boot_timeout_ms);
 	timeline_step(timeline, "make the disks");
-	int r = agent_open(&machine->agent, vmm, boots, machine->events, machine->owner, err)
-			?: disks_prepare(plan, dirfd, err);
+	int r = disks_prepare(plan, dirfd, err)
+			?: own_disks_start(&machine->disks, plan, dirfd, err);
+	if (r == 0)
+		r = agent_open(&machine->agent, vmm, boots, machine->events, machine->owner, err);
 	if (r < 0)
 		return r;
 	cli_log("starting %s with %s", plan->kernel.vmm_command.items[0],
@@ -101,6 +107,10 @@ void machine_describe(const struct machine *machine, cJSON *config)
 	fcvm_json_set_text(config, "started_from", origin_name(&machine->plan->origin));
 	fcvm_json_set_text(config, "memory_source",
 			   client->fd >= 0 ? fcvm_delivery_name(client->delivery) : unserved);
+	fcvm_json_set_text(config, "disk_source",
+			   machine->disks.count > 0 && own_disk_is_served(&machine->disks.items[0])
+				   ? "layers"
+				   : "file");
 	fcvm_json_set_text(config, "fork_method",
 			   fcvm_forks_can_protect(client) ? FCVM_FORK_BY_PROTECTION
 							  : FCVM_FORK_BY_COPY);
@@ -118,7 +128,15 @@ int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop)
 			&machine->vmm_has_exited);
 	fcvm_loop_watch(loop, &machine->memory_client.fd, POLLIN, fcvm_loop_set_flag,
 			&machine->memory_has_failed);
+	FOR_EACH_OWN_DISK(disk, &machine->disks)
+		own_disk_watch(disk, loop);
 	return deadline_ms;
+}
+
+bool machine_has_lost_server(struct machine *machine, struct fcvm_error *ret_why)
+{
+	return own_disks_check(&machine->disks, ret_why) < 0 ||
+	       fcvm_memory_client_has_failed(&machine->memory_client, ret_why);
 }
 
 int machine_check(struct machine *machine, struct fcvm_error *err)
@@ -126,6 +144,9 @@ int machine_check(struct machine *machine, struct fcvm_error *err)
 	struct agent *agent = &machine->agent;
 	bool vmm_is_gone = machine->vmm_has_exited || machine->vmm.process.pid == 0;
 
+	FOR_EACH_OWN_DISK(disk, &machine->disks)
+		if (disk->has_ended || disk->failure.message[0])
+			return own_disk_check(disk, err);
 	if (agent->link.failure < 0) {
 		*err = agent->link.error;
 		return -EIO;
@@ -171,6 +192,8 @@ void machine_release_forks(const struct machine *machine)
 
 void machine_stop(struct machine *machine)
 {
+	/* First, since a VMM cannot end while it waits for one of them. */
+	own_disks_close(&machine->disks);
 	if (machine->vmm.process.pid > 0) {
 		fcvm_child_kill(&machine->vmm.process);
 		cli_log("the VMM has ended");

@@ -6,6 +6,7 @@
 
 #include "agent.h"
 #include "control/memory_client.h"
+#include "own_disks.h"
 #include "timeline.h"
 #include "volume_servers.h"
 
@@ -17,6 +18,7 @@ struct machine {
 	struct fcvm_vmm vmm;
 	struct fcvm_rings rings;
 	struct fcvm_memory_client memory_client;
+	struct own_disks disks;
 	struct agent agent;
 	struct volume_servers volumes;
 	const char *boot_protocol;
@@ -44,8 +46,11 @@ void machine_describe(const struct machine *machine, cJSON *config);
 /* Returns when the loop must wake next. */
 int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop);
 
-/* Fails, with the VMM ended or of no more use, if the guest, the VMM or its memory has failed. */
+/* Fails, with the VMM ended or of no more use, if the guest, the VMM or a server has failed. */
 int machine_check(struct machine *machine, struct fcvm_error *err);
+
+/* True, with the reason, if a server of its memory or its disks has failed. */
+bool machine_has_lost_server(struct machine *machine, struct fcvm_error *ret_why);
 
 /* The console's last lines, and any panic before them. With `wants_all`, all that was kept. */
 void machine_read_console(struct machine *machine, bool wants_all, struct fcvm_list *lines);

@@ -12,6 +12,7 @@
 #include "writeback.h"
 
 #define HEALTH_INTERVAL_MS 500
+#define RESERVE_SIZE (32 * FCVM_KIB)
 
 static void set_health(struct record *record, enum health health, int exit_code)
 {
@@ -151,6 +152,9 @@ void record_keep(struct record *record)
 		return;
 	record->is_transient =
 		unlinkat(record->dir.fd, FCVM_VM_TRANSIENT, 0) < 0 && errno != ENOENT;
+	FCVM_AUTO_CLOSE int reserve = fcvm_create_file(record->dir.fd, FCVM_VM_RESERVE);
+
+	fallocate(reserve, 0, 0, RESERVE_SIZE);
 	worker_start(&record->syncer, sync_files, &record->dir, &ignored);
 }
 

@@ -30,6 +30,7 @@ struct runner {
 	struct machine machine;
 	struct watchdog watchdog;
 	struct container container;
+	struct trims trims;
 	struct saver saver;
 	struct start start;
 	struct shutdown shutdown;
@@ -106,14 +107,19 @@ static void record_end(struct runner *runner)
 static void stop_machine(struct runner *runner)
 {
 	FCVM_AUTO_LIST struct fcvm_list console = { 0 };
+	struct fcvm_error why;
 
 	machine_read_console(&runner->machine, true, &console);
 	record_keep_console(&runner->record, &console);
 	if (cli_logs(CLI_LOG_DEBUG) && runner->console.count == 0)
 		fcvm_list_extend(&runner->console, &console);
+	/* Whatever the guest made of a disk that failed, that is the cause. */
+	if (own_disks_flush(&runner->machine.disks, !runner->record.is_transient,
+			    runner->plan->spec->launch.limits.flush_ms, -1, &why) < 0)
+		runner->exit = (struct fcvm_exit){ FCVM_EXIT_FAILURE, .error = why };
 	machine_stop(&runner->machine);
 	if (!runner->container.workload)
-		suspension_put_back(&runner->suspension, runner->record.dir.fd);
+		suspension_put_back(&runner->suspension, runner->plan, runner->record.dir.fd);
 }
 
 /* A VM whose disk has not reached the host's must not pass for one that ended well. */
@@ -157,18 +163,18 @@ static void give_up(struct runner *runner, const struct fcvm_error *why)
 	end(runner, (struct fcvm_exit){ .status = FCVM_EXIT_FAILURE, .error = *why });
 }
 
-/* The guest or its VMM has failed, which they also do when their memory has. */
+/* The guest or its VMM has failed, which they also do when their memory or a disk has. */
 static void fail(struct runner *runner, struct fcvm_error *why)
 {
 	const struct origin *origin = &runner->plan->origin;
-	bool lacks_memory = fcvm_memory_client_has_failed(&runner->machine.memory_client, why);
+	bool has_lost_server = machine_has_lost_server(&runner->machine, why);
 
 	if (start_can_fall_back(&runner->start, -EIO, why)) {
 		if (start_machine(&runner->start, why) < 0)
 			give_up(runner, why);
 		return;
 	}
-	if (lacks_memory)
+	if (has_lost_server)
 		fcvm_error_prefix(why, "VM %s cannot go on", runner->record.name);
 	else
 		machine_read_console(&runner->machine, false, &runner->console);
@@ -290,6 +296,8 @@ static void begin_ending(struct runner *runner)
 		network_linger(&runner->plan->network);
 	runner->container.state = CONTAINER_ENDING;
 	runner->ending_deadline_ms = fcvm_now_ms() + ENDING_LIMIT_MS;
+	if (!runner->record.is_transient || mount_set_has_disk_volumes(&runner->plan->mounts))
+		trims_begin(&runner->trims, TRIM_LARGE);
 	if (!shutdown_must_flush_disk(&runner->shutdown))
 		return;
 	container_flush_disk(&runner->container);
@@ -307,6 +315,8 @@ static void advance_life(struct runner *runner)
 		begin_ending(runner);
 	if (is_in(runner, CONTAINER_RUNNING))
 		consider_startup_entry(runner);
+	if (is_in(runner, CONTAINER_RUNNING) && runner->saver.state == SAVER_IDLE)
+		trims_grant_wishes(&runner->trims);
 	if (!is_in(runner, CONTAINER_ENDED))
 		shutdown_enforce_deadlines(&runner->shutdown);
 }
@@ -370,7 +380,8 @@ static bool is_over(const struct runner *runner)
 	bool awaits_execs =
 		!runner->shutdown.abort_signal && control_has_running_execs(&runner->control);
 
-	return (!awaits_execs && !container_is_flushing(&runner->container)) ||
+	return (!awaits_execs && !container_is_flushing(&runner->container) &&
+		!trims_are_running(&runner->trims)) ||
 	       fcvm_now_ms() >= runner->ending_deadline_ms;
 }
 
@@ -475,7 +486,7 @@ static int open_vm(struct runner *runner, struct fcvm_error *err)
 	if (r == 0)
 		r = volume_copies_move(&runner->plan->mounts, &record->dir, record->name,
 				       record->config, err);
-	return r ?: suspension_take(&runner->suspension, record->dir.fd, err);
+	return r ?: suspension_take(&runner->suspension, runner->plan, record->dir.fd, err);
 }
 
 static void join_parts(struct runner *runner, int ready_fd, int leash)
@@ -486,7 +497,8 @@ static void join_parts(struct runner *runner, int ready_fd, int leash)
 
 	machine_init(machine, runner->plan, &events, runner);
 	container_init(container, runner->plan, &machine->agent.link);
-	saver_init(&runner->saver, machine, container, &runner->record);
+	runner->trims = (struct trims){ &machine->disks, &container->sessions };
+	saver_init(&runner->saver, machine, container, &runner->record, &runner->trims);
 	runner->start =
 		(struct start){ runner->plan, runner->cache, runner->timeline, &runner->record,
 				machine,      container,     &runner->saver };

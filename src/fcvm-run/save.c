@@ -33,15 +33,59 @@ static int complete_layers(struct machine *machine, struct fcvm_error *err)
 	return r;
 }
 
+/* A pre-start entry has not read its further disks, and serves runs with others. */
+static size_t count_saved_disks(const struct save *save)
+{
+	return save->purpose == SAVE_FOR_PRESTART ? 1 : save->machine->disks.count;
+}
+
+static int prepare_disks(struct save *save, struct fcvm_error *err)
+{
+	const struct fcvm_vmm *vmm = &save->machine->vmm;
+	int r = 0;
+
+	for (size_t i = 0; i < count_saved_disks(save) && r == 0; i++)
+		r = own_disk_prepare_save(&save->machine->disks.items[i],
+					  fcvm_vmm_flushes_disks(&vmm->machine), vmm->interrupt_fd,
+					  err);
+	return r;
+}
+
+/* A bare machine goes on writing to its user's files, so those can only be copied. */
+static int copy_users_disks(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+{
+	int r = 0;
+
+	for (unsigned i = 0; i < vmm->machine.disk_count && r == 0 && vmm->machine.is_bare; i++)
+		if (!vmm->machine.disks[i].is_read_only && vmm->disk_fds[i] < 0)
+			r = fcvm_copy_sparse_at(vmm->dirfd, dirfd, fcvm_disk_name(i).text);
+	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
+}
+
+static int keep_disks(void *owner, struct fcvm_error *err)
+{
+	struct save *save = owner;
+	struct machine *machine = save->machine;
+	int r = 0;
+
+	for (size_t i = 0; i < count_saved_disks(save) && r == 0; i++)
+		r = own_disk_save(&machine->disks.items[i], save->dirfd, machine->vmm.interrupt_fd,
+				  err);
+	return r ?: copy_users_disks(&machine->vmm, save->dirfd, err);
+}
+
 int save_prepare_memory(struct save *save, struct fcvm_save memory, struct fcvm_error *err)
 {
 	fcvm_list_free(&save->memory.layers);
 	save->memory = memory;
 	save->memory.dirfd = save->dirfd;
+	save->memory.keep_disks = keep_disks;
+	save->memory.owner = save;
 
 	int r = memory.keep_memory ? 0 : complete_layers(save->machine, err);
-
-	return r ?: fcvm_save_prepare(&save->machine->vmm, &save->memory, err);
+	if (r == 0)
+		r = fcvm_save_prepare(&save->machine->vmm, &save->memory, err);
+	return r ?: prepare_disks(save, err);
 }
 
 /*
@@ -109,8 +153,13 @@ static void describe_lineage(const struct save *save, cJSON *record)
 
 int save_write_record(struct save *save, struct fcvm_error *err)
 {
+	FCVM_AUTO_LIST struct fcvm_list disk_layers = { 0 };
 	cJSON *record = save->record;
 
+	int r = fcvm_snapshot_find_disk_layers(save->dirfd, &disk_layers);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "write the snapshot");
+	fcvm_json_set_strings(record, "disk_layers", &disk_layers);
 	fcvm_json_set_text(record, "created_at", fcvm_format_now().text);
 	fcvm_json_set_number(record, "pause_us", save->memory.pause_ns / 1000);
 	fcvm_json_set_strings(record, "layers", &save->memory.layers);
@@ -135,7 +184,10 @@ int save_write(struct save *save, struct fcvm_error *err)
 	if (r == 0 && save->entry)
 		r = fcvm_snapshot_complete(save->entry, false, err);
 	if (r == 0 && save->purpose == SAVE_FOR_SUSPENSION)
-		r = suspension_commit(vmm->dirfd, save->dirfd, err);
+		r = own_disks_flush(&save->machine->disks, true,
+				    save->machine->plan->spec->launch.limits.flush_ms,
+				    vmm->interrupt_fd, err)
+			    ?: suspension_commit(vmm->dirfd, save->dirfd, err);
 	if (r < 0 && save->memory.is_paused)
 		fcvm_save_resume(vmm, &ignored);
 	return r;

@@ -6,10 +6,10 @@
 #define MAX_STARTUP_OUTPUT FCVM_MIB
 
 void saver_init(struct saver *saver, struct machine *machine, const struct container *container,
-		const struct record *record)
+		const struct record *record, struct trims *trims)
 {
-	*saver = (struct saver){ machine, container, record, .save = SAVE_INIT,
-				 .deadline_ms = FCVM_NEVER };
+	*saver = (struct saver){ machine, container,	     record,
+				 trims,	  .save = SAVE_INIT, .deadline_ms = FCVM_NEVER };
 }
 
 static void enter(struct saver *saver, enum saver_state state)
@@ -24,9 +24,12 @@ static int prepare(void *object, int interrupt_fd, struct fcvm_error *err)
 {
 	struct save *save = object;
 
-	(void)interrupt_fd;
-	return save->purpose == SAVE_FOR_FORK ? fork_point_prepare(save, err)
-					      : save_prepare(save, err);
+	save->machine->vmm.interrupt_fd = interrupt_fd;
+	int r = save->purpose == SAVE_FOR_FORK ? fork_point_prepare(save, err)
+					       : save_prepare(save, err);
+
+	save->machine->vmm.interrupt_fd = -1;
+	return r;
 }
 
 static int write_out(void *object, int interrupt_fd, struct fcvm_error *err)
@@ -56,6 +59,25 @@ static int check_savable(const struct plan *plan, struct fcvm_error *err)
 	return r ?: bare_disks_check_snapshot(&plan->bare_disks, err);
 }
 
+/* A fork is to be quick, and a snapshot is to hold nothing that was deleted. */
+static void begin_trims(struct saver *saver)
+{
+	enum save_purpose purpose = saver->save.purpose;
+
+	if (purpose == SAVE_FOR_SNAPSHOT)
+		trims_begin(saver->trims, TRIM_ALL);
+	else if (purpose != SAVE_FOR_PRESTART)
+		trims_begin(saver->trims, purpose == SAVE_FOR_FORK ? TRIM_LARGE_TOPS : TRIM_LARGE);
+}
+
+static int begin_preparing(struct saver *saver, struct fcvm_error *err)
+{
+	int r = worker_start(&saver->worker, prepare, &saver->save, err);
+
+	enter(saver, r < 0 ? SAVER_IDLE : SAVER_PREPARING);
+	return r;
+}
+
 int saver_begin(struct saver *saver, struct save save, struct fcvm_error *err)
 {
 	const struct plan *plan = saver->machine->plan;
@@ -70,15 +92,16 @@ int saver_begin(struct saver *saver, struct save save, struct fcvm_error *err)
 	int r = MIN(saver->save.dirfd, 0);
 	if (r == 0 && !is_booting)
 		r = check_savable(plan, err);
-	if (r == 0)
-		r = worker_start(&saver->worker, prepare, &saver->save, err);
-	if (r < 0) {
-		drop_save(saver);
-		return r;
+	if (r == 0) {
+		begin_trims(saver);
+		enter(saver, SAVER_TRIMMING);
 	}
-	saver->owes_result = saver->is_wanted = true;
-	enter(saver, SAVER_PREPARING);
-	return 0;
+	if (r == 0 && !trims_are_running(saver->trims))
+		r = begin_preparing(saver, err);
+	if (r < 0)
+		drop_save(saver);
+	saver->owes_result = saver->is_wanted = r == 0;
+	return r;
 }
 
 void saver_abandon(struct saver *saver)
@@ -197,10 +220,27 @@ static int begin_writing(struct saver *saver, struct fcvm_error *err)
 	return worker_start(&saver->worker, write_out, &saver->save, err);
 }
 
+static bool note_silence(struct saver *saver, struct save_result *result)
+{
+	result->code =
+		fcvm_fail(&result->error, -ETIMEDOUT, "its guest does not answer within %g s",
+			  (double)saver->limit_ms / 1000);
+	result->guest_is_silent = true;
+	saver->is_wanted = false;
+	return true;
+}
+
 /* True if that has ended the save. */
 static bool step(struct saver *saver, struct save_result *result)
 {
 	switch (saver->state) {
+	case SAVER_TRIMMING:
+		if (!trims_are_running(saver->trims))
+			return (result->code = begin_preparing(saver, &result->error)) < 0;
+		if (!saver->is_overdue)
+			return false;
+		enter(saver, SAVER_IDLE);
+		return note_silence(saver, result);
 	case SAVER_PREPARING:
 		if (!saver->worker.is_done)
 			return false;
@@ -212,14 +252,7 @@ static bool step(struct saver *saver, struct save_result *result)
 		return result->code < 0;
 	case SAVER_SETTLING:
 	case SAVER_FREEZING:
-		if (!saver->is_overdue)
-			return false;
-		result->code = fcvm_fail(&result->error, -ETIMEDOUT,
-					 "its guest does not answer within %g s",
-					 (double)saver->limit_ms / 1000);
-		result->guest_is_silent = true;
-		saver->is_wanted = false;
-		return true;
+		return saver->is_overdue && note_silence(saver, result);
 	case SAVER_FROZEN:
 		result->code = begin_writing(saver, &result->error);
 		enter(saver, result->code < 0 ? SAVER_PARKED : SAVER_WRITING);

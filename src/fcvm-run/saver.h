@@ -12,10 +12,12 @@
 
 #include "container.h"
 #include "save.h"
+#include "trims.h"
 #include "worker.h"
 
 enum saver_state {
 	SAVER_IDLE,
+	SAVER_TRIMMING,	 /* the guest says which blocks need not be saved */
 	SAVER_PREPARING, /* on the worker, while the guest runs */
 	SAVER_SETTLING,	 /* the agent writes out the volumes, which takes the link */
 	SAVER_FREEZING,	 /* the agent freezes the container */
@@ -29,6 +31,7 @@ struct saver {
 	struct machine *machine;
 	const struct container *container;
 	const struct record *record;
+	struct trims *trims;
 
 	enum saver_state state;
 	struct worker worker;
@@ -49,7 +52,7 @@ struct save_result {
 };
 
 void saver_init(struct saver *saver, struct machine *machine, const struct container *container,
-		const struct record *record);
+		const struct record *record, struct trims *trims);
 
 /* For one that is idle. Takes `save`, of which it needs only what comes before the machine. */
 int saver_begin(struct saver *saver, struct save save, struct fcvm_error *err);

@@ -22,10 +22,13 @@ void shutdown_start_timeout(struct shutdown *shutdown)
 static bool has_unwritten_mounts(const struct shutdown *shutdown)
 {
 	const struct container *container = shutdown->container;
+	const struct mount_set *mounts = &container->plan->mounts;
+	bool are_written = mount_set_has_disk_volumes(mounts)
+				   ? saver_has_synced_disk(shutdown->saver)
+				   : saver_has_settled_mounts(shutdown->saver);
 
 	return container->state == CONTAINER_RUNNING && !container_has_exited(container) &&
-	       mount_set_outlasts_vm(&container->plan->mounts) &&
-	       !saver_has_settled_mounts(shutdown->saver);
+	       mount_set_outlasts_vm(mounts) && !are_written;
 }
 
 bool shutdown_must_flush_disk(const struct shutdown *shutdown)

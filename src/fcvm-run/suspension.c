@@ -6,6 +6,7 @@
 
 #include "core/io.h"
 #include "disk/tree.h"
+#include "disks.h"
 #include "store/contents.h"
 #include "store/vmdir.h"
 
@@ -34,7 +35,7 @@ int suspension_commit(int dirfd, int saved_fd, struct fcvm_error *err)
 	int r = fcvm_snapshot_complete(&(struct fcvm_stage){ .fd = saved_fd }, false, err);
 	if (r < 0)
 		return r;
-	r = fcvm_sync_contents(saved_fd) ?: fcvm_sync_file(dirfd, FCVM_SCRATCH_DISK);
+	r = fcvm_sync_contents(saved_fd);
 	if (r == 0)
 		r = rename_for_good(dirfd, FCVM_VM_SUSPENDING, FCVM_VM_SUSPENDED_STATE);
 	return r < 0 ? fcvm_fail_code(err, r, "write its memory to the disk") : 0;
@@ -45,29 +46,19 @@ void suspension_abandon(int dirfd)
 	fcvm_remove_tree(dirfd, FCVM_VM_SUSPENDING);
 }
 
-static struct timespec disk_time(int dirfd)
-{
-	struct stat status = { 0 };
-
-	fstatat(dirfd, FCVM_SCRATCH_DISK, &status, 0);
-	return status.st_mtim;
-}
-
-int suspension_take(struct suspension *suspension, int dirfd, struct fcvm_error *err)
+int suspension_take(struct suspension *suspension, const struct plan *plan, int dirfd,
+		    struct fcvm_error *err)
 {
 	if (!fcvm_vmdir_has(dirfd, FCVM_VM_SUSPENDED_STATE))
 		return 0;
 	int r = rename_for_good(dirfd, FCVM_VM_SUSPENDED_STATE, FCVM_VM_RESUMED_STATE);
 
-	*suspension = (struct suspension){ r == 0, disk_time(dirfd) };
+	*suspension = (struct suspension){ r == 0, disks_last_change_ns(plan, dirfd) };
 	return r < 0 ? fcvm_fail_code(err, r, "take its saved memory") : 0;
 }
 
-void suspension_put_back(const struct suspension *suspension, int dirfd)
+void suspension_put_back(const struct suspension *suspension, const struct plan *plan, int dirfd)
 {
-	struct timespec now = disk_time(dirfd);
-
-	if (suspension->was_taken && now.tv_sec == suspension->disk_time.tv_sec &&
-	    now.tv_nsec == suspension->disk_time.tv_nsec)
+	if (suspension->was_taken && disks_last_change_ns(plan, dirfd) == suspension->disk_time_ns)
 		rename_for_good(dirfd, FCVM_VM_RESUMED_STATE, FCVM_VM_SUSPENDED_STATE);
 }

@@ -1,16 +1,14 @@
 /*
- * A VM's saved memory, in its own directory. It fits the scratch disk only until a guest writes to
- * that, so it is put out of use before any VMM starts.
+ * A VM's saved memory, in its own directory. It fits the disks only until a guest writes to
+ * one, so it is put out of use before any VMM starts.
  */
 #pragma once
 
-#include <time.h>
-
-#include "core/error.h"
+#include "plan/plan.h"
 
 struct suspension {
 	bool was_taken;
-	struct timespec disk_time;
+	int64_t disk_time_ns;
 };
 
 /* Returns an empty directory to save in. */
@@ -21,7 +19,8 @@ int suspension_commit(int dirfd, int saved_fd, struct fcvm_error *err);
 void suspension_abandon(int dirfd);
 
 /* For any start. It does nothing unless the VM is suspended. */
-int suspension_take(struct suspension *suspension, int dirfd, struct fcvm_error *err);
+int suspension_take(struct suspension *suspension, const struct plan *plan, int dirfd,
+		    struct fcvm_error *err);
 
 /* For a start that has failed before its workload could run, once its VMM has ended. */
-void suspension_put_back(const struct suspension *suspension, int dirfd);
+void suspension_put_back(const struct suspension *suspension, const struct plan *plan, int dirfd);

@@ -53,6 +53,18 @@ static int sync_record(int dirfd)
 	return r;
 }
 
+static int sync_layers(int dirfd, int interrupt_fd)
+{
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	int r = layers < 0 ? layers : fcvm_list_dir(layers, ".", &names);
+
+	for (size_t i = 0; i < names.count && r == 0; i++)
+		r = sync_if_own(layers, names.items[i], interrupt_fd);
+	return r ?: fcvm_sync_file(layers, ".");
+}
+
 /* The small files come first: once the guest has synced its disk, the VM must be able to start. */
 int writeback_vm(const struct fcvm_store *store, int dirfd, int interrupt_fd)
 {
@@ -62,5 +74,5 @@ int writeback_vm(const struct fcvm_store *store, int dirfd, int interrupt_fd)
 		r = fcvm_sync_file(dirfd, ".") ?: fcvm_sync_file(store->fd, FCVM_STORE_VMS);
 	for (unsigned i = 0; i < FCVM_MAX_DISKS && r == 0; i++)
 		r = sync_if_own(dirfd, fcvm_disk_name(i).text, interrupt_fd);
-	return r ?: sync_if_own(dirfd, FCVM_SCRATCH_DISK, interrupt_fd);
+	return r ?: sync_layers(dirfd, interrupt_fd);
 }

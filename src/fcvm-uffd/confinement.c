@@ -1,6 +1,5 @@
 #include "confinement.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
@@ -15,8 +14,6 @@ static int confine(const struct fcvm_view *view, const struct sock_fprog *filter
 		   uint64_t capabilities, struct fcvm_error *err)
 {
 	fcvm_rings_open(&source_rings, FCVM_MAX_RINGS, FCVM_BATCH_SIZE);
-	/* The C library would load this when libfuse cancels its threads. */
-	dlopen("libgcc_s.so.1", RTLD_LAZY);
 	return fcvm_confine(view, filter, capabilities, err);
 }
 

@@ -52,7 +52,7 @@ int family_run(struct source *root, int runner, struct fcvm_error *err)
 	root->memory.pool = &family.pool;
 	working_set_open(&family.working_set, -1, "forks", root->memory.page_count);
 	hot_pages_open(&family.reads, root->memory.page_count, MAX_HOT_PAGES);
-	shared_prepare();
+	served_file_prepare();
 	int r = fcvm_pool_open(&family.pool, err) ?: confine_family(err);
 
 	if (r == 0)

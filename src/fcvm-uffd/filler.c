@@ -38,8 +38,8 @@ static enum content content_of(const struct filler *filler, uint64_t page, size_
 		return CONTENT_PRESENT;
 	if (fcvm_bit(filler->removed, page))
 		return CONTENT_ZEROS;
-	return unit > 1 || fcvm_memory_has_data(&filler->source->memory, page) ? CONTENT_DATA
-									       : CONTENT_ZEROS;
+	return unit > 1 || fcvm_table_has_data(&filler->source->memory, page) ? CONTENT_DATA
+									      : CONTENT_ZEROS;
 }
 
 static void plan_piece(struct filler *filler, struct piece piece, enum content content)
@@ -47,8 +47,8 @@ static void plan_piece(struct filler *filler, struct piece piece, enum content c
 	uint8_t *room = filler->buffer + filler->pages_planned * FCVM_PAGE_SIZE;
 
 	if (content == CONTENT_DATA)
-		fcvm_memory_read(&filler->source->memory, &filler->batch, piece.page, piece.count,
-				 room);
+		fcvm_table_read(&filler->source->memory, &filler->batch, piece.page, piece.count,
+				room);
 	/* There is no huge page of zeros to share. */
 	else if (piece.region->unit > 1)
 		memset(room, 0, piece.count * FCVM_PAGE_SIZE);

@@ -73,7 +73,7 @@ static int prepare_process(struct fcvm_error *err)
 		       : 0;
 }
 
-static int open_file(struct fcvm_memory *memory, struct fcvm_error *err)
+static int open_file(struct fcvm_table *memory, struct fcvm_error *err)
 {
 	struct stat status;
 
@@ -85,8 +85,8 @@ static int open_file(struct fcvm_memory *memory, struct fcvm_error *err)
 	    size > FCVM_MAX_MEMORY_MIB * FCVM_MIB)
 		return fcvm_fail(err, -EINVAL, "%s is not a memory file: whole pages, up to 1 TiB",
 				 file);
-	return fcvm_memory_init(memory, size, err)
-		       ?: fcvm_memory_add_flat(memory, AT_FDCWD, file, err);
+	return fcvm_table_init(memory, size, err)
+		       ?: fcvm_table_add_flat(memory, AT_FDCWD, file, err);
 }
 
 /* A runner that passes a snapshot has checked it already. */
@@ -145,11 +145,11 @@ static int open_delivery(struct fcvm_error *err)
 {
 	prepare_source(&server.source);
 	if (server.delivery == FCVM_DELIVERY_SHARED) {
-		shared_prepare();
+		served_file_prepare();
 		int r = shared_open(&shared, &server.source, err);
 		if (r < 0)
 			return r;
-		server.handle = shared.mount;
+		server.handle = shared.file.mount;
 	}
 	if (socket_path && (server.public_listener = fcvm_socket_listen_at_path(socket_path)) < 0)
 		return fcvm_fail_code(err, server.public_listener, "listen on %s", socket_path);

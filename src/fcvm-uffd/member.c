@@ -26,7 +26,7 @@ static struct member *members;
 
 static int failure_of(const struct member *member, struct fcvm_error *err)
 {
-	const struct fcvm_memory *memory = &member->origin->source.memory;
+	const struct fcvm_table *memory = &member->origin->source.memory;
 	int r = member->origin->source.failure;
 
 	r = r ?: fcvm_pool_check(memory->pool, memory->sources, memory->page_count);

@@ -18,6 +18,6 @@ executable(
     'thread.c',
     'working_set.c',
   ),
-  dependencies: [cli, dependency('dl'), fuse],
+  dependencies: [cli, served_file],
   install: true,
 )

@@ -38,7 +38,7 @@ static void admit_runners(struct offer *offer)
 
 static void save_pages(struct point *point)
 {
-	const struct fcvm_memory *memory = &point->source.memory;
+	const struct fcvm_table *memory = &point->source.memory;
 	int r = 0;
 
 	for (uint64_t page = 0; page < memory->page_count && point->users > 1 && r == 0;

@@ -2,8 +2,8 @@
 
 #include "core/clock.h"
 #include "family.h"
+#include "layer/pack.h"
 #include "member.h"
-#include "memory/pack.h"
 
 #define STORE_PAGES 24
 
@@ -28,15 +28,15 @@ int point_new(struct point **ret_point, struct fcvm_error *err)
 
 int point_of_root(struct point **ret_point, struct fcvm_error *err)
 {
-	struct fcvm_memory *root = &family.root->memory;
+	struct fcvm_table *root = &family.root->memory;
 
 	int r = point_new(ret_point, err);
 	if (r < 0)
 		return r;
-	struct fcvm_memory *memory = &(*ret_point)->source.memory;
+	struct fcvm_table *memory = &(*ret_point)->source.memory;
 
 	(*ret_point)->working_set = family.root->working_set;
-	r = fcvm_memory_init_like(memory, root, err);
+	r = fcvm_table_init_like(memory, root, err);
 	if (r == 0)
 		fcvm_pool_assign(&family.pool, memory->sources, root->sources, root->page_count);
 	return r;
@@ -55,7 +55,7 @@ void point_release(struct point *point)
 	if (!point || drop_user(point) > 0)
 		return;
 	shared_stop(&point->shared);
-	fcvm_memory_close(&point->source.memory);
+	fcvm_table_close(&point->source.memory);
 	free(point);
 }
 
@@ -105,7 +105,8 @@ int point_share(struct point *point, struct fcvm_error *err)
 {
 	FCVM_LOCK(&point->lock);
 
-	return (point->shared.mount < 0 ? start_sharing(point, err) : 0) ?: point->shared.mount;
+	return (point->shared.file.mount < 0 ? start_sharing(point, err) : 0)
+		       ?: point->shared.file.mount;
 }
 
 void point_anticipate(struct point *point)
@@ -118,17 +119,17 @@ void point_anticipate(struct point *point)
 
 int point_write_layer(struct point *point, int fd, struct fcvm_error *err)
 {
-	struct fcvm_memory *whole = &point->source.memory;
-	FCVM_AUTO_MEMORY struct fcvm_memory own = { 0 };
+	struct fcvm_table *whole = &point->source.memory;
+	FCVM_AUTO_TABLE struct fcvm_table own = { 0 };
 
-	int r = fcvm_memory_init_like(&own, whole, err);
+	int r = fcvm_table_init_like(&own, whole, err);
 	if (r < 0)
 		return r;
 	for (uint64_t page = 0; page < whole->page_count; page++)
 		if (whole->sources[page].kind == FCVM_SOURCE_LIVE)
 			fcvm_pool_assign(&family.pool, &own.sources[page], &whole->sources[page],
 					 1);
-	r = fcvm_memory_write_pack(&own, fd, false);
+	r = fcvm_table_write_pack(&own, fd, false);
 	if (r == -EOWNERDEAD)
 		return source_explain(source_check(&point->source, r), err);
 	return r < 0 ? fcvm_fail_code(err, r, "write out its memory") : 0;

@@ -58,8 +58,8 @@ static int protect(const struct fcvm_page_owner *owner, uint64_t page, size_t co
 	return visit(owner, page, count, NULL);
 }
 
-int protection_open(struct protection *protection, struct fcvm_memory *table,
-		    struct fcvm_memory *origin, struct fcvm_error *err)
+int protection_open(struct protection *protection, struct fcvm_table *table,
+		    struct fcvm_table *origin, struct fcvm_error *err)
 {
 	*protection = (struct protection){ { visit, protect },
 					   .uffd = -1,
@@ -89,7 +89,7 @@ static int reach_stage(struct protection *protection, bool is_fixed, struct fcvm
 		       : 0;
 }
 
-int protection_begin_point(struct protection *protection, int *memory, struct fcvm_memory *point,
+int protection_begin_point(struct protection *protection, int *memory, struct fcvm_table *point,
 			   struct fcvm_error *err)
 {
 	if (protection->memory < 0)
@@ -99,7 +99,7 @@ int protection_begin_point(struct protection *protection, int *memory, struct fc
 						err);
 }
 
-int protection_fix_point(struct protection *protection, struct fcvm_memory *point,
+int protection_fix_point(struct protection *protection, struct fcvm_table *point,
 			 struct fcvm_error *err)
 {
 	return fcvm_live_fix_point(&protection->live, point, err)

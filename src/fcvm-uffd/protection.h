@@ -26,14 +26,14 @@ struct protection {
 };
 
 /* `table` is the one that its faults are served from. */
-int protection_open(struct protection *protection, struct fcvm_memory *table,
-		    struct fcvm_memory *origin, struct fcvm_error *err);
+int protection_open(struct protection *protection, struct fcvm_table *table,
+		    struct fcvm_table *origin, struct fcvm_error *err);
 void protection_close(struct protection *protection);
 
 /* For the thread that makes fork points. Takes `*memory`, unless it has one already. */
-int protection_begin_point(struct protection *protection, int *memory, struct fcvm_memory *point,
+int protection_begin_point(struct protection *protection, int *memory, struct fcvm_table *point,
 			   struct fcvm_error *err);
-int protection_fix_point(struct protection *protection, struct fcvm_memory *point,
+int protection_fix_point(struct protection *protection, struct fcvm_table *point,
 			 struct fcvm_error *err);
 
 /* For the thread that serves the faults, which must hold the lock for the last two. */

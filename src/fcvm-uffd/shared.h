@@ -1,18 +1,14 @@
 /*
- * The shared delivery: the memory as the one file of a FUSE mount that is in no directory. VMMs map
- * it privately, so the kernel asks for each page once and all of them share it.
+ * The shared delivery: the memory as a served file. VMMs map it privately, so the kernel asks for
+ * each page once and all of them share it.
  */
 #pragma once
 
+#include "cli/served_file.h"
 #include "source.h"
 
-struct fuse_session;
-
-#define FUSE_DEVICE "/dev/fuse"
-
 struct shared {
-	int mount; /* a path descriptor of the file */
-	struct fuse_session *session;
+	struct served_file file;
 	pthread_t thread;
 	struct source *source;
 
@@ -22,11 +18,8 @@ struct shared {
 
 #define SHARED_INIT                                                                                \
 	{                                                                                          \
-		.mount = -1                                                                        \
+		.file.mount = -1                                                                   \
 	}
-
-/* Call once, before there are other threads. It enters a user namespace if mounting takes one. */
-void shared_prepare(void);
 
 int shared_open(struct shared *shared, struct source *source, struct fcvm_error *err);
 

@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-#include "memory/memory.h"
+#include "layer/table.h"
 #include "working_set.h"
 
 struct source {
-	struct fcvm_memory memory;
+	struct fcvm_table memory;
 	struct working_set *working_set; /* borrowed, or NULL */
 
 	int bell;	    /* an eventfd that wakes the main thread */

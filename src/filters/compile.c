@@ -36,6 +36,7 @@ static const struct filter filters[] = {
 	{ "memory_server", { OURS, threads, stored_files, passing_descriptors, memory_server } },
 	{ "family_server",
 	  { OURS, threads, stored_files, passing_descriptors, memory_server, family_server } },
+	{ "disk_server", { OURS, threads, stored_files, passing_descriptors, disk_server } },
 	{ "loader", { OURS, stored_files, loading_libraries, loader } },
 	{ "puller", { PULLING, without_local_services } },
 	{ "local_puller", { PULLING, with_local_services } },

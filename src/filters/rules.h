@@ -66,5 +66,5 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 
 /* Each program's own. */
 extern const struct rule runner[], keeper[], volume_server[], memory_server[], family_server[],
-	loader[], puller[], without_local_services[], with_local_services[], unpacker[], slirp[],
-	vmm[], exclusive_open[], container[];
+	disk_server[], loader[], puller[], without_local_services[], with_local_services[],
+	unpacker[], slirp[], vmm[], exclusive_open[], container[];

@@ -1,4 +1,4 @@
-/* fcvm-fusepipe and fcvm-uffd. */
+/* fcvm-fusepipe, fcvm-uffd and fcvm-disk. */
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
@@ -66,5 +66,18 @@ const struct rule family_server[] = {
 	ALLOW(fsopen),				  /* each fork point is a FUSE file */
 	ALLOW(fsconfig),			  /* the same */
 	ALLOW(fsmount),				  /* the same; it is attached nowhere */
+	END,
+};
+
+const struct rule disk_server[] = {
+	ALLOW(pipe2),		/* reads that copy nothing */
+	ALLOW(vmsplice),	/* the same */
+	ALLOW(splice),		/* the same */
+	ALLOW(fstatfs),		/* whether a merge has room */
+	ALLOW(timerfd_create),	/* when to trim */
+	ALLOW(timerfd_settime), /* the same */
+	ALLOW(tgkill),		/* libfuse cancels its threads */
+
+	ALLOW(ioctl, IS(1, FICLONE)), /* a plain image */
 	END,
 };

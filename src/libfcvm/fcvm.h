@@ -136,6 +136,11 @@ struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm);
 struct fcvm_op *fcvm_vm_snapshot(struct fcvm_vm *vm, const char *tag, const char *const *options);
 struct fcvm_op *fcvm_snapshot_remove(struct fcvm_host *host, const char *tag);
 
+/* Makes a named volume, unless it exists. With "driver=disk" it is forked without a copy. */
+struct fcvm_op *fcvm_volume_create(struct fcvm_host *host, const char *name,
+				   const char *const *options);
+struct fcvm_op *fcvm_volume_remove(struct fcvm_host *host, const char *name);
+
 #ifdef __cplusplus
 }
 #endif

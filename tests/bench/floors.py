@@ -34,8 +34,9 @@ def prepare(tag, kernel_arguments, preparation=""):
     directory = Path(tempfile.mkdtemp(dir=STORE))
     snapshot = STORE / "snapshots" / tag
     shutil.copy(STORE / "guest/vmlinux", directory)
-    for disk in ("image.ext4", "scratch.ext4"):
-        subprocess.run(["cp", snapshot / disk, directory], check=True)
+    subprocess.run(["cp", snapshot / "image.ext4", directory], check=True)
+    with (directory / "scratch.ext4").open("wb") as disk:
+        subprocess.run(["fcvm-disk", "flatten", snapshot, "scratch.ext4"], stdout=disk, check=True)
     (directory / "init").write_text(INIT.format(preparation=preparation))
     (directory / "init").chmod(0o755)
     init = subprocess.check_output(

@@ -425,6 +425,25 @@ static void pull(void)
 	puts(id);
 }
 
+static void disk_volume(void)
+{
+	struct fcvm_vm *parent, *child;
+
+	EXPECT(FINISH(fcvm_volume_create(host, "data", WORDS("driver=disk", "size=64m"))) == 0);
+	EXPECT(FINISH(fcvm_vm_run(host, "fcvm:busybox", WORDS("sleep", "1d"),
+				  WORDS("volume=data:/data"), NULL, &parent)) == 0);
+	EXPECT(FINISH(fcvm_vm_exec(parent, WORDS("touch", "/data/f"), NULL, NULL)) == 0);
+	EXPECT(FINISH(fcvm_vm_fork(parent, 1, NULL, NULL, &child)) == 0);
+	EXPECT(FINISH(fcvm_vm_exec(child, WORDS("rm", "/data/f"), NULL, NULL)) == 0);
+	EXPECT(FINISH(fcvm_vm_exec(
+		       parent, WORDS("sh", "-c", "grep -q '/data ext4' /proc/mounts && rm /data/f"),
+		       NULL, NULL)) == 0);
+	FAILS(FINISH(fcvm_volume_remove(host, "data")), EIO, "in use");
+	fcvm_vm_free(parent);
+	EXPECT(FINISH(fcvm_volume_remove(host, "data")) == 0);
+	fcvm_vm_free(child);
+}
+
 static int count_descriptors(void)
 {
 	DIR *fds = opendir("/proc/self/fd");
@@ -454,6 +473,7 @@ int main(int argc, char **argv)
 		CASE(die_with_two_vms), CASE(option_names),
 		CASE(volumes),		CASE(pull),
 		CASE(life_cycle),	CASE(detached_vm_starts_again),
+		CASE(disk_volume),
 	};
 	int descriptors = count_descriptors();
 	size_t i = 0;

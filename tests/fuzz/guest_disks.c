@@ -34,8 +34,14 @@ static int read_all(void *object, const struct overlay_file *file, struct fcvm_e
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	FCVM_AUTO_CLOSE int disk = file_of(data, size);
+	FCVM_AUTO_CLOSE int fds = fcvm_open_dir(AT_FDCWD, "/proc/self/fd");
+	struct fcvm_stack_files files = { fds, .count = 1 };
+	FCVM_AUTO_STACK struct fcvm_stack stack = { 0 };
 	struct fcvm_error err;
 
-	overlay_walk((struct overlay_disks){ disk, disk }, read_all, NULL, &err);
+	snprintf(files.name, sizeof(files.name), "%d", disk);
+	require(ftruncate(disk, (off_t)roundup(size, FCVM_PAGE_SIZE)) == 0);
+	if (fcvm_stack_open(&stack, &files, FCVM_STACK_READ_ONLY, &err) == 0)
+		overlay_walk((struct overlay_disks){ disk, &stack }, read_all, NULL, &err);
 	return 0;
 }

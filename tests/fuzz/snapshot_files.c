@@ -3,7 +3,7 @@
 
 #include "fcvm-uffd/working_set.h"
 #include "fuzz.h"
-#include "memory/pack.h"
+#include "layer/pack.h"
 #include "store/log.h"
 #include "store/snapshot.h"
 #include "store/transfer.h"
@@ -25,14 +25,14 @@ static void put_file(const char *name, const uint8_t *data, size_t size)
 static void try_as_pack(int fd)
 {
 	static uint8_t pages[FCVM_MIB];
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	struct fcvm_batch batch = { 0 };
 
-	require(fcvm_memory_init(&memory, FCVM_MIB, &err) == 0);
-	if (fcvm_memory_add_pack(&memory, AT_FDCWD, fcvm_fd_path(fd).text, &err) < 0)
+	require(fcvm_table_init(&memory, FCVM_MIB, &err) == 0);
+	if (fcvm_table_add_pack(&memory, AT_FDCWD, fcvm_fd_path(fd).text, &err) < 0)
 		return;
-	fcvm_memory_read(&memory, &batch, 1, 2, pages);
-	fcvm_memory_read(&memory, &batch, 0, PAGE_COUNT, pages);
+	fcvm_table_read(&memory, &batch, 1, 2, pages);
+	fcvm_table_read(&memory, &batch, 0, PAGE_COUNT, pages);
 	fcvm_batch_flush(&batch);
 }
 

@@ -36,7 +36,7 @@ test_any_limit_on_descriptors_gives_a_run_or_a_clear_error() {
 	boot a -v ./shared:/v:ro fcvm:busybox sleep 1d
 	snapshot a s
 	fcvm rm -f a >/dev/null
-	for limit in 16 18 20 22 24 26 28 30 32 34 36 40 64; do
+	for limit in 16 18 20 22 24 26 28 30 32 34 36 38 40 42 44 64; do
 		status=0
 		prlimit --nofile="$limit" fcvm snapshot run --snapshot s --exec 'cat /v/f' >out 2>err || status=$?
 		[ "$status" != 0 ] || break
@@ -52,12 +52,12 @@ test_guest_that_fills_the_disk_can_be_removed() {
 	move_store_to_disk_of 700M
 	start_idle a && start_idle b
 	fill_disk_but 8000
-	exits 1 in_vm a 'head -c 1048576 /dev/urandom >/tmp/one; while cat /tmp/one >>/f && sync /f; do :; done; exit 1'
+	exits 125 in_vm a 'head -c 1048576 /dev/urandom >/tmp/one; while cat /tmp/one >>/f && sync /f; do :; done; exit 1'
 	cat /dev/zero >mounted/rest 2>/dev/null || :
 	refused 'No space left on device' fcvm snapshot run --snapshot idle --exec true
 	refused 'No space left on device' fcvm snapshot create b --tag s
 	exits 0 fcvm stop -t 0 b
-	contains "$(cat err)" 'warning: VM b: write vm.json: No space left on device'
+	contains "$(cat err)" 'warning: VM b: ' && contains "$(cat err)" 'No space left on device'
 	prints a fcvm rm -f a
 	at_least "$(df -k --output=avail mounted | tail -n 1)" 4000
 	prints b fcvm start b

@@ -130,5 +130,8 @@ test_snapshots_clones_and_forks_have_their_own_disks() {
 	fcvm rm -f a b
 	fcvm snapshot run --snapshot again -d --name c -p 8081:80
 	equal "$(get localhost:8081/cgi-bin/swap?last | tr -d ' ')" 8081
+	fcvm restart -t 0 child
+	eventually has_logged child serving
+	equal "$(get localhost:8082/cgi-bin/swap?again | tr -d ' ')" 8082
 	refused 'has no agent' fcvm snapshot run --snapshot s --exec true
 }

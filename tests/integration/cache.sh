@@ -182,7 +182,7 @@ test_run_that_lacks_descriptors_or_room_leaves_the_entry() {
 	at_least "$failures" 5
 	move_store_to_disk_of 1G
 	before=$(identity)
-	for room in 16 32 48; do
+	for room in 8 12 16; do
 		rm -f mounted/filler && fill_disk_but "$room"
 		exits 125 fcvm run fcvm:busybox true
 		contains "$(cat err)" 'No space left'

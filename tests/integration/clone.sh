@@ -103,6 +103,8 @@ measure_disk_growth() {
 	start_idle a
 	in_vm a 'dd if=/dev/urandom of=/data bs=1M count=32 2>/dev/null; md5sum /data >/sum; sync'
 	snapshot a s
+	# Its memory is written out for the first clone.
+	fcvm snapshot run --snapshot s --exec true
 	sync -f mounted
 	before=$(df -k --output=used mounted | tail -n 1)
 	clone s b
@@ -112,17 +114,20 @@ measure_disk_growth() {
 	fcvm exec b md5sum -cs /sum
 }
 
-test_disk_is_reflinked_on_btrfs() {
+test_without_fuse_disk_is_reflinked_on_btrfs() {
+	close_fuse
 	measure_disk_growth mkfs.btrfs -q
 	at_most "$growth_kib" 4096
 }
 
-test_disk_is_reflinked_on_xfs() {
+test_without_fuse_disk_is_reflinked_on_xfs() {
+	close_fuse
 	measure_disk_growth mkfs.xfs -q
 	at_most "$growth_kib" 4096
 }
 
-test_disk_is_copied_sparsely_on_ext4() {
+test_without_fuse_disk_is_copied_sparsely_on_ext4() {
+	close_fuse
 	measure_disk_growth mkfs.ext4 -q
 	at_least "$growth_kib" $((32 * 1024))
 	at_most "$growth_kib" $((36 * 1024))

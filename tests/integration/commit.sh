@@ -107,7 +107,9 @@ test_refusals_leave_nothing() {
 
 test_disk_that_its_guest_has_forged_is_refused() {
 	fcvm run --name a fcvm:busybox mkdir -p /a/b
-	disk=$FCVM_BASE_DIR/vms/a/scratch.ext4
+	disk=$FCVM_BASE_DIR/vms/a/layers/scratch.ext4
+	fcvm-disk flatten "${disk%/*}" scratch.ext4 >plain
+	rm "$disk"* && mv plain "$disk"
 	debugfs -w -R 'link /upper/a /upper/a/b/loop' "$disk" 2>/dev/null
 	refused 'read /a/b/loop: Structure needs cleaning' fcvm commit a
 	dd if=/dev/urandom of="$disk" bs=1k seek=1 count=1 conv=notrunc 2>/dev/null

@@ -10,9 +10,10 @@ test_vmm_has_only_its_own_vms_files() { # short
 	is_confined "$vmm"
 	equal "$(tries "$vmm" openat -100 scratch.ext4 2)" ok
 	is_denied "$vmm" read "$secret"
-	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/b/scratch.ext4"
+	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/b/layers/scratch.ext4"
 	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/a/vm.json"
-	is_denied "$vmm" read "/proc/$(vmm_of b)/root/scratch.ext4"
+	is_denied "$vmm" read "/proc/$(vmm_of b)/fd/$(basename "$(readlink "$FCVM_BASE_DIR/vms/b/scratch.ext4")")"
+	is_denied "$vmm" read "$FCVM_BASE_DIR/vms/a/layers/scratch.ext4"
 	is_denied "$vmm" read /etc/passwd
 	equal "$(tries "$vmm" openat -100 image.ext4 2) $(tries "$vmm" openat -100 new 65)" 'EACCES EACCES'
 	equal "$(tries "$vmm" kill "$(vmm_of b)" 0) $(tries "$vmm" kill "$(field a .pid)" 0)" 'EPERM EPERM'
@@ -41,11 +42,16 @@ mapped_memory() {
 	readlink "/proc/$1/map_files/$range"
 }
 
+mount_of() { awk '$1 == "mnt_id:" { print $2 }' "/proc/$1/fdinfo/$2"; }
+
 cannot_write_memory() {
 	vmm=$(vmm_of "$1") count=0
 	memory=$(mapped_memory "$vmm")
+	# A served disk has the same path as served memory, in another mount.
+	disks_mount=$(mount_of "$vmm" "$(basename "$(readlink "$FCVM_BASE_DIR/vms/$1/scratch.ext4")")")
 	for link in "/proc/$vmm/fd/"*; do
 		[ "$(readlink "$link")" = "$memory" ] || continue
+		[ "$memory" != / ] || [ "$(mount_of "$vmm" "${link##*/}")" != "$disks_mount" ] || continue
 		fd=${link##*/} count=$((count + 1))
 		# The last digit of the flags has the access mode, which rules out a shared mapping too.
 		equal "$(awk '$1 == "flags:" { print substr($2, length($2)) }' "/proc/$vmm/fdinfo/$fd")" 0
@@ -140,7 +146,7 @@ test_runner_is_confined_on_every_path() {
 		is_confined "$runner" kill
 		may_read "$runner" "$FCVM_BASE_DIR/vms/$vm/vm.json"
 		is_denied "$runner" read "$secret"
-		is_denied "$runner" read "$FCVM_BASE_DIR/vms/other/scratch.ext4"
+		is_denied "$runner" read "$FCVM_BASE_DIR/vms/other/layers/scratch.ext4"
 		is_denied "$runner" write "$FCVM_BASE_DIR/guest/vmlinux"
 		equal "$(tries "$runner" renameat -100 "$FCVM_BASE_DIR/vms/other" -100 "$FCVM_BASE_DIR/tmp/taken")" EXDEV
 	done
@@ -168,13 +174,26 @@ test_helpers_are_confined() {
 	differ "$(status_of "$slirp" Uid)" 0
 	for process in "$volume" "$server" "$keeper" "$slirp"; do
 		is_denied "$process" read "$secret"
-		is_denied "$process" read "$FCVM_BASE_DIR/vms/a/scratch.ext4"
+		is_denied "$process" read "$FCVM_BASE_DIR/vms/a/layers/scratch.ext4"
 	done
 	cannot_call "$slirp" socket 1 1
 	cannot_call "$keeper" socket 1 1
 	prints kept fcvm exec b cat /v/f
 	cannot_call "$volume" execve /bin/true
 	cannot_call "$server" socket 2 1
+}
+
+test_disk_server_is_confined() {
+	start_trying
+	start_idle a && start_idle b
+	server=$(disk_server_of a)
+	is_confined "$server"
+	may_read "$server" "$FCVM_BASE_DIR/vms/a/layers/scratch.ext4"
+	for file in "$secret" "$FCVM_BASE_DIR/vms/a/vm.json" "$FCVM_BASE_DIR/vms/b/layers/scratch.ext4"; do
+		is_denied "$server" read "$file"
+	done
+	equal "$(tries "$server" linkat -100 "$FCVM_BASE_DIR/vms/b/layers/scratch.ext4" -100 "$FCVM_BASE_DIR/vms/a/layers/taken" 0)" EXDEV
+	cannot_call "$server" socket 1 1
 }
 
 test_family_server_is_confined() {
@@ -184,7 +203,7 @@ test_family_server_is_confined() {
 	server=$(field p .config.memory_server_pid)
 	is_confined "$server" sys_admin
 	is_denied "$server" read "$secret"
-	is_denied "$server" read "$FCVM_BASE_DIR/vms/p/scratch.ext4"
+	is_denied "$server" read "$FCVM_BASE_DIR/vms/p/layers/scratch.ext4"
 	fork_by write-protect p c
 	cannot_call "$server" mount none /mnt tmpfs
 }

@@ -101,7 +101,9 @@ test_guest_that_does_not_come_back_after_a_save() {
 stall_in_save() {
 	runner=$(field "$1" .pid) vmm=$(vmm_of "$1")
 	rm -f trace
-	strace -o trace -p "$runner" -e trace=socketpair -e inject=socketpair:signal=STOP:when=2 &
+	# Each worker has a socket pair, and so has the trim of a served disk.
+	pairs=$([ "$(field "$1" .config.disk_source)" = layers ] && echo 3 || echo 2)
+	strace -o trace -p "$runner" -e trace=socketpair -e "inject=socketpair:signal=STOP:when=$pairs" &
 	tracer=$!
 	eventually grep 'TracerPid:.[1-9]' "/proc/$runner/status"
 	fcvm snapshot create "$1" --tag s 2>saver.err &

@@ -73,7 +73,7 @@ test_damage_to_any_file_is_refused_by_name() {
 	start_idle a
 	snapshot a s
 	cp -a "$FCVM_BASE_DIR/snapshots/s" whole
-	for file in state memory pages.1 scratch.ext4 image.ext4; do
+	for file in state memory pages.1 scratch.ext4 scratch.ext4.1 image.ext4; do
 		damage "$FCVM_BASE_DIR/snapshots/s/$file" 5000
 		refused "snapshot s: its file $file is damaged" fcvm snapshot run --snapshot s --exec true
 		refused "snapshot s: its file $file is damaged" fcvm snapshot export s

@@ -19,6 +19,7 @@ test_from_an_archive_to_forks() { prints '' embedded embedder whole_life "$fixtu
 test_caller_that_reaps_every_child() { prints '' embedded embedder whole_life_with_children_reaped "$fixtures/layered.tar"; }
 test_life_cycle() { prints '' embedded embedder life_cycle; }
 test_detached_vm_starts_again() { prints '' embedded embedder detached_vm_starts_again; }
+test_disk_volume() { prints '' embedded embedder disk_volume; }
 test_errors_are_values() { prints '' embedded embedder errors; }
 test_time_outs_polling_and_cancelling() { prints '' embedded embedder time_outs_and_polling; }
 test_threads_share_a_vm() { prints '' embedded embedder threads; }

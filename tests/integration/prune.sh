@@ -32,11 +32,14 @@ test_df_agrees_with_du() {
 	equal "$(jq -c '[.summary[] | select(.type | test("^(images|cont|snap|vol)")) | [.count, .active]]' df.json)" \
 		'[[3,1],[2,1],[3,1],[2,1]]'
 	equal "$(jq '.summary | (.[:-1] | map(.size_bytes) | add) == .[-1].size_bytes' df.json)" true
-	prints "$(du_bytes "$FCVM_BASE_DIR/snapshots/imported")" df_object snapshots imported .own_bytes
+	# An import shares all but its state and its record.
+	at_most "$(df_object snapshots imported .own_bytes)" 262144
+	prints "$(du_bytes "$FCVM_BASE_DIR/snapshots/imported")" df_object snapshots imported '.own_bytes + .shared_bytes'
 	at_least "$(df_object snapshots diff .shared_bytes)" "$(du_bytes "$FCVM_BASE_DIR/snapshots/idle/memory")"
 	image_disk=$(du_bytes "$FCVM_BASE_DIR/vms/ended/image.ext4")
 	prints "$image_disk" df_object images fcvm:busybox .shared_bytes
-	prints "$image_disk" df_object containers ended .shared_bytes
+	# It may share its disk's lowest layer with the cache, too.
+	is_near "$(df_object containers ended .shared_bytes)" "$image_disk" 100000
 	at_least "$(df_object containers ended .own_bytes)" $((7 << 20))
 	frees snapshots idle fcvm snapshot rm idle
 	frees snapshots diff fcvm snapshot rm diff

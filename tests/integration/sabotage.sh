@@ -4,8 +4,8 @@
 restarts_vms=yes
 
 vmm=$([ "$FCVM_VMM" = qemu ] && echo qemu || echo firecracker)
-of_any_vm="caller fcvm-run $vmm fcvm-fusepipe fcvm-net slirp4netns disk"
-of_kept_vm="caller fcvm-run $vmm disk"
+of_any_vm="caller fcvm-run $vmm fcvm-disk fcvm-fusepipe fcvm-net slirp4netns disk"
+of_kept_vm="caller fcvm-run $vmm fcvm-disk disk"
 
 remove_victims() { fcvm ls -a --format '{{.name}}' | grep -vx bystander | xargs -r fcvm rm -f; }
 has_read_the_volume() { equal "$(cat out)" contents; }
@@ -84,6 +84,27 @@ prepare_export() { prepare_running; }
 do_export() { watched fcvm export p; }
 check_export() { equal "$(tar -xOf out f)" synced; }
 
+# A snapshot trims and seals a disk volume, and with this many layers it merges them too.
+prepare_seal() {
+	fcvm volume create --driver disk --size 64m data >/dev/null
+	watched fcvm run -d --name p -v data:/data fcvm:busybox sleep 1d >/dev/null
+	for number in $(seq 14); do
+		in_vm p "echo $number >>/data/f; sync"
+		fork p child && fcvm rm -f child >/dev/null
+	done
+	in_vm p 'echo 15 >>/data/f; sync'
+}
+
+do_seal() { watched sh -c 'fcvm snapshot create p --tag new && fcvm exec p sync && fcvm stop -t 0 p'; }
+
+survives_seal() {
+	fcvm rm -f p >/dev/null
+	prints "$(seq 15)" fcvm run -v data:/data fcvm:busybox cat /data/f
+	! fcvm snapshots -q | grep -qx new || prints "$(seq 15)" fcvm snapshot run --snapshot new --exec 'cat /data/f'
+}
+
+undo_seal() { undo_snapshot && fcvm volume rm -f data; }
+
 undo_commit() { remove_victims && { fcvm rmi committed || fcvm prune; } >/dev/null; }
 undo_create() { remove_victims; }
 for name in stop start pause attach suspend resume cp export; do eval "undo_$name() { remove_victims; }"; done
@@ -110,15 +131,15 @@ test_runs_and_clones_at_a_few_steps() {
 
 test_snapshots_and_forks_at_a_few_steps() {
 	set_scene_with_vms
-	sabotage snapshot 1 caller "$vmm" disk
+	sabotage snapshot 1 caller "$vmm" fcvm-disk disk
 	sabotage fork 1 fcvm-ctl fcvm-run fcvm-uffd
 }
 
 test_life_cycle_at_a_few_steps() {
 	set_scene_with_vms
-	sabotage start 1 fcvm-run
+	sabotage start 1 fcvm-run fcvm-disk
 	sabotage suspend 1 "$vmm" disk
-	sabotage resume 1 caller
+	sabotage resume 1 caller fcvm-disk
 	sabotage commit 1 caller
 }
 
@@ -145,6 +166,11 @@ test_snapshot_at_every_stage() { # slow
 test_fork_at_every_stage() { # slow
 	set_scene_with_vms
 	sabotage fork "$full_stages" fcvm-ctl fcvm-uffd $of_any_vm
+}
+
+test_seal_and_merge_at_every_stage() { # slow
+	set_scene_with_vms
+	sabotage seal "$full_stages" fcvm-disk fcvm-run disk
 }
 
 test_create_and_start_at_every_stage() { # slow

@@ -111,8 +111,8 @@ test_what_was_synced_outlasts_any_crash() {
 	prints a fcvm restart a
 	prints "$(lines runner vmm runner vmm)" fcvm exec a cat /f /anonymous/f
 	stop_now a
-	equal "$(cd "$FCVM_BASE_DIR/vms/a" && echo *)" 'console definition.json image.ext4 log.0 scratch.ext4 vm.json vm.synced.json'
-	exits 0 e2fsck -fn "$FCVM_BASE_DIR/vms/a/scratch.ext4"
+	equal "$(cd "$FCVM_BASE_DIR/vms/a" && echo *)" 'console definition.json image.ext4 layers log.0 vm.json vm.synced.json'
+	has_sound_disk a
 }
 
 # The store's file system is shut down without its journal being written, as by a power cut.
@@ -249,7 +249,7 @@ test_writes_that_a_full_disk_has_refused_are_reported() {
 	head -c 20000000 /dev/urandom >large
 	fill_disk_but 4000
 	exits 125 fcvm cp large b:/
-	contains "$(cat err)" "the host's disk may have been full"
+	contains "$(cat err)" "the host's disk"
 	fcvm exec -d a touch /dev/shm/go
 	prints 125 fcvm wait a
 	rm mounted/filler

@@ -58,6 +58,7 @@ test_what_the_last_release_stored_opens_whole() {
 	clone flat a
 	eventually is_healthy a
 	prints first fcvm fork a --exec 'cat /f'
+	eventually has_no_servers
 	refused 'its agent is from a snapshot of fcvm 0.2' fcvm exec --timeout 1 a true
 
 	refused 'cannot pause' fcvm pause a

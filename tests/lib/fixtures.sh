@@ -50,6 +50,9 @@ nginx_image() {
 	debian_image nginx nginx-light,curl,iperf3,socat 'CMD ["nginx", "-g", "daemon off;"]' 'STOPSIGNAL SIGQUIT'
 }
 
+postgres_image() { debian_image postgres postgresql 'USER postgres'; }
+builder_image() { debian_image builder gcc,git,libc6-dev,make; }
+
 # The distribution's guest kernel, so that each store is set up without a download. It is repacked as
 # one package of Debian 12's layout, which the last release can read too.
 kernel_package() {
@@ -184,10 +187,10 @@ make_fixtures() {
 	cp "$build"/test/tests/*.so "$fixtures/shipped/"
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
-		debian_image postgres postgresql 'USER postgres'
+		postgres_image
 		ship_root postgres postgresql
 		debian_image python python3 'CMD ["python3"]'
-		debian_image builder gcc,git,libc6-dev,make
+		builder_image
 		ship_root ganesha nfs-ganesha-vfs
 		ship_root engine containernetworking-plugins,crun,iptables,podman
 		ship_root outer "$outer_packages"

@@ -35,6 +35,9 @@ leftovers() {
 # What was started in the background may still be on its way to being listed.
 is_undone() { if_defined "undo_$operation" && has_left_the_scene; }
 
+# The kernel takes a namespace's devices away a moment after its last process.
+has_no_new_devices() { ! ip -brief link | grep -qvxFf "$before"; }
+
 # attempt STEP VICTIM: sets $steps_left, and $struck if there was such a victim by then.
 attempt() {
 	echo "$operation: $2 at step $1 of ${steps-all}, from seed ${FAULT_SEED:-1}" >&2
@@ -63,6 +66,7 @@ attempt() {
 	rm -f mounted/filler
 	fcvm ls >/dev/null
 	equal "$(cat "$scene/log")" ''
+	[ ! "$before" ] || patience=10 eventually has_no_new_devices
 	[ ! "$before" ] || leftovers | diff "$before" - >&2 || fail 'something was left, or lost'
 	if_defined check_bystanders
 }
@@ -76,7 +80,7 @@ sabotage() {
 	leftovers >"$before"
 	for target; do
 		for stage in $(seq 0 $((stages - 1))); do
-			draw $((steps / stages + 1))
+			draw $(((steps + stages - 1) / stages))
 			attempt $((stage * steps / stages + drawn)) "$target"
 			[ ! "$struck" ] || strikes=$((strikes + 1))
 		done

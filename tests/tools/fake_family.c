@@ -24,7 +24,7 @@
 #include "control/forks.h"
 #include "core/io.h"
 #include "fake_memory.h"
-#include "memory/pack.h"
+#include "layer/pack.h"
 #include "vmm/private_pages.h"
 
 #define PAGES 2048
@@ -251,7 +251,7 @@ static void fork_vm(struct vm *vm)
 static void check_layer(struct vm *vm)
 {
 	FCVM_AUTO_CLOSE int fd = memfd_create("layer", 0);
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	struct fcvm_batch batch = { 0 };
 	static _Alignas(PAGE) uint8_t bytes[SIZE];
 
@@ -259,10 +259,10 @@ static void check_layer(struct vm *vm)
 		accept_loss(vm->number);
 		return;
 	}
-	must(fcvm_memory_init(&memory, SIZE, &error));
-	must(fcvm_memory_add_flat(&memory, AT_FDCWD, "memory", &error));
-	must(fcvm_memory_add_pack(&memory, AT_FDCWD, fcvm_fd_path(fd).text, &error));
-	fcvm_memory_read(&memory, &batch, 0, PAGES, bytes);
+	must(fcvm_table_init(&memory, SIZE, &error));
+	must(fcvm_table_add_flat(&memory, AT_FDCWD, "memory", &error));
+	must(fcvm_table_add_pack(&memory, AT_FDCWD, fcvm_fd_path(fd).text, &error));
+	fcvm_table_read(&memory, &batch, 0, PAGES, bytes);
 	must(fcvm_batch_flush(&batch));
 	for (size_t page = 0; page < PAGES; page++)
 		expect(bytes + page * PAGE, &vm->first, page);

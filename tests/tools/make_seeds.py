@@ -130,6 +130,14 @@ def guest_disks():
         yield Path(disk.name).read_bytes()
 
 
+def disk_layers():
+    for pages in 8, 32770:
+        places = [(0, 1), (1, 1), (1, pages), (2, 2), (2, pages)]
+        pieces = b"".join(struct.pack("<BHH", *place, 0) + b"\7" * 11 for place in places)
+        free = struct.pack("<8Q", *(page * PAGE for page in (0, 1, 2, 3, 4, 5, 6, pages)))
+        yield struct.pack("<H", pages) + pieces + free
+
+
 def fuse_requests():
     yield b"\1\2\1u\0"
 
@@ -144,7 +152,7 @@ def volume_state():
 
 if __name__ == "__main__":
     for seeds in (
-        *(link_frames, uffd_handshake, image_names, option_values),
+        *(link_frames, uffd_handshake, image_names, option_values, disk_layers),
         *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
     ):
         directory = Path(sys.argv[1], seeds.__name__)

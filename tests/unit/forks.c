@@ -15,7 +15,7 @@
 
 /* Each byte of a page has the page's value. */
 struct point {
-	struct fcvm_memory table;
+	struct fcvm_table table;
 	uint8_t model[PAGES];
 	bool may_be_lost;
 };
@@ -65,8 +65,8 @@ static bool read_and_compare(struct point *point, size_t page, size_t count)
 	static uint8_t bytes[PAGES * FCVM_PAGE_SIZE], expected[FCVM_PAGE_SIZE];
 	struct fcvm_batch batch = { 0 };
 
-	(peeks && next_random(&state, 2) ? fcvm_memory_peek : fcvm_memory_read)(
-		&point->table, &batch, page, count, bytes);
+	(peeks && next_random(&state, 2) ? fcvm_table_peek : fcvm_table_read)(&point->table, &batch,
+									      page, count, bytes);
 	int r = fcvm_batch_flush(&batch);
 
 	if (r < 0 && !(r == -EOWNERDEAD && point->may_be_lost))
@@ -117,7 +117,7 @@ static void start(struct vm *vm, struct point *origin)
 
 static void drop(struct point *point)
 {
-	fcvm_memory_close(&point->table);
+	fcvm_table_close(&point->table);
 	*point = (struct point){ 0 };
 }
 
@@ -170,8 +170,8 @@ static void open_root(void)
 				 0);
 	}
 	ck_assert_int_eq(fcvm_pool_open(&pool, &err), 0);
-	ck_assert_int_eq(fcvm_memory_init(&root.table, PAGES * FCVM_PAGE_SIZE, &err), 0);
-	ck_assert_int_eq(fcvm_memory_add_flat(&root.table, dirfd, "memory", &err), 0);
+	ck_assert_int_eq(fcvm_table_init(&root.table, PAGES * FCVM_PAGE_SIZE, &err), 0);
+	ck_assert_int_eq(fcvm_table_add_flat(&root.table, dirfd, "memory", &err), 0);
 	root.table.pool = &pool;
 }
 

@@ -5,8 +5,8 @@
 #include "core/io.h"
 #include "disk/checksum.h"
 #include "fcvm-uffd/handshake.h"
+#include "layer/pack.h"
 #include "memory/layers.h"
-#include "memory/pack.h"
 #include "unit.h"
 
 /* Not a whole number of windows. */
@@ -39,18 +39,18 @@ static void stack_layers(int dirfd, uint64_t *state, struct fcvm_list *names)
 	memset(model, 0, SIZE);
 	for (size_t height = 0, count = 1 + next_random(state, FCVM_MAX_STORED_LAYERS);
 	     height < count; height++) {
-		FCVM_AUTO_MEMORY struct fcvm_memory changes = { 0 };
+		FCVM_AUTO_TABLE struct fcvm_table changes = { 0 };
 		bool is_flat = height == 0 && next_random(state, 2);
 
 		change_pages(dirfd, state);
 		fcvm_list_add(names, is_flat ? FCVM_FLAT_LAYER : fcvm_layer_name(height).text);
 		FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, names->items[height]);
 
-		ck_assert_int_eq(fcvm_memory_init(&changes, SIZE, &err), 0);
-		ck_assert_int_eq(fcvm_memory_add_flat(&changes, dirfd, "changes", &err), 0);
+		ck_assert_int_eq(fcvm_table_init(&changes, SIZE, &err), 0);
+		ck_assert_int_eq(fcvm_table_add_flat(&changes, dirfd, "changes", &err), 0);
 		ck_assert_int_eq(
-			is_flat ? fcvm_memory_write_flat(&changes, fd)
-				: fcvm_memory_write_pack(&changes, fd, next_random(state, 2)),
+			is_flat ? fcvm_table_write_flat(&changes, fd)
+				: fcvm_table_write_pack(&changes, fd, next_random(state, 2)),
 			0);
 	}
 }
@@ -58,7 +58,7 @@ static void stack_layers(int dirfd, uint64_t *state, struct fcvm_list *names)
 START_TEST(table_agrees_with_a_full_copy)
 {
 	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, temporary_directory());
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { .keeps_pages = _i % 2 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { .keeps_pages = _i % 2 };
 	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
 	struct fcvm_batch batch = { &rings };
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
@@ -68,16 +68,16 @@ START_TEST(table_agrees_with_a_full_copy)
 	fcvm_rings_open(&rings, _i % 3 != 0, FCVM_BATCH_SIZE);
 	stack_layers(dirfd, &state, &names);
 	ck_assert(fcvm_layers_are_valid(&names));
-	ck_assert_int_eq(fcvm_memory_init(&memory, SIZE, &err), 0);
+	ck_assert_int_eq(fcvm_table_init(&memory, SIZE, &err), 0);
 	ck_assert_int_eq(fcvm_layers_add(&memory, dirfd, &names, 0, &err), 0);
 	for (int i = 0; i < 30; i++) {
 		size_t first = i ? next_random(&state, PAGES) : 0;
 		size_t count = i ? 1 + next_random(&state, (uint32_t)(PAGES - first)) : PAGES;
 
 		if (i % 5 == 1)
-			fcvm_memory_prefetch(&memory, first, count);
+			fcvm_table_prefetch(&memory, first, count);
 		memset(read, 0xee, SIZE);
-		fcvm_memory_read(&memory, &batch, first, count, read);
+		fcvm_table_read(&memory, &batch, first, count, read);
 		ck_assert_int_eq(fcvm_batch_flush(&batch), 0);
 		ck_assert(memcmp(read, model + first * FCVM_PAGE_SIZE, count * FCVM_PAGE_SIZE) ==
 			  0);
@@ -90,7 +90,7 @@ START_TEST(damaged_pack_is_refused_or_read_safely)
 {
 	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, temporary_directory());
 	FCVM_AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY);
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	struct fcvm_checksum before, after;
 	uint64_t state = (uint64_t)_i;
@@ -112,9 +112,9 @@ START_TEST(damaged_pack_is_refused_or_read_safely)
 	ck_assert_int_eq(fcvm_checksum_file(dirfd, top, &after), 0);
 	ck_assert_str_ne(before.digits, after.digits);
 
-	ck_assert_int_eq(fcvm_memory_init(&memory, SIZE, &err), 0);
+	ck_assert_int_eq(fcvm_table_init(&memory, SIZE, &err), 0);
 	int r = fcvm_layers_add(&memory, dirfd, &names, 0, &err)
-			?: fcvm_memory_write_flat(&memory, nowhere);
+			?: fcvm_table_write_flat(&memory, nowhere);
 
 	ck_assert(r == 0 || r == -EBADMSG || r == -ENOTSUP);
 }

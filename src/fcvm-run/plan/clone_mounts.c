@@ -24,6 +24,11 @@ static int redirect(struct fcvm_mounts *mounts, const struct fcvm_mount *wanted,
 {
 	struct fcvm_mount *mount = fcvm_mounts_find(mounts, wanted->target);
 
+	if (mount && mount->is_disk)
+		return fcvm_fail(
+			err, -ENOTSUP,
+			"%.200s is a disk volume, of which a clone always has its own copy",
+			wanted->target);
 	if (!mount || !fcvm_mount_is_served(mount) || !fcvm_mount_is_served(wanted))
 		return fcvm_fail(
 			err, -EINVAL,
@@ -69,7 +74,7 @@ int clone_mounts_inherit(struct mount_set *set, const struct mount_context *cont
 			?: mount_set_check_snapshot(set, err);
 
 	for (size_t i = 0; i < mounts->count; i++)
-		if (!fcvm_mounts_has(given, mounts->items[i].target))
+		if (!mounts->items[i].is_disk && !fcvm_mounts_has(given, mounts->items[i].target))
 			sources[i].copy =
 				fcvm_snapshot_find_copy(origin_cloned(context->origin), mounts, i);
 	for (size_t i = 0; i < given->count && r == 0; i++)
@@ -77,7 +82,7 @@ int clone_mounts_inherit(struct mount_set *set, const struct mount_context *cont
 	for (size_t i = 0; i < mounts->count && r == 0; i++) {
 		struct fcvm_mount *mount = &mounts->items[i];
 
-		if (sources[i].copy >= 0)
+		if (sources[i].copy >= 0 || mount->is_disk)
 			mount->is_copy = true;
 		else if (fcvm_mount_is_served(mount) && !fcvm_mounts_has(given, mount->target))
 			r = check_sharing(context, mount, err);

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 
 #include "core/io.h"
+#include "disk/ext4.h"
 #include "image_tool.h"
+#include "layer/stack_files.h"
 
 #define SECTOR_SIZE 512
 
@@ -54,6 +56,16 @@ static int make_disk(const struct fcvm_store *store, struct fcvm_stage *stage,
 		       ?: fcvm_take_fd(&fd);
 }
 
+int disk_mounts_check_room(const struct fcvm_machine *machine, struct fcvm_error *err)
+{
+	if (machine->disk_count < FCVM_MAX_DISKS)
+		return 0;
+	return fcvm_fail(
+		err, -E2BIG,
+		"a VM has at most %d disks of --disk, --disk-dir and disk volumes together",
+		FCVM_MAX_DISKS - machine->has_base);
+}
+
 int disk_mounts_add(struct mount_set *set, const struct mount_context *context, size_t index,
 		    struct fcvm_error *err)
 {
@@ -62,9 +74,9 @@ int disk_mounts_add(struct mount_set *set, const struct mount_context *context, 
 	struct fcvm_machine *machine = context->machine;
 	bool is_users = mount->kind == FCVM_MOUNT_DISK;
 
-	if (machine->disk_count == FCVM_MAX_DISKS)
-		return fcvm_fail(err, -E2BIG, "a VM has at most %d disks of its user's",
-				 FCVM_MAX_DISKS - machine->has_base);
+	int r = disk_mounts_check_room(machine, err);
+	if (r < 0)
+		return r;
 	source->disk = machine->disk_count;
 	if (is_users)
 		source->fd = disk_mounts_open_image(mount->source, mount->is_read_only, err);
@@ -109,6 +121,36 @@ void disk_mounts_fill_order(const struct fcvm_mount *mount, const struct mount_s
 	bool is_overlaid = mount->kind == FCVM_MOUNT_DISK_DIR && !mount->is_read_only;
 
 	order->kind = is_overlaid ? FCVM_ORDER_OVERLAID_DISK : FCVM_ORDER_DISK;
+	if (mount->is_disk)
+		order->kind = FCVM_ORDER_DISK_VOLUME;
+	snprintf(order->source, sizeof(order->source), "%s", disk_mounts_device(source->disk).text);
+}
+
+struct fcvm_file_name disk_mounts_device(unsigned number)
+{
+	struct fcvm_file_name device;
+
 	/* The image and the scratch disk come first. */
-	snprintf(order->source, sizeof(order->source), "/dev/vd%c", 'c' + source->disk);
+	snprintf(device.text, sizeof(device.text), "/dev/vd%c", 'c' + number);
+	return device;
+}
+
+/* It gets its name once it is whole, since a later start takes it as it is. */
+int disk_mounts_format(int dirfd, const char *name, int64_t bytes, bool is_durable,
+		       struct fcvm_error *err)
+{
+	struct fcvm_file_name draft;
+
+	snprintf(draft.text, sizeof(draft.text), "%s" FCVM_STACK_DRAFT, name);
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, draft.text);
+
+	int r = fd < 0 ? fcvm_fail_code(err, fd, "make its disk")
+		       : fcvm_ext4_format(fd, (uint64_t)bytes, err);
+	if (r == 0 &&
+	    ((is_durable && fsync(fd) < 0) || renameat(dirfd, draft.text, dirfd, name) < 0 ||
+	     (is_durable && fsync(dirfd) < 0)))
+		r = fcvm_fail_errno(err, "make its disk");
+	if (r < 0)
+		unlinkat(dirfd, draft.text, 0);
+	return r;
 }

@@ -24,6 +24,22 @@ bool mount_set_outlasts_vm(const struct mount_set *set)
 	return false;
 }
 
+bool mount_set_has_disk_volumes(const struct mount_set *set)
+{
+	for (size_t i = 0; i < set->list.count; i++)
+		if (set->list.items[i].is_disk)
+			return true;
+	return false;
+}
+
+int mount_set_find_disk_volume(const struct mount_set *set, unsigned number)
+{
+	for (size_t i = 0; i < set->list.count; i++)
+		if (set->list.items[i].is_disk && set->sources[i].disk == number)
+			return (int)i;
+	return -1;
+}
+
 int mount_set_check_snapshot(const struct mount_set *set, struct fcvm_error *err)
 {
 	for (size_t i = 0; i < set->list.count; i++) {

@@ -9,7 +9,7 @@
 
 /* What is held for one mount. */
 struct mount_source {
-	int fd; /* a directory, a file or a disk; or negative */
+	int fd; /* a directory, a file, a disk, or a disk volume's layers; or negative */
 	bool is_file;
 	int volume;    /* the directory of a named volume, or of a copy of one */
 	int copy;      /* the mount whose copy of a volume it has; or negative */
@@ -40,6 +40,11 @@ const struct fcvm_mount *mount_set_find_unresumable(const struct mount_set *set)
 
 /* True if the guest can write to one whose files are still there after its end. */
 bool mount_set_outlasts_vm(const struct mount_set *set);
+
+bool mount_set_has_disk_volumes(const struct mount_set *set);
+
+/* The first that is a disk volume, or a copy of one, on the machine's disk `number`; or -1. */
+int mount_set_find_disk_volume(const struct mount_set *set, unsigned number);
 
 /* Fails, and says why, if one of them rules out a snapshot. */
 int mount_set_check_snapshot(const struct mount_set *set, struct fcvm_error *err);

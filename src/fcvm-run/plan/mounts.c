@@ -10,6 +10,7 @@
 #include "clone_mounts.h"
 #include "core/io.h"
 #include "disk_mounts.h"
+#include "disk_volumes.h"
 #include "nfs.h"
 #include "store/volume.h"
 #include "volume_copies.h"
@@ -55,7 +56,7 @@ static int open_volume(struct mount_set *set, const struct mount_context *contex
 		return volume_copies_open(set, context, index, err);
 	/* One that a snapshot names must not come back empty. */
 	int r = fcvm_mounts_has(&context->spec->container.mounts, mount->target)
-			? fcvm_volume_create(context->store, mount->source, err)
+			? fcvm_volume_ensure(context->store, mount->source, err)
 			: 0;
 
 	return r ?: fcvm_volume_use(context->store, mount->source, err);
@@ -64,14 +65,29 @@ static int open_volume(struct mount_set *set, const struct mount_context *contex
 static int open_named(struct mount_set *set, const struct mount_context *context, size_t index,
 		      struct fcvm_error *err)
 {
+	struct fcvm_mount *mount = &set->list.items[index];
 	struct mount_source *source = &set->sources[index];
+	int64_t disk_bytes = 0;
 
+	if (mount->is_disk && mount->is_copy)
+		return disk_volumes_add(set, context, index, 0, err);
 	source->volume = open_volume(set, context, index, err);
-	if (source->volume < 0)
-		return source->volume;
+	int r = source->volume < 0 || mount->is_copy
+			? MIN(source->volume, 0)
+			: fcvm_volume_disk_size(source->volume, &disk_bytes, err);
+	if (r < 0)
+		return r;
+	if (origin_has_source(context->origin) && mount->is_disk != (disk_bytes > 0))
+		return fcvm_fail(err, -ENOTSUP,
+				 "volume %s is a %s, and cannot take the place of a %s",
+				 mount->source, mount->is_disk ? "directory" : "disk",
+				 mount->is_disk ? "disk" : "directory");
+	mount->is_disk = disk_bytes > 0;
+	if (mount->is_disk)
+		return disk_volumes_add(set, context, index, disk_bytes, err);
 	source->fd = openat(source->volume, FCVM_VOLUME_DATA, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (source->fd < 0)
-		return fcvm_fail_errno(err, "open volume %s", set->list.items[index].source);
+		return fcvm_fail_errno(err, "open volume %s", mount->source);
 	return source->copy < 0 ? volume_seed(set, context, index, err) : 0;
 }
 
@@ -182,7 +198,7 @@ static int take_own(struct mount_set *set, const struct origin *origin, struct f
 	int r = fcvm_mounts_from_json(recorded, &set->list, err);
 
 	for (size_t i = 0; i < set->list.count; i++)
-		if (set->list.items[i].is_copy)
+		if (set->list.items[i].is_copy && !set->list.items[i].is_disk)
 			set->sources[i].copy = (int)fcvm_json_number(
 				cJSON_GetArrayItem(recorded, (int)i), "copy_number");
 	return r;
@@ -219,7 +235,8 @@ void mounts_make_order(const struct mount_set *set, size_t index, struct fcvm_mo
 	*order = (struct fcvm_mount_order){
 		.flags = (mount->is_read_only ? FCVM_ORDER_READ_ONLY : 0U) |
 			 (source->is_file ? FCVM_ORDER_FILE : 0U) |
-			 (source->is_fresh && !mount->is_read_only ? FCVM_ORDER_FRESH : 0U),
+			 (source->is_fresh && !mount->is_read_only ? FCVM_ORDER_FRESH : 0U) |
+			 (mount->is_never_seeded ? FCVM_ORDER_NEVER_SEEDED : 0U),
 	};
 	snprintf(order->target, sizeof(order->target), "%s", mount->target);
 	if (mount->kind == FCVM_MOUNT_ANONYMOUS)

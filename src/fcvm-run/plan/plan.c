@@ -3,11 +3,13 @@
 #include <signal.h>
 #include <string.h>
 
+#include "core/io.h"
 #include "core/variables.h"
 #include "definition.h"
 #include "mounts.h"
 #include "proxies.h"
 #include "spec/options.h"
+#include "text/labels.h"
 #include "vmm/own_memory.h"
 #include "vmm/vmm.h"
 
@@ -63,12 +65,24 @@ static int plan_container(struct plan *plan, struct fcvm_spec *spec, struct fcvm
 	return r ?: workload_from_image(&plan->workload, spec, &plan->origin, plan->config, err);
 }
 
-/* A clone gets copies of its source's disks. A VM that starts again has links to its user's. */
+static bool has_own_disks(const struct fcvm_vmdir *vm, const struct fcvm_machine *machine)
+{
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(vm->fd, FCVM_VM_LAYERS);
+
+	for (unsigned i = 0; i < machine->disk_count; i++)
+		if (fcvm_vmdir_has(layers, fcvm_disk_name(i).text))
+			return true;
+	return false;
+}
+
+/* A clone has disks of its own. Any other VM that starts again has links to its user's. */
 static void inherit_bare_disks(struct plan *plan, const struct fcvm_machine *earlier,
 			       struct fcvm_list *drives)
 {
+	bool has_links = plan->origin.is_restart && !has_own_disks(&plan->origin.vm, earlier);
+
 	for (unsigned i = 0; i < earlier->disk_count; i++)
-		if (plan->origin.is_restart)
+		if (has_links)
 			fcvm_list_printf(drives, "%s/" FCVM_STORE_VMS "/%s/%s%s", plan->store->path,
 					 plan->origin.vm.name, fcvm_disk_name(i).text,
 					 earlier->disks[i].is_read_only ? ":ro" : "");
@@ -132,27 +146,15 @@ static int plan_resumption(struct plan *plan, struct fcvm_error *err)
 	return workload_of_source(&plan->workload, plan->spec, origin, err);
 }
 
-static void add_labels(const struct fcvm_list *given, cJSON *config)
-{
-	if (!cJSON_IsObject(fcvm_json_get(config, "labels")))
-		fcvm_json_set(config, "labels", cJSON_CreateObject());
-	for (size_t i = 0; i < given->count; i++) {
-		const char *label = given->items[i];
-		FCVM_AUTO_FREE char *key = strndup(label, strcspn(label, "="));
-
-		if (key)
-			fcvm_json_set_text(fcvm_json_get(config, "labels"), key,
-					   fcvm_option_value(label) ?: "");
-	}
-}
-
 static void describe(const struct plan *plan)
 {
 	const cJSON *parent = origin_parent(&plan->origin);
 
 	fcvm_spec_record(plan->spec, plan->config);
 	fcvm_machine_to_json(&plan->machine, plan->config);
-	add_labels(&plan->spec->labels, plan->config);
+	if (!cJSON_IsObject(fcvm_json_get(plan->config, "labels")))
+		fcvm_json_set(plan->config, "labels", cJSON_CreateObject());
+	fcvm_labels_add(fcvm_json_get(plan->config, "labels"), &plan->spec->labels);
 	fcvm_json_set(plan->config, "mounts", mount_set_to_json(&plan->mounts));
 	fcvm_json_set_flag(plan->config, "vmm_from_profile", plan->kernel.vmm_is_from_profile);
 	if (plan->origin.is_restart)

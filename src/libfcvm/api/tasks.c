@@ -158,6 +158,21 @@ struct fcvm_op *fcvm_snapshot_remove(struct fcvm_host *host, const char *tag)
 	return begin(host, (struct order){ "fcvm-ctl", "snapshot-remove", .operand = tag }, NULL);
 }
 
+struct fcvm_op *fcvm_volume_create(struct fcvm_host *host, const char *name,
+				   const char *const *options)
+{
+	static const char *const known[] = { "driver=", "label=", "size=", NULL };
+
+	return begin(host,
+		     (struct order){ "fcvm-ctl", "volume-create", options, known, .operand = name },
+		     NULL);
+}
+
+struct fcvm_op *fcvm_volume_remove(struct fcvm_host *host, const char *name)
+{
+	return begin(host, (struct order){ "fcvm-ctl", "volume-remove", .operand = name }, NULL);
+}
+
 struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm)
 {
 	return begin(vm->host,

@@ -11,6 +11,7 @@
 #include "text/parse.h"
 
 #define SURVEY_FAILED 255
+#define SPARE_DESCRIPTORS 4
 
 static void add(struct fcvm_jail *jail, const char *path, uint64_t rights, bool is_ours)
 {
@@ -83,8 +84,23 @@ bool fcvm_jail_suits(const char *program)
 	       (read(fd, start, sizeof(start)) != sizeof(start) || memcmp(start, "#!", 2) != 0);
 }
 
+/* Otherwise a layer that fails for want of one would pass for one that the host does not offer. */
+static int check_spare_descriptors(void)
+{
+	int fds[SPARE_DESCRIPTORS], r = 0;
+
+	for (size_t i = 0; i < FCVM_COUNT(fds); i++)
+		if ((fds[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) < 0 && errno == EMFILE)
+			r = -EMFILE;
+	for (size_t i = 0; i < FCVM_COUNT(fds); i++)
+		fcvm_close(&fds[i]);
+	return r;
+}
+
 int fcvm_jail_enter(const struct fcvm_jail *jail, struct fcvm_error *err)
 {
+	if (check_spare_descriptors() < 0)
+		return fcvm_fail_code(err, -EMFILE, "make its jail");
 	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 	bool has_user = fcvm_own_user_prepare(jail);
 	int has_root = jail->keeps_root ? 0 : fcvm_own_root_enter(jail, has_user, err);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "confine/user_namespace.h"
+#include "core/io.h"
 #include "text/parse.h"
 
 /* It lies on top of the old root, where no path leads to it, so the old files stay in reach. */
@@ -62,11 +63,15 @@ static int add_place(int root, const struct fcvm_place *place, bool copies_devic
 		.attr_set = MOUNT_ATTR_NOSUID |
 			    (place->rights & FCVM_MAY(WRITE_FILE) ? 0 : MOUNT_ATTR_RDONLY),
 	};
+	struct fcvm_fd_path inherited = fcvm_read_link_to_fd(AT_FDCWD, place->path);
 	struct stat status;
 
 	if (stat(place->path, &status) < 0)
 		return 0;
 	make_parents(root, inside);
+	/* Such a file may be in no directory, and then cannot be bound. */
+	if (inherited.text[0])
+		return symlinkat(inherited.text, root, inside);
 	if (copies_devices && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) &&
 	    mknodat(root, inside,
 		    (status.st_mode & S_IFMT) | (limits.attr_set & MOUNT_ATTR_RDONLY ? 0444 : 0666),

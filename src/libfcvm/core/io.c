@@ -187,3 +187,14 @@ int fcvm_sync_contents(int dirfd)
 		r = fcvm_sync_file(dirfd, names.items[i]);
 	return r < 0 ? r : fcvm_sync_file(dirfd, ".");
 }
+
+struct fcvm_fd_path fcvm_read_link_to_fd(int dirfd, const char *path)
+{
+	static const char prefix[] = "/proc/self/fd/";
+	struct fcvm_fd_path target = { "" };
+
+	if (readlinkat(dirfd, path, target.text, sizeof(target.text) - 1) < 0 ||
+	    strncmp(target.text, prefix, strlen(prefix)) != 0)
+		target.text[0] = '\0';
+	return target;
+}

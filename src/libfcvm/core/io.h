@@ -31,6 +31,9 @@ struct fcvm_fd_path {
 };
 struct fcvm_fd_path fcvm_fd_path(int fd);
 
+/* The target of a symbolic link to such a path, or an empty one for any other file. */
+struct fcvm_fd_path fcvm_read_link_to_fd(int dirfd, const char *path);
+
 /* Appends a directory's entries but . and .., and sorts the list. */
 int fcvm_list_dir(int dirfd, const char *path, struct fcvm_list *names);
 

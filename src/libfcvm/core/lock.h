@@ -47,3 +47,16 @@ static inline pthread_mutex_t *fcvm_lock_fairly(struct fcvm_fair_mutex *fair)
 #define FCVM_LOCK_FAIRLY(fair)                                                                     \
 	FCVM_CLEANUP(fcvm_unlock_at)                                                               \
 	__attribute__((unused)) pthread_mutex_t *held_ = fcvm_lock_fairly(fair)
+
+static inline void fcvm_unlock_rwlock_at(pthread_rwlock_t **lock)
+{
+	pthread_rwlock_unlock(*lock);
+}
+
+#define FCVM_HOLD_RWLOCK_(take, lock)                                                              \
+	FCVM_CLEANUP(fcvm_unlock_rwlock_at)                                                        \
+	__attribute__((unused)) pthread_rwlock_t *held_rwlock_ = (take(lock), lock)
+
+/* To the end of the present scope. */
+#define FCVM_READ_LOCK(lock) FCVM_HOLD_RWLOCK_(pthread_rwlock_rdlock, lock)
+#define FCVM_WRITE_LOCK(lock) FCVM_HOLD_RWLOCK_(pthread_rwlock_wrlock, lock)

@@ -10,12 +10,16 @@
 
 #define FCVM_MAX_MOUNTS 64
 
+/* Beside the container, what is not served is mounted here, under its place among the mounts. */
+#define FCVM_GUEST_MOUNTS "/mounts"
+
 enum fcvm_mount_order_kind {
 	FCVM_ORDER_VOLUME = 0,
 	FCVM_ORDER_ANONYMOUS = 1, /* on the scratch disk, with what the image has in its place */
 	FCVM_ORDER_DISK = 2,
 	FCVM_ORDER_OVERLAID_DISK = 3, /* read-only itself, with writes going to the scratch disk */
 	FCVM_ORDER_NFS = 4,
+	FCVM_ORDER_DISK_VOLUME = 5,
 };
 
 enum fcvm_mount_order_flag {
@@ -23,6 +27,7 @@ enum fcvm_mount_order_flag {
 	FCVM_ORDER_FILE = 1 << 1,
 	FCVM_ORDER_FRESH =
 		1 << 3, /* it goes to the workload's user, if the image has no such place */
+	FCVM_ORDER_NEVER_SEEDED = 1 << 4,
 };
 
 struct fcvm_mount_order {

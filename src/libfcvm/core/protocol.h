@@ -10,9 +10,22 @@
 #define FCVM_LINK_VERSION 5
 #define FCVM_LINK_VERSION_WITH_TIMEOUTS 5
 #define FCVM_LINK_VERSION_WITH_PAUSES 5 /* and with FCVM_FREEZE_SYNCS */
+#define FCVM_LINK_VERSION_WITH_TRIM 5
+#define FCVM_LINK_VERSION_WITH_JOURNAL 5 /* its disk has one, and its guest flushes */
 #define FCVM_CONTROL_VERSION 1
 
 #define FCVM_LINK_VSOCK_PORT 1023
+
+#define FCVM_AGENT_PATH "/init"
+
+/*
+ * The agent, run with this, a directory and its device, reads ranges of that disk until its input
+ * ends, and writes the parts of them that are free. Each is a start and an end of 8 bytes. With a
+ * further argument it syncs first.
+ */
+#define FCVM_AGENT_LISTS_FREE "--list-free"
+#define FCVM_RANGE_SIZE 16
+#define FCVM_MAX_RANGES_ASKED 1024
 
 /* The container's first process. Channel 0 is the VM itself. */
 #define FCVM_WORKLOAD_CHANNEL 1
@@ -76,6 +89,12 @@ enum fcvm_frame_type {
 	FCVM_FRAME_FIX_POINT = 84,
 	FCVM_FRAME_SAVE_SHARED = 85,
 	FCVM_FRAME_WRITE_LAYER = 86,
+
+	/* From a runner to the server of a disk. */
+	FCVM_FRAME_PREPARE_SEAL = 96,
+	FCVM_FRAME_SEAL = 97,
+	FCVM_FRAME_TRIM = 98,
+	FCVM_FRAME_FLUSH = 99,
 };
 
 enum fcvm_field_tag {
@@ -124,6 +143,12 @@ enum fcvm_field_tag {
 /* The FLAGS of a FREEZE. */
 enum {
 	FCVM_FREEZE_SYNCS = 1 << 0, /* the scratch disk is written out, to be of use by itself */
+};
+
+/* What a disk's server asks of its runner, in one byte. */
+enum fcvm_disk_wish {
+	FCVM_WISH_TRIM,
+	FCVM_WISH_DROP_CACHE,
 };
 
 /* The KIND of a SPAN. */

@@ -20,11 +20,76 @@ int fcvm_ext4_open(int fd, ext2_filsys *ret_fs)
 		ext2fs_open(name, EXT2_FLAG_64BITS, 0, 0, unixfd_io_manager, ret_fs));
 }
 
-bool fcvm_ext4_needs_recovery(int fd)
+static errcode_t read_blocks(io_channel channel, unsigned long long block, int count, void *out)
+{
+	size_t size = count < 0 ? (size_t)-count : (size_t)count * (size_t)channel->block_size;
+	int r = fcvm_stack_read(channel->private_data, out, size,
+				block * (unsigned)channel->block_size);
+
+	return r == -EINVAL ? EXT2_ET_SHORT_READ : -r;
+}
+
+static errcode_t read_low_blocks(io_channel channel, unsigned long block, int count, void *out)
+{
+	return read_blocks(channel, block, count, out);
+}
+
+static errcode_t set_block_size(io_channel channel, int size)
+{
+	channel->block_size = size;
+	return 0;
+}
+
+static errcode_t close_channel(io_channel channel)
+{
+	if (--channel->refcount == 0)
+		free(channel);
+	return 0;
+}
+
+static errcode_t open_channel(const char *name, int flags, io_channel *ret_channel);
+
+static struct struct_io_manager stack_manager = {
+	.magic = EXT2_ET_MAGIC_IO_MANAGER,
+	.name = "fcvm",
+	.open = open_channel,
+	.close = close_channel,
+	.set_blksize = set_block_size,
+	.read_blk = read_low_blocks,
+	.read_blk64 = read_blocks,
+};
+
+/* libext2fs passes on nothing but a name, so that is the stack's address. */
+static errcode_t open_channel(const char *name, int flags, io_channel *ret_channel)
+{
+	void *stack;
+
+	(void)flags;
+	if (sscanf(name, "%p", &stack) != 1 || !(*ret_channel = malloc(sizeof(**ret_channel))))
+		return ENOMEM;
+	**ret_channel = (struct struct_io_channel){
+		.magic = EXT2_ET_MAGIC_IO_CHANNEL,
+		.manager = &stack_manager,
+		.block_size = EXT2_MIN_BLOCK_SIZE,
+		.refcount = 1,
+		.private_data = stack,
+	};
+	return 0;
+}
+
+int fcvm_ext4_open_stack(struct fcvm_stack *stack, ext2_filsys *ret_fs)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%p", (void *)stack);
+	return fcvm_ext4_result(ext2fs_open(name, EXT2_FLAG_64BITS, 0, 0, &stack_manager, ret_fs));
+}
+
+bool fcvm_ext4_needs_recovery(struct fcvm_stack *stack)
 {
 	struct ext2_super_block super;
 
-	return fcvm_pread_all(fd, &super, sizeof(super), SUPERBLOCK_OFFSET) == 0 &&
+	return fcvm_stack_read(stack, (uint8_t *)&super, sizeof(super), SUPERBLOCK_OFFSET) == 0 &&
 	       ext2fs_has_feature_journal_needs_recovery(&super);
 }
 

@@ -1,11 +1,12 @@
-/* Reading an ext4 file system that is in a plain file. Each function returns a negative errno. */
+/* Reading an ext4 file system that is in a plain file or a stack of layers. Each function returns a
+ * negative errno. */
 #pragma once
 
 #include <limits.h>
 #include <sys/stat.h>
 
 #include "disk/ext4.h"
-#include "disk/sparse.h"
+#include "layer/stack.h"
 
 static inline int fcvm_ext4_result(errcode_t code)
 {
@@ -15,8 +16,11 @@ static inline int fcvm_ext4_result(errcode_t code)
 /* It takes a copy of `fd`. */
 int fcvm_ext4_open(int fd, ext2_filsys *ret_fs);
 
+/* The stack must stay open as long as the file system. */
+int fcvm_ext4_open_stack(struct fcvm_stack *stack, ext2_filsys *ret_fs);
+
 /* True if it is mounted, or was when its guest ended. It parses nothing. */
-bool fcvm_ext4_needs_recovery(int fd);
+bool fcvm_ext4_needs_recovery(struct fcvm_stack *stack);
 
 int fcvm_ext4_stat(ext2_filsys fs, ext2_ino_t number, struct stat *ret_status);
 int fcvm_ext4_read_link(ext2_filsys fs, ext2_ino_t number, char ret_target[PATH_MAX]);

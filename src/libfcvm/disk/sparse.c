@@ -160,6 +160,32 @@ int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name)
 	return to < 0 ? to : fcvm_copy_sparse(from, to);
 }
 
+struct comparison {
+	int fd;
+	uint8_t *chunk;
+};
+
+static int compare_chunk(void *object, const uint8_t *bytes, size_t size, uint64_t offset)
+{
+	const struct comparison *with = object;
+
+	return fcvm_pread_all(with->fd, with->chunk, size, offset)
+		       ?: -(memcmp(with->chunk, bytes, size) != 0);
+}
+
+bool fcvm_files_are_equal(int dirfd, const char *one, const char *other)
+{
+	FCVM_AUTO_CLOSE int first = openat(dirfd, one, O_RDONLY | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int second = openat(dirfd, other, O_RDONLY | O_CLOEXEC);
+	FCVM_AUTO_FREE uint8_t *chunk = malloc(CHUNK_SIZE);
+
+	return chunk &&
+	       fcvm_for_each_chunk(first, compare_chunk, &(struct comparison){ second, chunk }) ==
+		       0 &&
+	       fcvm_for_each_chunk(second, compare_chunk, &(struct comparison){ first, chunk }) ==
+		       0;
+}
+
 bool fcvm_can_reflink(int dirfd)
 {
 	FCVM_AUTO_CLOSE int from = openat(dirfd, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);

@@ -42,6 +42,9 @@ int fcvm_copy_sparse_at(int from_dirfd, int to_dirfd, const char *name);
  */
 int fcvm_copy_range(int from, struct fcvm_extent range, int to, uint64_t offset);
 
+/* Compares two files of one length, wherever their holes are. False if it cannot tell. */
+bool fcvm_files_are_equal(int dirfd, const char *one, const char *other);
+
 bool fcvm_can_reflink(int dirfd);
 
 /* Turns pages of zeros into holes, where the file system can. */

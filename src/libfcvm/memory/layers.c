@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "memory/pack.h"
+#include "layer/pack.h"
 
 struct fcvm_layer_name fcvm_layer_name(size_t height)
 {
@@ -31,14 +31,14 @@ bool fcvm_layers_are_flat(const struct fcvm_list *names)
 	return names->count == 1 && is_flat(names, 0);
 }
 
-int fcvm_layers_add(struct fcvm_memory *memory, int dirfd, const struct fcvm_list *names,
+int fcvm_layers_add(struct fcvm_table *memory, int dirfd, const struct fcvm_list *names,
 		    size_t lowest, struct fcvm_error *err)
 {
 	int r = 0;
 
 	for (size_t i = lowest; i < names->count && r == 0; i++)
-		r = is_flat(names, i) ? fcvm_memory_add_flat(memory, dirfd, names->items[i], err)
-				      : fcvm_memory_add_pack(memory, dirfd, names->items[i], err);
+		r = is_flat(names, i) ? fcvm_table_add_flat(memory, dirfd, names->items[i], err)
+				      : fcvm_table_add_pack(memory, dirfd, names->items[i], err);
 	return r;
 }
 

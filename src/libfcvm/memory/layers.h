@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/list.h"
-#include "memory/memory.h"
+#include "layer/table.h"
 
 #define FCVM_FLAT_LAYER "memory"
 
@@ -25,7 +25,7 @@ bool fcvm_layers_are_valid(const struct fcvm_list *names);
 bool fcvm_layers_are_flat(const struct fcvm_list *names);
 
 /* Adds those from the height `lowest` up. */
-int fcvm_layers_add(struct fcvm_memory *memory, int dirfd, const struct fcvm_list *names,
+int fcvm_layers_add(struct fcvm_table *memory, int dirfd, const struct fcvm_list *names,
 		    size_t lowest, struct fcvm_error *err);
 
 /* Links the lowest `count` into another directory. */

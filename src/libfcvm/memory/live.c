@@ -3,13 +3,13 @@
 /* The VM's faults get their turn after so many. */
 #define STEP_PAGES 512
 
-int fcvm_live_open(struct fcvm_live *live, struct fcvm_memory *table, struct fcvm_memory *origin,
+int fcvm_live_open(struct fcvm_live *live, struct fcvm_table *table, struct fcvm_table *origin,
 		   const struct fcvm_page_owner *owner, struct fcvm_error *err)
 {
 	*live = (struct fcvm_live){ table, owner, FCVM_FAIR_MUTEX_INIT,
 				    fcvm_bits_new(origin->page_count),
 				    fcvm_bits_new(origin->page_count) };
-	int r = live->present && live->writable ? fcvm_memory_init_like(table, origin, err)
+	int r = live->present && live->writable ? fcvm_table_init_like(table, origin, err)
 						: fcvm_fail_memory(err);
 	if (r == 0)
 		fcvm_pool_assign(table->pool, table->sources, origin->sources, table->page_count);
@@ -28,7 +28,7 @@ void fcvm_live_close(struct fcvm_live *live)
 	for (uint64_t page = 0; live->table->sources && page < live->table->page_count;
 	     page += STEP_PAGES)
 		fcvm_live_claim(live, page, step_at(live, page));
-	fcvm_memory_close(FCVM_TAKE(live->table));
+	fcvm_table_close(FCVM_TAKE(live->table));
 	free(FCVM_TAKE(live->present));
 	free(FCVM_TAKE(live->writable));
 }
@@ -41,10 +41,10 @@ void fcvm_live_claim(struct fcvm_live *live, uint64_t page, size_t count)
 }
 
 /* Shares the writable pages of a span, and brings `point` up to date for those if it is given. */
-static int share(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcvm_memory *point,
+static int share(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcvm_table *point,
 		 struct fcvm_error *err)
 {
-	struct fcvm_memory *table = live->table;
+	struct fcvm_table *table = live->table;
 
 	while ((page = fcvm_bits_find(live->writable, page, end, true)) < end) {
 		size_t count = fcvm_bits_find(live->writable, page, end, false) - page;
@@ -63,7 +63,7 @@ static int share(struct fcvm_live *live, uint64_t page, uint64_t end, struct fcv
 }
 
 static int begin_step(struct fcvm_live *live, uint64_t page, const uint64_t *spared,
-		      struct fcvm_memory *point, struct fcvm_error *err)
+		      struct fcvm_table *point, struct fcvm_error *err)
 {
 	FCVM_LOCK_FAIRLY(&live->lock);
 	uint64_t end = page + step_at(live, page);
@@ -78,17 +78,17 @@ static int begin_step(struct fcvm_live *live, uint64_t page, const uint64_t *spa
 	return r;
 }
 
-int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct fcvm_memory *point,
+int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct fcvm_table *point,
 			  struct fcvm_error *err)
 {
-	int r = fcvm_memory_init_like(point, live->table, err);
+	int r = fcvm_table_init_like(point, live->table, err);
 
 	for (uint64_t page = 0; page < live->table->page_count && r == 0; page += STEP_PAGES)
 		r = begin_step(live, page, spared, point, err);
 	return r;
 }
 
-int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_memory *point, struct fcvm_error *err)
+int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_table *point, struct fcvm_error *err)
 {
 	FCVM_LOCK_FAIRLY(&live->lock);
 
@@ -97,7 +97,7 @@ int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_memory *point, struc
 
 int fcvm_live_save_shared(struct fcvm_live *live)
 {
-	struct fcvm_memory *table = live->table;
+	struct fcvm_table *table = live->table;
 	int failure = 0;
 
 	for (uint64_t page = 0; page < table->page_count; page += STEP_PAGES) {

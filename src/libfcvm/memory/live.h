@@ -14,7 +14,7 @@
 #include "memory/pool.h"
 
 struct fcvm_live {
-	struct fcvm_memory *table;
+	struct fcvm_table *table;
 	const struct fcvm_page_owner *owner;
 
 	/* Hold it from reading the table for a fault until the pages have been claimed. */
@@ -23,7 +23,7 @@ struct fcvm_live {
 };
 
 /* Makes `table` a copy of `origin`. It is the caller's, but closes with `live`. */
-int fcvm_live_open(struct fcvm_live *live, struct fcvm_memory *table, struct fcvm_memory *origin,
+int fcvm_live_open(struct fcvm_live *live, struct fcvm_table *table, struct fcvm_table *origin,
 		   const struct fcvm_page_owner *owner, struct fcvm_error *err);
 
 /* Saves what others need, if the VM can still be read. */
@@ -41,11 +41,11 @@ static inline bool fcvm_live_is_shared(const struct fcvm_live *live, uint64_t pa
  * Fills in a zeroed `point`, which the caller closes even on failure. The VM may be running. The
  * bits of `spared`, which is NULL or under the lock, are pages that it would only write to again.
  */
-int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct fcvm_memory *point,
+int fcvm_live_begin_point(struct fcvm_live *live, const uint64_t *spared, struct fcvm_table *point,
 			  struct fcvm_error *err);
 
 /* Makes `point` what the VM holds now. The VM must be paused. */
-int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_memory *point, struct fcvm_error *err);
+int fcvm_live_fix_point(struct fcvm_live *live, struct fcvm_table *point, struct fcvm_error *err);
 
 /* Saves all pages that it shares with forks, so that it may end. */
 int fcvm_live_save_shared(struct fcvm_live *live);

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "core/lock.h"
-#include "memory/memory.h"
+#include "layer/table.h"
 
 struct fcvm_page_owner {
 	/* Both take pages that it has in its memory, and return a negative errno. */

@@ -76,7 +76,7 @@ static int remove_object(const struct fcvm_store *store, const struct fcvm_objec
 	if (object->kind == FCVM_OBJECT_IMAGE)
 		return remove_image(store, object->name, err);
 	return fcvm_object_is_untouched(store, object)
-		       ? fcvm_volume_remove(store, object->name, err)
+		       ? fcvm_volume_discard(store, object->name, err)
 		       : -EBUSY;
 }
 

@@ -6,35 +6,36 @@
 #include <sys/stat.h>
 
 #include "core/io.h"
+#include "layer/pack.h"
 #include "memory/layers.h"
-#include "memory/pack.h"
 #include "store/seal.h"
+#include "store/sharing.h"
 
 #define DRAFT "draft"
 
 /* The time of a flattened file that is whole. Writing to it gives it another. */
 #define UNTOUCHED_S 1000000000
 
-int fcvm_snapshot_open_memory(const struct fcvm_snapshot *snapshot, struct fcvm_memory *memory,
+int fcvm_snapshot_open_memory(const struct fcvm_snapshot *snapshot, struct fcvm_table *memory,
 			      struct fcvm_error *err)
 {
-	return fcvm_memory_init(memory, fcvm_snapshot_memory_size(snapshot), err)
+	return fcvm_table_init(memory, fcvm_snapshot_memory_size(snapshot), err)
 		       ?: fcvm_layers_add(memory, snapshot->fd, &snapshot->layers, 0, err);
 }
 
 /* The layers beneath are shared with its parent, and stay as they are. */
 static int compress_top_layer(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	FCVM_AUTO_CLOSE int fd = fcvm_create_file(snapshot->fd, DRAFT);
 	size_t height = snapshot->layers.count - 1;
 	char **name = &snapshot->layers.items[height];
 
-	int r = fcvm_memory_init(&memory, fcvm_snapshot_memory_size(snapshot), err)
+	int r = fcvm_table_init(&memory, fcvm_snapshot_memory_size(snapshot), err)
 			?: fcvm_layers_add(&memory, snapshot->fd, &snapshot->layers, height, err);
 	if (r < 0)
 		return r;
-	r = fd < 0 ? fd : fcvm_memory_write_pack(&memory, fd, true);
+	r = fd < 0 ? fd : fcvm_table_write_pack(&memory, fd, true);
 	if (r == 0 &&
 	    (unlinkat(snapshot->fd, *name, 0) < 0 ||
 	     renameat(snapshot->fd, DRAFT, snapshot->fd, fcvm_layer_name(height).text) < 0))
@@ -71,6 +72,8 @@ int fcvm_snapshot_complete(const struct fcvm_stage *stage, bool compresses, stru
 		return r;
 	fcvm_json_set_strings(snapshot.record, "layers", &snapshot.layers);
 	fcvm_json_set_flag(snapshot.record, "compressed", compresses);
+	if (stage->store)
+		fcvm_sharing_inherit_sums(stage->store, &snapshot);
 	return fcvm_seal_add(&snapshot, err)
 		       ?: fcvm_record_save(stage->fd, FCVM_SNAPSHOT_RECORD, snapshot.record, false,
 					   err);
@@ -78,14 +81,14 @@ int fcvm_snapshot_complete(const struct fcvm_stage *stage, bool compresses, stru
 
 int fcvm_snapshot_verify(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	FCVM_AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 	int r = fcvm_seal_check(snapshot, FCVM_CHECK_ALL, err)
 			?: fcvm_snapshot_open_memory(snapshot, &memory, err);
 	if (r < 0 || fcvm_layers_are_flat(&snapshot->layers))
 		return r;
-	r = nowhere < 0 ? fcvm_errno() : fcvm_memory_write_flat(&memory, nowhere);
+	r = nowhere < 0 ? fcvm_errno() : fcvm_table_write_flat(&memory, nowhere);
 	if (r == -EBADMSG)
 		return fcvm_fail(err, r, "a chunk of its memory is damaged");
 	return r < 0 ? fcvm_fail_code(err, r, "read its memory") : 0;
@@ -104,7 +107,7 @@ static int open_if_whole(int dirfd)
 static int flatten(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
 	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { UNTOUCHED_S } };
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 
 	int r = fcvm_snapshot_open_memory(snapshot, &memory, err);
 	if (r < 0)
@@ -113,7 +116,7 @@ static int flatten(const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 	unlinkat(snapshot->fd, FCVM_SNAPSHOT_FLATTENED, 0);
 	FCVM_AUTO_CLOSE int fd = fcvm_create_file(snapshot->fd, FCVM_SNAPSHOT_FLATTENED);
 
-	r = fd < 0 ? fd : fcvm_memory_write_flat(&memory, fd);
+	r = fd < 0 ? fd : fcvm_table_write_flat(&memory, fd);
 	if (r == 0 && (ftruncate(fd, (off_t)fcvm_snapshot_memory_size(snapshot)) < 0 ||
 		       fsync(fd) < 0 || futimens(fd, times) < 0))
 		r = fcvm_errno();

@@ -1,11 +1,11 @@
 /* Work on the whole of a snapshot's memory. */
 #pragma once
 
-#include "memory/memory.h"
+#include "layer/table.h"
 #include "store/snapshot.h"
 
 /* Fills in a zeroed `memory`, which the caller closes even on failure. */
-int fcvm_snapshot_open_memory(const struct fcvm_snapshot *snapshot, struct fcvm_memory *memory,
+int fcvm_snapshot_open_memory(const struct fcvm_snapshot *snapshot, struct fcvm_table *memory,
 			      struct fcvm_error *err);
 
 /* Makes what a runner has saved in a stage fit to publish: small, and sealed. */

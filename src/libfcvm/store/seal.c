@@ -34,7 +34,7 @@ static void put_time_back(int dirfd, const char *name, const char *time)
 static int check_file(const struct fcvm_snapshot *snapshot, const char *name, enum fcvm_check check,
 		      struct fcvm_error *err)
 {
-	const char *expected = fcvm_json_text(fcvm_json_get(snapshot->record, "checksums"), name);
+	const char *expected = fcvm_seal_sum(snapshot->record, name);
 	const char *time = fcvm_json_text(fcvm_json_get(snapshot->record, "times"), name);
 	struct fcvm_checksum actual = { "" };
 	struct stat status;
@@ -45,7 +45,7 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 	if (r < 0 || !*expected ||
 	    status.st_size != fcvm_json_number(fcvm_json_get(snapshot->record, "files"), name))
 		return fcvm_fail(err, -EBADMSG, "its file %s is missing or damaged", name);
-	bool is_touched = strcmp(time_of(&status).text, time) != 0;
+	bool is_touched = !fcvm_seal_is_untouched(snapshot->record, name, &status);
 
 	if (check == FCVM_CHECK_LENGTHS || (check != FCVM_CHECK_ALL && !is_touched))
 		return 0;
@@ -67,13 +67,21 @@ static int is_left_out(const char *name, struct fcvm_error *err)
 	return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " leaves out its file %.64s", name);
 }
 
-/* Without its highest layer, the memory would be that of an earlier moment than the rest. */
+/* Without its highest layer, the memory or a disk would be that of an earlier moment than the rest.
+ */
 static int check_nothing_is_left_out(const struct fcvm_snapshot *snapshot,
 				     const struct fcvm_list *names, struct fcvm_error *err)
 {
 	struct fcvm_layer_name next = fcvm_layer_name(snapshot->layers.count);
+	FCVM_AUTO_LIST struct fcvm_list found = { 0 };
 	const cJSON *sealed;
 
+	int r = fcvm_snapshot_find_disk_layers(snapshot->fd, &found);
+	if (r < 0)
+		return fcvm_fail_code(err, r, "list its files");
+	for (size_t i = 0; i < found.count; i++)
+		if (!fcvm_list_has(names, found.items[i]))
+			return is_left_out(found.items[i], err);
 	cJSON_ArrayForEach(sealed, fcvm_json_get(snapshot->record, "files"))
 		if (sealed->string && !fcvm_list_has(names, sealed->string))
 			return is_left_out(sealed->string, err);
@@ -114,8 +122,7 @@ static int add_file(struct fcvm_snapshot *snapshot, const char *name, struct fcv
 	int r = fcvm_checksum_file(snapshot->fd, name, &checksum);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the snapshot's file %s", name);
-	fcvm_json_set_text(checksums, name, checksum.digits);
-	fcvm_json_set_text(table_of(snapshot->record, "times"), name, time_of(&status).text);
+	fcvm_seal_set(snapshot->record, name, checksum.digits, &status);
 	return 0;
 }
 
@@ -128,6 +135,23 @@ int fcvm_seal_add(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 	for (size_t i = 0; i < names.count && r == 0; i++)
 		r = add_file(snapshot, names.items[i], err);
 	return names.failed ? fcvm_fail_memory(err) : r;
+}
+
+const char *fcvm_seal_sum(const cJSON *record, const char *name)
+{
+	return fcvm_json_text(fcvm_json_get(record, "checksums"), name);
+}
+
+bool fcvm_seal_is_untouched(const cJSON *record, const char *name, const struct stat *status)
+{
+	return strcmp(time_of(status).text, fcvm_json_text(fcvm_json_get(record, "times"), name)) ==
+	       0;
+}
+
+void fcvm_seal_set(cJSON *record, const char *name, const char *sum, const struct stat *status)
+{
+	fcvm_json_set_text(table_of(record, "checksums"), name, sum);
+	fcvm_json_set_text(table_of(record, "times"), name, time_of(status).text);
 }
 
 void fcvm_seal_inherit(const cJSON *from, const char *name, cJSON *to)

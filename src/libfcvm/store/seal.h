@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "store/snapshot.h"
 
 enum fcvm_check {
@@ -21,6 +23,14 @@ int fcvm_seal_check(const struct fcvm_snapshot *snapshot, enum fcvm_check check,
 
 /* Adds to the record what it does not yet say of each file. */
 int fcvm_seal_add(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
+
+/* Empty if the record has none for the file. */
+const char *fcvm_seal_sum(const cJSON *record, const char *name);
+
+bool fcvm_seal_is_untouched(const cJSON *record, const char *name, const struct stat *status);
+
+/* For a file that is known to have this sum now. */
+void fcvm_seal_set(cJSON *record, const char *name, const char *sum, const struct stat *status);
 
 /* Copies what one record says of a file to another, for a hard link to that file. */
 void fcvm_seal_inherit(const cJSON *from, const char *name, cJSON *to);

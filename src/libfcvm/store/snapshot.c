@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include "core/io.h"
+#include "layer/stack_files.h"
 #include "memory/layers.h"
 #include "store/definition.h"
 #include "store/seal.h"
@@ -61,6 +62,35 @@ static bool are_mount_files(const struct fcvm_list *names)
 	return !names->failed;
 }
 
+static bool is_disk_layer(const char *name)
+{
+	bool is_one = fcvm_stack_number_in(name, FCVM_SCRATCH_DISK) > 0;
+
+	for (unsigned i = 0; i < FCVM_MAX_DISKS && !is_one; i++)
+		is_one = fcvm_stack_number_in(name, fcvm_disk_name(i).text) > 0;
+	return is_one;
+}
+
+static bool are_disk_layers(const struct fcvm_list *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (!is_disk_layer(names->items[i]))
+			return false;
+	return !names->failed && names->count <= (size_t)(FCVM_MAX_DISKS + 1) * FCVM_MAX_LAYERS;
+}
+
+int fcvm_snapshot_find_disk_layers(int dirfd, struct fcvm_list *names)
+{
+	FCVM_AUTO_LIST struct fcvm_list all = { 0 };
+
+	int r = fcvm_list_dir(dirfd, ".", &all);
+
+	for (size_t i = 0; i < all.count; i++)
+		if (is_disk_layer(all.items[i]))
+			fcvm_list_add(names, all.items[i]);
+	return names->failed ? -ENOMEM : r;
+}
+
 int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
 	int r = fcvm_record_load(snapshot->fd, FCVM_SNAPSHOT_RECORD, FCVM_SNAPSHOT_FORMAT,
@@ -69,8 +99,9 @@ int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error 
 		return r == -ENOENT ? -EBADMSG : r;
 	fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
 	fcvm_json_strings(snapshot->record, "mount_files", &snapshot->mount_files);
+	fcvm_json_strings(snapshot->record, "disk_layers", &snapshot->disk_layers);
 	if (!fcvm_layers_are_valid(&snapshot->layers) || !are_mount_files(&snapshot->mount_files) ||
-	    fcvm_snapshot_memory_size(snapshot) == 0)
+	    !are_disk_layers(&snapshot->disk_layers) || fcvm_snapshot_memory_size(snapshot) == 0)
 		return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " is damaged");
 	return 0;
 }
@@ -82,6 +113,7 @@ void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list 
 	fcvm_list_add(names, FCVM_SCRATCH_DISK);
 	fcvm_list_add(names, FCVM_IMAGE_DISK);
 	fcvm_list_extend(names, &snapshot->mount_files);
+	fcvm_list_extend(names, &snapshot->disk_layers);
 	if (fcvm_json_flag(snapshot->record, "has_definition"))
 		fcvm_list_add(names, FCVM_DEFINITION);
 }
@@ -106,7 +138,7 @@ static bool uses_volume(const struct fcvm_snapshot *snapshot, const char *volume
 
 	fcvm_mounts_from_json(fcvm_json_get(config, "mounts"), &mounts, &ignored);
 	for (size_t i = 0; i < mounts.count; i++)
-		if (mounts.items[i].kind == FCVM_MOUNT_NAMED &&
+		if (mounts.items[i].kind == FCVM_MOUNT_NAMED && !mounts.items[i].is_disk &&
 		    strcmp(mounts.items[i].source, volume) == 0 &&
 		    fcvm_snapshot_find_copy(snapshot, &mounts, i) < 0)
 			return !fcvm_json_flag(snapshot->record, "imported");
@@ -189,6 +221,7 @@ void fcvm_snapshot_close(struct fcvm_snapshot *snapshot)
 	cJSON_Delete(FCVM_TAKE(snapshot->record));
 	fcvm_list_free(&snapshot->layers);
 	fcvm_list_free(&snapshot->mount_files);
+	fcvm_list_free(&snapshot->disk_layers);
 }
 
 /* Not its directory, whose lock says that it is in use. */
@@ -225,21 +258,28 @@ int fcvm_snapshot_publish(struct fcvm_stage *stage, const char *tag, struct fcvm
 	return r == -EEXIST ? tag_is_taken(tag, err) : r;
 }
 
+/* Its own are its highest layer of memory, and the files that no earlier snapshot had. */
 static void add_sizes(const struct fcvm_snapshot *snapshot, cJSON *record)
 {
-	int64_t own = fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_STATE) +
-		      fcvm_allocated_size(snapshot->fd, FCVM_SCRATCH_DISK) +
-		      fcvm_allocated_size(snapshot->fd, FCVM_SNAPSHOT_FLATTENED);
-	int64_t highest = 0, all = 0;
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list inherited = { 0 };
+	int64_t own = 0, all = 0;
 
-	for (size_t i = 0; i < snapshot->mount_files.count; i++)
-		own += fcvm_allocated_size(snapshot->fd, snapshot->mount_files.items[i]);
-	for (size_t i = 0; i < snapshot->layers.count; i++) {
-		highest = fcvm_allocated_size(snapshot->fd, snapshot->layers.items[i]);
-		all += highest;
+	fcvm_snapshot_files(snapshot, &names);
+	fcvm_list_add(&names, FCVM_SNAPSHOT_FLATTENED);
+	fcvm_json_strings(record, "inherited", &inherited);
+	for (size_t i = 0; i + 1 < snapshot->layers.count; i++)
+		fcvm_list_add(&inherited, snapshot->layers.items[i]);
+	for (size_t i = 0; i < names.count; i++) {
+		if (strcmp(names.items[i], FCVM_IMAGE_DISK) == 0)
+			continue;
+		int64_t size = fcvm_allocated_size(snapshot->fd, names.items[i]);
+
+		all += size;
+		own += fcvm_list_has(&inherited, names.items[i]) ? 0 : size;
 	}
-	fcvm_json_set_number(record, "size_bytes", own + highest);
-	fcvm_json_set_number(record, "total_bytes", own + all);
+	fcvm_json_set_number(record, "size_bytes", own);
+	fcvm_json_set_number(record, "total_bytes", all);
 }
 
 /* A snapshot that cannot be used is listed with the reason. */
@@ -260,6 +300,7 @@ static cJSON *describe(const struct fcvm_store *store, const char *area, const c
 	} else {
 		fcvm_list_free(&snapshot.layers);
 		fcvm_list_free(&snapshot.mount_files);
+		fcvm_list_free(&snapshot.disk_layers);
 	}
 	cJSON *record = snapshot.record ? FCVM_TAKE(snapshot.record) : cJSON_CreateObject();
 

@@ -8,8 +8,9 @@
 #define FCVM_SNAPSHOT_RECORD "snapshot.json"
 #define FCVM_SNAPSHOT_FORMAT 5
 
-/* A VM's directory has the second too, and FCVM_IMAGE_DISK. */
 #define FCVM_SNAPSHOT_STATE "state"
+
+/* A stack of layers, as is each further disk that can be written to. */
 #define FCVM_SCRATCH_DISK "scratch.ext4"
 
 /* The methods of a fork. With the first, the memory is in a server and not in the point's files. */
@@ -38,6 +39,7 @@ struct fcvm_snapshot {
 	cJSON *record;
 	struct fcvm_list layers; /* of its memory, the lowest first */
 	struct fcvm_list mount_files;
+	struct fcvm_list disk_layers; /* those above the lowest of each disk */
 };
 
 #define FCVM_SNAPSHOT_INIT                                                                         \
@@ -77,6 +79,9 @@ int fcvm_snapshot_lock(const struct fcvm_snapshot *snapshot, int64_t limit_ms,
 
 /* Appends the names of its files, but for the record. */
 void fcvm_snapshot_files(const struct fcvm_snapshot *snapshot, struct fcvm_list *names);
+
+/* Appends the names in a snapshot's directory that belong in its `disk_layers`. */
+int fcvm_snapshot_find_disk_layers(int dirfd, struct fcvm_list *names);
 
 /* Of the snapshot's `mounts`, the one whose copy holds the files of number `index`; or -1. */
 int fcvm_snapshot_find_copy(const struct fcvm_snapshot *snapshot, const struct fcvm_mounts *mounts,

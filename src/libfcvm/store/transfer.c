@@ -6,6 +6,7 @@
 #include "core/frame.h"
 #include "core/io.h"
 #include "store/contents.h"
+#include "store/sharing.h"
 
 #define MAGIC "fcvmsnap"
 #define FORMAT 1
@@ -137,7 +138,12 @@ static int fill(const struct fcvm_stage *stage, const cJSON *record, int in, str
 	fcvm_snapshot_files(&snapshot, &names);
 	for (size_t i = 0; i < names.count && r == 0; i++)
 		r = receive_file(in, &snapshot, names.items[i], err);
-	return r < 0 ? r : fcvm_snapshot_verify(&snapshot, err);
+	if (r == 0)
+		r = fcvm_snapshot_verify(&snapshot, err);
+	if (r < 0)
+		return r;
+	fcvm_sharing_link_equals(stage->store, &snapshot);
+	return fcvm_record_save(stage->fd, FCVM_SNAPSHOT_RECORD, snapshot.record, false, err);
 }
 
 int fcvm_snapshot_import(const struct fcvm_store *store, int in, const char *tag, char **ret_tag,
@@ -152,6 +158,7 @@ int fcvm_snapshot_import(const struct fcvm_store *store, int in, const char *tag
 	FCVM_AUTO_FREE char *chosen = strdup(tag ?: fcvm_json_text(record, "tag"));
 
 	cJSON_DeleteItemFromObjectCaseSensitive(record, "tag");
+	cJSON_DeleteItemFromObjectCaseSensitive(record, "inherited");
 	fcvm_json_set_flag(record, "imported", true);
 	r = chosen ? fcvm_snapshot_begin(store, chosen, &stage, err) : fcvm_fail_memory(err);
 	if (r < 0)

@@ -13,6 +13,7 @@
 #include "core/protocol.h"
 #include "disk/sparse.h"
 #include "disk/tree.h"
+#include "layer/stack_files.h"
 #include "store/restart.h"
 #include "store/server.h"
 
@@ -27,7 +28,16 @@ bool fcvm_vmdir_has(int dirfd, const char *name)
 /* A power cut can leave a new file with its length and nothing else. */
 bool fcvm_vmdir_has_disk(int dirfd)
 {
-	return fcvm_allocated_size(dirfd, FCVM_SCRATCH_DISK) > 0;
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
+	struct fcvm_stack_files files;
+	struct fcvm_error ignored;
+
+	int r = layers < 0 ? layers : fcvm_stack_find(layers, FCVM_SCRATCH_DISK, &files, &ignored);
+
+	/* One that cannot be read must not be made anew. */
+	if (r < 0)
+		return r != -ENOENT;
+	return files.count > 1 || fcvm_allocated_size(layers, FCVM_SCRATCH_DISK) > 0;
 }
 
 static void mark_lost(cJSON *record, const char *why)
@@ -268,14 +278,17 @@ int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct 
 static bool is_left_by_run(int dirfd, const char *name)
 {
 	static const char *const patterns[] = {
-		"*.new", "changes", "memory", "pages.*", "saving", FCVM_VM_RESUMED_STATE,
+		"*.new",	 "changes", "memory", "pages.*", "saving", FCVM_VM_RESUMED_STATE,
+		FCVM_VM_RESERVE,
 	};
 	struct stat status;
 
 	for (size_t i = 0; i < FCVM_COUNT(patterns); i++)
 		if (fnmatch(patterns[i], name, 0) == 0)
 			return true;
-	return fstatat(dirfd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISSOCK(status.st_mode);
+	return fcvm_read_link_to_fd(dirfd, name).text[0] ||
+	       (fstatat(dirfd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		S_ISSOCK(status.st_mode));
 }
 
 void fcvm_vmdir_tidy(int dirfd)
@@ -287,6 +300,9 @@ void fcvm_vmdir_tidy(int dirfd)
 	for (size_t i = 0; i < names.count; i++)
 		if (is_left_by_run(dirfd, names.items[i]))
 			fcvm_remove_tree(dirfd, names.items[i]);
+	FCVM_AUTO_CLOSE int layers = fcvm_open_dir(dirfd, FCVM_VM_LAYERS);
+
+	fcvm_stack_remove_drafts(layers);
 }
 
 void fcvm_vmdir_sweep(const struct fcvm_store *store)

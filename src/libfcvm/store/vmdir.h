@@ -25,6 +25,12 @@
 /* A link to an earlier record that has reached the disk. A power cut may leave the later empty. */
 #define FCVM_VM_DURABLE_RECORD "vm.synced.json"
 
+/* A directory of the disks that it writes to, as stacks of layers. */
+#define FCVM_VM_LAYERS "layers"
+
+/* Room that a run keeps for its last record, since a full disk is one cause of its end. */
+#define FCVM_VM_RESERVE "reserve"
+
 /* The last lines of its last run's console. */
 #define FCVM_VM_CONSOLE "console"
 

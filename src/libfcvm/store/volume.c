@@ -101,8 +101,8 @@ static int make(const struct fcvm_store *store, const char *name,
 		       ?: fcvm_stage_publish(&stage, FCVM_STORE_VOLUMES, name, true, err);
 }
 
-int fcvm_volume_create_as(const struct fcvm_store *store, const char *name,
-			  const struct fcvm_volume_order *order, struct fcvm_error *err)
+int fcvm_volume_make(const struct fcvm_store *store, const char *name,
+		     const struct fcvm_volume_order *order, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
 
@@ -117,9 +117,9 @@ int fcvm_volume_create_as(const struct fcvm_store *store, const char *name,
 		      : check_agrees(fd, name, order, err);
 }
 
-int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
+int fcvm_volume_ensure(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
-	return fcvm_volume_create_as(store, name, &(struct fcvm_volume_order){ 0 }, err);
+	return fcvm_volume_make(store, name, &(struct fcvm_volume_order){ 0 }, err);
 }
 
 static int is_missing(const char *name, struct fcvm_error *err)
@@ -297,7 +297,7 @@ static int check_no_vm_needs(const struct fcvm_store *store, const char *name,
 	return r;
 }
 
-int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
+int fcvm_volume_discard(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = open_directory(store, name, err);
 	FCVM_AUTO_LIST struct fcvm_list users = { 0 };

@@ -10,8 +10,9 @@
 /* An image's files, on their way there. */
 #define FCVM_VOLUME_SEED "seed"
 
-/* What a disk volume has in place of the data. It is empty until the first use. */
+/* What a disk volume has in place of the data, and from its first use on the disk in that. */
 #define FCVM_VOLUME_LAYERS "layers"
+#define FCVM_VOLUME_STACK "volume.ext4"
 
 enum fcvm_volume_driver {
 	FCVM_VOLUME_ANY, /* local, if the volume is new */
@@ -26,11 +27,11 @@ struct fcvm_volume_order {
 };
 
 /* Does nothing if it exists, but fails with -EEXIST if that has another driver or size. */
-int fcvm_volume_create_as(const struct fcvm_store *store, const char *name,
-			  const struct fcvm_volume_order *order, struct fcvm_error *err);
+int fcvm_volume_make(const struct fcvm_store *store, const char *name,
+		     const struct fcvm_volume_order *order, struct fcvm_error *err);
 
 /* Makes a local one, unless there is one of any driver. */
-int fcvm_volume_create(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
+int fcvm_volume_ensure(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
 
 /* Gives a whole number of MiB for a disk, and 0 for a local volume. */
 int fcvm_volume_disk_size(int volume_fd, int64_t *ret_bytes, struct fcvm_error *err);
@@ -58,4 +59,4 @@ int fcvm_volume_describe(const struct fcvm_store *store, const char *name, cJSON
 bool fcvm_volume_is_needed_by(const cJSON *record, const char *name);
 
 /* Fails with -EBUSY while a VM or a snapshot needs it. */
-int fcvm_volume_remove(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
+int fcvm_volume_discard(const struct fcvm_store *store, const char *name, struct fcvm_error *err);

@@ -219,6 +219,8 @@ cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
 		fcvm_json_set_flag(item, "dev", mount->allows_devices);
 		fcvm_json_set_flag(item, "nocopy", mount->is_never_seeded);
 		fcvm_json_set_flag(item, "copy", mount->is_copy);
+		if (mount->kind == FCVM_MOUNT_NAMED)
+			fcvm_json_set_text(item, "driver", mount->is_disk ? "disk" : "local");
 		if (mount->port)
 			fcvm_json_set_number(item, "port", mount->port);
 		fcvm_json_append(array, item);
@@ -246,6 +248,8 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 		while (mount.kind < FCVM_COUNT(kind_names) &&
 		       strcmp(kind_names[mount.kind], fcvm_json_text(item, "type")) != 0)
 			mount.kind++;
+		mount.is_disk = mount.kind == FCVM_MOUNT_NAMED &&
+				strcmp(fcvm_json_text(item, "driver"), "disk") == 0;
 		if (mount.kind == FCVM_COUNT(kind_names) || add(mounts, mount, err) < 0)
 			return fcvm_fail(err, -EBADMSG, "its list of mounts is damaged");
 	}

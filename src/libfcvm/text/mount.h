@@ -20,6 +20,7 @@ struct fcvm_mount {
 	char *target;
 	bool is_read_only, is_delegated, allows_setuid, allows_devices, is_never_seeded;
 	bool is_copy; /* a clone's own files, which began as those of the named volume */
+	bool is_disk; /* a named volume of the driver "disk" */
 	int64_t port; /* of an NFS server, or 0 */
 };
 
@@ -59,5 +60,6 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 /* True if a fcvm-fusepipe serves it. */
 static inline bool fcvm_mount_is_served(const struct fcvm_mount *mount)
 {
-	return mount->kind == FCVM_MOUNT_BIND || mount->kind == FCVM_MOUNT_NAMED;
+	return mount->kind == FCVM_MOUNT_BIND ||
+	       (mount->kind == FCVM_MOUNT_NAMED && !mount->is_disk);
 }

@@ -23,8 +23,9 @@ static void add_disks(const struct fcvm_vmm *vmm, struct fcvm_jail *jail)
 	for (unsigned i = 0; i < vmm->machine.disk_count; i++) {
 		struct fcvm_file_name name = fcvm_disk_name(i);
 		struct stat status;
-		bool is_ours = fstatat(vmm->dirfd, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-			       !S_ISLNK(status.st_mode);
+		bool is_ours = vmm->disk_fds[i] >= 0 ||
+			       (fstatat(vmm->dirfd, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+				!S_ISLNK(status.st_mode));
 
 		(is_ours ? fcvm_jail_add_ours : fcvm_jail_add)(
 			jail, name.text,

@@ -32,7 +32,8 @@ struct fcvm_driver {
 	const char *program_variable; /* names another */
 	const char *how_to_install;
 	bool needs_kvm, takes_uffd;
-	bool flushes_disks; /* whenever it saves */
+	bool flushes_disks;	 /* whenever it saves */
+	bool has_small_requests; /* each to a disk is one run of the guest's physical pages */
 	unsigned kernel_formats;
 	const char *triple_fault_words; /* what it then logs */
 

@@ -257,6 +257,7 @@ const struct fcvm_driver fcvm_firecracker_driver = {
 	.needs_kvm = true,
 	.takes_uffd = true,
 	.flushes_disks = true,
+	.has_small_requests = true,
 	.kernel_formats = FCVM_KERNELS_HERE & ~FCVM_KERNEL_BZIMAGE,
 	.triple_fault_words = "Shutdown",
 #ifdef __aarch64__

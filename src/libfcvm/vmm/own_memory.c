@@ -44,9 +44,9 @@ int fcvm_huge_pages_check(const struct fcvm_machine *machine, struct fcvm_error 
 /* Through a mapping, because a file of huge pages cannot be written to. */
 static int fill(int fd, const struct fcvm_snapshot *snapshot, struct fcvm_error *err)
 {
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
-	struct fcvm_batch batch = fcvm_memory_batch(&memory, &rings);
+	struct fcvm_batch batch = fcvm_table_batch(&memory, &rings);
 	size_t size = fcvm_snapshot_memory_size(snapshot);
 
 	int r = fcvm_snapshot_open_memory(snapshot, &memory, err);
@@ -57,10 +57,10 @@ static int fill(int fd, const struct fcvm_snapshot *snapshot, struct fcvm_error 
 	if (pages == MAP_FAILED)
 		return fcvm_fail_errno(err, "map the guest's memory");
 	for (size_t page = 0, length; page < memory.page_count; page += length) {
-		length = fcvm_memory_run(&memory, page, MIN(memory.page_count - page, 1024));
-		if (fcvm_memory_has_data(&memory, page))
-			fcvm_memory_read(&memory, &batch, page, length,
-					 pages + page * FCVM_PAGE_SIZE);
+		length = fcvm_table_run(&memory, page, MIN(memory.page_count - page, 1024));
+		if (fcvm_table_has_data(&memory, page))
+			fcvm_table_read(&memory, &batch, page, length,
+					pages + page * FCVM_PAGE_SIZE);
 	}
 	r = fcvm_batch_flush(&batch);
 	munmap(pages, size);

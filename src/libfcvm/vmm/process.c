@@ -1,6 +1,7 @@
 /* The VMM as a process: starting it, hearing from it, and its end. */
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -72,6 +73,24 @@ static int open_keyboard(struct fcvm_vmm *vmm)
 	return ends[0];
 }
 
+static int link_to_disk(const struct fcvm_vmm *vmm, int fd, const char *name)
+{
+	if (fd < 0)
+		return 0;
+	unlinkat(vmm->dirfd, name, 0);
+	return symlinkat(fcvm_fd_path(fd).text, vmm->dirfd, name);
+}
+
+/* Firecracker keeps a disk's path in its snapshots, so that cannot have a descriptor's number. */
+static int link_to_disks(const struct fcvm_vmm *vmm)
+{
+	int r = link_to_disk(vmm, vmm->scratch_fd, FCVM_SCRATCH_DISK);
+
+	for (unsigned i = 0; i < FCVM_MAX_DISKS && r == 0; i++)
+		r = link_to_disk(vmm, vmm->disk_fds[i], fcvm_disk_name(i).text);
+	return r;
+}
+
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 		   const struct fcvm_inherited_fds *inherited, struct fcvm_error *err)
 {
@@ -80,9 +99,17 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 	FCVM_AUTO_CLOSE int keyboard = vmm->machine.is_bare ? open_keyboard(vmm) : -1;
 
 	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
-	const int fds[] = { vmm->state_fd,	   vmm->changes_fd,	inherited->to_read[0],
-			    inherited->to_read[1], inherited->to_write, inherited->to_use[0],
-			    inherited->to_use[1],  inherited->to_use[2] };
+	int fds[FCVM_MAX_DISKS + 9] = {
+		[FCVM_MAX_DISKS] = vmm->scratch_fd,
+		vmm->state_fd,
+		vmm->changes_fd,
+		inherited->to_read[0],
+		inherited->to_read[1],
+		inherited->to_write,
+		inherited->to_use[0],
+		inherited->to_use[1],
+		inherited->to_use[2],
+	};
 	const struct fcvm_child_plan plan = {
 		argv,
 		fds,
@@ -93,10 +120,11 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 		.input = vmm->machine.is_bare ? &keyboard : NULL,
 	};
 
+	memcpy(fds, vmm->disk_fds, sizeof(vmm->disk_fds));
 	if (argv->failed)
 		return fcvm_fail_memory(err);
 	if (console < 0 || (plan.input && keyboard < 0) || vmm->state_fd < 0 ||
-	    mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0)
+	    mkdirat(vmm->dirfd, FCVM_VMM_SAVING, 0700) < 0 || link_to_disks(vmm) < 0)
 		return fcvm_fail_errno(err, "make the VMM's files");
 	return inherited->to_substitute ? start_with_substitute(vmm, plan, inherited, err)
 					: start_confined(vmm, plan, inherited, err);

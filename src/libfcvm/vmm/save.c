@@ -6,8 +6,8 @@
 
 #include "core/clock.h"
 #include "core/io.h"
+#include "layer/pack.h"
 #include "memory/layers.h"
-#include "memory/pack.h"
 #include "store/image.h"
 #include "vmm/driver.h"
 
@@ -29,33 +29,31 @@ static int written(int result, struct fcvm_error *err)
 	return result < 0 ? fcvm_fail_code(err, result, "write the snapshot") : 0;
 }
 
-static int open_empty(const struct fcvm_vmm *vmm, struct fcvm_memory *memory,
-		      struct fcvm_error *err)
+static int open_empty(const struct fcvm_vmm *vmm, struct fcvm_table *memory, struct fcvm_error *err)
 {
-	int r = fcvm_memory_init(memory, fcvm_machine_memory_size(&vmm->machine), err);
+	int r = fcvm_table_init(memory, fcvm_machine_memory_size(&vmm->machine), err);
 
 	memory->rings = vmm->rings;
 	return r;
 }
 
 /* The VM's layers from the height `lowest` up, with its saved changes on top. */
-static int open_saved(const struct fcvm_vmm *vmm, size_t lowest, struct fcvm_memory *memory,
+static int open_saved(const struct fcvm_vmm *vmm, size_t lowest, struct fcvm_table *memory,
 		      struct fcvm_error *err)
 {
 	int r = open_empty(vmm, memory, err)
 			?: fcvm_layers_add(memory, vmm->dirfd, &vmm->layers, lowest, err);
 
 	return r == 0 && vmm->has_saved_changes
-		       ? fcvm_memory_add_pack(memory, vmm->dirfd, FCVM_VMM_CHANGES, err)
+		       ? fcvm_table_add_pack(memory, vmm->dirfd, FCVM_VMM_CHANGES, err)
 		       : r;
 }
 
 static int copy_saved(const struct fcvm_vmm *vmm, int fd, struct fcvm_error *err)
 {
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 
-	return open_saved(vmm, 0, &memory, err)
-		       ?: written(fcvm_memory_write_flat(&memory, fd), err);
+	return open_saved(vmm, 0, &memory, err) ?: written(fcvm_table_write_flat(&memory, fd), err);
 }
 
 static int prepare_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
@@ -87,27 +85,15 @@ static int prepare_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
 	return r;
 }
 
-/* Else the pause would wait for it, since a reflink flushes its source too. */
-static void flush_disk(const struct fcvm_vmm *vmm)
-{
-	FCVM_AUTO_CLOSE int fd = openat(vmm->dirfd, FCVM_SCRATCH_DISK, O_RDONLY | O_CLOEXEC);
-
-	if (fd >= 0 && (!vmm->disk_is_temporary || vmm->machine.driver->flushes_disks ||
-			fcvm_can_reflink(vmm->dirfd)))
-		fdatasync(fd);
-}
-
 static int prepare_disks(const struct fcvm_vmm *vmm, const struct fcvm_save *save)
 {
 	int r = save->omits_disks
 			? mknodat(save->dirfd, FCVM_IMAGE_DISK, S_IFREG | 0600, 0)
-				  ?: mknodat(save->dirfd, FCVM_SCRATCH_DISK, S_IFREG | 0600, 0)
 			: linkat(vmm->dirfd, FCVM_IMAGE_DISK, save->dirfd, FCVM_IMAGE_DISK, 0);
 
-	if (r < 0 && errno != EEXIST)
-		return fcvm_errno();
-	flush_disk(vmm);
-	return 0;
+	if (r == 0 && (save->omits_disks || vmm->machine.is_bare))
+		r = mknodat(save->dirfd, FCVM_SCRATCH_DISK, S_IFREG | 0600, 0);
+	return r < 0 && errno != EEXIST ? fcvm_errno() : 0;
 }
 
 int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
@@ -117,17 +103,6 @@ int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_
 		return r;
 	r = runs_on_layers(vmm) ? prepare_changes(vmm, err) : 0;
 	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
-}
-
-/* With an agent, further disks need no copy: they are read-only, or they rule out a snapshot. */
-static int copy_own_disks(const struct fcvm_vmm *vmm, int dirfd)
-{
-	int r = 0;
-
-	for (unsigned i = 0; i < vmm->machine.disk_count && r == 0 && vmm->machine.is_bare; i++)
-		if (!vmm->machine.disks[i].is_read_only)
-			r = fcvm_copy_sparse_at(vmm->dirfd, dirfd, fcvm_disk_name(i).text);
-	return r;
 }
 
 /* Saving the state writes to the guest's memory, so that comes second. */
@@ -140,11 +115,8 @@ static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struc
 	int r = save->keep_memory
 			? driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err)
 			: driver->save(vmm, memory, err);
-	if (r < 0 || save->omits_disks)
-		return r;
-	r = fcvm_copy_sparse_at(vmm->dirfd, save->dirfd, FCVM_SCRATCH_DISK)
-		    ?: copy_own_disks(vmm, save->dirfd);
-	return r < 0 ? fcvm_fail_code(err, r, "copy the disk") : 0;
+
+	return r < 0 || save->omits_disks ? r : save->keep_disks(save->owner, err);
 }
 
 int fcvm_save_resume(struct fcvm_vmm *vmm, struct fcvm_error *err)
@@ -210,18 +182,18 @@ static int write_state(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error 
 	return written(fd < 0 ? fd : fcvm_copy_sparse(vmm->state_fd, fd), err);
 }
 
-static int add_new_changes(const struct fcvm_vmm *vmm, struct fcvm_memory *memory,
+static int add_new_changes(const struct fcvm_vmm *vmm, struct fcvm_table *memory,
 			   struct fcvm_error *err)
 {
-	return fcvm_memory_add_flat(memory, AT_FDCWD, fcvm_fd_path(vmm->changes_fd).text, err);
+	return fcvm_table_add_flat(memory, AT_FDCWD, fcvm_fd_path(vmm->changes_fd).text, err);
 }
 
-static int write_pack(struct fcvm_memory *memory, int dirfd, const char *name,
+static int write_pack(struct fcvm_table *memory, int dirfd, const char *name,
 		      struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, name);
 
-	int r = fd < 0 ? fd : fcvm_memory_write_pack(memory, fd, false);
+	int r = fd < 0 ? fd : fcvm_table_write_pack(memory, fd, false);
 	if (r < 0)
 		unlinkat(dirfd, name, 0);
 	return written(r, err);
@@ -230,7 +202,7 @@ static int write_pack(struct fcvm_memory *memory, int dirfd, const char *name,
 /* Firecracker gives each change up only once, so they are kept for all later saves. */
 static int keep_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
 {
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 
 	int r = open_saved(vmm, vmm->layers.count, &memory, err)
 			?: add_new_changes(vmm, &memory, err);
@@ -248,20 +220,20 @@ static int keep_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
 static int finish_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = openat(dirfd, FCVM_FLAT_LAYER, O_WRONLY | O_CLOEXEC);
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 
 	if (fd < 0)
 		return written(fcvm_errno(), err);
 	int r = open_empty(vmm, &memory, err) ?: add_new_changes(vmm, &memory, err);
 
-	return r < 0 ? r : written(fcvm_memory_write_flat(&memory, fd), err);
+	return r < 0 ? r : written(fcvm_table_write_flat(&memory, fd), err);
 }
 
 /* A stack that is full has all its layers but the lowest merged into the new one. */
 static int finish_diff(const struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
 	size_t height = vmm->layers.count < FCVM_MAX_STORED_LAYERS ? vmm->layers.count : 1;
-	FCVM_AUTO_MEMORY struct fcvm_memory memory = { 0 };
+	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 	struct fcvm_layer_name name = fcvm_layer_name(height);
 
 	for (size_t i = 0; i < height; i++)

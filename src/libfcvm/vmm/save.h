@@ -18,6 +18,10 @@ struct fcvm_save {
 
 	/* If set, no memory is written. This is called in the pause, once the state is saved. */
 	int (*keep_memory)(void *owner, struct fcvm_error *err);
+
+	/* Unless it `omits_disks`, this is called at the pause's end, for those that are writable.
+	 */
+	int (*keep_disks)(void *owner, struct fcvm_error *err);
 	void *owner;
 
 	bool is_paused;

@@ -38,7 +38,20 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.memory = { -1, -1, -1 },
 		.own_memory_fd = -1,
 		.last_save_fd = -1,
+		.scratch_fd = -1,
 	};
+	for (size_t i = 0; i < FCVM_MAX_DISKS; i++)
+		vmm->disk_fds[i] = -1;
+}
+
+bool fcvm_vmm_flushes_disks(const struct fcvm_machine *machine)
+{
+	return machine->driver->flushes_disks;
+}
+
+bool fcvm_vmm_has_small_requests(const struct fcvm_machine *machine)
+{
+	return machine->driver->has_small_requests;
 }
 
 int fcvm_vmm_note_version(struct fcvm_vmm *vmm, const char *version, struct fcvm_error *err)
@@ -175,6 +188,7 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_list_free(&vmm->layers);
 	fcvm_list_dir(vmm->dirfd, ".", &names);
 	for (size_t i = 0; i < names.count; i++)
-		if (is_own_socket(vmm, names.items[i]))
+		if (is_own_socket(vmm, names.items[i]) ||
+		    fcvm_read_link_to_fd(vmm->dirfd, names.items[i]).text[0])
 			unlinkat(vmm->dirfd, names.items[i], 0);
 }

@@ -45,6 +45,11 @@ struct fcvm_vmm {
 	 * killed. */
 	int interrupt_fd;
 
+	/*
+	 * Borrowed, and negative if unused: the scratch disk, and the further disks that are fcvm's
+	 * own. The VMM opens each through a link with the disk's name.
+	 */
+	int scratch_fd, disk_fds[FCVM_MAX_DISKS];
 	bool disk_is_temporary; /* the scratch disk goes with the VMM, and so needs no flushes */
 
 	struct fcvm_error release_gap; /* set if an earlier release of the VMM saved the machine */
@@ -88,6 +93,12 @@ int fcvm_vmm_check_delivery(const struct fcvm_machine *machine, enum fcvm_delive
 
 /* The same, if a fork cannot protect the machine's memory in place of copying it. */
 int fcvm_vmm_check_protection(const struct fcvm_machine *machine, struct fcvm_error *err);
+
+/* True if the VMM waits for its disks to be flushed whenever it saves. */
+bool fcvm_vmm_flushes_disks(const struct fcvm_machine *machine);
+
+/* True if it reads a disk in small pieces even when its guest reads much. */
+bool fcvm_vmm_has_small_requests(const struct fcvm_machine *machine);
 
 /* Both return with the guest running. `command` is the VMM's path, and any arguments to add. */
 int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,

@@ -1,10 +1,12 @@
 /*
- * A guest's memory as a stack of layers, and the table that says where each page comes from. A
- * layer is laid over the table once, so finding a page never walks the stack.
+ * Pages in a stack of layers, and the table that says where each one comes from. They are a guest's
+ * memory, or a disk: see stack.h. A layer is laid over the table once, so finding a page never
+ * walks the stack.
  *
- * A fork's table is a copy of its parent's, in which some pages are a running VM's: see pool.h.
+ * A fork's memory is a copy of its parent's table, in which some pages are a running VM's: see
+ * memory/pool.h.
  *
- * Once the layers are added, any number of threads may read.
+ * Once the layers are laid, any number of threads may read.
  */
 #pragma once
 
@@ -14,7 +16,7 @@
 #include "disk/batch.h"
 #include "disk/sparse.h"
 
-#define FCVM_MAX_LAYERS 10
+#define FCVM_MAX_LAYERS 32
 #define FCVM_CHUNK_LOCKS 64
 
 enum fcvm_source_kind {
@@ -51,7 +53,7 @@ struct fcvm_layer {
 };
 
 /* All zeros is fit to close. */
-struct fcvm_memory {
+struct fcvm_table {
 	uint64_t page_count;
 	struct fcvm_source *sources;
 	struct fcvm_layer layers[FCVM_MAX_LAYERS];
@@ -59,7 +61,7 @@ struct fcvm_memory {
 
 	/* Borrowed, in a family of forks. A copy has no layers, and reads from its root's. */
 	struct fcvm_pool *pool;
-	struct fcvm_memory *root;
+	struct fcvm_table *root;
 
 	struct fcvm_rings *rings; /* borrowed, from a process that could no longer open any */
 
@@ -69,43 +71,52 @@ struct fcvm_memory {
 	_Atomic uint64_t chunks_expanded;
 };
 
-int fcvm_memory_init(struct fcvm_memory *memory, uint64_t size, struct fcvm_error *err);
+int fcvm_table_init(struct fcvm_table *table, uint64_t size, struct fcvm_error *err);
 /* An empty table, to be made a copy of `model`'s. */
-int fcvm_memory_init_like(struct fcvm_memory *memory, struct fcvm_memory *model,
-			  struct fcvm_error *err);
-void fcvm_memory_close(struct fcvm_memory *memory);
+int fcvm_table_init_like(struct fcvm_table *table, struct fcvm_table *model,
+			 struct fcvm_error *err);
+void fcvm_table_close(struct fcvm_table *table);
 
 /* Opens a layer, which has no pages yet. Returns its number. */
-int fcvm_memory_open_layer(struct fcvm_memory *memory, int dirfd, const char *path,
-			   struct fcvm_error *err);
+int fcvm_table_open_layer(struct fcvm_table *table, int dirfd, const char *path,
+			  struct fcvm_error *err);
 
 /* Adds a file that has each page at its own offset. What lies under its holes shows through. */
-int fcvm_memory_add_flat(struct fcvm_memory *memory, int dirfd, const char *path,
-			 struct fcvm_error *err);
+int fcvm_table_add_flat(struct fcvm_table *table, int dirfd, const char *path,
+			struct fcvm_error *err);
 
-static inline bool fcvm_memory_has_data(const struct fcvm_memory *memory, uint64_t page)
+/* Lays a range of such a file, which is open already. Returns 1 if it has any data there. */
+int fcvm_table_lay_flat(struct fcvm_table *table, int number, uint64_t page, uint64_t count);
+
+/* Makes every page absent again, and frees the table's memory. */
+void fcvm_table_forget(struct fcvm_table *table);
+
+static inline bool fcvm_table_has_data(const struct fcvm_table *table, uint64_t page)
 {
-	return memory->sources[page].kind >= FCVM_SOURCE_FILE;
+	return table->sources[page].kind >= FCVM_SOURCE_FILE;
 }
 
 /* How many of `count` pages from `page` on are like the first in having data or not. */
-size_t fcvm_memory_run(const struct fcvm_memory *memory, uint64_t page, size_t count);
+size_t fcvm_table_run(const struct fcvm_table *table, uint64_t page, size_t count);
+
+/* How many of them can be had from one place, in one go. */
+size_t fcvm_table_piece(const struct fcvm_table *table, uint64_t page, size_t count);
 
 /* A batch on its rings. If it has none, one is opened in `spare`, which the caller closes. */
-struct fcvm_batch fcvm_memory_batch(const struct fcvm_memory *memory, struct fcvm_rings *spare);
+struct fcvm_batch fcvm_table_batch(const struct fcvm_table *table, struct fcvm_rings *spare);
 
 /* The pages are in `out` once `batch` is flushed. That fails with -EBADMSG for a damaged chunk. */
-void fcvm_memory_read(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
-		      size_t count, uint8_t *out);
+void fcvm_table_read(struct fcvm_table *table, struct fcvm_batch *batch, uint64_t page,
+		     size_t count, uint8_t *out);
 
 /* The same for pages that may never be wanted: those of a running VM are left unsaved. */
-void fcvm_memory_peek(struct fcvm_memory *memory, struct fcvm_batch *batch, uint64_t page,
-		      size_t count, uint8_t *out);
+void fcvm_table_peek(struct fcvm_table *table, struct fcvm_batch *batch, uint64_t page,
+		     size_t count, uint8_t *out);
 
 /* Makes a later read of these pages quick. */
-void fcvm_memory_prefetch(struct fcvm_memory *memory, uint64_t page, size_t count);
+void fcvm_table_prefetch(struct fcvm_table *table, uint64_t page, size_t count);
 
 /* Writes the pages that have data to their own offsets of `fd`. */
-int fcvm_memory_write_flat(struct fcvm_memory *memory, int fd);
+int fcvm_table_write_flat(struct fcvm_table *table, int fd);
 
-#define FCVM_AUTO_MEMORY FCVM_CLEANUP(fcvm_memory_close)
+#define FCVM_AUTO_TABLE FCVM_CLEANUP(fcvm_table_close)

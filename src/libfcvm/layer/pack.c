@@ -1,5 +1,5 @@
 /* Reading packs. */
-#include "memory/pack.h"
+#include "layer/pack.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -8,7 +8,8 @@
 
 #include "core/frame.h"
 #include "core/io.h"
-#include "memory/pack_format.h"
+#include "core/zeros.h"
+#include "layer/pack_format.h"
 
 /* Where page number `index` of a window is among those that its chunk stores. */
 static size_t slot_of(uint32_t stored, size_t index)
@@ -35,11 +36,10 @@ static bool is_sound(const struct entry *entry, uint64_t page_count, bool is_com
 	return is_compressed ? entry->length <= ZSTD_COMPRESSBOUND(size) : entry->length == size;
 }
 
-static void lay_chunk(struct fcvm_memory *memory, int number, size_t index,
-		      const struct entry *entry)
+static void lay_chunk(struct fcvm_table *table, int number, size_t index, const struct entry *entry)
 {
-	const struct fcvm_layer *layer = &memory->layers[number];
-	struct fcvm_source *sources = memory->sources + (uint64_t)entry->window * FCVM_WINDOW_PAGES;
+	const struct fcvm_layer *layer = &table->layers[number];
+	struct fcvm_source *sources = table->sources + (uint64_t)entry->window * FCVM_WINDOW_PAGES;
 	uint64_t next_page = layer->chunks[index].offset / FCVM_PAGE_SIZE;
 
 	for (size_t i = 0; i < FCVM_WINDOW_PAGES; i++) {
@@ -58,26 +58,19 @@ static int make_room(struct fcvm_layer *layer, size_t count, bool is_compressed)
 	layer->chunk_count = count;
 	if (!layer->chunks || !is_compressed || count == 0)
 		return layer->chunks ? 0 : -ENOMEM;
-	void *space = mmap(NULL, count * FCVM_WINDOW_SIZE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	if (space == MAP_FAILED)
-		return -ENOMEM;
-	layer->expanded = space;
-	/* Pages are let go one by one. */
-	madvise(space, count * FCVM_WINDOW_SIZE, MADV_NOHUGEPAGE);
-	return 0;
+	layer->expanded = fcvm_zeros_new(count * FCVM_WINDOW_SIZE);
+	return layer->expanded ? 0 : -ENOMEM;
 }
 
-static int read_index(struct fcvm_memory *memory, int number, const uint8_t header[HEADER_SIZE],
+static int read_index(struct fcvm_table *table, int number, const uint8_t header[HEADER_SIZE],
 		      uint64_t file_size)
 {
-	struct fcvm_layer *layer = &memory->layers[number];
+	struct fcvm_layer *layer = &table->layers[number];
 	uint64_t count = fcvm_load_le(header + AT_CHUNK_COUNT, 8), offset = FCVM_PAGE_SIZE;
 	bool is_compressed = fcvm_load_le(header + AT_COMPRESSED, 4) != 0;
 
-	if (fcvm_load_le(header + AT_PAGE_COUNT, 8) != memory->page_count ||
-	    count > howmany(memory->page_count, FCVM_WINDOW_PAGES) ||
+	if (fcvm_load_le(header + AT_PAGE_COUNT, 8) != table->page_count ||
+	    count > howmany(table->page_count, FCVM_WINDOW_PAGES) ||
 	    offset + count * ENTRY_SIZE > file_size)
 		return -EBADMSG;
 	uint64_t index_offset = file_size - count * ENTRY_SIZE;
@@ -89,25 +82,25 @@ static int read_index(struct fcvm_memory *memory, int number, const uint8_t head
 	for (size_t i = 0; i < count && r == 0; i++) {
 		struct entry entry = load_entry(index + i * ENTRY_SIZE);
 
-		if (!is_sound(&entry, memory->page_count, is_compressed))
+		if (!is_sound(&entry, table->page_count, is_compressed))
 			return -EBADMSG;
 		layer->chunks[i] = (struct fcvm_chunk){ offset, entry.length, entry.stored };
-		lay_chunk(memory, number, i, &entry);
+		lay_chunk(table, number, i, &entry);
 		offset += entry.length;
 	}
 	return r == 0 && offset != index_offset ? -EBADMSG : r;
 }
 
-int fcvm_memory_add_pack(struct fcvm_memory *memory, int dirfd, const char *path,
-			 struct fcvm_error *err)
+int fcvm_table_add_pack(struct fcvm_table *table, int dirfd, const char *path,
+			struct fcvm_error *err)
 {
-	int number = fcvm_memory_open_layer(memory, dirfd, path, err);
+	int number = fcvm_table_open_layer(table, dirfd, path, err);
 	uint8_t header[HEADER_SIZE] = { 0 };
 	struct stat status;
 
 	if (number < 0)
 		return number;
-	int fd = memory->layers[number].fd;
+	int fd = table->layers[number].fd;
 
 	if (fstat(fd, &status) < 0)
 		return fcvm_fail_errno(err, "read %s", path);
@@ -118,7 +111,7 @@ int fcvm_memory_add_pack(struct fcvm_memory *memory, int dirfd, const char *path
 	if (r == 0 && fcvm_load_le(header + AT_FORMAT, 4) != FORMAT)
 		return fcvm_fail(err, -ENOTSUP, "%s is of a later format; upgrade fcvm", path);
 	if (r == 0)
-		r = read_index(memory, number, header, (uint64_t)status.st_size);
+		r = read_index(table, number, header, (uint64_t)status.st_size);
 	if (r == -EBADMSG || r == -ENODATA)
 		return fcvm_fail(err, -EBADMSG, "its file %s is damaged", path);
 	return r < 0 ? fcvm_fail_code(err, r, "read %s", path) : 0;
@@ -137,13 +130,13 @@ static int decompress(const struct fcvm_layer *layer, struct fcvm_chunk *chunk, 
 	return r;
 }
 
-int fcvm_pack_expand(struct fcvm_memory *memory, uint64_t page, size_t count, uint8_t *out)
+int fcvm_pack_expand(struct fcvm_table *table, uint64_t page, size_t count, uint8_t *out)
 {
-	const struct fcvm_source source = memory->sources[page];
-	const struct fcvm_layer *layer = &memory->layers[source.layer];
+	const struct fcvm_source source = table->sources[page];
+	const struct fcvm_layer *layer = &table->layers[source.layer];
 	size_t number = source.position, index = page % FCVM_WINDOW_PAGES;
 	struct fcvm_chunk *chunk = &layer->chunks[number];
-	pthread_mutex_t *lock = &memory->locks[number % FCVM_CHUNK_LOCKS];
+	pthread_mutex_t *lock = &table->locks[number % FCVM_CHUNK_LOCKS];
 	uint8_t *expanded = layer->expanded + number * FCVM_WINDOW_SIZE;
 	uint8_t *pages = expanded + slot_of(chunk->stored, index) * FCVM_PAGE_SIZE;
 	uint32_t wanted = (uint32_t)(((1ULL << count) - 1) << index);
@@ -154,11 +147,11 @@ int fcvm_pack_expand(struct fcvm_memory *memory, uint64_t page, size_t count, ui
 	if (out ? (chunk->held & wanted) != wanted : !chunk->was_expanded) {
 		r = decompress(layer, chunk, expanded);
 		chunk->was_expanded = true;
-		memory->chunks_expanded++;
+		table->chunks_expanded++;
 	}
 	if (r == 0 && out)
 		memcpy(out, pages, count * FCVM_PAGE_SIZE);
-	if (r == 0 && out && !memory->keeps_pages) {
+	if (r == 0 && out && !table->keeps_pages) {
 		chunk->held &= ~wanted;
 		madvise(pages, count * FCVM_PAGE_SIZE, MADV_DONTNEED);
 	}

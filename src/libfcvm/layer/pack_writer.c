@@ -4,14 +4,14 @@
 
 #include "core/frame.h"
 #include "core/io.h"
-#include "memory/pack.h"
-#include "memory/pack_format.h"
+#include "layer/pack.h"
+#include "layer/pack_format.h"
 
 #define COMPRESSION_LEVEL 6
 #define WRITE_SIZE (2 * FCVM_MIB)
 
 struct writer {
-	struct fcvm_memory *memory;
+	struct fcvm_table *table;
 	struct fcvm_batch batch;
 	ZSTD_CCtx *compressor; /* NULL for pages as they are */
 	uint8_t *window;
@@ -30,14 +30,14 @@ static void close_writer(struct writer *writer)
 static int gather(struct writer *writer, struct entry *entry)
 {
 	uint64_t first = (uint64_t)entry->window * FCVM_WINDOW_PAGES;
-	size_t count = MIN(FCVM_WINDOW_PAGES, writer->memory->page_count - first), kept = 0;
+	size_t count = MIN(FCVM_WINDOW_PAGES, writer->table->page_count - first), kept = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (writer->memory->sources[first + i].kind != FCVM_SOURCE_ABSENT)
+		if (writer->table->sources[first + i].kind != FCVM_SOURCE_ABSENT)
 			entry->covered |= 1U << i;
 	if (!entry->covered)
 		return 0;
-	fcvm_memory_read(writer->memory, &writer->batch, first, count, writer->window);
+	fcvm_table_read(writer->table, &writer->batch, first, count, writer->window);
 	int r = fcvm_batch_flush(&writer->batch);
 
 	for (size_t i = 0; i < count && r == 0; i++) {
@@ -98,18 +98,18 @@ static int write_header(const struct writer *writer, int fd)
 
 	fcvm_store_le(header + AT_FORMAT, 4, FORMAT);
 	fcvm_store_le(header + AT_COMPRESSED, 4, writer->compressor != NULL);
-	fcvm_store_le(header + AT_PAGE_COUNT, 8, writer->memory->page_count);
+	fcvm_store_le(header + AT_PAGE_COUNT, 8, writer->table->page_count);
 	fcvm_store_le(header + AT_CHUNK_COUNT, 8, writer->index.length / ENTRY_SIZE);
 	return fcvm_pwrite_all(fd, header, sizeof(header), 0);
 }
 
-int fcvm_memory_write_pack(struct fcvm_memory *memory, int fd, bool compresses)
+int fcvm_table_write_pack(struct fcvm_table *table, int fd, bool compresses)
 {
 	FCVM_AUTO_RINGS struct fcvm_rings rings = { 0 };
 	FCVM_CLEANUP(close_writer)
 	struct writer writer = {
-		.memory = memory,
-		.batch = fcvm_memory_batch(memory, &rings),
+		.table = table,
+		.batch = fcvm_table_batch(table, &rings),
 		.compressor = compresses ? ZSTD_createCCtx() : NULL,
 		.window = malloc(FCVM_WINDOW_SIZE),
 	};
@@ -123,7 +123,7 @@ int fcvm_memory_write_pack(struct fcvm_memory *memory, int fd, bool compresses)
 				       COMPRESSION_LEVEL);
 		ZSTD_CCtx_setParameter(writer.compressor, ZSTD_c_checksumFlag, 1);
 	}
-	for (uint32_t i = 0; i < howmany(memory->page_count, FCVM_WINDOW_PAGES) && r == 0; i++) {
+	for (uint32_t i = 0; i < howmany(table->page_count, FCVM_WINDOW_PAGES) && r == 0; i++) {
 		r = add_window(&writer, i);
 		if (r == 0 && writer.data.length >= WRITE_SIZE)
 			r = write_out(fd, &writer.data, &offset);

@@ -1,0 +1,17 @@
+/*
+ * Files that several snapshots have. A file's sum is its name by content, and the snapshots'
+ * records are the index of those names. No other index holds a link, so room comes back with the
+ * last user.
+ */
+#pragma once
+
+#include "store/snapshot.h"
+
+/*
+ * For a snapshot that is being made: takes the sums of the files that other snapshots have too,
+ * which then need not be read, and lists those as "inherited".
+ */
+void fcvm_sharing_inherit_sums(const struct fcvm_store *store, struct fcvm_snapshot *snapshot);
+
+/* For one that has been received and verified: links to what the store has, in place of copies. */
+void fcvm_sharing_link_equals(const struct fcvm_store *store, struct fcvm_snapshot *snapshot);
