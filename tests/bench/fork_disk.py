@@ -1,49 +1,35 @@
-"""What the disk and a named volume add to a fork, on file systems with reflinks and without."""
+"""What the disk and a directory volume add to a fork, on file systems with reflinks and without."""
 
+import contextlib
 import json
 import os
 import subprocess
 import time
 from pathlib import Path
 
+from disk import closed_fuse, start, write
 from measure import Median, fcvm, report
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
-WRITTEN_MIB = 2048
 WORKSPACE = Path(os.environ["TEST_WORKSPACE"])
 STORE = os.environ["FCVM_BASE_DIR"]
 
 
-def pause_ms():
-    pause = json.loads(fcvm("fork", "parent", "--name", "child", "--json"))["pause_us"] / 1000
-    fcvm("rm", "-f", "child")
-    return pause
-
-
-def write(script):
-    fcvm("exec", "parent", "sh", "-ec", script)
-
-
-def measure(kind):
-    """The writes bypass the guest's cache, so that its memory hardly changes."""
-    fcvm("run", "-d", "--name", "parent", "--network", "none", "fcvm:busybox", "sleep", "1d")
-    write("head -c 1048576 /dev/urandom >/one; cat /one /one /one /one >/four; sync")
-    empty = Median([pause_ms() for _ in range(ROUNDS)])
-    copy = "dd if=/four of=/$n bs=1M oflag=direct status=none"
-    write(f"for n in $(seq {WRITTEN_MIB // 4}); do {copy}; done")
-    full = [pause_ms() for _ in range(ROUNDS)]
-    fcvm("rm", "-f", "parent")
-    report(f"{kind}: pause with little on disk (median of {ROUNDS})", empty, "ms")
-    report(f"with {WRITTEN_MIB} MiB just written", full[0], "ms")
-    report("the median of that and later forks", Median(full), "ms")
-
-
 def fork_ms():
-    start = time.monotonic()
+    began = time.monotonic()
     fcvm("fork", "parent", "--name", "child")
-    took = (time.monotonic() - start) * 1000
+    took = (time.monotonic() - began) * 1000
     fcvm("rm", "-f", "child")
     return took
+
+
+def measure_disk(kind, method, conditions):
+    with conditions:
+        start("parent")
+        write("parent", 1024)
+        times = [fork_ms() for _ in range(ROUNDS + 1)]
+        fcvm("rm", "-f", "parent")
+    report(f"{kind}: a whole fork with 1 GiB on its disk, {method}", Median(times[1:]), "ms")
 
 
 def measure_volume(kind, count, size):
@@ -64,14 +50,15 @@ def on_file_system(kind):
     image, place = WORKSPACE / "disk", WORKSPACE / kind
     place.mkdir()
     with image.open("wb") as file:
-        file.truncate(4 * WRITTEN_MIB << 20)
+        file.truncate(8 << 30)
     subprocess.run([f"mkfs.{kind}", "-q", image], check=True, stdout=subprocess.DEVNULL)
     subprocess.run(["mount", "-o", "loop", image, place], check=True)
     image.unlink()
     try:
         subprocess.run(["cp", "-a", STORE, place / "store"], check=True)
         os.environ["FCVM_BASE_DIR"] = str(place / "store")
-        measure(kind)
+        measure_disk(kind, "as layers", contextlib.nullcontext())
+        measure_disk(kind, "with no FUSE", closed_fuse())
         for count, size in (0, 0), (64, 16 << 20), (10000, 4 << 10):
             measure_volume(kind, count, size)
     finally:
