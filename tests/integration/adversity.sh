@@ -53,7 +53,13 @@ test_guest_that_fills_the_disk_can_be_removed() {
 	start_idle a && start_idle b
 	fill_disk_but 8000
 	exits 125 in_vm a 'head -c 1048576 /dev/urandom >/tmp/one; while cat /tmp/one >>/f && sync /f; do :; done; exit 1'
+	# Its end frees its reserve, which the file system hands out once that is synced.
+	prints 125 fcvm wait a
+	sync -f mounted
 	cat /dev/zero >mounted/rest 2>/dev/null || :
+	sync -f mounted
+	# A large write fails while there is still room for a clone.
+	while head -c 4096 /dev/zero >>mounted/rest 2>/dev/null; do :; done
 	refused 'No space left on device' fcvm snapshot run --snapshot idle --exec true
 	refused 'No space left on device' fcvm snapshot create b --tag s
 	exits 0 fcvm stop -t 0 b
