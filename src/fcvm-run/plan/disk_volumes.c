@@ -14,20 +14,6 @@
 /* For the server of a runner that has just been killed. */
 #define LOCK_LIMIT_MS 1000
 
-static bool has_mounted(const cJSON *record, const char *volume)
-{
-	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts mounts = { 0 };
-	struct fcvm_error ignored;
-
-	fcvm_mounts_from_json(fcvm_json_get(fcvm_json_get(record, "config"), "mounts"), &mounts,
-			      &ignored);
-	for (size_t i = 0; i < mounts.count; i++)
-		if (mounts.items[i].is_disk && !mounts.items[i].is_copy &&
-		    strcmp(mounts.items[i].source, volume) == 0)
-			return true;
-	return false;
-}
-
 /* One that is suspended holds no lock, and yet its memory fits only the disk as it left it. */
 static int check_users(const struct mount_context *context, const char *volume, bool is_locked,
 		       struct fcvm_error *err)
@@ -41,7 +27,8 @@ static int check_users(const struct mount_context *context, const char *volume, 
 	cJSON_ArrayForEach(record, records) {
 		const char *name = fcvm_json_text(record, "name");
 
-		if (!has_mounted(record, volume) || strcmp(name, context->origin->vm.name) == 0)
+		if (!fcvm_volume_is_needed_by(record, volume) ||
+		    strcmp(name, context->origin->vm.name) == 0)
 			continue;
 		FCVM_AUTO_CLOSE int fd =
 			fcvm_store_open_object(context->store, FCVM_STORE_VMS, name);
