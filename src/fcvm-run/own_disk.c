@@ -13,21 +13,12 @@
 /* Merging and flushing may have gigabytes to write to a slow disk. */
 #define SAVE_LIMIT_MS 1800000
 
-/* Returns the server's end. Each message arrives by itself, so some need no answer. */
-static int open_socket_pair(int *ret_own_fd)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return -1;
-	*ret_own_fd = ends[0];
-	return ends[1];
-}
-
 int own_disk_start(struct own_disk *disk, const struct fcvm_store *store, struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int control = open_socket_pair(&disk->control);
-	FCVM_AUTO_CLOSE int wishes = control < 0 ? -1 : open_socket_pair(&disk->wishes);
+	/* Each message arrives by itself, so some need no answer. */
+	FCVM_AUTO_CLOSE int control = fcvm_open_socket_pair(SOCK_SEQPACKET, &disk->control);
+	FCVM_AUTO_CLOSE int wishes =
+		control < 0 ? -1 : fcvm_open_socket_pair(SOCK_SEQPACKET, &disk->wishes);
 	FCVM_AUTO_FREE char *program = wishes < 0 ? NULL : fcvm_find_companion("fcvm-disk");
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	const int fds[] = { control, wishes, store->fd, disk->dirfd };
@@ -172,15 +163,16 @@ int own_disk_flush(struct own_disk *disk, int64_t limit_ms, int interrupt_fd,
 
 int own_disk_begin_trim(struct own_disk *disk)
 {
-	int ends[2];
+	FCVM_AUTO_CLOSE int ours = -1;
 
 	disk->wants_trim = false;
 	/* A server that does not read its requests must not hold up the loop. */
-	if (fcvm_wait_fd(disk->control, POLLOUT, 0) < 0 ||
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+	if (fcvm_wait_fd(disk->control, POLLOUT, 0) < 0)
 		return -EAGAIN;
-	FCVM_AUTO_CLOSE int ours = ends[0], theirs = ends[1];
+	FCVM_AUTO_CLOSE int theirs = fcvm_open_socket_pair(SOCK_STREAM, &ours);
 
+	if (theirs < 0)
+		return theirs;
 	return send_request(disk, FCVM_FRAME_TRIM, theirs) ?: fcvm_take_fd(&ours);
 }
 

@@ -11,7 +11,8 @@
 
 struct own_disk {
 	/* Set by the caller. */
-	int dirfd; /* borrowed, and locked */
+	int dirfd;  /* borrowed, and locked */
+	int number; /* among the VM's further disks, or -1 for its scratch disk */
 	struct fcvm_file_name name, name_in_snapshots;
 	enum fcvm_stack_mode mode;
 	bool reads_ahead;

@@ -1,7 +1,6 @@
 #include "own_disks.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 
 #include "core/io.h"
@@ -25,12 +24,14 @@ static enum fcvm_stack_mode choose_mode(const struct plan *plan)
 	return never_flushes ? FCVM_STACK_UNORDERED : FCVM_STACK_DURABLE;
 }
 
-static struct own_disk *add(struct own_disks *disks, const struct plan *plan,
-			    struct fcvm_file_name name)
+static struct own_disk *add(struct own_disks *disks, const struct plan *plan, int number)
 {
+	const struct fcvm_file_name name = number < 0 ? (struct fcvm_file_name){ FCVM_SCRATCH_DISK }
+						      : fcvm_disk_name((unsigned)number);
 	struct own_disk *disk = &disks->items[disks->count++];
 
 	*disk = (struct own_disk){ disks->layers_fd,
+				   number,
 				   name,
 				   name,
 				   choose_mode(plan),
@@ -41,7 +42,7 @@ static struct own_disk *add(struct own_disks *disks, const struct plan *plan,
 
 static void add_scratch(struct own_disks *disks, const struct plan *plan)
 {
-	struct own_disk *disk = add(disks, plan, (struct fcvm_file_name){ FCVM_SCRATCH_DISK });
+	struct own_disk *disk = add(disks, plan, -1);
 
 	snprintf(disk->device, sizeof(disk->device), "/dev/vdb");
 	snprintf(disk->mount_point, sizeof(disk->mount_point), "/scratch");
@@ -56,7 +57,7 @@ static void add_further(struct own_disks *disks, const struct plan *plan, unsign
 	if (!is_volume && (plan->machine.disks[number].is_read_only ||
 			   !fcvm_vmdir_has(disks->layers_fd, fcvm_disk_name(number).text)))
 		return;
-	struct own_disk *disk = add(disks, plan, fcvm_disk_name(number));
+	struct own_disk *disk = add(disks, plan, (int)number);
 
 	if (index >= 0) {
 		disk->target = plan->mounts.list.items[index].target;
@@ -89,14 +90,6 @@ int own_disks_start(struct own_disks *disks, const struct plan *plan, int dirfd,
 	return r;
 }
 
-static int *place_in(struct fcvm_vmm *vmm, const struct own_disk *disk)
-{
-	for (unsigned i = 0; i < FCVM_MAX_DISKS; i++)
-		if (strcmp(disk->name_in_snapshots.text, fcvm_disk_name(i).text) == 0)
-			return &vmm->disk_fds[i];
-	return &vmm->scratch_fd;
-}
-
 int own_disks_hand_over(struct own_disks *disks, const struct plan *plan, struct fcvm_vmm *vmm,
 			struct fcvm_error *err)
 {
@@ -106,7 +99,7 @@ int own_disks_hand_over(struct own_disks *disks, const struct plan *plan, struct
 				       vmm->call_limit_ms, err);
 		if (r < 0)
 			return r;
-		*place_in(vmm, disk) = disk->fd;
+		*(disk->number < 0 ? &vmm->scratch_fd : &vmm->disk_fds[disk->number]) = disk->fd;
 	}
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "core/clock.h"
@@ -146,6 +147,16 @@ int fcvm_wait_fd(int fd, short events, int64_t deadline_ms)
 	if (ready < 0)
 		return fcvm_errno();
 	return ready > 0 ? 0 : -ETIMEDOUT;
+}
+
+int fcvm_open_socket_pair(int type, int *ret_own_fd)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) < 0)
+		return fcvm_errno();
+	*ret_own_fd = ends[0];
+	return ends[1];
 }
 
 int fcvm_set_nonblocking(int fd)

@@ -45,6 +45,9 @@ int fcvm_sync_contents(int dirfd);
 int fcvm_wait_fd(int fd, short events, int64_t deadline_ms);
 int fcvm_set_nonblocking(int fd);
 
+/* A pair of Unix sockets of `type`, such as SOCK_STREAM. Returns the end that is for the peer. */
+int fcvm_open_socket_pair(int type, int *ret_own_fd);
+
 /*
  * Closes all but the standard streams and `kept`, of which any may be negative. A descriptor that
  * leaked in would be held, and perhaps waited for, as long as the program runs.

@@ -17,23 +17,13 @@
 
 _Static_assert(FCVM_ERROR_FD < FCVM_MAX_SUBPROCESS_FDS, "fcvm_subprocess_start() passes them all");
 
-/* Returns the runner's end. */
-static int open_pair(int *ret_own)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return -1;
-	*ret_own = ends[0];
-	return ends[1];
-}
-
 int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain,
 		      struct fcvm_error *err)
 {
-	FCVM_AUTO_CLOSE int ready = open_pair(&runner->ready);
+	FCVM_AUTO_CLOSE int ready = fcvm_open_socket_pair(SOCK_STREAM, &runner->ready);
 	bool has_leash = chain->streams && !chain->has_no_leash;
-	FCVM_AUTO_CLOSE int leash = has_leash ? open_pair(&runner->leash) : -1;
+	FCVM_AUTO_CLOSE int leash =
+		has_leash ? fcvm_open_socket_pair(SOCK_STREAM, &runner->leash) : -1;
 
 	if (chain->streams)
 		runner->last_record = memfd_create("record", MFD_CLOEXEC);

@@ -124,16 +124,7 @@ static void add_devices(const struct fcvm_vmm *vmm, int link_fd, struct fcvm_lis
 	}
 }
 
-/* Returns QEMU's end. */
-static int open_socket_pair(int *ret_own_fd)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-		return -1;
-	*ret_own_fd = ends[0];
-	return ends[1];
-}
+#define PAIR_TYPE (SOCK_STREAM | SOCK_NONBLOCK)
 
 /* `inherited` has the memory and what `options` name, and gains the sockets. */
 static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command,
@@ -141,8 +132,10 @@ static int spawn(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 		 struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-	FCVM_AUTO_CLOSE int api_fd = inherited.to_use[1] = open_socket_pair(&vmm->api_fd);
-	FCVM_AUTO_CLOSE int link_fd = inherited.to_use[2] = open_socket_pair(&vmm->link_fd);
+	FCVM_AUTO_CLOSE int api_fd = inherited.to_use[1] =
+		fcvm_open_socket_pair(PAIR_TYPE, &vmm->api_fd);
+	FCVM_AUTO_CLOSE int link_fd = inherited.to_use[2] =
+		fcvm_open_socket_pair(PAIR_TYPE, &vmm->link_fd);
 
 	if (api_fd < 0 || link_fd < 0)
 		return fcvm_fail_errno(err, "make sockets for QEMU");
@@ -245,7 +238,7 @@ static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int st
 	FCVM_AUTO_BUFFER struct fcvm_buffer state = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list options = { 0 };
 	FCVM_AUTO_CLOSE int copy = -1, ours = -1;
-	FCVM_AUTO_CLOSE int theirs = open_socket_pair(&ours);
+	FCVM_AUTO_CLOSE int theirs = fcvm_open_socket_pair(PAIR_TYPE, &ours);
 	struct fcvm_inherited_fds inherited = { { -1, -1 }, -1, { theirs } };
 	char uri[32];
 
