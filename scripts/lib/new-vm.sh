@@ -54,6 +54,7 @@ take_image() {
 	fi
 	eval "provide_image $operands \"\$pull_policy\""
 	pass --image "$image"
+	pass_to for_network --image "$image"
 }
 
 # create_vm COMMAND...: becomes the programs that make it, and print its id.

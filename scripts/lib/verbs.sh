@@ -2,7 +2,7 @@
 
 is_group() {
 	case $1 in
-	snapshot | volume | image | container | system | podman) ;;
+	snapshot | volume | network | image | container | system | podman) ;;
 	*) return 1 ;;
 	esac
 }
@@ -21,9 +21,10 @@ scripts_after() {
 # Prints the verbs that may follow the group $1, or for '' the program's name.
 list_verbs() {
 	case $1 in
-	'') scripts_after '' && printf '%s\n' ps snapshot volume image container system help version ;;
+	'') scripts_after '' && printf '%s\n' ps snapshot volume network image container system help version ;;
 	snapshot) scripts_after snapshot- && printf '%s\n' ls list ;;
 	volume) scripts_after volume- && echo list ;;
+	network) scripts_after network- && echo list ;;
 	system) scripts_after system- ;;
 	image) printf '%s\n' import list load ls prune pull rm save tag ;;
 	container)

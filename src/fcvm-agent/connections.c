@@ -100,12 +100,26 @@ void connections_note(void)
 	}
 }
 
-void connections_reset(void)
+/* `peers` is an IPv4 network's address and then its mask, or empty. */
+static bool leads_to(const struct inet_diag_msg *socket, struct fcvm_bytes peers)
+{
+	const uint32_t *address = socket->id.idiag_dst;
+	uint32_t network[2];
+
+	if (peers.length != sizeof(network) ||
+	    (socket->idiag_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(address)))
+		return false;
+	memcpy(network, peers.data, sizeof(network));
+	return (address[socket->idiag_family == AF_INET6 ? 3 : 0] & network[1]) == network[0];
+}
+
+void connections_reset(struct fcvm_bytes kept_peers)
 {
 	const struct inet_diag_msg *sockets = (const void *)noted.data;
 
 	for (size_t i = 0; i < noted.length / sizeof(*sockets); i++)
-		destroy(&sockets[i]);
+		if (!leads_to(&sockets[i], kept_peers))
+			destroy(&sockets[i]);
 	noted.length = 0;
 }
 

@@ -57,7 +57,7 @@ int identity_assume(struct fcvm_bytes fields, bool has_workload, struct fcvm_err
 	int r = identity_set_clock(fields, err);
 	if (r == 0)
 		r = reseed(fcvm_get_bytes(fields, FCVM_FIELD_SEED), err) ?: generation_advance(err);
-	connections_reset();
+	connections_reset(fcvm_get_bytes(fields, FCVM_FIELD_PEERS));
 	if (r == 0)
 		r = network_set((unsigned)fcvm_get_number(fields, FCVM_FIELD_MTU, 0), has_workload,
 				err);

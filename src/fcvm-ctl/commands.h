@@ -14,6 +14,8 @@ extern const struct cli_command snapshot_create_command, snapshot_list_command,
 extern const struct cli_command snapshot_verify_command, snapshot_export_command,
 	snapshot_import_command;
 extern const struct cli_command volume_create_command, volume_list_command, volume_remove_command;
+extern const struct cli_command network_create_command, network_list_command,
+	network_remove_command, network_fork_command;
 extern const struct cli_command system_df_command, system_prune_command;
 extern const struct cli_command container_prune_command, volume_prune_command;
 extern const struct cli_command config_command, has_image_command;

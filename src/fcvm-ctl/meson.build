@@ -11,6 +11,8 @@ executable(
     'list.c',
     'logs.c',
     'main.c',
+    'network_fork.c',
+    'networks.c',
     'ports.c',
     'prune.c',
     'queries.c',

@@ -49,13 +49,13 @@ static int refuse_pings(const struct router *router, const struct fcvm_address *
 	return rule_add(router->socket, &rule);
 }
 
+/* It holds for the router's own sockets too, through which a member's DNS queries pass. */
 static int add_exception(const struct router *router, const struct destination *destination,
 			 uint8_t protocol)
 {
 	const struct rule rule = {
 		.priority = RULE_EXCEPTIONS,
 		.table = RT_TABLE_MAIN,
-		.device = TAP_DEVICE,
 		.to = destination->network,
 		.protocol = protocol,
 		.ports = destination->ports,

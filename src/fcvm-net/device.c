@@ -96,7 +96,7 @@ void device_add_neighbour(struct device *device, const char *address, const char
 }
 
 static void add_route(struct device *device, uint32_t table, uint8_t type, const char *destination,
-		      const char *gateway)
+		      const char *gateway, int flags)
 {
 	NETLINK_AUTO_OBJECT struct rtnl_route *route = rtnl_route_alloc();
 	NETLINK_AUTO_ADDRESS struct nl_addr *to = parse(destination, AF_UNSPEC);
@@ -108,7 +108,8 @@ static void add_route(struct device *device, uint32_t table, uint8_t type, const
 	struct rtnl_nexthop *hop = route && to && !via == !gateway ? rtnl_route_nh_alloc() : NULL;
 
 	if (hop) {
-		rtnl_route_nh_set_ifindex(hop, device->index);
+		if (type != RTN_UNREACHABLE)
+			rtnl_route_nh_set_ifindex(hop, device->index);
 		if (via)
 			rtnl_route_nh_set_gateway(hop, via);
 		if (via && nl_addr_get_family(via) == AF_INET)
@@ -116,19 +117,29 @@ static void add_route(struct device *device, uint32_t table, uint8_t type, const
 		rtnl_route_add_nexthop(route, hop);
 		rtnl_route_set_type(route, type);
 		rtnl_route_set_table(route, table);
-		r = rtnl_route_set_dst(route, to) ?: rtnl_route_add(device->socket, route, 0);
+		r = rtnl_route_set_dst(route, to) ?: rtnl_route_add(device->socket, route, flags);
 	}
 	note(device, r, "add a route through");
 }
 
 void device_add_route(struct device *device, const char *destination, const char *gateway)
 {
-	add_route(device, RT_TABLE_MAIN, RTN_UNICAST, destination, gateway);
+	add_route(device, RT_TABLE_MAIN, RTN_UNICAST, destination, gateway, 0);
+}
+
+void device_replace_route(struct device *device, const char *destination)
+{
+	add_route(device, RT_TABLE_MAIN, RTN_UNICAST, destination, NULL, NLM_F_REPLACE);
+}
+
+void device_add_dead_end(struct device *device, const char *network)
+{
+	add_route(device, RT_TABLE_MAIN, RTN_UNREACHABLE, network, NULL, 0);
 }
 
 void device_add_local_route(struct device *device, const char *network, uint32_t table)
 {
-	add_route(device, table, RTN_LOCAL, network, NULL);
+	add_route(device, table, RTN_LOCAL, network, NULL, 0);
 }
 
 int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,

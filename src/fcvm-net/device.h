@@ -52,6 +52,12 @@ void device_add_neighbour(struct device *device, const char *address, const char
 /* `gateway` is NULL for what is on the link itself. */
 void device_add_route(struct device *device, const char *destination, const char *gateway);
 
+/* To what is on the link, in place of any route to it through another device. */
+void device_replace_route(struct device *device, const char *destination);
+
+/* Whoever sends to a part of `network` that has no route of its own is told so. */
+void device_add_dead_end(struct device *device, const char *network);
+
 /* Makes all of `network` this namespace's own, for lookups in `table`. */
 void device_add_local_route(struct device *device, const char *network, uint32_t table);
 

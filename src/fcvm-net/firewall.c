@@ -5,6 +5,7 @@
 
 #include "bridge.h"
 #include "core/addresses.h"
+#include "hub.h"
 #include "namespace.h"
 #include "request.h"
 #include "slirp.h"
@@ -88,11 +89,15 @@ static int write_limits(struct fcvm_buffer *rules, struct fcvm_error *err)
 	if (request.denies_host)
 		write_host_chain(rules);
 	fcvm_buffer_append_text(
-		rules, "chain limits { type filter hook forward priority 1\n"
+		rules, "chain guests { type filter hook forward priority 1\n"
 		       "ct state established,related accept\n"
 		       /* Anyone can send to its UDP sockets, and the guest could then answer. */
 		       "iifname " SLIRP_DEVICE " drop\n"
-		       "iifname != " TAP_DEVICE " accept\n");
+		       "iifname " TAP_DEVICE " oifname != " MEMBER_DEVICE " jump limits\n}\n"
+		       /* What a member's name server passes on for it. */
+		       "chain queries { type filter hook output priority 1\n"
+		       "oifname " SLIRP_DEVICE " meta l4proto { tcp, udp } jump limits\n}\n"
+		       "chain limits {\n");
 	request_list_host_destinations(&on_host);
 	int r = write_allowed(&on_host, rules, err);
 
@@ -137,6 +142,8 @@ int firewall_raise(struct firewall *firewall, const struct lease *lease, const s
 	/* What is not tracked is not translated, and would leave with the source that it claims. */
 	fcvm_buffer_append_text(rules, "table " TABLE " {\n"
 				       "chain tracked { type filter hook forward priority 0\n"
+				       "iifname " MEMBER_DEVICE " accept\n"
+				       "oifname " MEMBER_DEVICE " accept\n"
 				       "ct state invalid,untracked drop\n}\n");
 	if (request.mode == MODE_BRIDGED)
 		write_translations(lease, ports, rules);

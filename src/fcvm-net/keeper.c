@@ -26,7 +26,7 @@ struct keeper {
 /* Whoever started the VM may be waiting for its streams to close, and may press Ctrl-C. */
 static void leave_caller(int kept)
 {
-	fcvm_close_strays(&kept, 1);
+	fcvm_close_strays((int[]){ kept, request.named.fd }, 2);
 	cli_close_streams();
 	cli_allow_many_files();
 	setsid();
@@ -66,11 +66,11 @@ static int answer(struct keeper *keeper, const char *text)
 }
 
 /* A runner that has been taken over by its guest must not be able to open more. */
-static int allow(struct keeper *keeper, const char *server, struct fcvm_error *err)
+static int check_not_up(const struct keeper *keeper, struct fcvm_error *err)
 {
-	if (keeper->is_up)
-		return fcvm_fail(err, -EPERM, "fcvm-net opens nothing once the network is up");
-	return network_allow(&keeper->network, server, err);
+	return keeper->is_up
+		       ? fcvm_fail(err, -EPERM, "fcvm-net opens nothing once the network is up")
+		       : 0;
 }
 
 static int serve_request(struct keeper *keeper, struct fcvm_error *err)
@@ -83,9 +83,16 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 	if (keeper->is_dismissed)
 		return 0;
 	const char *server = fcvm_after_prefix(line, FCVM_KEEPER_ALLOW);
+	const char *address = fcvm_after_prefix(line, FCVM_KEEPER_MEMBER);
+	bool cuts = strcmp(line, FCVM_KEEPER_CUT) == 0;
 
 	if (server)
-		return allow(keeper, server, err);
+		return check_not_up(keeper, err) ?: network_allow(network, server, err);
+	if (address)
+		return check_not_up(keeper, err) ?: network_admit(network, address, err);
+	if (network->translation && (cuts || strcmp(line, FCVM_KEEPER_MEND) == 0))
+		return hub_cut_off(&request.named, &network->router, cuts, err)
+			       ?: answer(keeper, FCVM_KEEPER_OK);
 	if (strcmp(line, FCVM_KEEPER_CLIENTS) == 0)
 		return answer(keeper, network_may_have_had_client(network) ? FCVM_KEEPER_SOME
 									   : FCVM_KEEPER_NONE);
@@ -106,7 +113,8 @@ static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_
 {
 	struct network *network = &keeper->network;
 	struct fcvm_child *slirp = &network->slirp.process;
-	bool has_request = false, has_news = false, has_lost_slirp = false;
+	bool has_request = false, has_news = false, has_lost_slirp = false,
+	     has_lost_resolver = false;
 
 	fcvm_loop_watch(loop, &keeper->fd, POLLIN, fcvm_loop_set_flag, &has_request);
 	fcvm_loop_watch(loop, &network->firewall.news, POLLIN, fcvm_loop_set_flag, &has_news);
@@ -115,12 +123,17 @@ static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_
 	fcvm_loop_watch(loop, &network->relay.epoll, POLLIN, relay_work, &network->relay);
 	fcvm_loop_watch(loop, &network->unreachable, POLLIN, unreachable_pass_on,
 			&network->unreachable);
+	fcvm_loop_watch(loop, &network->hub.listener, POLLIN, hub_hand_over, &network->hub);
+	fcvm_loop_watch(loop, &network->resolver.fd, POLLIN, fcvm_loop_set_flag,
+			&has_lost_resolver);
 	int r = fcvm_loop_turn(loop, flows_expire(&network->relay));
 
 	if (r < 0)
 		return fcvm_fail_code(err, r, "wait for the network's events");
 	if (has_lost_slirp)
 		return slirp_lost(&network->slirp, err);
+	if (has_lost_resolver)
+		return resolver_lost(&network->resolver, err);
 	if (has_news)
 		r = firewall_update(&network->firewall, err);
 	return r == 0 && has_request ? serve_request(keeper, err) : r;

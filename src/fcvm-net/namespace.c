@@ -92,3 +92,12 @@ int namespace_set(const char *setting, const char *value, struct fcvm_error *err
 
 	return r < 0 ? fcvm_fail_code(err, r, "write %s", path) : 0;
 }
+
+int namespace_set_all(const char *const settings[][2], size_t count, struct fcvm_error *err)
+{
+	int r = 0;
+
+	for (size_t i = 0; i < count && r == 0; i++)
+		r = namespace_set(settings[i][0], settings[i][1], err);
+	return r;
+}

@@ -18,3 +18,4 @@ bool kernel_setting_is(const char *path, uint8_t digit);
 
 /* Writes a file under /proc/sys/net, in this process's namespace. */
 int namespace_set(const char *setting, const char *value, struct fcvm_error *err);
+int namespace_set_all(const char *const settings[][2], size_t count, struct fcvm_error *err);

@@ -7,6 +7,7 @@
 #include "core/io.h"
 #include "namespace.h"
 #include "request.h"
+#include "translation.h"
 #include "unreachable.h"
 
 /* The buffers of a host's socket and of its peer take this much without being read. */
@@ -16,6 +17,12 @@
 static bool is_bridged(void)
 {
 	return request.mode == MODE_BRIDGED;
+}
+
+/* A VM that is only being created, or opened for its files, meets nobody. */
+static bool joins_hub(void)
+{
+	return request.named.fd >= 0 && !request.skips_ports;
 }
 
 static unsigned mtu_of(const struct network *network)
@@ -45,7 +52,11 @@ int network_create(struct network *network, struct fcvm_error *err)
 {
 	if (request.mode == MODE_NONE)
 		return namespace_create(err) ?: namespace_add_tap(err);
-	int r = prepare_on_host(network, err) ?: namespace_create(err);
+	int r = prepare_on_host(network, err);
+	if (r == 0 && joins_hub())
+		r = hub_enter(&network->hub, &request.named, err);
+	if (r == 0)
+		r = namespace_create(err);
 	if (r < 0)
 		return r;
 
@@ -92,9 +103,27 @@ int network_complete(struct network *network, struct fcvm_error *err)
 				   &network->ports, err);
 	if (r == 0)
 		r = firewall_raise(&network->firewall, &network->lease, &network->ports, err);
+	if (r == 0 && joins_hub())
+		r = resolver_start(&network->resolver, &request.named, &network->router,
+				   request.store_capabilities, err);
 	if (r == 0)
-		r = slirp_await(&network->slirp, err);
-	return r < 0 ? r : router_connect_slirp(&network->router, !is_bridged(), err);
+		r = slirp_await(&network->slirp, err)
+			    ?: router_connect_slirp(&network->router, !is_bridged(), err);
+	return r == 0 && joins_hub() ? router_introduce_self(&network->router, err) : r;
+}
+
+int network_admit(struct network *network, const char *address, struct fcvm_error *err)
+{
+	struct fcvm_address parsed;
+
+	if (!joins_hub() || network->translation || fcvm_address_parse(address, &parsed, err) < 0 ||
+	    !fcvm_network_contains(&request.named.subnet, &parsed))
+		return fcvm_fail(err, -EPROTO, "fcvm-net cannot give the VM the address %.50s",
+				 address);
+	int device = hub_connect(&network->hub, &request.named, &network->router, address, err);
+
+	return device < 0 ? device
+			  : translation_apply(&network->translation, device, parsed.v4, err);
 }
 
 int network_allow(struct network *network, const char *server, struct fcvm_error *err)
@@ -125,6 +154,13 @@ static cJSON *describe_port(const struct port *port)
 	return mapping;
 }
 
+static void describe_named(const struct fcvm_netdir *named, cJSON *details)
+{
+	fcvm_json_set_text(details, "name", named->name);
+	fcvm_json_set_text(details, "id", fcvm_json_text(named->record, "id"));
+	fcvm_json_set_text(details, "subnet", fcvm_address_format(&named->subnet).text);
+}
+
 cJSON *network_describe(const struct network *network)
 {
 	struct fcvm_address_text own = fcvm_address_format(&network->lease.address);
@@ -145,6 +181,9 @@ cJSON *network_describe(const struct network *network)
 		      cJSON_CreateIntArray(request.host_ports, (int)request.host_port_count));
 	fcvm_json_set_flag(details, "no_host_access", request.denies_host);
 	fcvm_json_set_strings(details, "published", &request.mappings);
+	fcvm_json_set_strings(details, "exposed", &request.exposed);
+	if (request.named.fd >= 0)
+		describe_named(&request.named, details);
 	if (request.limits_egress)
 		fcvm_json_set_strings(details, "allow_egress", &request.destinations);
 	for (size_t i = 0; i < network->ports.count; i++)
@@ -158,6 +197,7 @@ void network_withdraw(struct network *network)
 	if (network->ports.count > 0)
 		bridge_withdraw_ports(&network->bridge);
 	ports_close(&network->ports);
+	hub_withdraw(&network->hub);
 }
 
 /* slirp4netns may hold data for a slow receiver, and has no way to say so. */
@@ -169,6 +209,8 @@ static void let_slirp_finish(const struct network *network)
 
 void network_destroy(struct network *network)
 {
+	resolver_stop(&network->resolver);
+	hub_disconnect(&network->hub);
 	relay_finish(&network->relay);
 	if (network->lingers)
 		let_slirp_finish(network);

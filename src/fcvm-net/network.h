@@ -3,7 +3,9 @@
 
 #include "bridge.h"
 #include "firewall.h"
+#include "hub.h"
 #include "relay.h"
+#include "resolver.h"
 #include "slirp.h"
 #include "text/json.h"
 
@@ -16,13 +18,19 @@ struct network {
 	struct firewall firewall;
 	struct relay relay;
 	int unreachable;
+
+	/* For a member of a named network. */
+	struct hub hub;
+	struct resolver resolver;
+	struct nl_sock *translation;
+
 	bool lingers; /* the guest ended of its own accord, and what it sent is to arrive */
 };
 
 #define NETWORK_INIT                                                                               \
 	{                                                                                          \
 		.lease.fd = -1, .slirp = { FCVM_CHILD_INIT, -1 }, .firewall.news = -1,             \
-		.relay.epoll = -1, .unreachable = -1                                               \
+		.relay.epoll = -1, .unreachable = -1, .hub = HUB_INIT, .resolver.fd = -1           \
 	}
 
 /* Makes what a VMM needs in order to start, and leaves this process in the VM's namespace. */
@@ -33,6 +41,9 @@ int network_complete(struct network *network, struct fcvm_error *err);
 
 /* Takes ADDRESS:PORT/PROTOCOL off the blocklist. The firewall's limits still apply. */
 int network_allow(struct network *network, const char *server, struct fcvm_error *err);
+
+/* Connects a member of a named network to the others, under that address. */
+int network_admit(struct network *network, const char *address, struct fcvm_error *err);
 
 bool network_may_have_had_client(const struct network *network);
 

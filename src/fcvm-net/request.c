@@ -1,12 +1,16 @@
 #include "request.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "blocklist.h"
 #include "cli/report.h"
 #include "core/addresses.h"
+#include "core/bits.h"
 #include "rules.h"
+#include "store/image.h"
+#include "store/rights.h"
 #include "store/server.h"
 #include "store/vmdir.h"
 #include "text/env.h"
@@ -15,16 +19,29 @@
 #define MAX_PORTS 16384
 #define MAX_DESTINATIONS 4096
 
-struct request request = { .ready_fd = -1, .snapshot_fd = -1 };
+struct request request = { .ready_fd = -1, .snapshot_fd = -1, .named = FCVM_NETDIR_INIT };
 
 static const char *const mode_names[] = { "none", "rootless", "bridged" };
-static const char *snapshot_tag;
+static const char *snapshot_tag, *image_name;
 static int64_t server_pid, point_fd = -1, vm_fd = -1;
 static bool is_automatic, is_host_access_given, are_host_ports_given;
 
 const char *mode_name(enum mode mode)
 {
 	return mode_names[mode];
+}
+
+/* Its members reach the outside as rootless VMs do. */
+static int join_named(const char *name, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+
+	int r = fcvm_store_open(&store, err) ?: fcvm_netdir_open(&store, name, &request.named, err);
+	if (r < 0)
+		return r;
+	request.mode = MODE_ROOTLESS;
+	request.store_capabilities = fcvm_store_capabilities(&store);
+	return 0;
 }
 
 static int set_mode(const char *name, struct fcvm_error *err)
@@ -39,6 +56,28 @@ static int set_mode(const char *name, struct fcvm_error *err)
 		}
 	}
 	return fcvm_fail(err, -EINVAL, "\"%.200s\" is not rootless, bridged or none", name);
+}
+
+static int choose_network(const char *word, struct fcvm_error *err)
+{
+	if (strcmp(word, "host") == 0)
+		return fcvm_fail(err, -ENOTSUP,
+				 "a VM cannot share the host's network; -p and --host-port open "
+				 "ports between the two");
+	if (fcvm_after_prefix(word, "container:"))
+		return fcvm_fail(err, -ENOTSUP,
+				 "VMs cannot share a loopback; put both in a network from `fcvm "
+				 "network create`");
+	return fcvm_is_network_mode(word) ? set_mode(word, err) : join_named(word, err);
+}
+
+/* `config` is that of a VM's earlier run, or of its source. */
+static int follow_network(const cJSON *config, bool may_join, struct fcvm_error *err)
+{
+	const char *name = fcvm_json_text(fcvm_json_get(config, "network"), "name");
+
+	return *name && may_join ? join_named(name, err)
+				 : set_mode(fcvm_json_text(config, "network_mode"), err);
 }
 
 static int for_each_item(const char *list, int (*add)(const char *item, struct fcvm_error *err),
@@ -65,6 +104,18 @@ static int add_mapping(const char *text, struct fcvm_error *err)
 		return fcvm_fail(err, -E2BIG, "a VM can publish %d ports at most", MAX_PORTS);
 	fcvm_list_add(&request.mappings, text);
 	return request.mappings.failed ? fcvm_fail_memory(err) : 0;
+}
+
+static int add_exposed(const char *text, struct fcvm_error *err)
+{
+	struct mapping mapping;
+
+	if (strchr(text, ':') || mapping_parse(text, &mapping, err) < 0)
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not PORT[-PORT][/udp]", text);
+	if (request.exposed.count == MAX_PORTS)
+		return fcvm_fail(err, -E2BIG, "a VM can expose %d ports at most", MAX_PORTS);
+	fcvm_list_add(&request.exposed, text);
+	return request.exposed.failed ? fcvm_fail_memory(err) : 0;
 }
 
 static int add_destination(const char *text, struct fcvm_error *err)
@@ -118,7 +169,7 @@ static int take_lists(const char *option, const struct fcvm_list *lists, const c
 static int take_spec(const struct fcvm_network_spec *spec, struct fcvm_error *err)
 {
 	is_automatic = spec->mode && strcmp(spec->mode, "default") == 0;
-	if (spec->mode && !is_automatic && set_mode(spec->mode, err) < 0)
+	if (spec->mode && !is_automatic && choose_network(spec->mode, err) < 0)
 		return fcvm_fail_within(err, -EINVAL, "--network");
 	request.opens_host = spec->host_access == FCVM_HOST_ACCESS_ALL;
 	request.denies_host = spec->host_access == FCVM_HOST_ACCESS_DENIED;
@@ -129,6 +180,8 @@ static int take_spec(const struct fcvm_network_spec *spec, struct fcvm_error *er
 			       spec->host_access != FCVM_HOST_ACCESS_NOT_ALL;
 
 	int r = take_lists("publish", &spec->published, NULL, add_mapping, err);
+	if (r == 0)
+		r = take_lists("expose", &spec->exposed, NULL, add_exposed, err);
 	if (r == 0)
 		r = take_lists("host-port", &spec->host_ports, "none", parse_host_port, err);
 	return r ?: take_lists("allow-egress", &spec->destinations, "none", add_destination, err);
@@ -143,6 +196,8 @@ const struct fcvm_option option_table[] = {
 	  3, INT_MAX },
 	{ "vm-fd", "FD", "or take all from the stopped VM with this directory", fcvm_as_number,
 	  &vm_fd, 3, INT_MAX },
+	{ "image", "IMAGE", "the image whose ports --publish-all publishes", fcvm_as_text,
+	  &image_name },
 	{ "no-ports", NULL, "only record the ports to publish, and bind none", fcvm_as_flag,
 	  &request.skips_ports },
 	{ "ready-fd", "FD", "write \"failed 125\" here if PROGRAM is not run", fcvm_as_number,
@@ -251,7 +306,14 @@ static int follow_snapshot(struct fcvm_error *err)
 	r = follow_limits(fcvm_json_get(config, "network"), is_trusted, err);
 	if (r < 0)
 		return r;
-	r = is_automatic ? set_mode(fcvm_json_text(config, "network_mode"), err) : 0;
+	fcvm_json_strings(fcvm_json_get(config, "network"), "exposed", &request.exposed);
+	r = is_automatic ? follow_network(config, is_trusted, err) : 0;
+	if (r == -ENOENT)
+		return fcvm_fail(
+			err, r,
+			"its source was in network %.200s, which is gone; make that again, "
+			"or give --network",
+			fcvm_json_text(fcvm_json_get(config, "network"), "name"));
 	/* That mode takes root, and turns the host's forwarding on. */
 	if (is_automatic && request.mode == MODE_BRIDGED && (geteuid() != 0 || !is_trusted))
 		request.mode = MODE_ROOTLESS;
@@ -270,33 +332,113 @@ static int follow_vm(struct fcvm_error *err)
 	const cJSON *network = fcvm_json_get(request.earlier, "network");
 
 	fcvm_json_strings(network, "published", &published);
+	fcvm_json_strings(network, "exposed", &request.exposed);
 	if (r == 0)
-		r = set_mode(fcvm_json_text(request.earlier, "network_mode"), err);
+		r = follow_network(request.earlier, true, err);
 	if (r == 0)
 		r = take_lists("publish", &published, NULL, add_mapping, err);
 	return r ?: published.failed ? fcvm_fail_memory(err) : follow_limits(network, true, err);
 }
 
-int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *err)
+static int list_images_ports(struct fcvm_list *ports, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
+	const cJSON *port;
+
+	int r = fcvm_store_open(&store, err) ?: fcvm_image_open(&store, image_name, &image, err);
+
+	cJSON_ArrayForEach(port, fcvm_json_get(fcvm_image_defaults(&image), "ExposedPorts"))
+		fcvm_list_add(ports, port->string ?: "");
+	return r;
+}
+
+/* Marks the guest's ports in `seen`. If `publishes`, each that is new gets a port of the host. */
+static int visit_ports(const char *text, bool publishes, uint64_t *seen, struct fcvm_error *err)
+{
+	struct mapping mapping;
+	struct fcvm_error ignored;
+	int r = 0;
+
+	/* An image may expose anything, such as SCTP. */
+	if (mapping_parse(text, &mapping, &ignored) < 0)
+		return 0;
+	for (unsigned port = mapping.guest.first; port <= mapping.guest.last && r == 0; port++) {
+		unsigned bit = 2 * port + (mapping.type == SOCK_DGRAM);
+		char one[16];
+
+		snprintf(one, sizeof(one), "%u/%s", port, protocol_name(mapping.type));
+		if (publishes && !fcvm_bit(seen, bit))
+			r = add_mapping(one, err);
+		fcvm_bits_set(seen, bit, 1, true);
+	}
+	return r;
+}
+
+static int publish_exposed(struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE uint64_t *seen = fcvm_bits_new(2 * (UINT16_MAX + 1UL));
+	FCVM_AUTO_LIST struct fcvm_list exposed = { 0 };
+
+	if (!seen)
+		return fcvm_fail_memory(err);
+	fcvm_list_extend(&exposed, &request.exposed);
+	int r = image_name ? list_images_ports(&exposed, err) : 0;
+
+	for (size_t i = 0; i < request.mappings.count && r == 0; i++)
+		r = visit_ports(request.mappings.items[i], false, seen, err);
+	for (size_t i = 0; i < exposed.count && r == 0; i++)
+		r = visit_ports(exposed.items[i], true, seen, err);
+	return r < 0 ? fcvm_fail_within(err, r, "--publish-all") : 0;
+}
+
+static bool opens_anything(void)
+{
+	return request.destinations.count > 0 || request.host_port_count > 0 || request.opens_host;
+}
+
+/* What a clone's source had open is closed without a word. */
+static int keep_internal(bool was_told_to_open, struct fcvm_error *err)
+{
+	if (was_told_to_open)
+		return fcvm_fail(
+			err, -EINVAL,
+			"network %s is internal, so its members reach only each other; drop "
+			"--allow-egress, --host-port and --host-access",
+			request.named.name);
+	request.limits_egress = true;
+	request.opens_host = false;
+	request.host_port_count = 0;
+	fcvm_list_free(&request.destinations);
+	return 0;
+}
+
+static int follow_spec(const struct fcvm_network_spec *spec, struct fcvm_error *err)
 {
 	bool is_clone = snapshot_tag || server_pid || point_fd >= 0;
 	const char *usual_mode = is_clone ? NULL : fcvm_getenv("FCVM_NETWORK");
 
+	int r = take_spec(spec, err);
+	bool is_told_to_open = opens_anything();
+
+	if (r == 0 && is_clone)
+		r = follow_snapshot(err);
+	else if (r == 0 && is_automatic && choose_network(usual_mode ?: "rootless", err) < 0)
+		return fcvm_fail_within(err, -EINVAL, "FCVM_NETWORK");
+	if (r == 0 && spec->publishes_exposed)
+		r = publish_exposed(err);
+	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&
+			      !is_told_to_open && request.named.fd < 0;
+	return r == 0 && request.named.is_internal ? keep_internal(is_told_to_open, err) : r;
+}
+
+int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *err)
+{
 	if (vm_fd >= 0)
 		return follow_vm(err);
-	int r = take_spec(spec, err);
+	int r = follow_spec(spec, err);
 	if (r < 0)
 		return r;
-	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&
-			      request.destinations.count == 0 && request.host_port_count == 0 &&
-			      !request.opens_host;
-	if (is_clone) {
-		r = follow_snapshot(err);
-		if (r < 0)
-			return r;
-	} else if (is_automatic && set_mode(usual_mode ?: "rootless", err) < 0) {
-		return fcvm_fail_within(err, -EINVAL, "FCVM_NETWORK");
-	}
 	if (request.mode == MODE_NONE && request.mappings.count > 0)
 		return fcvm_fail(err, -EINVAL,
 				 "a VM with no network has no ports to publish; add --network "

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "text/json.h"
+#include "store/netdir.h"
 
 #define MAX_HOST_PORTS 256
 
@@ -19,7 +19,10 @@ struct request {
 	int64_t ready_fd;
 	int snapshot_fd; /* the directory of the snapshot that --snapshot named, or -1 */
 
-	struct fcvm_list mappings;
+	struct fcvm_netdir named; /* the network that it joins, if this is open */
+	uint64_t store_capabilities;
+
+	struct fcvm_list mappings, exposed;
 	bool skips_ports; /* they are only recorded */
 
 	/* For a VM that starts again: the "config" of its last run, whose ports it would like. */

@@ -6,15 +6,6 @@
 
 #define SMALLEST_IPV6_MTU 1280
 
-static int apply_settings(const char *const settings[][2], size_t count, struct fcvm_error *err)
-{
-	int r = 0;
-
-	for (size_t i = 0; i < count && r == 0; i++)
-		r = namespace_set(settings[i][0], settings[i][1], err);
-	return r;
-}
-
 int router_open(struct router *router, unsigned mtu, struct fcvm_error *err)
 {
 	router->mtu = mtu;
@@ -52,12 +43,12 @@ int router_prepare(const struct router *router, struct fcvm_error *err)
 		{ "ipv6/icmp/ratemask", "\n" },
 	};
 	struct device loopback = device_raise(router->socket, LOOPBACK_DEVICE, 0, NULL, err);
-	int r = loopback.result ?: apply_settings(ipv4, FCVM_COUNT(ipv4), err);
+	int r = loopback.result ?: namespace_set_all(ipv4, FCVM_COUNT(ipv4), err);
 
-	return r < 0 || !router->has_ipv6 ? r : apply_settings(ipv6, FCVM_COUNT(ipv6), err);
+	return r < 0 || !router->has_ipv6 ? r : namespace_set_all(ipv6, FCVM_COUNT(ipv6), err);
 }
 
-int router_connect_slirp(const struct router *router, bool takes_all, struct fcvm_error *err)
+int router_connect_slirp(struct router *router, bool takes_all, struct fcvm_error *err)
 {
 	struct device slirp = device_raise(router->socket, SLIRP_DEVICE, router->mtu, NULL, err);
 
@@ -70,7 +61,13 @@ int router_connect_slirp(const struct router *router, bool takes_all, struct fcv
 	}
 	int r = slirp.result ?: namespace_set("ipv4/neigh/" SLIRP_DEVICE "/proxy_delay", "0", err);
 
-	return r < 0 || !router->has_ipv6 ? r : slirp_introduce_guest(slirp.index, err);
+	router->slirp_device = slirp.index;
+	return r < 0 || !router->has_ipv6 ? r : slirp_introduce(slirp.index, FCVM_GUEST_IPV6, err);
+}
+
+int router_introduce_self(const struct router *router, struct fcvm_error *err)
+{
+	return router->has_ipv6 ? slirp_introduce(router->slirp_device, FCVM_ROUTER_IPV6, err) : 0;
 }
 
 int router_connect_guest(const struct router *router, struct fcvm_error *err)

@@ -130,20 +130,20 @@ int slirp_await(struct slirp *slirp, struct fcvm_error *err)
  * so the router cannot answer for another. It never forgets, so one advertisement in the guest's
  * name is enough.
  */
-int slirp_introduce_guest(int device, struct fcvm_error *err)
+int slirp_introduce(int device, const char *address, struct fcvm_error *err)
 {
 	struct nd_neighbor_advert advert = { .nd_na_hdr.icmp6_type = ND_NEIGHBOR_ADVERT };
-	struct sockaddr_in6 guest = { AF_INET6 },
+	struct sockaddr_in6 sender = { AF_INET6 },
 			    slirp = { AF_INET6, .sin6_scope_id = (uint32_t)device };
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET6, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_ICMPV6);
 
-	inet_pton(AF_INET6, FCVM_GUEST_IPV6, &guest.sin6_addr);
+	inet_pton(AF_INET6, address, &sender.sin6_addr);
 	inet_pton(AF_INET6, SLIRP_LINK_LOCAL, &slirp.sin6_addr);
-	advert.nd_na_target = guest.sin6_addr;
+	advert.nd_na_target = sender.sin6_addr;
 	if (fd < 0 || setsockopt(fd, IPPROTO_IPV6, IPV6_FREEBIND, &(int){ 1 }, sizeof(int)) < 0 ||
 	    setsockopt(fd, IPPROTO_IPV6, IPV6_UNICAST_HOPS, &(int){ 255 }, sizeof(int)) < 0 ||
-	    bind(fd, (struct sockaddr *)&guest, sizeof(guest)) < 0 ||
+	    bind(fd, (struct sockaddr *)&sender, sizeof(sender)) < 0 ||
 	    sendto(fd, &advert, sizeof(advert), 0, (struct sockaddr *)&slirp, sizeof(slirp)) < 0)
-		return fcvm_fail_errno(err, "tell " PROGRAM " of the guest");
+		return fcvm_fail_errno(err, "tell " PROGRAM " of %s", address);
 	return 0;
 }

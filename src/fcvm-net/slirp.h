@@ -30,5 +30,5 @@ int slirp_await(struct slirp *slirp, struct fcvm_error *err);
 /* For when it has ended: says why, and fails. */
 int slirp_lost(struct slirp *slirp, struct fcvm_error *err);
 
-/* Tells it where the guest's IPv6 address is. Its `device` must be up, with a route to it. */
-int slirp_introduce_guest(int device, struct fcvm_error *err);
+/* Tells it where an IPv6 address is. Its `device` must be up, with a route to it. */
+int slirp_introduce(int device, const char *address, struct fcvm_error *err);

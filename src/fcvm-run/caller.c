@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "control/socket.h"
 #include "core/io.h"
+#include "ops/runner.h"
 #include "text/env.h"
 
 static const struct fcvm_spec *spec_of(const struct caller *caller)
@@ -100,10 +101,33 @@ static void read_leash(void *object, short events)
 	fcvm_close(&caller->leash);
 }
 
+static void read_release(void *object, short events)
+{
+	struct caller *caller = object;
+	char byte;
+
+	(void)events;
+	caller->lets_start = read(caller->ready_fd, &byte, 1) == 1;
+	caller->has_vanished = !caller->lets_start;
+	if (caller->has_vanished)
+		fcvm_close(&caller->ready_fd);
+}
+
+bool caller_lets_start(struct caller *caller)
+{
+	if (!caller->knows_of_hold && container_has_started(caller->container)) {
+		caller->knows_of_hold = true;
+		dprintf(caller->ready_fd, FCVM_HELD_LINE);
+	}
+	return caller->lets_start;
+}
+
 void caller_watch(struct caller *caller, struct fcvm_loop *loop)
 {
 	fcvm_loop_watch(loop, &caller->signals, POLLIN, fcvm_loop_set_flag, &caller->has_signal);
 	fcvm_loop_watch(loop, &caller->leash, POLLIN, read_leash, caller);
+	if (caller->knows_of_hold && !caller->lets_start)
+		fcvm_loop_watch(loop, &caller->ready_fd, POLLIN, read_release, caller);
 }
 
 void caller_advance(struct caller *caller)

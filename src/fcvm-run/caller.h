@@ -15,6 +15,7 @@ struct caller {
 	int signals;
 	sigset_t held_signals; /* until there is a workload to take them */
 	bool has_signal, owes_resize, has_detached, has_vanished;
+	bool knows_of_hold, lets_start;
 
 	bool gave_up_on_output;
 	int late_signal; /* with which they did so after the VM's end, if any */
@@ -26,6 +27,9 @@ void caller_init(struct caller *caller, struct shutdown *shutdown, struct record
 int caller_open(struct caller *caller, struct fcvm_error *err);
 void caller_watch(struct caller *caller, struct fcvm_loop *loop);
 void caller_advance(struct caller *caller);
+
+/* For a container that is held: tells the caller when it could run, and gives the answer. */
+bool caller_lets_start(struct caller *caller);
 
 void caller_announce_start(struct caller *caller);
 void caller_announce_health(struct caller *caller);

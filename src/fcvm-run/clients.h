@@ -10,6 +10,7 @@ enum client_wait {
 	CLIENT_WAITS_FOR_TURN, /* its request cannot be served yet */
 	CLIENT_WAITS_FOR_SESSION,
 	CLIENT_WAITS_FOR_SAVE,
+	CLIENT_HOLDS_GUEST, /* which has been saved, and stays frozen for the client */
 	CLIENT_WAITS_FOR_USAGE,
 	CLIENT_WAITS_FOR_PAUSE,
 	CLIENT_WAITS_FOR_END,

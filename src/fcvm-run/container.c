@@ -17,6 +17,7 @@ void container_init(struct container *container, const struct plan *plan, struct
 		plan,
 		.sessions.link = link,
 		.log = FCVM_LOG_WRITER_INIT(-1),
+		.is_held = launch->is_held,
 		.health = workload->has_health_check ? HEALTH_STARTING : HEALTH_HEALTHY,
 	};
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++) {
@@ -84,6 +85,16 @@ static void open_hook(struct container *container)
 	container->hook->channel.observer = &container->hook_output;
 }
 
+static void open_hook_or_command(struct container *container)
+{
+	const struct plan *plan = container->plan;
+
+	if (origin_resumes_workload(&plan->origin) && plan->workload.on_restore.length > 0)
+		open_hook(container);
+	else
+		open_command(container);
+}
+
 static void replay_output(struct container *container)
 {
 	struct fcvm_log_reader reader = FCVM_LOG_READER_INIT(container->plan->origin.snapshot.fd);
@@ -123,9 +134,8 @@ static void start_workload(struct container *container)
 void container_begin(struct container *container, int dirfd)
 {
 	const struct plan *plan = container->plan;
-	bool resumes = origin_resumes_workload(&plan->origin);
 
-	if (resumes)
+	if (origin_resumes_workload(&plan->origin))
 		container->workload = open_session(container, !runs_one_command(plan), NULL);
 	else
 		start_workload(container);
@@ -140,10 +150,15 @@ void container_begin(struct container *container, int dirfd)
 	container->workload->channel.observer = &container->log;
 	if (plan->origin.kind == ORIGIN_STARTUP)
 		replay_output(container);
-	if (resumes && plan->workload.on_restore.length > 0)
-		open_hook(container);
-	else
-		open_command(container);
+	if (!container->is_held)
+		open_hook_or_command(container);
+}
+
+void container_release(struct container *container)
+{
+	container->is_held = false;
+	container_set_paused(container, false);
+	open_hook_or_command(container);
 }
 
 int container_receive(struct container *container, const struct fcvm_frame *frame)
@@ -190,7 +205,7 @@ int container_advance(struct container *container, struct fcvm_error *err)
 
 bool container_is_up(const struct container *container)
 {
-	return container->workload && container->workload->has_started && !container->hook;
+	return container_has_started(container) && !container->is_held && !container->hook;
 }
 
 void container_set_paused(struct container *container, bool is_paused)

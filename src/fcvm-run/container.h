@@ -26,6 +26,7 @@ struct container {
 	struct fcvm_buffer hook_output;
 	struct session *flush; /* what writes the disk out, after the workload's end */
 	bool has_run, is_paused;
+	bool is_held; /* it stays frozen as it starts, until the other members can run too */
 
 	enum health health; /* as the agent last said */
 	int health_exit_code;
@@ -41,10 +42,17 @@ void container_init(struct container *container, const struct plan *plan, struct
 /* Has the agent start or resume the workload. Its log goes into the directory `dirfd`. */
 void container_begin(struct container *container, int dirfd);
 
+void container_release(struct container *container);
+
 int container_receive(struct container *container, const struct fcvm_frame *frame);
 
 /* While it starts: goes on once --on-restore has ended, and fails if that did. */
 int container_advance(struct container *container, struct fcvm_error *err);
+
+static inline bool container_has_started(const struct container *container)
+{
+	return container->workload && container->workload->has_started;
+}
 
 /* True once the workload runs, and --on-restore has ended. */
 bool container_is_up(const struct container *container);

@@ -1,6 +1,7 @@
 #include "control.h"
 
 #include "attachments.h"
+#include "control/control.h"
 #include "suspension.h"
 
 #define ASKED_TO_END "it has been asked to end"
@@ -34,6 +35,7 @@ static void begin_save(struct control *control, struct client *client,
 			     .hold = is_fork ? passed->fds[1] : -1 };
 
 	passed->count = 0;
+	save.is_with_peers = fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & FCVM_FORK_HOLDS;
 	for (struct fcvm_field field; fcvm_next_field(&fields, &field);)
 		if (field.tag == FCVM_FIELD_DIRECTORY)
 			fcvm_list_add_bytes(&save.redirected, (const char *)field.value.data,
@@ -173,6 +175,9 @@ static void serve(struct control *control, struct client *client, const struct f
 	case FCVM_FRAME_FORK:
 		begin_save(control, client, frame);
 		break;
+	case FCVM_FRAME_THAW:
+		client_finish(client, &success);
+		break;
 	case FCVM_FRAME_MEASURE:
 		client->wait = CLIENT_WAITS_FOR_USAGE;
 		agent_ask(control->agent, FCVM_FRAME_MEASURE);
@@ -243,12 +248,29 @@ static void call_off_suspension(struct control *control)
 		client_fail(client, ASKED_TO_END);
 }
 
+/* A client that has been stopped must not keep the VM frozen. */
+static void limit_hold(struct control *control)
+{
+	struct client *client = find_waiting(control, CLIENT_HOLDS_GUEST);
+
+	if (client && control->shutdown->is_requested)
+		client_fail(client, ASKED_TO_END);
+	else if (client && control->saver->is_overdue)
+		client_fail(client, "it has waited too long for the other members to be saved");
+}
+
+bool control_holds_guest(const struct control *control)
+{
+	return find_waiting(control, CLIENT_HOLDS_GUEST);
+}
+
 void control_advance(struct control *control)
 {
 	for (struct client *client = control->clients.first; client; client = client->next)
 		advance_client(control, client);
 	if (control->shutdown->is_requested)
 		call_off_suspension(control);
+	limit_hold(control);
 	clients_sweep(&control->clients);
 	if (!save_is_for_cache(control->saver->save.purpose) &&
 	    !find_waiting(control, CLIENT_WAITS_FOR_SAVE))
@@ -263,12 +285,18 @@ void control_report_save(struct control *control, const struct save_result *resu
 {
 	struct client *client = find_waiting(control, CLIENT_WAITS_FOR_SAVE);
 
-	if (client && result->code < 0)
+	if (!client)
+		return;
+	if (result->code < 0) {
 		client_fail(client, result->error.message);
-	else if (client && result->purpose == SAVE_FOR_SUSPENSION)
+	} else if (result->purpose == SAVE_FOR_SUSPENSION) {
 		client->wait = CLIENT_WAITS_FOR_END;
-	else if (client)
+	} else if (result->is_with_peers) {
+		client->wait = CLIENT_HOLDS_GUEST;
+		fcvm_control_send(client->fd, FCVM_FRAME_DONE, NULL, NULL);
+	} else {
 		client_finish(client, &success);
+	}
 }
 
 void control_report_pause(struct control *control)

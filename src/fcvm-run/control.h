@@ -25,6 +25,9 @@ void control_report_usage(struct control *control, struct fcvm_bytes fields);
 /* Is done with all but those that have output left to write. `exit` must last as long as they. */
 void control_report_end(struct control *control, const struct fcvm_exit *exit);
 
+/* True while a client wants the guest that it has had saved to stay frozen. */
+bool control_holds_guest(const struct control *control);
+
 bool control_waits_for_guest(const struct control *control);
 
 /* Fails those that wait for the guest. */

@@ -9,7 +9,7 @@
 #include "control/keeper.h"
 #include "core/io.h"
 #include "foreground.h"
-#include "record.h"
+#include "membership.h"
 #include "runner.h"
 
 static void prepare_process(const struct fcvm_launch_spec *launch)
@@ -56,9 +56,14 @@ static int supervise_from_terminal(struct plan *plan, struct cache *cache,
 static int create(struct plan *plan, int *ready_fd, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(record_free) struct record record = RECORD_INIT;
+	FCVM_CLEANUP(membership_close) struct membership membership = { &plan->network, -1 };
 	struct fcvm_error ignored;
 
-	int r = record_open(&record, plan, err) ?: record_publish(&record, FCVM_VM_CREATED, err);
+	int r = record_open(&record, plan, err)
+			?: membership_claim(&membership, plan, &record, err);
+	if (r == 0)
+		r = record_publish(&record, FCVM_VM_CREATED, err)
+			    ?: record_write_id(&record, plan->spec->launch.id_file, err);
 	if (r == 0)
 		record_keep(&record);
 	r = record_release(&record, r < 0 ? &ignored : err) ?: r;
@@ -94,9 +99,6 @@ static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
 		r = timeline_open(&timeline, launch->boot_profile, err);
 	if (r < 0)
 		return r;
-	/* The directory that it started in must stay free to unmount. */
-	if (chdir("/") < 0)
-		return fcvm_fail_errno(err, "leave the working directory");
 	if (plan.workload.takes_terminal)
 		return supervise_from_terminal(&plan, &cache, &timeline, &launch->ready_fd, err);
 	return runner_supervise(&plan, &cache, &timeline, fcvm_take_fd(&launch->ready_fd),

@@ -16,6 +16,7 @@ executable(
     'fork_point.c',
     'machine.c',
     'main.c',
+    'membership.c',
     'memory_source.c',
     'own_disk.c',
     'own_disks.c',

@@ -135,6 +135,20 @@ int record_publish(struct record *record, enum fcvm_vm_status status, struct fcv
 	return save(record, err) ?: is_new ? claim_name(record, err) : 0;
 }
 
+int record_write_id(const struct record *record, const char *path, struct fcvm_error *err)
+{
+	if (!path)
+		return 0;
+	FCVM_AUTO_CLOSE int fd = fcvm_create_file(AT_FDCWD, path);
+	int r = fd < 0 ? fd : fcvm_write_all(fd, record->id, strlen(record->id));
+
+	if (r == -EEXIST)
+		return fcvm_fail(err, r, "--cidfile: %s exists; remove it if its VM is gone", path);
+	if (r < 0 && fd >= 0)
+		unlink(path);
+	return r < 0 ? fcvm_fail_code(err, r, "--cidfile: write %s", path) : 0;
+}
+
 static int sync_files(void *object, int interrupt_fd, struct fcvm_error *err)
 {
 	const struct fcvm_stage *dir = object;

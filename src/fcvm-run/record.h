@@ -42,6 +42,9 @@ int record_open(struct record *record, const struct plan *plan, struct fcvm_erro
 /* Makes the VM appear, as starting or as created. */
 int record_publish(struct record *record, enum fcvm_vm_status status, struct fcvm_error *err);
 
+/* Into a new file, unless `path` is NULL. */
+int record_write_id(const struct record *record, const char *path, struct fcvm_error *err);
+
 /* From here on it stays in the store. Its files are written to the disk in the background. */
 void record_keep(struct record *record);
 

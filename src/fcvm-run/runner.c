@@ -26,6 +26,7 @@ struct runner {
 
 	/* From the lowest up. */
 	struct record record;
+	struct membership membership;
 	struct suspension suspension;
 	struct machine machine;
 	struct watchdog watchdog;
@@ -148,6 +149,7 @@ static void end(struct runner *runner, struct fcvm_exit exit)
 		machine_release_forks(&runner->machine);
 	}
 	stop_machine(runner);
+	membership_close(&runner->membership);
 	cache_close(runner->cache);
 	plan_release(runner->plan);
 	record_end(runner);
@@ -217,6 +219,8 @@ static void advance_start(struct runner *runner)
 {
 	struct fcvm_error why;
 
+	if (runner->container.is_held && caller_lets_start(&runner->caller))
+		start_release(&runner->start);
 	int r = start_advance(&runner->start, &why);
 	if (r > 0)
 		become_running(runner);
@@ -285,7 +289,8 @@ static void advance_saving(struct runner *runner)
 
 	if (saver_advance(&runner->saver, &result))
 		take_save(runner, &result);
-	saver_resume(&runner->saver);
+	if (!control_holds_guest(&runner->control))
+		saver_resume(&runner->saver);
 }
 
 static void begin_ending(struct runner *runner)
@@ -404,6 +409,9 @@ static void advance(struct runner *runner)
 	caller_advance(&runner->caller);
 	control_advance(&runner->control);
 	watch_over_guest(runner);
+	/* A client may just have let go of it. */
+	if (!is_in(runner, CONTAINER_ENDED) && !control_holds_guest(&runner->control))
+		saver_resume(&runner->saver);
 	if (is_in(runner, CONTAINER_RUNNING) || is_in(runner, CONTAINER_ENDING))
 		publish_health(runner);
 	if (!is_in(runner, CONTAINER_ENDED))
@@ -475,14 +483,23 @@ static void run(struct runner *runner)
 static int open_vm(struct runner *runner, struct fcvm_error *err)
 {
 	struct record *record = &runner->record;
-	const char *socket_name =
-		runner->plan->spec->launch.files ? FCVM_VM_FILES_SOCKET : FCVM_VM_CONTROL_SOCKET;
+	const struct fcvm_launch_spec *launch = &runner->plan->spec->launch;
+	const char *socket_name = launch->files ? FCVM_VM_FILES_SOCKET : FCVM_VM_CONTROL_SOCKET;
 
 	timeline_step(runner->timeline, "make the VM's record");
 	int r = caller_open(&runner->caller, err) ?: record_open(record, runner->plan, err);
 	if (r == 0)
+		r = membership_claim(&runner->membership, runner->plan, record, err);
+	if (r == 0)
 		r = clients_listen(&runner->control.clients, record->dir.fd, socket_name, err)
 			    ?: record_publish(record, FCVM_VM_STARTING, err);
+	if (r == 0)
+		r = record_write_id(record, launch->id_file, err);
+	if (r == 0 && !launch->files)
+		r = membership_activate(&runner->membership, err);
+	/* The directory that it started in must stay free to unmount. */
+	if (r == 0 && chdir("/") < 0)
+		r = fcvm_fail_errno(err, "leave the working directory");
 	if (r == 0)
 		r = volume_copies_move(&runner->plan->mounts, &record->dir, record->name,
 				       record->config, err);
@@ -498,10 +515,12 @@ static void join_parts(struct runner *runner, int ready_fd, int leash)
 	machine_init(machine, runner->plan, &events, runner);
 	container_init(container, runner->plan, &machine->agent.link);
 	runner->trims = (struct trims){ &machine->disks, &container->sessions };
-	saver_init(&runner->saver, machine, container, &runner->record, &runner->trims);
-	runner->start =
-		(struct start){ runner->plan, runner->cache, runner->timeline, &runner->record,
-				machine,      container,     &runner->saver };
+	saver_init(&runner->saver, machine, container, &runner->record, &runner->trims,
+		   &runner->membership);
+	runner->start = (struct start){ runner->plan,	  runner->cache,
+					runner->timeline, &runner->record,
+					machine,	  container,
+					&runner->saver,	  &runner->membership };
 	shutdown_init(&runner->shutdown, container, &runner->saver, &runner->watchdog);
 	runner->control = (struct control){ CLIENTS_INIT,   container,	       &machine->agent,
 					    &runner->saver, &runner->shutdown, &runner->record };
@@ -515,6 +534,7 @@ int runner_supervise(struct plan *plan, struct cache *cache, struct timeline *ti
 				 cache,
 				 timeline,
 				 RECORD_INIT,
+				 { &plan->network, -1 },
 				 .watchdog = WATCHDOG_INIT,
 				 .ending_deadline_ms = FCVM_NEVER };
 	struct fcvm_error why;

@@ -20,6 +20,7 @@ struct save {
 	/* For a fork. */
 	int hold;		     /* the point lasts while this pipe's other end is open */
 	struct fcvm_list redirected; /* the mounts that the forks will point elsewhere */
+	bool is_with_peers;	     /* the other members of its network are forked too */
 	bool has_draft_point;	     /* the memory server has begun one */
 
 	struct machine *machine;

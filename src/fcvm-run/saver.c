@@ -6,10 +6,15 @@
 #define MAX_STARTUP_OUTPUT FCVM_MIB
 
 void saver_init(struct saver *saver, struct machine *machine, const struct container *container,
-		const struct record *record, struct trims *trims)
+		const struct record *record, struct trims *trims, struct membership *membership)
 {
-	*saver = (struct saver){ machine, container,	     record,
-				 trims,	  .save = SAVE_INIT, .deadline_ms = FCVM_NEVER };
+	*saver = (struct saver){ machine,
+				 container,
+				 record,
+				 trims,
+				 membership,
+				 .save = SAVE_INIT,
+				 .deadline_ms = FCVM_NEVER };
 }
 
 static void enter(struct saver *saver, enum saver_state state)
@@ -196,6 +201,22 @@ static cJSON *begin_record(const struct saver *saver)
 	return record;
 }
 
+/*
+ * A frozen guest's kernel goes on sending. A peer that is saved later must get none of that, or its
+ * copy would have heard what this one's has never said.
+ */
+static int cut_off(struct saver *saver, struct fcvm_error *err)
+{
+	struct network *network = saver->membership->network;
+
+	if (saver->machine->agent.link.peer_version < FCVM_LINK_VERSION_WITH_PEERS)
+		return fcvm_fail(err, -ENOTSUP,
+				 "its agent is from a snapshot of fcvm 0.2, and would drop its "
+				 "connections; stop and start it");
+	membership_set_cut_off(saver->membership, true);
+	return network->has_failed ? fcvm_fail(err, -EIO, "%s", network->failure.message) : 0;
+}
+
 static int begin_writing(struct saver *saver, struct fcvm_error *err)
 {
 	const struct session *workload = saver->container->workload;
@@ -211,11 +232,14 @@ static int begin_writing(struct saver *saver, struct fcvm_error *err)
 	if (saver->save.purpose == SAVE_FOR_STARTUP) {
 		if (saver->container->is_disturbed)
 			return fcvm_fail(err, -EBUSY, "it has been sent a signal");
-		int r = fcvm_log_copy(&saver->container->log, saver->save.dirfd,
-				      MAX_STARTUP_OUTPUT);
-		if (r < 0)
-			return fcvm_fail_code(err, r, "keep its output");
+		int copied = fcvm_log_copy(&saver->container->log, saver->save.dirfd,
+					   MAX_STARTUP_OUTPUT);
+		if (copied < 0)
+			return fcvm_fail_code(err, copied, "keep its output");
 	}
+	int r = saver->save.is_with_peers ? cut_off(saver, err) : 0;
+	if (r < 0)
+		return r;
 	saver->save.record = begin_record(saver);
 	return worker_start(&saver->worker, write_out, &saver->save, err);
 }
@@ -270,7 +294,7 @@ static bool step(struct saver *saver, struct save_result *result)
 
 bool saver_advance(struct saver *saver, struct save_result *ret_result)
 {
-	struct save_result result = { saver->save.purpose };
+	struct save_result result = { saver->save.purpose, saver->save.is_with_peers };
 
 	saver->is_overdue |= fcvm_deadline_expires(&saver->deadline_ms);
 	if (!step(saver, &result) || !saver->owes_result)
@@ -284,6 +308,7 @@ void saver_resume(struct saver *saver)
 {
 	if (saver->state != SAVER_PARKED)
 		return;
+	membership_set_cut_off(saver->membership, false);
 	enter(saver, SAVER_THAWING);
 	agent_reconnect(&saver->machine->agent);
 }

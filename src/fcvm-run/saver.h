@@ -11,6 +11,7 @@
 #pragma once
 
 #include "container.h"
+#include "membership.h"
 #include "save.h"
 #include "trims.h"
 #include "worker.h"
@@ -32,6 +33,7 @@ struct saver {
 	const struct container *container;
 	const struct record *record;
 	struct trims *trims;
+	struct membership *membership;
 
 	enum saver_state state;
 	struct worker worker;
@@ -45,6 +47,7 @@ struct saver {
 
 struct save_result {
 	enum save_purpose purpose;
+	bool is_with_peers;
 	int code;
 	struct fcvm_error error;
 	bool guest_is_silent; /* it did not freeze in time. If it does later, it is thawed at once
@@ -52,7 +55,7 @@ struct save_result {
 };
 
 void saver_init(struct saver *saver, struct machine *machine, const struct container *container,
-		const struct record *record, struct trims *trims);
+		const struct record *record, struct trims *trims, struct membership *membership);
 
 /* For one that is idle. Takes `save`, of which it needs only what comes before the machine. */
 int saver_begin(struct saver *saver, struct save save, struct fcvm_error *err);

@@ -100,6 +100,7 @@ static void begin(struct start *start)
 		return;
 	announce_surprises(start);
 	timeline_step(start->timeline, "raise the network");
+	membership_set_cut_off(start->membership, start->container->is_held);
 	network_raise(&plan->network);
 	if (plan->network.has_failed)
 		return;
@@ -108,6 +109,8 @@ static void begin(struct start *start)
 					       : "start the workload");
 	fcvm_buffer_append(&fields, plan->network.identity.data, plan->network.identity.length);
 	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, plan->mounts.settings.trace_rate);
+	if (start->container->is_held)
+		container_set_paused(start->container, true);
 	agent_send_identity(agent, start->record->hostname, &fields);
 	container_begin(start->container, start->record->dir.fd);
 	start->awaits_timeline = timeline_is_open(start->timeline);
@@ -123,6 +126,13 @@ void start_greet(struct start *start)
 	 */
 	if (!start->cache->takes_prestart)
 		begin(start);
+}
+
+void start_release(struct start *start)
+{
+	membership_set_cut_off(start->membership, false);
+	container_release(start->container);
+	reset_deadline(start);
 }
 
 void start_receive(struct start *start, const struct fcvm_frame *frame)
@@ -196,8 +206,10 @@ int start_advance(struct start *start, struct fcvm_error *err)
 			 (double)start->plan->spec->launch.boot_timeout_ms / 1000);
 }
 
-/* The VMM's own limits bound a save. */
+/* The VMM's own limits bound a save, and the other members' starts bound a hold. */
 int64_t start_deadline(const struct start *start)
 {
-	return saver_has_machine(start->saver) ? FCVM_NEVER : start->deadline_ms;
+	bool awaits_peers = start->container->is_held && container_has_started(start->container);
+
+	return awaits_peers || saver_has_machine(start->saver) ? FCVM_NEVER : start->deadline_ms;
 }

@@ -15,6 +15,7 @@ struct start {
 	struct machine *machine;
 	struct container *container;
 	struct saver *saver;
+	struct membership *membership;
 
 	int64_t deadline_ms;
 	bool has_begun; /* the guest has been told of this run, so there is no starting again */
@@ -33,6 +34,9 @@ bool start_can_fall_back(struct start *start, int code, const struct fcvm_error 
 /* For when the agent of a new VMM has answered. */
 void start_greet(struct start *start);
 void start_receive(struct start *start, const struct fcvm_frame *frame);
+
+/* Lets a container that is held run. */
+void start_release(struct start *start);
 
 /* Takes the result of the save for the pre-start entry. */
 int start_take_prestart(struct start *start, struct save_result *result, struct fcvm_error *err);

@@ -32,6 +32,7 @@ struct filter {
 static const struct filter filters[] = {
 	{ "runner", { OURS, threads, stored_files, passing_descriptors, runner } },
 	{ "keeper", { OURS, passing_descriptors, keeper } },
+	{ "resolver", { OURS, threads, passing_descriptors, resolver } },
 	{ "volume_server", { OURS, threads, stored_files, passing_descriptors, volume_server } },
 	{ "memory_server", { OURS, threads, stored_files, passing_descriptors, memory_server } },
 	{ "family_server",

@@ -1,4 +1,4 @@
-/* fcvm-net's keeper, and the slirp4netns that it starts. Neither can reach a Unix socket's path. */
+/* fcvm-net's keeper, and the two that it starts. None can reach a Unix socket's path. */
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -26,6 +26,17 @@ const struct rule keeper[] = {
 	ALLOW(epoll_wait),		   /* the same */
 	ALLOW(pidfd_send_signal),	   /* ending slirp4netns; it can open no other pidfd */
 	ALLOW(wait4),			   /* its status */
+	END,
+};
+
+const struct rule resolver[] = {
+	ALLOW(socket, IS(0, AF_INET)),	/* to real name servers */
+	ALLOW(socket, IS(0, AF_INET6)), /* the same */
+	ALLOW(connect),			/* the same */
+	ALLOW(setsockopt),		/* time limits */
+	ALLOW(accept4),			/* queries over TCP */
+	ALLOW(getsockname),		/* whom they are meant for */
+	ALLOW(getdents64),		/* the members with a name */
 	END,
 };
 

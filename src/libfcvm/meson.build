@@ -91,6 +91,8 @@ libfcvm = declare_dependency(
       'store/inventory.c',
       'store/key.c',
       'store/log.c',
+      'store/member.c',
+      'store/netdir.c',
       'store/record.c',
       'store/restart.c',
       'store/rights.c',

@@ -54,7 +54,7 @@ static void try_network(const char *text)
 	if (fcvm_hosts_add_entry(text, &out, &err) == 0)
 		require(memchr(out.data, '\n', out.length) == out.data + out.length - 1);
 	fcvm_health_url_encode(text, &out, &err);
-	fcvm_resolver_compose(&(struct fcvm_resolver){ 0 }, text, &out);
+	fcvm_resolver_compose(&(struct fcvm_resolver){ 0 }, text, true, &out);
 	if (fcvm_proxy_parse(text, &proxy, &err) == 0)
 		fcvm_proxy_free(&proxy);
 }

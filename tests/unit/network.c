@@ -124,7 +124,7 @@ START_TEST(resolvers_are_composed)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
 
-	fcvm_resolver_compose(&(struct fcvm_resolver){ 0 }, resolvers[_i][0], &text);
+	fcvm_resolver_compose(&(struct fcvm_resolver){ 0 }, resolvers[_i][0], false, &text);
 	ck_assert_str_eq(fcvm_buffer_text(&text), resolvers[_i][1]);
 }
 END_TEST

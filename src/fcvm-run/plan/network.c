@@ -35,6 +35,11 @@ int network_init(struct network *network, int keeper, struct fcvm_error *err)
 	return 0;
 }
 
+static bool is_member(const struct network *network)
+{
+	return *fcvm_json_text(network->details, "name");
+}
+
 static void put_resolver(struct network *network, const struct fcvm_resolver *resolver)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer hosts_own = { 0 };
@@ -42,8 +47,17 @@ static void put_resolver(struct network *network, const struct fcvm_resolver *re
 
 	if (network->keeper >= 0)
 		fcvm_read_file(AT_FDCWD, "/etc/resolv.conf", FCVM_MIB, &hosts_own);
-	fcvm_resolver_compose(resolver, fcvm_buffer_text(&hosts_own) ?: "", &text);
+	fcvm_resolver_compose(resolver, fcvm_buffer_text(&hosts_own) ?: "", is_member(network),
+			      &text);
 	fcvm_put_bytes(&network->identity, FCVM_FIELD_RESOLVER, text.data, text.length);
+}
+
+static void put_peers(struct network *network)
+{
+	struct fcvm_address subnet = fcvm_network_of(fcvm_json_text(network->details, "subnet"));
+	const uint32_t peers[] = { subnet.v4.s_addr, htonl(~(UINT32_MAX >> subnet.prefix_length)) };
+
+	fcvm_put_bytes(&network->identity, FCVM_FIELD_PEERS, peers, sizeof(peers));
 }
 
 static bool has_way_to_host(const struct network *network)
@@ -122,6 +136,19 @@ static void allow_first_servers(struct network *network, const struct origin *or
 	}
 }
 
+/* For a clone's -P. fcvm-net opens no image unless it has to. */
+static void expose_images_ports(struct network *network, const struct origin *origin)
+{
+	FCVM_AUTO_LIST struct fcvm_list exposed = { 0 };
+	const cJSON *port;
+
+	fcvm_json_strings(network->details, "exposed", &exposed);
+	cJSON_ArrayForEach(port, fcvm_json_get(fcvm_image_defaults(&origin->image), "ExposedPorts"))
+		if (port->string && !origin_has_source(origin))
+			fcvm_list_add(&exposed, port->string);
+	fcvm_json_set_strings(network->details, "exposed", &exposed);
+}
+
 int network_join(struct network *network, const struct fcvm_list *name_servers,
 		 const struct origin *origin, cJSON *config, struct fcvm_error *err)
 {
@@ -137,18 +164,37 @@ int network_join(struct network *network, const struct fcvm_list *name_servers,
 	network->details = fcvm_json_get(config, "network");
 	if (network->keeper >= 0)
 		allow_first_servers(network, origin, name_servers);
-
+	expose_images_ports(network, origin);
 	network->has_ports = cJSON_GetArraySize(fcvm_json_get(config, "port_mappings")) > 0;
 	return 0;
 }
 
-int network_compose_identity(struct network *network, const struct fcvm_network_spec *spec,
-			     struct fcvm_error *err)
+static int check_membership(const struct network *network, const struct fcvm_spec *spec,
+			    struct fcvm_error *err)
+{
+	const struct fcvm_network_spec *wanted = &spec->network;
+
+	if (!is_member(network) && (wanted->address || wanted->aliases.count > 0))
+		return fcvm_fail(err, -EINVAL, "--%s needs a network; add --network NAME",
+				 wanted->address ? "ip" : "network-alias");
+	if (is_member(network) && spec->launch.wants_startup_snapshot)
+		return fcvm_fail(err, -EINVAL,
+				 "a start in a network depends on the other members, so drop "
+				 "--startup-snapshot");
+	return 0;
+}
+
+int network_compose_identity(struct network *network, const struct fcvm_spec *spec,
+			     const struct origin *origin, struct fcvm_error *err)
 {
 	fcvm_put_number(&network->identity, FCVM_FIELD_MTU,
 			(uint64_t)fcvm_json_number(network->details, "mtu"));
-	put_resolver(network, &spec->resolver);
-	int r = put_hosts(network, &spec->extra_hosts, err);
+	put_resolver(network, &spec->network.resolver);
+	/* These two have their source's address, and so its connections to other members hold. */
+	if (is_member(network) && (spec->launch.is_held || origin->kind == ORIGIN_SUSPENDED))
+		put_peers(network);
+	int r = check_membership(network, spec, err)
+			?: put_hosts(network, &spec->network.extra_hosts, err);
 
 	return network->identity.failed ? fcvm_fail_memory(err) : r;
 }
@@ -165,12 +211,17 @@ bool network_has_had_client(struct network *network)
 	return r != 0;
 }
 
+void network_ask(struct network *network, const char *request)
+{
+	if (network->keeper < 0 || network->has_failed)
+		return;
+	fcvm_keeper_say(network->keeper, "", request);
+	network->has_failed = fcvm_keeper_await(network->keeper, &network->failure) < 0;
+}
+
 void network_raise(struct network *network)
 {
-	if (network->keeper < 0)
-		return;
-	fcvm_keeper_say(network->keeper, "", FCVM_KEEPER_UP);
-	network->has_failed = fcvm_keeper_await(network->keeper, &network->failure) < 0;
+	network_ask(network, FCVM_KEEPER_UP);
 }
 
 void network_watch(struct network *network, struct fcvm_loop *loop)

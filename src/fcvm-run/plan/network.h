@@ -28,8 +28,8 @@ int network_join(struct network *network, const struct fcvm_list *name_servers,
 		 const struct origin *origin, cJSON *config, struct fcvm_error *err);
 
 /* Fills in `identity`. */
-int network_compose_identity(struct network *network, const struct fcvm_network_spec *spec,
-			     struct fcvm_error *err);
+int network_compose_identity(struct network *network, const struct fcvm_spec *spec,
+			     const struct origin *origin, struct fcvm_error *err);
 
 /* False if --no-host-access keeps the guest from this port of the host's loopback. */
 bool network_may_reach_host(const struct network *network, unsigned port);
@@ -43,6 +43,9 @@ void network_allow(struct network *network, const struct fcvm_address *address, 
 
 /* True if anything from outside has been let through to a published port, or if in doubt. */
 bool network_has_had_client(struct network *network);
+
+/* Waits until the keeper has done it, and otherwise sets `has_failed`. */
+void network_ask(struct network *network, const char *request);
 
 /* Call once the VMM has opened the TAP device. */
 void network_raise(struct network *network);

@@ -188,7 +188,7 @@ static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 		&plan->kernel.guest, &plan->machine, &plan->network,
 	};
 
-	int r = network_compose_identity(&plan->network, &spec->network, err);
+	int r = network_compose_identity(&plan->network, spec, &plan->origin, err);
 	if (r == 0 && !plan->machine.is_bare)
 		add_proxies(plan);
 	if (spec->launch.files)
@@ -262,6 +262,8 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 	if (r < 0)
 		return r;
 	spec->container.stop_signal = spec->container.stop_signal ?: SIGTERM;
+	if (spec->container.stop_timeout_s == FCVM_STOP_TIMEOUT_UNSET)
+		spec->container.stop_timeout_s = FCVM_USUAL_STOP_TIMEOUT_S;
 	spec->timeout_ms = MAX(spec->timeout_ms, 0);
 	decide_on_keeping(plan);
 

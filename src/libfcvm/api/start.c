@@ -50,11 +50,13 @@ static void add_options(const char *const *options, fcvm_spec_filter *takes, str
 			fcvm_list_printf(argv, "--%s", *options);
 }
 
-static void add_snapshot(const struct order *order, struct fcvm_list *argv)
+static void add_source(const struct order *order, struct fcvm_list *argv)
 {
 	if (order->snapshot)
 		fcvm_list_printf(argv, "--snapshot=%s", order->snapshot);
-	else if (!order->image)
+	else if (order->image)
+		fcvm_list_printf(argv, "--image=%s", order->image);
+	else
 		fcvm_list_printf(argv, "--point-fd=%d", FCVM_SOURCE_FD);
 }
 
@@ -64,15 +66,13 @@ static void spell_chain(struct start *start, const struct order *order)
 
 	fcvm_host_add_program(start->host, "fcvm-net", argv);
 	add_options(order->options, fcvm_is_for_network, argv);
-	add_snapshot(order, argv);
+	add_source(order, argv);
 	if (order->only_creates)
 		fcvm_list_add(argv, "--no-ports");
 
 	fcvm_host_add_program(start->host, "fcvm-run", argv);
 	add_options(order->options, fcvm_is_for_runner, argv);
-	add_snapshot(order, argv);
-	if (order->image)
-		fcvm_list_printf(argv, "--image=%s", order->image);
+	add_source(order, argv);
 	if (order->only_creates)
 		fcvm_list_add(argv, "--create");
 	else

@@ -290,11 +290,12 @@ static void continue_runner(const struct fcvm_control *control, bool kills_if_si
 }
 
 int fcvm_control_fork(struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
-		      const struct fcvm_mounts *redirected, struct fcvm_error *err)
+		      const struct fcvm_mounts *redirected, unsigned flags, struct fcvm_error *err)
 {
 	const struct fcvm_passed_fds passed = { { stage->fd, hold }, 2 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
+	fcvm_put_number(&fields, FCVM_FIELD_FLAGS, flags);
 	for (size_t i = 0; i < redirected->count; i++)
 		fcvm_put_text(&fields, FCVM_FIELD_DIRECTORY, redirected->items[i].target);
 	control->deadline_ms = fcvm_now_ms() + SAVE_LIMIT_MS;

@@ -80,7 +80,7 @@ int fcvm_control_end(struct fcvm_control *control, struct fcvm_end_request end,
  * will have the mounts `redirected`, and so need no copy of what the VM has there.
  */
 int fcvm_control_fork(struct fcvm_control *control, const struct fcvm_stage *stage, int hold,
-		      const struct fcvm_mounts *redirected, struct fcvm_error *err);
+		      const struct fcvm_mounts *redirected, unsigned flags, struct fcvm_error *err);
 
 /*
  * For a caller with a loop of its own, before each turn. Fails if the runner has left a message

@@ -114,7 +114,8 @@ cJSON *fcvm_keeper_describe_none(void)
 	static const char *const members[] = {
 		"guest_ip",	"guest_ipv6",  "host_ip",    "loopback_ip",
 		"mtu",		"host_access", "host_ports", "no_host_access",
-		"allow_egress", "servers",     "published",
+		"allow_egress", "servers",     "published",  "exposed",
+		"name",		"id",	       "subnet",     "address",
 	};
 	cJSON *description = cJSON_CreateObject(), *network = cJSON_CreateObject();
 

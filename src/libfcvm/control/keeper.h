@@ -14,6 +14,9 @@
 #define FCVM_KEEPER_LIMIT_S 120
 
 #define FCVM_KEEPER_ALLOW "allow "
+#define FCVM_KEEPER_MEMBER "member "
+#define FCVM_KEEPER_CUT "cut"
+#define FCVM_KEEPER_MEND "mend"
 #define FCVM_KEEPER_UP "up"
 #define FCVM_KEEPER_OPEN "open"
 #define FCVM_KEEPER_CLIENTS "clients"

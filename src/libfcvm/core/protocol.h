@@ -12,6 +12,7 @@
 #define FCVM_LINK_VERSION_WITH_PAUSES 5 /* and with FCVM_FREEZE_SYNCS */
 #define FCVM_LINK_VERSION_WITH_TRIM 5
 #define FCVM_LINK_VERSION_WITH_JOURNAL 5 /* its disk has one, and its guest flushes */
+#define FCVM_LINK_VERSION_WITH_PEERS 5
 #define FCVM_CONTROL_VERSION 1
 
 #define FCVM_LINK_VSOCK_PORT 1023
@@ -80,6 +81,7 @@ enum fcvm_frame_type {
 	FCVM_FRAME_SUSPEND = 73,
 	FCVM_FRAME_ATTACH = 74,
 	FCVM_FRAME_CONSOLE = 75,
+	FCVM_FRAME_RENAME = 76,
 
 	/* From a runner to the server of a family of forks. */
 	FCVM_FRAME_SHARE = 80,
@@ -138,11 +140,17 @@ enum fcvm_field_tag {
 	FCVM_FIELD_INTERVAL_MS = 39,
 	FCVM_FIELD_START_PERIOD_MS = 40,
 	FCVM_FIELD_RETRIES = 41,
+	FCVM_FIELD_PEERS = 42,
 };
 
 /* The FLAGS of a FREEZE. */
 enum {
 	FCVM_FREEZE_SYNCS = 1 << 0, /* the scratch disk is written out, to be of use by itself */
+};
+
+/* The FLAGS of a FORK. */
+enum {
+	FCVM_FORK_HOLDS = 1 << 0, /* the VM stays frozen and cut off, until the client sends THAW */
 };
 
 /* What a disk's server asks of its runner, in one byte. */

@@ -16,7 +16,9 @@ int fcvm_point_request(const struct fcvm_store *store, const struct fcvm_vmdir *
 	int r = fcvm_control_open(vm, &point->control, err)
 			?: fcvm_stage_begin(store, &point->stage, err);
 
-	return r ?: fcvm_control_fork(&point->control, &point->stage, held, redirected, err);
+	return r
+		       ?: fcvm_control_fork(&point->control, &point->stage, held, redirected,
+					    point->holds_vm ? FCVM_FORK_HOLDS : 0, err);
 }
 
 int fcvm_point_receive(struct fcvm_point *point, struct fcvm_error *err)
@@ -25,8 +27,24 @@ int fcvm_point_receive(struct fcvm_point *point, struct fcvm_error *err)
 
 	int r = fcvm_control_await_exit(&point->control, &ignored, err);
 
-	fcvm_control_close(&point->control);
+	if (!point->holds_vm)
+		fcvm_control_close(&point->control);
 	return r ?: fcvm_snapshot_open_point(point->stage.fd, &point->snapshot, err);
+}
+
+/* A runner that has let go by itself has said why, so that is read even if the request fails. */
+int fcvm_point_release_vm(struct fcvm_point *point, struct fcvm_error *err)
+{
+	struct fcvm_buffer *input = &point->control.input;
+	struct fcvm_frame answer;
+	struct fcvm_exit ignored;
+
+	fcvm_buffer_consume(input, (size_t)fcvm_frame_parse(fcvm_bytes_of(input), &answer));
+	fcvm_control_ask(&point->control, FCVM_FRAME_THAW, err);
+	int r = fcvm_control_await_exit(&point->control, &ignored, err);
+
+	fcvm_control_close(&point->control);
+	return r;
 }
 
 void fcvm_point_close(struct fcvm_point *point)

@@ -11,6 +11,8 @@ struct fcvm_point {
 	struct fcvm_stage stage;
 	int hold; /* the end of a pipe, whose closing tells a memory server that all have joined */
 	struct fcvm_snapshot snapshot;
+	bool holds_vm; /* if set before the request, the VM stays frozen and cut off from its peers
+			*/
 };
 
 #define FCVM_POINT_INIT                                                                            \
@@ -24,4 +26,8 @@ int fcvm_point_request(const struct fcvm_store *store, const struct fcvm_vmdir *
 
 /* Waits for the runner's answer, and opens `snapshot`. */
 int fcvm_point_receive(struct fcvm_point *point, struct fcvm_error *err);
+
+/* For one that `holds_vm`. Fails if the VM has not been held all along. */
+int fcvm_point_release_vm(struct fcvm_point *point, struct fcvm_error *err);
+
 void fcvm_point_close(struct fcvm_point *point);

@@ -60,6 +60,19 @@ int fcvm_runner_await(struct fcvm_runner *runner)
 	return (int)status;
 }
 
+bool fcvm_runner_await_hold(const struct fcvm_runner *runner)
+{
+	char line[sizeof(FCVM_HELD_LINE)] = "";
+
+	TEMP_FAILURE_RETRY(recv(runner->ready, line, sizeof(line) - 1, MSG_PEEK));
+	return strcmp(line, FCVM_HELD_LINE) == 0 && read(runner->ready, line, sizeof(line) - 1) > 0;
+}
+
+void fcvm_runner_release(const struct fcvm_runner *runner)
+{
+	send(runner->ready, "", 1, MSG_NOSIGNAL);
+}
+
 /* If its output could not all be written, it has left a second. */
 cJSON *fcvm_runner_last_record(const struct fcvm_runner *runner)
 {

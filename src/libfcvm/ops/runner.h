@@ -15,6 +15,9 @@ enum {
 	FCVM_ERROR_FD,
 };
 
+/* What a runner with --held says on its `ready`, before it waits for a byte there. */
+#define FCVM_HELD_LINE "held\n"
+
 struct fcvm_chain {
 	const struct fcvm_list *argv;
 	char *const *environment;
@@ -45,6 +48,10 @@ int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain
  * neither.
  */
 int fcvm_runner_await(struct fcvm_runner *runner);
+
+/* For one with --held: true once it waits. If not, fcvm_runner_await() gives its status. */
+bool fcvm_runner_await_hold(const struct fcvm_runner *runner);
+void fcvm_runner_release(const struct fcvm_runner *runner);
 
 /* The record that one with streams has left at its end, or NULL. The caller frees it. */
 cJSON *fcvm_runner_last_record(const struct fcvm_runner *runner);

@@ -7,6 +7,7 @@
 #include "core/frame.h"
 #include "core/io.h"
 #include "spec/spec.h"
+#include "store/netdir.h"
 #include "text/address.h"
 #include "text/env.h"
 #include "text/health_url.h"
@@ -121,6 +122,22 @@ int fcvm_as_label(const struct fcvm_option *option, const char *value, struct fc
 	if (!*value || *value == '=')
 		return fcvm_fail(err, -EINVAL, "a label needs a key, as in KEY=value");
 	return fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_network(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	const char *earlier = *(const char **)option->target;
+
+	if (earlier && !fcvm_is_network_mode(earlier) && strcmp(earlier, value) != 0)
+		return fcvm_fail(err, -EINVAL,
+				 "a VM joins one network; put all that it must reach in %s",
+				 earlier);
+	return fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_alias(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return fcvm_check_name(value, err) ?: fcvm_as_item(option, value, err);
 }
 
 int fcvm_as_address(const struct fcvm_option *option, const char *value, struct fcvm_error *err)

@@ -17,9 +17,10 @@ fcvm_option_parser fcvm_as_base, fcvm_as_image_volumes;
 /* const char * */
 fcvm_option_parser fcvm_as_hostname, fcvm_as_health_url, fcvm_as_kernel_arguments;
 fcvm_option_parser fcvm_as_restart_policy; /* NULL for "no" */
-fcvm_option_parser fcvm_as_keys;
+fcvm_option_parser fcvm_as_keys, fcvm_as_network;
 
 /* struct fcvm_list: the first replaces what it has, and the others add to it. */
 fcvm_option_parser fcvm_as_command_line;
-fcvm_option_parser fcvm_as_label, fcvm_as_address, fcvm_as_resolver_word, fcvm_as_hosts_entry;
+fcvm_option_parser fcvm_as_label, fcvm_as_alias, fcvm_as_address, fcvm_as_resolver_word,
+	fcvm_as_hosts_entry;
 fcvm_option_parser fcvm_as_variable, fcvm_as_variables, fcvm_as_variables_file;

@@ -38,8 +38,13 @@ enum fcvm_proxy_policy {
 };
 
 struct fcvm_network_spec {
-	const char *mode;
-	struct fcvm_list published, host_ports, destinations; /* each item is a list with commas */
+	const char *mode; /* or the name of a network */
+	const char *address;
+	struct fcvm_list aliases;
+
+	/* Each item is a list with commas. */
+	struct fcvm_list published, exposed, host_ports, destinations;
+	bool publishes_exposed;
 	enum fcvm_host_access host_access;
 
 	struct fcvm_resolver resolver;
@@ -53,10 +58,14 @@ struct fcvm_health_spec {
 	int64_t interval_ms, timeout_ms, retries, start_period_ms;
 };
 
+/* Since -1 means for ever. */
+#define FCVM_STOP_TIMEOUT_UNSET (-2)
+#define FCVM_USUAL_STOP_TIMEOUT_S 10
+
 struct fcvm_container_spec {
 	const char *image, *entrypoint;
 	bool is_privileged, has_init;
-	int64_t stop_signal, disk_bytes;
+	int64_t stop_signal, stop_timeout_s, disk_bytes;
 	struct fcvm_list on_restore;
 	struct fcvm_health_spec health;
 	struct fcvm_mounts mounts;
@@ -87,11 +96,12 @@ struct fcvm_launch_spec {
 
 	int vm_fd; /* and a VM that exists has this */
 	bool is_cold, only_creates;
+	bool is_held; /* a fork of one member of a network, which runs only when all can */
 	enum fcvm_files files;
 	const char *detach_keys;
 
 	bool skips_cache, wants_startup_snapshot;
-	const char *boot_profile;
+	const char *boot_profile, *id_file;
 	int64_t boot_timeout_ms;
 	bool is_detached, leaves_nothing, keeps_signals;
 	int ready_fd, leash_fd, record_fd, input_fd, output_fd, error_fd;
@@ -119,7 +129,8 @@ struct fcvm_spec {
 
 #define FCVM_SPEC_INIT                                                                             \
 	{                                                                                          \
-		.timeout_ms = -1, .container.health.start_period_ms = -1,                          \
+		.timeout_ms = -1, .container.stop_timeout_s = FCVM_STOP_TIMEOUT_UNSET,             \
+		.container.health.start_period_ms = -1,                                            \
 		.launch = { .point_fd = -1,                                                        \
 			    .vm_fd = -1,                                                           \
 			    .ready_fd = -1,                                                        \

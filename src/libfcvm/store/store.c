@@ -233,7 +233,7 @@ int fcvm_stage_publish(struct fcvm_stage *stage, const char *area, const char *n
 	struct object_path path = object_path(area, name);
 	int r = durable ? fcvm_sync_contents(stage->fd) : 0;
 
-	/* The cache's area and the servers' appear with their first objects. */
+	/* Some areas appear with their first objects. */
 	mkdirat(store->fd, area, 0700);
 	/* No object is an empty directory, so this never replaces one. */
 	if (r == 0 && renameat(store->fd, stage->path, store->fd, path.text) < 0)

@@ -11,6 +11,7 @@
 #define FCVM_STORE_CACHE "cache"
 #define FCVM_STORE_GUESTS "guests"
 #define FCVM_STORE_IMAGES "images"
+#define FCVM_STORE_NETWORKS "networks"
 #define FCVM_STORE_SERVERS "servers"
 #define FCVM_STORE_SNAPSHOTS "snapshots"
 #define FCVM_STORE_TMP "tmp"

@@ -62,8 +62,16 @@ static void write_line(const char *keyword, const struct fcvm_list *words, struc
 	fcvm_buffer_append_text(out, "\n");
 }
 
+static bool sets_ndots(const struct fcvm_list *options)
+{
+	for (size_t i = 0; i < options->count; i++)
+		if (fcvm_after_prefix(options->items[i], "ndots:"))
+			return true;
+	return false;
+}
+
 void fcvm_resolver_compose(const struct fcvm_resolver *chosen, const char *hosts_own,
-			   struct fcvm_buffer *out)
+			   bool has_members, struct fcvm_buffer *out)
 {
 	FCVM_CLEANUP(fcvm_resolver_free) struct fcvm_resolver found = { 0 };
 	FCVM_AUTO_FREE char *text = strdup(hosts_own);
@@ -80,6 +88,10 @@ void fcvm_resolver_compose(const struct fcvm_resolver *chosen, const char *hosts
 		fcvm_buffer_printf(out, "nameserver %s\n", servers->items[i]);
 	write_line("search", either(&chosen->search, &found.search), out);
 	write_line("options", either(&chosen->options, &found.options), out);
+	/* Otherwise a member called db would lose to a db in one of the domains to search. */
+	if (has_members && either(&chosen->search, &found.search)->count > 0 &&
+	    !sets_ndots(&chosen->options))
+		fcvm_buffer_append_text(out, "options ndots:0\n");
 }
 
 void fcvm_resolver_free(struct fcvm_resolver *resolver)

@@ -10,9 +10,9 @@ struct fcvm_resolver {
 	struct fcvm_list servers, search, options;
 };
 
-/* Writes the guest's resolv.conf, from the text of the host's. */
+/* Writes the guest's resolv.conf, from the text of the host's. A named network `has_members`. */
 void fcvm_resolver_compose(const struct fcvm_resolver *chosen, const char *hosts_own,
-			   struct fcvm_buffer *out);
+			   bool has_members, struct fcvm_buffer *out);
 void fcvm_resolver_free(struct fcvm_resolver *resolver);
 
 /* A domain or an option, which must not break its line. */

@@ -1,0 +1,16 @@
+/* The name server's work: answering the guest's queries, or carrying them to a real server. */
+#pragma once
+
+#include "dns.h"
+
+#define QUERY_FAMILIES 2
+
+/* Negative for a family that the VM lacks. */
+struct query_sockets {
+	int datagrams, streams;
+};
+
+/* Returns when `leash` closes. `network` must last until the process ends. */
+int queries_serve(const struct fcvm_netdir *network,
+		  const struct query_sockets sockets[QUERY_FAMILIES], int leash,
+		  struct fcvm_error *err);
