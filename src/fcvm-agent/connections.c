@@ -1,6 +1,7 @@
 #include "connections.h"
 
 #include <arpa/inet.h>
+#include <netinet/ip.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@
 #include "core/buffer.h"
 #include "network.h"
 
+#define OPENING_STATES (1U << TCP_SYN_SENT | 1U << TCP_SYN_RECV)
 #define CLOSING_STATES (1U << TCP_FIN_WAIT1 | 1U << TCP_CLOSING | 1U << TCP_LAST_ACK)
 #define CONNECTED_STATES (~(1U << TCP_LISTEN | 1U << TCP_CLOSE) & 0xfff)
 
@@ -100,26 +102,83 @@ void connections_note(void)
 	}
 }
 
+/* The IPv4 address of its other end, or 0. */
+static in_addr_t peer_of(const struct inet_diag_msg *socket)
+{
+	const uint32_t *address = socket->id.idiag_dst;
+
+	if (socket->idiag_family == AF_INET)
+		return address[0];
+	return IN6_IS_ADDR_V4MAPPED(address) ? address[3] : 0;
+}
+
 /* `peers` is an IPv4 network's address and then its mask, or empty. */
 static bool leads_to(const struct inet_diag_msg *socket, struct fcvm_bytes peers)
 {
-	const uint32_t *address = socket->id.idiag_dst;
-	uint32_t network[2];
+	in_addr_t network[2];
 
-	if (peers.length != sizeof(network) ||
-	    (socket->idiag_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(address)))
+	if (peers.length != sizeof(network))
 		return false;
 	memcpy(network, peers.data, sizeof(network));
-	return (address[socket->idiag_family == AF_INET6 ? 3 : 0] & network[1]) == network[0];
+	return (peer_of(socket) & network[1]) == network[0];
+}
+
+static uint16_t checksum(const void *bytes, size_t size)
+{
+	uint32_t sum = 0;
+	uint16_t word;
+
+	for (size_t at = 0; at < size; at += sizeof(word)) {
+		memcpy(&word, (const char *)bytes + at, sizeof(word));
+		sum += word;
+	}
+	sum = (sum & UINT16_MAX) + (sum >> 16);
+	return (uint16_t) ~(sum + (sum >> 16));
+}
+
+/*
+ * The VM's new router has never seen the connection. It takes one up from an acknowledgement, but
+ * not from a FIN or a reset. So the kernel gets a segment that is out of place, and answers with
+ * one.
+ */
+static void provoke_acknowledgement(int raw, const struct inet_diag_msg *socket)
+{
+	const struct sockaddr_in own = { AF_INET, .sin_addr = { inet_addr(FCVM_GUEST_IPV4) } };
+	struct {
+		struct iphdr ip;
+		struct tcphdr tcp;
+	} packet = {
+		{ .protocol = IPPROTO_TCP,
+		  .tot_len = htons(sizeof(packet.tcp)),
+		  .saddr = peer_of(socket),
+		  .daddr = own.sin_addr.s_addr },
+		{ .source = socket->id.idiag_dport,
+		  .dest = socket->id.idiag_sport,
+		  .doff = sizeof(packet.tcp) / 4,
+		  .ack = 1,
+		  .window = UINT16_MAX },
+	};
+
+	/* With only those members set, the IP header sums as TCP's pseudo-header does. */
+	packet.tcp.check = checksum(&packet, sizeof(packet));
+	packet.ip.version = IPVERSION;
+	packet.ip.ihl = sizeof(packet.ip) / 4;
+	packet.ip.ttl = IPDEFTTL;
+	sendto(raw, &packet, sizeof(packet), 0, (const struct sockaddr *)&own, sizeof(own));
 }
 
 void connections_reset(struct fcvm_bytes kept_peers)
 {
 	const struct inet_diag_msg *sockets = (const void *)noted.data;
+	FCVM_AUTO_CLOSE int raw =
+		kept_peers.length > 0 ? socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC, IPPROTO_RAW) : -1;
 
-	for (size_t i = 0; i < noted.length / sizeof(*sockets); i++)
+	for (size_t i = 0; i < noted.length / sizeof(*sockets); i++) {
 		if (!leads_to(&sockets[i], kept_peers))
 			destroy(&sockets[i]);
+		else if (!(1U << sockets[i].idiag_state & OPENING_STATES))
+			provoke_acknowledgement(raw, &sockets[i]);
+	}
 	noted.length = 0;
 }
 

@@ -131,13 +131,27 @@ static void write_translations(const struct lease *lease, const struct ports *po
 	fcvm_buffer_append_text(rules, "}\n");
 }
 
+/*
+ * After a fork or a suspension, a member's connections are first seen in the middle. They may then
+ * be silent for as long as any other, which is five days.
+ */
+static int track_leniently(struct fcvm_error *err)
+{
+	static const char *const settings[][2] = {
+		{ "netfilter/nf_conntrack_tcp_be_liberal", "1" },
+		{ "netfilter/nf_conntrack_tcp_timeout_unacknowledged", "432000" },
+	};
+
+	return namespace_set_all(settings, FCVM_COUNT(settings), err);
+}
+
 int firewall_raise(struct firewall *firewall, const struct lease *lease, const struct ports *ports,
 		   struct fcvm_error *err)
 {
 	bool has_limits = request.denies_host || request.limits_egress;
 	struct fcvm_buffer *rules = &firewall->commands;
 
-	if (!has_limits && request.mode != MODE_BRIDGED)
+	if (!has_limits && request.mode != MODE_BRIDGED && !request_joins_hub())
 		return 0;
 	/* What is not tracked is not translated, and would leave with the source that it claims. */
 	fcvm_buffer_append_text(rules, "table " TABLE " {\n"
@@ -152,7 +166,23 @@ int firewall_raise(struct firewall *firewall, const struct lease *lease, const s
 	fcvm_buffer_append_text(rules, "}\n");
 	if (r == 0 && firewall->host)
 		r = routes_read(firewall->host, deny_if_local, firewall, err);
-	return r < 0 ? r : nft_open(&firewall->nft, err) ?: nft_apply(firewall->nft, rules, err);
+	if (r == 0)
+		r = nft_open(&firewall->nft, err) ?: nft_apply(firewall->nft, rules, err);
+	return r == 0 && request_joins_hub() ? track_leniently(err) : r;
+}
+
+int firewall_translate_member(struct firewall *firewall, const char *address,
+			      struct fcvm_error *err)
+{
+	fcvm_buffer_printf(&firewall->commands,
+			   "table " TABLE " {\n"
+			   "chain to_members { type nat hook postrouting priority 100\n"
+			   "oifname " MEMBER_DEVICE " ip saddr " FCVM_GUEST_IPV4
+			   " snat ip to %s\n}\n"
+			   "chain from_members { type nat hook prerouting priority -100\n"
+			   "iifname " MEMBER_DEVICE " dnat ip to " FCVM_GUEST_IPV4 "\n}\n}\n",
+			   address);
+	return nft_apply(firewall->nft, &firewall->commands, err);
 }
 
 int firewall_update(struct firewall *firewall, struct fcvm_error *err)

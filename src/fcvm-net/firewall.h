@@ -19,9 +19,13 @@ struct firewall {
 /* Call in the host's namespace. */
 int firewall_open(struct firewall *firewall, struct fcvm_error *err);
 
-/* Call in the VM's. A rootless VM with no limits gets no rules. */
+/* Call in the VM's. A rootless VM with no limits and no named network gets no rules. */
 int firewall_raise(struct firewall *firewall, const struct lease *lease, const struct ports *ports,
 		   struct fcvm_error *err);
+
+/* Exchanges the guest's fixed address for the VM's own in its named network, and back. */
+int firewall_translate_member(struct firewall *firewall, const char *address,
+			      struct fcvm_error *err);
 
 /* For when `news` is readable. */
 int firewall_update(struct firewall *firewall, struct fcvm_error *err);

@@ -9,11 +9,11 @@
 #include "core/clock.h"
 #include "core/io.h"
 #include "namespace.h"
-#include "rules.h"
 #include "text/format.h"
 
 #define HUB_MAC "02:fc:00:00:00:05"
 #define MEMBER_MAC "02:fc:00:00:00:06"
+#define NOBODYS_MAC "02:fc:00:00:00:07"
 #define DEVICE_NAME_DIGITS 14
 
 /* Less than the runner waits for the keeper, so that the cause is named. */
@@ -153,17 +153,17 @@ int hub_connect(struct hub *hub, const struct fcvm_netdir *network, const struct
 	device_add_neighbour(&outer, address, MEMBER_MAC);
 	/* The address's last holder may not be quite gone. */
 	device_replace_route(&outer, address);
-	return outer.result ?: inner.index;
+	return outer.result;
 }
 
+/* The packets still pass through the VM's own rules, which so learn of their connections. */
 int hub_cut_off(const struct fcvm_netdir *network, const struct router *router, bool is_cut_off,
 		struct fcvm_error *err)
 {
-	const struct rule rule = { RULE_CUT_OFF, .is_silent = true, .device = TAP_DEVICE,
-				   .to = network->subnet };
+	struct device inner = device_raise(router->socket, MEMBER_DEVICE, 0, NULL, err);
 
-	return netlink_check((is_cut_off ? rule_add : rule_remove)(router->socket, &rule), "change",
-			     "the VM's routing rules", err);
+	device_add_neighbour(&inner, own_address(network).text, is_cut_off ? NOBODYS_MAC : HUB_MAC);
+	return inner.result;
 }
 
 void hub_withdraw(struct hub *hub)
@@ -173,6 +173,6 @@ void hub_withdraw(struct hub *hub)
 
 void hub_disconnect(const struct hub *hub)
 {
-	if (hub->device[0])
+	if (hub_is_connected(hub))
 		device_remove(hub->socket, hub->device);
 }

@@ -29,9 +29,14 @@ int hub_enter(struct hub *hub, const struct fcvm_netdir *network, struct fcvm_er
 /* A loop handler for `listener`, whose object is the hub. */
 void hub_hand_over(void *object, short events);
 
-/* Call in the VM's namespace. Returns the index of MEMBER_DEVICE. */
+/* Call in the VM's namespace. */
 int hub_connect(struct hub *hub, const struct fcvm_netdir *network, const struct router *router,
 		const char *address, struct fcvm_error *err);
+
+static inline bool hub_is_connected(const struct hub *hub)
+{
+	return hub->device[0];
+}
 
 /* Drops what the guest sends to other members, or stops that. */
 int hub_cut_off(const struct fcvm_netdir *network, const struct router *router, bool is_cut_off,

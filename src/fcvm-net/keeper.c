@@ -90,7 +90,7 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 		return check_not_up(keeper, err) ?: network_allow(network, server, err);
 	if (address)
 		return check_not_up(keeper, err) ?: network_admit(network, address, err);
-	if (network->translation && (cuts || strcmp(line, FCVM_KEEPER_MEND) == 0))
+	if (hub_is_connected(&network->hub) && (cuts || strcmp(line, FCVM_KEEPER_MEND) == 0))
 		return hub_cut_off(&request.named, &network->router, cuts, err)
 			       ?: answer(keeper, FCVM_KEEPER_OK);
 	if (strcmp(line, FCVM_KEEPER_CLIENTS) == 0)

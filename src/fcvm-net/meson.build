@@ -28,13 +28,11 @@ executable(
     'rules.c',
     'slirp.c',
     'streams.c',
-    'translation.c',
     'unreachable.c',
   ),
   dependencies: [
     cli,
     dependency('dl'),
-    dependency('libnftnl', include_type: 'system'),
     dependency('libnl-route-3.0', version: '>= 3.5', include_type: 'system'),
     dependency('threads'),
     nftables_headers,

@@ -7,7 +7,6 @@
 #include "core/io.h"
 #include "namespace.h"
 #include "request.h"
-#include "translation.h"
 #include "unreachable.h"
 
 /* The buffers of a host's socket and of its peer take this much without being read. */
@@ -17,12 +16,6 @@
 static bool is_bridged(void)
 {
 	return request.mode == MODE_BRIDGED;
-}
-
-/* A VM that is only being created, or opened for its files, meets nobody. */
-static bool joins_hub(void)
-{
-	return request.named.fd >= 0 && !request.skips_ports;
 }
 
 static unsigned mtu_of(const struct network *network)
@@ -53,7 +46,7 @@ int network_create(struct network *network, struct fcvm_error *err)
 	if (request.mode == MODE_NONE)
 		return namespace_create(err) ?: namespace_add_tap(err);
 	int r = prepare_on_host(network, err);
-	if (r == 0 && joins_hub())
+	if (r == 0 && request_joins_hub())
 		r = hub_enter(&network->hub, &request.named, err);
 	if (r == 0)
 		r = namespace_create(err);
@@ -103,27 +96,27 @@ int network_complete(struct network *network, struct fcvm_error *err)
 				   &network->ports, err);
 	if (r == 0)
 		r = firewall_raise(&network->firewall, &network->lease, &network->ports, err);
-	if (r == 0 && joins_hub())
+	if (r == 0 && request_joins_hub())
 		r = resolver_start(&network->resolver, &request.named, &network->router,
 				   request.store_capabilities, err);
 	if (r == 0)
 		r = slirp_await(&network->slirp, err)
 			    ?: router_connect_slirp(&network->router, !is_bridged(), err);
-	return r == 0 && joins_hub() ? router_introduce_self(&network->router, err) : r;
+	return r == 0 && request_joins_hub() ? router_introduce_self(&network->router, err) : r;
 }
 
 int network_admit(struct network *network, const char *address, struct fcvm_error *err)
 {
 	struct fcvm_address parsed;
 
-	if (!joins_hub() || network->translation || fcvm_address_parse(address, &parsed, err) < 0 ||
+	if (!request_joins_hub() || hub_is_connected(&network->hub) ||
+	    fcvm_address_parse(address, &parsed, err) < 0 ||
 	    !fcvm_network_contains(&request.named.subnet, &parsed))
 		return fcvm_fail(err, -EPROTO, "fcvm-net cannot give the VM the address %.50s",
 				 address);
-	int device = hub_connect(&network->hub, &request.named, &network->router, address, err);
-
-	return device < 0 ? device
-			  : translation_apply(&network->translation, device, parsed.v4, err);
+	return firewall_translate_member(&network->firewall, address, err)
+		       ?: hub_connect(&network->hub, &request.named, &network->router, address,
+				      err);
 }
 
 int network_allow(struct network *network, const char *server, struct fcvm_error *err)

@@ -22,7 +22,6 @@ struct network {
 	/* For a member of a named network. */
 	struct hub hub;
 	struct resolver resolver;
-	struct nl_sock *translation;
 
 	bool lingers; /* the guest ended of its own accord, and what it sent is to arrive */
 };

@@ -46,4 +46,10 @@ int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *er
 /* Appends what is open of the host's loopback, each as NETWORK[:PORT]. */
 void request_list_host_destinations(struct fcvm_list *destinations);
 
+/* A VM that is only being created, or opened for its files, meets no other member. */
+static inline bool request_joins_hub(void)
+{
+	return request.named.fd >= 0 && !request.skips_ports;
+}
+
 const char *mode_name(enum mode mode);

@@ -24,14 +24,13 @@ static int send_rule(struct nl_sock *socket,
 		     const struct rule *rule)
 {
 	NETLINK_AUTO_OBJECT struct rtnl_rule *made = rtnl_rule_alloc();
-	uint8_t refusal = rule->is_silent ? FR_ACT_BLACKHOLE : FR_ACT_PROHIBIT;
 
 	if (!made)
 		return -NLE_NOMEM;
 	rtnl_rule_set_family(made, rule->to.family);
 	rtnl_rule_set_prio(made, rule->priority);
 	rtnl_rule_set_table(made, rule->table);
-	rtnl_rule_set_action(made, rule->table ? FR_ACT_TO_TBL : refusal);
+	rtnl_rule_set_action(made, rule->table ? FR_ACT_TO_TBL : FR_ACT_PROHIBIT);
 	if (rule->protocol)
 		rtnl_rule_set_ipproto(made, rule->protocol);
 	if (rule->ports.first > 0)

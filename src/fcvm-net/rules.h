@@ -7,7 +7,6 @@
 /* In the order in which they are tried. */
 enum rule_priority {
 	RULE_KERNELS, /* where a new namespace looks for its own addresses */
-	RULE_CUT_OFF,
 	RULE_MEMBERS,
 	RULE_QUERIES,
 	RULE_EXCEPTIONS,
@@ -21,7 +20,6 @@ enum rule_priority {
 struct rule {
 	enum rule_priority priority;
 	uint32_t table; /* if 0, what it matches is refused */
-	bool is_silent; /* and then dropped with no word to its sender */
 
 	/* What it matches. Of these only the family of `to` is needed. */
 	const char *device;
