@@ -6,7 +6,8 @@ fcvm-fork - start copies of a running VM
 
 # SYNOPSIS
 
-*fcvm fork* (_VM_ | *--pid* _PID_) [*--name* _CHILD_ | *-n* _COUNT_] [_OPTION_...]
+*fcvm fork* (_VM_ | *--pid* _PID_) [*--name* _CHILD_ | *-n* _COUNT_] [_OPTION_...]++
+*fcvm fork* *--network-from* _NETWORK_ *--network* _NEW_ [_OPTION_...]
 
 # DESCRIPTION
 
@@ -15,7 +16,7 @@ their ids once all of them take *exec*. The parent carries on, with its streams,
 connections. If any copy fails, none is left.
 
 A fork is in all else a clone, as in *fcvm-snapshot-run*(1): it has its own clock, entropy,
-name and network, publishes only its own ports, and has its own copy of each writable named volume. A
+name and address, publishes only its own ports, and has its own copy of each writable named volume. A
 writable path of the host needs *--map* or *--share-volumes*. It is detached unless it has *--exec*.
 
 The parent's pause copies the memory that it has changed, unless it is *--forkable*. Disks are shared, and so are
@@ -34,6 +35,11 @@ that needed them end with status 125.
 
 *--exec* _STRING_
 	Run one command in one copy, print only its output, and end with its status.
+
+*--network-from* _NETWORK_
+	Copy every running member of this network, up to 256, into the network _NEW_ of *--network*, which is made if it does not exist. The copies are of one instant. They have their parents'
+	addresses, host names and aliases, answer to their parents' names, and keep their connections to each other. The copy of db is called _NEW_-db. It is refused if a member is paused, suspended
+	or from *fcvm-boot*(1), or writes to a named volume that another has too. Of the other options it takes *--label*, *--rm*, *--timeout*, *--forkable*, *--share-volumes*, and *--json*, which prints the new network's record.
 
 *--json*
 	Print an object with *method* (*write-protect* or *copy*), *fallback_reason* if a forkable

@@ -18,19 +18,24 @@ Unless the network is *none*, a child stays as its keeper. That runs *slirp4netn
 relays the published ports, and holds the VM's address, routes and rules. The kernel
 reclaims all of these, however the keeper ends.
 
+The keeper of a member of a named network also holds that network's hub open, and has a child that answers the guest's DNS queries about other members.
+
 A device cannot be added to a snapshot, so even with *none* a VM gets a network card, which
 leads nowhere. Where _/dev/net/tun_ or user namespaces are closed to the user, _program_
 then runs without *FCVM_TAP*, and its VM has no card.
 
 # OPTIONS
 
-*--network* *none*|*rootless*|*bridged*|*default*
-	Without this option it is *none*. *default* is the snapshot's mode, or else that of
+*--network* *none*|*rootless*|*bridged*|*default*|_NETWORK_
+	Without this option it is *none*. *default* is the snapshot's mode or network, or else that of
 	*FCVM_NETWORK*, or else *rootless*. If a mode that nobody named cannot be had, and no port,
 	destination or *--host-access* is given, *fcvm-net* says why and goes on with *none*.
 
-*--publish* _LIST_, *--host-port* _LIST_, *--host-access*, *--no-host-access*, *--allow-egress* _LIST_
+*--publish* _LIST_, *--publish-all*, *--expose* _LIST_, *--host-port* _LIST_, *--host-access*, *--no-host-access*, *--allow-egress* _LIST_
 	As in *fcvm-run*(1).
+
+*--image* _IMAGE_
+	The image whose exposed ports *--publish-all* publishes.
 
 *--ready-fd* _FD_
 	Write "failed 125" there if _PROGRAM_ is not run, as *fcvm-run*(1) does for its own failures. It must
@@ -47,7 +52,7 @@ then runs without *FCVM_TAP*, and its VM has no card.
 	had, if those are free.
 
 *--no-ports*
-	Check and record the ports to publish, and bind none. This is for *fcvm-run --create*.
+	Check and record the ports to publish, and bind none. A named network is only recorded too. This is for *fcvm-run --create*.
 
 *--default-host-access*
 	Undo *--host-access* or *--no-host-access*, be it given before or the snapshot's. This is the verbs'
@@ -67,6 +72,12 @@ keeper's first is a JSON object with *format* 1 and the members *network_mode*,
 *allow* _ADDRESS_:_PORT_/tcp|/udp
 	Before *up*, for a server that the user has named. The port is opened if it is closed by default,
 	and the limits still apply. There is no answer.
+
+*member* _ADDRESS_
+	Before *up*, in a named network: connect the VM to the others under this address, which _program_ has claimed in the store. There is no answer.
+
+*cut*, *mend*
+	After *member*: drop what the guest sends to the others, or stop that. The answer is *ok*.
 
 *up*
 	Once its VMM has opened the TAP device. The answer is *ok*, when packets flow.
@@ -88,7 +99,7 @@ side down, and then clears up the rest. If it fails, its last line is "error" an
 
 Each side waits 120 seconds for the other to take a line, and *fcvm-net* and *fcvm-run* wait as long for an
 answer. The keeper waits 10 seconds for the rest of a line, and 100 for *slirp4netns* to start. Past any of these the
-network ends, and with it the VM.
+network ends, and with it the VM. A newcomer waits 60 seconds for a member to hand it the hub. A real name server gets 10 seconds, and 256 queries can wait for one at once.
 
 At the end, *fcvm-run* waits 5 seconds for the ports to be freed. The keeper then gives their clients 10 seconds to
 take what the guest sent, and *slirp4netns* 5. A keeper that is not wanted, as after a failure, is killed if it

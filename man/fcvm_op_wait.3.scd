@@ -2,7 +2,7 @@ fcvm_op_wait(3)
 
 # NAME
 
-fcvm_op_wait, fcvm_op_fd, fcvm_op_free, fcvm_op_finish - wait for, poll and cancel operations
+fcvm_op_wait, fcvm_op_fd, fcvm_op_free, fcvm_op_finish, fcvm_op_cause, fcvm_op_warning - wait for, poll and cancel operations
 
 # SYNOPSIS
 
@@ -15,6 +15,8 @@ int fcvm_op_fd(struct fcvm_op *op);
 void fcvm_op_free(struct fcvm_op *op);
 int fcvm_op_finish(struct fcvm_op *op, int timeout_ms,
         struct fcvm_error *err);
+int fcvm_op_cause(const struct fcvm_op *op);
+const char *fcvm_op_warning(const struct fcvm_op *op, size_t index);
 ```
 
 # DESCRIPTION
@@ -32,6 +34,28 @@ absent. VMs that were starting are ended, which takes up to a second for each. A
 has started; in a clone of a snapshot of fcvm 0.2, its process group only gets SIGHUP, and the command SIGKILL. A signal or a stop that was sent takes its course.
 
 *fcvm_op_finish* waits and then frees, so its time-out cancels.
+
+*fcvm_op_warning* gives each thing that the operation's programs have had to say besides a failure, from _index_ 0 on, and then NULL. The text lasts until the
+operation is waited for again or freed. What a VM warns of after its start is the *warning* of its record.
+
+*fcvm_op_cause* gives 0 for an operation that has not failed, and otherwise a negative errno. That is its result or, in place of *-EIO*, one of these where it applies:
+
+*-ENOENT*
+	An image, a snapshot, a volume, a network or a file does not exist.
+
+*-EEXIST*
+	A name or a tag is taken.
+
+*-EADDRINUSE*
+	A port or an address is taken.
+
+*-EBUSY*
+	What was to be removed or started is in use.
+
+*-EINVAL*, *-ENOTSUP*
+	An option's value was refused, or asks for what cannot be had.
+
+Any other is that of a system call, such as *-ENOSPC*.
 
 # RETURN VALUE
 

@@ -21,14 +21,20 @@ exits, sets no signal handler, starts no thread, and has no global state.
 *fcvm_host_new*(3)
 	Open a store.
 
+*fcvm_host_list*(3)
+	List VMs, images, snapshots, volumes or networks, and the room that they take.
+
 *fcvm_op_wait*(3)
-	Wait for an operation, poll it, or cancel it.
+	Wait for an operation, poll it or cancel it, and learn its cause of failure and its warnings.
 
 *fcvm_image_load*(3)
 	Add an image from an archive or a registry, or write images out.
 
 *fcvm_volume_create*(3)
 	Make or remove a named volume.
+
+*fcvm_network_create*(3)
+	Make, fork or remove a network between VMs.
 
 *fcvm_vm_run*(3)
 	Start a VM from an image, a snapshot or a running VM.
@@ -40,7 +46,10 @@ exits, sets no signal handler, starts no thread, and has no global state.
 	Find a VM, read its record, and let go of it.
 
 *fcvm_vm_exec*(3)
-	Run a command in a VM, or attach to its workload.
+	Run a command in a VM, with or without a terminal, or attach to its workload or read its log.
+
+*fcvm_vm_copy_in*(3)
+	Copy files into a container, and out of it.
 
 *fcvm_vm_wait*(3)
 	Wait for a VM, signal it, stop it, or remove it.
@@ -69,7 +78,7 @@ A function that fails returns a negative errno, and puts one line for the user i
 
 *-EIO*
 	One of the programs or the guest failed, or a program refused an option's value or a name. The command would
-	have exited with 125.
+	have exited with 125. *fcvm_op_cause*(3) tells these apart.
 
 *-EINVAL*
 	The library refused an argument, such as an option that it does not know.

@@ -1,8 +1,17 @@
-*--network*, *--net* *rootless*|*bridged*|*none*
+*--network*, *--net* *rootless*|*bridged*|*none*|_NETWORK_
 	*rootless*, the default, leads out through *slirp4netns*(1). *bridged* (or *bridge*) needs
 	root, and sends IPv4 through a veth pair and the kernel's NAT. In both, the guest is
 	10.0.2.100 and fd00:1::2, and is refused by the host's loopback and by link-local addresses.
 	Where the default cannot be had, a line on standard error says why, and the VM has *none*.
+
+	Any other word is a network of *fcvm-network-create*(1). The VM is then rootless, and it and the other
+	members reach each other by name. A VM joins one network.
+
+*--network-alias*, *--net-alias* _NAME_
+	Answer to this name too in that network. Several members may share one. Clones do not take it.
+
+*--ip* _ADDRESS_
+	Have this address in that network, in place of the lowest that is free.
 
 *-p*, *--publish* [[_ADDRESS_:]_HOST_:]_GUEST_[/tcp|/udp][,...]
 	Pass a port of the host on to one of the guest. Each may be a range, such as 8000-8009.
@@ -10,6 +19,12 @@
 	::1 and the VM's own address; with the _ADDRESS_ *vm* on the last alone, so that many VMs can
 	use one number; and with any other _ADDRESS_, such as 0.0.0.0 or [::], on just that. A VM can
 	publish 16,384 ports.
+
+*-P*, *--publish-all*
+	Publish each port that the image, the VM's source or *--expose* exposes, on a free port of the host. Those of *-p* are left as they are.
+
+*--expose* _PORT_[-_PORT_][/tcp|/udp][,...]
+	Expose these too, for *-P*. It opens nothing by itself.
 
 *--host-port* _PORT_[,...]
 	Let the guest reach these ports of the host's 127.0.0.1 and ::1, over TCP and UDP, at 10.0.2.2,

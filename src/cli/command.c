@@ -144,7 +144,7 @@ int cli_main(const char *program, const struct cli_command *const *commands, cha
 	if (r >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
 		r = fcvm_fail_errno(&err, "write to standard output");
 	if (r < 0)
-		cli_report("%s", err.message);
+		cli_report_failure(r, &err);
 	return r < 0 ? FCVM_EXIT_FAILURE : r;
 }
 
@@ -154,8 +154,10 @@ int cli_for_each(char **operands, int (*visit)(const char *operand, struct fcvm_
 	int status = 0;
 
 	for (; *operands; operands++) {
-		if (visit(*operands, &err) < 0) {
-			cli_report("%s", err.message);
+		int r = visit(*operands, &err);
+
+		if (r < 0) {
+			cli_report_failure(r, &err);
 			status = FCVM_EXIT_FAILURE;
 		}
 	}

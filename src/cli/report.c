@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "ops/subprocess.h"
 #include "text/printable.h"
 
 static const char *program_name = "fcvm";
@@ -45,6 +46,12 @@ void cli_report(const char *format, ...)
 	va_start(args, format);
 	report("", format, args);
 	va_end(args);
+}
+
+void cli_report_failure(int code, const struct fcvm_error *err)
+{
+	cli_report("%s", err->message);
+	fcvm_subprocess_tell_cause(code);
 }
 
 bool cli_logs(enum cli_log_level level)

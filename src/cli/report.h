@@ -1,7 +1,7 @@
 /* Messages on standard error. Each is one line, with nothing in it that a terminal would act on. */
 #pragma once
 
-#include "core/base.h"
+#include "core/error.h"
 
 enum cli_log_level {
 	CLI_LOG_QUIET,
@@ -11,6 +11,9 @@ enum cli_log_level {
 
 void cli_report_init(const char *program);
 void cli_report(const char *format, ...) FCVM_PRINTF(1, 2);
+
+/* For what makes the command fail. If libfcvm has started it, that learns `code` too. */
+void cli_report_failure(int code, const struct fcvm_error *err);
 
 /* Whether FCVM_LOG asks for `level`. */
 bool cli_logs(enum cli_log_level level);

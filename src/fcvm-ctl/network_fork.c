@@ -228,7 +228,9 @@ static int await_child(struct member *member, struct fcvm_error *err)
 	if (status == 0 && err->message[0])
 		cli_report("%s", err->message);
 	return status == 0 ? 0
-			   : fcvm_fail_within(err, -EIO, "the copy of VM %s", member->parent.name);
+			   : fcvm_fail_within(err,
+					      fcvm_subprocess_cause(&member->child.process) ?: -EIO,
+					      "the copy of VM %s", member->parent.name);
 }
 
 static int start_children(struct job *job, struct fcvm_error *err)

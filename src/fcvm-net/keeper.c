@@ -161,5 +161,5 @@ _Noreturn void keeper_run(int fd)
 	 */
 	if (r < 0)
 		fcvm_wait_fd(fd, POLLRDHUP, fcvm_now_ms() + FCVM_KEEPER_LIMIT_S * 1000L);
-	_exit(r < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+	_exit(-r);
 }

@@ -43,12 +43,18 @@ static int enter_network(int *ret_pidfd, struct fcvm_error *err)
 	return fcvm_keeper_await(fd, err) ?: namespace_join(*ret_pidfd, err) ?: fcvm_take_fd(&fd);
 }
 
-/* It ends when its socket closes. One that has to be killed is left for init to collect. */
-static void collect_keeper(int pidfd)
+/*
+ * It ends when its socket closes. One that has to be killed is left for init to collect. Returns
+ * the negative errno with which it has failed, or 0.
+ */
+static int collect_keeper(int pidfd)
 {
+	siginfo_t end = { 0 };
+
 	if (fcvm_wait_fd(pidfd, POLLIN, fcvm_now_ms() + KEEPER_EXIT_LIMIT_MS) < 0)
 		pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
-	waitid(P_PIDFD, (id_t)pidfd, &(siginfo_t){ 0 }, WEXITED | WNOHANG);
+	waitid(P_PIDFD, (id_t)pidfd, &end, WEXITED | WNOHANG);
+	return end.si_code == CLD_EXITED ? -end.si_status : 0;
 }
 
 /* Leaves a descriptor to the next program. */
@@ -73,9 +79,9 @@ static int set_up(struct fcvm_error *err)
 	if (fd >= 0 && request.mode != MODE_NONE)
 		return pass_on(FCVM_KEEPER_VARIABLE, fd, err);
 	fcvm_close(&fd);
-	if (keeper >= 0)
-		collect_keeper(keeper);
-	return r;
+	int cause = keeper >= 0 ? collect_keeper(keeper) : 0;
+
+	return r < 0 ? cause ?: r : 0;
 }
 
 static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)

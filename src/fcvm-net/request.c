@@ -169,8 +169,9 @@ static int take_lists(const char *option, const struct fcvm_list *lists, const c
 static int take_spec(const struct fcvm_network_spec *spec, struct fcvm_error *err)
 {
 	is_automatic = spec->mode && strcmp(spec->mode, "default") == 0;
-	if (spec->mode && !is_automatic && choose_network(spec->mode, err) < 0)
-		return fcvm_fail_within(err, -EINVAL, "--network");
+	int r = spec->mode && !is_automatic ? choose_network(spec->mode, err) : 0;
+	if (r < 0)
+		return fcvm_fail_within(err, r, "--network");
 	request.opens_host = spec->host_access == FCVM_HOST_ACCESS_ALL;
 	request.denies_host = spec->host_access == FCVM_HOST_ACCESS_DENIED;
 	request.limits_egress = spec->destinations.count > 0;
@@ -179,7 +180,7 @@ static int take_spec(const struct fcvm_network_spec *spec, struct fcvm_error *er
 	is_host_access_given = spec->host_access != FCVM_HOST_ACCESS_UNSET &&
 			       spec->host_access != FCVM_HOST_ACCESS_NOT_ALL;
 
-	int r = take_lists("publish", &spec->published, NULL, add_mapping, err);
+	r = take_lists("publish", &spec->published, NULL, add_mapping, err);
 	if (r == 0)
 		r = take_lists("expose", &spec->exposed, NULL, add_exposed, err);
 	if (r == 0)

@@ -12,6 +12,7 @@
 #include "caller.h"
 #include "cli/report.h"
 #include "control.h"
+#include "ops/subprocess.h"
 #include "plan/volume_copies.h"
 #include "start.h"
 #include "suspension.h"
@@ -540,8 +541,12 @@ int runner_supervise(struct plan *plan, struct cache *cache, struct timeline *ti
 	struct fcvm_error why;
 
 	join_parts(&runner, ready_fd, leash);
-	if (open_vm(&runner, &why) < 0 || start_machine(&runner.start, &why) < 0)
+	int r = open_vm(&runner, &why) ?: start_machine(&runner.start, &why);
+
+	if (r < 0) {
+		fcvm_subprocess_tell_cause(r);
 		give_up(&runner, &why);
+	}
 	run(&runner);
 	caller_announce_end(&runner.caller, &runner.exit, &runner.console);
 

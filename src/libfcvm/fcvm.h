@@ -46,6 +46,15 @@ void fcvm_host_free(struct fcvm_host *host);
  */
 int fcvm_op_wait(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err);
 
+/*
+ * For an operation that has failed, a negative errno that says more than a result of -EIO does,
+ * such as -ENOENT for an image that is missing. It is 0 for any other.
+ */
+int fcvm_op_cause(const struct fcvm_op *op);
+
+/* Its warnings so far, from 0 on, and then NULL. Each lasts until it is waited for again. */
+const char *fcvm_op_warning(const struct fcvm_op *op, size_t index);
+
 /* A descriptor of the operation's. Whenever it is readable, wait with a time-out of 0. */
 int fcvm_op_fd(struct fcvm_op *op);
 
@@ -60,6 +69,19 @@ int fcvm_op_finish(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err);
  * They and `command` end with NULL. `streams` are a standard input, output and error, with -1 for
  * none. Any of the three may be NULL, and so may `ret_id`.
  */
+
+enum fcvm_listing {
+	FCVM_LIST_VMS,
+	FCVM_LIST_IMAGES,
+	FCVM_LIST_SNAPSHOTS,
+	FCVM_LIST_VOLUMES,
+	FCVM_LIST_NETWORKS,
+	FCVM_LIST_USAGE,
+};
+
+/* What the matching verb prints with --json. The caller frees it with free(3). */
+struct fcvm_op *fcvm_host_list(struct fcvm_host *host, enum fcvm_listing listing,
+			       const char *const *options, char **ret_json);
 
 struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 				char ret_id[FCVM_IMAGE_ID_SIZE]);
@@ -106,13 +128,34 @@ int fcvm_vm_host_port(const struct fcvm_vm *vm, int guest_port, struct fcvm_erro
 
 /*
  * The result is the command's exit status, or for the second the workload's. Cancelling that only
- * detaches. The two functions after them steer either, and ignore other operations.
+ * detaches. The third gives the command a terminal that leads to `fd`, such as a socket. The two
+ * functions after them steer any of these, and ignore other operations.
  */
 struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm, const char *const *command,
 			     const char *const *options, const int streams[3]);
 struct fcvm_op *fcvm_vm_attach(struct fcvm_vm *vm, const int streams[3]);
+struct fcvm_op *fcvm_vm_exec_terminal(struct fcvm_vm *vm, const char *const *command,
+				      const char *const *options, int fd, unsigned short rows,
+				      unsigned short columns);
 void fcvm_exec_signal(struct fcvm_op *op, int number);
 void fcvm_exec_resize(struct fcvm_op *op, unsigned short rows, unsigned short columns);
+
+/* Writes the workload's output so far or, with "follow", until its end. Either may be -1. */
+struct fcvm_op *fcvm_vm_logs(struct fcvm_vm *vm, const char *const *options, int output_fd,
+			     int error_fd);
+
+/* Files to and from a container, running or not. The last two take and give a tar. */
+struct fcvm_op *fcvm_vm_copy_in(struct fcvm_vm *vm, const char *host_path, const char *guest_path,
+				const char *const *options);
+struct fcvm_op *fcvm_vm_copy_out(struct fcvm_vm *vm, const char *guest_path, const char *host_path,
+				 const char *const *options);
+struct fcvm_op *fcvm_vm_put_archive(struct fcvm_vm *vm, int archive_fd, const char *guest_path,
+				    const char *const *options);
+struct fcvm_op *fcvm_vm_get_archive(struct fcvm_vm *vm, const char *guest_path, int archive_fd,
+				    const char *const *options);
+
+/* It fails if the VM ends first. */
+struct fcvm_op *fcvm_vm_wait_healthy(struct fcvm_vm *vm);
 
 /* The result of these two is the workload's exit status. */
 struct fcvm_op *fcvm_vm_wait(struct fcvm_vm *vm);
@@ -140,6 +183,15 @@ struct fcvm_op *fcvm_snapshot_remove(struct fcvm_host *host, const char *tag);
 struct fcvm_op *fcvm_volume_create(struct fcvm_host *host, const char *name,
 				   const char *const *options);
 struct fcvm_op *fcvm_volume_remove(struct fcvm_host *host, const char *name);
+
+/* A VM joins a network with the option "network=NAME". */
+struct fcvm_op *fcvm_network_create(struct fcvm_host *host, const char *name,
+				    const char *const *options);
+struct fcvm_op *fcvm_network_remove(struct fcvm_host *host, const char *name);
+
+/* Forks all its members as of one instant. The copies are detached. `ret_json` may be NULL. */
+struct fcvm_op *fcvm_network_fork(struct fcvm_host *host, const char *name, const char *new_name,
+				  const char *const *options, char **ret_json);
 
 #ifdef __cplusplus
 }

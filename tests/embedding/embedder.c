@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -444,6 +445,130 @@ static void disk_volume(void)
 	fcvm_vm_free(child);
 }
 
+static int cause_of(struct fcvm_op *op)
+{
+	EXPECT(fcvm_op_wait(op, FCVM_FOREVER, &err) < 0);
+	int cause = fcvm_op_cause(op);
+
+	EXPECT(!fcvm_op_warning(op, 0));
+	fcvm_op_free(op);
+	return -cause;
+}
+
+static void causes_and_warnings(void)
+{
+	struct fcvm_vm *vm = idle(WORDS("name=taken", "publish=8080:80")), *other;
+
+	EXPECT(cause_of(fcvm_vm_run(host, "nothing", NULL, NULL, NULL, &other)) == ENOENT);
+	EXPECT(cause_of(fcvm_vm_clone(host, "nothing", NULL, NULL, &other)) == ENOENT);
+	EXPECT(cause_of(fcvm_vm_clone(host, "idle", WORDS("network=nothing"), NULL, &other)) ==
+	       ENOENT);
+	EXPECT(cause_of(fcvm_vm_clone(host, "idle", WORDS("name=taken"), NULL, &other)) == EEXIST);
+	EXPECT(cause_of(fcvm_vm_clone(host, "idle", WORDS("publish=8080:80"), NULL, &other)) ==
+	       EADDRINUSE);
+	EXPECT(cause_of(fcvm_vm_clone(host, "idle", WORDS("timeout=x"), NULL, &other)) == EINVAL);
+	EXPECT(cause_of(fcvm_vm_snapshot(vm, "idle", NULL)) == EEXIST);
+	EXPECT(cause_of(fcvm_vm_copy_out(vm, "/nothing", "copy", NULL)) == ENOENT);
+	EXPECT(cause_of(fcvm_volume_remove(host, "nothing")) == ENOENT);
+	EXPECT(cause_of(fcvm_host_list(host, (enum fcvm_listing)99, NULL, NULL)) == EINVAL);
+	fcvm_vm_free(vm);
+
+	/* The test has set a proxy with a password. */
+	struct fcvm_op *op =
+		fcvm_vm_run(host, "fcvm:busybox", WORDS("sleep", "1d"),
+			    WORDS("startup-snapshot", "health-cmd=true", "interactive"), NULL, &vm);
+
+	EXPECT(fcvm_op_wait(op, FCVM_FOREVER, &err) == 0 && fcvm_op_cause(op) == 0);
+	for (size_t i = 0; fcvm_op_warning(op, i); i++)
+		puts(fcvm_op_warning(op, i));
+	fcvm_op_free(op);
+	fcvm_vm_free(vm);
+}
+
+static int lists(enum fcvm_listing listing, const char *const *options, const char *part)
+{
+	char *json;
+
+	EXPECT(FINISH(fcvm_host_list(host, listing, options, &json)) == 0);
+	int has = strstr(json, part) != NULL;
+
+	free(json);
+	return has;
+}
+
+static void type_at_a_terminal(struct fcvm_vm *vm)
+{
+	int ends[2];
+
+	EXPECT(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
+	struct fcvm_op *op = fcvm_vm_exec_terminal(
+		vm, WORDS("sh", "-c", "read n; stty size; exit $n"), NULL, ends[1], 31, 97);
+
+	EXPECT(close(ends[1]) == 0 && write(ends[0], "7\r", 2) == 2 && FINISH(op) == 7);
+	memset(printed, 0, sizeof(printed));
+	EXPECT(recv(ends[0], printed, sizeof(printed) - 1, MSG_WAITALL) > 0 && close(ends[0]) == 0);
+	EXPECT(strcmp(printed, "7\r\n31 97\r\n") == 0);
+}
+
+static void files_logs_and_listings(void)
+{
+	int archive = memfd_create("archive", MFD_CLOEXEC),
+	    output = memfd_create("output", MFD_CLOEXEC),
+	    errors = memfd_create("errors", MFD_CLOEXEC);
+	struct fcvm_vm *vm;
+
+	EXPECT(FINISH(fcvm_vm_run(
+		       host, "fcvm:busybox",
+		       WORDS("sh", "-c", "echo out; echo a: err >&2; touch /up; sleep 1d"),
+		       WORDS("label=job=1", "health-cmd=test -e /up"), NULL, &vm)) == 0);
+	EXPECT(FINISH(fcvm_vm_wait_healthy(vm)) == 0 && record_has(vm, "\"healthy\""));
+	EXPECT(FINISH(fcvm_vm_copy_in(vm, "a:b", "/given", NULL)) == 0);
+	EXPECT(FINISH(fcvm_vm_get_archive(vm, "/given", archive, NULL)) == 0);
+	EXPECT(lseek(archive, 0, SEEK_SET) == 0 &&
+	       FINISH(fcvm_vm_put_archive(vm, archive, "/tmp", NULL)) == 0);
+	EXPECT(FINISH(fcvm_vm_copy_out(vm, "/tmp/given", "-", NULL)) == 0 && close(archive) == 0);
+	type_at_a_terminal(vm);
+
+	EXPECT(lists(FCVM_LIST_VMS, WORDS("filter=label=job=1"), fcvm_vm_id(vm)));
+	EXPECT(!lists(FCVM_LIST_VMS, WORDS("all", "filter=label=job=2"), fcvm_vm_id(vm)));
+	EXPECT(lists(FCVM_LIST_IMAGES, NULL, "fcvm:busybox") &&
+	       lists(FCVM_LIST_SNAPSHOTS, NULL, "\"idle\""));
+	EXPECT(lists(FCVM_LIST_VOLUMES, NULL, "[]") &&
+	       lists(FCVM_LIST_USAGE, WORDS("verbose"), "idle"));
+
+	EXPECT(FINISH(fcvm_vm_logs(vm, NULL, output, errors)) == 0 && !*err.message);
+	EXPECT(strcmp(take_text(output), "out\n") == 0 &&
+	       strcmp(take_text(errors), "a: err\n") == 0);
+	FAILS(fcvm_op_finish(fcvm_vm_logs(vm, WORDS("follow"), -1, -1), 100, &err), ETIMEDOUT,
+	      "100 ms");
+	fcvm_vm_free(vm);
+}
+
+static void networks(void)
+{
+	struct fcvm_vm *copy;
+	char *json;
+
+	EXPECT(FINISH(fcvm_network_create(host, "app", WORDS("internal"))) == 0);
+	EXPECT(cause_of(fcvm_network_create(host, "app", NULL)) == EEXIST);
+	struct fcvm_vm *db = idle(WORDS("network=app", "name=db")),
+		       *web = idle(WORDS("network=app", "name=web", "network-alias=front"));
+
+	EXPECT(prints(db, NULL, "mkdir /www; echo parent >/www/who; httpd -h /www", ""));
+	EXPECT(lists(FCVM_LIST_NETWORKS, NULL, "\"front\""));
+	EXPECT(FINISH(fcvm_network_fork(host, "app", "test", WORDS("rm"), &json)) == 0);
+	EXPECT(strstr(json, "\"test-db\"") && fcvm_vm_open(host, "test-web", &copy, &err) == 0);
+	free(json);
+	EXPECT(prints(db, NULL, "echo changed >/www/who", ""));
+	EXPECT(prints(web, NULL, "wget -Y off -qO- db/who", "changed\n"));
+	EXPECT(prints(copy, NULL, "wget -Y off -qO- db/who", "parent\n"));
+	EXPECT(cause_of(fcvm_network_remove(host, "app")) == EBUSY);
+	fcvm_vm_free(copy);
+	fcvm_vm_free(db);
+	fcvm_vm_free(web);
+	EXPECT(FINISH(fcvm_network_remove(host, "app")) == 0);
+}
+
 static int count_descriptors(void)
 {
 	DIR *fds = opendir("/proc/self/fd");
@@ -467,13 +592,22 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(whole_life),	CASE(whole_life_with_children_reaped),
-		CASE(errors),		CASE(time_outs_and_polling),
-		CASE(threads),		CASE(take_over),
-		CASE(die_with_two_vms), CASE(option_names),
-		CASE(volumes),		CASE(pull),
-		CASE(life_cycle),	CASE(detached_vm_starts_again),
+		CASE(whole_life),
+		CASE(whole_life_with_children_reaped),
+		CASE(errors),
+		CASE(time_outs_and_polling),
+		CASE(threads),
+		CASE(take_over),
+		CASE(die_with_two_vms),
+		CASE(option_names),
+		CASE(volumes),
+		CASE(pull),
+		CASE(life_cycle),
+		CASE(detached_vm_starts_again),
 		CASE(disk_volume),
+		CASE(causes_and_warnings),
+		CASE(files_logs_and_listings),
+		CASE(networks),
 	};
 	int descriptors = count_descriptors();
 	size_t i = 0;

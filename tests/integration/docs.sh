@@ -47,6 +47,33 @@ test_database_per_test() { # slow
 	equal "$(cat out)" "$(lines 0 101)"
 }
 
+test_joining_a_network() {
+	need_root 'make networks'
+	block networks.md 'Joining one'
+	exits 0 sh -e script
+	contains "$(cat out)" root:
+}
+
+orders_in() { fcvm exec "$1" redis-cli get orders; }
+has_more_orders() { [ "$(orders_in "$1")" -gt "$2" ]; }
+
+# shop.py ends if it loses a connection, or a single count.
+test_whole_environment_per_test() { # slow
+	need_root 'make networks'
+	load services
+	cp "$tests/tools/shop.py" . && chmod 644 shop.py
+	recipe 'A whole environment per test'
+	equal "$(cat out)" "$(lines OK 0)"
+	fcvm fork --network-from shop --network one >/dev/null
+	fcvm fork --network-from one --network two >/dev/null
+	for prefix in '' one- two-; do
+		patience=600 eventually has_more_orders "${prefix}cache" $(($(orders_in "${prefix}cache") + 100))
+		has_status "${prefix}app" running
+		is_silent fcvm logs "${prefix}app"
+		fcvm rm -f "${prefix}app" "${prefix}db" "${prefix}cache" >/dev/null
+	done
+}
+
 test_warm_web_clones() {
 	need_root 'publish ports in a network of its own'
 	load nginx

@@ -24,6 +24,25 @@ test_errors_are_values() { prints '' embedded embedder errors; }
 test_time_outs_polling_and_cancelling() { prints '' embedded embedder time_outs_and_polling; }
 test_threads_share_a_vm() { prints '' embedded embedder threads; }
 
+test_causes_are_told_apart_and_warnings_are_kept() {
+	need_root 'publish a port in a network of its own'
+	capture embedded_with_a_password embedder causes_and_warnings
+	contains "$(echo "$output" | head -n 1)" ftp_proxy
+	contains "$(echo "$output" | tail -n +2)" '--startup-snapshot has no effect'
+}
+embedded_with_a_password() { runner_prefix='env ftp_proxy=http://user:secret@192.0.2.9' embedded "$@"; }
+
+test_files_logs_listings_and_a_terminal() {
+	echo contents >a:b
+	prints '' embedded embedder files_logs_and_listings
+	prints contents cat ./-
+}
+
+test_networks() {
+	need_root 'make networks'
+	prints '' embedded embedder networks
+}
+
 test_options_have_the_names_of_the_command_line() {
 	echo B=2 >variables
 	prints '' embedded embedder option_names "$PWD/variables"

@@ -105,6 +105,21 @@ survives_seal() {
 
 undo_seal() { undo_snapshot && fcvm volume rm -f data; }
 
+# Parents that were frozen or cut off for the fork must reach each other again, unless they were struck.
+prepare_network() {
+	fcvm network create --ignore app >/dev/null
+	for name in p q; do watched fcvm snapshot run --snapshot packed -d --name $name --network app >/dev/null; done
+}
+
+do_network() { watched fcvm fork --network-from app --network copy; }
+check_network() { fcvm exec copy-p ping -c 1 -W 60 q >/dev/null; }
+
+survives_network() {
+	if fcvm exec p true && fcvm exec q true; then fcvm exec p ping -c 1 -W 60 q; fi >/dev/null 2>&1
+}
+
+undo_network() { remove_victims && fcvm network rm -f copy app; }
+
 undo_commit() { remove_victims && { fcvm rmi committed || fcvm prune; } >/dev/null; }
 undo_create() { remove_victims; }
 for name in stop start pause attach suspend resume cp export; do eval "undo_$name() { remove_victims; }"; done
@@ -166,6 +181,11 @@ test_snapshot_at_every_stage() { # slow
 test_fork_at_every_stage() { # slow
 	set_scene_with_vms
 	sabotage fork "$full_stages" fcvm-ctl fcvm-uffd $of_any_vm
+}
+
+test_fork_of_a_network_at_every_stage() { # slow
+	set_scene_with_vms
+	sabotage network "$full_stages" fcvm-ctl fcvm-run fcvm-net "$vmm" disk
 }
 
 test_seal_and_merge_at_every_stage() { # slow

@@ -3,6 +3,7 @@ public_sources = files(
   'op.c',
   'requests.c',
   'start.c',
+  'task.c',
   'tasks.c',
   'vm.c',
   'waiting.c',

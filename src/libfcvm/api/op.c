@@ -63,6 +63,16 @@ int fcvm_op_conclude(struct fcvm_op *op, struct fcvm_exit exit)
 	return exit.status == FCVM_EXIT_FAILURE && exit.error.message[0] ? -EIO : exit.status;
 }
 
+struct fcvm_op *fcvm_op_refuse(int code, const char *message)
+{
+	static const struct fcvm_op_kind kind = { sizeof(struct fcvm_op) };
+	struct fcvm_op *op = fcvm_op_new(&kind);
+
+	if (op)
+		op->result = fcvm_fail(&op->error, code, "%s", message);
+	return op;
+}
+
 int fcvm_op_refuse_option(const char *word, struct fcvm_error *err)
 {
 	return fcvm_fail(err, -EINVAL,
@@ -91,6 +101,20 @@ int fcvm_op_wait(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err)
 	return op->result == -ETIMEDOUT ? -EIO : op->result;
 }
 
+int fcvm_op_cause(const struct fcvm_op *op)
+{
+	if (!op)
+		return -ENOMEM;
+	if (op->awaited >= 0 || op->result >= 0)
+		return 0;
+	return op->cause ?: op->result;
+}
+
+const char *fcvm_op_warning(const struct fcvm_op *op, size_t index)
+{
+	return op && index < op->warnings.count ? op->warnings.items[index] : NULL;
+}
+
 int fcvm_op_fd(struct fcvm_op *op)
 {
 	if (!op || op->epoll >= 0)
@@ -116,6 +140,7 @@ void fcvm_op_free(struct fcvm_op *op)
 		op->kind->release(op);
 	fcvm_close(&op->epoll);
 	fcvm_close(&op->done);
+	fcvm_list_free(&op->warnings);
 	free(op);
 }
 

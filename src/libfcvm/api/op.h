@@ -17,7 +17,9 @@ struct fcvm_op {
 	const struct fcvm_op_kind *kind;
 	int awaited; /* the kind's own; negative once the operation is done */
 	int result;
+	int cause; /* of a result of -EIO, if a program has said; else 0 */
 	struct fcvm_error error;
+	struct fcvm_list warnings;
 
 	/* For fcvm_op_fd(), which must give the same descriptor throughout. */
 	int epoll, done;
@@ -34,5 +36,8 @@ struct fcvm_op *fcvm_op_begin(struct fcvm_op *op, int outcome);
 
 /* Returns the result of an operation that has waited for a process. */
 int fcvm_op_conclude(struct fcvm_op *op, struct fcvm_exit exit);
+
+/* An operation that has failed already. */
+struct fcvm_op *fcvm_op_refuse(int code, const char *message);
 
 int fcvm_op_refuse_option(const char *word, struct fcvm_error *err);

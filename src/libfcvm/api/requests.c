@@ -70,7 +70,7 @@ static int describe_command(const struct fcvm_host *host, const char *const *com
 	spec.process.is_interactive |= has_input;
 	/* So that cancelling ends it. */
 	if (!spec.launch.is_detached)
-		process->flags = FCVM_PROCESS_DIES_WHOLE;
+		process->flags |= FCVM_PROCESS_DIES_WHOLE;
 	return r ?: fcvm_process_for_exec(&spec, command, process, err);
 }
 
@@ -85,7 +85,8 @@ static int complete_streams(const int *streams, int fds[FCVM_STREAM_COUNT], stru
 }
 
 static int send_command(struct request *request, const char *const *command,
-			const char *const *options, const int *streams)
+			const char *const *options, const int *streams,
+			const struct winsize *terminal)
 {
 	FCVM_AUTO_PROCESS struct fcvm_process process = { 0 };
 	struct fcvm_error *err = &request->op.error;
@@ -95,7 +96,11 @@ static int send_command(struct request *request, const char *const *command,
 
 	if (null < 0)
 		return null;
-	if (ioctl(fds[STDOUT_FILENO], TIOCGWINSZ, &size) == 0) {
+	if (terminal) {
+		process.flags = FCVM_PROCESS_TERMINAL;
+		size = *terminal;
+	}
+	if (terminal || ioctl(fds[STDOUT_FILENO], TIOCGWINSZ, &size) == 0) {
 		process.rows = size.ws_row;
 		process.columns = size.ws_col;
 	}
@@ -111,7 +116,20 @@ struct fcvm_op *fcvm_vm_exec(struct fcvm_vm *vm, const char *const *command,
 {
 	struct request *request = new_request(&execution, vm);
 
-	return request ? await_answer(request, send_command(request, command, options, streams))
+	return request ? await_answer(request,
+				      send_command(request, command, options, streams, NULL))
+		       : NULL;
+}
+
+struct fcvm_op *fcvm_vm_exec_terminal(struct fcvm_vm *vm, const char *const *command,
+				      const char *const *options, int fd, unsigned short rows,
+				      unsigned short columns)
+{
+	struct request *request = new_request(&execution, vm);
+	const int streams[] = { fd, fd, fd };
+
+	return request ? await_answer(request, send_command(request, command, options, streams,
+							    &(struct winsize){ rows, columns }))
 		       : NULL;
 }
 

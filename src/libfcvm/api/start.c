@@ -128,6 +128,10 @@ static int step(struct fcvm_op *op)
 	if (!start->batch.runners)
 		return fcvm_point_receive(&start->point, &op->error) ?: begin_batch(start);
 	int r = fcvm_batch_step(&start->batch, &op->error);
+
+	fcvm_list_free(&op->warnings);
+	fcvm_list_extend(&op->warnings, &start->batch.warnings);
+	op->cause = start->batch.cause;
 	if (r < 0)
 		return r;
 	int fd = fcvm_batch_fd(&start->batch);

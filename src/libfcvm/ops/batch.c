@@ -1,6 +1,5 @@
 #include "ops/batch.h"
 
-#include <string.h>
 #include <sys/sysinfo.h>
 
 #include "ops/ending.h"
@@ -40,12 +39,12 @@ int fcvm_batch_fd(const struct fcvm_batch *batch)
 /* Siblings have the same things to say. */
 static void keep_messages(struct fcvm_batch *batch, const struct fcvm_runner *runner)
 {
-	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
-	char *rest = fcvm_read_memory_file(runner->process.messages, &contents);
+	FCVM_AUTO_LIST struct fcvm_list lines = { 0 };
 
-	for (char *line; (line = strsep(&rest, "\n")) && rest;)
-		if (!fcvm_list_has(&batch->messages, line))
-			fcvm_list_add(&batch->messages, line);
+	fcvm_subprocess_list_lines(&runner->process, &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		if (!fcvm_list_has(&batch->messages, lines.items[i]))
+			fcvm_list_add(&batch->messages, lines.items[i]);
 }
 
 int fcvm_batch_step(struct fcvm_batch *batch, struct fcvm_error *err)
@@ -54,6 +53,8 @@ int fcvm_batch_step(struct fcvm_batch *batch, struct fcvm_error *err)
 	int status = fcvm_runner_await(runner);
 
 	fcvm_subprocess_last_words(&runner->process, status == 0 ? "" : ENDED_EARLY, err);
+	fcvm_subprocess_list_warnings(&runner->process, status > 0, &batch->warnings);
+	batch->cause = fcvm_subprocess_cause(&runner->process);
 	/* Its last words were then about something else. */
 	if (status < 0)
 		fcvm_error_set(err, ENDED_EARLY);
@@ -100,4 +101,5 @@ void fcvm_batch_close(struct fcvm_batch *batch)
 	batch->started = 0;
 	free(FCVM_TAKE(batch->runners));
 	fcvm_list_free(&batch->messages);
+	fcvm_list_free(&batch->warnings);
 }

@@ -12,7 +12,8 @@ struct fcvm_batch {
 	/* Of runners that have no leash, only the id is kept, and here each line that they wrote,
 	 * once. */
 	struct fcvm_list messages;
-	int status; /* with which a runner said that it had failed, or 0 */
+	struct fcvm_list warnings; /* of any runner, each once */
+	int status, cause;	   /* with which a runner said that it had failed, or 0 */
 };
 
 /* Fills in a zeroed `batch`, which the caller closes even on failure. */

@@ -53,5 +53,5 @@ int fcvm_starting_run(struct fcvm_runner *runner, const struct fcvm_chain *chain
 		return 0;
 	fcvm_subprocess_last_words(&runner->process, "the VM was stopped or removed as it started",
 				   err);
-	return -EIO;
+	return fcvm_subprocess_cause(&runner->process) ?: -EIO;
 }

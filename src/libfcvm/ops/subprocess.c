@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -16,6 +17,11 @@
 
 /* Of a longer file, only the end is read. */
 #define MAX_READ (8 * FCVM_MIB)
+
+/* By this seal a program knows that its standard error is the memory file, and adds this line. */
+#define MESSAGES_SEAL F_SEAL_SHRINK
+#define CAUSE_PREFIX "cause="
+#define MAX_ERRNO 4095
 
 /* Returns an errno, as do the functions that it calls. */
 static int launch(char **argv, char *const *environment, const int *fds, size_t fd_count,
@@ -69,8 +75,9 @@ int fcvm_subprocess_start(struct fcvm_subprocess *child, const struct fcvm_list 
 
 	if (argv->failed)
 		return fcvm_fail_memory(err);
-	child->messages = memfd_create("messages", MFD_CLOEXEC);
-	if (child->messages < 0 || fcntl(child->messages, F_SETFL, O_APPEND) < 0)
+	child->messages = memfd_create("messages", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (child->messages < 0 || fcntl(child->messages, F_SETFL, O_APPEND) < 0 ||
+	    fcntl(child->messages, F_ADD_SEALS, MESSAGES_SEAL) < 0)
 		return fcvm_fail_errno(err, "make a memory file");
 	/* Out of the way first, as each may have another's number. */
 	for (size_t i = 0; i < fd_count; i++) {
@@ -115,20 +122,81 @@ char *fcvm_read_memory_file(int fd, struct fcvm_buffer *contents)
 	return fcvm_buffer_text(contents) ?: "";
 }
 
+/* Without the program's name. NULL for a line that is no message, or is a guest's console. */
+static const char *message_in(const char *line)
+{
+	const char *colon = strstr(line, ": ");
+
+	return colon && !fcvm_after_prefix(colon, ": console: ") ? colon + 2 : NULL;
+}
+
+void fcvm_subprocess_list_lines(const struct fcvm_subprocess *child, struct fcvm_list *lines)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+
+	for (char *rest = fcvm_read_memory_file(child->messages, &contents), *line;
+	     (line = strsep(&rest, "\n"));)
+		if (*line && !fcvm_after_prefix(line, CAUSE_PREFIX))
+			fcvm_list_add(lines, line);
+}
+
+/* Returns the last. The others are appended to `earlier`, unless it is NULL or has them. */
+static const char *sort_messages(const struct fcvm_list *lines, struct fcvm_list *earlier)
+{
+	const char *last = NULL;
+
+	for (size_t i = 0; i < lines->count; i++) {
+		const char *message = message_in(lines->items[i]);
+
+		if (message && last && earlier && !fcvm_list_has(earlier, last))
+			fcvm_list_add(earlier, last);
+		last = message ?: last;
+	}
+	return last;
+}
+
 void fcvm_subprocess_last_words(const struct fcvm_subprocess *child, const char *otherwise,
 				struct fcvm_error *ret)
 {
+	FCVM_AUTO_LIST struct fcvm_list lines = { 0 };
+
+	fcvm_subprocess_list_lines(child, &lines);
+	fcvm_error_set(ret, "%s", sort_messages(&lines, NULL) ?: otherwise);
+}
+
+void fcvm_subprocess_list_warnings(const struct fcvm_subprocess *child, bool has_failed,
+				   struct fcvm_list *warnings)
+{
+	FCVM_AUTO_LIST struct fcvm_list lines = { 0 };
+
+	fcvm_subprocess_list_lines(child, &lines);
+	const char *last = sort_messages(&lines, warnings);
+
+	if (last && !has_failed && !fcvm_list_has(warnings, last))
+		fcvm_list_add(warnings, last);
+}
+
+int fcvm_subprocess_cause(const struct fcvm_subprocess *child)
+{
 	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
-	const char *last = otherwise;
+	struct fcvm_error ignored;
+	int64_t code = 0;
 
 	for (char *rest = fcvm_read_memory_file(child->messages, &contents), *line;
-	     (line = strsep(&rest, "\n"));) {
-		const char *colon = strstr(line, ": ");
+	     code == 0 && (line = strsep(&rest, "\n"));)
+		fcvm_parse_number(fcvm_after_prefix(line, CAUSE_PREFIX) ?: "", 1, MAX_ERRNO, &code,
+				  &ignored);
+	return -(int)code;
+}
 
-		if (colon && !fcvm_after_prefix(colon, ": console: "))
-			last = colon + 2;
-	}
-	fcvm_error_set(ret, "%s", last);
+void fcvm_subprocess_tell_cause(int code)
+{
+	char line[sizeof(CAUSE_PREFIX) + 16];
+	int seals = fcntl(STDERR_FILENO, F_GET_SEALS);
+
+	if (seals > 0 && (seals & MESSAGES_SEAL))
+		fcvm_write_all(STDERR_FILENO, line,
+			       (size_t)snprintf(line, sizeof(line), CAUSE_PREFIX "%d\n", -code));
 }
 
 void fcvm_subprocess_close(struct fcvm_subprocess *child)

@@ -35,6 +35,17 @@ int fcvm_subprocess_reap(struct fcvm_subprocess *child);
 void fcvm_subprocess_last_words(const struct fcvm_subprocess *child, const char *otherwise,
 				struct fcvm_error *ret);
 
+/* Appends what it has written there for the user. */
+void fcvm_subprocess_list_lines(const struct fcvm_subprocess *child, struct fcvm_list *lines);
+
+/* Appends the messages that `warnings` lacks. If it `has_failed`, its last one is no warning. */
+void fcvm_subprocess_list_warnings(const struct fcvm_subprocess *child, bool has_failed,
+				   struct fcvm_list *warnings);
+
+/* The negative errno with which it has failed, or 0. The second is the program's side of that. */
+int fcvm_subprocess_cause(const struct fcvm_subprocess *child);
+void fcvm_subprocess_tell_cause(int code);
+
 /* Kills it first, if it runs. */
 void fcvm_subprocess_close(struct fcvm_subprocess *child);
 
