@@ -12,5 +12,8 @@
 	status is then 137, and the record's *exit_reason* is *timeout*. Clones and forks have the same
 	limit from their own start, unless they are given another. 0 is none.
 
+*--cidfile* _FILE_
+	Write the VM's id to this file, with no newline, before the workload starts. The file must not exist.
+
 *--vmm* *firecracker*|*qemu*
 	Use this VMM or fail.
