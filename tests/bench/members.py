@@ -66,7 +66,7 @@ def measure_throughput(stack):
     first = start_floor(stack, "bare-client", MTU, lambda _: bridge_to(None))
     start_floor(stack, "bare-server", MTU, lambda _: bridge_to(first))
     subprocess.run([*first, *f"ip link set wire mtu {MTU} master br0 up".split()], check=True)
-    card = "ip link set eth0 address 02:fc:00:00:00:99; ifconfig eth0 10.0.2.101/24"
+    card = "ip link set eth0 address 02:fc:00:00:00:99; ifconfig eth0 10.0.2.101"
     fcvm("exec", "--vm", "bare-server", "sh", "-ec", card)
     for name in "server", "bare-server":
         fcvm("exec", "-d", name, "iperf3", "--server")

@@ -112,10 +112,11 @@ prepare_network() {
 }
 
 do_network() { watched fcvm fork --network-from app --network copy; }
-check_network() { fcvm exec copy-p ping -c 1 -W 60 q >/dev/null; }
+check_network() { eventually meet_unless_one_has_ended copy-; }
+survives_network() { eventually meet_unless_one_has_ended ''; }
 
-survives_network() {
-	if fcvm exec p true && fcvm exec q true; then fcvm exec p ping -c 1 -W 60 q; fi >/dev/null 2>&1
+meet_unless_one_has_ended() {
+	! has_status "$1p" running || ! has_status "$1q" running || fcvm exec "$1p" ping -c 1 -W 10 q
 }
 
 undo_network() { remove_victims && fcvm network rm -f copy app; }
