@@ -8,6 +8,7 @@ executable(
     'bridge.c',
     'device.c',
     'dns.c',
+    'exposed.c',
     'firewall.c',
     'flows.c',
     'hub.c',

@@ -1,15 +1,13 @@
 #include "request.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "blocklist.h"
 #include "cli/report.h"
 #include "core/addresses.h"
-#include "core/bits.h"
+#include "exposed.h"
 #include "rules.h"
-#include "store/image.h"
 #include "store/rights.h"
 #include "store/server.h"
 #include "store/vmdir.h"
@@ -341,55 +339,15 @@ static int follow_vm(struct fcvm_error *err)
 	return r ?: published.failed ? fcvm_fail_memory(err) : follow_limits(network, true, err);
 }
 
-static int list_images_ports(struct fcvm_list *ports, struct fcvm_error *err)
-{
-	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
-	FCVM_AUTO_IMAGE struct fcvm_image image = FCVM_IMAGE_INIT;
-	const cJSON *port;
-
-	int r = fcvm_store_open(&store, err) ?: fcvm_image_open(&store, image_name, &image, err);
-
-	cJSON_ArrayForEach(port, fcvm_json_get(fcvm_image_defaults(&image), "ExposedPorts"))
-		fcvm_list_add(ports, port->string ?: "");
-	return r;
-}
-
-/* Marks the guest's ports in `seen`. If `publishes`, each that is new gets a port of the host. */
-static int visit_ports(const char *text, bool publishes, uint64_t *seen, struct fcvm_error *err)
-{
-	struct mapping mapping;
-	struct fcvm_error ignored;
-	int r = 0;
-
-	/* An image may expose anything, such as SCTP. */
-	if (mapping_parse(text, &mapping, &ignored) < 0)
-		return 0;
-	for (unsigned port = mapping.guest.first; port <= mapping.guest.last && r == 0; port++) {
-		unsigned bit = 2 * port + (mapping.type == SOCK_DGRAM);
-		char one[16];
-
-		snprintf(one, sizeof(one), "%u/%s", port, protocol_name(mapping.type));
-		if (publishes && !fcvm_bit(seen, bit))
-			r = add_mapping(one, err);
-		fcvm_bits_set(seen, bit, 1, true);
-	}
-	return r;
-}
-
 static int publish_exposed(struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE uint64_t *seen = fcvm_bits_new(2 * (UINT16_MAX + 1UL));
-	FCVM_AUTO_LIST struct fcvm_list exposed = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list ports = { 0 };
 
-	if (!seen)
-		return fcvm_fail_memory(err);
-	fcvm_list_extend(&exposed, &request.exposed);
-	int r = image_name ? list_images_ports(&exposed, err) : 0;
+	int r = exposed_list_unpublished(&request.exposed, image_name, &request.mappings, &ports,
+					 err);
 
-	for (size_t i = 0; i < request.mappings.count && r == 0; i++)
-		r = visit_ports(request.mappings.items[i], false, seen, err);
-	for (size_t i = 0; i < exposed.count && r == 0; i++)
-		r = visit_ports(exposed.items[i], true, seen, err);
+	for (size_t i = 0; i < ports.count && r == 0; i++)
+		r = add_mapping(ports.items[i], err);
 	return r < 0 ? fcvm_fail_within(err, r, "--publish-all") : 0;
 }
 
