@@ -282,6 +282,23 @@ test_fork_of_a_network_is_all_or_none() {
 	prints still say web still
 }
 
+has_a_point() { [ "$(find "$FCVM_BASE_DIR/tmp" -name snapshot.json)" ]; }
+
+test_parent_waits_for_the_others_only_so_long() { # slow
+	make_network app
+	FCVM_ANSWER_TIMEOUT=10 start_busybox a --network app
+	start_busybox b --network app
+	kill -STOP "$(field b .pid)"
+	FCVM_ANSWER_TIMEOUT=300 fcvm fork --network-from app --network new 2>failure &
+	eventually has_a_point
+	eventually fcvm exec a true
+	kill -CONT "$(field b .pid)"
+	exits 125 wait $!
+	contains "$(cat failure)" 'VM a: it has waited too long for the other members'
+	fcvm exec a ping -c 1 -W 60 b >/dev/null
+	prints app fcvm network ls -q
+}
+
 test_exposed_ports_are_published() {
 	need_root 'publish ports in a network of its own'
 	start_web source

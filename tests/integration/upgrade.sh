@@ -70,6 +70,13 @@ test_what_the_last_release_stored_opens_whole() {
 	prints "$(lines first third)" fcvm exec a cat /f
 	eventually is_healthy a
 
+	if [ "$(id -u)" = 0 ]; then
+		fcvm network create app >/dev/null
+		clone flat member --network app --hostname old
+		prints old fcvm snapshot run --snapshot flat --network app --exec 'wget -Y off -qO- member/hostname'
+		refused 'would drop its connections' fcvm fork --network-from app --network copy
+	fi
+
 	refused 'fcvm 0.2 took no copy of volume named' fcvm snapshot run --snapshot mounted
 	refused 'snapshot mounted needs volume named' fcvm volume rm named
 	clone mounted b --share-volumes
