@@ -25,7 +25,7 @@ pipes and terminals, whose locks such a process can hold. A VM with mounts has a
 flushes, and drops caches. If the first is killed, so are the workload and all commands, with status 125.
 
 A module gets the parameters that the kernel's command line has for it. Those in _/modules/spare_ are
-loaded when the kernel asks, once a privileged container has started: the agent is then its *modprobe*(8).
+loaded when the kernel asks, once a container has started that is privileged, or has NET_ADMIN, SYS_ADMIN or _/dev/net/tun_: the agent is then its *modprobe*(8).
 Any other container that has under 256 MiB is given their memory instead, except on the full base.
 
 As *fcvm-agent --list-free* _DIRECTORY_ _DEVICE_ [*sync*], it reads ranges of that disk until its input ends, and writes the parts of them that its ext4 has free. A range is a
@@ -39,9 +39,11 @@ It has its own mount, PID, IPC and cgroup namespaces, and shares the guest's net
 host name. Its cgroup has every controller of the kernel, and keeps 6 MiB of the guest's memory and 512 of the
 kernel's tasks free for the agent. Commands of *exec --vm* have an _oom_score_adj_ of -100, so that the container's
 processes die first if the guest runs out all the same. The container is made at boot,
-and stands by until the host says what to run; a privileged one is made anew then. If its workload passes
+and stands by until the host says what to run; one that is to have other capabilities, devices, shared memory or another filter is made anew then. If its workload passes
 cgroup controllers on, as systemd and Docker do, later commands run in the cgroup _/fcvm-exec_. A health
 check, and a command that has a time-out or comes from the library, has a cgroup _/fcvm-exec-N_ to itself.
+
+The options of *fcvm-run*(1) change these defaults.
 
 *Files*
 	_/proc_ with its kernel controls masked or read-only; _/sys_ and _/sys/fs/cgroup_,
@@ -61,11 +63,11 @@ check, and a command that has a time-out or comes from the library, has a cgroup
 	policies and a few obsolete calls. 32-bit x86 programs work, and x32 ones do not. Their
 	*socketcall*(2) cannot be filtered, but nothing answers it over vsock; see *fcvm-link*(7). Since each
 	command loads the filter, the kernel's BPF compiler is off, unless the container is
-	privileged or on the full base.
+	one that may load modules, or is on the full base.
 
 *Limits*
 	1,048,576 open files and at least 65,536 pending signals. The cgroup allows a task for each 128 KiB
-	of available memory, less 512, and at least 2,048. Its _cpu.max_ is *max*, since the VM's size is the limit.
+	of available memory, less 512, and at least 2,048. Its _cpu.max_ is *max*, unless it is to have less than the VM's CPUs.
 
 A privileged container has all capabilities and devices, writable _/proc_ and _/sys_, and
 no filter. If its image has _/var/lib_ and nothing in _/var/lib/containers/storage_, that is on the

@@ -10,8 +10,8 @@ fcvm-exec - run a command in a VM's container
 
 # DESCRIPTION
 
-Runs a command in a VM's container, with the workload's environment, user and
-directory, and exits with its status. It ends when the command does; what the
+Runs a command in a VM's container, with the workload's environment, user, directory,
+capabilities and limits, and exits with its status. It ends when the command does; what the
 command's background children write later is discarded. Signals are passed on, and
 SIGINT, SIGQUIT and SIGHUP reach the command's whole process group. If *fcvm exec* is
 killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its streams close.
@@ -22,6 +22,9 @@ killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its strea
 
 *--vm*
 	Run beside the container, as root in the guest's own root, which has busybox.
+
+*--privileged*
+	Give the command all capabilities. As in Docker, it stays under the container's seccomp filter.
 
 *-d*, *--detach*
 	Return once the command has started, and discard its output.

@@ -42,6 +42,10 @@ one that no kernel would send ends the server.
 	As root, make real device nodes, and let the client change the owner and mode of
 	those that are there. Otherwise an empty file stands in for each.
 
+*--acl*
+	Have the client's kernel enforce POSIX access control lists of up to 511 entries, and give new files their
+	directory's default one. They are kept in attributes of the server's own, and grant nothing on the host.
+
 *--owners* _DIR_
 	Keep here the records of files that take no extended attributes. The default is
 	_owners_ in fcvm's store.

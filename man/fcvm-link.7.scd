@@ -88,7 +88,7 @@ numbers in parentheses are types and tags.
 *CHECK_HEALTH* (37), from the host
 	A TCP _port_ (18) on the guest's loopback and the HTTP _request_ (19) to send there, or each
 	_argument_ (3) of a command. In milliseconds, the _interval_ (39), _timeout_ (17) and _start period_ (40);
-	and the _retries_ (41). The agent sends *HEALTH* (38) with _healthy_ (20) and a command's last _status_ (11) at each change, and in each
+	the _retries_ (41); and a _start interval_ (52), or 0. The agent sends *HEALTH* (38) with _healthy_ (20) and a command's last _status_ (11) at each change, and in each
 	new session unless it is still starting.
 
 *MEASURE* (39), from the host
@@ -104,11 +104,16 @@ channels.
 *START* (16), from the host
 	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
 	_rows_ (8), _columns_ (9) and perhaps a _timeout_ in milliseconds (17). The flags are 1 for input, 2 for a terminal, 4 for
-	beside the container, 8 for detached, 16 for privileged, 32 for under an init, 64 for
+	beside the container, 8 for detached, 16 for privileged (an exec gets all capabilities), 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, 128 to hold back
 	its EXIT while closed connections are sending their data, and until the mounts and the disk
 	are flushed, 256 for SIGKILL and the time-out to end all that it has started, 512 for a workload that runs nothing and only keeps the container open, and 1024 to fail
 	unless all writes have reached the VM's disk.
+
+	The workload's also says how its container differs from the usual one. The _container flags_ (43) are 1 for a read-only root, 2 for no new privileges, 4 for not having the usual filter,
+	8 for a writable cgroup, 16 for no _/dev/shm_, 32 for _/dev/fuse_ and 64 for _/dev/net/tun_. The bits of _capabilities_ (44) are those in which it differs. There may be a _size of /dev/shm_ (45), an
+	_OOM score_ (46) in two's complement, and a seccomp _filter_ (51) as BPF. Each _ulimit_ (47) is a resource's number in 1 byte and its two limits in 8 each. Each further _group_ (48) is a name or number, and each
+	_sysctl_ (49) and _cgroup setting_ (50) is _FILE_=_VALUE_.
 
 *STARTED* (17), from the agent
 	The command is running. A detached one is not heard of again.
@@ -127,9 +132,9 @@ to it. A request may overdraw the credit.
 
 *MOUNT* (48), from the host
 	Each comes before the workload's START. The _kind_ (30) is 0 for a volume, 1 for an anonymous
-	one, 2 for a disk, 3 for a disk with an overlay, 4 for NFS, and 5 for a disk volume. The _flags_ (7) are 1 for
+	one, 2 for a disk, 3 for a disk with an overlay, 4 for NFS, 5 for a disk volume, and 6 for a tmpfs. The _flags_ (7) are 1 for
 	read-only, 2 for a file, 8 for a volume that has never had files, and 16 for one that is to take none of the image's. It also has a _source_ (31), a
-	_target_ (6) and NFS's _options_ (32).
+	_target_ (6) and the _options_ (32) of NFS or a tmpfs.
 
 ## Streams
 

@@ -35,6 +35,10 @@ runs of that size restore it, whatever their command. The workload starts afresh
 
 @include start-options
 
+*-a*, *--attach* *stdin*|*stdout*|*stderr*
+	Pass on only the outputs that are named, of which there must be one. The log still has both, and input still
+	takes *-i*. It does not go with *-d* or *--restart*.
+
 *--no-snapshot*
 	Boot, and neither use the cache's snapshots nor take them.
 

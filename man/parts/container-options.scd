@@ -4,6 +4,15 @@
 	Start the VM again when it ends: never, which is the default; after a status other than 0, at most _COUNT_ times;
 	or after any. *fcvm-start*(1) has the rules. It rules out *--rm*.
 
+*--label-file* _FILE_
+	Read labels from a file of up to 1 MiB, as *--env-file* reads variables. A bare key has an empty value, and *-l* overrides the file.
+
+*--annotation* _KEY_=_VALUE_
+	Add this to the *annotations* of the VM's record. Nothing acts on them.
+
+*--log-driver* *json-file*|*local*|*none*
+	The first two both mean fcvm's own log. With *none* there is no log, and so no *--startup-snapshot*.
+
 @include machine-options
 
 *--rootfs-size* _SIZE_
@@ -50,6 +59,82 @@
 	filter, and let the kernel load the drivers that Podman needs inside it. It gains nothing on
 	the host. *fcvm-agent*(1) describes the default.
 
+*--read-only*
+	Make the root read-only, with _/etc/hosts_, _/etc/hostname_ and _/etc/resolv.conf_. Mounts and _/dev/shm_ stay writable.
+
+*--shm-size* _SIZE_
+	Room in _/dev/shm_. The default is 64m. What is used comes from the VM's memory.
+
+*--ipc* *private*|*shareable*|*none*
+	The container always has its own IPC namespace, which no other can join. With *none* it has no _/dev/shm_.
+
+*--cgroupns* *private*, *--userns* *host*
+	These say what is true in any case: it has a cgroup namespace, and no user namespace. Other values are refused.
+
+*--domainname* _NAME_
+	Set the kernel's domain name, and add the host's full name to _/etc/hosts_.
+
+*--sysctl* _NAME_=_VALUE_
+	Change a setting of the guest's kernel, named as for *sysctl*(8). As the kernel is the VM's own, it may be any but *kernel.hostname*.
+
+*--systemd* *true*|*false*|*always*
+	Prepare the container for systemd, as Podman does. With *true*, the default, that is done if the command is *systemd*, _/sbin/init_,
+	_/usr/sbin/init_ or _/usr/local/sbin/init_. The container can then write to its cgroup, has the variable *container*, and has a tmpfs
+	on _/run_, _/run/lock_, _/tmp_ and _/var/log/journal_, unless another mount covers the place. Its stop signal is RTMIN+3, unless the image has one.
+	It needs no privileges. Its messages are in its journal. It does not go with *--init* or the full base.
+
+## Rights
+
+These hold for the workload, for *fcvm-exec*(1) and for health checks. On the full base, Podman makes the container. That rules out all of them but *--group-add*, and
+also *--read-only*, *--shm-size*, *--ipc none*, *--ulimit* and *--oom-score-adj*.
+
+*--cap-add* _CAPABILITY_, *--cap-drop* _CAPABILITY_
+	Change the set of *fcvm-agent*(1) by a name such as *NET_ADMIN*, or by *ALL*. An addition goes before a drop, unless it is of *ALL*. As in Docker, the
+	seccomp filter then allows the calls that go with the capability, though not to 32-bit programs. With *MKNOD* the container can make any node, but
+	opens only the devices that it was given. *--privileged* overrides both.
+
+*--security-opt* _OPTION_
+	*no-new-privileges*[=*true*|*false*] keeps set-uid programs and file capabilities from granting anything. *seccomp=unconfined* lifts the filter, and *seccomp=builtin* is
+	the default. *label=disable* and *apparmor=unconfined* are true in any case.
+
+	*seccomp=*_FILE_ replaces the filter with a profile in Docker's JSON, which the VM's record keeps. It may have 256 KiB and 2,048 rules, and needs _libseccomp.so.2_ on the host.
+	Any *minKernel* counts as met, *flags* have no effect, and *SCMP_ACT_NOTIFY* is refused. The value of an argument is below 2^53, or all ones.
+
+*--device* */dev/fuse*|*/dev/net/tun*
+	Give the container this device of the guest's kernel, under the same name. A VM has none of the host's.
+
+*--group-add* _GROUP_
+	Put its processes in this group too: a number, or a name in the container's _/etc/group_.
+
+## Limits
+
+These are limits inside the VM, whose own size comes from *--cpus* and *-m*.
+
+*--ulimit* _NAME_=_SOFT_[:_HARD_]
+	Set a limit of *setrlimit*(2) in its own unit, or lift it with -1. The names are *as*, *core*, *cpu*, *data*, *fsize*, *locks*, *memlock*, *msgqueue*, *nice*, *nofile*,
+	*nproc*, *rss*, *rtprio*, *rttime*, *sigpending* and *stack*.
+
+*--pids-limit* _COUNT_
+	How many processes and threads the container may have, with those of *exec*, *cp* and health checks. 0 and -1 leave the limit of *fcvm-agent*(1).
+
+*--cpu-quota* _MICROSECONDS_, *--cpu-period* _MICROSECONDS_
+	The container has so much CPU time, from 1,000, in each period, which is from 1,000 to 1,000,000 and by default 100,000. The VM gets enough CPUs for that. Neither goes with *--cpus*.
+
+*--cpuset-cpus* _LIST_, *--cpuset-mems* *0*
+	Run only on these CPUs of the VM, such as 0-2,5. The VM gets enough of them, and has one node of memory. Neither chooses anything on the host.
+
+*-c*, *--cpu-shares* _NUMBER_
+	The container's weight against the rest of the guest, up to 262,144. It is no weight against other VMs.
+
+*--memory-reservation* _SIZE_
+	The guest's kernel reclaims this much of the container's memory last. It reserves nothing on the host.
+
+*--memory-swap* _SIZE_
+	Memory and swap together. A VM has no swap, so it must equal the memory.
+
+*--oom-score-adj* _NUMBER_
+	How readily the guest's kernel kills the container's processes for memory, from -1000 to 1000.
+
 ## Health
 
 A VM with no check is *healthy* once its workload has started. One with a check is *starting* until
@@ -81,6 +166,9 @@ count. Their pauses grow from 50 ms to a second for a URL, and from 250 ms to 5 
 	Failures do not count for this long, unless the check has passed. The default is none for a
 	command, and no end for a URL.
 
+*--health-start-interval* _DURATION_
+	The time between checks in the start period, until one passes. It is at least 50 ms, and takes the place of the pauses that grow.
+
 ## The image
 
 _IMAGE_ is as in *fcvm-pull*(1).
@@ -107,8 +195,23 @@ it is missing. A _LIST_ is several, parted by commas.
 
 	*ro* is enforced on the host. *delegated* caches writes, for a volume that nobody else
 	writes to. *nocopy* leaves an empty named volume empty. *suid* and *dev* let the guest make
-	real set-uid files and device nodes on the host. *rw*, *cached*, *consistent*, *z* and *Z*
+	real set-uid files and device nodes on the host. *acl* turns on access control lists, which cost a request for each file that another than its owner uses.
+	*rw*, *cached*, *consistent*, *z* and *Z*
 	are the default. *fcvm-fusepipe*(1) has the limits.
+
+*--mount* _KEY_=_VALUE_,...
+	The same in Docker's other spelling. The *type* is *volume* (the default), *bind* or *tmpfs*. The other keys are *source* or *src*; *target*, *destination* or *dst*;
+	*readonly* or *ro*; *consistency*; *volume-nocopy*; *tmpfs-size* and *tmpfs-mode*. *volume-driver=local*, *bind-recursive=enabled* and a private *bind-propagation* are the defaults,
+	and others are refused. A field that has a comma stands between double quotes.
+
+*--tmpfs* _GUEST_[:_OPTION_,...]
+	Mount an empty file system in the VM's memory, which clones inherit and a stop discards. The options are those of *mount*(8), such as *ro*, *exec*, *suid* and *noatime*, and
+	*size=*, *mode=*, *uid=*, *gid=*, *nr_inodes=* and *nr_blocks=*. By default it is *noexec*, *nosuid* and *nodev*, may take half of the memory, and has the mode of the
+	image's directory, or else 1777.
+
+*--volumes-from* _VM_[:*ro*|:*rw*]
+	Mount the directories, files and named volumes that this VM has, at the same places. The new VM's own mounts go first, and then a later VM's. A tmpfs is left out. Any other mount
+	is refused by name, such as an anonymous volume, which is inside the other's disk.
 
 *--image-volume* *anonymous*|*ignore*
 	By default each *VOLUME* of the image is an anonymous volume, unless something else is mounted

@@ -1,5 +1,5 @@
 *--cpus*, *--cpu* _COUNT_
-	Virtual CPUs, from 1 (the default) to 32. A fraction is rounded up. Emulated
+	Virtual CPUs, from 1 (the default) to 32. A fraction, from 0.01, is rounded up, and a container is then held to it by its cgroup. Emulated
 	ones share one thread of the host.
 
 *--mem* _MIB_, *-m*, *--memory* _SIZE_

@@ -126,6 +126,24 @@ int account_resolve(const char *spec, const char *passwd, const char *group,
 	return 0;
 }
 
+int account_join(struct account *account, const char *key, const char *group,
+		 struct fcvm_error *err)
+{
+	uint32_t gid;
+
+	if (!parse_id(key, &gid) && !find_group(group, key, &gid))
+		return fcvm_fail(err, -ESRCH,
+				 "--group-add: no group \"%s\" in the container's /etc/group", key);
+	for (size_t i = 0; i < account->group_count; i++)
+		if (account->groups[i] == gid)
+			return 0;
+	if (account->group_count == ACCOUNT_MAX_GROUPS)
+		return fcvm_fail(err, -E2BIG, "--group-add: a user is in at most %d groups",
+				 ACCOUNT_MAX_GROUPS);
+	account->groups[account->group_count++] = gid;
+	return 0;
+}
+
 /* Many images have neither file. One that is a FIFO must not block. */
 static const char *read_database(const char *path, struct fcvm_buffer *contents)
 {
@@ -136,11 +154,17 @@ static const char *read_database(const char *path, struct fcvm_buffer *contents)
 	return fcvm_buffer_text(contents) ?: "";
 }
 
-int account_look_up(const char *spec, struct account *ret_account, struct fcvm_error *err)
+int account_look_up(const char *spec, const struct fcvm_list *more_groups,
+		    struct account *ret_account, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer passwd = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer group = { 0 };
+	const char *groups = read_database("/etc/group", &group);
 
-	return account_resolve(spec, read_database("/etc/passwd", &passwd),
-			       read_database("/etc/group", &group), ret_account, err);
+	int r = account_resolve(spec, read_database("/etc/passwd", &passwd), groups, ret_account,
+				err);
+
+	for (size_t i = 0; i < more_groups->count && r == 0; i++)
+		r = account_join(ret_account, more_groups->items[i], groups, err);
+	return r;
 }

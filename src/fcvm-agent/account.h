@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "core/error.h"
+#include "core/list.h"
 
 #define ACCOUNT_MAX_GROUPS 1024
 
@@ -23,5 +24,10 @@ struct account {
 int account_resolve(const char *spec, const char *passwd, const char *group,
 		    struct account *ret_account, struct fcvm_error *err);
 
-/* The same, against the files under the current root. */
-int account_look_up(const char *spec, struct account *ret_account, struct fcvm_error *err);
+/* Adds the group with that name or number, unless the account is in it. */
+int account_join(struct account *account, const char *key, const char *group,
+		 struct fcvm_error *err);
+
+/* Both, against the files under the current root. */
+int account_look_up(const char *spec, const struct fcvm_list *more_groups,
+		    struct account *ret_account, struct fcvm_error *err);

@@ -33,6 +33,13 @@ int mount_new(const char *source, const char *target, const char *type, unsigned
 	return 0;
 }
 
+int make_mount_read_only(int dirfd, const char *path)
+{
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	return mount_setattr(dirfd, path, AT_EMPTY_PATH, &change, sizeof(change));
+}
+
 /* An initramfs cannot be pivoted away from. A mount on top of it hides it as well. */
 int move_to_root(const char *path, struct fcvm_error *err)
 {

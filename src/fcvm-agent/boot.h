@@ -8,6 +8,9 @@
 
 #define HARDENED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
+/* By default their number would follow from the guest's memory. */
+#define TMPFS_FILES "nr_inodes=2m"
+
 /* For the disks that fcvm formats. They are sparse, so their inode tables are zero already. */
 #define OWN_DISK_OPTIONS "noinit_itable,no_prefetch_block_bitmaps"
 
@@ -34,6 +37,9 @@ int move_to_root(const char *path, struct fcvm_error *err);
 /* Mounts a file system, making the mount point if it is missing. */
 int mount_new(const char *source, const char *target, const char *type, unsigned long flags,
 	      const char *options, struct fcvm_error *err);
+
+/* Only that mount, and not those beneath it or others of its file system. Fails with -1. */
+int make_mount_read_only(int dirfd, const char *path);
 
 /* Empty until /proc is mounted. */
 const char *kernel_command_line(void);

@@ -96,6 +96,20 @@ int cgroup_create(struct cgroup *cgroup, const char *parent, struct fcvm_error *
 	return 0;
 }
 
+int cgroup_configure(const struct cgroup *cgroup, const struct fcvm_list *settings,
+		     struct fcvm_error *err)
+{
+	for (size_t i = 0; i < settings->count; i++) {
+		int r = write_assignment(cgroup->fd, settings->items[i]);
+		if (r == -ENOENT)
+			return fcvm_fail(err, r, "the guest's kernel has no controller for %s",
+					 settings->items[i]);
+		if (r < 0)
+			return fcvm_fail_code(err, r, "set the container's %s", settings->items[i]);
+	}
+	return 0;
+}
+
 int cgroup_open_leaf(const struct cgroup *cgroup)
 {
 	if (mkdirat(cgroup->fd, LEAF, 0755) < 0 && errno != EEXIST)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/list.h"
 #include "core/loop.h"
 
 struct cgroup {
@@ -14,6 +15,10 @@ struct cgroup {
 
 /* Fills in a zeroed one. */
 int cgroup_create(struct cgroup *cgroup, const char *parent, struct fcvm_error *err);
+
+/* Each of `settings` is FILE=VALUE. */
+int cgroup_configure(const struct cgroup *cgroup, const struct fcvm_list *settings,
+		     struct fcvm_error *err);
 
 /* True if a few MiB more would be worth a slower start. */
 bool cgroup_is_small(const struct cgroup *cgroup);

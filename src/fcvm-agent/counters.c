@@ -31,3 +31,16 @@ uint64_t available_memory_kib(void)
 	return read_counter(AT_FDCWD, "/proc/meminfo", "MemAvailable:") +
 	       pages * (uint64_t)getpagesize() / FCVM_KIB;
 }
+
+int write_assignment(int dirfd, const char *assignment)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer copy = { 0 };
+
+	fcvm_buffer_printf(&copy, "%s\n", assignment);
+	char *value = fcvm_buffer_text(&copy);
+	const char *file = strsep(&value, "=");
+
+	if (!value)
+		return file ? -EINVAL : -ENOMEM;
+	return fcvm_write_setting(dirfd, file, value);
+}

@@ -29,8 +29,11 @@ static int inherit(const struct fcvm_process *workload, struct fcvm_process *pro
 int exec_start(const struct workload *workload, struct fcvm_process *process, struct spawned *ret,
 	       struct fcvm_error *err)
 {
-	struct launch launch = { process, LAUNCH_IN_VM, workload->cgroup, .is_privileged = true,
-				 .workload_pidfd = workload->pidfd };
+	static const struct fcvm_container_order usual;
+	struct launch launch = {
+		process, LAUNCH_IN_VM,		workload->cgroup,
+		&usual,	 .is_privileged = true, .workload_pidfd = workload->pidfd
+	};
 
 	if (process->flags & FCVM_PROCESS_IN_VM)
 		return spawn_process(&launch, ret, NULL, err);
@@ -45,6 +48,8 @@ int exec_start(const struct workload *workload, struct fcvm_process *process, st
 		return fcvm_fail_memory(err);
 	launch.place = LAUNCH_IN_CONTAINER;
 	launch.is_privileged = workload->process.flags & FCVM_PROCESS_PRIVILEGED;
+	launch.container = &workload->process.container;
+	launch.has_all_capabilities = process->flags & FCVM_PROCESS_PRIVILEGED;
 	int r = spawn_process(&launch, ret, NULL, err);
 	if (r < 0 && pidfd_send_signal(launch.workload_pidfd, 0, NULL, 0) < 0)
 		return fcvm_fail(err, -ESRCH, "the container is not running");

@@ -30,6 +30,15 @@ void health_excuse(struct health *health)
 
 static void schedule_next(struct health *health, int64_t now_ms)
 {
+	if (health->start_interval_ms > 0) {
+		bool is_early =
+			health->status == HEALTH_STARTING && now_ms < health->grace_deadline_ms;
+
+		health->next_ms =
+			now_ms + (is_early ? health->start_interval_ms : health->interval_ms);
+		health->counted_deadline_ms = health->next_ms;
+		return;
+	}
 	if (health->counts || health->status != HEALTH_STARTING)
 		health->counted_deadline_ms = now_ms + health->interval_ms;
 	health->next_ms = health->counted_deadline_ms;
@@ -89,6 +98,8 @@ int health_start(struct health *health, struct jobs *jobs, struct fcvm_bytes fie
 		.interval_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_INTERVAL_MS, 0),
 		.timeout_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0),
 		.start_period_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_START_PERIOD_MS, 0),
+		.start_interval_ms =
+			(int64_t)fcvm_get_number(fields, FCVM_FIELD_START_INTERVAL_MS, 0),
 		.retries = fcvm_get_number(fields, FCVM_FIELD_RETRIES, 1),
 	};
 	health->pause_ms = health->is_command ? FIRST_COMMAND_PAUSE_MS : FIRST_REQUEST_PAUSE_MS;

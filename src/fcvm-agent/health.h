@@ -20,6 +20,7 @@ struct health {
 	struct http_probe probe;
 	bool is_command;
 	int64_t interval_ms, timeout_ms, start_period_ms;
+	int64_t start_interval_ms; /* or 0, for pauses that grow */
 	uint64_t retries;
 
 	enum health_status status;

@@ -14,6 +14,7 @@
 #include "preload.h"
 #include "privileges.h"
 #include "rootfs.h"
+#include "syscall_filter.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -27,7 +28,7 @@ static int make_container(const struct launch *launch, struct fcvm_error *err)
 	/* Only now is the process in the cgroup that is to be the namespace's root. */
 	if (unshare(CLONE_NEWCGROUP) < 0)
 		return fcvm_fail_errno(err, "make a cgroup namespace");
-	int r = rootfs_enter(launch->is_privileged, err);
+	int r = rootfs_enter(launch->is_privileged, launch->container, err);
 	if (r == 0)
 		preload_common_files();
 	return r;
@@ -51,6 +52,17 @@ static int enter_vm(const struct fcvm_process *process, struct fcvm_error *err)
 	return r < 0 ? fcvm_fail_code(err, r, "write the disk out") : 0;
 }
 
+static int confine(const struct launch *launch, struct fcvm_error *err)
+{
+	uint64_t capabilities = fcvm_container_capabilities(launch->container);
+
+	int r = launch->container->flags & FCVM_CONTAINER_UNFILTERED
+			? 0
+			: syscall_filter_apply(capabilities, err);
+
+	return r < 0 || launch->has_all_capabilities ? r : privileges_bound(capabilities, err);
+}
+
 static int enter_place(const struct launch *launch, struct fcvm_error *err)
 {
 	int r = 0;
@@ -63,7 +75,7 @@ static int enter_place(const struct launch *launch, struct fcvm_error *err)
 		r = enter_vm(launch->process, err);
 	else if (setns(launch->workload_pidfd, CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWCGROUP) < 0)
 		r = fcvm_fail_errno(err, "enter the container");
-	return r < 0 || launch->is_privileged ? r : privileges_confine(err);
+	return r < 0 || launch->is_privileged ? r : confine(launch, err);
 }
 
 /*
@@ -83,6 +95,7 @@ static int await_orders(struct launch *launch, struct fcvm_error *ret_refusal)
 	fcvm_get_text(fcvm_bytes_of(&orders), FCVM_FIELD_MESSAGE, ret_refusal->message,
 		      sizeof(ret_refusal->message));
 	r = fcvm_process_decode(fcvm_bytes_of(&orders), launch->process);
+	launch->container = &launch->process->container;
 	if (!(launch->process->flags & FCVM_PROCESS_STDIN))
 		fcvm_close(&launch->streams[STDIN_FILENO]);
 	return r;
@@ -104,6 +117,8 @@ static int arrive(struct launch *launch, struct fcvm_error *err)
 
 	if (r == 0 && directory && fcvm_make_directories(directory, 0755) < 0)
 		return fcvm_fail_errno(err, "make the working directory %s", directory);
+	if (r == 0 && (launch->container->flags & FCVM_CONTAINER_READ_ONLY))
+		return rootfs_make_read_only(err);
 	return r;
 }
 
@@ -154,13 +169,21 @@ static void complete_environment(struct fcvm_process *process, const struct acco
 	fcvm_env_default(&process->env, "HOME", account->home);
 }
 
+/* It matters to an init, which executes nothing, and to the search for the command. */
+static int shed_capabilities(const struct launch *launch, uid_t user, struct fcvm_error *err)
+{
+	if (user != 0 || launch->has_all_capabilities || !launch->container->toggled_capabilities)
+		return 0;
+	return privileges_shed(fcvm_container_capabilities(launch->container), err);
+}
+
 static int prepare(const struct launch *launch, struct fcvm_error *err)
 {
 	struct fcvm_process *process = launch->process;
 	const char *directory = process->directory ?: "/";
 	struct account account;
 
-	int r = account_look_up(process->user ?: "", &account, err);
+	int r = account_look_up(process->user ?: "", &launch->container->groups, &account, err);
 	if (r == 0)
 		r = connect_streams(launch, account.uid, err);
 	if (r < 0)
@@ -171,7 +194,8 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	complete_environment(process, &account);
 	if (process->env.failed)
 		return fcvm_fail_memory(err);
-	r = privileges_become(&account, err);
+	r = privileges_become(&account, launch->container, err)
+		    ?: shed_capabilities(launch, account.uid, err);
 	if (r == 0 && is_workload(launch) && (process->flags & FCVM_PROCESS_UNDER_INIT))
 		r = init_fork(launch->terminal_number >= 0, err);
 	return r;

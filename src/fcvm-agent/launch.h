@@ -16,8 +16,10 @@ enum launch_place {
 struct launch {
 	struct fcvm_process *process;
 	enum launch_place place;
-	const struct cgroup *cgroup; /* the container's */
+	const struct cgroup *cgroup;		      /* the container's */
+	const struct fcvm_container_order *container; /* what holds for it; never NULL */
 	bool is_privileged;
+	bool has_all_capabilities;	/* though its container is not privileged */
 	int workload_pidfd;		/* to join the container */
 	int orders;			/* to make it: a socket, on which the process comes later */
 	int streams[FCVM_STREAM_COUNT]; /* negative for /dev/null */

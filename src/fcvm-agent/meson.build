@@ -5,6 +5,7 @@ agent_sources = files(
   'connections.c',
   'container.c',
   'counters.c',
+  'devices.c',
   'disk_volume.c',
   'exec.c',
   'free_space.c',

@@ -10,6 +10,7 @@
 #include "boot.h"
 #include "core/io.h"
 #include "core/mount_task.h"
+#include "core/tmpfs.h"
 #include "disk_volume.h"
 #include "seed.h"
 
@@ -18,6 +19,12 @@
 static bool has(const struct mount *mount, enum fcvm_mount_order_flag flag)
 {
 	return mount->order.flags & flag;
+}
+
+/* Such a one becomes read-only only at the end. */
+static bool is_filled_first(const struct mount *mount)
+{
+	return mount->order.kind == FCVM_ORDER_ANONYMOUS || mount->order.kind == FCVM_ORDER_TMPFS;
 }
 
 int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_error *err)
@@ -145,14 +152,39 @@ static int mount_scratch(const char *directory, const char *place, unsigned long
 	return 0;
 }
 
+static int make_tmpfs(struct mount *tmpfs, const char *place, struct fcvm_error *err)
+{
+	struct fcvm_tmpfs options;
+
+	int r = fcvm_tmpfs_parse(tmpfs->order.options, &options, err);
+	if (r < 0)
+		return r;
+	tmpfs->takes_images_mode = !options.has_mode;
+	if (mount("tmpfs", place, "tmpfs", options.flags & ~(unsigned long)MS_RDONLY,
+		  options.data) < 0)
+		return fcvm_fail_errno(err, "make a tmpfs with \"%s\"", options.data);
+	return 0;
+}
+
+/* As runc does. */
+static int take_images_mode(const struct mount *mount, struct fcvm_error *err)
+{
+	struct stat model;
+
+	if (stat(mount->order.target, &model) == 0 && S_ISDIR(model.st_mode) &&
+	    fchmodat(mount->tree, ".", model.st_mode & ALLPERMS, 0) < 0)
+		return fcvm_fail_errno(err, "give it the image's mode");
+	return 0;
+}
+
 int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 		     struct fcvm_error *err)
 {
 	const struct fcvm_mount_order *order = &mount->order;
 	bool is_overlaid = order->kind == FCVM_ORDER_OVERLAID_DISK;
 	unsigned long restrictions = allows_devices ? 0 : MS_NODEV;
-	unsigned long flags =
-		restrictions | (is_overlaid || has(mount, FCVM_ORDER_READ_ONLY) ? MS_RDONLY : 0);
+	bool is_read_only = has(mount, FCVM_ORDER_READ_ONLY) && !is_filled_first(mount);
+	unsigned long flags = restrictions | (is_overlaid || is_read_only ? MS_RDONLY : 0);
 	const struct place at = place_of(number);
 	const char *place = at.path;
 	char changes[48];
@@ -164,6 +196,7 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 	if (order->kind == FCVM_ORDER_DISK_VOLUME)
 		return disk_volume_open(mount, place, allows_devices, err);
 	int r = order->kind == FCVM_ORDER_ANONYMOUS ? mount_scratch(changes, place, flags, err)
+		: order->kind == FCVM_ORDER_TMPFS   ? make_tmpfs(mount, place, err)
 		: order->kind == FCVM_ORDER_NFS	    ? mount_nfs(order, place, flags, err)
 						    : mount_disk(order->source, place, flags, err);
 	if (r == 0 && is_overlaid)
@@ -178,6 +211,8 @@ int mount_seed(const struct mount *mount, const char *user, int busybox, struct 
 {
 	const char *target = mount->order.target;
 
+	if (mount->takes_images_mode)
+		return take_images_mode(mount, err);
 	if (has(mount, FCVM_ORDER_FRESH))
 		return seed_owner(mount->tree, target, user, err);
 	if (mount->order.kind == FCVM_ORDER_DISK_VOLUME)
@@ -185,7 +220,8 @@ int mount_seed(const struct mount *mount, const char *user, int busybox, struct 
 	if (mount->order.kind != FCVM_ORDER_ANONYMOUS ||
 	    faccessat(mount->marks, mount->unseeded_mark, F_OK, 0) < 0)
 		return 0;
-	int r = seed_files(mount->tree, target, busybox, "--rootfs-size", err)
+	int r = seed_files(mount->tree, target, has(mount, FCVM_ORDER_NEVER_SEEDED) ? -1 : busybox,
+			   "--rootfs-size", err)
 			?: seed_owner(mount->tree, target, user, err);
 
 	if (r == 0 && unlinkat(mount->marks, mount->unseeded_mark, 0) < 0)
@@ -231,12 +267,23 @@ int mount_attach(const struct mount *mount, struct fcvm_error *err)
 	return 0;
 }
 
+int mount_protect(const struct mount *mount, bool is_idle, struct fcvm_error *err)
+{
+	/* What is copied into a stopped VM's tmpfs would be lost without a word. */
+	bool is_wanted = has(mount, FCVM_ORDER_READ_ONLY) ||
+			 (is_idle && mount->order.kind == FCVM_ORDER_TMPFS);
+
+	if (is_wanted && is_filled_first(mount) && make_mount_read_only(mount->tree, "") < 0)
+		return fcvm_fail_errno(err, "make it read-only");
+	return 0;
+}
+
 /* Each of these file systems writes all out when it is remounted. */
 void mount_finish(const struct mount *mount)
 {
 	uint64_t kind = mount->order.kind;
 
-	if (mount->tree < 0 || kind == FCVM_ORDER_ANONYMOUS || kind == FCVM_ORDER_OVERLAID_DISK ||
+	if (mount->tree < 0 || is_filled_first(mount) || kind == FCVM_ORDER_OVERLAID_DISK ||
 	    (has(mount, FCVM_ORDER_READ_ONLY) && kind != FCVM_ORDER_DISK_VOLUME))
 		return;
 	if ((kind != FCVM_ORDER_DISK && kind != FCVM_ORDER_DISK_VOLUME) ||

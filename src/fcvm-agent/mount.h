@@ -7,7 +7,8 @@
 struct mount {
 	struct fcvm_mount_order order;
 	int tree;
-	int device; /* a volume's /dev/fuse */
+	int device;		/* a volume's /dev/fuse */
+	bool takes_images_mode; /* a tmpfs that was given none */
 
 	/* The directory that says whether it is seeded, and for an anonymous volume the file. */
 	int marks;
@@ -25,6 +26,9 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 /* These two work among the container's files. First each takes what it needs of the image. */
 int mount_seed(const struct mount *mount, const char *user, int busybox, struct fcvm_error *err);
 int mount_attach(const struct mount *mount, struct fcvm_error *err);
+
+/* For when all are attached. `is_idle` is true if the container is only there for its files. */
+int mount_protect(const struct mount *mount, bool is_idle, struct fcvm_error *err);
 
 /* Writes all out, and leaves a disk's journal clean if nothing has it open. */
 void mount_finish(const struct mount *mount);

@@ -40,6 +40,9 @@ static int mount_all(const struct mounter *mounter, struct fcvm_error *err)
 	for (size_t i = 0; i < mounter->count; i++)
 		if (mount_attach(mounts[i], err) < 0)
 			return blame(mounts[i], -EIO, err);
+	for (size_t i = 0; i < mounter->count; i++)
+		if (mount_protect(mounts[i], process->flags & FCVM_PROCESS_IDLE, err) < 0)
+			return blame(mounts[i], -EIO, err);
 	return 0;
 }
 

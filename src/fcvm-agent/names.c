@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "core/addresses.h"
 #include "core/io.h"
@@ -20,6 +21,9 @@ static int hostname_fd = -1, hosts_fd = -1, resolver_fd = -1;
 
 /* What the agent last wrote, as opposed to what the workload has made of it. */
 static struct fcvm_buffer own_hosts, own_resolver;
+
+/* The lines that the host last sent. */
+static struct fcvm_buffer given_hosts;
 
 static int create_file(const char *path, const char *contents)
 {
@@ -76,6 +80,14 @@ static bool has_line(struct fcvm_bytes text, struct fcvm_bytes line)
 	return false;
 }
 
+static void append_full_name(const char *name, struct fcvm_buffer *line)
+{
+	struct utsname system;
+
+	if (uname(&system) == 0 && *system.domainname && strcmp(system.domainname, "(none)") != 0)
+		fcvm_buffer_printf(line, "%s.%s ", name, system.domainname);
+}
+
 /* Replaces the agent's own lines, and keeps those that the workload added. */
 static int set_hosts(const char *name, struct fcvm_bytes more)
 {
@@ -98,6 +110,7 @@ static int set_hosts(const char *name, struct fcvm_bytes more)
 	/* A server that binds to its own name must be reachable through a published port. */
 	own_hosts.length = 0;
 	fcvm_buffer_append_text(&own_hosts, network_is_up() ? FCVM_GUEST_IPV4 "\t" : "127.0.1.1\t");
+	append_full_name(name, &own_hosts);
 	fcvm_buffer_append_text(&own_hosts, name);
 	fcvm_buffer_append_text(&own_hosts, "\n");
 	fcvm_buffer_append(&own_hosts, more.data, more.length);
@@ -119,15 +132,28 @@ static int set_resolver(struct fcvm_bytes text)
 int names_assume(struct fcvm_bytes fields, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer line = { 0 };
+	struct fcvm_bytes hosts = fcvm_get_bytes(fields, FCVM_FIELD_HOSTS);
 	char name[HOST_NAME_MAX + 1];
 
+	given_hosts.length = 0;
+	fcvm_buffer_append(&given_hosts, hosts.data, hosts.length);
 	fcvm_get_text(fields, FCVM_FIELD_HOSTNAME, name, sizeof(name));
 	fcvm_buffer_append_text(&line, name);
 	fcvm_buffer_append_text(&line, "\n");
 	int r = sethostname(name, strlen(name)) < 0 ? fcvm_errno() : rewrite(hostname_fd, &line);
 	if (r == 0)
-		r = set_hosts(name, fcvm_get_bytes(fields, FCVM_FIELD_HOSTS));
+		r = set_hosts(name, hosts);
 	if (r == 0)
 		r = set_resolver(fcvm_get_bytes(fields, FCVM_FIELD_RESOLVER));
 	return r < 0 ? fcvm_fail_code(err, r, "set the host name") : 0;
+}
+
+int names_note_domain(struct fcvm_error *err)
+{
+	char name[HOST_NAME_MAX + 1] = "";
+
+	gethostname(name, sizeof(name));
+	int r = given_hosts.failed ? -ENOMEM : set_hosts(name, fcvm_bytes_of(&given_hosts));
+
+	return r < 0 ? fcvm_fail_code(err, r, "set the domain name") : 0;
 }

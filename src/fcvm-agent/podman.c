@@ -179,6 +179,7 @@ _Noreturn void podman_launch(void)
 	struct launch launch = {
 		&process,
 		LAUNCH_PODMANS_CONTAINER,
+		.container = &process.container,
 		.orders = others.fds[0],
 		.streams = { streams.fds[0], streams.fds[1], streams.fds[2] },
 	};

@@ -1,43 +1,81 @@
 #include "privileges.h"
 
+#include <fcntl.h>
 #include <grp.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
-#include <linux/capability.h>
-
+#include "core/io.h"
 #include "syscall_filter.h"
 
-#define CAP(name) (1ULL << CAP_##name)
-
-/* Docker's set without MKNOD, which is safe only behind a device cgroup. */
-static const uint64_t usual_capabilities =
-	CAP(AUDIT_WRITE) | CAP(CHOWN) | CAP(DAC_OVERRIDE) | CAP(FOWNER) | CAP(FSETID) | CAP(KILL) |
-	CAP(NET_BIND_SERVICE) | CAP(NET_RAW) | CAP(SETFCAP) | CAP(SETGID) | CAP(SETPCAP) |
-	CAP(SETUID) | CAP(SYS_CHROOT);
-
 /* At execve(2), root gets exactly the bounding set, and other users no more than it. */
-static int bound_capabilities(void)
+int privileges_bound(uint64_t capabilities, struct fcvm_error *err)
 {
 	for (unsigned long capability = 0; capability < 64; capability++) {
-		if (usual_capabilities & (1ULL << capability))
+		if (capabilities & (1ULL << capability))
 			continue;
+		/* EINVAL is for one past the last that this kernel has. */
 		if (prctl(PR_CAPBSET_DROP, capability, 0UL, 0UL, 0UL) < 0)
-			return errno == EINVAL ? 0 : -1; /* past the last that this kernel has */
+			return errno == EINVAL ? 0 : fcvm_fail_errno(err, "drop capabilities");
 	}
 	return 0;
 }
 
-int privileges_confine(struct fcvm_error *err)
+int privileges_shed(uint64_t capabilities, struct fcvm_error *err)
 {
-	int r = syscall_filter_apply(err);
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	const uint32_t low = (uint32_t)capabilities, high = (uint32_t)(capabilities >> 32);
+	const struct __user_cap_data_struct sets[] = { { low, low }, { high, high } };
 
-	return r == 0 && bound_capabilities() < 0 ? fcvm_fail_errno(err, "drop capabilities") : r;
+	return syscall(SYS_capset, &header, sets) < 0 ? fcvm_fail_errno(err, "drop capabilities")
+						      : 0;
 }
 
-int privileges_become(const struct account *account, struct fcvm_error *err)
+static int set_limits(const struct fcvm_container_order *container, struct fcvm_error *err)
 {
+	char score[32];
+
+	snprintf(score, sizeof(score), "%" PRId64, container->oom_score_adj);
+	int r = container->oom_score_adj
+			? fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", score)
+			: 0;
+	if (r < 0)
+		return fcvm_fail_code(err, r, "--oom-score-adj");
+	for (unsigned resource = 0; resource < FCVM_ULIMIT_COUNT; resource++) {
+		const struct fcvm_ulimit *limit = &container->ulimits[resource];
+
+		if (!limit->is_set ||
+		    setrlimit(resource, &(struct rlimit){ limit->soft, limit->hard }) == 0)
+			continue;
+		if (resource == RLIMIT_NOFILE && errno == EPERM)
+			return fcvm_fail(err, -EPERM,
+					 "--ulimit: nofile is above the kernel's limit; raise that "
+					 "with --sysctl fs.nr_open=NUMBER");
+		return fcvm_fail_errno(err, "--ulimit");
+	}
+	return 0;
+}
+
+/* As in runc, the profile comes last if it can. Without no_new_privs, loading it takes root. */
+int privileges_become(const struct account *account, const struct fcvm_container_order *container,
+		      struct fcvm_error *err)
+{
+	bool gains_none = container->flags & FCVM_CONTAINER_NO_NEW_PRIVILEGES;
+
+	int r = set_limits(container, err);
+	if (r == 0 && !gains_none)
+		r = syscall_filter_apply_own(&container->filter, err);
+	if (r < 0)
+		return r;
 	if (setgroups(account->group_count, account->groups) < 0 || setgid(account->gid) < 0 ||
 	    setuid(account->uid) < 0)
 		return fcvm_fail_errno(err, "become user %u", account->uid);
-	return 0;
+	if (!gains_none)
+		return 0;
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0)
+		return fcvm_fail_errno(err, "forbid new privileges");
+	return syscall_filter_apply_own(&container->filter, err);
 }

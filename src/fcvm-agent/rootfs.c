@@ -1,14 +1,18 @@
 #include "rootfs.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <sys/statfs.h>
+
+#include <linux/magic.h>
 
 #include "boot.h"
 #include "core/io.h"
+#include "devices.h"
 #include "generation.h"
 #include "names.h"
 #include "nested.h"
@@ -17,13 +21,7 @@
 #define ENGINE_STORAGE "/var/lib/containers/storage"
 #define ENGINE_DISK "/scratch/engine"
 
-/* By default the number of files would follow from the guest's memory. */
-#define TMPFS_SIZE "size=65536k,nr_inodes=2m"
-
-#define MISC_MAJOR 10
-#define TUN_MINOR 200
-#define KVM_MINOR 232
-#define LOOP_CONTROL_MINOR 237
+#define USUAL_SHM_BYTES (64 * FCVM_MIB)
 
 static const char *const etc_files[] = { "hostname", "hosts", "resolv.conf" };
 
@@ -65,54 +63,30 @@ static int take_imports(struct imports *imports, bool privileged, struct fcvm_er
 	return imports->terminals < 0 ? fcvm_fail_errno(err, "bind /dev/pts") : 0;
 }
 
-static int switch_root(bool privileged, struct fcvm_error *err)
+static int switch_root(bool allows_devices, struct fcvm_error *err)
 {
 	int r = move_to_root(CONTAINER_ROOT, err);
 	if (r < 0)
 		return r;
 	/* Device nodes that came with the image must not open. */
-	if (!privileged && mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) < 0)
+	if (!allows_devices && mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_NODEV, NULL) < 0)
 		return fcvm_fail_errno(err, "restrict the container's root");
 	return 0;
 }
 
-static int make_device(const char *path, unsigned major, unsigned minor, struct fcvm_error *err)
+static int mount_shared_memory(const struct fcvm_container_order *order, struct fcvm_error *err)
 {
-	if ((mknod(path, S_IFCHR, makedev(major, minor)) < 0 && errno != EEXIST) ||
-	    chmod(path, 0666) < 0)
-		return fcvm_fail_errno(err, "make %s", path);
-	return 0;
+	char options[64];
+
+	if (order->flags & FCVM_CONTAINER_NO_SHM)
+		return 0;
+	snprintf(options, sizeof(options), "mode=1777,size=%" PRIu64 "," TMPFS_FILES,
+		 order->shm_bytes ?: USUAL_SHM_BYTES);
+	return mount_new("shm", "/dev/shm", "tmpfs", HARDENED, options, err);
 }
 
-/* Opening one of these is what loads its driver. */
-static int mount_all_devices(struct fcvm_error *err)
-{
-	int r = mount_new("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, NULL, err);
-	if (r < 0)
-		return r;
-	mkdir("/dev/net", 0755);
-	mknod("/dev/loop-control", S_IFCHR | 0600, makedev(MISC_MAJOR, LOOP_CONTROL_MINOR));
-	return make_device("/dev/net/tun", MISC_MAJOR, TUN_MINOR, err);
-}
-
-static int make_basic_devices(struct fcvm_error *err)
-{
-	static const struct {
-		const char *path;
-		unsigned major, minor;
-	} devices[] = {
-		{ "/dev/null", 1, 3 },	 { "/dev/zero", 1, 5 },	   { "/dev/full", 1, 7 },
-		{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
-	};
-
-	int r = mount_new("tmpfs", "/dev", "tmpfs", MS_NOSUID, "mode=755," TMPFS_SIZE, err);
-
-	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
-		r = make_device(devices[i].path, devices[i].major, devices[i].minor, err);
-	return r;
-}
-
-static int populate_dev(const struct imports *imports, bool privileged, struct fcvm_error *err)
+static int populate_dev(const struct imports *imports, bool privileged,
+			const struct fcvm_container_order *order, struct fcvm_error *err)
 {
 	static const char *const links[][2] = {
 		{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
@@ -120,9 +94,7 @@ static int populate_dev(const struct imports *imports, bool privileged, struct f
 		{ "/dev/ptmx", "pts/ptmx" },	      { "/dev/core", "/proc/kcore" },
 	};
 
-	int r = privileged ? mount_all_devices(err) : make_basic_devices(err);
-	if (r == 0 && imports->has_kvm)
-		r = make_device(KVM_DEVICE, MISC_MAJOR, KVM_MINOR, err);
+	int r = devices_mount(privileged, order->flags, imports->has_kvm, err);
 	if (r < 0)
 		return r;
 	for (size_t i = 0; i < FCVM_COUNT(links); i++)
@@ -135,11 +107,11 @@ static int populate_dev(const struct imports *imports, bool privileged, struct f
 	    attach(imports->generation, GENERATION_IN_CONTAINER) < 0)
 		return fcvm_fail_errno(err, "mount " GENERATION_IN_CONTAINER);
 
-	r = mount_new("shm", "/dev/shm", "tmpfs", HARDENED, "mode=1777," TMPFS_SIZE, err);
+	r = mount_shared_memory(order, err);
 	return r < 0 ? r : mount_new("mqueue", "/dev/mqueue", "mqueue", HARDENED, NULL, err);
 }
 
-static int mount_kernel_views(bool privileged, struct fcvm_error *err)
+static int mount_kernel_views(bool privileged, bool owns_cgroup, struct fcvm_error *err)
 {
 	unsigned long flags = privileged ? HARDENED : HARDENED | MS_RDONLY;
 
@@ -147,7 +119,8 @@ static int mount_kernel_views(bool privileged, struct fcvm_error *err)
 	if (r == 0)
 		r = mount_new("sysfs", "/sys", "sysfs", flags, NULL, err);
 	if (r == 0)
-		r = mount_new("cgroup", "/sys/fs/cgroup", "cgroup2", flags, NULL, err);
+		r = mount_new("cgroup", "/sys/fs/cgroup", "cgroup2", owns_cgroup ? HARDENED : flags,
+			      NULL, err);
 	return r;
 }
 
@@ -232,21 +205,42 @@ static int give_engine_a_disk(const struct imports *imports, struct fcvm_error *
 	return 0;
 }
 
-int rootfs_enter(bool privileged, struct fcvm_error *err)
+int rootfs_enter(bool privileged, const struct fcvm_container_order *order, struct fcvm_error *err)
 {
 	struct imports imports = { 0 };
 
 	/* Everything is mounted after the switch, so the image's links lead only into the image. */
 	int r = take_imports(&imports, privileged, err);
 	if (r == 0)
-		r = switch_root(privileged, err);
+		r = switch_root(privileged || devices_need_filter(order), err);
 	if (r == 0)
-		r = mount_kernel_views(privileged, err);
+		r = mount_kernel_views(privileged, order->flags & FCVM_CONTAINER_OWNS_CGROUP, err);
 	if (r == 0)
-		r = populate_dev(&imports, privileged, err);
+		r = populate_dev(&imports, privileged, order, err);
 	if (r == 0)
 		r = privileged ? give_engine_a_disk(&imports, err) : hide_kernel_controls(err);
 	if (r == 0)
 		r = populate_etc(&imports, err);
 	return r;
+}
+
+/* The agent's own are on a tmpfs. One that the user has mounted there stays as it was asked for. */
+static int protect_etc_file(const char *name)
+{
+	struct statfs place;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/etc/%s", name);
+	if (statfs(path, &place) < 0)
+		return errno == ENOENT ? 0 : -1;
+	return place.f_type == TMPFS_MAGIC ? make_mount_read_only(AT_FDCWD, path) : 0;
+}
+
+int rootfs_make_read_only(struct fcvm_error *err)
+{
+	int r = make_mount_read_only(AT_FDCWD, "/");
+
+	for (size_t i = 0; i < FCVM_COUNT(etc_files) && r == 0; i++)
+		r = protect_etc_file(etc_files[i]);
+	return r < 0 ? fcvm_fail_errno(err, "make the container's root read-only") : 0;
 }

@@ -79,7 +79,8 @@ int seed_owner(int tree, const char *place, const char *user, struct fcvm_error 
 	struct stat status;
 
 	/* An unknown user is reported when the workload is to start. */
-	if (!user || access(place, F_OK) == 0 || account_look_up(user, &account, err) < 0)
+	if (!user || access(place, F_OK) == 0 ||
+	    account_look_up(user, &(struct fcvm_list){ 0 }, &account, err) < 0)
 		return 0;
 	if (fstat(tree, &status) < 0 ||
 	    (status.st_uid == 0 && fchownat(tree, "", account.uid, account.gid, AT_EMPTY_PATH) < 0))

@@ -124,9 +124,14 @@ static pid_t fork_into(const struct launch *launch, struct job_cgroup *own_cgrou
 	}
 	if (select_pid_namespace(place == LAUNCH_IN_CONTAINER ? launch->workload_pidfd : -1) < 0)
 		return -1;
-	pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
-	if (pid >= 0 || errno != EBUSY)
-		return pid;
+	/* A process in the cgroup itself would keep systemd from passing controllers on. */
+	if (place != LAUNCH_IN_CONTAINER || has_own_cgroup ||
+	    !(launch->container->flags & FCVM_CONTAINER_OWNS_CGROUP)) {
+		pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+
+		if (pid >= 0 || errno != EBUSY)
+			return pid;
+	}
 	FCVM_AUTO_CLOSE int leaf = cgroup_open_leaf(launch->cgroup);
 
 	args.cgroup = (unsigned)leaf;
@@ -168,7 +173,10 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 	fcvm_close(&outcome[1]);
 	spawned.outcome = outcome[0];
 	if (spawned.pid < 0) {
-		r = fcvm_fail_errno(err, "start a process");
+		r = errno == EAGAIN ? fcvm_fail(err, -EAGAIN,
+						"start a process: the container has all the tasks "
+						"that it may; see --pids-limit")
+				    : fcvm_fail_errno(err, "start a process");
 		spawned_close(&spawned);
 		return r;
 	}

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -114,4 +115,35 @@ void sysctls_apply(void)
 		raise_to(floors[i][0], floors[i][1]);
 	shrink_reserves();
 	raise_socket_memory();
+}
+
+static int blame(const char *setting, int code, struct fcvm_error *err)
+{
+	int length = (int)MIN(strcspn(setting, "="), 200);
+	const char *value = strchr(setting, '=') ?: "=";
+
+	if (code == -ENOENT || code == -ENOTDIR || code == -EISDIR)
+		return fcvm_fail(err, code,
+				 "--sysctl: the guest's kernel has no setting /proc/sys/%.*s",
+				 length, setting);
+	return fcvm_fail_code(err, code, "--sysctl: write \"%.100s\" to /proc/sys/%.*s", value + 1,
+			      length, setting);
+}
+
+/* Some belong to the writer's IPC namespace. The container shares its others with the agent. */
+int sysctls_configure(const struct fcvm_list *settings, int pidfd, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int own = open("/proc/self/ns/ipc", O_RDONLY | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, "/proc/sys");
+	int r = 0;
+
+	if (own < 0 || dirfd < 0 || setns(pidfd, CLONE_NEWIPC) < 0)
+		return fcvm_fail_errno(err, "--sysctl: enter the container");
+	for (size_t i = 0; i < settings->count && r == 0; i++) {
+		r = write_assignment(dirfd, settings->items[i]);
+		if (r < 0)
+			r = blame(settings->items[i], r, err);
+	}
+	return setns(own, CLONE_NEWIPC) < 0 ? fcvm_fail_errno(err, "--sysctl: leave the container")
+					    : r;
 }

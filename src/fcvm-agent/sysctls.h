@@ -4,5 +4,11 @@
  */
 #pragma once
 
+#include "core/error.h"
+#include "core/list.h"
+
 /* A setting that this kernel lacks, or that its command line has, is passed over. */
 void sysctls_apply(void);
+
+/* Sets the user's, each a FILE=VALUE, for the container with that first process. */
+int sysctls_configure(const struct fcvm_list *settings, int pidfd, struct fcvm_error *err);

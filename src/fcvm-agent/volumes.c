@@ -66,7 +66,7 @@ static int add_mount(struct volumes *volumes, struct fcvm_link *link,
 	if (frame->channel != FCVM_FIRST_MOUNT_CHANNEL + volumes->count ||
 	    volumes->count == FCVM_MAX_MOUNTS)
 		return -EPROTO;
-	struct mount *mount = volumes->mounts[volumes->count] = malloc(sizeof(*mount));
+	struct mount *mount = volumes->mounts[volumes->count] = calloc(1, sizeof(*mount));
 
 	if (!mount)
 		return -ENOMEM;

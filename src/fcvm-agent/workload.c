@@ -11,8 +11,11 @@
 #include "boot.h"
 #include "core/io.h"
 #include "core/passing.h"
+#include "devices.h"
 #include "modules.h"
+#include "names.h"
 #include "syscall_filter.h"
+#include "sysctls.h"
 
 static int await_podman(struct workload *workload, struct fcvm_error *err)
 {
@@ -29,7 +32,7 @@ static int stand_by(struct workload *workload, bool privileged, struct fcvm_erro
 {
 	struct fcvm_process piped = { .flags = FCVM_PROCESS_STDIN };
 	struct launch launch = { &piped, workload->place, workload->cgroup,
-				 .is_privileged = privileged };
+				 &workload->process.container, .is_privileged = privileged };
 	int ends[2];
 	char ready;
 
@@ -80,21 +83,49 @@ static void keep_namespaces(const struct workload *workload)
 	}
 }
 
+/* The process that stands by has its mounts, its filter and its capabilities already. */
+static bool differs_from_standby(const struct fcvm_container_order *order)
+{
+	const uint64_t set_later = FCVM_CONTAINER_READ_ONLY | FCVM_CONTAINER_NO_NEW_PRIVILEGES;
+
+	return (order->flags & ~set_later) || order->toggled_capabilities || order->shm_bytes;
+}
+
+static bool may_need_drivers(const struct fcvm_container_order *order)
+{
+	return (order->flags & FCVM_CONTAINER_TUN) ||
+	       (fcvm_container_capabilities(order) & (FCVM_CAP(NET_ADMIN) | FCVM_CAP(SYS_ADMIN)));
+}
+
 static int make_ready(struct workload *workload, bool privileged, struct fcvm_error *err)
 {
+	const struct fcvm_container_order *order = &workload->process.container;
+
 	int r = disks_are_deferred() ? mount_container_root(err) : 0;
+	if (r == 0 && devices_need_filter(order))
+		r = devices_filter(workload->cgroup, order->flags, err);
 	if (r < 0)
 		return r;
-	if (privileged) {
+	if (privileged || may_need_drivers(order)) {
 		modules_offer_spare();
 		syscall_filter_use_jit(true);
 	} else if (workload->place == LAUNCH_NEW_CONTAINER && cgroup_is_small(workload->cgroup)) {
 		/* Nothing in this guest can ask for a module any more. */
 		cgroup_add_memory(workload->cgroup, modules_discard());
 	}
-	if (privileged && workload->orders >= 0)
+	if ((privileged || differs_from_standby(order)) && workload->orders >= 0)
 		dismiss(workload);
 	return workload->orders < 0 ? stand_by(workload, privileged, err) : 0;
+}
+
+static int apply_settings(const struct workload *workload, struct fcvm_error *err)
+{
+	const struct fcvm_container_order *order = &workload->process.container;
+
+	int r = cgroup_configure(workload->cgroup, &order->cgroup_settings, err);
+	if (r < 0 || order->sysctls.count == 0)
+		return r;
+	return sysctls_configure(&order->sysctls, workload->pidfd, err) ?: names_note_domain(err);
 }
 
 int workload_start(struct workload *workload, struct fcvm_process *process,
@@ -106,7 +137,8 @@ int workload_start(struct workload *workload, struct fcvm_process *process,
 		return fcvm_fail(err, -EEXIST, "the container has started already");
 	workload->process = *process;
 	*process = (struct fcvm_process){ 0 };
-	int r = make_ready(workload, workload->process.flags & FCVM_PROCESS_PRIVILEGED, err);
+	int r = make_ready(workload, workload->process.flags & FCVM_PROCESS_PRIVILEGED, err)
+			?: apply_settings(workload, err);
 	if (r < 0)
 		return r;
 	if (!(workload->process.flags & FCVM_PROCESS_STDIN))

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "acls.h"
 #include "core/error.h"
 #include "core/io.h"
 #include "identity.h"
@@ -103,7 +104,7 @@ int entry_claim(fuse_req_t request, const struct file *directory, const char *na
 	/* Another may have put something else there meanwhile. */
 	if (file->key.type != (identity_host_mode(mode) & S_IFMT))
 		return -ESTALE;
-	int r = identity_set(file, &wanted);
+	int r = acls_pass_on(directory, file) ?: identity_set(file, &wanted);
 	if (r < 0 && name)
 		unlinkat(directory->fd, name, S_ISDIR(mode) ? AT_REMOVEDIR : 0);
 	return r;
@@ -117,9 +118,11 @@ static void make(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t
 	AUTO_FILE(file);
 
 	int r = nodes_open(parent, &directory);
-	if (r == 0)
+	if (r == 0) {
+		mode = acls_limit_mode(&directory, mode, fuse_req_ctx(request)->umask);
 		r = file_make(directory.fd, name, identity_host_mode(mode), device, target, &file)
 			    ?: entry_claim(request, &directory, name, mode, device, &file);
+	}
 	reply_entry(request, r ?: entry_describe(parent, name, &file, &entry), &entry);
 }
 

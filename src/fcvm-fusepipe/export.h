@@ -10,6 +10,7 @@ struct export
 	bool is_read_only;
 	bool is_delegated; /* the client's kernel caches writes */
 	bool allows_setuid, allows_devices;
+	bool has_acls;	       /* the client's kernel enforces access control lists */
 	bool drops_privileges; /* at a write, so that the kernel need not ask about them first */
 
 	dev_t device; /* of the root */

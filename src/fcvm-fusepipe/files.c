@@ -1,6 +1,7 @@
 /* Requests that open and close files, and that work on their contents. */
 #include <fcntl.h>
 
+#include "acls.h"
 #include "core/error.h"
 #include "core/io.h"
 #include "export.h"
@@ -84,6 +85,7 @@ static int open_existing(fuse_req_t request, int dirfd, const char *name, int fl
 static int create(fuse_req_t request, const struct file *directory, const char *name, mode_t mode,
 		  int flags, struct file *file)
 {
+	mode = acls_limit_mode(directory, mode, fuse_req_ctx(request)->umask);
 	int how = name ? O_CREAT | O_EXCL : O_TMPFILE | (flags & O_EXCL);
 	FCVM_AUTO_CLOSE int fd =
 		openat(directory->fd, name ?: ".", host_flags(flags) | how | O_CLOEXEC,

@@ -1,6 +1,7 @@
 fusepipe_parts = static_library(
   'fusepipe-parts',
   files(
+    'acls.c',
     'attributes.c',
     'builder.c',
     'check.c',

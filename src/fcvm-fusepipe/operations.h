@@ -69,6 +69,7 @@ ssize_t xattrs_list(const struct file *file, char *names);
 ssize_t xattrs_get(const struct file *file, const char *name, void *value, size_t room);
 int xattrs_set(const struct file *file, const char *name, const void *value, size_t size,
 	       int flags);
+int xattrs_remove(const struct file *file, const char *name);
 
 /* locks.c */
 void locks_drop_handle(uint64_t id, bool had_flock);

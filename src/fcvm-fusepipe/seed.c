@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "acls.h"
 #include "builder.h"
 #include "commands.h"
 #include "core/io.h"
@@ -35,14 +36,20 @@ struct copying {
 	const struct file *file;
 	unsigned depth;
 	int result;
+	struct ext2_xattr_handle *xattrs;
 };
 
-/* A client could not have set an access control list either, or any attribute of a link. */
+/* A client could not have set an attribute of a link either. */
 static int copy_xattr(char *name, char *value, size_t size, void *context)
 {
 	struct copying *copying = context;
-	int r = xattrs_set(copying->file, name, value, size, 0);
+	FCVM_AUTO_FREE void *list = NULL;
+	/* ext4 has its own form for an access control list, which only this call converts. */
+	int r = acls_is_name(name)
+			? fcvm_ext4_result(ext2fs_xattr_get(copying->xattrs, name, &list, &size))
+			: 0;
 
+	r = r ?: xattrs_set(copying->file, name, list ?: value, size, 0);
 	copying->result = r == -ENOTSUP || r == -EPERM ? 0 : r;
 	return copying->result < 0 ? XATTR_ABORT : 0;
 }
@@ -55,6 +62,7 @@ static int copy_xattrs(const struct file *file, ext2_ino_t number)
 	int r = fcvm_ext4_result(ext2fs_xattrs_open(image, number, &xattrs));
 	if (r < 0)
 		return r;
+	copying.xattrs = xattrs;
 	r = fcvm_ext4_result(ext2fs_xattrs_read(xattrs)
 				     ?: ext2fs_xattrs_iterate(xattrs, copy_xattr, &copying));
 	ext2fs_xattrs_close(&xattrs);

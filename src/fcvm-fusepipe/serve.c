@@ -143,6 +143,7 @@ static const struct fcvm_option options[] = {
 	{ "suid", NULL, "let it make real set-uid files and capabilities", fcvm_as_flag,
 	  &export.allows_setuid },
 	{ "dev", NULL, "let it make real device nodes", fcvm_as_flag, &export.allows_devices },
+	{ "acl", NULL, "let it use access control lists", fcvm_as_flag, &export.has_acls },
 	{ "owners", "DIR", "keep the owners of links and the like here", fcvm_as_text,
 	  &owners_path },
 	{ "control-fd", "FD", "save the state when this socket asks", fcvm_as_number, &control_fd,

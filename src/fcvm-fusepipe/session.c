@@ -31,6 +31,9 @@ static void on_init(void *unused, struct fuse_conn_info *connection)
 	export.is_delegated &= (connection->capable & FUSE_CAP_WRITEBACK_CACHE) != 0;
 	if (export.is_delegated)
 		connection->want |= FUSE_CAP_WRITEBACK_CACHE;
+	export.has_acls &= (connection->capable & FUSE_CAP_POSIX_ACL) != 0;
+	if (export.has_acls)
+		connection->want |= FUSE_CAP_POSIX_ACL | FUSE_CAP_DONT_MASK;
 	connection->max_write = FCVM_FUSE_MAX_DATA;
 	connection->max_background = MAX_BACKGROUND;
 

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/xattr.h>
 
+#include "acls.h"
 #include "core/error.h"
 #include "core/io.h"
 #include "export.h"
@@ -31,8 +32,7 @@ static bool is_kept_as_it_is(const char *name)
 
 static int name_on_host(const char *name, struct host_name *ret)
 {
-	/* Nothing would enforce an access control list. */
-	if (fcvm_after_prefix(name, "system."))
+	if (fcvm_after_prefix(name, "system.") && !acls_is_name(name))
 		return -ENOTSUP;
 	size_t length = (size_t)snprintf(ret->text, sizeof(ret->text), "%s%s",
 					 is_kept_as_it_is(name) ? "" : ESCAPE, name);
@@ -70,17 +70,42 @@ ssize_t xattrs_get(const struct file *file, const char *name, void *value, size_
 	return size < 0 ? r ?: fcvm_errno() : size;
 }
 
+/* To remove a list that is not there is no error. */
+int xattrs_remove(const struct file *file, const char *name)
+{
+	struct host_name host;
+
+	int r = name_on_host(name, &host);
+	if (r < 0 || removexattr(fcvm_fd_path(file->fd).text, host.text) == 0)
+		return r;
+	r = fcvm_errno();
+	return acls_is_name(name) && xattrs_get(file, name, NULL, 0) < 0 ? 0 : r;
+}
+
+/* A client that would not enforce access control lists is not shown them, and can set none. */
+static bool is_withheld(const char *name)
+{
+	return !export.has_acls && acls_is_name(name);
+}
+
+static int open_for(const char *name, fuse_ino_t node, struct file *file)
+{
+	return is_withheld(name) ? -ENOTSUP : nodes_open(node, file);
+}
+
 /* Releases of libfuse disagree on where this request's name starts. */
 void xattrs_serve_set(const struct fcvm_fuse_request *request)
 {
 	const uint32_t *numbers = (const void *)(request + 1);
 	const uint32_t size = numbers[0], flags = numbers[1];
 	const char *name = (const char *)(request + 1) + FUSE_COMPAT_SETXATTR_IN_SIZE;
+	const char *value = name + strlen(name) + 1;
 	AUTO_FILE(file);
 
-	int r = nodes_open(request->node, &file)
-			?: xattrs_set(&file, name, name + strlen(name) + 1, size, (int)flags);
-
+	int r = open_for(name, request->node, &file);
+	if (r == 0)
+		r = acls_is_name(name) ? acls_set(&file, request, name, value, size)
+				       : xattrs_set(&file, name, value, size, (int)flags);
 	reply_directly(request, r, NULL, 0);
 }
 
@@ -102,19 +127,27 @@ static void on_getxattr(fuse_req_t request, fuse_ino_t node, const char *name, s
 	FCVM_AUTO_FREE char *value = malloc(room + 1);
 	AUTO_FILE(file);
 
-	int r = value ? nodes_open(node, &file) : -ENOMEM;
+	int r = value ? open_for(name, node, &file) : -ENOMEM;
 	if (r == 0 && strcmp(name, FCVM_FUSE_MOUNT_POINT_XATTR) == 0)
 		r = nodes_anchor(node) ?: -ENODATA;
-	reply_bytes(request, r ?: xattrs_get(&file, name, value, room), value, room);
+	/* The kernel must be able to pass through a missing directory to what is mounted in it. */
+	if (r == -ENOENT && acls_is_name(name))
+		r = -ENODATA;
+	reply_bytes(request,
+		    r ?: (acls_is_name(name) ? acls_get : xattrs_get)(&file, name, value, room),
+		    value, room);
 }
 
-ssize_t xattrs_list(const struct file *file, char *names)
+static ssize_t list(const struct file *file, bool is_for_client, char *names)
 {
 	ssize_t size = listxattr(fcvm_fd_path(file->fd).text, names, XATTR_LIST_MAX);
 	size_t kept = 0;
 
 	for (ssize_t at = 0; at < size;) {
 		const char *shown = name_for_client(names + at);
+
+		if (shown && is_for_client && is_withheld(shown))
+			shown = NULL;
 		size_t shown_size = shown ? strlen(shown) + 1 : 0;
 
 		at += (ssize_t)strlen(names + at) + 1;
@@ -125,24 +158,25 @@ ssize_t xattrs_list(const struct file *file, char *names)
 	return size < 0 ? fcvm_errno() : (ssize_t)kept;
 }
 
+ssize_t xattrs_list(const struct file *file, char *names)
+{
+	return list(file, false, names);
+}
+
 static void on_listxattr(fuse_req_t request, fuse_ino_t node, size_t room)
 {
 	FCVM_AUTO_FREE char *names = malloc(XATTR_LIST_MAX);
 	AUTO_FILE(file);
 
-	reply_bytes(request, names ? nodes_open(node, &file) ?: xattrs_list(&file, names) : -ENOMEM,
+	reply_bytes(request, names ? nodes_open(node, &file) ?: list(&file, true, names) : -ENOMEM,
 		    names, room);
 }
 
 static void on_removexattr(fuse_req_t request, fuse_ino_t node, const char *name)
 {
-	struct host_name host;
 	AUTO_FILE(file);
 
-	int r = name_on_host(name, &host) ?: nodes_open(node, &file);
-	if (r == 0 && removexattr(fcvm_fd_path(file.fd).text, host.text) < 0)
-		r = fcvm_errno();
-	reply_result(request, r);
+	reply_result(request, open_for(name, node, &file) ?: xattrs_remove(&file, name));
 }
 
 /* Asking costs far less than removing, which takes the file system's locks. */

@@ -6,13 +6,18 @@ static const char *find_obstacle_to_exec(const struct container *container,
 					 struct fcvm_bytes fields)
 {
 	const uint64_t unfrozen = FCVM_PROCESS_IN_VM | FCVM_PROCESS_TOOL;
+	uint64_t flags = fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0);
 
 	if (fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0) > 0 &&
 	    container->sessions.link->peer_version < FCVM_LINK_VERSION_WITH_TIMEOUTS)
 		return "its agent is from a snapshot of fcvm 0.2, and cannot end all that a "
 		       "command "
 		       "starts; drop --timeout, or start it from its image";
-	if (container->is_paused && !(fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & unfrozen))
+	if ((flags & FCVM_PROCESS_PRIVILEGED) && !(flags & unfrozen) &&
+	    container->sessions.link->peer_version < FCVM_LINK_VERSION_WITH_PRIVILEGED_EXEC)
+		return "its agent is from a snapshot of fcvm 0.2, and cannot give one command more "
+		       "rights; drop --privileged, or start it from its image";
+	if (container->is_paused && !(flags & unfrozen))
 		return "it is paused; run `fcvm unpause` first";
 	return NULL;
 }

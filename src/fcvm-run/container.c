@@ -22,7 +22,9 @@ void container_init(struct container *container, const struct plan *plan, struct
 	};
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++) {
 		bool is_output = fd != STDIN_FILENO;
-		bool is_used = is_output ? workload->is_attached : workload->takes_input;
+		bool is_used = is_output
+				       ? workload->is_attached && fcvm_spec_attaches(plan->spec, fd)
+				       : workload->takes_input;
 
 		container->streams[fd] = is_used ? fcvm_endpoint_copy(given[fd], is_output) : -1;
 	}
@@ -146,7 +148,7 @@ void container_begin(struct container *container, int dirfd)
 	/* If this fails, the log goes on in a new file. */
 	if (plan->origin.is_restart)
 		fcvm_log_resume(&container->log);
-	container->workload->channel.observe = log_output;
+	container->workload->channel.observe = fcvm_spec_keeps_log(plan->spec) ? log_output : NULL;
 	container->workload->channel.observer = &container->log;
 	if (plan->origin.kind == ORIGIN_STARTUP)
 		replay_output(container);

@@ -1,7 +1,8 @@
 /*
  * The container, in the guest. Docker lists what is allowed. This lists what is not, since the
  * boundary that protects the host is the VM, and a short filter is quicker to load for each exec.
- * Calls that the container's capabilities rule out anyway need no rule.
+ * Calls that the container's capabilities rule out anyway need no rule. The agent's
+ * syscall_filter.c lifts some of these for a container that has been given more.
  */
 #include <sched.h>
 #include <sys/socket.h>

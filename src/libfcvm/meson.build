@@ -2,6 +2,7 @@
 core_sources = files(
   'core/buffer.c',
   'core/channel.c',
+  'core/container_order.c',
   'core/endpoint.c',
   'core/error.c',
   'core/frame.c',
@@ -14,12 +15,15 @@ core_sources = files(
   'core/passing.c',
   'core/process.c',
   'core/relay.c',
+  'core/tmpfs.c',
   'core/variables.c',
 )
 
 library_dependencies = [
   cjson,
   ext2fs,
+  # Only its header. A cross-build may have just the build machine's, which is the same.
+  dependency('libseccomp', required: false, include_type: 'system').partial_dependency(compile_args: true),
   dependency('liburing', version: '>= 2.3', include_type: 'system'),
   dependency('libxxhash', version: '>= 0.8', include_type: 'system').partial_dependency(compile_args: true),
   dependency('libzstd', version: '>= 1.4'),
@@ -78,9 +82,12 @@ libfcvm = declare_dependency(
       'ops/runner.c',
       'ops/starting.c',
       'ops/subprocess.c',
+      'spec/container.c',
       'spec/options.c',
       'spec/parsers.c',
       'spec/process.c',
+      'spec/resources.c',
+      'spec/seccomp_profile.c',
       'spec/spec.c',
       'store/cache.c',
       'store/contents.c',
@@ -108,6 +115,8 @@ libfcvm = declare_dependency(
       'store/vmdir.c',
       'store/volume.c',
       'text/address.c',
+      'text/capabilities.c',
+      'text/container.c',
       'text/env.c',
       'text/format.c',
       'text/health_url.c',
@@ -115,6 +124,7 @@ libfcvm = declare_dependency(
       'text/keys.c',
       'text/labels.c',
       'text/mount.c',
+      'text/mount_fields.c',
       'text/option.c',
       'text/parse.c',
       'text/path.c',

@@ -4,11 +4,14 @@
 #include "fcvm-image/changes.h"
 #include "fcvm-net/mapping.h"
 #include "fuzz.h"
+#include "spec/seccomp_profile.h"
+#include "text/capabilities.h"
+#include "text/container.h"
 #include "text/env.h"
 #include "text/format.h"
 #include "text/health_url.h"
 #include "text/keys.h"
-#include "text/mount.h"
+#include "text/mount_fields.h"
 #include "text/parse.h"
 #include "text/path.h"
 #include "text/printable.h"
@@ -28,7 +31,8 @@ static void try_numbers(const char *text)
 	require(fcvm_parse_size(text, 1, INT64_C(1) << 50, &value, &err) < 0 ||
 		(value >= 1 && value <= INT64_C(1) << 50));
 	require(fcvm_parse_duration_ms(text, &value, &err) < 0 || value >= 0);
-	require(fcvm_parse_cpus(text, 32, &value, &err) < 0 || (value >= 0 && value <= 32));
+	require(fcvm_parse_cpus(text, 32, &value, &err) < 0 ||
+		(value > 0 && value <= 32 * FCVM_NANO_CPUS_PER_CPU));
 	require(fcvm_parse_signal(text, &value, &err) < 0 || (value >= 0 && value <= 64));
 	fcvm_parse_time(text, &value);
 	fcvm_format_age(text);
@@ -64,8 +68,8 @@ static void try_mounts(const char *text, enum fcvm_mount_kind kind)
 	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts parsed = { 0 };
 	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts stored = { 0 };
 
-	if (fcvm_mounts_parse_list(&parsed, kind, text, &err) < 0)
-		return;
+	fcvm_mounts_parse_fields(&parsed, text, &err);
+	fcvm_mounts_parse_list(&parsed, kind, text, &err);
 	FCVM_AUTO_JSON cJSON *record = fcvm_mounts_to_json(&parsed);
 
 	require(fcvm_mounts_from_json(record, &stored, &err) == 0 && stored.count == parsed.count);
@@ -82,6 +86,9 @@ static void try_words(const char *text, const uint8_t *data, size_t size)
 	fcvm_env_parse_list(text, environ, &list, &err);
 	fcvm_buffer_append(&file, data, size);
 	fcvm_env_parse_file(&file, environ, &list, &err);
+	file.length = 0;
+	fcvm_buffer_append(&file, data, size);
+	fcvm_env_parse_labels(&file, &list, &err);
 	if (fcvm_path_clean(text, clean, &err) == 0)
 		require(clean[0] != '/' && !strstr(clean, "/../") &&
 			!fcvm_after_prefix(clean, "../"));
@@ -99,6 +106,32 @@ static void try_life_cycle(const char *text)
 	change_apply(text, defaults, &err);
 }
 
+static void try_container(const char *text)
+{
+	static fcvm_container_parser *const parsers[] = {
+		fcvm_parse_ulimit, fcvm_parse_sysctl,	fcvm_parse_domain,	   fcvm_parse_group,
+		fcvm_parse_device, fcvm_parse_ipc_mode, fcvm_parse_security_option
+	};
+	FCVM_CLEANUP(fcvm_container_order_free) struct fcvm_container_order order = { 0 };
+	uint64_t set;
+
+	for (size_t i = 0; i < FCVM_COUNT(parsers); i++)
+		parsers[i](text, &order, &err);
+	for (size_t i = 0; i < FCVM_ULIMIT_COUNT; i++)
+		require(order.ulimits[i].soft <= order.ulimits[i].hard);
+	for (size_t i = 0; i < order.sysctls.count; i++) {
+		const char *setting = order.sysctls.items[i];
+
+		require(!strchr("./", *setting) &&
+			!memmem(setting, strcspn(setting, "="), "/..", 3));
+	}
+	require(fcvm_capability_parse(text, &set, &err) < 0 || set != 0);
+	require(fcvm_parse_number_set(text, 32, &set, &err) < 0 || (set != 0 && set <= UINT32_MAX));
+	require(fcvm_seccomp_profile_compile(text, FCVM_USUAL_CAPABILITIES, &order.filter, &err) <
+			0 ||
+		order.filter.length > 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	FCVM_AUTO_FREE char *text = text_of(data, size);
@@ -110,6 +143,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	try_mounts(text, FCVM_MOUNT_BIND);
 	try_mounts(text, FCVM_MOUNT_DISK);
 	try_mounts(text, FCVM_MOUNT_NFS);
+	try_mounts(text, FCVM_MOUNT_TMPFS);
+	try_container(text);
 	fcvm_make_printable(text);
 	require(!strpbrk(text, "\033\r\n"));
 	return 0;

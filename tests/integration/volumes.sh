@@ -328,3 +328,39 @@ test_volume_sent_straight_to_the_output() {
 	kill -CONT "$(volume_server_of a)"
 	equal "$(head -c $((14 * 1024 + 3)) <&3 | tr -d '\0')" end
 }
+
+# The same calls must give the same results on the VM's own ext4.
+test_access_control_lists_work_as_on_ext4() {
+	load workbench
+	mkdir shared
+	cat >shared/probe.py <<-'EOF'
+		import os, struct, sys
+		ACCESS, DEFAULT = "system.posix_acl_access", "system.posix_acl_default"
+		def acl(*entries): return struct.pack("<I" + "HHi" * len(entries), 2, *sum(entries, ()))
+		def show(path):
+		    lists = [os.getxattr(path, name).hex() for name in sorted(os.listxattr(path))]
+		    os.seteuid(70)
+		    rights = [os.access(path, right, effective_ids=True) for right in (os.R_OK, os.W_OK)]
+		    os.seteuid(0)
+		    print(path, oct(os.stat(path).st_mode), lists, rights)
+		os.chdir(sys.argv[1]); os.setgroups([]); os.setegid(71); os.umask(0o077)
+		if len(sys.argv) == 2:
+		    named = acl((1, 7, -1), (2, 7, 70), (4, 0, -1), (16, 7, -1), (32, 0, -1))
+		    open("f", "w").close(); show("f")
+		    os.setxattr("f", ACCESS, named); show("f")
+		    os.chmod("f", 0o640); show("f")
+		    os.setxattr("f", ACCESS, acl((1, 6, -1), (4, 4, -1), (32, 4, -1))); show("f")
+		    os.mkdir("d"); os.setxattr("d", ACCESS, named); os.setxattr("d", DEFAULT, named)
+		    os.mkdir("d/d", 0o750); open("d/f", "w").close(); os.symlink("f", "d/l")
+		    os.removexattr("d", DEFAULT); open("d/plain", "w").close()
+		for path in "d", "d/d", "d/f", "d/plain": show(path)
+	EOF
+	boot a -v ./shared:/probe:ro -v named:/v:acl -v /ext4 workbench sleep 1d
+	capture fcvm exec a python3 /probe/probe.py /ext4
+	contains "$output" '[True, False]'
+	prints "$output" fcvm exec a python3 /probe/probe.py /v
+	prints "$(echo "$output" | tail -n 4)" fcvm fork a --exec 'python3 /probe/probe.py /v again'
+	# The host's own files get none.
+	prints '' python3 -c 'import os, sys; print(*[n for n in os.listxattr(sys.argv[1]) if n.startswith("system")])' \
+		"$(fcvm volume inspect named | jq -r '.[0] | .mountpoint // .Mountpoint')/d/f"
+}

@@ -12,6 +12,17 @@ cases_configured() {
 	same terminal -t configured run 'tty; echo err >&2; echo $TERM; test -t 0'
 	same not-found --entrypoint nosuch configured
 	same not-runnable --entrypoint /etc/passwd configured
+	same groups-and-limits --group-add staff --group-add 77 --ulimit nofile=100:200 --ulimit core=0 --ulimit nproc=5000 --oom-score-adj 500 \
+		--sysctl kernel.msgmax=4096 --sysctl net.ipv4.ip_default_ttl=33 --shm-size 3m configured run \
+		'id -G | xargs -n 1 | sort -u; grep -e "open files" -e core /proc/self/limits; df -k /dev/shm | tail -n 1
+		cat /proc/self/oom_score_adj /proc/sys/kernel/msgmax /proc/sys/net/ipv4/ip_default_ttl'
+	same capabilities -u 0 --cap-drop chown --cap-drop CAP_NET_RAW --cap-add SYS_PTRACE --security-opt no-new-privileges \
+		--security-opt seccomp=unconfined --security-opt label=disable --ipc none configured run \
+		'grep -E "^(Cap(Prm|Eff|Bnd)|Seccomp:|NoNewPrivs)" /proc/self/status; chown 1 /app; ls -d /dev/shm'
+	same read-only -u 0 --read-only --tmpfs /kept:noexec,size=1m,mode=750 --tmpfs /tmp:exec \
+		--mount type=tmpfs,dst=/fields,tmpfs-size=2m,tmpfs-mode=1770 --mount type=volume,src=eighth,dst=/opt,ro=true configured run \
+		'touch /new /opt/new /fields/new; hi; stat -c "%n %a" /kept /tmp /fields; df -k /kept /fields
+		for place in /kept /tmp; do cp /opt/t/hi $place && $place/hi; done'
 }
 
 cases_layered() {

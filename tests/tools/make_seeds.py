@@ -52,6 +52,14 @@ def option_values():
     yield from ["./a:/b:ro,delegated,name:/c", "[::1]:/a:/b:port=1", "http://u@localhost:1/a"]
     yield from ["nameserver ::1\nsearch a b\noptions ndots:2\n", "\ufeffA=b\r\n# c\r\n", "a/../b"]
     yield from ["ctrl-a,d", "on-failure:3", 'CMD ["a", "b"]', "ENV A='b c' D=e", "EXPOSE 80/udp"]
+    yield from ['type=bind,"src=a,b",dst=/c,ro', "type=tmpfs,dst=/a,tmpfs-size=1m,tmpfs-mode=7"]
+    yield from ["/a:exec,size=1m", "nofile=1:-1", "net.a/b.c=1", "cap_bpf", "0-2,5", "/dev/fuse:rw"]
+    yield from ["no-new-privileges:true", "seccomp=unconfined", "src=a,dst=/b,volume-nocopy=1"]
+    yield (
+        '{"defaultAction":"SCMP_ACT_ERRNO","architectures":["SCMP_ARCH_X86"],"syscalls":['
+        '{"names":["kill"],"action":"SCMP_ACT_ALLOW","includes":{"caps":["CAP_KILL"]},'
+        '"args":[{"index":1,"value":9,"valueTwo":1,"op":"SCMP_CMP_MASKED_EQ"}]}]}'
+    )
 
 
 def small_layer():

@@ -43,7 +43,21 @@ START_TEST(resolves_as_docker_does)
 	ck_assert_str_eq(result.message, cases[_i].expected);
 }
 
+START_TEST(joins_each_group_once)
+{
+	struct account account;
+	struct fcvm_error err;
+
+	ck_assert_int_eq(account_resolve("app", passwd, group, &account, &err), 0);
+	ck_assert_int_eq(account_join(&account, "2000", group, &err), 0);
+	ck_assert_int_eq(account_join(&account, "staff", group, &err), 0);
+	ck_assert_int_eq(account_join(&account, "none", group, &err), -ESRCH);
+	ck_assert_uint_eq(account.group_count, 3);
+	ck_assert_uint_eq(account.groups[2], 50);
+}
+
 void add_account_tests(TCase *tests)
 {
+	tcase_add_test(tests, joins_each_group_once);
 	tcase_add_loop_test(tests, resolves_as_docker_does, 0, FCVM_COUNT(cases));
 }

@@ -3,7 +3,7 @@
 
 #include "fcvm-fusepipe/check.h"
 #include "fcvm-fusepipe/slots.h"
-#include "text/mount.h"
+#include "text/mount_fields.h"
 #include "unit.h"
 
 static struct fcvm_error err;
@@ -109,8 +109,55 @@ START_TEST(slots_match_a_plain_table)
 }
 END_TEST
 
+/* Those that start with a slash are for --tmpfs, and the others for --mount. */
+static const char *const described[][2] = {
+	{ "type=bind,src=a,dst=/b,ro", "bind a /b ro " },
+	{ "Type=BIND,\"source=/a,\"\"b\",target=/c/,readonly=0,bind-propagation=rprivate",
+	  "bind /a,\"b /c rw " },
+	{ "src=name,destination=/b,volume-nocopy", "volume name /b rw " },
+	{ "dst=/b", "anonymous  /b rw " },
+	{ "type=tmpfs,dst=/b,tmpfs-size=1k,tmpfs-mode=1770", "tmpfs  /b rw size=1024,mode=1770" },
+	{ "/b", "tmpfs  /b rw " },
+	{ "/b:rw,ro,exec,size=50%", "tmpfs  /b ro rw,ro,exec,size=50%" },
+	{ "", NULL },
+	{ "type=bind,dst=/b", NULL },
+	{ "type=bind,src=/a", NULL },
+	{ "type=bind,src=/a,dst=b", NULL },
+	{ "type=bind,src=/a,dst=/b,volume-nocopy", NULL },
+	{ "type=bind,src=/a,dst=/b,bind-propagation=shared", NULL },
+	{ "type=tmpfs,src=a,dst=/b", NULL },
+	{ "type=tmpfs,dst=/b,\"tmpfs-mode=7,exec\"", NULL },
+	{ "type=image,src=a,dst=/b", NULL },
+	{ "dst=/b,ro=yes", NULL },
+	{ "\"dst=/b", NULL },
+	{ "/b:bind", NULL },
+	{ "/b:mode=8", NULL },
+	{ "/", NULL },
+};
+
+START_TEST(dockers_mounts_are_read_and_survive_a_record)
+{
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts parsed = { 0 };
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts stored = { 0 };
+	const char *text = described[_i][0];
+	int r = *text == '/' ? fcvm_mounts_parse(&parsed, FCVM_MOUNT_TMPFS, text, &err)
+			     : fcvm_mounts_parse_fields(&parsed, text, &err);
+	FCVM_AUTO_JSON cJSON *record = fcvm_mounts_to_json(&parsed);
+	const struct fcvm_mount *mount = &stored.items[0];
+	char shown[128] = "";
+
+	ck_assert_int_eq(fcvm_mounts_from_json(record, &stored, &err), 0);
+	if (stored.count > 0)
+		snprintf(shown, sizeof(shown), "%s %s %s %s %s",
+			 fcvm_json_text(record->child, "type"), mount->source, mount->target,
+			 mount->is_read_only ? "ro" : "rw", mount->options ?: "");
+	ck_assert_pstr_eq(r < 0 ? NULL : shown, described[_i][1]);
+}
+
 void add_volume_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, dockers_mounts_are_read_and_survive_a_record, 0,
+			    FCVM_COUNT(described));
 	tcase_add_loop_test(tests, mounts_are_read_and_survive_a_record, 0, FCVM_COUNT(lists));
 	tcase_add_test(tests, random_requests_pass_only_with_safe_names);
 	tcase_add_test(tests, slots_match_a_plain_table);

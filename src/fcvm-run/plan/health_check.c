@@ -11,7 +11,7 @@
 #define MIN_INTERVAL_MS 50
 
 struct schedule {
-	int64_t interval_ms, timeout_ms, retries, start_period_ms;
+	int64_t interval_ms, timeout_ms, retries, start_period_ms, start_interval_ms;
 };
 
 /* A command's are Podman's. A server may take as long as it likes to come up. */
@@ -64,6 +64,8 @@ static struct schedule choose_schedule(const struct fcvm_health_spec *spec, cons
 				       const struct schedule *usual)
 {
 	int64_t interval_ms = spec->interval_ms ?: milliseconds_in(images, "Interval");
+	int64_t start_interval_ms =
+		spec->start_interval_ms ?: milliseconds_in(images, "StartInterval");
 
 	return (struct schedule){
 		MAX(interval_ms ?: usual->interval_ms, MIN_INTERVAL_MS),
@@ -72,6 +74,7 @@ static struct schedule choose_schedule(const struct fcvm_health_spec *spec, cons
 		spec->start_period_ms >= 0
 			? spec->start_period_ms
 			: milliseconds_in(images, "StartPeriod") ?: usual->start_period_ms,
+		start_interval_ms ? MAX(start_interval_ms, MIN_INTERVAL_MS) : 0,
 	};
 }
 
@@ -84,6 +87,8 @@ static void encode(const struct fcvm_list *argv, const struct schedule *schedule
 	fcvm_put_number(fields, FCVM_FIELD_TIMEOUT_MS, (uint64_t)schedule->timeout_ms);
 	fcvm_put_number(fields, FCVM_FIELD_RETRIES, (uint64_t)schedule->retries);
 	fcvm_put_number(fields, FCVM_FIELD_START_PERIOD_MS, (uint64_t)schedule->start_period_ms);
+	fcvm_put_number(fields, FCVM_FIELD_START_INTERVAL_MS,
+			(uint64_t)schedule->start_interval_ms);
 }
 
 int health_check_choose(const struct fcvm_health_spec *spec, const cJSON *defaults, cJSON *config,

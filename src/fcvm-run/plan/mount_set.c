@@ -5,7 +5,7 @@ const struct fcvm_mount *mount_set_find_unresumable(const struct mount_set *set)
 	for (size_t i = 0; i < set->list.count; i++) {
 		const struct fcvm_mount *mount = &set->list.items[i];
 
-		if (mount->kind != FCVM_MOUNT_ANONYMOUS &&
+		if (!fcvm_mount_is_internal(mount) &&
 		    !(fcvm_mount_is_served(mount) && mount->is_read_only))
 			return mount;
 	}
@@ -17,7 +17,7 @@ bool mount_set_outlasts_vm(const struct mount_set *set)
 	for (size_t i = 0; i < set->list.count; i++) {
 		const struct fcvm_mount *mount = &set->list.items[i];
 
-		if (!mount->is_read_only && mount->kind != FCVM_MOUNT_ANONYMOUS &&
+		if (!mount->is_read_only && !fcvm_mount_is_internal(mount) &&
 		    mount->kind != FCVM_MOUNT_DISK_DIR)
 			return true;
 	}

@@ -33,6 +33,7 @@ struct mount_context {
 	const struct fcvm_guest *guest;
 	struct fcvm_machine *machine;
 	struct network *network;
+	bool is_for_systemd;
 };
 
 /* One with which a saved workload cannot be resumed as a new run, or NULL. */

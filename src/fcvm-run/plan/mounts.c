@@ -13,8 +13,10 @@
 #include "disk_volumes.h"
 #include "nfs.h"
 #include "store/volume.h"
+#include "systemd.h"
 #include "volume_copies.h"
 #include "volume_seeding.h"
+#include "volumes_from.h"
 
 /* A snapshot keeps the path, so it must mean the same from anywhere. */
 static int make_absolute(struct fcvm_mount *mount, struct fcvm_error *err)
@@ -171,16 +173,24 @@ static int choose_for_image(struct mount_set *set, const struct mount_context *c
 		    *each;
 	const struct fcvm_container_spec *spec = &context->spec->container;
 	struct fcvm_mounts *mounts = &set->list;
+	FCVM_CLEANUP(fcvm_mounts_free) struct fcvm_mounts given = { 0 };
 
-	int r = fcvm_mounts_copy(&spec->mounts, mounts, err);
+	int r = fcvm_mounts_copy(&spec->mounts, mounts, err)
+			?: volumes_from_add(context->store, &spec->volumes_from, mounts, err);
+	if (r == 0 && context->is_for_systemd)
+		r = systemd_add_mounts(mounts, err);
 	if (r < 0 || spec->ignores_image_volumes || !cJSON_IsObject(declared))
 		return r;
+	r = fcvm_mounts_copy(mounts, &given, err);
+	if (r < 0)
+		return r;
 	cJSON_ArrayForEach(each, declared)
-		if (fcvm_mounts_declare(mounts, each->string, err) < 0)
+		if (!(context->is_for_systemd && systemd_needs_bare(each->string)) &&
+		    fcvm_mounts_declare(mounts, each->string, err) < 0)
 			return fcvm_fail_within(err, -EINVAL, "VOLUME %.200s of image %s",
 						each->string, spec->image);
 	for (size_t i = 0; i < mounts->count; i++)
-		warn_of_hole(&spec->mounts, &mounts->items[i]);
+		warn_of_hole(&given, &mounts->items[i]);
 	return 0;
 }
 
@@ -239,7 +249,10 @@ void mounts_make_order(const struct mount_set *set, size_t index, struct fcvm_mo
 			 (mount->is_never_seeded ? FCVM_ORDER_NEVER_SEEDED : 0U),
 	};
 	snprintf(order->target, sizeof(order->target), "%s", mount->target);
-	if (mount->kind == FCVM_MOUNT_ANONYMOUS)
+	snprintf(order->options, sizeof(order->options), "%s", mount->options ?: "");
+	if (mount->kind == FCVM_MOUNT_TMPFS)
+		order->kind = FCVM_ORDER_TMPFS;
+	else if (mount->kind == FCVM_MOUNT_ANONYMOUS)
 		order->kind = FCVM_ORDER_ANONYMOUS;
 	else if (mount->kind == FCVM_MOUNT_NFS)
 		nfs_fill_order(mount, order);

@@ -9,6 +9,8 @@
 #include "mounts.h"
 #include "proxies.h"
 #include "spec/options.h"
+#include "spec/resources.h"
+#include "systemd.h"
 #include "text/labels.h"
 #include "vmm/own_memory.h"
 #include "vmm/vmm.h"
@@ -21,7 +23,7 @@ static int choose_machine(struct plan *plan, struct fcvm_error *err)
 	const struct fcvm_machine_spec *wanted = &plan->spec->machine;
 
 	plan->machine = (struct fcvm_machine){
-		.vcpus = (unsigned)wanted->vcpus ?: 1,
+		.vcpus = (unsigned)wanted->vcpus,
 		.memory_mib = (unsigned)wanted->memory_mib ?: DEFAULT_MEMORY_MIB,
 		.has_nic = plan->network.tap != NULL,
 		.has_huge_pages = wanted->has_huge_pages,
@@ -30,9 +32,13 @@ static int choose_machine(struct plan *plan, struct fcvm_error *err)
 		/* The full base needs its disk to boot. */
 		.defers_disks = plan->origin.has_disk && !wanted->is_bare && !wanted->has_base,
 	};
-	int r = kernel_open(&plan->kernel, plan->store, origin_source_fd(&plan->origin), wanted,
-			    &plan->machine, err)
-			?: fcvm_huge_pages_check(&plan->machine, err);
+	int r = wanted->vcpus ? 0
+			      : fcvm_resources_count_cpus(&plan->spec->resources,
+							  &plan->machine.vcpus, err);
+	if (r == 0)
+		r = kernel_open(&plan->kernel, plan->store, origin_source_fd(&plan->origin), wanted,
+				&plan->machine, err)
+			    ?: fcvm_huge_pages_check(&plan->machine, err);
 	if (r < 0)
 		return r;
 	return fcvm_machine_choose(plan->store, &plan->kernel.guest, wanted->vmm,
@@ -62,7 +68,14 @@ static int plan_container(struct plan *plan, struct fcvm_spec *spec, struct fcvm
 	int r = spec->container.image ? take_images_settings(plan, &spec->container, err) : 0;
 
 	spec->container.disk_bytes = spec->container.disk_bytes ?: DEFAULT_DISK_BYTES;
-	return r ?: workload_from_image(&plan->workload, spec, &plan->origin, plan->config, err);
+	if (r == 0)
+		r = workload_from_image(&plan->workload, spec, &plan->origin, plan->config, err);
+	if (r == 0)
+		r = systemd_prepare(spec, &plan->workload.process, err);
+	return r
+		       ?: fcvm_resources_apply(
+				  &spec->resources, plan->machine.vcpus, plan->machine.memory_mib,
+				  &plan->workload.process.container.cgroup_settings, err);
 }
 
 static bool has_own_disks(const struct fcvm_vmdir *vm, const struct fcvm_machine *machine)
@@ -154,6 +167,7 @@ static void describe(const struct plan *plan)
 	fcvm_machine_to_json(&plan->machine, plan->config);
 	if (!cJSON_IsObject(fcvm_json_get(plan->config, "labels")))
 		fcvm_json_set(plan->config, "labels", cJSON_CreateObject());
+	fcvm_labels_add(fcvm_json_get(plan->config, "labels"), &plan->spec->labels_from_files);
 	fcvm_labels_add(fcvm_json_get(plan->config, "labels"), &plan->spec->labels);
 	fcvm_json_set(plan->config, "mounts", mount_set_to_json(&plan->mounts));
 	fcvm_json_set_flag(plan->config, "vmm_from_profile", plan->kernel.vmm_is_from_profile);
@@ -184,8 +198,14 @@ static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 {
 	const struct fcvm_spec *spec = plan->spec;
 	const struct mount_context context = {
-		plan->store,	     spec,	     &plan->origin,
-		&plan->kernel.guest, &plan->machine, &plan->network,
+		plan->store,
+		spec,
+		&plan->origin,
+		&plan->kernel.guest,
+		&plan->machine,
+		&plan->network,
+		.is_for_systemd =
+			plan->workload.process.container.flags & FCVM_CONTAINER_OWNS_CGROUP,
 	};
 
 	int r = network_compose_identity(&plan->network, spec, &plan->origin, err);

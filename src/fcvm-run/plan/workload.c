@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "core/variables.h"
 #include "health_check.h"
+#include "spec/container.h"
 #include "spec/process.h"
 
 static int apply_spec(struct workload *workload, const struct fcvm_spec *spec,
@@ -81,6 +82,27 @@ static void inherit_streams(const cJSON *config, struct fcvm_process *process)
 		process->flags |= FCVM_PROCESS_STDIN;
 }
 
+/* On the full base Podman has made the container before the agent hears of these. */
+static int shape_container(const struct fcvm_spec *spec, struct fcvm_container_order *order,
+			   struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+
+	int r = fcvm_container_apply(&spec->container, order, err);
+	if (r < 0 || !spec->machine.has_base)
+		return r;
+	struct fcvm_container_order for_podman = *order;
+
+	for_podman.sysctls = for_podman.groups = (struct fcvm_list){ 0 };
+	fcvm_container_order_encode(&for_podman, &fields);
+	if (fields.length == 0)
+		return 0;
+	return fcvm_fail(err, -ENOTSUP,
+			 "on the full base Podman makes the container, which rules out --cap-add, "
+			 "--cap-drop, --device, --ipc none, --oom-score-adj, --read-only, "
+			 "--security-opt, --shm-size and --ulimit");
+}
+
 int workload_from_image(struct workload *workload, const struct fcvm_spec *spec,
 			const struct origin *origin, cJSON *config, struct fcvm_error *err)
 {
@@ -98,9 +120,10 @@ int workload_from_image(struct workload *workload, const struct fcvm_spec *spec,
 	if (spec->container.has_init)
 		process->flags |= FCVM_PROCESS_UNDER_INIT;
 
-	int r = apply_spec(workload, spec, err)
-			?: health_check_choose(&spec->container.health, defaults, config,
-					       &workload->health_check, err);
+	int r = apply_spec(workload, spec, err) ?: shape_container(spec, &process->container, err);
+	if (r == 0)
+		r = health_check_choose(&spec->container.health, defaults, config,
+					&workload->health_check, err);
 	if (r < 0)
 		return r;
 	workload->has_health_check = workload->health_check.length > 0;
@@ -145,6 +168,12 @@ int workload_of_source(struct workload *workload, const struct fcvm_spec *spec,
 
 void workload_make_idle(struct workload *workload)
 {
+	struct fcvm_container_order *container = &workload->process.container;
+	uint64_t kept_flags = container->flags & FCVM_CONTAINER_READ_ONLY;
+
+	/* A setting that keeps the workload from starting must not keep its files out of reach. */
+	fcvm_container_order_free(container);
+	container->flags = kept_flags;
 	workload->process.flags &= FCVM_PROCESS_PRIVILEGED;
 	workload->process.flags |= FCVM_PROCESS_IDLE;
 	workload->has_health_check = false;

@@ -9,6 +9,7 @@
 #define FCVM_FIRST_MOUNT_CHANNEL 0x80000000U
 
 #define FCVM_MAX_MOUNTS 64
+#define FCVM_MOUNT_OPTIONS_SIZE 256
 
 /* Beside the container, what is not served is mounted here, under its place among the mounts. */
 #define FCVM_GUEST_MOUNTS "/mounts"
@@ -20,6 +21,7 @@ enum fcvm_mount_order_kind {
 	FCVM_ORDER_OVERLAID_DISK = 3, /* read-only itself, with writes going to the scratch disk */
 	FCVM_ORDER_NFS = 4,
 	FCVM_ORDER_DISK_VOLUME = 5,
+	FCVM_ORDER_TMPFS = 6,
 };
 
 enum fcvm_mount_order_flag {
@@ -33,7 +35,7 @@ enum fcvm_mount_order_flag {
 struct fcvm_mount_order {
 	uint64_t kind, flags;
 	char source[PATH_MAX], target[PATH_MAX];
-	char options[256];
+	char options[FCVM_MOUNT_OPTIONS_SIZE];
 };
 
 void fcvm_mount_order_encode(const struct fcvm_mount_order *order, struct fcvm_buffer *out);

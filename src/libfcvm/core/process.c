@@ -16,6 +16,7 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 	fcvm_put_number(out, FCVM_FIELD_COLUMNS, process->columns);
 	if (process->timeout_ms)
 		fcvm_put_number(out, FCVM_FIELD_TIMEOUT_MS, (uint64_t)process->timeout_ms);
+	fcvm_container_order_encode(&process->container, out);
 
 	if (out->failed || process->argv.failed || process->env.failed)
 		return fcvm_fail_memory(err);
@@ -53,6 +54,7 @@ int fcvm_process_decode(struct fcvm_bytes fields, struct fcvm_process *process)
 	process->timeout_ms = (int64_t)fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, 0);
 
 	if (process->argv.failed || process->env.failed ||
+	    fcvm_container_order_decode(fields, &process->container) < 0 ||
 	    copy_text(fields, FCVM_FIELD_USER, &process->user) < 0 ||
 	    copy_text(fields, FCVM_FIELD_DIRECTORY, &process->directory) < 0)
 		return -ENOMEM;
@@ -65,6 +67,7 @@ void fcvm_process_free(struct fcvm_process *process)
 	fcvm_list_free(&process->env);
 	free(process->user);
 	free(process->directory);
+	fcvm_container_order_free(&process->container);
 	*process = (struct fcvm_process){ 0 };
 }
 

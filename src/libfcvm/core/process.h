@@ -1,6 +1,7 @@
 /* What to run in a guest, and how it ended: the payloads of START and EXIT. */
 #pragma once
 
+#include "core/container_order.h"
 #include "core/error.h"
 #include "core/frame.h"
 #include "core/list.h"
@@ -11,9 +12,9 @@ enum fcvm_process_flag {
 	FCVM_PROCESS_IN_VM = 1 << 2,	/* beside the container, not in it */
 	FCVM_PROCESS_DETACHED = 1 << 3, /* nobody waits for it, and its output is discarded */
 
-	/* For the workload, and so for its whole container. */
+	/* For the workload, this is about its whole container. An exec gets all capabilities. */
 	FCVM_PROCESS_PRIVILEGED = 1 << 4,
-	FCVM_PROCESS_UNDER_INIT = 1 << 5,
+	FCVM_PROCESS_UNDER_INIT = 1 << 5, /* for the workload */
 
 	/* An applet of the guest's busybox, as root among the container's files. */
 	FCVM_PROCESS_TOOL = 1 << 6,
@@ -39,7 +40,8 @@ struct fcvm_process {
 	char *directory;
 	uint64_t flags;
 	uint16_t rows, columns;
-	int64_t timeout_ms; /* of an exec, or 0 */
+	int64_t timeout_ms;		       /* of an exec, or 0 */
+	struct fcvm_container_order container; /* of a workload */
 };
 
 struct fcvm_exit {

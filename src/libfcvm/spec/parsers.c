@@ -6,12 +6,16 @@
 
 #include "core/frame.h"
 #include "core/io.h"
+#include "spec/seccomp_profile.h"
 #include "spec/spec.h"
 #include "store/netdir.h"
 #include "text/address.h"
+#include "text/capabilities.h"
+#include "text/container.h"
 #include "text/env.h"
 #include "text/health_url.h"
 #include "text/keys.h"
+#include "text/mount_fields.h"
 #include "text/parse.h"
 #include "text/restart_policy.h"
 #include "text/words.h"
@@ -171,17 +175,34 @@ int fcvm_as_variables(const struct fcvm_option *option, const char *value, struc
 	return fcvm_env_parse_list(value, option->environment ?: environ, option->target, err);
 }
 
+static int read_users_file(const char *path, size_t limit, struct fcvm_buffer *contents,
+			   struct fcvm_error *err)
+{
+	int r = fcvm_read_file(AT_FDCWD, path, limit, contents);
+	if (r == -EFBIG)
+		return fcvm_fail(err, r, "%s is larger than %zu MiB", path, limit / FCVM_MIB);
+	return r < 0 ? fcvm_fail_code(err, r, "read %s", path) : 0;
+}
+
+int fcvm_as_labels_file(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+
+	int r = read_users_file(value, FCVM_MIB, &contents, err);
+	if (r < 0)
+		return r;
+	r = fcvm_env_parse_labels(&contents, option->target, err);
+	return r < 0 ? fcvm_fail_within(err, r, "%s", value) : 0;
+}
+
 int fcvm_as_variables_file(const struct fcvm_option *option, const char *value,
 			   struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
 
-	int r = fcvm_read_file(AT_FDCWD, value, FCVM_FRAME_MAX_PAYLOAD, &contents);
-	if (r == -EFBIG)
-		return fcvm_fail(err, r, "%s is larger than %zu MiB", value,
-				 FCVM_FRAME_MAX_PAYLOAD / FCVM_MIB);
+	int r = read_users_file(value, FCVM_FRAME_MAX_PAYLOAD, &contents, err);
 	if (r < 0)
-		return fcvm_fail_code(err, r, "read %s", value);
+		return r;
 	r = fcvm_env_parse_file(&contents, option->environment ?: environ, option->target, err);
 	return r < 0 ? fcvm_fail_within(err, r, "%s", value) : 0;
 }
@@ -210,4 +231,115 @@ int fcvm_as_files(const struct fcvm_option *option, const char *value, struct fc
 		return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither all nor root", value);
 	*(enum fcvm_files *)option->target = is_root ? FCVM_FILES_ROOT : FCVM_FILES_ALL;
 	return 0;
+}
+
+int fcvm_as_word(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	size_t length = strlen(value);
+
+	for (const char *word = option->value_name; *word; word += *word == '|') {
+		if (strcspn(word, "|") == length && strncmp(word, value, length) == 0)
+			return fcvm_as_text(option, value, err);
+		word += strcspn(word, "|");
+	}
+	return fcvm_fail(err, -EINVAL, "a VM takes only %s, and not \"%.200s\"", option->value_name,
+			 value);
+}
+
+int fcvm_as_stream(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	static const char *const names[] = { "stdin", "stdout", "stderr" };
+
+	for (size_t i = 0; i < FCVM_COUNT(names); i++)
+		if (strcasecmp(value, names[i]) == 0)
+			return fcvm_as_item(option, names[i], err);
+	return fcvm_fail(err, -EINVAL, "\"%.200s\" is not stdin, stdout or stderr", value);
+}
+
+int fcvm_as_annotation(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	if (*value == '=' || !strchr(value, '='))
+		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not KEY=VALUE", value);
+	return fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_swap_size(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return strcmp(value, "-1") == 0 ? fcvm_parse_number(value, -1, -1, option->target, err)
+					: fcvm_as_size(option, value, err);
+}
+
+int fcvm_as_number_set(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	uint64_t set;
+
+	return fcvm_parse_number_set(value, (unsigned)option->max, &set, err)
+		       ?: fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_mount_fields(const struct fcvm_option *option, const char *value,
+			 struct fcvm_error *err)
+{
+	return fcvm_mounts_parse_fields(option->target, value, err);
+}
+
+int fcvm_as_capability(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	uint64_t set;
+
+	return fcvm_capability_parse(value, &set, err) ?: fcvm_as_item(option, value, err);
+}
+
+static int try_out(fcvm_container_parser *parse, const char *value, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(fcvm_container_order_free) struct fcvm_container_order trial = { 0 };
+
+	return parse(value, &trial, err);
+}
+
+int fcvm_as_domain(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return try_out(fcvm_parse_domain, value, err) ?: fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_ipc_mode(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return try_out(fcvm_parse_ipc_mode, value, err) ?: fcvm_as_text(option, value, err);
+}
+
+int fcvm_as_ulimit(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return try_out(fcvm_parse_ulimit, value, err) ?: fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_sysctl(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return try_out(fcvm_parse_sysctl, value, err) ?: fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_group(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return try_out(fcvm_parse_group, value, err) ?: fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_device(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
+{
+	return try_out(fcvm_parse_device, value, err) ?: fcvm_as_item(option, value, err);
+}
+
+int fcvm_as_security_option(const struct fcvm_option *option, const char *value,
+			    struct fcvm_error *err)
+{
+	const char *path = fcvm_seccomp_profile_in(value);
+	struct fcvm_list *list = option->target;
+	FCVM_AUTO_FREE char *profile = NULL;
+
+	if (!path)
+		return try_out(fcvm_parse_security_option, value, err)
+			       ?: fcvm_as_item(option, value, err);
+	int r = fcvm_seccomp_profile_read(path, &profile, err);
+	if (r < 0)
+		return r;
+	fcvm_list_printf(list, "seccomp=%s", profile);
+	return list->failed ? fcvm_fail_memory(err) : 0;
 }

@@ -17,6 +17,8 @@ int fcvm_process_apply(const struct fcvm_process_spec *spec, struct fcvm_process
 		process->flags |= FCVM_PROCESS_TERMINAL;
 	if (spec->is_beside_container)
 		process->flags |= FCVM_PROCESS_IN_VM;
+	if (spec->is_privileged)
+		process->flags |= FCVM_PROCESS_PRIVILEGED;
 	return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "spec/spec.h"
 
+#include <string.h>
+
 #include "spec/options.h"
 #include "spec/parsers.h"
 #include "store/snapshot.h"
@@ -7,6 +9,19 @@
 #include "text/parse.h"
 
 #define DEFAULT_BOOT_TIMEOUT_MS 120000
+
+bool fcvm_spec_keeps_log(const struct fcvm_spec *spec)
+{
+	return !spec->log_driver || strcmp(spec->log_driver, "none") != 0;
+}
+
+bool fcvm_spec_attaches(const struct fcvm_spec *spec, int stream)
+{
+	const struct fcvm_list *names = &spec->launch.attached;
+
+	return names->count == 0 ||
+	       fcvm_list_has(names, stream == STDOUT_FILENO ? "stdout" : "stderr");
+}
 
 static int read_environment(struct fcvm_spec *spec, struct fcvm_error *err)
 {
@@ -101,6 +116,25 @@ static int check_creation(const struct fcvm_spec *spec, struct fcvm_error *err)
 	return 0;
 }
 
+static int check_output(const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	const struct fcvm_launch_spec *launch = &spec->launch;
+
+	if (launch->attached.count > 0 && (launch->is_detached || launch->only_creates))
+		return fcvm_fail(err, -EINVAL,
+				 "--attach is for one run in the foreground; drop it, or %s",
+				 launch->is_detached ? "--detach" : "--restart");
+	if (!fcvm_spec_attaches(spec, STDOUT_FILENO) && !fcvm_spec_attaches(spec, STDERR_FILENO))
+		return fcvm_fail(err, -ENOTSUP,
+				 "a run stays until its workload ends, so --attach needs stdout or "
+				 "stderr too");
+	if (launch->wants_startup_snapshot && !fcvm_spec_keeps_log(spec))
+		return fcvm_fail(
+			err, -EINVAL,
+			"--startup-snapshot replays the log; drop it, or --log-driver none");
+	return 0;
+}
+
 static int check_clones_command(const struct fcvm_spec *spec, struct fcvm_error *err)
 {
 	const struct fcvm_process_spec *process = &spec->process;
@@ -136,7 +170,7 @@ static int check_combinations(const struct fcvm_spec *spec, struct fcvm_error *e
 		return fcvm_fail(err, -EINVAL,
 				 "huge pages stay reserved, so drop --hugepages or --balloon");
 	if (!fcvm_spec_is_clone(spec))
-		return check_creation(spec, err);
+		return check_creation(spec, err) ?: check_output(spec, err);
 	return launch->is_cold ? check_cold_clone(spec, err) : check_clones_command(spec, err);
 }
 

@@ -7,11 +7,13 @@
 
 #include "control/limits.h"
 #include "text/mount.h"
+#include "text/parse.h"
 #include "text/resolver.h"
 
 struct fcvm_machine_spec {
 	const char *vmm, *accelerator;
-	int64_t vcpus, memory_mib;
+	int64_t vcpus; /* of an earlier run; a new VM's follow from its resources */
+	int64_t memory_mib;
 	bool has_huge_pages, has_balloon, is_forkable;
 	const char *kernel_profile, *kernel;
 	bool has_base;
@@ -55,7 +57,14 @@ struct fcvm_network_spec {
 struct fcvm_health_spec {
 	const char *url, *command;
 	bool is_off;
-	int64_t interval_ms, timeout_ms, retries, start_period_ms;
+	int64_t interval_ms, timeout_ms, retries, start_period_ms, start_interval_ms;
+};
+
+struct fcvm_resource_spec {
+	int64_t nano_cpus, cpu_shares, cpu_period_us, cpu_quota_us;
+	const char *cpu_set, *node_set;
+	int64_t reserved_bytes, memory_and_swap_bytes;
+	int64_t max_tasks;
 };
 
 /* Since -1 means for ever. */
@@ -69,7 +78,14 @@ struct fcvm_container_spec {
 	struct fcvm_list on_restore;
 	struct fcvm_health_spec health;
 	struct fcvm_mounts mounts;
+	struct fcvm_list volumes_from;
 	bool ignores_image_volumes, shares_volumes;
+
+	bool is_read_only;
+	int64_t shm_bytes, oom_score_adj;
+	const char *domain, *ipc_mode, *cgroup_namespace, *user_namespace, *systemd;
+	struct fcvm_list added_capabilities, dropped_capabilities, security_options;
+	struct fcvm_list ulimits, sysctls, groups, devices;
 };
 
 /* A new container's workload, or a further command in one that runs. */
@@ -78,7 +94,7 @@ struct fcvm_process_spec {
 	struct fcvm_list env, env_from_files;
 	const char *user, *directory;
 	bool is_interactive, has_terminal;
-	bool is_beside_container;
+	bool is_beside_container, is_privileged;
 };
 
 /* Which of a stopped VM's files a run is only to give access to. */
@@ -104,6 +120,7 @@ struct fcvm_launch_spec {
 	const char *boot_profile, *id_file;
 	int64_t boot_timeout_ms;
 	bool is_detached, leaves_nothing, keeps_signals;
+	struct fcvm_list attached; /* the names of streams; if none, both outputs */
 	int ready_fd, leash_fd, record_fd, input_fd, output_fd, error_fd;
 
 	/* These come from the environment alone. */
@@ -113,11 +130,12 @@ struct fcvm_launch_spec {
 
 struct fcvm_spec {
 	const char *name, *hostname;
-	struct fcvm_list labels;
+	struct fcvm_list labels, labels_from_files, annotations;
 	int64_t timeout_ms;
-	const char *restart;
+	const char *restart, *log_driver;
 
 	struct fcvm_machine_spec machine;
+	struct fcvm_resource_spec resources;
 	struct fcvm_network_spec network;
 	struct fcvm_container_spec container;
 	struct fcvm_process_spec process;
@@ -148,6 +166,11 @@ static inline bool fcvm_spec_is_clone(const struct fcvm_spec *spec)
 {
 	return !spec->container.image && !spec->machine.is_bare && spec->launch.vm_fd < 0;
 }
+
+bool fcvm_spec_keeps_log(const struct fcvm_spec *spec);
+
+/* False for a standard output or error that --attach leaves out. */
+bool fcvm_spec_attaches(const struct fcvm_spec *spec, int stream);
 
 /*
  * For a VM that is to start: takes `command`, fills in what the environment sets, and refuses what

@@ -83,8 +83,8 @@ int fcvm_env_parse_list(const char *text, char *const *callers, struct fcvm_list
 	return env->failed ? fcvm_fail_memory(err) : 0;
 }
 
-static int parse_line(const char *line, char *const *callers, struct fcvm_list *assignments,
-		      struct fcvm_error *err)
+static int parse_line(const char *line, char *const *callers, bool is_label,
+		      struct fcvm_list *assignments, struct fcvm_error *err)
 {
 	if (strchr(line, '\r'))
 		return fcvm_fail(err, -EINVAL,
@@ -96,11 +96,16 @@ static int parse_line(const char *line, char *const *callers, struct fcvm_list *
 		return fcvm_fail(err, -EINVAL,
 				 "the name \"%.*s\" has a space in it; write NAME=value",
 				 (int)MIN(strcspn(line, "="), 100), line);
-	return add_assignment(line, callers, assignments, err);
+	if (!is_label)
+		return add_assignment(line, callers, assignments, err);
+	if (*line == '=')
+		return fcvm_fail(err, -EINVAL, "a label needs a key, as in KEY=value");
+	fcvm_list_printf(assignments, "%s%s", line, strchr(line, '=') ? "" : "=");
+	return assignments->failed ? fcvm_fail_memory(err) : 0;
 }
 
-int fcvm_env_parse_file(struct fcvm_buffer *contents, char *const *callers, struct fcvm_list *env,
-			struct fcvm_error *err)
+static int parse_file(struct fcvm_buffer *contents, char *const *callers, bool has_labels,
+		      struct fcvm_list *env, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
 	char *rest = fcvm_buffer_text(contents);
@@ -117,10 +122,22 @@ int fcvm_env_parse_file(struct fcvm_buffer *contents, char *const *callers, stru
 
 		for (size_t length = strlen(line); length > 0 && line[length - 1] == '\r';)
 			line[--length] = '\0';
-		int r = parse_line(line, callers, &assignments, err);
+		int r = parse_line(line, callers, has_labels, &assignments, err);
 		if (r < 0)
 			return fcvm_fail_within(err, r, "line %u", number);
 	}
 	fcvm_env_merge(env, &assignments);
 	return env->failed ? fcvm_fail_memory(err) : 0;
+}
+
+int fcvm_env_parse_file(struct fcvm_buffer *contents, char *const *callers, struct fcvm_list *env,
+			struct fcvm_error *err)
+{
+	return parse_file(contents, callers, false, env, err);
+}
+
+int fcvm_env_parse_labels(struct fcvm_buffer *contents, struct fcvm_list *labels,
+			  struct fcvm_error *err)
+{
+	return parse_file(contents, NULL, true, labels, err);
 }

@@ -22,3 +22,7 @@ int fcvm_env_parse_list(const char *text, char *const *callers, struct fcvm_list
 /* Docker's --env-file: no quoting and no expansion. Changes `contents`. */
 int fcvm_env_parse_file(struct fcvm_buffer *contents, char *const *callers, struct fcvm_list *env,
 			struct fcvm_error *err);
+
+/* The same for its --label-file, in which a bare name has an empty value. */
+int fcvm_env_parse_labels(struct fcvm_buffer *contents, struct fcvm_list *labels,
+			  struct fcvm_error *err);

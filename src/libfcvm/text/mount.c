@@ -1,13 +1,14 @@
 #include "text/mount.h"
 
 #include <string.h>
+#include <sys/mount.h>
 
+#include "core/tmpfs.h"
 #include "text/parse.h"
 #include "text/path.h"
 
-static const char *const kind_names[] = {
-	"bind", "volume", "anonymous", "disk", "disk-dir", "nfs"
-};
+static const char *const kind_names[] = { "bind",     "volume", "anonymous", "disk",
+					  "disk-dir", "nfs",	"tmpfs" };
 
 bool fcvm_mounts_has(const struct fcvm_mounts *mounts, const char *target)
 {
@@ -34,12 +35,32 @@ int fcvm_mounts_first_of_volume(const struct fcvm_mounts *mounts, size_t index)
 	return -1;
 }
 
-/* Copies its strings. By name, a directory sorts before all that is in it. */
-static int add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_error *err)
+static void free_strings(struct fcvm_mount *mount)
+{
+	free(mount->source);
+	free(mount->target);
+	free(mount->options);
+}
+
+static int check_tmpfs(struct fcvm_mount *mount, struct fcvm_error *err)
+{
+	struct fcvm_tmpfs tmpfs;
+
+	int r = fcvm_tmpfs_parse(mount->options ?: "", &tmpfs, err);
+	if (r == 0 && (tmpfs.flags & MS_RDONLY))
+		mount->is_read_only = true;
+	return r;
+}
+
+/* By name, a directory sorts before all that is in it. */
+int fcvm_mounts_add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_error *err)
 {
 	char target[PATH_MAX + 1] = "/";
+	bool is_tmpfs = mount.kind == FCVM_MOUNT_TMPFS;
 	size_t place = mounts->count;
 
+	if (is_tmpfs && check_tmpfs(&mount, err) < 0)
+		return -EINVAL;
 	if (mount.target[0] != '/' || strlen(mount.target) >= PATH_MAX ||
 	    fcvm_path_clean(mount.target, target + 1, err) < 0 || !target[1])
 		return fcvm_fail(err, -EINVAL,
@@ -54,9 +75,9 @@ static int add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_
 		return fcvm_fail(err, -E2BIG, "a VM has at most %d mounts", FCVM_MAX_MOUNTS);
 	mount.source = strdup(mount.source);
 	mount.target = strdup(target);
-	if (!mount.source || !mount.target) {
-		free(mount.source);
-		free(mount.target);
+	mount.options = is_tmpfs ? strdup(mount.options ?: "") : NULL;
+	if (!mount.source || !mount.target || (is_tmpfs && !mount.options)) {
+		free_strings(&mount);
 		return fcvm_fail_memory(err);
 	}
 	for (; place > 0 && strcmp(mounts->items[place - 1].target, target) > 0; place--)
@@ -74,7 +95,8 @@ int fcvm_mounts_declare(struct fcvm_mounts *mounts, const char *path, struct fcv
 	int r = fcvm_path_clean(path, target + 1, err);
 	if (r < 0 || !target[1] || fcvm_mounts_find(mounts, target))
 		return r;
-	return add(mounts, (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", target }, err);
+	return fcvm_mounts_add(mounts, (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", target },
+			       err);
 }
 
 int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to, struct fcvm_error *err)
@@ -82,7 +104,7 @@ int fcvm_mounts_copy(const struct fcvm_mounts *from, struct fcvm_mounts *to, str
 	int r = 0;
 
 	for (size_t i = 0; i < from->count && r == 0; i++)
-		r = add(to, from->items[i], err);
+		r = fcvm_mounts_add(to, from->items[i], err);
 	return r;
 }
 
@@ -100,6 +122,7 @@ static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_
 		{ "consistent", &mount->is_delegated, false, is_volume },
 		{ "suid", &mount->allows_setuid, true, is_volume },
 		{ "dev", &mount->allows_devices, true, is_volume },
+		{ "acl", &mount->has_acls, true, is_volume },
 		{ "nocopy", &mount->is_never_seeded, true, is_volume },
 		/* The server has the user's own label, so nothing needs another. */
 		{ "z", &ignored, true, is_volume },
@@ -117,7 +140,7 @@ static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_
 	}
 	return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither an absolute path nor one of ro, rw%s",
 			 word,
-			 is_volume			 ? ", delegated, nocopy, suid, dev"
+			 is_volume			 ? ", delegated, nocopy, suid, dev, acl"
 			 : mount->kind == FCVM_MOUNT_NFS ? ", port=NUMBER"
 							 : "");
 }
@@ -151,6 +174,14 @@ static int classify(struct fcvm_mount *mount, struct fcvm_error *err)
 	return 0;
 }
 
+static int parse_tmpfs(struct fcvm_mounts *mounts, char *text, struct fcvm_error *err)
+{
+	struct fcvm_mount mount = { FCVM_MOUNT_TMPFS, "", strsep(&text, ":") };
+
+	mount.options = text;
+	return fcvm_mounts_add(mounts, mount, err);
+}
+
 int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
 		      struct fcvm_error *err)
 {
@@ -158,11 +189,14 @@ int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, con
 
 	if (!copy)
 		return fcvm_fail_memory(err);
+	if (kind == FCVM_MOUNT_TMPFS)
+		return parse_tmpfs(mounts, copy, err);
 	struct fcvm_mount mount = { kind, copy, cut_last_field(copy) };
 	int r = 0;
 
 	if (!mount.target && kind == FCVM_MOUNT_BIND)
-		return add(mounts, (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", copy }, err);
+		return fcvm_mounts_add(mounts,
+				       (struct fcvm_mount){ FCVM_MOUNT_ANONYMOUS, "", copy }, err);
 	if (!mount.target)
 		return fcvm_fail(err, -EINVAL,
 				 "\"%.200s\" does not say where to mount; add :/GUEST", text);
@@ -171,7 +205,7 @@ int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, con
 			r = parse_option(strsep(&rest, ","), &mount, err);
 		mount.target = cut_last_field(copy);
 	}
-	return r ?: classify(&mount, err) ?: add(mounts, mount, err);
+	return r ?: classify(&mount, err) ?: fcvm_mounts_add(mounts, mount, err);
 }
 
 int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
@@ -195,10 +229,8 @@ int fcvm_mounts_parse_list(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind
 
 void fcvm_mounts_free(struct fcvm_mounts *mounts)
 {
-	for (size_t i = 0; i < mounts->count; i++) {
-		free(mounts->items[i].source);
-		free(mounts->items[i].target);
-	}
+	for (size_t i = 0; i < mounts->count; i++)
+		free_strings(&mounts->items[i]);
 	mounts->count = 0;
 }
 
@@ -218,11 +250,14 @@ cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
 		fcvm_json_set_flag(item, "suid", mount->allows_setuid);
 		fcvm_json_set_flag(item, "dev", mount->allows_devices);
 		fcvm_json_set_flag(item, "nocopy", mount->is_never_seeded);
+		fcvm_json_set_flag(item, "acl", mount->has_acls);
 		fcvm_json_set_flag(item, "copy", mount->is_copy);
 		if (mount->kind == FCVM_MOUNT_NAMED)
 			fcvm_json_set_text(item, "driver", mount->is_disk ? "disk" : "local");
 		if (mount->port)
 			fcvm_json_set_number(item, "port", mount->port);
+		if (mount->options)
+			fcvm_json_set_text(item, "options", mount->options);
 		fcvm_json_append(array, item);
 	}
 	return array;
@@ -241,8 +276,10 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 			.allows_setuid = fcvm_json_flag(item, "suid"),
 			.allows_devices = fcvm_json_flag(item, "dev"),
 			.is_never_seeded = fcvm_json_flag(item, "nocopy"),
+			.has_acls = fcvm_json_flag(item, "acl"),
 			.is_copy = fcvm_json_flag(item, "copy"),
 			.port = (uint16_t)fcvm_json_number(item, "port"),
+			.options = (char *)fcvm_json_text(item, "options"),
 		};
 
 		while (mount.kind < FCVM_COUNT(kind_names) &&
@@ -250,7 +287,7 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 			mount.kind++;
 		mount.is_disk = mount.kind == FCVM_MOUNT_NAMED &&
 				strcmp(fcvm_json_text(item, "driver"), "disk") == 0;
-		if (mount.kind == FCVM_COUNT(kind_names) || add(mounts, mount, err) < 0)
+		if (mount.kind == FCVM_COUNT(kind_names) || fcvm_mounts_add(mounts, mount, err) < 0)
 			return fcvm_fail(err, -EBADMSG, "its list of mounts is damaged");
 	}
 	return 0;

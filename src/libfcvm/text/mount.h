@@ -12,16 +12,19 @@ enum fcvm_mount_kind {
 	FCVM_MOUNT_DISK,
 	FCVM_MOUNT_DISK_DIR,
 	FCVM_MOUNT_NFS,
+	FCVM_MOUNT_TMPFS,
 };
 
 struct fcvm_mount {
 	enum fcvm_mount_kind kind;
-	char *source; /* a path, a volume's name, or SERVER:PATH; empty if it is anonymous */
+	char *source; /* a path, a volume's name, or SERVER:PATH; empty if it has none */
 	char *target;
 	bool is_read_only, is_delegated, allows_setuid, allows_devices, is_never_seeded;
-	bool is_copy; /* a clone's own files, which began as those of the named volume */
-	bool is_disk; /* a named volume of the driver "disk" */
-	int64_t port; /* of an NFS server, or 0 */
+	bool has_acls;
+	bool is_copy;  /* a clone's own files, which began as those of the named volume */
+	bool is_disk;  /* a named volume of the driver "disk" */
+	int64_t port;  /* of an NFS server, or 0 */
+	char *options; /* of a tmpfs; or NULL */
 };
 
 /* All zeros is an empty one. It is kept in an order in which they can be mounted. */
@@ -30,9 +33,12 @@ struct fcvm_mounts {
 	size_t count;
 };
 
+/* Copies its strings. */
+int fcvm_mounts_add(struct fcvm_mounts *mounts, struct fcvm_mount mount, struct fcvm_error *err);
+
 /*
  * Adds SOURCE:GUEST[:OPTION,...]. With FCVM_MOUNT_BIND, the source may also be a volume's name, or
- * be left out.
+ * be left out. A tmpfs has none.
  */
 int fcvm_mounts_parse(struct fcvm_mounts *mounts, enum fcvm_mount_kind kind, const char *text,
 		      struct fcvm_error *err);
@@ -56,6 +62,12 @@ void fcvm_mounts_free(struct fcvm_mounts *mounts);
 
 cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts);
 int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct fcvm_error *err);
+
+/* True if its files are in the guest's memory or on the VM's own disk, and nowhere else. */
+static inline bool fcvm_mount_is_internal(const struct fcvm_mount *mount)
+{
+	return mount->kind == FCVM_MOUNT_ANONYMOUS || mount->kind == FCVM_MOUNT_TMPFS;
+}
 
 /* True if a fcvm-fusepipe serves it. */
 static inline bool fcvm_mount_is_served(const struct fcvm_mount *mount)

@@ -117,18 +117,30 @@ int fcvm_parse_duration_ms(const char *text, int64_t *ret, struct fcvm_error *er
 	return 0;
 }
 
-int fcvm_parse_cpus(const char *text, int64_t max, int64_t *ret, struct fcvm_error *err)
+int fcvm_parse_cpus(const char *text, int64_t max, int64_t *ret_nano_cpus, struct fcvm_error *err)
 {
 	const char *rest = text;
 	double value;
 
-	if (!take_decimal(&rest, &value) || *rest || !(value > 0 && value <= (double)max))
-		return fcvm_fail(err, -EINVAL, "\"%s\" is not a number of CPUs from 1 to %" PRId64,
-				 text, max);
-	int64_t whole = (int64_t)value;
-
-	*ret = whole + ((double)whole < value);
+	if (!take_decimal(&rest, &value) || *rest || !(value >= 0.01 && value <= (double)max))
+		return fcvm_fail(err, -EINVAL,
+				 "\"%s\" is not a number of CPUs from 0.01 to %" PRId64, text, max);
+	/* In tenths first, to round to the nearest. */
+	*ret_nano_cpus = ((int64_t)(value * 10 * FCVM_NANO_CPUS_PER_CPU) + 5) / 10;
 	return 0;
+}
+
+int fcvm_parse_boolean(const char *text, bool *ret, struct fcvm_error *err)
+{
+	static const char *const words[] = { "false", "true", "f", "t", "0", "1" };
+
+	for (size_t i = 0; i < FCVM_COUNT(words); i++) {
+		if (strcasecmp(text, words[i]) == 0) {
+			*ret = i % 2;
+			return 0;
+		}
+	}
+	return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither true nor false", text);
 }
 
 /* The numbers that programs built on glibc or musl call SIGRTMIN and SIGRTMAX. */

@@ -15,8 +15,13 @@ int fcvm_parse_size(const char *text, int64_t min, int64_t max, int64_t *ret,
 /* Seconds, or a sequence of amounts with units: 90, 1.5, 500ms, 1h30m. */
 int fcvm_parse_duration_ms(const char *text, int64_t *ret, struct fcvm_error *err);
 
-/* Docker's --cpus, which may have a fraction. A VM has whole ones, so it is rounded up. */
-int fcvm_parse_cpus(const char *text, int64_t max, int64_t *ret, struct fcvm_error *err);
+#define FCVM_NANO_CPUS_PER_CPU INT64_C(1000000000)
+
+/* Docker's --cpus, from 0.01 to `max`. */
+int fcvm_parse_cpus(const char *text, int64_t max, int64_t *ret_nano_cpus, struct fcvm_error *err);
+
+/* As in Docker: true, t or 1, and false, f or 0, in any case. */
+int fcvm_parse_boolean(const char *text, bool *ret, struct fcvm_error *err);
 
 /* 15, TERM, sigterm or RTMIN+3. */
 int fcvm_parse_signal(const char *text, int64_t *ret, struct fcvm_error *err);
