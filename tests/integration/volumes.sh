@@ -364,3 +364,12 @@ test_access_control_lists_work_as_on_ext4() {
 	prints '' python3 -c 'import os, sys; print(*[n for n in os.listxattr(sys.argv[1]) if n.startswith("system")])' \
 		"$(fcvm volume inspect named | jq -r '.[0] | .mountpoint // .Mountpoint')/d/f"
 }
+
+test_new_volume_takes_the_images_access_control_lists() { # slow
+	load workbench
+	acl='bytes.fromhex("02000000" "01000600ffffffff" "0200040046000000" "04000000ffffffff" "10000400ffffffff" "20000000ffffffff")'
+	fcvm run --name a workbench python3 -c "import os; open('/srv/f', 'w').close(); os.setxattr('/srv/f', 'system.posix_acl_access', $acl)"
+	fcvm commit a listed >/dev/null
+	prints 'True []' fcvm run -v v:/srv:acl -v v:/without listed python3 -c "import os; os.setuid(70); open('/srv/f').close()
+print(os.getxattr('/srv/f', 'system.posix_acl_access') == $acl, os.listxattr('/without/f'))"
+}

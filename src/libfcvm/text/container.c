@@ -41,7 +41,7 @@ int fcvm_parse_ulimit(const char *text, struct fcvm_container_order *order, stru
 {
 	FCVM_AUTO_FREE char *copy = strdup(fcvm_option_value(text) ?: "");
 	int resource = find_resource(text);
-	int64_t soft, hard;
+	int64_t soft = 0, hard = 0;
 	char *rest = copy;
 
 	if (!copy)
