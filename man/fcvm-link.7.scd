@@ -58,6 +58,8 @@ numbers in parentheses are types and tags.
 	_time_ in nanoseconds (14), _seed_ (15) and _hostname_ (16). The first frame of a
 	session. The agent applies them, waits for a clone's volumes to resume, thaws the container, and answers *READY* (33).
 
+	With _peers_ (42), an IPv4 network's address and mask, connections to that network are kept where the others are cut.
+
 	A VM that is booted for the cache gets one that says nothing of its run, and FREEZE before
 	any START. It also has the card's _MTU_ (25), or 0 for no network; the text of the
 	_resolver_'s file (26); and more lines for _hosts_ (27). The guest's addresses are fixed:
@@ -210,7 +212,8 @@ carries one request. _files.sock_ takes its place while a stopped VM's files are
 
 *FORK* (72)
 	The same for a fork point, with a second descriptor: a pipe, whose closing ends the point. Each
-	_target_ (6) is a mount that the forks will replace.
+	_target_ (6) is a mount that the forks will replace. With bit 0 of _flags_ (7), the VM is cut off from its network's other members, and it stays so and frozen after
+	the answer, until the client sends *THAW* or hangs up. *THAW* fails if the runner has had to let it go on sooner.
 
 *KILL* (66)
 	_signal_ (10), for the workload.

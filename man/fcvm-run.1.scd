@@ -106,6 +106,10 @@ The server of *--nfs* must be an address. It also has these:
 	Write "ready _ID_" and a newline here once the VM takes *exec*, or "failed _STATUS_"
 	if it never does, and close it.
 
+*--held*
+	For one fork of a whole network. It keeps its connections to the other members, and once it could run it writes "held" and a newline on *--ready-fd*, which must be a socket.
+	It stays frozen and cut off until a byte comes back, and ends at EOF.
+
 *--leash-fd* _FD_
 	When this descriptor gives EOF, the VM ends at once and is removed. A byte on it detaches the VM,
 	as *--detach* would have.

@@ -195,7 +195,7 @@ it is missing. A _LIST_ is several, parted by commas.
 
 	*ro* is enforced on the host. *delegated* caches writes, for a volume that nobody else
 	writes to. *nocopy* leaves an empty named volume empty. *suid* and *dev* let the guest make
-	real set-uid files and device nodes on the host. *acl* turns on access control lists, which cost a request for each file that another than its owner uses.
+	real set-uid files and device nodes on the host. *noacl* turns access control lists off, which saves a request for each file that is used by another than its owner.
 	*rw*, *cached*, *consistent*, *z* and *Z*
 	are the default. *fcvm-fusepipe*(1) has the limits.
 

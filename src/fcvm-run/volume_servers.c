@@ -46,7 +46,7 @@ static void spell_command(const struct fcvm_mount *mount, bool stamps_files,
 	} flags[] = {
 		{ "--read-only", mount->is_read_only }, { "--delegated", mount->is_delegated },
 		{ "--suid", mount->allows_setuid },	{ "--dev", mount->allows_devices },
-		{ "--acl", mount->has_acls },		{ "--stamps", stamps_files },
+		{ "--acl", !mount->lacks_acls },	{ "--stamps", stamps_files },
 	};
 
 	fcvm_list_add(argv, "serve");

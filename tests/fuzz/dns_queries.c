@@ -15,7 +15,7 @@ static void make_network(void)
 	struct fcvm_address address;
 	struct fcvm_error err;
 
-	require(fcvm_store_open_at(getenv("FUZZ_PLACE"), &store, &err) == 0);
+	require(fcvm_store_open_at(fuzz_place(), &store, &err) == 0);
 	require(fcvm_netdir_make(&store, "app", &(struct fcvm_netdir_order){ 0 }, &err) == 0);
 	require(fcvm_netdir_open(&store, "app", &network, &err) == 0);
 	fcvm_list_add(&order.names, "db");

@@ -37,7 +37,7 @@ static inline void open_volume(void)
 
 	if (session_greeting()->length > 0)
 		return;
-	export.drops_privileges = true;
+	export.drops_privileges = export.has_acls = true;
 	held_locks_prepare();
 	place = fcvm_open_dir(AT_FDCWD, fuzz_place());
 	require(mkdirat(place, "shared", 0755) == 0 && mknodat(place, "secret", 0600, 0) == 0);

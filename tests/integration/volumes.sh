@@ -355,7 +355,7 @@ test_access_control_lists_work_as_on_ext4() {
 		    os.removexattr("d", DEFAULT); open("d/plain", "w").close()
 		for path in "d", "d/d", "d/f", "d/plain": show(path)
 	EOF
-	boot a -v ./shared:/probe:ro -v named:/v:acl -v /ext4 workbench sleep 1d
+	boot a -v ./shared:/probe:ro -v named:/v -v /ext4 workbench sleep 1d
 	capture fcvm exec a python3 /probe/probe.py /ext4
 	contains "$output" '[True, False]'
 	prints "$output" fcvm exec a python3 /probe/probe.py /v
@@ -370,6 +370,6 @@ test_new_volume_takes_the_images_access_control_lists() { # slow
 	acl='bytes.fromhex("02000000" "01000600ffffffff" "0200040046000000" "04000000ffffffff" "10000400ffffffff" "20000000ffffffff")'
 	fcvm run --name a workbench python3 -c "import os; open('/srv/f', 'w').close(); os.setxattr('/srv/f', 'system.posix_acl_access', $acl)"
 	fcvm commit a listed >/dev/null
-	prints 'True []' fcvm run -v v:/srv:acl -v v:/without listed python3 -c "import os; os.setuid(70); open('/srv/f').close()
+	prints 'True []' fcvm run -v v:/srv -v v:/without:noacl listed python3 -c "import os; os.setuid(70); open('/srv/f').close()
 print(os.getxattr('/srv/f', 'system.posix_acl_access') == $acl, os.listxattr('/without/f'))"
 }

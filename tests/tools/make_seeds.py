@@ -146,6 +146,12 @@ def disk_layers():
         yield struct.pack("<H", pages) + pieces + free
 
 
+def dns_queries():
+    for name, kind in ("db", 1), ("DB", 28), ("2.0.213.10.in-addr.arpa", 12):
+        labels = b"".join(bytes([len(label)]) + label.encode() for label in name.split("."))
+        yield struct.pack(">HHH6x", 7, 256, 1) + labels + struct.pack(">xHH", kind, 1)
+
+
 def fuse_requests():
     yield b"\1\2\1u\0"
 
@@ -160,7 +166,7 @@ def volume_state():
 
 if __name__ == "__main__":
     for seeds in (
-        *(link_frames, uffd_handshake, image_names, option_values, disk_layers),
+        *(link_frames, uffd_handshake, image_names, option_values, disk_layers, dns_queries),
         *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
     ):
         directory = Path(sys.argv[1], seeds.__name__)

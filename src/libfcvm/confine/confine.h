@@ -2,12 +2,9 @@
  */
 #pragma once
 
-#include <linux/capability.h>
-
 #include "confine/filters.h"
 #include "confine/view.h"
-
-#define FCVM_CAP(name) (1ULL << CAP_##name)
+#include "core/container_order.h"
 
 /* False if the user has set FCVM_UNCONFINED. */
 bool fcvm_confinement_is_wanted(void);

@@ -122,7 +122,7 @@ static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_
 		{ "consistent", &mount->is_delegated, false, is_volume },
 		{ "suid", &mount->allows_setuid, true, is_volume },
 		{ "dev", &mount->allows_devices, true, is_volume },
-		{ "acl", &mount->has_acls, true, is_volume },
+		{ "noacl", &mount->lacks_acls, true, is_volume },
 		{ "nocopy", &mount->is_never_seeded, true, is_volume },
 		/* The server has the user's own label, so nothing needs another. */
 		{ "z", &ignored, true, is_volume },
@@ -140,7 +140,7 @@ static int parse_option(const char *word, struct fcvm_mount *mount, struct fcvm_
 	}
 	return fcvm_fail(err, -EINVAL, "\"%.200s\" is neither an absolute path nor one of ro, rw%s",
 			 word,
-			 is_volume			 ? ", delegated, nocopy, suid, dev, acl"
+			 is_volume			 ? ", delegated, nocopy, suid, dev, noacl"
 			 : mount->kind == FCVM_MOUNT_NFS ? ", port=NUMBER"
 							 : "");
 }
@@ -250,7 +250,7 @@ cJSON *fcvm_mounts_to_json(const struct fcvm_mounts *mounts)
 		fcvm_json_set_flag(item, "suid", mount->allows_setuid);
 		fcvm_json_set_flag(item, "dev", mount->allows_devices);
 		fcvm_json_set_flag(item, "nocopy", mount->is_never_seeded);
-		fcvm_json_set_flag(item, "acl", mount->has_acls);
+		fcvm_json_set_flag(item, "acl", !mount->lacks_acls);
 		fcvm_json_set_flag(item, "copy", mount->is_copy);
 		if (mount->kind == FCVM_MOUNT_NAMED)
 			fcvm_json_set_text(item, "driver", mount->is_disk ? "disk" : "local");
@@ -276,7 +276,7 @@ int fcvm_mounts_from_json(const cJSON *array, struct fcvm_mounts *mounts, struct
 			.allows_setuid = fcvm_json_flag(item, "suid"),
 			.allows_devices = fcvm_json_flag(item, "dev"),
 			.is_never_seeded = fcvm_json_flag(item, "nocopy"),
-			.has_acls = fcvm_json_flag(item, "acl"),
+			.lacks_acls = !fcvm_json_flag(item, "acl"),
 			.is_copy = fcvm_json_flag(item, "copy"),
 			.port = (uint16_t)fcvm_json_number(item, "port"),
 			.options = (char *)fcvm_json_text(item, "options"),

@@ -20,11 +20,11 @@ struct fcvm_mount {
 	char *source; /* a path, a volume's name, or SERVER:PATH; empty if it has none */
 	char *target;
 	bool is_read_only, is_delegated, allows_setuid, allows_devices, is_never_seeded;
-	bool has_acls;
-	bool is_copy;  /* a clone's own files, which began as those of the named volume */
-	bool is_disk;  /* a named volume of the driver "disk" */
-	int64_t port;  /* of an NFS server, or 0 */
-	char *options; /* of a tmpfs; or NULL */
+	bool lacks_acls; /* as do all of fcvm 0.2, whose guests have mounted them so */
+	bool is_copy;	 /* a clone's own files, which began as those of the named volume */
+	bool is_disk;	 /* a named volume of the driver "disk" */
+	int64_t port;	 /* of an NFS server, or 0 */
+	char *options;	 /* of a tmpfs; or NULL */
 };
 
 /* All zeros is an empty one. It is kept in an order in which they can be mounted. */
