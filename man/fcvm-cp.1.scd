@@ -39,6 +39,9 @@ no device, set-uid or set-gid file is made on the host. It has a minute to say w
 *-L*, *--follow-link*
 	If the source is a symbolic link, copy what it leads to.
 
+*-q*, *--quiet*
+	It shows no progress, so this changes nothing.
+
 @include help-options
 
 # THE PROGRAM

@@ -33,6 +33,15 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *port* _VM_ [_PORT_[/_PROTOCOL_]]
 	*fcvm-port*(1).
 
+*top* [*--columns* _LIST_] _VM_
+	*fcvm-top*(1).
+
+*events* [*--filter* _KEY_=_VALUE_] [*--since* _TIME_] [*--until* _TIME_] [*--format* _TEMPLATE_]
+	*fcvm-events*(1).
+
+*rename* _VM_ _NAME_
+	*fcvm-rename*(1).
+
 *stats* [*--no-stream*] [*--json*] [_VM_...]
 	*fcvm-stats*(1).
 
@@ -62,7 +71,7 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *kill* [*--signal* _SIGNAL_] _VM_...
 	*fcvm-kill*(1).
 
-*wait* _VM_...
+*wait* [*--condition* _LIST_] _VM_...
 	*fcvm-wait*(1).
 
 *remove* [*--force*] _VM_...
@@ -97,7 +106,7 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *volume-create* [*--driver* _DRIVER_] [*--size* _SIZE_] [*--label* _KEY_[=_VALUE_]] _NAME_...
 	*fcvm-volume-create*(1).
 
-*volume-list* [*--quiet* | *--json*] [_NAME_...]
+*volume-list* [*--quiet* | *--json*] [*--filter* _KEY_=_VALUE_] [*--format* _TEMPLATE_] [_NAME_...]
 	*fcvm-volume-ls*(1), and *fcvm-volume-inspect*(1).
 
 *volume-remove* [*--force*] _NAME_...
@@ -105,6 +114,21 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 
 *volume-prune* [*--all*] [*--filter* _KEY_=_VALUE_] [*--force*]
 	*fcvm-volume-prune*(1).
+
+*network-create* [*--internal*] [*--subnet* _NETWORK_] [*--label* _KEY_[=_VALUE_]] [*--ignore*] _NAME_
+	*fcvm-network-create*(1).
+
+*network-list* [*--quiet* | *--json*] [*--filter* _KEY_=_VALUE_] [*--format* _TEMPLATE_] [_NAME_...]
+	*fcvm-network-ls*(1), and *fcvm-network-inspect*(1).
+
+*network-remove* [*--force*] _NAME_...
+	*fcvm-network-rm*(1).
+
+*network-prune* [*--filter* _KEY_=_VALUE_] [*--force*]
+	*fcvm-network-prune*(1).
+
+*network-fork* [*--json*] _NETWORK_ _NEW_ [_run-option_...]
+	Fork all running members of _NETWORK_ into _NEW_, as of one instant; see *fcvm-fork*(1). *--json* prints the new network's record.
 
 *container-prune* [*--volumes*] [*--filter* _KEY_=_VALUE_] [*--force*]
 	*fcvm-container-prune*(1).
@@ -114,6 +138,9 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 
 *system-df* [*--verbose*] [*--json*]
 	*fcvm-system-df*(1).
+
+*info* [*--format* _TEMPLATE_]
+	*fcvm-info*(1).
 
 *has-image* [*--source*] _IMAGE_
 	Exit with 0 if the store has the image, and 1 if not. With *--source*, if it may be a copy of an

@@ -36,7 +36,7 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	It gets no name, and its id is printed. *--ids* prints ids in any case.
 
 *import* [*--name* _IMAGE_] [*--user* _USER_] [*--workdir* _DIR_] [*--env* _NAME_=_VALUE_]...
-\[*--entrypoint* _WORD_]... [*--cmd* _WORD_]... _FILE_
+\[*--entrypoint* _WORD_]... [*--cmd* _WORD_]... [*--change* _INSTRUCTION_]... [*--message* _TEXT_] _FILE_
 	Make an image from a tar of a root file system, or for "-" from standard input, and
 	print its id. *--name* names it. *--user*, *--workdir* and *--env* configure it, and
 	each *--entrypoint* and *--cmd* adds one word.
@@ -50,8 +50,17 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *save* [*--output* _FILE_] _IMAGE_...
 	*fcvm-save*(1).
 
-*list* [*--quiet* | *--json*]
+*list* [*--quiet* | *--json*] [*--no-trunc*] [*--digests*] [*--filter* _KEY_=_VALUE_] [*--format* _TEMPLATE_] [_NAME_]
 	*fcvm-images*(1).
+
+*inspect* [*--format* _TEMPLATE_] _IMAGE_...
+	*fcvm-image-inspect*(1).
+
+*login* [*--username* _NAME_] [*--password* _PASSWORD_ | *--password-stdin*] [*--authfile* _FILE_] [*--cert-dir* _DIR_] [*--tls-verify=false*] [_REGISTRY_]
+	*fcvm-login*(1).
+
+*logout* [*--authfile* _FILE_] [_REGISTRY_]
+	*fcvm-logout*(1).
 
 *tag* [*--source* _ENGINE_:_ID_] _IMAGE_ _NAME_
 	*fcvm-tag*(1). *--source* records that a name under *localhost/* is for a copy of that image in
@@ -60,7 +69,7 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 *remove* _IMAGE_...
 	*fcvm-rmi*(1).
 
-*prune* [*--all*] [*--cache*]
+*prune* [*--all*] [*--cache*] [*--filter* _KEY_=_VALUE_]
 	*fcvm-prune*(1).
 
 *guest* *--kernel* _FILE_ [*--modules* _DIR_] [*--module* _NAME_]... [*--boot-args* _TEXT_] [*--vmm-program* _VMM_=_PROGRAM_] [*--vmm-arguments* _VMM_=_WORDS_] *--tools* _DIR_ _KEY_
@@ -160,7 +169,7 @@ An image past one of these is refused, and nothing is stored.
 
 # DESCRIPTORS
 
-*load* and *import* can read standard input. Results go to standard output, and progress and
+*load*, *import* and *login* can read standard input. Results go to standard output, and progress and
 messages to standard error.
 
 # ENVIRONMENT

@@ -6,15 +6,21 @@ fcvm-import - make an image from a tar of a root file system
 
 # SYNOPSIS
 
-*fcvm import* (_FILE_ | *-*) [_IMAGE_]
+*fcvm import* [_OPTION_...] (_FILE_ | *-*) [_IMAGE_]
 
 # DESCRIPTION
 
-Makes an image from a tar of a root file system, and prints its id. _IMAGE_ names it. To give it a
-command, a user or variables, use *fcvm-image*(1). A tar without the blocks of zeros that mark its end
+Makes an image from a tar of a root file system, and prints its id. _IMAGE_ names it.
+A tar without the blocks of zeros that mark its end
 is refused as truncated.
 
 # OPTIONS
+
+*-c*, *--change* _INSTRUCTION_
+	Apply a line of a Dockerfile, as *fcvm-commit*(1) does. It may be repeated.
+
+*-m*, *--message* _TEXT_
+	A comment for the image's history.
 
 @include help-options
 

@@ -6,16 +6,19 @@ fcvm-inspect - print VMs' records
 
 # SYNOPSIS
 
-*fcvm inspect* [*-f* _TEMPLATE_] _VM_...
+*fcvm inspect* [_OPTION_...] _VM_...
 
 # DESCRIPTION
 
-Prints those VMs' records as a JSON array. *fcvm-store*(5) describes them.
+Prints those VMs' records as a JSON array. *fcvm-store*(5) describes them. If the first operand is an image and no VM, this is *fcvm-image-inspect*(1).
 
 # OPTIONS
 
 *-f*, *--format* _TEMPLATE_
-	Print a line for each, as *fcvm-ls*(1) does.
+	Print *json*, or fill in a template for each. *fcvm-format*(7) has Docker's fields, such as .State.Running.
+
+*--type* *container*|*image*|*volume*|*network*
+	Inspect objects of this kind.
 
 @include help-options
 

@@ -18,6 +18,9 @@ limits.
 *-i*, *--input* _FILE_
 	Read this, and not standard input.
 
+*-q*, *--quiet*
+	It shows no progress, so this changes nothing.
+
 @include help-options
 
 # DESCRIPTORS

@@ -10,7 +10,7 @@ fcvm-ls - list VMs
 
 # DESCRIPTION
 
-Lists the VMs that are starting, running, paused or restarting, newest first. *fcvm ps* is the same.
+Lists the VMs that are starting, running, paused or restarting, newest first, with their published ports. *fcvm ps* is the same.
 
 # OPTIONS
 
@@ -26,7 +26,8 @@ Lists the VMs that are starting, running, paused or restarting, newest first. *f
 *-f*, *--filter* _KEY_=_VALUE_
 	Only those that match: *id* (a prefix), *name* (a regular expression), *label*
 	(_KEY_ or _KEY_=_VALUE_), *status*, *health*, *exited* (a status), *ancestor* (an
-	image), *restart-policy*, or *should-start-on-boot* (*true* or *false*; see *fcvm-start*(1)). A VM must match every label, and one value of each other key.
+	image), *before* and *since* (a VM), *network* (a name, an id or a mode), *volume* (a name, or a path on either side), *publish* (ports of the host) and *expose* (of the guest),
+	each as _PORT_[-_PORT_][/udp], *restart-policy*, or *should-start-on-boot* (*true* or *false*; see *fcvm-start*(1)). A VM must match every label, and one value of each other key.
 
 	An *ancestor* is an image's id, a prefix of that, or a name. A name matches the VMs of the image that
 	has it now, and those that were started by that name. A name with no tag matches the second kind
@@ -46,12 +47,7 @@ Lists the VMs that are starting, running, paused or restarting, newest first. *f
 	Print an array of their records, which *fcvm-store*(5) describes.
 
 *--format* _TEMPLATE_
-	Print a line for each: its record for *json*, or else the text with each {{._field_}}
-	filled in. A field is a path in the record, such as .config.vcpu, or one of Docker's:
-	.ID, .Id, .Name, .Names, .Image, .Command, .Labels, .Created, .CreatedAt, .RunningFor,
-	.Status, .State, .Ports, .Networks, .RestartCount; .State with .Status, .Running, .Paused, .Restarting, .Pid, .ExitCode, .OOMKilled, .Error,
-	.StartedAt, .FinishedAt or .Health.Status; .Config with .Image, .Hostname, .Labels,
-	.User or .WorkingDir.
+	Print *json*, or fill in a template for each; see *fcvm-format*(7).
 
 @include help-options
 
@@ -76,4 +72,4 @@ fcvm ls -a --filter name=web --format '{{.Names}} {{.Status}}'
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-inspect*(1), *fcvm-stats*(1), *fcvm-store*(5)
+*fcvm*(1), *fcvm-inspect*(1), *fcvm-stats*(1), *fcvm-store*(5), *fcvm-format*(7)

@@ -6,7 +6,7 @@ fcvm-prune - remove unused images and cached snapshots
 
 # SYNOPSIS
 
-*fcvm prune* [*-a*] [*--cache*]
+*fcvm prune* [*-a*] [*--cache*] [*--filter* _KEY_=_VALUE_]...
 
 # DESCRIPTION
 
@@ -23,6 +23,9 @@ removed, and the room that this has freed.
 
 *-f*, *--force*
 	It never asks, so this changes nothing.
+
+*--filter* _KEY_=_VALUE_
+	Remove only what passes, as in *fcvm-system-prune*(1). *dangling=false* is the same as *-a*.
 
 @include help-options
 

@@ -19,7 +19,7 @@ that is removed when it ends is refused.
 	Send this signal, and not the image's.
 
 *-t*, *--timeout*, *--time* _SECONDS_
-	Kill the workload after this long. The default is 10, and -1 waits for ever.
+	Kill the workload after this long. The default is the VM's *--stop-timeout*, or else 10, and -1 waits for ever.
 
 @include help-options
 

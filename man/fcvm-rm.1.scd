@@ -6,7 +6,7 @@ fcvm-rm - remove VMs
 
 # SYNOPSIS
 
-*fcvm rm* [*-f*] _VM_...
+*fcvm rm* [*-f*] [*-v*] _VM_...
 
 # DESCRIPTION
 
@@ -17,6 +17,9 @@ Removes VMs that do not run, with their disks, anonymous volumes, logs, saved me
 *-f*, *--force*
 	Kill a running one first, and accept a missing one. The guest writes out its mounts before it
 	ends. If it does not in the time that *fcvm*(7) gives, a warning says so.
+
+*-v*, *--volumes*
+	Anonymous volumes always go, and named ones never, so this changes nothing.
 
 @include help-options
 

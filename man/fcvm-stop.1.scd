@@ -10,7 +10,7 @@ fcvm-stop - ask workloads to end, and wait until they have
 
 # DESCRIPTION
 
-Sends the image's stop signal, and waits for the VM to end. Kills the workload after 10 seconds. Either way, the guest writes out its
+Sends the image's stop signal, and waits for the VM to end. Kills the workload after the *--stop-timeout* that it was made with, by default 10 seconds. Either way, the guest writes out its
 disk and its mounts, and when the command returns they have reached the host's disk. The VM stays for *fcvm-start*(1), unless it is
 one that leaves nothing; see *fcvm*(7).
 

@@ -2,7 +2,7 @@ fcvm-store(5)
 
 # NAME
 
-fcvm-store - the directory that holds fcvm's images, snapshots, volumes and VMs
+fcvm-store - the directory that holds fcvm's images, snapshots, volumes, networks and VMs
 
 # DESCRIPTION
 
@@ -15,7 +15,7 @@ Each JSON file is an object whose *format* is its version, now 1 for most. A dis
 3 and 4 are read too. Later
 releases read every earlier format, and may add members. A newer format is refused.
 
-An image, snapshot, volume, guest or VM is a directory. It is built in _tmp/_ under a lock and
+An image, snapshot, volume, network, guest or VM is a directory. It is built in _tmp/_ under a lock and
 appears by one rename, so what lies unlocked in _tmp/_ is rubbish, which later commands
 remove.
 
@@ -82,6 +82,15 @@ _volumes/NAME/_
 	One of the driver *disk* has *size_bytes*, and from its first use the disk _layers/volume.ext4_. VMs see the directory _data_ of that file system. Beside it
 	is _seeding_ while it takes an image's files, and then _seeded_.
 
+_networks/NAME/_
+	_network.json_, with *id*, *created_at*, *subnet*, *internal* and *labels*; and _hub.sock_ while it has a running member. Whoever joins or removes it locks the directory.
+	_addresses/ADDRESS_ is a hard link to a VM's _member_, and the address is taken while the file has both links. The empty files _names/NAME/ADDRESS_, with the name in lower case, say
+	where to look for a name. They may outlast their VMs.
+
+_events/N_
+	The journal of *fcvm-events*(1): an event on each line, as JSON with *Type*, *Action*, *Actor* and the time in *at*. Any other line is ignored. Writers lock the directory and append to the
+	highest _N_. At 1 MiB, or if that file has another link, _N_ goes up by one and the file before the last is removed.
+
 _tmp/ID/_, as a fork point
 	The files of a snapshot, until its forks have started. Its record has no sums, and has *fork*,
 	with the *method*, *fallback_reason* and *parent* of *fcvm fork --json*. After *write-protect*,
@@ -104,6 +113,9 @@ _vms/NAME/definition.json_
 	What a start needs besides the record. *oci* is the image's configuration with the VM's own command, variables, user and directory, and
 	*proxies* the proxy variables that it was given. *host* has the *vmm*, *accelerator*, *kernel*, *initrd* and *append* that were asked for, and is
 	ignored in an imported snapshot.
+
+_vms/NAME/member_
+	The VM's names in its network, one on each line. They count while its runner holds a lock of *fcntl*(2) on the file.
 
 _vms/NAME/suspended/_
 	A snapshot with no disks. It is written as _suspended.new_, and becomes _resumed_ before the guest runs again, so it is never used
@@ -222,7 +234,7 @@ follow it, and then *END* (2).
 # A VM'S RECORD
 
 *vm_id*, *name*
-	The id has 32 hexadecimal digits. Tables show the first 12.
+	The id has 32 hexadecimal digits. Tables show the first 12. Where the name differs from the directory's, the directory's counts.
 
 *pid*
 	The runner's process id, or null.
@@ -255,11 +267,11 @@ follow it, and then *END* (2).
 
 *config*
 	*image*, *image_id*, *command*, *user*, *workdir*, *hostname*, *tty*, *privileged*,
-	*interactive*, *auto_remove*, *restart*, *forkable*, *init*, *stop_signal*, *health_check*, *health_command*, *health_cmd*, *no_healthcheck*,
+	*interactive*, *auto_remove*, *restart*, *forkable*, *init*, *stop_signal*, *stop_timeout*, *health_check*, *health_command*, *health_cmd*, *no_healthcheck*,
 	*health_interval_ms*, *health_timeout_ms*, *health_start_period_ms*, *health_retries*, *timeout_ms*, *labels*, *rootfs_bytes*, *vcpu*, *memory_mib*, *hypervisor*,
 	*hypervisor_version*, *accelerator*, *emulated*, *cpu*, *nic*, *hugepages*, *balloon*,
 	*nfs*, *kernel_profile*, *snapshot_name*, *on_restore*,
-	*network_mode*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
+	*network_mode*, *network_aliases*, *ip*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
 	environment is not recorded, since it may hold secrets.
 
 *config.base*, *config.vmm_from_profile*
@@ -295,6 +307,7 @@ follow it, and then *END* (2).
 *config.network*
 	*guest_ip*, *guest_ipv6*, *mtu*; *host_ip*, the VM's own address on the host; *loopback_ip*,
 	the same if the VM is rootless; *host_access*, *host_ports* and *no_host_access*, for those options;
+	the *name*, *id* and *subnet* of its named network, and its *address* there; *exposed*, the ports of the image and of *--expose*;
 	*published*, the ports as they were asked for; *servers*, each _ADDRESS_:_PORT_/_PROTOCOL_ of a proxy, NFS server or name server that was named; and
 	*allow_egress*, an array if that is limited. What does not apply is null. In a record without
 	*no_host_access*, a false *host_access* stands for that option, and a true one for the default.

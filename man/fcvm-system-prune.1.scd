@@ -11,7 +11,7 @@ fcvm-system-prune - remove stopped VMs, and unused images and cached snapshots
 # DESCRIPTION
 
 Removes stopped VMs as *fcvm-container-prune*(1) does, then the cached snapshots that no VM uses, and then the images
-that have no tag and that no remaining VM or snapshot uses. It never removes a user's snapshot or a named volume.
+that have no tag and that no remaining VM or snapshot uses, and the networks that no remaining VM is in. It never removes a user's snapshot or a named volume.
 
 For *--filter*, an image's age is that which *fcvm-images*(1) shows. A cached snapshot has no labels, and its age is that
 of its last use. It goes with its image whatever the filter.

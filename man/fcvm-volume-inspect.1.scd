@@ -6,13 +6,16 @@ fcvm-volume-inspect - print named volumes' records
 
 # SYNOPSIS
 
-*fcvm volume inspect* _NAME_...
+*fcvm volume inspect* [*-f* _TEMPLATE_] _NAME_...
 
 # DESCRIPTION
 
 Prints the array of *--json* in *fcvm-volume-ls*(1) for these volumes.
 
 # OPTIONS
+
+*-f*, *--format* _TEMPLATE_
+	Print *json*, or fill in a template for each; see *fcvm-format*(7).
 
 @include help-options
 

@@ -6,7 +6,7 @@ fcvm-volume-ls - list named volumes
 
 # SYNOPSIS
 
-*fcvm volume ls* [*-q*] [*--json*]
+*fcvm volume ls* [_OPTION_...]
 
 # DESCRIPTION
 
@@ -20,6 +20,13 @@ Lists named volumes as a table. The size is the most that a disk can hold.
 *--json*
 	Print an array of objects with *name*, *created_at*, *in_use*, *driver*, *labels*, *size_bytes* and *mountpoint*, the directory on
 	the host. A local volume's size is null, and so is a disk's mountpoint.
+
+*-f*, *--filter* _KEY_=_VALUE_
+	Only those that match: *name* (a regular expression), *label*, *driver*, or *dangling* (*true* if no VM has it, even a stopped one). A volume must match every label, and one value of
+	each other key.
+
+*--format* _TEMPLATE_
+	Print *json*, or fill in a template for each; see *fcvm-format*(7).
 
 @include help-options
 

@@ -19,10 +19,10 @@ the concepts.
 
 Options are spelled as in Docker, and a verb may follow *container* or *image* as it
 does there. An unknown option is refused, and so is an unknown verb, with the nearest known
-one if any is near.
+one if any is near. If Docker has it, the message says why fcvm does not, and what to use instead.
 
 A _VM_ is a name, or at least four digits of an id, and so is an _IMAGE_ in the store.
-Names of VMs, snapshots and volumes have up to 128 letters, digits, "\_",
+Names of VMs, snapshots, volumes and networks have up to 128 letters, digits, "\_",
 "." and "-", and start with a letter or digit.
 
 # VERBS
@@ -35,8 +35,11 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-pull*(1), *fcvm-load*(1), *fcvm-import*(1)
 	Add images.
 
-*fcvm-images*(1), *fcvm-tag*(1), *fcvm-save*(1), *fcvm-rmi*(1), *fcvm-prune*(1)
-	List, name, write out and remove them.
+*fcvm-login*(1), *fcvm-logout*(1)
+	Store or forget the password for a registry.
+
+*fcvm-images*(1), *fcvm-image-inspect*(1), *fcvm-tag*(1), *fcvm-save*(1), *fcvm-rmi*(1), *fcvm-prune*(1)
+	List, describe, name, write out and remove images.
 
 *fcvm-run*(1), *fcvm-exec*(1), *fcvm-cp*(1), *fcvm-attach*(1)
 	Start a VM, and work in it.
@@ -47,8 +50,11 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-boot*(1)
 	Start a kernel of your own, with no container.
 
-*fcvm-ls*(1), *fcvm-inspect*(1), *fcvm-logs*(1), *fcvm-stats*(1), *fcvm-port*(1)
-	Look at VMs. *ps* is the same as *ls*.
+*fcvm-ls*(1), *fcvm-inspect*(1), *fcvm-logs*(1), *fcvm-stats*(1), *fcvm-port*(1), *fcvm-top*(1), *fcvm-events*(1)
+	Look at VMs. *ps* is the same as *ls*. *fcvm-format*(7) has the templates of *--format*.
+
+*fcvm-rename*(1)
+	Give one another name.
 
 *fcvm-pause*(1), *fcvm-unpause*(1), *fcvm-suspend*(1)
 	Freeze them, or save them to the disk until their next start.
@@ -75,10 +81,14 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-volume-inspect*(1), *fcvm-volume-rm*(1)
 	Manage named volumes.
 
-*fcvm-system-df*(1)
-	Show what takes the store's room.
+*fcvm-network-create*(1), *fcvm-network-ls*(1),
+*fcvm-network-inspect*(1), *fcvm-network-rm*(1)
+	Manage networks between VMs.
 
-*fcvm-system-prune*(1), *fcvm-container-prune*(1), *fcvm-volume-prune*(1)
+*fcvm-info*(1), *fcvm-system-df*(1)
+	Describe the host, and show what takes the store's room.
+
+*fcvm-system-prune*(1), *fcvm-container-prune*(1), *fcvm-volume-prune*(1), *fcvm-network-prune*(1)
 	Remove what is stopped or unused.
 
 # OPTIONS
@@ -92,7 +102,7 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 # COMPLETION
 
 Completions for bash, zsh and fish are installed with fcvm. They know verbs, options and their
-values, and the names of VMs, images, snapshots and volumes.
+values, and the names of VMs, images, snapshots, volumes and networks.
 
 All three call *fcvm \_\_complete* with the words after "fcvm", of which the last is the one being
 typed and may be empty. Its first line is "words", or else "files" or "directories" if the shell

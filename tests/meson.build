@@ -44,6 +44,7 @@ fuzzers = {
   'manifests': [],
   'option_values': ['../src/fcvm-net/mapping.c'],
   'snapshot_files': ['../src/fcvm-uffd/working_set.c'],
+  'templates': [],
   'uffd_handshake': ['../src/fcvm-uffd/handshake.c'],
   'volume_state': [],
 }
@@ -72,6 +73,7 @@ unit = executable(
     'unit/network.c',
     'unit/stack.c',
     'unit/store.c',
+    'unit/template.c',
     'unit/text.c',
     'unit/tree.c',
     'unit/volume.c',

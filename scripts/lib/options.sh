@@ -78,10 +78,16 @@ pass_switch_to() {
 	pass_to "$1" "$switch"
 }
 
+refuse_unknown_flag() {
+	# shellcheck source=scripts/lib/refuse.sh
+	. "$libexec/lib/refuse.sh"
+	refuse_flag "$@"
+}
+
 take_flag() {
 	if [ "$flag" = --help ]; then show_usage; fi
 	if [ "$flag" = --version ]; then show_version; fi
-	option || die "unknown option $flag; see \`fcvm $(echo "$verb" | tr - ' ') --help\`"
+	option || refuse_unknown_flag "$verb" "$flag"
 }
 
 take_long() {
@@ -152,3 +158,5 @@ listing_option() {
 	*) return 1 ;;
 	esac
 }
+
+format_option() { { [ "$flag" = -f ] || [ "$flag" = --format ]; } && pass_value --format; }

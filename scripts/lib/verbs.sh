@@ -25,11 +25,11 @@ list_verbs() {
 	snapshot) scripts_after snapshot- && printf '%s\n' ls list ;;
 	volume) scripts_after volume- && echo list ;;
 	network) scripts_after network- && echo list ;;
-	system) scripts_after system- ;;
-	image) printf '%s\n' import list load ls prune pull rm save tag ;;
+	system) scripts_after system- && printf '%s\n' events info ;;
+	image) printf '%s\n' import inspect list load ls prune pull rm save tag ;;
 	container)
-		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port prune ps restart rm run \
-			start stats stop suspend unpause wait
+		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port prune ps rename \
+			restart rm run start stats stop suspend top unpause wait
 		;;
 	podman) echo run ;;
 	esac

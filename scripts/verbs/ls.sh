@@ -4,12 +4,13 @@ List running VMs. \`fcvm ps\` is the same.
   -a, --all                   Include those that have ended
   -q, --quiet                 Print only their ids
       --pid PID               Only the one with this runner
-  -f, --filter KEY=VALUE      Only those that match: id, name, label, status, health, exited, ancestor
+  -f, --filter KEY=VALUE      Only those that match: id, name, label, status, health, exited,
+                              ancestor, before, since, network, volume, publish, expose
   -n, --last COUNT            Only the newest, ended or not
   -l, --latest                Only the newest one
       --tree                  Put forks under their parents
       --no-trunc              Print whole ids
-      --format TEMPLATE       Print a line for each: json, or text with {{.Field}}s
+      --format TEMPLATE       Print json, or fill in a template; see fcvm-format(7)
       --json                  Print an array of their records"
 
 option() {

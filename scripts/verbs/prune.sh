@@ -1,8 +1,9 @@
-usage="Usage: fcvm prune [-a] [--cache]
+usage="Usage: fcvm prune [OPTION...]
 Remove images that have no tag and that no VM or snapshot uses.
 
   -a, --all                   Those with tags too, but for the built-in one
       --cache                 The cached snapshots that no VM uses, too
+      --filter KEY=VALUE      Only those that pass: until=TIME, label=KEY[=VALUE] or label!=...
   -f, --force                 Accepted for Docker's sake; it never asks"
 
 option() {
@@ -10,6 +11,7 @@ option() {
 	-a | --all) pass --all ;;
 	--cache) pass --cache ;;
 	-f | --force) ;;
+	--filter) pass_value "$flag" ;;
 	*) return 1 ;;
 	esac
 }

@@ -2,7 +2,7 @@ usage="Usage: fcvm restart [OPTION...] VM...
 Stop VMs, and start them again.
 
   -s, --signal SIGNAL         Send this, not the image's stop signal
-  -t, --timeout, --time N     Kill it after N seconds (default: 10; -1: never)"
+  -t, --timeout, --time N     Kill it after N seconds (default: its --stop-timeout, or 10; -1: never)"
 
 option() {
 	case $flag in

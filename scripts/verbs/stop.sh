@@ -2,7 +2,7 @@ usage="Usage: fcvm stop [OPTION...] VM...
 Ask workloads to end, and wait until they have.
 
   -s, --signal SIGNAL         Send this, not the image's stop signal
-  -t, --timeout, --time N     Kill it after N seconds (default: 10; -1: never)
+  -t, --timeout, --time N     Kill it after N seconds (default: its --stop-timeout, or 10; -1: never)
       --for-shutdown          Let an unless-stopped VM start again at the next boot"
 
 option() {

@@ -1,5 +1,5 @@
 usage="Usage: fcvm system prune [OPTION...]
-Remove stopped VMs, and unused images and cached snapshots.
+Remove stopped VMs, and unused networks, images and cached snapshots.
 
   -a, --all                   Unused images with tags too, but for the built-in one
       --volumes               VMs with volumes of their own too; named volumes stay

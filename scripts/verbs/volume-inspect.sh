@@ -1,7 +1,9 @@
-usage="Usage: fcvm volume inspect NAME...
-Print an array of the records of named volumes."
+usage="Usage: fcvm volume inspect [-f TEMPLATE] NAME...
+Print an array of the records of named volumes.
 
-option() { return 1; }
+  -f, --format TEMPLATE       Print json, or fill in a template; see fcvm-format(7)"
+
+option() { format_option; }
 
 parse "$@"
 need_operands 1 '' 'a name'

@@ -1,7 +1,15 @@
-usage="Usage: fcvm wait VM...
-Wait for VMs to end, and print their exit statuses."
+usage="Usage: fcvm wait [--condition LIST] VM...
+Wait for VMs to end, and print their exit statuses.
 
-option() { return 1; }
+      --condition LIST        Wait for any of these instead: healthy, unhealthy, running,
+                              paused, suspended, created, exited, removed"
+
+option() {
+	case $flag in
+	--condition) pass_value "$flag" ;;
+	*) return 1 ;;
+	esac
+}
 
 parse "$@"
 need_operands 1 '' 'a VM'

@@ -68,7 +68,9 @@ int cli_print_table(const char *const *headings, const cJSON *items,
 		widths[i % columns] = MAX(widths[i % columns], count_characters(cells.items[i]));
 	}
 	for (size_t i = 0; i < cells.count; i++) {
-		size_t padding = widths[i % columns] + GAP - count_characters(cells.items[i]);
+		bool ends_row = (i + 2) % columns == 0 && !cells.items[i + 1][0];
+		size_t padding =
+			ends_row ? 0 : widths[i % columns] + GAP - count_characters(cells.items[i]);
 
 		if ((i + 1) % columns == 0)
 			puts(cells.items[i]);
@@ -82,6 +84,8 @@ int cli_print_listing(const struct cli_listing *listing, const cJSON *items, str
 {
 	const cJSON *item;
 
+	if (listing->format && !listing->is_quiet)
+		return cli_print_formatted(listing->format, items, listing->viewer, err);
 	if (listing->as_json)
 		return cli_print_json(items, err);
 	if (!listing->is_quiet)

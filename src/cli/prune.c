@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "cli/report.h"
+#include "core/io.h"
 #include "ops/prune.h"
 #include "store/image.h"
+#include "store/netdir.h"
 #include "store/vmdir.h"
 #include "text/format.h"
 #include "text/printable.h"
@@ -79,6 +81,32 @@ static void print_spared(const struct fcvm_inventory *chosen)
 	}
 }
 
+int cli_prune_networks(const struct fcvm_store *store, const struct fcvm_prune_filter *filter)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	int status = 0;
+
+	fcvm_list_dir(store->fd, FCVM_STORE_NETWORKS, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		FCVM_AUTO_NETDIR struct fcvm_netdir network = FCVM_NETDIR_INIT;
+		struct fcvm_error err;
+
+		int r = fcvm_netdir_open(store, names.items[i], &network, &err);
+		if (r == 0 &&
+		    !fcvm_prune_filter_passes(filter, fcvm_json_text(network.record, "created_at"),
+					      fcvm_json_get(network.record, "labels")))
+			continue;
+		r = r ?: fcvm_netdir_discard(store, network.name, &err);
+		if (r == 0) {
+			printf("Deleted network: %s\n", network.name);
+		} else if (r != -EBUSY && r != -ENOENT) {
+			cli_report("%s", err.message);
+			status = FCVM_EXIT_FAILURE;
+		}
+	}
+	return status;
+}
+
 int cli_prune(const struct fcvm_store *store, const struct fcvm_prune_order *order,
 	      struct fcvm_inventory *chosen, struct fcvm_error *err)
 {
@@ -87,6 +115,8 @@ int cli_prune(const struct fcvm_store *store, const struct fcvm_prune_order *ord
 	int r = fcvm_prune_carry_out(&prune, chosen, err);
 	if (r < 0)
 		return r;
+	if (order->networks && cli_prune_networks(store, &order->filter) != 0)
+		prune.has_failed = true;
 	print_spared(chosen);
 	printf("Total reclaimed space: %s\n", fcvm_format_size((uint64_t)prune.freed_bytes).text);
 	return prune.has_failed ? FCVM_EXIT_FAILURE : 0;

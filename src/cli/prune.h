@@ -15,3 +15,6 @@ struct cli_object_title cli_object_title(const struct fcvm_object *object);
 /* Removes what is to go, and prints that, what was spared and the total. Returns an exit status. */
 int cli_prune(const struct fcvm_store *store, const struct fcvm_prune_order *order,
 	      struct fcvm_inventory *chosen, struct fcvm_error *err);
+
+/* Removes the networks that pass and that no VM is in, and prints them. Returns an exit status. */
+int cli_prune_networks(const struct fcvm_store *store, const struct fcvm_prune_filter *filter);

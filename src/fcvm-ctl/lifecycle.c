@@ -1,4 +1,4 @@
-/* Pausing, suspending and ending VMs, waiting for them, and removing them. */
+/* Pausing, suspending, ending and removing VMs. */
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include "ops/ending.h"
 #include "store/restart.h"
 
-static int64_t signal_number, grace_s = 10;
+static int64_t signal_number, grace_s = FCVM_OWN_GRACE;
 static bool force, is_for_shutdown;
 
 /* The VM may have ended without writing out its mounts. */
@@ -34,11 +34,13 @@ static int end_one(const char *name, const struct fcvm_vmdir *vm, struct fcvm_en
 
 static int stop_one(const char *name, struct fcvm_error *err)
 {
-	const struct fcvm_end_request request = { FCVM_FRAME_STOP, (int)signal_number,
-						  1000 * grace_s, is_for_shutdown };
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
 
-	return open_vm(name, 0, &vm, err) ?: end_one(name, &vm, request, err);
+	int r = open_vm(name, 0, &vm, err);
+	const struct fcvm_end_request request = { FCVM_FRAME_STOP, (int)signal_number,
+						  fcvm_grace_ms(&vm, grace_s), is_for_shutdown };
+
+	return r ?: end_one(name, &vm, request, err);
 }
 
 static bool is_up_or_restarting(const struct fcvm_vmdir *vm)
@@ -92,22 +94,6 @@ static int suspend_one(const char *name, struct fcvm_error *err)
 	return ask_one(name, FCVM_FRAME_SUSPEND, err);
 }
 
-static int wait_for_one(const char *name, struct fcvm_error *err)
-{
-	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-	const struct fcvm_store *store;
-	int status;
-
-	int r = open_store(&store, err) ?: fcvm_vmdir_open(store, name, &vm, err);
-	if (r == 0)
-		r = fcvm_wait_for_vm(store, &vm, &status, err);
-	if (r == 0) {
-		printf("%d\n", status);
-		fflush(stdout);
-	}
-	return r;
-}
-
 static int remove_one(const char *name, struct fcvm_error *err)
 {
 	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
@@ -130,8 +116,8 @@ static int remove_one(const char *name, struct fcvm_error *err)
 static const struct fcvm_option stop_options[] = {
 	{ "signal", "SIGNAL", "send this, not the image's stop signal", fcvm_as_signal,
 	  &signal_number },
-	{ "timeout", "SECONDS", "kill it after this long (default: 10; -1: never)", fcvm_as_number,
-	  &grace_s, -1, INT_MAX },
+	{ "timeout", "SECONDS", "kill it after this long (default: its own, or 10; -1: never)",
+	  fcvm_as_number, &grace_s, -1, INT_MAX },
 	{ "for-shutdown", NULL, "let an unless-stopped VM start again at the next boot",
 	  fcvm_as_flag, &is_for_shutdown },
 	{ 0 },
@@ -153,12 +139,6 @@ const struct cli_command stop_command = {
 };
 const struct cli_command kill_command = {
 	"kill", "VM...", "Send a signal to workloads.", kill_options, .each = kill_one,
-};
-const struct cli_command wait_command = {
-	"wait",
-	"VM...",
-	"Wait for VMs to end, and print their statuses.",
-	.each = wait_for_one,
 };
 const struct cli_command remove_command = {
 	"remove",	    "VM...", "Remove VMs with their disks and logs.", remove_options,

@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "core/variables.h"
 #include "filter.h"
+#include "ports.h"
 #include "text/format.h"
 #include "tree.h"
 #include "view.h"
@@ -14,7 +15,7 @@
 static bool all, quiet, as_json, as_tree, whole_ids;
 static int64_t runner_pid, last = -1;
 static const char *format;
-static struct filters filters;
+static struct cli_filters filters = { vm_filter_keys };
 
 /* As in Docker, asking for what may have ended implies --all. */
 static bool shows_ended(void)
@@ -28,7 +29,7 @@ static bool is_wanted(const cJSON *record)
 	return (shows_ended() || fcvm_vm_record_is_active(record) ||
 		fcvm_vm_record_status(record) == FCVM_VM_RESTARTING) &&
 	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid) &&
-	       filters_pass(&filters, record);
+	       cli_filters_pass(&filters, record);
 }
 
 static void drop_unwanted(cJSON *records)
@@ -52,6 +53,7 @@ static size_t id_length(void)
 static void add_row(const cJSON *record, struct fcvm_list *cells)
 {
 	const cJSON *config = fcvm_json_get(record, "config");
+	FCVM_AUTO_BUFFER struct fcvm_buffer ports = { 0 };
 	char status[64];
 
 	fcvm_list_add_bytes(cells, fcvm_json_text(record, "vm_id"), id_length());
@@ -63,26 +65,26 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	fcvm_list_printf(cells, "%s%s", fcvm_json_text(config, "hypervisor"),
 			 fcvm_json_flag(config, "emulated") ? " (emulated)" : "");
 	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(record, "created_at")).text);
+	ports_summarize(record, &ports);
+	fcvm_list_add(cells, fcvm_buffer_text(&ports) ?: "");
 }
 
 static int print_records(const cJSON *records, struct fcvm_error *err)
 {
-	static const char *const headings[] = { "ID",	  "NAME", "IMAGE",   "STATUS",
-						"HEALTH", "VMM",  "CREATED", NULL };
+	static const char *const headings[] = { "ID",  "NAME",	  "IMAGE", "STATUS", "HEALTH",
+						"VMM", "CREATED", "PORTS", NULL };
 	const cJSON *record;
-	int r = 0;
 
 	if (as_json)
 		return cli_print_json(records, err);
-	if (!quiet && !format)
+	if (!quiet && format)
+		return cli_print_formatted(format, records,
+					   whole_ids ? view_vm : view_vm_with_short_id, err);
+	if (!quiet)
 		return cli_print_table(headings, records, add_row, err);
-	cJSON_ArrayForEach(record, records) {
-		if (quiet)
-			printf("%.*s\n", (int)id_length(), fcvm_json_text(record, "vm_id"));
-		else if (r == 0)
-			r = view_print(format, record, !whole_ids, err);
-	}
-	return r;
+	cJSON_ArrayForEach(record, records)
+		printf("%.*s\n", (int)id_length(), fcvm_json_text(record, "vm_id"));
+	return 0;
 }
 
 static int list(char **operands, struct fcvm_error *err)
@@ -91,7 +93,7 @@ static int list(char **operands, struct fcvm_error *err)
 	const struct fcvm_store *store;
 
 	(void)operands;
-	int r = open_store(&store, err) ?: filters_prepare(&filters, store, err);
+	int r = open_store(&store, err) ?: cli_filters_check(&filters, err);
 	if (r < 0)
 		return r;
 	fcvm_vmdir_sweep(store);
@@ -102,17 +104,6 @@ static int list(char **operands, struct fcvm_error *err)
 	return (as_tree ? tree_arrange(records, err) : 0) ?: print_records(records, err);
 }
 
-static int parse_format(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
-{
-	return view_print(value, NULL, false, err) ?: fcvm_as_text(option, value, err);
-}
-
-#define FORMAT_OPTION                                                                              \
-	{                                                                                          \
-		"format", "TEMPLATE", "print a line for each: json, or text with {{.Field}}s",     \
-			parse_format, &format                                                      \
-	}
-
 static const struct fcvm_option list_options[] = {
 	{ "all", NULL, "include those that are not running", fcvm_as_flag, &all },
 	{ "pid", "PID", "only the one with this runner", fcvm_as_number, &runner_pid, 1, INT_MAX },
@@ -122,37 +113,8 @@ static const struct fcvm_option list_options[] = {
 	{ "tree", NULL, "put forks under their parents", fcvm_as_flag, &as_tree },
 	{ "no-trunc", NULL, "print whole ids", fcvm_as_flag, &whole_ids },
 	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
-	FORMAT_OPTION,
+	CLI_FORMAT_OPTION(&format),
 	{ 0 },
 };
 
 const struct cli_command list_command = { "list", "", "List VMs.", list_options, 0, 0, list };
-
-static cJSON *inspected;
-
-static int inspect_one(const char *name, struct fcvm_error *err)
-{
-	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
-
-	int r = open_vm(name, 0, &vm, err);
-	if (r == 0 && format)
-		return view_print(format, vm.record, false, err);
-	if (r == 0)
-		fcvm_json_append(inspected, FCVM_TAKE(vm.record));
-	return r;
-}
-
-static int inspect(char **names, struct fcvm_error *err)
-{
-	inspected = cJSON_CreateArray();
-	int status = cli_for_each(names, inspect_one);
-
-	return format ? status : cli_print_json(inspected, err) ?: status;
-}
-
-static const struct fcvm_option inspect_options[] = { FORMAT_OPTION, { 0 } };
-
-const struct cli_command inspect_command = {
-	"inspect",	"VM...", "Print VMs' records as a JSON array.", inspect_options, 1,
-	CLI_ANY_NUMBER, inspect,
-};

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/filter.h"
 #include "cli/output.h"
 #include "cli/report.h"
 #include "commands.h"
@@ -10,6 +11,7 @@
 #include "store/netdir.h"
 #include "text/format.h"
 
+static const char *format;
 static bool quiet, as_json, forces, accepts_existing;
 static struct fcvm_netdir_order order;
 
@@ -48,6 +50,77 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	fcvm_list_printf(cells, "%d", cJSON_GetArraySize(fcvm_json_get(record, "members")));
 }
 
+static void add_containers(const cJSON *record, cJSON *view)
+{
+	const char *prefix = strchrnul(fcvm_json_text(record, "subnet"), '/');
+	cJSON *containers = cJSON_AddObjectToObject(view, "Containers");
+	const cJSON *member;
+	char address[64];
+
+	cJSON_ArrayForEach(member, fcvm_json_get(record, "members")) {
+		if (!fcvm_vm_record_is_active(member))
+			continue;
+		cJSON *container = cli_view_add_struct(containers, fcvm_json_text(member, "vm_id"));
+
+		snprintf(address, sizeof(address), "%s%s", fcvm_json_text(member, "address"),
+			 prefix);
+		fcvm_json_set_text(container, "Name", fcvm_json_text(member, "name"));
+		fcvm_json_set_text(container, "IPv4Address", address);
+	}
+}
+
+static void add_view(const cJSON *record, cJSON *view)
+{
+	cJSON *range = template_as_struct(cJSON_CreateObject());
+	char short_id[FCVM_SHORT_ID_LENGTH + 1];
+
+	snprintf(short_id, sizeof(short_id), "%s", fcvm_json_text(record, "id"));
+	fcvm_json_set_text(view, "Name", fcvm_json_text(record, "name"));
+	fcvm_json_set_text(view, "Id", fcvm_json_text(record, "id"));
+	fcvm_json_set_text(view, "ID", short_id);
+	fcvm_json_set_text(view, "Created", fcvm_json_text(record, "created_at"));
+	fcvm_json_set_text(view, "CreatedAt", fcvm_json_text(record, "created_at"));
+	fcvm_json_set_text(view, "Driver", "bridge");
+	fcvm_json_set_text(view, "Scope", "local");
+	fcvm_json_set_flag(view, "Internal", fcvm_json_flag(record, "internal"));
+	fcvm_json_set_flag(view, "EnableIPv6", false);
+	fcvm_json_set_flag(view, "IPv6", false);
+	cli_view_set_labels(view, fcvm_json_get(record, "labels"));
+	fcvm_json_set_text(range, "Subnet", fcvm_json_text(record, "subnet"));
+	fcvm_json_append(cJSON_AddArrayToObject(cli_view_add_struct(view, "IPAM"), "Config"),
+			 range);
+	add_containers(record, view);
+}
+
+static int is_dangling(const char *value, const cJSON *members, struct fcvm_error *err)
+{
+	return cli_filter_agrees(value, cJSON_GetArraySize(members) == 0, err);
+}
+
+#define IS_ALWAYS(name, constant)                                                                  \
+	static int name(const char *value, const cJSON *record, struct fcvm_error *err)            \
+	{                                                                                          \
+		(void)record, (void)err;                                                           \
+		return strcmp(value, constant) == 0;                                               \
+	}
+
+IS_ALWAYS(has_driver, "bridge")
+IS_ALWAYS(has_scope, "local")
+IS_ALWAYS(has_type, "custom")
+
+static const struct cli_filter_key keys[] = {
+	{ "name", cli_filter_matches, "name" },
+	{ "id", cli_filter_starts, "id" },
+	{ "label", cli_filter_label, "labels" },
+	{ "dangling", is_dangling, "members" },
+	{ "driver", has_driver },
+	{ "scope", has_scope },
+	{ "type", has_type },
+	{ 0 },
+};
+
+static struct cli_filters filters = { keys };
+
 static int list(char **operands, struct fcvm_error *err)
 {
 	static const char *const headings[] = {
@@ -78,8 +151,11 @@ static int list(char **operands, struct fcvm_error *err)
 		else if (r != -ENOENT)
 			cli_report("%s", err->message);
 	}
-	return cli_print_listing(&(struct cli_listing){ as_json, quiet, "name", headings, add_row },
-				 records, err);
+	const struct cli_listing listing = { as_json, quiet,  "name",  headings,
+					     add_row, format, add_view };
+
+	return cli_filters_apply(&filters, records, err)
+		       ?: cli_print_listing(&listing, records, err);
 }
 
 static int remove_one(const char *name, struct fcvm_error *err)
@@ -105,6 +181,8 @@ static const struct fcvm_option create_options[] = {
 static const struct fcvm_option list_options[] = {
 	{ "quiet", NULL, "print only their names", fcvm_as_flag, &quiet },
 	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
+	{ "filter", "KEY=VALUE", "only those that match", fcvm_as_item, &filters.given },
+	CLI_FORMAT_OPTION(&format),
 	{ 0 },
 };
 

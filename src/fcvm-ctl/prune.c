@@ -68,7 +68,7 @@ static int prune(struct fcvm_error *err)
 static int prune_system(char **operands, struct fcvm_error *err)
 {
 	(void)operands;
-	order.vms = order.images = order.cache = true;
+	order.vms = order.images = order.cache = order.networks = true;
 	order.volumes = order.vms_with_volumes;
 	return prune(err);
 }
@@ -85,6 +85,14 @@ static int prune_volumes(char **operands, struct fcvm_error *err)
 	(void)operands;
 	order.volumes = true;
 	return prune(err);
+}
+
+static int prune_networks(char **operands, struct fcvm_error *err)
+{
+	const struct fcvm_store *store;
+
+	(void)operands;
+	return open_store(&store, err) ?: cli_prune_networks(store, &order.filter);
 }
 
 static int as_filter(const struct fcvm_option *option, const char *value, struct fcvm_error *err)
@@ -109,7 +117,7 @@ static const struct fcvm_option volume_options[] = {
 };
 
 const struct cli_command system_prune_command = {
-	"system-prune", "", "Remove stopped VMs, and unused images and cache entries.",
+	"system-prune", "", "Remove stopped VMs, and unused networks, images and cache entries.",
 	system_options, 0,  0,
 	prune_system,
 };
@@ -121,4 +129,10 @@ const struct cli_command container_prune_command = {
 const struct cli_command volume_prune_command = {
 	"volume-prune", "", "Remove volumes that nothing needs.", volume_options, 0, 0,
 	prune_volumes,
+};
+
+/* A network holds no data, so this never asks. */
+const struct cli_command network_prune_command = {
+	"network-prune", "", "Remove networks that no VM is in.", volume_options + 1, 0, 0,
+	prune_networks,
 };

@@ -14,7 +14,7 @@
 static struct launch launch = { .streams = { -1, -1, -1 } };
 static struct attachment_order attachment;
 static bool attaches, is_interactive;
-static int64_t signal_number, grace_s = 10;
+static int64_t signal_number, grace_s = FCVM_OWN_GRACE;
 
 static int check_not_paused(const struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
@@ -62,7 +62,7 @@ static int restart_vm(const struct fcvm_store *store, const struct fcvm_vmdir *v
 		      struct fcvm_error *err)
 {
 	const struct fcvm_end_request request = { FCVM_FRAME_STOP, (int)signal_number,
-						  1000 * grace_s };
+						  fcvm_grace_ms(vm, grace_s) };
 	struct fcvm_error warning;
 
 	if (fcvm_vmdir_has(vm->fd, FCVM_VM_TRANSIENT) ||
@@ -77,7 +77,10 @@ static int restart_vm(const struct fcvm_store *store, const struct fcvm_vmdir *v
 		return r;
 	if (warning.message[0])
 		cli_report("warning: VM %s: %s", vm->name, warning.message);
-	return start_vm(store, vm, err);
+	r = start_vm(store, vm, err);
+	if (r == 0)
+		fcvm_vm_record_announce(store, vm->record, "restart", NULL, NULL);
+	return r;
 }
 
 /* It goes on after a failure, and returns the last one's status. */
@@ -154,8 +157,8 @@ static const struct fcvm_option start_options[] = {
 static const struct fcvm_option restart_options[] = {
 	{ "signal", "SIGNAL", "send this, not the image's stop signal", fcvm_as_signal,
 	  &signal_number },
-	{ "timeout", "SECONDS", "kill it after this long (default: 10; -1: never)", fcvm_as_number,
-	  &grace_s, -1, INT_MAX },
+	{ "timeout", "SECONDS", "kill it after this long (default: its own, or 10; -1: never)",
+	  fcvm_as_number, &grace_s, -1, INT_MAX },
 	{ 0 },
 };
 

@@ -1,14 +1,13 @@
 /* VMs' records as Docker's --format sees them. */
 #pragma once
 
-#include "core/error.h"
-#include "text/json.h"
+#include "cli/format.h"
 
 /* "running", or "exited (137, oom)". */
 const char *view_status(const cJSON *record, char text[64]);
 
-/*
- * Prints a line: the record for "json", or else `format` with each {{.Field}} filled in. If
- * `record` is NULL, it only checks `format`.
- */
-int view_print(const char *format, const cJSON *record, bool for_listing, struct fcvm_error *err);
+/* For `inspect`; and for `ps`, with whole ids or short ones. */
+cli_viewer view_vm, view_vm_with_short_id;
+
+/* The same as the first, with the command and the variables from the VM's definition. */
+cli_viewer view_vm_with_definition;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/filter.h"
 #include "cli/output.h"
 #include "cli/report.h"
 #include "commands.h"
@@ -10,6 +11,7 @@
 #include "store/volume.h"
 #include "text/format.h"
 
+static const char *format;
 static bool quiet, as_json, forces;
 static struct fcvm_volume_order order;
 
@@ -65,6 +67,42 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	fcvm_list_add(cells, *directory ? directory : "-");
 }
 
+static void add_view(const cJSON *record, cJSON *view)
+{
+	fcvm_json_set_text(view, "Name", fcvm_json_text(record, "name"));
+	fcvm_json_set_text(view, "Driver", fcvm_json_text(record, "driver"));
+	fcvm_json_set_text(view, "Mountpoint", fcvm_json_text(record, "mountpoint"));
+	fcvm_json_set_text(view, "CreatedAt", fcvm_json_text(record, "created_at"));
+	fcvm_json_set_text(view, "Scope", "local");
+	cli_view_set_labels(view, fcvm_json_get(record, "labels"));
+}
+
+static cJSON *vms;
+
+/* As in Docker, a stopped VM counts. */
+static int is_dangling(const char *value, const cJSON *volume, struct fcvm_error *err)
+{
+	bool is_needed = fcvm_json_flag(volume, "in_use");
+	const struct fcvm_store *store;
+	const cJSON *record;
+
+	int r = vms ? 0 : open_store(&store, err) ?: fcvm_vmdir_list(store, &vms, err);
+
+	cJSON_ArrayForEach(record, vms)
+		is_needed |= fcvm_volume_is_needed_by(record, fcvm_json_text(volume, "name"));
+	return r ?: cli_filter_agrees(value, !is_needed, err);
+}
+
+static const struct cli_filter_key keys[] = {
+	{ "name", cli_filter_matches, "name" },
+	{ "label", cli_filter_label, "labels" },
+	{ "driver", cli_filter_equals, "driver" },
+	{ "dangling", is_dangling },
+	{ 0 },
+};
+
+static struct cli_filters filters = { keys };
+
 static int list(char **operands, struct fcvm_error *err)
 {
 	static const char *const headings[] = {
@@ -89,8 +127,11 @@ static int list(char **operands, struct fcvm_error *err)
 		else if (r != -ENOENT)
 			cli_report("%s", err->message);
 	}
-	return cli_print_listing(&(struct cli_listing){ as_json, quiet, "name", headings, add_row },
-				 records, err);
+	const struct cli_listing listing = { as_json, quiet,  "name",  headings,
+					     add_row, format, add_view };
+
+	return cli_filters_apply(&filters, records, err)
+		       ?: cli_print_listing(&listing, records, err);
 }
 
 static int remove_one(const char *name, struct fcvm_error *err)
@@ -114,6 +155,8 @@ static const struct fcvm_option create_options[] = {
 static const struct fcvm_option list_options[] = {
 	{ "quiet", NULL, "print only their names", fcvm_as_flag, &quiet },
 	{ "json", NULL, "print an array of their records", fcvm_as_flag, &as_json },
+	{ "filter", "KEY=VALUE", "only those that match", fcvm_as_item, &filters.given },
+	CLI_FORMAT_OPTION(&format),
 	{ 0 },
 };
 

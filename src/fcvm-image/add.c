@@ -2,14 +2,15 @@
 #include <stdio.h>
 
 #include "build.h"
+#include "changes.h"
 #include "commands.h"
 #include "confinement.h"
 #include "load.h"
 #include "spec/parsers.h"
 
 static bool prints_ids;
-static const char *only, *import_name, *import_user, *import_directory;
-static struct fcvm_list import_entrypoint, import_cmd, import_env;
+static const char *only, *import_name, *import_user, *import_directory, *import_message;
+static struct fcvm_list import_entrypoint, import_cmd, import_env, import_changes;
 
 static void print_id(const struct digest *id, const struct fcvm_list *names)
 {
@@ -57,6 +58,12 @@ static cJSON *describe_import(void)
 	fcvm_json_set_strings(defaults, "Env", &import_env);
 	fcvm_json_set_text(defaults, "User", import_user ?: "");
 	fcvm_json_set_text(defaults, "WorkingDir", import_directory ?: "");
+	if (import_message) {
+		cJSON *step = cJSON_CreateObject();
+
+		fcvm_json_set_text(step, "comment", import_message);
+		fcvm_json_append(cJSON_AddArrayToObject(members, "history"), step);
+	}
 	return members;
 }
 
@@ -70,6 +77,11 @@ static int import(char **operands, struct fcvm_error *err)
 	struct digest id;
 
 	int r = import_name ? fcvm_reference_parse(import_name, &reference, err) : 0;
+
+	for (size_t i = 0; i < import_changes.count && r == 0; i++)
+		if ((r = change_apply(import_changes.items[i], fcvm_json_get(members, "config"),
+				      err)) < 0)
+			return fcvm_fail_within(err, r, "--change");
 	if (r == 0)
 		r = open_store(&store, err) ?: blob_open(operands[0], &root, err);
 	if (r == 0)
@@ -92,6 +104,9 @@ static const struct fcvm_option import_options[] = {
 	{ "env", "NAME=VALUE", "set a variable in it", fcvm_as_variable, &import_env },
 	{ "user", "USER[:GROUP]", "its user", fcvm_as_text, &import_user },
 	{ "workdir", "DIR", "its working directory", fcvm_as_text, &import_directory },
+	{ "change", "INSTRUCTION", "then apply this line of a Dockerfile", fcvm_as_item,
+	  &import_changes },
+	{ "message", "TEXT", "a comment for its history", fcvm_as_text, &import_message },
 	{ 0 },
 };
 

@@ -1,4 +1,4 @@
-/* The instructions of a Dockerfile that `commit --change` takes. */
+/* The instructions of a Dockerfile that --change takes. */
 #pragma once
 
 #include "core/error.h"

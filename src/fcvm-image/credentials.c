@@ -14,7 +14,7 @@
 
 #define HUB_LOGIN "https://index.docker.io/v1/"
 
-static void list_usual_files(struct fcvm_list *paths)
+void auth_list_usual_files(struct fcvm_list *paths)
 {
 	const char *home = fcvm_getenv("HOME") ?: "/nonexistent";
 
@@ -55,6 +55,19 @@ static size_t fit(const char *key, const struct fcvm_reference *reference)
 	return fcvm_after_prefix(wanted, offered) ? strlen(offered) : 0;
 }
 
+bool auth_key_is_for(const char *key, const char *registry)
+{
+	struct fcvm_reference bare = { 0 };
+
+	snprintf(bare.registry, sizeof(bare.registry), "%s", registry);
+	return fit(key, &bare) > 0;
+}
+
+const char *auth_key_of(const char *registry)
+{
+	return strcmp(registry, "docker.io") == 0 ? HUB_LOGIN : registry;
+}
+
 static const cJSON *best_entry(const cJSON *table, const struct fcvm_reference *reference)
 {
 	const cJSON *entry, *best = NULL;
@@ -71,7 +84,8 @@ static const cJSON *best_entry(const cJSON *table, const struct fcvm_reference *
 	return best;
 }
 
-static void set_password(struct credentials *credentials, const char *user, const char *password)
+void credentials_set_password(struct credentials *credentials, const char *user,
+			      const char *password)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer pair = { 0 };
 
@@ -84,8 +98,7 @@ static void set_password(struct credentials *credentials, const char *user, cons
 static void ask_helper(const char *name, const struct fcvm_reference *reference,
 		       struct credentials *credentials)
 {
-	const char *server =
-		strcmp(reference->registry, "docker.io") == 0 ? HUB_LOGIN : reference->registry;
+	const char *server = auth_key_of(reference->registry);
 	FCVM_AUTO_BUFFER struct fcvm_buffer answer = { 0 };
 	char program[64 + FCVM_MAX_NAME_LENGTH];
 	char *const argv[] = { program, "get", NULL };
@@ -105,7 +118,7 @@ static void ask_helper(const char *name, const struct fcvm_reference *reference,
 	else if (strcmp(user, "<token>") == 0)
 		credentials->identity_token = strdup(secret);
 	else if (*secret)
-		set_password(credentials, user, secret);
+		credentials_set_password(credentials, user, secret);
 }
 
 bool credentials_exist(const struct credentials *credentials)
@@ -120,8 +133,8 @@ static void read_entry(const cJSON *entry, struct credentials *credentials)
 	if (*fcvm_json_text(entry, "auth"))
 		credentials->basic = strdup(fcvm_json_text(entry, "auth"));
 	else if (*fcvm_json_text(entry, "password"))
-		set_password(credentials, fcvm_json_text(entry, "username"),
-			     fcvm_json_text(entry, "password"));
+		credentials_set_password(credentials, fcvm_json_text(entry, "username"),
+					 fcvm_json_text(entry, "password"));
 }
 
 static int read_contents(struct auth_file *file, bool is_needed, struct fcvm_error *err)
@@ -170,7 +183,7 @@ int credentials_find(const struct fcvm_reference *reference, const struct auth_f
 
 	if (auth_file->path)
 		return search_file(auth_file, reference, credentials, err);
-	list_usual_files(&paths);
+	auth_list_usual_files(&paths);
 	for (size_t i = 0; i < paths.count && r == 0 && !credentials_exist(credentials); i++) {
 		struct auth_file file = { paths.items[i] };
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/list.h"
 #include "text/reference.h"
 
 struct credentials {
@@ -23,8 +24,17 @@ struct auth_file {
 /* Reads `file->path`, or else what REGISTRY_AUTH_FILE names. The caller frees the contents. */
 int auth_file_read(struct auth_file *file, struct fcvm_error *err);
 
+/* In the order in which they are searched. Docker's is the last. */
+void auth_list_usual_files(struct fcvm_list *paths);
+
+/* Whether a key in such a file stands for all of a registry; and the key that Docker gives it. */
+bool auth_key_is_for(const char *key, const char *registry);
+const char *auth_key_of(const char *registry);
+
 /* Finding no login is no failure. */
 int credentials_find(const struct fcvm_reference *reference, const struct auth_file *auth_file,
 		     struct credentials *credentials, struct fcvm_error *err);
+void credentials_set_password(struct credentials *credentials, const char *user,
+			      const char *password);
 bool credentials_exist(const struct credentials *credentials);
 void credentials_free(struct credentials *credentials);

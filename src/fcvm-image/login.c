@@ -80,7 +80,10 @@ static void build_query(const struct login *login, const struct fcvm_list *chall
 
 	snprintf(own_scope, sizeof(own_scope), "repository:%s:pull", login->reference->repository);
 	add_parameter(query, "service", fcvm_env_get(challenge, "service"));
-	add_parameter(query, "scope", fcvm_env_get(challenge, "scope") ?: own_scope);
+	add_parameter(query, "scope",
+		      fcvm_env_get(challenge, "scope")
+			      ?: *login->reference->repository ? own_scope
+							       : NULL);
 	if (refresh_token) {
 		add_parameter(query, "grant_type", "refresh_token");
 		add_parameter(query, "client_id", "fcvm");

@@ -11,7 +11,9 @@ image_dependencies = [
 image_parts = static_library(
   'image',
   files(
+    'accounts.c',
     'add.c',
+    'auth_edit.c',
     'blob.c',
     'build.c',
     'bundle.c',
@@ -32,6 +34,7 @@ image_parts = static_library(
     'http.c',
     'kernel.c',
     'layer.c',
+    'list.c',
     'load.c',
     'login.c',
     'manage.c',

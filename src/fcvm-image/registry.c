@@ -25,9 +25,9 @@ static struct url url_of(const struct source *source, bool uses_http, const char
 	bool is_hub = strcmp(reference->registry, "docker.io") == 0;
 	struct url url;
 
-	snprintf(url.text, sizeof(url.text), "%s://%s%s/v2/%s/%s", uses_http ? "http" : "https",
+	snprintf(url.text, sizeof(url.text), "%s://%s%s/v2/%s%s%s", uses_http ? "http" : "https",
 		 is_hub ? "registry-1.docker.io" : reference->registry, source->base_path,
-		 reference->repository, path);
+		 reference->repository, *reference->repository ? "/" : "", path);
 	return url;
 }
 
@@ -150,12 +150,16 @@ static int add_advice(const struct registry *registry, int result, struct fcvm_e
 {
 	const struct credentials *credentials = &registry->credentials;
 	const char *host = registry->source.reference.registry;
+	bool is_login = !*registry->source.reference.repository;
 
-	if (result == -EACCES && credentials->helper_problem.message[0])
+	if (result == -EACCES && is_login)
+		fcvm_error_set(err, "access denied: %s; check the user name and the password",
+			       err->message);
+	else if (result == -EACCES && credentials->helper_problem.message[0])
 		fcvm_error_set(err, "access denied: %s; %s", err->message,
 			       credentials->helper_problem.message);
 	else if (result == -EACCES)
-		fcvm_error_set(err, "access denied%s: %s; check the name, or run `docker login %s`",
+		fcvm_error_set(err, "access denied%s: %s; check the name, or run `fcvm login %s`",
 			       credentials_exist(credentials) ? " with the stored login" : "",
 			       err->message, host);
 	else if (result == -EKEYREJECTED)
@@ -163,8 +167,8 @@ static int add_advice(const struct registry *registry, int result, struct fcvm_e
 			       "%s; put its authority in ~/.config/containers/certs.d/%s/ca.crt",
 			       err->message, host);
 	else if (result == -EPROTO)
-		fcvm_error_set(err, "%s; for a registry with no TLS, pull with --tls-verify=false",
-			       err->message);
+		fcvm_error_set(err, "%s; for a registry with no TLS, %s with --tls-verify=false",
+			       err->message, is_login ? "log in" : "pull");
 	return result;
 }
 

@@ -1,4 +1,7 @@
-/* One repository of a registry: requests that log in, retry and resume. Threads may share it. */
+/*
+ * One repository of a registry, or for a login none: requests that log in, retry and resume.
+ * Threads may share it.
+ */
 #pragma once
 
 #include <pthread.h>

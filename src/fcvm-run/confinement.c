@@ -14,6 +14,9 @@ int confinement_enter(const struct plan *plan, int dirfd, bool adds_to_cache,
 
 	fcvm_store_allow_own_object(store, FCVM_STORE_VMS, dirfd, &view);
 	fcvm_store_allow_stages(store, &view);
+	fcvm_view_add(&view, store->fd, FCVM_STORE_EVENTS,
+		      FCVM_MAY(READ_DIR) | FCVM_MAY(WRITE_FILE) | FCVM_MAY(MAKE_REG) |
+			      FCVM_MAY(REMOVE_FILE));
 	if (adds_to_cache)
 		fcvm_view_add(&view, store->fd, FCVM_STORE_CACHE, FCVM_MAY_MANAGE);
 	/* For the output that its workload had written. */

@@ -12,9 +12,12 @@ static void stop(struct control *control, struct fcvm_bytes fields)
 {
 	int64_t usual_signal = control->container->plan->spec->container.stop_signal;
 	uint64_t timeout_ms = fcvm_get_number(fields, FCVM_FIELD_TIMEOUT_MS, UINT64_MAX);
+	int number = signal_in(fields, usual_signal);
 
+	/* This is how `fcvm kill` asks for the end, too. */
+	record_note_signal(control->record, number, number != SIGKILL);
 	control->shutdown->is_requested = true;
-	shutdown_signal(control->shutdown, signal_in(fields, usual_signal),
+	shutdown_signal(control->shutdown, number,
 			timeout_ms > INT64_MAX / 2 ? FCVM_NEVER
 						   : fcvm_now_ms() + (int64_t)timeout_ms);
 }
@@ -126,6 +129,16 @@ static void show_console(const struct control *control, struct client *client)
 	client_answer(client, &fields);
 }
 
+static void follow_rename(const struct control *control, struct client *client)
+{
+	struct fcvm_error err;
+
+	if (record_follow_rename(control->record, &err) < 0)
+		client_fail(client, err.message);
+	else
+		client_finish(client, &success);
+}
+
 static bool must_wait(const struct control *control, const struct fcvm_frame *frame)
 {
 	enum container_state state = control->container->state;
@@ -138,6 +151,7 @@ static bool must_wait(const struct control *control, const struct fcvm_frame *fr
 	case FCVM_FRAME_PAUSE:
 	case FCVM_FRAME_UNPAUSE:
 	case FCVM_FRAME_MEASURE:
+	case FCVM_FRAME_RENAME:
 		return state != CONTAINER_RUNNING || control->saver->state != SAVER_IDLE;
 	case FCVM_FRAME_ATTACH:
 		return state == CONTAINER_STARTING;
@@ -175,6 +189,9 @@ static void serve(struct control *control, struct client *client, const struct f
 	case FCVM_FRAME_FORK:
 		begin_save(control, client, frame);
 		break;
+	case FCVM_FRAME_RENAME:
+		follow_rename(control, client);
+		break;
 	case FCVM_FRAME_THAW:
 		client_finish(client, &success);
 		break;
@@ -183,6 +200,7 @@ static void serve(struct control *control, struct client *client, const struct f
 		agent_ask(control->agent, FCVM_FRAME_MEASURE);
 		break;
 	case FCVM_FRAME_KILL:
+		record_note_signal(control->record, signal_in(frame->payload, SIGKILL), false);
 		client_finish(client, &success);
 		shutdown_signal(control->shutdown, signal_in(frame->payload, SIGKILL), FCVM_NEVER);
 		break;
@@ -192,6 +210,7 @@ static void serve(struct control *control, struct client *client, const struct f
 		break;
 	case FCVM_FRAME_DESTROY:
 		client->wait = CLIENT_WAITS_FOR_END;
+		record_note_signal(control->record, SIGKILL, false);
 		record_doom(control->record);
 		shutdown_abort(control->shutdown, SIGKILL);
 		break;

@@ -93,6 +93,8 @@ static int take_over(struct record *record, const struct plan *plan, struct fcvm
 
 int record_open(struct record *record, const struct plan *plan, struct fcvm_error *err)
 {
+	/* Once it is confined, it could not make the journal's directory. */
+	mkdirat(plan->store->fd, FCVM_STORE_EVENTS, 0700);
 	int r = plan->origin.is_restart ? take_over(record, plan, err) : create(record, plan, err);
 
 	if (record->json)
@@ -105,6 +107,19 @@ static int save(const struct record *record, struct fcvm_error *err)
 	if (record->is_unsaved)
 		return 0;
 	return fcvm_record_save(record->dir.fd, FCVM_VM_RECORD, record->json, false, err);
+}
+
+static void announce(const struct record *record, const char *action)
+{
+	if (!record->is_unsaved)
+		fcvm_vm_record_announce(record->dir.store, record->json, action, NULL, NULL);
+}
+
+static void announce_health(const struct record *record)
+{
+	if (record->health >= HEALTH_HEALTHY)
+		announce(record, record->health == HEALTH_HEALTHY ? "health_status: healthy"
+								  : "health_status: unhealthy");
 }
 
 static int claim_name(struct record *record, struct fcvm_error *err)
@@ -132,7 +147,12 @@ int record_publish(struct record *record, enum fcvm_vm_status status, struct fcv
 	if (status == FCVM_VM_STARTING)
 		fcvm_json_set_number(json, "start_count",
 				     fcvm_json_number(json, "start_count") + 1);
-	return save(record, err) ?: is_new ? claim_name(record, err) : 0;
+	int r = save(record, err) ?: is_new ? claim_name(record, err) : 0;
+
+	record->has_begun = r == 0 && status == FCVM_VM_STARTING && !record->is_unsaved;
+	if (r == 0 && is_new)
+		announce(record, "create");
+	return r;
 }
 
 int record_write_id(const struct record *record, const char *path, struct fcvm_error *err)
@@ -184,7 +204,11 @@ int record_note_running(struct record *record, enum health health, int exit_code
 	fcvm_vm_record_set_status(record->json, FCVM_VM_RUNNING);
 	fcvm_json_set_text(record->json, "started_at", fcvm_format_now().text);
 	set_health(record, health, exit_code);
-	return save(record, err);
+	int r = save(record, err);
+
+	announce(record, "start");
+	announce_health(record);
+	return r;
 }
 
 void record_note_health(struct record *record, enum health health, int exit_code)
@@ -196,6 +220,7 @@ void record_note_health(struct record *record, enum health health, int exit_code
 		return;
 	set_health(record, health, exit_code);
 	save(record, &ignored);
+	announce_health(record);
 	record->health_deadline_ms = fcvm_now_ms() + HEALTH_INTERVAL_MS;
 }
 
@@ -205,6 +230,26 @@ void record_note_pause(struct record *record, bool is_paused)
 
 	fcvm_vm_record_set_status(record->json, is_paused ? FCVM_VM_PAUSED : FCVM_VM_RUNNING);
 	save(record, &ignored);
+	announce(record, is_paused ? "pause" : "unpause");
+}
+
+void record_note_signal(struct record *record, int number, bool is_stop)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", number);
+	record->is_stopped |= is_stop;
+	if (record->has_begun)
+		fcvm_vm_record_announce(record->dir.store, record->json, "kill", "signal", text);
+}
+
+int record_follow_rename(struct record *record, struct fcvm_error *err)
+{
+	if (!fcvm_store_find_name(record->dir.store, FCVM_STORE_VMS, record->dir.fd, record->name,
+				  sizeof(record->name)))
+		return fcvm_fail(err, -ENOENT, "its directory has left the store");
+	fcvm_vm_record_set_name(record->json, record->name);
+	return save(record, err);
 }
 
 void record_note_warning(struct record *record, const char *warning)
@@ -235,6 +280,14 @@ void record_keep_console(const struct record *record, const struct fcvm_list *li
 		dprintf(fd, "%s\n", lines->items[i]);
 }
 
+static void announce_end(const struct record *record)
+{
+	if (record->has_begun)
+		fcvm_vm_record_announce_end(record->dir.store, record->json);
+	if (record->has_begun && record->is_stopped)
+		announce(record, "stop");
+}
+
 /* If this fails, readers find an unlocked directory and take the VM for lost. */
 int record_release(struct record *record, struct fcvm_error *err)
 {
@@ -245,10 +298,12 @@ int record_release(struct record *record, struct fcvm_error *err)
 		worker_join(&record->syncer, err);
 	if (dir->fd >= 0 && record->is_transient) {
 		disks_drop_scratch(dir->fd);
-		fcvm_store_remove(dir->store, FCVM_STORE_VMS, record->name, dir->fd, err);
+		announce_end(record);
+		fcvm_vmdir_remove(dir->store, record->name, dir->fd, record->json, err);
 	} else if (dir->fd >= 0) {
 		fcvm_vmdir_tidy(dir->fd);
 		r = save(record, err) ?: sync_files(dir, -1, err);
+		announce_end(record);
 	}
 	fcvm_stage_end(dir);
 	return r;

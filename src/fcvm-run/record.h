@@ -22,6 +22,7 @@ struct record {
 	cJSON *json, *config;	      /* the second is a member of the first */
 	bool is_transient, is_doomed; /* after the second, it cannot be kept any more */
 	bool is_unsaved;	      /* the VM runs only for its files, and counts as stopped */
+	bool has_begun, is_stopped;   /* a run has been published; and a stop has been asked for */
 	struct worker syncer;
 
 	enum health health;	    /* as last saved */
@@ -59,6 +60,13 @@ int record_note_running(struct record *record, enum health health, int exit_code
 void record_note_health(struct record *record, enum health health, int exit_code);
 
 void record_note_pause(struct record *record, bool is_paused);
+
+/* For `fcvm events`: a client has asked for this signal. */
+void record_note_signal(struct record *record, int number, bool is_stop);
+
+/* Takes the name that its directory has been given. */
+int record_follow_rename(struct record *record, struct fcvm_error *err);
+
 void record_note_warning(struct record *record, const char *warning);
 
 /* This saves nothing. `console` may be empty. */

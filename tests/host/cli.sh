@@ -68,13 +68,13 @@ test_mistyped_verb_suggests_the_nearest() {
 }
 
 test_nothing_is_suggested_when_nothing_is_near() {
-	for word in frobnicate compose build l '' '.*' '\163top' '$(touch run)' container; do
+	for word in frobnicate l '' '.*' '\163top' '$(touch run)' container; do
 		refused "unknown verb \"$word\"; see \`fcvm --help\`" fcvm "$word"
 	done
 	refused 'snapshot needs create, run, serve' fcvm snapshot
 	refused 'snapshot needs create, run, serve' fcvm snapshot frobnicate
 	refused 'volume needs create, ls' fcvm volume frobnicate
-	refused 'system needs df or prune' fcvm system frobnicate
+	refused 'system needs df, events, info or prune' fcvm system frobnicate
 	refused 'unknown verb "image"; see' fcvm image frobnicate
 }
 

@@ -21,10 +21,10 @@ test_verbs_are_offered() {
 	offers 'words snapshot snapshots' help sn
 	offers 'words rm run' snapshot r
 	offers 'words create inspect list ls prune rm' volume ''
-	offers 'words df prune' system ''
+	offers 'words df events info prune' system ''
 	offers 'words --version' --v
 	offers words frobnicate ''
-	for group in '' snapshot volume image container system podman; do
+	for group in '' snapshot volume network image container system podman; do
 		for verb in $(fcvm __complete ${group:+"$group"} '' | sed 1d); do
 			exits 0 fcvm ${group:+"$group"} "$verb" --help
 		done
@@ -60,6 +60,11 @@ test_names_are_offered() {
 	offers 'words idle' snapshot run --snapshot ''
 	offers 'words idle' snapshot export -o file ''
 	offers 'words data' volume rm ''
+	fcvm network create back >/dev/null
+	offers 'words back' network rm ''
+	offers 'words back bridged' run --network b
+	offers 'words healthy' wait --condition h
+	offers 'words fcvm:busybox' image inspect fcvm
 	offers 'files data:' run -v ''
 	offers 'files web: worn:' cp ''
 	# What follows is the guest's command.

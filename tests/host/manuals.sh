@@ -115,7 +115,7 @@ test_examples_work() { # slow
 	for page in "$manuals"/man1/*; do
 		page=$(basename "$page" .1)
 		# These need a registry, an image in Podman, another machine, a Firecracker of the user's, and a volume.
-		case $page in fcvm-pull | fcvm-load | fcvm-fusepipe | fcvm-uffd | fcvm-disk) continue ;; esac
+		case $page in fcvm-pull | fcvm-login | fcvm-load | fcvm-fusepipe | fcvm-uffd | fcvm-disk) continue ;; esac
 		plain_page "$page" | sed -n '/^\.SH EXAMPLE/,/^\.SH/ { /^\.nf/,/^\.fi/ { /^\./!p } }' |
 			sed 's/^fcvm setup$/& --if-needed/' >example
 		contains "$(cat example)" fcvm

@@ -55,7 +55,7 @@ test_client_certificate() {
 test_logins_from_each_file() {
 	start_basic_registry
 	image=$registry/team/app:1 id=$(id_of configured)
-	refused "access denied: the registry wants a login; check the name, or run \`docker login $registry\`" fcvm pull "$image"
+	refused "access denied: the registry wants a login; check the name, or run \`fcvm login $registry\`" fcvm pull "$image"
 
 	write_login "$HOME/.docker/config.json" "https://$registry/v1/" user:secret
 	prints "$id" fcvm pull "$image"

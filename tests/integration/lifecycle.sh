@@ -18,7 +18,7 @@ test_lists_filter_and_format() {
 	equal "$(fcvm ps -a --format json | jq -r .name | xargs)" 'second first'
 	prints "$(field first .vm_id)" fcvm ps -q --no-trunc
 	refused 'no field .Nope' fcvm ps --format '{{.Nope}}'
-	refused 'plain {{.Field}}' fcvm ps --format 'table {{.ID}}'
+	prints "$(lines 'NAMES    STATE' 'second   exited' 'first    running')" fcvm ps -a --format 'table {{.Names}}\t{{.State}}'
 	refused '"colour=red" is not' fcvm ps -f colour=red
 }
 

@@ -65,6 +65,7 @@ int main(void)
 	run_group("network", add_network_tests);
 	run_group("stack", add_stack_tests);
 	run_group("store", add_store_tests);
+	run_group("template", add_template_tests);
 	run_group("text", add_text_tests);
 	run_group("tree", add_tree_tests);
 	run_group("volume", add_volume_tests);

@@ -13,6 +13,7 @@ void add_memory_tests(TCase *tests);
 void add_network_tests(TCase *tests);
 void add_stack_tests(TCase *tests);
 void add_store_tests(TCase *tests);
+void add_template_tests(TCase *tests);
 void add_text_tests(TCase *tests);
 void add_tree_tests(TCase *tests);
 void add_volume_tests(TCase *tests);

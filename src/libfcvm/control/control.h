@@ -105,7 +105,7 @@ struct fcvm_usage {
 
 int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err);
 
-/* PAUSE, UNPAUSE, SUSPEND or CONSOLE. The text of the last is appended to any `ret_text`. */
+/* PAUSE, UNPAUSE, SUSPEND, RENAME or CONSOLE, whose text is appended to any `ret_text`. */
 int fcvm_ask(const struct fcvm_vmdir *vm, enum fcvm_frame_type type, struct fcvm_buffer *ret_text,
 	     struct fcvm_error *err);
 

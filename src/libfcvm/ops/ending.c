@@ -8,6 +8,7 @@
 #include "ops/starting.h"
 #include "store/restart.h"
 
+#define USUAL_GRACE_MS 10000
 #define LOCK_INTERVAL_NS (10 * FCVM_NS_PER_MS)
 
 /* No descriptor tells of a lock's end. It is late only while a parent saves its forks' pages. */
@@ -94,6 +95,17 @@ void fcvm_ending_close(struct fcvm_ending *ending)
 	fcvm_close(&ending->timer);
 }
 
+int64_t fcvm_grace_ms(const struct fcvm_vmdir *vm, int64_t given_s)
+{
+	const cJSON *config = fcvm_json_get(vm->record, "config");
+
+	if (given_s != FCVM_OWN_GRACE)
+		return 1000 * given_s;
+	if (!cJSON_IsNumber(fcvm_json_get(config, "stop_timeout")))
+		return USUAL_GRACE_MS;
+	return 1000 * MAX(-1, MIN(fcvm_json_number(config, "stop_timeout"), INT_MAX));
+}
+
 static int see_through(struct fcvm_ending *ending, const struct fcvm_store *store,
 		       const struct fcvm_vmdir *vm, struct fcvm_end_request request,
 		       struct fcvm_error *err)
@@ -153,5 +165,5 @@ int fcvm_remove_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 	while (r == -EALREADY);
 	if (r < 0)
 		return r == -ENOENT ? 0 : r;
-	return fcvm_store_remove(store, FCVM_STORE_VMS, vm->name, claimed.fd, err);
+	return fcvm_vmdir_remove(store, claimed.name, claimed.fd, claimed.record, err);
 }

@@ -34,6 +34,10 @@ int fcvm_ending_fd(const struct fcvm_ending *ending);
 int fcvm_ending_step(struct fcvm_ending *ending, struct fcvm_error *err);
 void fcvm_ending_close(struct fcvm_ending *ending);
 
+/* How long a stop waits: `given_s`, or for FCVM_OWN_GRACE what the VM's record says. */
+#define FCVM_OWN_GRACE (-2)
+int64_t fcvm_grace_ms(const struct fcvm_vmdir *vm, int64_t given_s);
+
 /* Each of these is a whole ending. A warning is why the VM did not end well, or empty. */
 int fcvm_wait_for_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm, int *ret_status,
 		     struct fcvm_error *err);

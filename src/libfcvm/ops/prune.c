@@ -41,7 +41,7 @@ static int remove_vm(const struct fcvm_store *store, const struct fcvm_object *o
 	    fcvm_restart_is_armed(vm.fd))
 		return -EBUSY;
 	fcvm_vmdir_tidy(vm.fd);
-	return fcvm_store_remove(store, FCVM_STORE_VMS, vm.name, vm.fd, err);
+	return fcvm_vmdir_remove(store, vm.name, vm.fd, vm.record, err);
 }
 
 static int remove_entry(const struct fcvm_store *store, const struct fcvm_object *object,

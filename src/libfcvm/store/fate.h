@@ -11,7 +11,8 @@ struct fcvm_prune_order {
 	bool volumes;	       /* which are only marked as FCVM_FATE_IS_NAMED, without the next */
 	bool named_volumes;
 	bool images, tagged_images;
-	bool cache; /* an image's entries go with it in any case */
+	bool cache;    /* an image's entries go with it in any case */
+	bool networks; /* those that no VM is in, once the VMs have gone */
 	struct fcvm_prune_filter filter;
 };
 

@@ -145,6 +145,42 @@ bool fcvm_store_still_has(const struct fcvm_store *store, const char *area, cons
 	return still_names(store, object_path(area, name).text, object_fd);
 }
 
+bool fcvm_store_find_name(const struct fcvm_store *store, const char *area, int object_fd,
+			  char *name, size_t size)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	if (fcvm_store_still_has(store, area, name, object_fd))
+		return true;
+	fcvm_list_dir(store->fd, area, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		if (fcvm_store_still_has(store, area, names.items[i], object_fd)) {
+			snprintf(name, size, "%s", names.items[i]);
+			return true;
+		}
+	}
+	return false;
+}
+
+int fcvm_store_rename(const struct fcvm_store *store, const char *area, const char *name,
+		      int object_fd, const char *new_name, struct fcvm_error *err)
+{
+	struct object_path path = object_path(area, name);
+	FCVM_AUTO_CLOSE int lock = fcvm_store_lock(store, area, err);
+
+	if (lock < 0)
+		return lock;
+	if (!still_names(store, path.text, object_fd))
+		return fcvm_fail(err, -ENOENT, "%s has just been removed or renamed", name);
+	/* No object is an empty directory, so this never replaces one. */
+	if (renameat(store->fd, path.text, store->fd, object_path(area, new_name).text) < 0)
+		return fcvm_fail_code(err, errno == ENOTEMPTY ? -EEXIST : fcvm_errno(),
+				      "rename %s/%s", store->path, path.text);
+	fcvm_close(&lock);
+	fcvm_sync_file(store->fd, area);
+	return 0;
+}
+
 /* Frees the name at once, and then `lock` if it is open, before the slow part. */
 static int discard(const struct fcvm_store *store, const char *path, int *lock,
 		   struct fcvm_error *err)
@@ -170,6 +206,20 @@ int fcvm_store_remove(const struct fcvm_store *store, const char *area, const ch
 	if (lock < 0)
 		return lock;
 	return still_names(store, path.text, object_fd) ? discard(store, path.text, &lock, err) : 0;
+}
+
+int fcvm_store_find_and_remove(const struct fcvm_store *store, const char *area, const char *name,
+			       int object_fd, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int lock = fcvm_store_lock(store, area, err);
+	char present[FCVM_MAX_NAME_LENGTH + 1];
+
+	if (lock < 0)
+		return lock;
+	snprintf(present, sizeof(present), "%s", name);
+	if (!fcvm_store_find_name(store, area, object_fd, present, sizeof(present)))
+		return 0;
+	return discard(store, object_path(area, present).text, &lock, err) ?: 1;
 }
 
 int fcvm_store_remove_locked(const struct fcvm_store *store, const char *area, const char *name,

@@ -9,6 +9,7 @@
 #include "core/error.h"
 
 #define FCVM_STORE_CACHE "cache"
+#define FCVM_STORE_EVENTS "events"
 #define FCVM_STORE_GUESTS "guests"
 #define FCVM_STORE_IMAGES "images"
 #define FCVM_STORE_NETWORKS "networks"
@@ -50,6 +51,14 @@ int fcvm_store_open_object(const struct fcvm_store *store, const char *area, con
 bool fcvm_store_still_has(const struct fcvm_store *store, const char *area, const char *name,
 			  int object_fd);
 
+/* Corrects `name` if the object has been renamed. False once it has been removed. */
+bool fcvm_store_find_name(const struct fcvm_store *store, const char *area, int object_fd,
+			  char *name, size_t size);
+
+/* Fails with -EEXIST if `new_name` is taken, and with -ENOENT if `name` is no longer its own. */
+int fcvm_store_rename(const struct fcvm_store *store, const char *area, const char *name,
+		      int object_fd, const char *new_name, struct fcvm_error *err);
+
 /* True while the maker of an object still holds it. */
 bool fcvm_store_is_locked(int object_fd);
 
@@ -60,7 +69,11 @@ int fcvm_store_lock(const struct fcvm_store *store, const char *area, struct fcv
 int fcvm_store_remove(const struct fcvm_store *store, const char *area, const char *name,
 		      int object_fd, struct fcvm_error *err);
 
-/* The same, for a caller that holds the area's lock. */
+/* The same, under whatever name it has by now. Returns 1 if it was still there. */
+int fcvm_store_find_and_remove(const struct fcvm_store *store, const char *area, const char *name,
+			       int object_fd, struct fcvm_error *err);
+
+/* The same as the first, for a caller that holds the area's lock. */
 int fcvm_store_remove_locked(const struct fcvm_store *store, const char *area, const char *name,
 			     struct fcvm_error *err);
 

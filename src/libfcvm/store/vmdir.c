@@ -96,6 +96,8 @@ static int refresh(struct fcvm_vmdir *vm)
 		flock(vm->fd, LOCK_UN);
 	if (r < 0)
 		return r;
+	/* A rename moves the directory first. */
+	fcvm_vm_record_set_name(vm->record, vm->name);
 	if (fcvm_restart_is_due(vm->record) && fcvm_restart_is_armed(vm->fd))
 		fcvm_vm_record_set_status(vm->record, FCVM_VM_RESTARTING);
 	fcvm_json_set_flag(vm->record, "should_start_on_boot",
@@ -170,6 +172,16 @@ int fcvm_vmdir_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcv
 		       : r;
 }
 
+static int follow_name(const struct fcvm_store *store, struct fcvm_vmdir *vm,
+		       struct fcvm_error *err)
+{
+	if (vm->fd < 0 ||
+	    !fcvm_store_find_name(store, FCVM_STORE_VMS, vm->fd, vm->name, sizeof(vm->name)))
+		return fcvm_fail(err, -ENOENT, "the VM has been removed");
+	fcvm_vm_record_set_name(vm->record, vm->name);
+	return 0;
+}
+
 int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 		      struct fcvm_vmdir *copy, struct fcvm_error *err)
 {
@@ -180,9 +192,7 @@ int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *v
 	int r = refresh(copy);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "open VM %s", vm->name);
-	if (!fcvm_store_still_has(store, FCVM_STORE_VMS, copy->name, copy->fd))
-		return fcvm_fail(err, -ENOENT, "the VM has been removed");
-	return 0;
+	return follow_name(store, copy, err);
 }
 
 void fcvm_vmdir_close(struct fcvm_vmdir *vm)
@@ -191,18 +201,28 @@ void fcvm_vmdir_close(struct fcvm_vmdir *vm)
 	cJSON_Delete(FCVM_TAKE(vm->record));
 }
 
+/* Only a runner that was killed leaves its socket. Whoever removes that speaks for the runner. */
+static void announce_loss(const struct fcvm_store *store, const struct fcvm_vmdir *vm)
+{
+	if (unlinkat(vm->fd, FCVM_VM_CONTROL_SOCKET, 0) == 0)
+		fcvm_vm_record_announce_end(store, vm->record);
+}
+
 /* Once it is claimed, a record that a killed runner has left would pass for a live one. */
-static int take_over(struct fcvm_vmdir *vm, struct fcvm_error *err)
+static int take_over(const struct fcvm_store *store, struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	int r = load_record(vm);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "open VM %s", vm->name);
-	bool is_stale = fcvm_vm_record_is_active(vm->record);
+	bool is_stale = fcvm_vm_record_is_active(vm->record) ||
+			strcmp(fcvm_json_text(vm->record, "name"), vm->name) != 0;
 	struct fcvm_error ignored;
 
 	vm->is_locked = true;
 	vm->alive = false;
 	correct_record(vm);
+	fcvm_vm_record_set_name(vm->record, vm->name);
+	announce_loss(store, vm);
 	fcvm_vmdir_tidy(vm->fd);
 	/* A VM must be removable even if the disk is full. */
 	if (is_stale)
@@ -230,9 +250,7 @@ int fcvm_vmdir_claim(const struct fcvm_store *store, const struct fcvm_vmdir *vm
 				"that has ended",
 				vm->name);
 	}
-	if (!fcvm_store_still_has(store, FCVM_STORE_VMS, claimed->name, claimed->fd))
-		return fcvm_fail(err, -ENOENT, "the VM has been removed");
-	return take_over(claimed, err);
+	return follow_name(store, claimed, err) ?: take_over(store, claimed, err);
 }
 
 int fcvm_vmdir_adopt(struct fcvm_vmdir *vm, struct fcvm_error *err)
@@ -305,25 +323,46 @@ void fcvm_vmdir_tidy(int dirfd)
 	fcvm_stack_remove_drafts(layers);
 }
 
+int fcvm_vmdir_remove(const struct fcvm_store *store, const char *name, int dirfd,
+		      const cJSON *record, struct fcvm_error *err)
+{
+	int r = fcvm_store_find_and_remove(store, FCVM_STORE_VMS, name, dirfd, err);
+
+	if (r > 0)
+		fcvm_vm_record_announce(store, record, "destroy", NULL, NULL);
+	return MIN(r, 0);
+}
+
+static void sweep_vm(const struct fcvm_store *store, const char *name)
+{
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = { fcvm_store_open_object(store, FCVM_STORE_VMS,
+									name) };
+	struct fcvm_error ignored;
+
+	if (vm.fd < 0 || flock(vm.fd, LOCK_SH | LOCK_NB) < 0)
+		return;
+	bool is_transient = fcvm_vmdir_has(vm.fd, FCVM_VM_TRANSIENT);
+	bool has_socket = fcvm_vmdir_has(vm.fd, FCVM_VM_CONTROL_SOCKET) ||
+			  fcvm_vmdir_has(vm.fd, FCVM_VM_FILES_SOCKET);
+
+	snprintf(vm.name, sizeof(vm.name), "%s", name);
+	if ((!is_transient && !has_socket) || load_record(&vm) < 0)
+		return;
+	correct_record(&vm);
+	announce_loss(store, &vm);
+	if (has_socket)
+		fcvm_vmdir_tidy(vm.fd);
+	if (is_transient)
+		fcvm_vmdir_remove(store, name, vm.fd, vm.record, &ignored);
+}
+
 void fcvm_vmdir_sweep(const struct fcvm_store *store)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
-	struct fcvm_error ignored;
 
 	fcvm_store_sweep(store);
 	fcvm_server_sweep(store);
 	fcvm_list_dir(store->fd, FCVM_STORE_VMS, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		FCVM_AUTO_CLOSE int fd =
-			fcvm_store_open_object(store, FCVM_STORE_VMS, names.items[i]);
-
-		if (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) < 0)
-			continue;
-		/* Only a runner that was killed leaves its socket. */
-		if (fcvm_vmdir_has(fd, FCVM_VM_CONTROL_SOCKET) ||
-		    fcvm_vmdir_has(fd, FCVM_VM_FILES_SOCKET))
-			fcvm_vmdir_tidy(fd);
-		if (fcvm_vmdir_has(fd, FCVM_VM_TRANSIENT))
-			fcvm_store_remove(store, FCVM_STORE_VMS, names.items[i], fd, &ignored);
-	}
+	for (size_t i = 0; i < names.count; i++)
+		sweep_vm(store, names.items[i]);
 }

@@ -59,7 +59,10 @@ int fcvm_vmdir_open(const struct fcvm_store *store, const char *wanted, struct f
 int fcvm_vmdir_open_by_pid(const struct fcvm_store *store, pid_t pid, struct fcvm_vmdir *vm,
 			   struct fcvm_error *err);
 
-/* The same VM as it is now, through another descriptor. Fails with -ENOENT if it was removed. */
+/*
+ * The same VM as it is now, through another descriptor and under its present name. Fails with
+ * -ENOENT if it was removed.
+ */
 int fcvm_vmdir_reopen(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 		      struct fcvm_vmdir *copy, struct fcvm_error *err);
 void fcvm_vmdir_close(struct fcvm_vmdir *vm);
@@ -87,6 +90,10 @@ bool fcvm_vmdir_has_disk(int dirfd);
 
 /* Removes what only a run of the VM needs. No runner may be using it. */
 void fcvm_vmdir_tidy(int dirfd);
+
+/* Removes a VM that has no runner but the caller, and announces that. */
+int fcvm_vmdir_remove(const struct fcvm_store *store, const char *name, int dirfd,
+		      const cJSON *record, struct fcvm_error *err);
 
 /* Removes all that killed programs left: stages, servers, and transient VMs that are dead. */
 void fcvm_vmdir_sweep(const struct fcvm_store *store);
