@@ -49,7 +49,7 @@ Comments are as in Go. There are no *define*, *template* and *block*.
 *lower*, *upper*, *title*
 	These change only the letters of ASCII.
 
-.Label _KEY_
+*.Label* _KEY_
 	The value of one label.
 
 # FIELDS
@@ -59,39 +59,40 @@ nothing. Docker's lists of strings print as in Go, and other lists and maps as J
 
 ## VMs
 
-.Id, .ID, .Name, .Names, .Image, .Command, .Path, .Args, .Labels, .Created, .CreatedAt, .RunningFor, .Status, .Ports, .Networks, .Platform, .RestartCount
+The top level
+	The fields are .Id, .ID, .Name, .Names, .Image, .Command, .Path, .Args, .Labels, .Created, .CreatedAt, .RunningFor, .Status, .Ports, .Networks, .Platform and .RestartCount.
 	In *fcvm ls*, .ID is short. A name has no slash before it, and .Image is the name that the VM was started by.
 
-.State
+*.State*
 	It prints as the status, and has .Status, .Running, .Paused, .Restarting, .OOMKilled, .Dead, .Pid, .ExitCode, .Error, .StartedAt, .FinishedAt and .Health.Status. The process is the runner.
 
-.Config
-	.Image, .Hostname, .User, .WorkingDir, .Entrypoint, .Cmd, .Env, .Labels, .ExposedPorts, .Volumes, .Tty, .OpenStdin, .StopSignal, .StopTimeout, and the image's .Healthcheck. The signal is a
-	number. Variables may hold secrets, so .Env is filled in only by *fcvm inspect*, for a template that names .Config. Otherwise .Cmd is the whole command, and .Entrypoint, .Volumes and
-	.Healthcheck are empty.
+*.Config*
+	The fields are .Image, .Hostname, .User, .WorkingDir, .Entrypoint, .Cmd, .Env, .Labels, .ExposedPorts, .Volumes, .Tty, .OpenStdin, .StopSignal, .StopTimeout, and the image's .Healthcheck. The signal is a
+	number. Variables may hold secrets, so .Env is filled in only by *fcvm inspect*, for a template that names .Config. Otherwise .Cmd is the whole command, and .Entrypoint, .Volumes
+	and .Healthcheck are empty.
 
-.HostConfig
-	.AutoRemove, .Privileged, .Init, .ReadonlyRootfs, .Memory, .NanoCpus, .ShmSize, .PidsLimit, .CapAdd, .CapDrop, .GroupAdd, .NetworkMode, .PortBindings, .Dns, .DnsSearch, .DnsOptions, .ExtraHosts, and .RestartPolicy with
-	.Name and .MaximumRetryCount.
+*.HostConfig*
+	The fields are .AutoRemove, .Privileged, .Init, .ReadonlyRootfs, .Memory, .NanoCpus, .ShmSize, .PidsLimit, .CapAdd, .CapDrop, .GroupAdd, .NetworkMode, .PortBindings, .Dns, .DnsSearch, .DnsOptions, .ExtraHosts, and .RestartPolicy
+	with .Name and .MaximumRetryCount.
 
-.Mounts
+*.Mounts*
 	It prints as the names and sources. Each has .Type, .Name, .Source, .Destination, .Driver, .Mode and .RW.
 
-.NetworkSettings
-	.Ports maps "80/tcp" to a list of .HostIp and .HostPort, or to null for a port that is only exposed. .IPAddress and .IPPrefixLen are the VM's in its named network, which only members
-	reach. For any other VM the address is its own on the host, where its published ports are. All are empty unless the VM runs. .Networks maps the name of the network or the mode to
-	.IPAddress, .IPPrefixLen, .NetworkID and .Aliases.
+*.NetworkSettings*
+	Its .Ports maps "80/tcp" to a list of .HostIp and .HostPort, or to null for a port that is only exposed. .IPAddress and .IPPrefixLen are the VM's in its named network, which only members
+	reach. For any other VM the address is its own on the host, where its published ports are. All are empty unless the VM runs. .Networks maps the name of the network or the mode
+	to .IPAddress, .IPPrefixLen, .NetworkID and .Aliases.
 
 ## Other objects
 
 *fcvm images*
-	.ID, .Repository, .Tag, .Digest, .CreatedAt, .CreatedSince and .Size.
+	The fields are .ID, .Repository, .Tag, .Digest, .CreatedAt, .CreatedSince and .Size.
 
 *fcvm volume ls*, *fcvm volume inspect*
-	.Name, .Driver, .Mountpoint, .CreatedAt, .Scope and .Labels.
+	The fields are .Name, .Driver, .Mountpoint, .CreatedAt, .Scope and .Labels.
 
 *fcvm network ls*, *fcvm network inspect*
-	.Name, .Id, the short .ID, .Created, .CreatedAt, .Driver, .Scope, .Internal, .IPv6, .EnableIPv6 and .Labels; .IPAM.Config, a list with one .Subnet; and .Containers, which maps
+	The fields are .Name, .Id, the short .ID, .Created, .CreatedAt, .Driver, .Scope, .Internal, .IPv6, .EnableIPv6 and .Labels; .IPAM.Config, a list with one .Subnet; and .Containers, which maps
 	the ids of running members to .Name and .IPv4Address.
 
 *fcvm-image-inspect*(1), *fcvm-events*(1) and *fcvm-info*(1) list their own.

@@ -16,8 +16,8 @@ not work, use *fcvm-doctor*(1).
 # OPTIONS
 
 *-f*, *--format* _TEMPLATE_
-	Print *json*, or fill in a template of *fcvm-format*(7). The fields are .ServerVersion, .Containers, .ContainersRunning, .ContainersPaused, .ContainersStopped, .Images,
-	.KernelVersion, .OSType, .Architecture, .NCPU, .MemTotal, .Name and .DockerRootDir, as in Docker; and .VMM and .Accelerator, which are empty if .VMMError is not.
+	Print *json*, or fill in a template of *fcvm-format*(7). The fields
+	are .ServerVersion, .Containers, .ContainersRunning, .ContainersPaused, .ContainersStopped, .Images, .KernelVersion, .OSType, .Architecture, .NCPU, .MemTotal, .Name and .DockerRootDir, as in Docker; and .VMM and .Accelerator, which are empty if .VMMError is not.
 
 @include help-options
 

@@ -188,7 +188,7 @@ static int run_range(struct expansion *run, const struct node *range, const cJSO
 	size_t count = 0;
 	int r = 0;
 
-	if (!whole->child)
+	if (!whole || !whole->child)
 		return fcvm_fail(run->err, -EINVAL, "range needs a list or a map");
 	FCVM_AUTO_FREE const cJSON **items =
 		calloc((size_t)cJSON_GetArraySize(whole), sizeof(const cJSON *));

@@ -292,8 +292,9 @@ static struct node *parse_pipeline(struct parser *parser, size_t max_variables)
 	bool declares = parse_targets(parser, pipeline, max_variables);
 
 	descend(parser);
-	while (!parser->failure && (!pipeline->body || take(parser, "|"))) {
-		*last = parse_command(parser, pipeline->body);
+	for (bool is_piped = false; !parser->failure && (!is_piped || take(parser, "|"));
+	     is_piped = true) {
+		*last = parse_command(parser, is_piped);
 		last = &(*last)->next;
 	}
 	for (struct node *target = pipeline->value; target && !parser->failure;

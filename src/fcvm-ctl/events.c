@@ -225,7 +225,7 @@ static int events(char **operands, struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL,
 				 "--format: events come one by one, and make no table");
 	int r = cli_filters_check(&filters, err) ?: open_store(&store, err);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	fcvm_vmdir_sweep(store);
 	reader.dirfd = fcvm_journal_open(store);

@@ -66,7 +66,7 @@ static int rename_vm(char **operands, struct fcvm_error *err)
 	struct fcvm_error ignored;
 
 	int r = fcvm_check_name(name, err) ?: open_store(&store, err);
-	if (r < 0)
+	if (r != 0)
 		return r;
 	/* The name's holder may be a transient VM whose runner was killed. */
 	fcvm_vmdir_sweep(store);

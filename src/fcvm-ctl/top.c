@@ -41,7 +41,7 @@ static int run_in_guest(const struct fcvm_vmdir *vm, const struct fcvm_process *
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	FCVM_AUTO_CLOSE int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	struct fcvm_exit exit;
+	struct fcvm_exit exit = { 0 };
 	int ends[2];
 
 	if (null < 0 || pipe2(ends, O_CLOEXEC) < 0)

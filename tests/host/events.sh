@@ -66,7 +66,7 @@ test_wait_follows_a_rename_and_sees_a_removal() {
 	create a fcvm:busybox
 	prints -1 fcvm wait --condition running,created a
 	refused '"fine" is not created, running, healthy' fcvm wait --condition fine a
-	fcvm wait --condition removed a >removed &
+	fcvm wait --condition removed a >status &
 	first=$!
 	fcvm wait --condition healthy a 2>unmet &
 	second=$!
@@ -77,6 +77,6 @@ test_wait_follows_a_rename_and_sees_a_removal() {
 	fcvm rm b >/dev/null
 	wait "$first"
 	exits 125 wait "$second"
-	equal "$(cat removed)" -1
+	equal "$(cat status)" -1
 	contains "$(cat unmet)" 'has been removed'
 }

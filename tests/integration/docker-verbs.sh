@@ -1,20 +1,23 @@
 # Docker's verbs that watch or change a running VM.
 
 actions() { fcvm events --until 0s --format '{{.Action}}{{with .Actor.Attributes.exitCode}}={{.}}{{end}}' "$@" | grep -v ^health | xargs; }
+is_connected() { find "/proc/$1/fd" -lname 'socket:*' | grep -q .; }
 
 test_running_vm_is_awaited_listed_renamed_and_stopped() { # short
 	fcvm run -d --name a --stop-timeout 0 --health-cmd 'test -e /ready' --health-interval 200ms \
 		fcvm:busybox sh -c 'trap "" TERM; /bin/sleep 1000; :' >/dev/null
 	id=$(field a .vm_id)
-	fcvm wait --condition healthy a >healthy &
+	fcvm wait --condition healthy a >answer &
 	waiter=$!
 	fcvm wait "$id" >status &
+	eventually is_connected "$waiter"
+	eventually is_connected $!
 	fcvm rename a b
 	prints 'b true starting' fcvm inspect -f '{{.Name}} {{.State.Running}} {{.State.Health.Status}}' "$id"
 	kill -0 "$waiter"
 	fcvm exec b touch /ready
 	wait "$waiter"
-	equal "$(cat healthy) $(field b .health_status)" '-1 healthy'
+	equal "$(cat answer) $(field b .health_status)" '-1 healthy'
 	fcvm exec b rm /bin/ps
 	exits 0 fcvm top b
 	equal "$(head -n 1 out | xargs)" 'UID PID PPID STAT VSZ RSS TTY COMMAND'
@@ -41,6 +44,7 @@ test_events_miss_no_short_vm_and_no_killed_runner() {
 	start_idle lost
 	fcvm wait --condition unhealthy lost 2>unmet &
 	waiter=$!
+	eventually is_connected "$waiter"
 	fcvm pause lost >/dev/null
 	prints -1 fcvm wait --condition paused lost
 	kill -9 "$(field lost .pid)"
@@ -54,7 +58,7 @@ test_renamed_vm_that_leaves_nothing_goes() {
 	fcvm snapshot run --snapshot idle -d --rm --name a >/dev/null
 	fcvm rename a b
 	fcvm wait --condition exited b >status &
-	eventually sh -c "ls -l /proc/$!/fd | grep socket"
+	eventually is_connected $!
 	fcvm kill b >/dev/null
 	wait
 	equal "$(cat status) $(ls "$FCVM_BASE_DIR/vms")" '137 '
