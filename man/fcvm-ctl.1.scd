@@ -45,8 +45,8 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *stats* [*--no-stream*] [*--json*] [_VM_...]
 	*fcvm-stats*(1).
 
-*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] [*--console*] _VM_
-	*fcvm-logs*(1).
+*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] [*--console*] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_
+	*fcvm-logs*(1). The workload's two outputs can go to descriptors of their own.
 
 *start* [*--attach*] [*--interactive*] [*--sig-proxy=false*] [*--detach-keys* _KEYS_] [*--cold*] [*--no-snapshot*]
 \[*--vmm* _VMM_] [*--input-fd* _FD_] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_...

@@ -215,6 +215,9 @@ carries one request. _files.sock_ takes its place while a stopped VM's files are
 	_target_ (6) is a mount that the forks will replace. With bit 0 of _flags_ (7), the VM is cut off from its network's other members, and it stays so and frozen after
 	the answer, until the client sends *THAW* or hangs up. *THAW* fails if the runner has had to let it go on sooner.
 
+*RENAME* (76)
+	The runner takes the name that its directory now has, and saves its record.
+
 *KILL* (66)
 	_signal_ (10), for the workload.
 

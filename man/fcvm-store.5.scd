@@ -274,6 +274,12 @@ follow it, and then *END* (2).
 	*network_mode*, *network_aliases*, *ip*, *dns*, *dns_search*, *dns_options*, *extra_hosts*, and those below. The
 	environment is not recorded, since it may hold secrets.
 
+*config.annotations*, *config.log_driver*, *config.nano_cpus*, *config.cpu_quota*, *config.cpu_period*, *config.cpu_shares*, *config.cpuset_cpus*, *config.cpuset_mems*,
+*config.memory_reservation*, *config.memory_swap*, *config.pids_limit*, *config.volumes_from*, *config.cap_add*, *config.cap_drop*, *config.security_opt*, *config.devices*,
+*config.read_only*, *config.shm_bytes*, *config.ipc*, *config.domainname*, *config.sysctls*, *config.ulimits*, *config.group_add*, *config.oom_score_adj*, *config.systemd*,
+*config.health_start_interval_ms*
+	The options of *fcvm-run*(1) with the like names. A seccomp profile stands there with its text.
+
 *config.base*, *config.vmm_from_profile*
 	*small*, *full* or null; and whether a clone needs the kernel profile, for its VMM.
 

@@ -36,6 +36,7 @@ endforeach
 
 fuzzers = {
   'disk_layers': ['../src/fcvm-disk/trimmer.c'],
+  'dns_queries': ['../src/fcvm-net/dns.c'],
   'fuse_requests': [],
   'guest_disks': [],
   'image_names': [],

@@ -12,6 +12,7 @@
 #include "commands.h"
 #include "core/clock.h"
 #include "core/io.h"
+#include "store/journal.h"
 #include "text/format.h"
 #include "text/reference.h"
 

@@ -43,7 +43,7 @@ int launch_detached(struct fcvm_vmdir *claimed, const struct launch *launch, str
 {
 	FCVM_CLEANUP(fcvm_runner_close) struct fcvm_runner runner = FCVM_RUNNER_INIT;
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list messages = { 0 };
 	bool has_streams = launch->streams[STDOUT_FILENO] >= 0;
 	const struct fcvm_chain chain = { &argv, environ, claimed->fd,
 					  has_streams ? launch->streams : NULL,
@@ -60,10 +60,13 @@ int launch_detached(struct fcvm_vmdir *claimed, const struct launch *launch, str
 	r = fcvm_starting_run(&runner, &chain, &status, err);
 	if (r < 0)
 		note_failure(claimed, err);
-	const char *messages = fcvm_read_memory_file(runner.process.messages, &contents);
-
-	fputs(messages, stderr);
-	return status != 0 && *messages ? status : r;
+	fcvm_subprocess_list_lines(&runner.process, &messages);
+	for (size_t i = 0; i < messages.count; i++)
+		fprintf(stderr, "%s\n", messages.items[i]);
+	if (status == 0 || messages.count == 0)
+		return r;
+	fcvm_subprocess_tell_cause(r);
+	return status;
 }
 
 int launch_attached(const struct fcvm_vmdir *claimed, const struct launch *launch,

@@ -9,9 +9,11 @@
 #include "core/io.h"
 #include "core/loop.h"
 #include "core/protocol.h"
+#include "spec/parsers.h"
 #include "store/log.h"
 #include "text/format.h"
 
+static int output_fd = STDOUT_FILENO, error_fd = STDERR_FILENO;
 static bool follow, timestamps, shows_console;
 static int64_t tail_lines = -1, since_ns, until_ns = INT64_MAX;
 
@@ -57,7 +59,7 @@ static int print_entry(struct printer *printer, const struct fcvm_log_entry *ent
 	}
 	if (shown.failed)
 		return -ENOMEM;
-	return fcvm_write_all(is_stderr ? STDERR_FILENO : STDOUT_FILENO, shown.data, shown.length);
+	return fcvm_write_all(is_stderr ? error_fd : output_fd, shown.data, shown.length);
 }
 
 /* A gap matters only if it lies in the part that was asked for. */
@@ -213,6 +215,9 @@ static const struct fcvm_option options[] = {
 	{ "timestamps", NULL, "put the time before each line", fcvm_as_flag, &timestamps },
 	{ "since", "TIME", "leave out what is older", parse_moment, &since_ns },
 	{ "until", "TIME", "leave out what is newer", parse_moment, &until_ns },
+	{ "output-fd", "FD", "write the workload's standard output here", fcvm_as_descriptor,
+	  &output_fd },
+	{ "error-fd", "FD", "and its standard error here", fcvm_as_descriptor, &error_fd },
 	{ "console", NULL, "print the last lines of the guest's console instead", fcvm_as_flag,
 	  &shows_console },
 	{ 0 },

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "control/control.h"
 #include "ops/starting.h"
+#include "store/journal.h"
 #include "store/member.h"
 #include "store/netdir.h"
 
@@ -90,7 +91,7 @@ static int rename_vm(char **operands, struct fcvm_error *err)
 		return r;
 	r = spread_name(store, &vm, err);
 	if (r == 0)
-		fcvm_vm_record_announce(store, vm.record, "rename", "oldName", found.name);
+		fcvm_journal_add(store, vm.record, "rename", "oldName", found.name);
 	else if (move(store, &vm, found.name, &ignored) == 0)
 		spread_name(store, &vm, &ignored);
 	return r;

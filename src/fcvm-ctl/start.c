@@ -9,6 +9,7 @@
 #include "ops/ending.h"
 #include "ops/starting.h"
 #include "spec/parsers.h"
+#include "store/journal.h"
 #include "watcher.h"
 
 static struct launch launch = { .streams = { -1, -1, -1 } };
@@ -79,7 +80,7 @@ static int restart_vm(const struct fcvm_store *store, const struct fcvm_vmdir *v
 		cli_report("warning: VM %s: %s", vm->name, warning.message);
 	r = start_vm(store, vm, err);
 	if (r == 0)
-		fcvm_vm_record_announce(store, vm->record, "restart", NULL, NULL);
+		fcvm_journal_add(store, vm->record, "restart", NULL, NULL);
 	return r;
 }
 

@@ -8,6 +8,7 @@
 #include "core/io.h"
 #include "disks.h"
 #include "plan/definition.h"
+#include "store/journal.h"
 #include "text/format.h"
 #include "writeback.h"
 
@@ -112,7 +113,7 @@ static int save(const struct record *record, struct fcvm_error *err)
 static void announce(const struct record *record, const char *action)
 {
 	if (!record->is_unsaved)
-		fcvm_vm_record_announce(record->dir.store, record->json, action, NULL, NULL);
+		fcvm_journal_add(record->dir.store, record->json, action, NULL, NULL);
 }
 
 static void announce_health(const struct record *record)
@@ -159,8 +160,8 @@ int record_write_id(const struct record *record, const char *path, struct fcvm_e
 {
 	if (!path)
 		return 0;
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(AT_FDCWD, path);
-	int r = fd < 0 ? fd : fcvm_write_all(fd, record->id, strlen(record->id));
+	FCVM_AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int r = fd < 0 ? fcvm_errno() : fcvm_write_all(fd, record->id, strlen(record->id));
 
 	if (r == -EEXIST)
 		return fcvm_fail(err, r, "--cidfile: %s exists; remove it if its VM is gone", path);
@@ -240,7 +241,7 @@ void record_note_signal(struct record *record, int number, bool is_stop)
 	snprintf(text, sizeof(text), "%d", number);
 	record->is_stopped |= is_stop;
 	if (record->has_begun)
-		fcvm_vm_record_announce(record->dir.store, record->json, "kill", "signal", text);
+		fcvm_journal_add(record->dir.store, record->json, "kill", "signal", text);
 }
 
 int record_follow_rename(struct record *record, struct fcvm_error *err)
@@ -283,7 +284,7 @@ void record_keep_console(const struct record *record, const struct fcvm_list *li
 static void announce_end(const struct record *record)
 {
 	if (record->has_begun)
-		fcvm_vm_record_announce_end(record->dir.store, record->json);
+		fcvm_journal_add_end(record->dir.store, record->json);
 	if (record->has_begun && record->is_stopped)
 		announce(record, "stop");
 }

@@ -96,6 +96,7 @@ libfcvm = declare_dependency(
       'store/guest.c',
       'store/image.c',
       'store/inventory.c',
+      'store/journal.c',
       'store/key.c',
       'store/log.c',
       'store/member.c',

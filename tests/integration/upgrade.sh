@@ -45,6 +45,7 @@ test_what_the_last_release_stored_opens_whole() {
 	equal "$(cat out err)" "$(lines out err)"
 	prints named fcvm exec running cat /named/link
 	refused 'was started by fcvm 0.2' fcvm exec --timeout 1 running true
+	refused 'would ignore --privileged' fcvm exec --privileged running true
 	prints running fcvm rm -f running
 	prints "$(lines named 70:71 70:71)" fcvm run -v named:/v fcvm:busybox sh -c 'cat /v/f; stat -c %u:%g /v/*'
 
@@ -60,6 +61,7 @@ test_what_the_last_release_stored_opens_whole() {
 	prints first fcvm fork a --exec 'cat /f'
 	eventually has_no_servers
 	refused 'its agent is from a snapshot of fcvm 0.2' fcvm exec --timeout 1 a true
+	refused 'cannot give one command more rights' fcvm exec --privileged a true
 
 	refused 'cannot pause' fcvm pause a
 	refused 'it has no disk, since fcvm 0.2 kept none' fcvm start ended

@@ -73,7 +73,8 @@ int fcvm_control_open(const struct fcvm_vmdir *vm, struct fcvm_control *control,
 
 	control->vm_name = vm->name;
 	control->deadline_ms = FCVM_NEVER;
-	control->has_timeouts = fcvm_json_get(fcvm_json_get(vm->record, "config"), "timeout_ms");
+	control->is_of_first_release =
+		!fcvm_json_get(fcvm_json_get(vm->record, "config"), "timeout_ms");
 	/* A VM must be removable whatever the variable says. */
 	fcvm_limits_read(&control->limits, &ignored);
 	if (vm->fd < 0)
@@ -179,11 +180,17 @@ int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *p
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 
-	if (process->timeout_ms > 0 && !control->has_timeouts)
+	if (process->timeout_ms > 0 && control->is_of_first_release)
 		return fcvm_fail(
 			err, -ENOTSUP,
 			"VM %s was started by fcvm 0.2, and would ignore a command's time-out",
 			control->vm_name);
+	if ((process->flags & FCVM_PROCESS_PRIVILEGED) &&
+	    !(process->flags & (FCVM_PROCESS_TOOL | FCVM_PROCESS_IN_VM)) &&
+	    control->is_of_first_release)
+		return fcvm_fail(err, -ENOTSUP,
+				 "VM %s was started by fcvm 0.2, and would ignore --privileged",
+				 control->vm_name);
 	return fcvm_process_encode(process, &fields, err)
 		       ?: request_with_streams(control, FCVM_FRAME_START, &fields, streams, err);
 }

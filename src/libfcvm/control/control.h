@@ -15,7 +15,7 @@ struct fcvm_control {
 	struct fcvm_limits limits;
 	int64_t deadline_ms; /* for the answer */
 	int64_t unread_since_ms;
-	bool has_timeouts; /* its runner knows them */
+	bool is_of_first_release; /* its runner is, and ignores the later fields of a command */
 };
 
 #define FCVM_CONTROL_INIT                                                                          \

@@ -6,9 +6,9 @@
 #include "core/clock.h"
 #include "core/io.h"
 #include "ops/starting.h"
+#include "spec/spec.h"
 #include "store/restart.h"
 
-#define USUAL_GRACE_MS 10000
 #define LOCK_INTERVAL_NS (10 * FCVM_NS_PER_MS)
 
 /* No descriptor tells of a lock's end. It is late only while a parent saves its forks' pages. */
@@ -102,7 +102,7 @@ int64_t fcvm_grace_ms(const struct fcvm_vmdir *vm, int64_t given_s)
 	if (given_s != FCVM_OWN_GRACE)
 		return 1000 * given_s;
 	if (!cJSON_IsNumber(fcvm_json_get(config, "stop_timeout")))
-		return USUAL_GRACE_MS;
+		return 1000L * FCVM_USUAL_STOP_TIMEOUT_S;
 	return 1000 * MAX(-1, MIN(fcvm_json_number(config, "stop_timeout"), INT_MAX));
 }
 

@@ -3,7 +3,6 @@
 
 #include "core/process.h"
 #include "store/record.h"
-#include "store/store.h"
 
 #define FCVM_VM_RECORD "vm.json"
 #define FCVM_VM_FORMAT 1
@@ -41,16 +40,3 @@ const cJSON *fcvm_vm_record_ports(const cJSON *record);
 
 /* The one of `records` with this whole id, or NULL. */
 const cJSON *fcvm_vm_record_find(const cJSON *records, const char *id);
-
-/* Opens the directory of the journal of events, and makes it if need be. */
-int fcvm_journal_open(const struct fcvm_store *store);
-
-/*
- * Adds an event to the journal, with one further attribute unless `key` is NULL. A VM's life does
- * not depend on that, so a failure is ignored.
- */
-void fcvm_vm_record_announce(const struct fcvm_store *store, const cJSON *record,
-			     const char *action, const char *key, const char *value);
-
-/* The same for the end of a run, as the record has it. */
-void fcvm_vm_record_announce_end(const struct fcvm_store *store, const cJSON *record);

@@ -14,6 +14,7 @@
 #include "disk/sparse.h"
 #include "disk/tree.h"
 #include "layer/stack_files.h"
+#include "store/journal.h"
 #include "store/restart.h"
 #include "store/server.h"
 
@@ -205,7 +206,7 @@ void fcvm_vmdir_close(struct fcvm_vmdir *vm)
 static void announce_loss(const struct fcvm_store *store, const struct fcvm_vmdir *vm)
 {
 	if (unlinkat(vm->fd, FCVM_VM_CONTROL_SOCKET, 0) == 0)
-		fcvm_vm_record_announce_end(store, vm->record);
+		fcvm_journal_add_end(store, vm->record);
 }
 
 /* Once it is claimed, a record that a killed runner has left would pass for a live one. */
@@ -329,7 +330,7 @@ int fcvm_vmdir_remove(const struct fcvm_store *store, const char *name, int dirf
 	int r = fcvm_store_find_and_remove(store, FCVM_STORE_VMS, name, dirfd, err);
 
 	if (r > 0)
-		fcvm_vm_record_announce(store, record, "destroy", NULL, NULL);
+		fcvm_journal_add(store, record, "destroy", NULL, NULL);
 	return MIN(r, 0);
 }
 
