@@ -299,8 +299,8 @@ follow it, and then *END* (2).
 	*layers* if its disks are served, or *file* if each is a plain file.
 
 *config.mounts*
-	An array of objects with *type* (*bind*, *volume*, *anonymous*, *disk*, *disk-dir* or *nfs*),
-	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *nocopy*, *file*, NFS's *port*, a volume's *driver*, and *copy*, which is true if the VM has its own copy of a
+	An array of objects with *type* (*bind*, *volume*, *anonymous*, *tmpfs*, *disk*, *disk-dir* or *nfs*),
+	*source*, *target*, *read_only*, *delegated*, *suid*, *dev*, *nocopy*, *acl*, *file*, a tmpfs's *options*, NFS's *port*, a volume's *driver*, and *copy*, which is true if the VM has its own copy of a
 	named volume. A local one is then at *mountpoint*, and is the directory with that *copy_number*.
 
 *config.disks*

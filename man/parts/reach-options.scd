@@ -23,8 +23,8 @@
 *-P*, *--publish-all*
 	Publish each port that the image, the VM's source or *--expose* exposes, on a free port of the host. Those of *-p* are left as they are.
 
-*--expose* _PORT_[-_PORT_][/tcp|/udp][,...]
-	Expose these too, for *-P*. It opens nothing by itself.
+*--expose* _PORTS_[/tcp|/udp][,...]
+	Expose a port, or a range such as 8000-8009, for *-P*. It opens nothing by itself.
 
 *--host-port* _PORT_[,...]
 	Let the guest reach these ports of the host's 127.0.0.1 and ::1, over TCP and UDP, at 10.0.2.2,

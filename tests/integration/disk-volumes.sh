@@ -153,7 +153,7 @@ test_postgres_under_pgbench_three_generations_deep() { # slow
 	for generation in 1 2 3; do
 		parent=g$((generation - 1))
 		patience=600 eventually has_history "$parent" $((last + 50))
-		fork_by "$best_method" "$parent" "g$generation"
+		fork_by "$best_method" "$parent" "g$generation" $forkable
 		ask "$parent" "select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'pgbench'" >/dev/null
 		ask "$parent" "create table mark as select '$parent'" >/dev/null
 		last=$(ask "g$generation" 'select count(*) from pgbench_history')
