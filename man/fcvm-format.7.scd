@@ -61,7 +61,7 @@ nothing. Docker's lists of strings print as in Go, and other lists and maps as J
 
 The top level
 	The fields are .Id, .ID, .Name, .Names, .Image, .Command, .Path, .Args, .Labels, .Created, .CreatedAt, .RunningFor, .Status, .Ports, .Networks, .Platform and .RestartCount.
-	In *fcvm ls*, .ID is short. A name has no slash before it, and .Image is the name that the VM was started by.
+	In *fcvm ls*, .ID is short. A name has no slash before it, and .Image is the name that the VM was started by. The field .Status reads as in the listing, such as "running" or "exited (137)", and the health is in .State.Health.Status.
 
 *.State*
 	It prints as the status, and has .Status, .Running, .Paused, .Restarting, .OOMKilled, .Dead, .Pid, .ExitCode, .Error, .StartedAt, .FinishedAt and .Health.Status. The process is the runner.

@@ -98,7 +98,7 @@ also *--read-only*, *--shm-size*, *--ipc none*, *--ulimit* and *--oom-score-adj*
 	the default. *label=disable* and *apparmor=unconfined* are true in any case.
 
 	*seccomp=*_FILE_ replaces the filter with a profile in Docker's JSON, which the VM's record keeps. It may have 256 KiB and 2,048 rules, and needs _libseccomp.so.2_ on the host.
-	Any *minKernel* counts as met, *flags* have no effect, and *SCMP_ACT_NOTIFY* is refused. The value of an argument is below 2^53, or all ones.
+	Any *minKernel* counts as met, *flags* have no effect, and *SCMP_ACT_NOTIFY* is refused, as is a key that is unknown or in another case. The value of an argument is below 2^53, or all ones.
 
 *--device* */dev/fuse*|*/dev/net/tun*
 	Give the container this device of the guest's kernel, under the same name. A VM has none of the host's.

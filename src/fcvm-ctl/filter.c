@@ -1,5 +1,6 @@
 #include "filter.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "commands.h"
@@ -20,6 +21,47 @@ static int has_ancestor(const char *wanted, const cJSON *config, struct fcvm_err
 		return true;
 	return open_store(&store, err) == 0 && fcvm_image_open(store, wanted, &image, err) == 0 &&
 	       strcmp(id, image.id) == 0;
+}
+
+/* Docker's names start with a slash, and scripts ask for "^/web$". */
+static int has_name(const char *pattern, const cJSON *name, struct fcvm_error *err)
+{
+	char text[FCVM_MAX_NAME_LENGTH + 2];
+
+	snprintf(text, sizeof(text), "/%s", cJSON_GetStringValue(name) ?: "");
+	FCVM_AUTO_JSON cJSON *rooted = cJSON_CreateString(text);
+
+	return cli_filter_matches(pattern, name, err) ?: cli_filter_matches(pattern, rooted, err);
+}
+
+/* `words` has ", " between them. */
+static int check_word(const char *value, const char *words, struct fcvm_error *err)
+{
+	for (const char *word = words; *word; word += strspn(word, ", ")) {
+		size_t length = strcspn(word, ",");
+
+		if (strlen(value) == length && strncmp(value, word, length) == 0)
+			return 0;
+		word += length;
+	}
+	return fcvm_fail(err, -EINVAL, "\"%.100s\" is none of %s", value, words);
+}
+
+/* The last two are Docker's, and no VM has them. */
+static int has_status(const char *value, const cJSON *status, struct fcvm_error *err)
+{
+	return check_word(value,
+			  "created, starting, running, paused, restarting, suspended, exited, "
+			  "removing, dead",
+			  err)
+		       ?: cli_filter_equals(value, status, err);
+}
+
+static int has_health(const char *value, const cJSON *health, struct fcvm_error *err)
+{
+	return check_word(value, "starting, healthy, unhealthy, stopped, unknown, none", err)
+		       ?: cli_filter_equals(strcmp(value, "none") == 0 ? "unknown" : value, health,
+					    err);
 }
 
 static int has_exited_with(const char *value, const cJSON *record, struct fcvm_error *err)
@@ -92,10 +134,10 @@ static int is_since(const char *name, const cJSON *time, struct fcvm_error *err)
 
 const struct cli_filter_key vm_filter_keys[] = {
 	{ "id", cli_filter_starts, "vm_id" },
-	{ "name", cli_filter_matches, "name" },
+	{ "name", has_name, "name" },
 	{ "label", cli_filter_label, "config.labels" },
-	{ "status", cli_filter_equals, "status" },
-	{ "health", cli_filter_equals, "health_status" },
+	{ "status", has_status, "status" },
+	{ "health", has_health, "health_status" },
 	{ "exited", has_exited_with },
 	{ "ancestor", has_ancestor, "config" },
 	{ "before", is_before, "created_at" },

@@ -76,12 +76,27 @@ static void add_record(struct question *question, ns_type type, const void *data
 	memcpy(answer->bytes, &question->header, NS_HFIXEDSZ);
 }
 
-/* Members that share an alias take turns at coming first. */
+/* As in Docker, "web.shop" stands for "web" in the network "shop". */
+static size_t resolve(const struct fcvm_netdir *network, const char *name,
+		      struct in_addr found[MAX_SHARING])
+{
+	size_t count = fcvm_members_resolve(network, name, found, MAX_SHARING);
+	size_t length = strlen(name), suffix = strlen(network->name) + 1;
+
+	if (count > 0 || length <= suffix || name[length - suffix] != '.' ||
+	    strcasecmp(name + length - suffix + 1, network->name) != 0)
+		return count;
+	FCVM_AUTO_FREE char *bare = strndup(name, length - suffix);
+
+	return bare ? fcvm_members_resolve(network, bare, found, MAX_SHARING) : 0;
+}
+
+/* Any of the members that share an alias may come first. */
 static bool answer_name(const struct fcvm_netdir *network, struct fcvm_bytes query,
 			struct question *question, struct dns_answer *answer)
 {
 	struct in_addr found[MAX_SHARING];
-	size_t count = fcvm_members_resolve(network, question->name, found, FCVM_COUNT(found));
+	size_t count = resolve(network, question->name, found);
 	uint16_t first = 0;
 
 	if (count == 0)

@@ -66,6 +66,10 @@ static int choose_network(const char *word, struct fcvm_error *err)
 		return fcvm_fail(err, -ENOTSUP,
 				 "VMs cannot share a loopback; put both in a network from `fcvm "
 				 "network create`");
+	if (strchr(word, '='))
+		return fcvm_fail(
+			err, -ENOTSUP,
+			"give the network's name alone, with --network-alias and --ip beside it");
 	return fcvm_is_network_mode(word) ? set_mode(word, err) : join_named(word, err);
 }
 

@@ -47,6 +47,9 @@ test_ps_takes_dockers_filters() {
 	equal "$(names -f volume=data) $(names -f volume=/d)" 'b b'
 	equal "$(names -f expose=8005) $(names -f expose=1-100/udp) $(names -f expose=53)" 'a b '
 	equal "$(names -f before=c) / $(names -f since=a) / $(names -f since=a -f before=c)" 'b a / c b / b'
+	equal "$(names -f 'name=^/a$') $(names -f 'name=^b$') $(names -f status=dead -f status=created)" 'a b c b a'
+	refused '"Running" is none of created, ' fcvm ps -f status=Running
+	refused '"health" is none of starting, ' fcvm ps -f health=health
 	refused 'no VM nothing' fcvm ps -f before=nothing
 	refused '"9-1" is not PORT[-PORT]' fcvm ps -f publish=9-1
 }

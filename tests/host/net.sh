@@ -17,7 +17,8 @@ test_bad_values_are_named() {
 	refused '256 of the host' fcvm run --host-port "$(seq -s , 257)" fcvm:busybox
 	refused 'reaches no port of the host' fcvm run --network none --host-port 80 fcvm:busybox
 	refused "a VM cannot share the host's network" fcvm run --network host fcvm:busybox
-	refused 'FCVM_NETWORK: "x"' env FCVM_NETWORK=x fcvm run fcvm:busybox
+	refused "the network's name alone" fcvm run --network name=a,alias=b fcvm:busybox
+	refused 'FCVM_NETWORK: no network x' env FCVM_NETWORK=x fcvm run fcvm:busybox
 	refused 'no ports to publish' fcvm run --network none -p 80 fcvm:busybox
 	refused '--dns: "a.test" is not an IP address' fcvm run --dns a.test fcvm:busybox
 	refused '"a" is not NAME:ADDRESS' fcvm run --add-host a fcvm:busybox

@@ -122,6 +122,7 @@ test_start_interval_paces_the_first_checks() {
 
 test_bad_values_are_named() {
 	echo '{ "defaultAction": "SCMP_ACT_NOTIFY" }' >notify.json
+	echo '{"defaultAction":"SCMP_ACT_ALLOW","Syscalls":[]}' >misspelt.json
 	echo 'defaultAction: allow' >profile.yaml
 	while IFS='|' read -r options message; do
 		# shellcheck disable=SC2086 # several words
@@ -136,6 +137,7 @@ test_bad_values_are_named() {
 		--security-opt apparmor=strict|no policy for SELinux or AppArmor
 		--security-opt seccomp=missing.json|read missing.json
 		--security-opt seccomp=profile.yaml|profile.yaml is not a JSON object
+		--security-opt seccomp=misspelt.json|the key "Syscalls" is unknown
 		--security-opt seccomp=notify.json|defaultAction is "SCMP_ACT_NOTIFY"
 		--device /dev/dri|none of the host's devices
 		--ipc host|--shm-size gives it more

@@ -29,7 +29,7 @@ test_members_reach_each_other_and_nobody_else_does() { # short
 	start_web stranger --network other --ip 10.213.0.9
 	start_web loner
 	equal "$(member_address db) $(member_address web)" '10.213.0.2 10.213.0.3'
-	for name in db postgres STORE.internal "$(field db .vm_id | cut -c -12)" 10.213.0.2; do
+	for name in db db.App postgres STORE.internal "$(field db .vm_id | cut -c -12)" 10.213.0.2; do
 		prints db curl_in web "http://$name/name"
 	done
 	prints web curl_in db http://web/name

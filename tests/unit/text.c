@@ -362,6 +362,11 @@ static const struct {
 	{ "'args':[{'op':'equal'}]", REFUSED },
 	{ "'args':[{'value':9007199254740993,'op':'SCMP_CMP_EQ'}]", REFUSED },
 	{ "'errnoRet':5000", REFUSED },
+	{ "'Args':[]", REFUSED },
+	{ "'args':[{'idx':1,'op':'SCMP_CMP_EQ'}]", REFUSED },
+	{ "'includes':{'cap':['CAP_BPF']}", REFUSED },
+	{ "'excludes':['CAP_KILL']", REFUSED },
+	{ "'comment':'','includes':{},'excludes':null", 1 },
 };
 
 START_TEST(compiles_the_entries_that_apply)

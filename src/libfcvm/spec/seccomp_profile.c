@@ -69,6 +69,25 @@ static bool is_x86(void)
 	return strcmp(FCVM_CPU_FAMILY, "x86_64") == 0;
 }
 
+/* A key that is misspelt would leave a rule out, or loosen it. `keys` ends with NULL. */
+static int check_keys(const cJSON *object, const char *const *keys, struct fcvm_error *err)
+{
+	const cJSON *member;
+
+	if (object && !cJSON_IsNull(object) && !cJSON_IsObject(object))
+		return fcvm_fail(err, -EINVAL, "an object with \"%s\" is something else", keys[0]);
+	cJSON_ArrayForEach(member, object) {
+		const char *const *key = keys;
+
+		while (*key && strcmp(*key, member->string) != 0)
+			key++;
+		if (!*key && strcmp(member->string, "comment") != 0)
+			return fcvm_fail(err, -EINVAL, "the key \"%.100s\" is unknown",
+					 member->string);
+	}
+	return 0;
+}
+
 static int read_action(const cJSON *object, const char *key, const char *errno_key,
 		       uint32_t *ret_action, struct fcvm_error *err)
 {
@@ -120,6 +139,7 @@ static bool read_operand(const cJSON *argument, const char *key, scmp_datum_t *r
 
 static int read_comparison(const cJSON *argument, struct scmp_arg_cmp *ret, struct fcvm_error *err)
 {
+	static const char *const keys[] = { "index", "value", "valueTwo", "op", NULL };
 	static const char *const operators[] = {
 		[SCMP_CMP_NE] = "SCMP_CMP_NE",
 		[SCMP_CMP_LT] = "SCMP_CMP_LT",
@@ -132,6 +152,9 @@ static int read_comparison(const cJSON *argument, struct scmp_arg_cmp *ret, stru
 	const char *name = fcvm_json_text(argument, "op");
 	int64_t index = fcvm_json_number(argument, "index");
 
+	int r = check_keys(argument, keys, err);
+	if (r < 0)
+		return r;
 	if (index < 0 || index >= MAX_ARGUMENTS)
 		return fcvm_fail(err, -EINVAL, "an argument's index is not from 0 to %d",
 				 MAX_ARGUMENTS - 1);
@@ -234,11 +257,24 @@ static bool applies(const struct compiler *compiler, const cJSON *entry)
 	       count_held(compiler, capabilities) == cJSON_GetArraySize(capabilities);
 }
 
+static int check_entry(const cJSON *entry, struct fcvm_error *err)
+{
+	static const char *const keys[] = { "names", "name",	 "action",   "args", "errnoRet",
+					    "errno", "includes", "excludes", NULL };
+	static const char *const conditions[] = { "caps", "arches", "minKernel", NULL };
+
+	return check_keys(entry, keys, err) ?: check_keys(fcvm_json_get(entry, "includes"), conditions, err)
+		?: check_keys(fcvm_json_get(entry, "excludes"), conditions, err);
+}
+
 static int add_entry(struct compiler *compiler, const cJSON *entry, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	struct rule rule = { 0 };
 
+	int r = check_entry(entry, err);
+	if (r < 0)
+		return r;
 	fcvm_json_strings(entry, "names", &names);
 	if (*fcvm_json_text(entry, "name"))
 		fcvm_list_add(&names, fcvm_json_text(entry, "name"));
@@ -246,7 +282,7 @@ static int add_entry(struct compiler *compiler, const cJSON *entry, struct fcvm_
 		return fcvm_fail_memory(err);
 	if (names.count == 0)
 		return fcvm_fail(err, -EINVAL, "an entry of \"syscalls\" has no list of \"names\"");
-	int r = read_rule(entry, &rule, err);
+	r = read_rule(entry, &rule, err);
 	if (r < 0 || !applies(compiler, entry))
 		return r;
 	for (size_t i = 0; i < names.count && r == 0; i++)
@@ -301,6 +337,10 @@ static int export(const struct compiler *compiler, struct fcvm_buffer *out, stru
 int fcvm_seccomp_profile_compile(const char *text, uint64_t capabilities, struct fcvm_buffer *out,
 				 struct fcvm_error *err)
 {
+	static const char *const keys[] = {
+		"defaultAction", "defaultErrnoRet", "defaultErrno", "architectures",	"archMap",
+		"syscalls",	 "flags",	    "listenerPath", "listenerMetadata", NULL
+	};
 	FCVM_CLEANUP(close_compiler) struct compiler compiler = { .capabilities = capabilities };
 	FCVM_AUTO_JSON cJSON *profile = cJSON_ParseWithOpts(text, NULL, true);
 	const cJSON *entries = fcvm_json_get(profile, "syscalls"), *entry;
@@ -309,7 +349,7 @@ int fcvm_seccomp_profile_compile(const char *text, uint64_t capabilities, struct
 	    (entries && !cJSON_IsArray(entries) && !cJSON_IsNull(entries)))
 		return fcvm_fail(err, -EINVAL,
 				 "it is not a JSON object with a list of \"syscalls\"");
-	int r = read_action(profile, "defaultAction", "defaultErrnoRet", &compiler.otherwise, err)
+	int r = check_keys(profile, keys, err) ?: read_action(profile, "defaultAction", "defaultErrnoRet", &compiler.otherwise, err)
 			?: open_compiler(&compiler, err);
 	if (r < 0)
 		return r;
@@ -334,10 +374,14 @@ int fcvm_seccomp_profile_read(const char *path, char **ret_text, struct fcvm_err
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read %s", path);
 	const char *text = fcvm_skip_bom(fcvm_buffer_text(&contents) ?: "");
-	FCVM_AUTO_JSON cJSON *profile = cJSON_ParseWithOpts(text, NULL, true);
+	const char *end = text;
+	FCVM_AUTO_JSON cJSON *profile = cJSON_ParseWithOpts(text, &end, true);
+	unsigned line = 1;
 
+	for (const char *next = text; !profile && next < end; next++)
+		line += *next == '\n';
 	if (!cJSON_IsObject(profile))
-		return fcvm_fail(err, -EINVAL, "%s is not a JSON object in UTF-8", path);
+		return fcvm_fail(err, -EINVAL, "%s is not a JSON object; see line %u", path, line);
 	*ret_text = strdup(text);
 	if (!*ret_text)
 		return fcvm_fail_memory(err);
