@@ -219,6 +219,9 @@ static struct node *parse_term(struct parser *parser)
 	while (!parser->failure && *parser->next == '.' && name_length(parser->next + 1) > 0) {
 		struct node *receiver = term;
 
+		if (receiver->function)
+			fail(parser, "%s is a function, and has no fields",
+			     receiver->function->name);
 		descend(parser);
 		parser->next++;
 		term = parse_name(parser, NODE_FIELD);

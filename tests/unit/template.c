@@ -89,6 +89,7 @@ static const char *const failures[][2] = {
 	{ "{{html .}}", "no function html" },
 	{ "{{len}}", "len cannot take 0 arguments" },
 	{ "{{print len}}", "len cannot take 0 arguments" },
+	{ "{{and.Name}}", "and is a function, and has no fields" },
 	{ "{{1 | .Name}}", "only a function takes arguments" },
 	{ "{{.Nope}}", "no field .Nope" },
 	{ "{{.Name.Nope}}", "no field .Nope" },
