@@ -349,8 +349,11 @@ int fcvm_seccomp_profile_compile(const char *text, uint64_t capabilities, struct
 	    (entries && !cJSON_IsArray(entries) && !cJSON_IsNull(entries)))
 		return fcvm_fail(err, -EINVAL,
 				 "it is not a JSON object with a list of \"syscalls\"");
-	int r = check_keys(profile, keys, err) ?: read_action(profile, "defaultAction", "defaultErrnoRet", &compiler.otherwise, err)
-			?: open_compiler(&compiler, err);
+	int r = check_keys(profile, keys, err);
+	if (r < 0)
+		return r;
+	r = read_action(profile, "defaultAction", "defaultErrnoRet", &compiler.otherwise, err)
+		    ?: open_compiler(&compiler, err);
 	if (r < 0)
 		return r;
 	compiler.context = compiler.init(compiler.otherwise);
