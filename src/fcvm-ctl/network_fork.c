@@ -122,12 +122,13 @@ static int check_volumes(const struct job *job, const struct member *writer, str
 		if (mount->kind != FCVM_MOUNT_NAMED || mount->is_copy || mount->is_read_only)
 			continue;
 		FOR_EACH_MEMBER(other, job)
-		if (other != writer &&
-		    fcvm_volume_is_needed_by(other->parent.record, mount->source))
-			return fcvm_fail(err, -ENOTSUP,
-					 "VMs %s and %s share volume %s, which their copies "
-					 "could not",
-					 writer->parent.name, other->parent.name, mount->source);
+			if (other != writer &&
+			    fcvm_volume_is_needed_by(other->parent.record, mount->source))
+				return fcvm_fail(
+					err, -ENOTSUP,
+					"VMs %s and %s share volume %s, which their copies "
+					"could not",
+					writer->parent.name, other->parent.name, mount->source);
 	}
 	return r;
 }
@@ -167,12 +168,14 @@ static int save_parents(struct job *job, struct fcvm_error *err)
 	int r = 0;
 
 	FOR_EACH_MEMBER(member, job)
-	r = r ?: fcvm_point_request(job->store, &member->parent, &none, &member->point, err);
+		r = r
+			    ?: fcvm_point_request(job->store, &member->parent, &none,
+						  &member->point, err);
 	FOR_EACH_MEMBER(member, job)
-	r = r ?: fcvm_point_receive(&member->point, err);
+		r = r ?: fcvm_point_receive(&member->point, err);
 	r = r ?: check_none_has_joined(job, err);
 	FOR_EACH_MEMBER(member, job)
-	r = r ?: fcvm_point_release_vm(&member->point, err);
+		r = r ?: fcvm_point_release_vm(&member->point, err);
 	return r;
 }
 
@@ -247,10 +250,9 @@ static int start_children(struct job *job, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	FOR_EACH_MEMBER(member, job)
-	fcvm_runner_release(&member->child);
+		fcvm_runner_release(&member->child);
 	/* Each is heard, since one that is ready can be removed only by its id. */
-	FOR_EACH_MEMBER(member, job)
-	{
+	FOR_EACH_MEMBER(member, job) {
 		int awaited = await_child(member, r < 0 ? &(struct fcvm_error){ "" } : err);
 
 		r = r ?: awaited;
@@ -274,13 +276,11 @@ static void end_job(struct job *job)
 	struct fcvm_error ignored;
 
 	/* This lets the parents go on, and ends the children that are still held. */
-	FOR_EACH_MEMBER(member, job)
-	{
+	FOR_EACH_MEMBER(member, job) {
 		fcvm_control_close(&member->point.control);
 		fcvm_close(&member->child.ready);
 	}
-	FOR_EACH_MEMBER(member, job)
-	{
+	FOR_EACH_MEMBER(member, job) {
 		if (!job->has_succeeded)
 			remove_child(job, &member->child);
 		fcvm_runner_close(&member->child);
@@ -300,7 +300,7 @@ static int print_outcome(const struct job *job, struct fcvm_error *err)
 
 	if (!as_json) {
 		FOR_EACH_MEMBER(member, job)
-		puts(member->child.id);
+			puts(member->child.id);
 		return 0;
 	}
 	int r = fcvm_vmdir_list(job->store, &records, err);
@@ -320,7 +320,7 @@ static int fork_network(char **operands, struct fcvm_error *err)
 	if (r == 0)
 		r = open_members(&job, err);
 	FOR_EACH_MEMBER(member, &job)
-	r = r ?: check_volumes(&job, member, err);
+		r = r ?: check_volumes(&job, member, err);
 	if (r == 0)
 		r = provide_network(&job, operands[1], err) ?: save_parents(&job, err);
 	if (r == 0)
