@@ -16,6 +16,7 @@ executable(
     'main.c',
     'network_fork.c',
     'networks.c',
+    'objects.c',
     'ports.c',
     'prune.c',
     'queries.c',

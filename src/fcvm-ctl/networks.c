@@ -4,9 +4,9 @@
 
 #include "cli/filter.h"
 #include "cli/output.h"
-#include "cli/report.h"
 #include "commands.h"
 #include "core/io.h"
+#include "objects.h"
 #include "spec/parsers.h"
 #include "store/netdir.h"
 #include "text/format.h"
@@ -121,36 +121,37 @@ static const struct cli_filter_key keys[] = {
 
 static struct cli_filters filters = { keys };
 
+/* Read once for a whole listing. */
+static cJSON *vms;
+
+static int describe(const struct fcvm_store *store, const char *name, cJSON **ret_record,
+		    struct fcvm_error *err)
+{
+	FCVM_AUTO_NETDIR struct fcvm_netdir network = FCVM_NETDIR_INIT;
+
+	int r = fcvm_netdir_open(store, name, &network, err);
+	if (r == 0)
+		*ret_record = fcvm_netdir_describe(&network, vms);
+	return r;
+}
+
 static int list(char **operands, struct fcvm_error *err)
 {
 	static const char *const headings[] = {
 		"NAME", "CREATED", "SUBNET", "INTERNAL", "VMS", NULL
 	};
 	FCVM_AUTO_JSON cJSON *records = cJSON_CreateArray();
-	FCVM_AUTO_JSON cJSON *vms = NULL;
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	const struct fcvm_store *store;
 
 	int r = open_store(&store, err);
 	if (r < 0)
 		return r;
 	fcvm_vmdir_sweep(store);
-	r = fcvm_vmdir_list(store, &vms, err);
+	r = fcvm_vmdir_list(store, &vms, err)
+		    ?: describe_objects(store, FCVM_STORE_NETWORKS, operands, describe, records,
+					err);
 	if (r < 0)
 		return r;
-	if (!*operands)
-		fcvm_list_dir(store->fd, FCVM_STORE_NETWORKS, &names);
-	for (char **name = names.count > 0 ? names.items : operands; *name; name++) {
-		FCVM_AUTO_NETDIR struct fcvm_netdir network = FCVM_NETDIR_INIT;
-
-		r = fcvm_netdir_open(store, *name, &network, err);
-		if (r == 0)
-			fcvm_json_append(records, fcvm_netdir_describe(&network, vms));
-		else if (*operands)
-			return r;
-		else if (r != -ENOENT)
-			cli_report("%s", err->message);
-	}
 	const struct cli_listing listing = { as_json, quiet,  "name",  headings,
 					     add_row, format, add_view };
 

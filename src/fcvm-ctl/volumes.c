@@ -4,9 +4,9 @@
 
 #include "cli/filter.h"
 #include "cli/output.h"
-#include "cli/report.h"
 #include "commands.h"
 #include "core/io.h"
+#include "objects.h"
 #include "spec/parsers.h"
 #include "store/volume.h"
 #include "text/format.h"
@@ -109,24 +109,13 @@ static int list(char **operands, struct fcvm_error *err)
 		"NAME", "CREATED", "IN USE", "DRIVER", "SIZE", "LABELS", "DIRECTORY", NULL,
 	};
 	FCVM_AUTO_JSON cJSON *records = cJSON_CreateArray();
-	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
 	const struct fcvm_store *store;
-	cJSON *record;
 
-	int r = open_store(&store, err);
+	int r = open_store(&store, err)
+			?: describe_objects(store, FCVM_STORE_VOLUMES, operands,
+					    fcvm_volume_describe, records, err);
 	if (r < 0)
 		return r;
-	if (!*operands)
-		fcvm_list_dir(store->fd, FCVM_STORE_VOLUMES, &names);
-	for (char **name = names.count > 0 ? names.items : operands; *name; name++) {
-		r = fcvm_volume_describe(store, *name, &record, err);
-		if (r == 0)
-			fcvm_json_append(records, record);
-		else if (*operands)
-			return r;
-		else if (r != -ENOENT)
-			cli_report("%s", err->message);
-	}
 	const struct cli_listing listing = { as_json, quiet,  "name",  headings,
 					     add_row, format, add_view };
 
