@@ -69,31 +69,58 @@ static int limit_tasks(const struct cgroup *cgroup, uint64_t available_kib)
  * Programs read their files to learn their limits. With the first, a thousand busy tasks also weigh
  * as one against the agent. A write is all or nothing, and a kernel may lack any of them.
  */
-static void enable_other_controllers(const struct cgroup *cgroup)
+static int enable_controllers(int parent_fd)
 {
 	static const char *const changes[] = { "+cpu",	   "+cpuset", "+io",
 					       "+hugetlb", "+rdma",   "+misc" };
 
 	for (size_t i = 0; i < FCVM_COUNT(changes); i++)
-		fcvm_write_setting(cgroup->parent_fd, "cgroup.subtree_control", changes[i]);
+		fcvm_write_setting(parent_fd, "cgroup.subtree_control", changes[i]);
+	return fcvm_write_setting(parent_fd, "cgroup.subtree_control", "+memory +pids");
 }
 
-int cgroup_create(struct cgroup *cgroup, const char *parent, struct fcvm_error *err)
+int cgroup_make(struct cgroup *cgroup, int parent_fd, const char *name, struct fcvm_error *err)
 {
-	cgroup->parent_fd = fcvm_open_dir(AT_FDCWD, parent);
-	enable_other_controllers(cgroup);
-	if (fcvm_write_setting(cgroup->parent_fd, "cgroup.subtree_control", "+memory +pids") < 0 ||
-	    mkdirat(cgroup->parent_fd, "container", 0755) < 0)
+	*cgroup = (struct cgroup){ parent_fd, -1, -1, -1 };
+	if (mkdirat(parent_fd, name, 0755) == 0)
+		cgroup->fd = fcvm_open_dir(parent_fd, name);
+	if (cgroup->fd < 0 ||
+	    (cgroup->freeze_fd = openat(cgroup->fd, "cgroup.freeze", O_WRONLY | O_CLOEXEC)) < 0 ||
+	    (cgroup->events_fd = openat(cgroup->fd, "cgroup.events", O_RDONLY | O_CLOEXEC)) < 0)
 		return fcvm_fail_errno(err, "make the container's cgroup");
+	return 0;
+}
+
+void cgroup_remove(struct cgroup *cgroup, const char *name)
+{
+	fcvm_close(&cgroup->events_fd);
+	fcvm_close(&cgroup->freeze_fd);
+	fcvm_close(&cgroup->fd);
+	unlinkat(cgroup->parent_fd, name, AT_REMOVEDIR);
+}
+
+int cgroup_create(struct cgroup *cgroup, const char *parent, const char *name,
+		  struct fcvm_error *err)
+{
+	int parent_fd = fcvm_open_dir(AT_FDCWD, parent);
+
+	if (enable_controllers(parent_fd) < 0)
+		return fcvm_fail_errno(err, "make the container's cgroup");
+	int r = cgroup_make(cgroup, parent_fd, name, err);
+	if (r < 0)
+		return r;
 	uint64_t available_kib = available_memory_kib();
 
-	cgroup->fd = fcvm_open_dir(cgroup->parent_fd, "container");
-	cgroup->freeze_fd = openat(cgroup->fd, "cgroup.freeze", O_WRONLY | O_CLOEXEC);
-	cgroup->events_fd = openat(cgroup->fd, "cgroup.events", O_RDONLY | O_CLOEXEC);
-	if (cgroup->freeze_fd < 0 || cgroup->events_fd < 0 ||
-	    limit_memory(cgroup, available_kib) < 0 || limit_tasks(cgroup, available_kib) < 0)
+	if (limit_memory(cgroup, available_kib) < 0 || limit_tasks(cgroup, available_kib) < 0)
 		return fcvm_fail_errno(err, "set up the container's cgroup");
 	return 0;
+}
+
+int cgroup_divide(const struct cgroup *cgroup, struct fcvm_error *err)
+{
+	int r = enable_controllers(cgroup->fd);
+
+	return r < 0 ? fcvm_fail_code(err, r, "pass the cgroup's controllers on") : 0;
 }
 
 int cgroup_configure(const struct cgroup *cgroup, const struct fcvm_list *settings,
@@ -117,12 +144,21 @@ int cgroup_open_leaf(const struct cgroup *cgroup)
 	return fcvm_open_dir(cgroup->fd, LEAF);
 }
 
-bool cgroup_is_frozen(const struct cgroup *cgroup)
+static bool has_event(const struct cgroup *cgroup, const char *event)
 {
 	char events[128] = "";
 
-	return pread(cgroup->events_fd, events, sizeof(events) - 1, 0) > 0 &&
-	       strstr(events, "frozen 1");
+	return pread(cgroup->events_fd, events, sizeof(events) - 1, 0) > 0 && strstr(events, event);
+}
+
+bool cgroup_is_frozen(const struct cgroup *cgroup)
+{
+	return has_event(cgroup, "frozen 1");
+}
+
+bool cgroup_is_populated(const struct cgroup *cgroup)
+{
+	return has_event(cgroup, "populated 1");
 }
 
 void cgroup_watch(struct cgroup *cgroup, struct fcvm_loop *loop)

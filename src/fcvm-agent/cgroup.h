@@ -13,8 +13,14 @@ struct cgroup {
 	bool is_told_to_freeze, has_changed;
 };
 
-/* Fills in a zeroed one. */
-int cgroup_create(struct cgroup *cgroup, const char *parent, struct fcvm_error *err);
+/* Makes one that has all of the guest but the agent's room. */
+int cgroup_create(struct cgroup *cgroup, const char *parent, const char *name,
+		  struct fcvm_error *err);
+
+/* Has that one hold others in place of processes. The next makes such a one, with no limits. */
+int cgroup_divide(const struct cgroup *cgroup, struct fcvm_error *err);
+int cgroup_make(struct cgroup *cgroup, int parent_fd, const char *name, struct fcvm_error *err);
+void cgroup_remove(struct cgroup *cgroup, const char *name);
 
 /* Each of `settings` is FILE=VALUE. */
 int cgroup_configure(const struct cgroup *cgroup, const struct fcvm_list *settings,
@@ -39,8 +45,9 @@ int cgroup_thaw(struct cgroup *cgroup, struct fcvm_error *err);
  */
 int64_t cgroup_begin_freeze(struct cgroup *cgroup);
 bool cgroup_is_frozen(const struct cgroup *cgroup);
+bool cgroup_is_populated(const struct cgroup *cgroup);
 
-/* Has the loop wake when that may have changed. */
+/* Has the loop wake when either may have changed. */
 void cgroup_watch(struct cgroup *cgroup, struct fcvm_loop *loop);
 
 /* True once for each of the container's processes that the kernel has killed for memory. */

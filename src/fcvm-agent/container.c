@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/mount_order.h"
+#include "pod/requests.h"
 
 int container_create(struct container *container, struct fcvm_link *link, const char *parent_cgroup,
 		     bool by_podman, struct fcvm_error *err)
@@ -10,9 +11,11 @@ int container_create(struct container *container, struct fcvm_link *link, const 
 		link,
 		.volumes = { &container->workload, .tasks.fd = -1 },
 		.settle = { &container->cgroup, &container->volumes },
-		.jobs = { link, &container->workload, &container->volumes, &container->settle },
+		.pod = { link },
+		.jobs = { link, &container->workload, &container->volumes, &container->settle,
+			  &container->pod },
 	};
-	return cgroup_create(&container->cgroup, parent_cgroup, err)
+	return cgroup_create(&container->cgroup, parent_cgroup, "container", err)
 		       ?: workload_prepare(&container->workload, &container->cgroup, by_podman,
 					   err);
 }
@@ -111,6 +114,12 @@ int container_obey(struct container *container, const struct fcvm_frame *frame,
 
 int container_receive(struct container *container, const struct fcvm_frame *frame)
 {
+	if (frame->channel >= FCVM_FIRST_SHARE_CHANNEL)
+		return shares_receive(&container->pod.shares, container->link, frame);
+	if (frame->type == FCVM_FRAME_ASK) {
+		pod_answer(&container->pod, frame->channel, frame->payload);
+		return 0;
+	}
 	return frame->channel >= FCVM_FIRST_MOUNT_CHANNEL
 		       ? volumes_receive(&container->volumes, container->link, frame)
 		       : jobs_receive(&container->jobs, frame);
@@ -139,9 +148,11 @@ int container_watch(struct container *container, struct fcvm_loop *loop, int64_t
 	int64_t settle_deadline_ms = settle_watch(&container->settle, loop);
 	int64_t pause_deadline_ms = report_when_paused(container, loop);
 
+	int64_t pod_deadline_ms = pod_watch(&container->pod, loop);
+
 	report_when_settled(container);
 	*ret_deadline_ms = MIN(MIN(jobs_deadline_ms, pause_deadline_ms),
-			       MIN(settle_deadline_ms, health_deadline_ms));
+			       MIN(MIN(settle_deadline_ms, health_deadline_ms), pod_deadline_ms));
 	return volumes_watch(&container->volumes, loop, err);
 }
 

@@ -11,6 +11,7 @@ struct container {
 	struct workload workload;
 	struct volumes volumes;
 	struct settle settle;
+	struct pod pod; /* an engine's containers, beside which this one is idle */
 	struct jobs jobs;
 	struct health health;
 

@@ -50,6 +50,24 @@ static int make_node(const struct device *device, struct fcvm_error *err)
 	return 0;
 }
 
+int devices_populate(uint64_t flags, bool has_kvm, struct fcvm_error *err)
+{
+	static const char *const links[][2] = {
+		{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
+		{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
+		{ "/dev/ptmx", "pts/ptmx" },	      { "/dev/core", "/proc/kcore" },
+	};
+	int r = has_kvm ? make_node(&kvm, err) : 0;
+
+	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
+		if (devices[i].path && is_given(&devices[i], flags))
+			r = make_node(&devices[i], err);
+	for (size_t i = 0; i < FCVM_COUNT(links) && r == 0; i++)
+		if (symlink(links[i][1], links[i][0]) < 0 && errno != EEXIST)
+			r = fcvm_fail_errno(err, "make %s", links[i][0]);
+	return r;
+}
+
 int devices_mount(bool is_privileged, uint64_t flags, bool has_kvm, struct fcvm_error *err)
 {
 	int r = is_privileged ? mount_new("devtmpfs", "/dev", "devtmpfs", MS_NOSUID, NULL, err)
@@ -61,10 +79,7 @@ int devices_mount(bool is_privileged, uint64_t flags, bool has_kvm, struct fcvm_
 		mknod("/dev/loop-control", S_IFCHR | 0600, makedev(MISC_MAJOR, LOOP_CONTROL_MINOR));
 		flags |= FCVM_CONTAINER_TUN;
 	}
-	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
-		if (devices[i].path && is_given(&devices[i], flags))
-			r = make_node(&devices[i], err);
-	return r == 0 && has_kvm ? make_node(&kvm, err) : r;
+	return r ?: devices_populate(flags, has_kvm, err);
 }
 
 /* The program's registers. The first is its verdict. */

@@ -4,7 +4,8 @@
 #include "cgroup.h"
 #include "core/container_order.h"
 
-/* Mounts /dev, and makes its nodes. `flags` are the container's. */
+/* Makes the nodes and links in /dev. The second mounts that first. `flags` are the container's. */
+int devices_populate(uint64_t flags, bool has_kvm, struct fcvm_error *err);
 int devices_mount(bool is_privileged, uint64_t flags, bool has_kvm, struct fcvm_error *err);
 
 /* True for a container that can make nodes. Others are kept from devices by nodev mounts. */

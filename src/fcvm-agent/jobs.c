@@ -19,7 +19,7 @@ struct job {
 	struct fcvm_channel channel; /* it has no link once the host has been told the end */
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, pumps, outcome;
-	bool is_exec, detached, was_killed, ends_vm;
+	bool is_exec, detached, was_killed, ends_vm, is_in_pod;
 	struct job_cgroup own_cgroup;
 	int64_t timeout_ms, deadline_ms;
 	uint64_t unsent; /* by its closed connections, when that last changed */
@@ -84,8 +84,13 @@ static int start_job(struct jobs *jobs, uint32_t channel, struct fcvm_bytes fiel
 	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
 	job->timeout_ms = process.timeout_ms;
 	job->is_exec = channel != FCVM_WORKLOAD_CHANNEL;
-	r = job->is_exec ? exec_start(jobs->workload, &process, &spawned, err)
-			 : start_workload(jobs, &process, fields, &spawned, err);
+	job->is_in_pod = process.flags & FCVM_PROCESS_IN_POD;
+	if (job->is_in_pod)
+		r = pod_start(jobs->pod, &process, fields, &spawned, err);
+	else if (job->is_exec)
+		r = exec_start(jobs->workload, &process, &spawned, err);
+	else
+		r = start_workload(jobs, &process, fields, &spawned, err);
 	if (r == 0)
 		add_job(jobs, FCVM_TAKE(job), channel, &spawned);
 	return r;
@@ -125,7 +130,8 @@ static void resize(const struct job *job, struct fcvm_bytes fields)
 static void send_signal(const struct jobs *jobs, struct job *job, int number)
 {
 	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
-	bool is_for_group = number == SIGINT || number == SIGQUIT || number == SIGHUP;
+	bool is_for_group =
+		!job->is_in_pod && (number == SIGINT || number == SIGQUIT || number == SIGHUP);
 
 	if (number == SIGKILL) {
 		job->was_killed = true;
@@ -224,12 +230,16 @@ static bool went_with_workload(const struct jobs *jobs, const struct job *job)
 
 static void note_exit(const struct jobs *jobs, struct job *job, int wait_status)
 {
+	struct cgroup *cgroup = job->is_in_pod
+					? pod_note_exit(jobs->pod, job->pid, &job->was_killed)
+					: jobs->workload->cgroup;
+
 	job->pid = 0;
 	job->exit.status = fcvm_status_of(wait_status);
 	/* A shell whose child was killed ends with the same status. */
-	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL &&
+	job->exit.out_of_memory = job->exit.status == FCVM_EXIT_SIGNALLED + SIGKILL && cgroup &&
 				  !job->was_killed && !went_with_workload(jobs, job) &&
-				  cgroup_claim_oom_kill(jobs->workload->cgroup);
+				  cgroup_claim_oom_kill(cgroup);
 	if (job->verdict.status != 0)
 		job->exit = job->verdict;
 	if (job->watcher)

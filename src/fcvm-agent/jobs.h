@@ -1,6 +1,7 @@
 /* The processes that the host has started, each with its channel. */
 #pragma once
 
+#include "pod/pod.h"
 #include "settle.h"
 
 struct jobs {
@@ -8,6 +9,7 @@ struct jobs {
 	struct workload *workload;
 	struct volumes *volumes;
 	struct settle *settle;
+	struct pod *pod;
 	struct job *first;
 };
 

@@ -123,24 +123,25 @@ static int arrive(struct launch *launch, struct fcvm_error *err)
 }
 
 /* Opened by name in the new root, so that ttyname(3) finds it. */
-static int open_terminal(int number)
+static int open_terminal(const struct launch *launch)
 {
 	char path[32];
 
-	snprintf(path, sizeof(path), "/dev/pts/%d", number);
-	int fd = open(path, O_RDWR | O_CLOEXEC);
+	snprintf(path, sizeof(path), "%s%d", launch->pod ? "" : "/dev/pts/",
+		 launch->terminal_number);
+	int fd = openat(launch->pod ? launch->pod->terminals : AT_FDCWD, path, O_RDWR | O_CLOEXEC);
 
 	return fd < 0 || ioctl(fd, TIOCSCTTY, 0) < 0 ? -1 : fd;
 }
 
-static int connect_streams(const struct launch *launch, uid_t owner, struct fcvm_error *err)
+int launch_connect_streams(const struct launch *launch, uid_t owner, struct fcvm_error *err)
 {
 	int terminal = -1;
 
 	/* Podman's container has one already. */
 	if (launch->place != LAUNCH_PODMANS_CONTAINER && setsid() < 0)
 		return fcvm_fail_errno(err, "start a session");
-	if (launch->terminal_number >= 0 && (terminal = open_terminal(launch->terminal_number)) < 0)
+	if (launch->terminal_number >= 0 && (terminal = open_terminal(launch)) < 0)
 		return fcvm_fail_errno(err, "open the terminal");
 
 	for (int stream = 0; stream < FCVM_STREAM_COUNT; stream++) {
@@ -185,7 +186,7 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 
 	int r = account_look_up(process->user ?: "", &launch->container->groups, &account, err);
 	if (r == 0)
-		r = connect_streams(launch, account.uid, err);
+		r = launch_connect_streams(launch, account.uid, err);
 	if (r < 0)
 		return r;
 	if (process->directory && chdir(directory) < 0)
@@ -194,32 +195,30 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	complete_environment(process, &account);
 	if (process->env.failed)
 		return fcvm_fail_memory(err);
-	r = privileges_become(&account, launch->container, err)
+	r = privileges_become(&account, launch->container, NULL, err)
 		    ?: shed_capabilities(launch, account.uid, err);
 	if (r == 0 && is_workload(launch) && (process->flags & FCVM_PROCESS_UNDER_INIT))
 		r = init_fork(launch->terminal_number >= 0, err);
 	return r;
 }
 
-/* As execvpe(3), but with the new environment's PATH, and never through a shell. */
-static int execute(const struct fcvm_process *process)
+int launch_search(const struct fcvm_process *process, launch_attempt *attempt)
 {
 	char *const *argv = process->argv.items;
 	int r = -ENOENT;
 
-	if (strchr(argv[0], '/')) {
-		execve(argv[0], argv, process->env.items);
-		return fcvm_errno();
-	}
-	for (const char *next = fcvm_env_get(&process->env, "PATH"); next && argv[0][0];) {
+	if (strchr(argv[0], '/'))
+		return attempt(argv[0], argv, process->env.items) < 0 ? fcvm_errno() : 0;
+	for (const char *next = fcvm_env_get(&process->env, "PATH") ?: DEFAULT_PATH;
+	     next && argv[0][0];) {
 		size_t length = strcspn(next, ":");
 		char path[PATH_MAX];
 
 		if (length > 0 && length + strlen(argv[0]) + 2 <= sizeof(path)) {
 			stpcpy(stpcpy(mempcpy(path, next, length), "/"), argv[0]);
 			/* A failed execve(2) costs far more than a failed look-up. */
-			if (access(path, F_OK) == 0)
-				execve(path, argv, process->env.items);
+			if (access(path, F_OK) == 0 && attempt(path, argv, process->env.items) == 0)
+				return 0;
 			if (errno != ENOENT && errno != ENOTDIR && errno != EACCES)
 				return fcvm_errno();
 			if (errno == EACCES && access(path, F_OK) == 0)
@@ -260,7 +259,7 @@ static int try_launch(struct launch *launch, struct fcvm_error *err)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	int r = launch->place == LAUNCH_TOOL ? execute_tool(busybox, launch->process)
-					     : execute(launch->process);
+					     : launch_search(launch->process, execve);
 	const char *command = launch->process->argv.items[0];
 
 	if (r == -ENOENT && !strchr(command, '/'))

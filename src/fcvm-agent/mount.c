@@ -1,17 +1,16 @@
 #include "mount.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 
 #include "boot.h"
 #include "core/io.h"
 #include "core/mount_task.h"
 #include "core/tmpfs.h"
 #include "disk_volume.h"
+#include "paths.h"
 #include "seed.h"
 
 #define SCRATCH_MOUNTS "/scratch/mounts"
@@ -203,7 +202,7 @@ int mount_make_other(struct mount *mount, size_t number, bool allows_devices,
 		r = mount_overlay(place, changes, place, restrictions, err);
 	if (r < 0)
 		return r;
-	mount->tree = open_tree(AT_FDCWD, place, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	mount->tree = path_detach(place);
 	return mount->tree < 0 ? fcvm_fail_errno(err, "bind it") : 0;
 }
 
@@ -229,37 +228,12 @@ int mount_seed(const struct mount *mount, const char *user, int busybox, struct 
 	return r;
 }
 
-static int make_place(const char *target, bool is_file)
-{
-	char parent[PATH_MAX];
-
-	if (!is_file)
-		return fcvm_make_directories(target, 0755);
-	snprintf(parent, sizeof(parent), "%s", target);
-	int r = fcvm_make_directories(dirname(parent), 0755);
-	FCVM_AUTO_CLOSE int fd = r ?: open(target, O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
-
-	return fd < 0 ? r ?: fcvm_errno() : 0;
-}
-
 int mount_attach(const struct mount *mount, struct fcvm_error *err)
 {
-	const char *target = mount->order.target;
-	bool is_file = has(mount, FCVM_ORDER_FILE);
-	struct stat status;
-
-	if (stat(target, &status) < 0) {
-		int r = make_place(target, is_file);
-		if (r < 0)
-			return fcvm_fail_code(err, r, "make the place for it");
-	} else if (is_file == S_ISDIR(status.st_mode)) {
-		return fcvm_fail(err, -ENOTDIR, "a %s cannot take the place of a %s",
-				 is_file ? "file" : "directory", is_file ? "directory" : "file");
-	}
-	/* Only a volume's server takes this as more than a question. */
-	getxattr(target, FCVM_FUSE_MOUNT_POINT_XATTR, NULL, 0);
-	if (move_mount(mount->tree, "", AT_FDCWD, target,
-		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
+	int r = path_prepare(mount->order.target, has(mount, FCVM_ORDER_FILE), err);
+	if (r < 0)
+		return r;
+	if (path_attach(mount->tree, mount->order.target) < 0)
 		return fcvm_fail_errno(err, "attach it");
 	if (mount->order.kind == FCVM_ORDER_DISK_VOLUME && has(mount, FCVM_ORDER_READ_ONLY) &&
 	    disk_volume_make_read_only(mount) < 0)

@@ -14,8 +14,6 @@
 #include "core/addresses.h"
 #include "core/io.h"
 
-#define CARD "eth0"
-
 static unsigned current_mtu;
 
 static int set_flags(int fd, const char *name, short flags)
@@ -33,10 +31,11 @@ int network_prepare(struct fcvm_error *err)
 		{ "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0" },
 		{ "/proc/sys/net/ipv4/ping_group_range", "0 2147483647" },
 		/* Nothing else is on the link, so there is nothing to ask or to wait for. */
-		{ "/proc/sys/net/ipv6/conf/" CARD "/accept_dad", "0" },
-		{ "/proc/sys/net/ipv6/conf/" CARD "/accept_ra", "0" },
+		{ "/proc/sys/net/ipv6/conf/" NETWORK_CARD "/accept_dad", "0" },
+		{ "/proc/sys/net/ipv6/conf/" NETWORK_CARD "/accept_ra", "0" },
 		/* Reports that are still to be sent at a snapshot would be sent by each clone. */
-		{ "/proc/sys/net/ipv6/conf/" CARD "/mldv2_unsolicited_report_interval", "1" },
+		{ "/proc/sys/net/ipv6/conf/" NETWORK_CARD "/mldv2_unsolicited_report_interval",
+		  "1" },
 	};
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
@@ -61,8 +60,8 @@ static struct sockaddr ipv4(const char *text)
 
 static int add_ipv4(int fd)
 {
-	struct ifreq address = { .ifr_name = CARD, .ifr_addr = ipv4(FCVM_GUEST_IPV4) };
-	struct ifreq mask = { .ifr_name = CARD, .ifr_netmask = ipv4(FCVM_GUEST_NETMASK) };
+	struct ifreq address = { .ifr_name = NETWORK_CARD, .ifr_addr = ipv4(FCVM_GUEST_IPV4) };
+	struct ifreq mask = { .ifr_name = NETWORK_CARD, .ifr_netmask = ipv4(FCVM_GUEST_NETMASK) };
 	struct rtentry route = {
 		.rt_dst = ipv4("0.0.0.0"),
 		.rt_genmask = ipv4("0.0.0.0"),
@@ -79,7 +78,7 @@ static int add_ipv4(int fd)
 static void try_ipv6(void)
 {
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	int index = (int)if_nametoindex(CARD);
+	int index = (int)if_nametoindex(NETWORK_CARD);
 	struct in6_ifreq address = { .ifr6_prefixlen = FCVM_GUEST_IPV6_PREFIX_LENGTH,
 				     .ifr6_ifindex = index };
 	struct in6_rtmsg route = { .rtmsg_flags = RTF_UP | RTF_GATEWAY, .rtmsg_ifindex = index };
@@ -94,19 +93,34 @@ static void try_ipv6(void)
 static void notice_carrier(int fd)
 {
 	struct ethtool_value link = { .cmd = ETHTOOL_GLINK };
-	struct ifreq request = { .ifr_name = CARD, .ifr_data = (void *)&link };
+	struct ifreq request = { .ifr_name = NETWORK_CARD, .ifr_data = (void *)&link };
 
 	ioctl(fd, SIOCETHTOOL, &request);
 }
 
-static int connect_card(int fd, unsigned mtu)
+static int raise_card(int fd, unsigned mtu, short flags)
 {
-	struct ifreq size = { .ifr_name = CARD, .ifr_mtu = (int)mtu };
+	struct ifreq size = { .ifr_name = NETWORK_CARD, .ifr_mtu = (int)mtu };
 
 	if (ioctl(fd, SIOCSIFMTU, &size) < 0 ||
-	    set_flags(fd, CARD, IFF_UP | IFF_BROADCAST | IFF_MULTICAST) < 0 || add_ipv4(fd) < 0)
+	    set_flags(fd, NETWORK_CARD, (short)(IFF_UP | IFF_BROADCAST | IFF_MULTICAST | flags)) <
+		    0)
 		return -1;
 	notice_carrier(fd);
+	return 0;
+}
+
+int network_raise_card(unsigned mtu)
+{
+	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	return raise_card(fd, mtu, IFF_NOARP) < 0 ? fcvm_errno() : 0;
+}
+
+static int connect_card(int fd, unsigned mtu)
+{
+	if (raise_card(fd, mtu, 0) < 0 || add_ipv4(fd) < 0)
+		return -1;
 	try_ipv6();
 	return 0;
 }
@@ -114,11 +128,11 @@ static int connect_card(int fd, unsigned mtu)
 /* A workload that is running may have sockets on the address, and so it keeps that. */
 static int disconnect_card(int fd, bool has_workload)
 {
-	struct ifreq none = { .ifr_name = CARD, .ifr_addr = ipv4("0.0.0.0") };
+	struct ifreq none = { .ifr_name = NETWORK_CARD, .ifr_addr = ipv4("0.0.0.0") };
 
 	if (!has_workload && ioctl(fd, SIOCSIFADDR, &none) < 0)
 		return -1;
-	return set_flags(fd, CARD, IFF_BROADCAST | IFF_MULTICAST);
+	return set_flags(fd, NETWORK_CARD, IFF_BROADCAST | IFF_MULTICAST);
 }
 
 int network_set(unsigned mtu, bool has_workload, struct fcvm_error *err)
@@ -129,7 +143,7 @@ int network_set(unsigned mtu, bool has_workload, struct fcvm_error *err)
 	int r = mtu > 0 ? connect_card(fd, mtu) : disconnect_card(fd, has_workload);
 
 	if (r < 0)
-		return fcvm_fail_errno(err, "set up " CARD);
+		return fcvm_fail_errno(err, "set up " NETWORK_CARD);
 	current_mtu = mtu;
 	return 0;
 }

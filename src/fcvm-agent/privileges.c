@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "core/io.h"
@@ -24,26 +25,52 @@ int privileges_bound(uint64_t capabilities, struct fcvm_error *err)
 	return 0;
 }
 
-int privileges_shed(uint64_t capabilities, struct fcvm_error *err)
+static int set_capabilities(uint64_t effective, uint64_t permitted, uint64_t inheritable,
+			    struct fcvm_error *err)
 {
 	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
-	const uint32_t low = (uint32_t)capabilities, high = (uint32_t)(capabilities >> 32);
-	const struct __user_cap_data_struct sets[] = { { low, low }, { high, high } };
+	const struct __user_cap_data_struct sets[] = {
+		{ (uint32_t)effective, (uint32_t)permitted, (uint32_t)inheritable },
+		{ (uint32_t)(effective >> 32), (uint32_t)(permitted >> 32),
+		  (uint32_t)(inheritable >> 32) },
+	};
 
-	return syscall(SYS_capset, &header, sets) < 0 ? fcvm_fail_errno(err, "drop capabilities")
+	return syscall(SYS_capset, &header, sets) < 0 ? fcvm_fail_errno(err, "set the capabilities")
 						      : 0;
+}
+
+int privileges_shed(uint64_t capabilities, struct fcvm_error *err)
+{
+	return set_capabilities(capabilities, capabilities, 0, err);
+}
+
+/* As in runc, an ambient one that the kernel will not raise is passed over. */
+static int take_on(const struct fcvm_credentials *exact, struct fcvm_error *err)
+{
+	int r = set_capabilities(exact->effective, exact->permitted, exact->inheritable, err);
+
+	for (unsigned long capability = 0; capability < 64 && r == 0; capability++)
+		if (exact->ambient & (1ULL << capability))
+			prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0UL, 0UL);
+	umask((mode_t)exact->umask);
+	return r;
+}
+
+int privileges_set_oom_score(int64_t adjustment, struct fcvm_error *err)
+{
+	char score[32];
+
+	snprintf(score, sizeof(score), "%" PRId64, adjustment);
+	int r = adjustment ? fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", score) : 0;
+
+	return r < 0 ? fcvm_fail_code(err, r, "--oom-score-adj") : 0;
 }
 
 static int set_limits(const struct fcvm_container_order *container, struct fcvm_error *err)
 {
-	char score[32];
-
-	snprintf(score, sizeof(score), "%" PRId64, container->oom_score_adj);
-	int r = container->oom_score_adj
-			? fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", score)
-			: 0;
+	int r = privileges_set_oom_score(container->oom_score_adj, err);
 	if (r < 0)
-		return fcvm_fail_code(err, r, "--oom-score-adj");
+		return r;
 	for (unsigned resource = 0; resource < FCVM_ULIMIT_COUNT; resource++) {
 		const struct fcvm_ulimit *limit = &container->ulimits[resource];
 
@@ -61,7 +88,7 @@ static int set_limits(const struct fcvm_container_order *container, struct fcvm_
 
 /* As in runc, the profile comes last if it can. Without no_new_privs, loading it takes root. */
 int privileges_become(const struct account *account, const struct fcvm_container_order *container,
-		      struct fcvm_error *err)
+		      const struct fcvm_credentials *exact, struct fcvm_error *err)
 {
 	bool gains_none = container->flags & FCVM_CONTAINER_NO_NEW_PRIVILEGES;
 
@@ -70,11 +97,13 @@ int privileges_become(const struct account *account, const struct fcvm_container
 		r = syscall_filter_apply_own(&container->filter, err);
 	if (r < 0)
 		return r;
-	if (setgroups(account->group_count, account->groups) < 0 || setgid(account->gid) < 0 ||
+	if (prctl(PR_SET_KEEPCAPS, exact ? 1UL : 0UL, 0UL, 0UL, 0UL) < 0 ||
+	    setgroups(account->group_count, account->groups) < 0 || setgid(account->gid) < 0 ||
 	    setuid(account->uid) < 0)
 		return fcvm_fail_errno(err, "become user %u", account->uid);
-	if (!gains_none)
-		return 0;
+	r = exact ? take_on(exact, err) : 0;
+	if (r < 0 || !gains_none)
+		return r;
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) < 0)
 		return fcvm_fail_errno(err, "forbid new privileges");
 	return syscall_filter_apply_own(&container->filter, err);

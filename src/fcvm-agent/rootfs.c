@@ -16,6 +16,7 @@
 #include "generation.h"
 #include "names.h"
 #include "nested.h"
+#include "paths.h"
 
 /* Where a Podman in the container keeps its images, and what is mounted there. */
 #define ENGINE_STORAGE "/var/lib/containers/storage"
@@ -32,34 +33,24 @@ struct imports {
 	bool has_kvm;
 };
 
-static int detach(const char *path)
-{
-	return open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-}
-
-static int attach(int tree, const char *target)
-{
-	return move_mount(tree, "", AT_FDCWD, target, MOVE_MOUNT_F_EMPTY_PATH);
-}
-
 static int take_imports(struct imports *imports, bool privileged, struct fcvm_error *err)
 {
 	char path[64];
 
 	if (privileged && (fcvm_make_directories(ENGINE_DISK, 0700) < 0 ||
-			   (imports->engine_disk = detach(ENGINE_DISK)) < 0))
+			   (imports->engine_disk = path_detach(ENGINE_DISK)) < 0))
 		return fcvm_fail_errno(err, "bind " ENGINE_DISK);
 	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
 		snprintf(path, sizeof(path), NAMES_DIR "/%s", etc_files[i]);
-		imports->etc[i] = detach(path);
+		imports->etc[i] = path_detach(path);
 		if (imports->etc[i] < 0)
 			return fcvm_fail_errno(err, "bind %s", path);
 	}
 	imports->has_kvm = nested_is_possible();
-	imports->generation = detach(GENERATION_FILE);
+	imports->generation = path_detach(GENERATION_FILE);
 	if (imports->generation < 0)
 		return fcvm_fail_errno(err, "bind " GENERATION_FILE);
-	imports->terminals = detach("/dev/pts");
+	imports->terminals = path_detach("/dev/pts");
 	return imports->terminals < 0 ? fcvm_fail_errno(err, "bind /dev/pts") : 0;
 }
 
@@ -88,23 +79,14 @@ static int mount_shared_memory(const struct fcvm_container_order *order, struct 
 static int populate_dev(const struct imports *imports, bool privileged,
 			const struct fcvm_container_order *order, struct fcvm_error *err)
 {
-	static const char *const links[][2] = {
-		{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
-		{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
-		{ "/dev/ptmx", "pts/ptmx" },	      { "/dev/core", "/proc/kcore" },
-	};
-
 	int r = devices_mount(privileged, order->flags, imports->has_kvm, err);
 	if (r < 0)
 		return r;
-	for (size_t i = 0; i < FCVM_COUNT(links); i++)
-		if (symlink(links[i][1], links[i][0]) < 0 && errno != EEXIST)
-			return fcvm_fail_errno(err, "make %s", links[i][0]);
 	if (fcvm_make_directories("/dev/pts", 0755) < 0 ||
-	    attach(imports->terminals, "/dev/pts") < 0)
+	    path_attach(imports->terminals, "/dev/pts") < 0)
 		return fcvm_fail_errno(err, "mount /dev/pts");
 	if (mknod(GENERATION_IN_CONTAINER, S_IFREG, 0) < 0 ||
-	    attach(imports->generation, GENERATION_IN_CONTAINER) < 0)
+	    path_attach(imports->generation, GENERATION_IN_CONTAINER) < 0)
 		return fcvm_fail_errno(err, "mount " GENERATION_IN_CONTAINER);
 
 	r = mount_shared_memory(order, err);
@@ -124,20 +106,6 @@ static int mount_kernel_views(bool privileged, bool owns_cgroup, struct fcvm_err
 	return r;
 }
 
-static int make_read_only(const char *path)
-{
-	if (mount(path, path, NULL, MS_BIND, NULL) < 0)
-		return -1;
-	return mount(NULL, path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | HARDENED, NULL);
-}
-
-static int mask(const char *path)
-{
-	if (mount("/dev/null", path, NULL, MS_BIND, NULL) == 0)
-		return 0;
-	return errno == ENOTDIR ? mount("tmpfs", path, "tmpfs", MS_RDONLY, NULL) : -1;
-}
-
 /* The parts of /proc and /sys through which root could control or read the kernel. */
 static int hide_kernel_controls(struct fcvm_error *err)
 {
@@ -145,16 +113,16 @@ static int hide_kernel_controls(struct fcvm_error *err)
 		const char *path;
 		int (*protect)(const char *path);
 	} controls[] = {
-		{ "/proc/bus", make_read_only },
-		{ "/proc/fs", make_read_only },
-		{ "/proc/irq", make_read_only },
-		{ "/proc/sys", make_read_only },
-		{ "/proc/sysrq-trigger", make_read_only },
-		{ "/proc/acpi", mask },
-		{ "/proc/kcore", mask },
-		{ "/proc/keys", mask },
-		{ "/proc/timer_list", mask },
-		{ "/sys/firmware", mask },
+		{ "/proc/bus", path_protect },
+		{ "/proc/fs", path_protect },
+		{ "/proc/irq", path_protect },
+		{ "/proc/sys", path_protect },
+		{ "/proc/sysrq-trigger", path_protect },
+		{ "/proc/acpi", path_mask },
+		{ "/proc/kcore", path_mask },
+		{ "/proc/keys", path_mask },
+		{ "/proc/timer_list", path_mask },
+		{ "/sys/firmware", path_mask },
 	};
 
 	for (size_t i = 0; i < FCVM_COUNT(controls); i++)
@@ -185,7 +153,7 @@ static int populate_etc(const struct imports *imports, struct fcvm_error *err)
 		return fcvm_fail_errno(err, "make /etc");
 	for (size_t i = 0; i < FCVM_COUNT(etc_files); i++) {
 		snprintf(path, sizeof(path), "/etc/%s", etc_files[i]);
-		if (make_mount_file(path) < 0 || attach(imports->etc[i], path) < 0)
+		if (make_mount_file(path) < 0 || path_attach(imports->etc[i], path) < 0)
 			return fcvm_fail_errno(err, "mount %s", path);
 	}
 	if (symlink("/proc/mounts", "/etc/mtab") < 0 && errno != EEXIST)
@@ -200,7 +168,7 @@ static int give_engine_a_disk(const struct imports *imports, struct fcvm_error *
 	if (access("/var/lib", F_OK) < 0 || (rmdir(ENGINE_STORAGE) < 0 && errno != ENOENT))
 		return 0;
 	if (fcvm_make_directories(ENGINE_STORAGE, 0755) < 0 ||
-	    attach(imports->engine_disk, ENGINE_STORAGE) < 0)
+	    path_attach(imports->engine_disk, ENGINE_STORAGE) < 0)
 		return fcvm_fail_errno(err, "mount " ENGINE_STORAGE);
 	return 0;
 }

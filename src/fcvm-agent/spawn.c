@@ -9,6 +9,7 @@
 
 #include <linux/sched.h>
 
+#include "pod/enter.h"
 #include "podman.h"
 #include "pumps.h"
 
@@ -63,10 +64,12 @@ static int provide_pipes(struct launch *launch, struct spawned *spawned)
 	return 0;
 }
 
-int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spawned)
+int spawn_open_terminal(const struct fcvm_process *process, const struct pod_launch *pod,
+			struct spawned *spawned)
 {
 	const struct winsize size = { .ws_row = process->rows, .ws_col = process->columns };
-	int number, master = open("/dev/pts/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	int number, master = openat(pod ? pod->terminals : AT_FDCWD, pod ? "ptmx" : "/dev/pts/ptmx",
+				    O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 
 	close_all(spawned->streams, FCVM_STREAM_COUNT);
 	fcvm_close(&spawned->pumps);
@@ -85,16 +88,43 @@ int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spaw
 /* A child's PID namespace is chosen by its parent, and the choice lasts. -1 is the agent's own. */
 static int select_pid_namespace(int pidfd)
 {
-	static int selected = -1;
+	static bool is_own = true;
 
-	if (pidfd == selected)
+	if (pidfd < 0 && is_own)
 		return 0;
 	FCVM_AUTO_CLOSE int own = pidfd < 0 ? pidfd_open(getpid(), 0) : -1;
 
 	if (setns(pidfd < 0 ? own : pidfd, CLONE_NEWPID) < 0)
 		return -1;
-	selected = pidfd;
+	is_own = pidfd < 0;
 	return 0;
+}
+
+/* Once a workload has passed controllers on, its cgroup takes no process. */
+static pid_t fork_with(struct clone_args *args, const struct cgroup *cgroup, bool needs_leaf)
+{
+	pid_t pid = needs_leaf ? -1 : (pid_t)syscall(SYS_clone3, args, sizeof(*args));
+
+	if (!needs_leaf && (pid >= 0 || errno != EBUSY))
+		return pid;
+	FCVM_AUTO_CLOSE int leaf = cgroup_open_leaf(cgroup);
+
+	args->cgroup = (unsigned)leaf;
+	return leaf < 0 ? -1 : (pid_t)syscall(SYS_clone3, args, sizeof(*args));
+}
+
+static pid_t fork_into_pod(const struct launch *launch, int *ret_pidfd)
+{
+	struct clone_args args = {
+		.flags = CLONE_INTO_CGROUP | launch->pod->new_namespaces |
+			 (ret_pidfd ? CLONE_PIDFD : 0),
+		.pidfd = (uintptr_t)ret_pidfd,
+		.exit_signal = SIGCHLD,
+		.cgroup = (unsigned)launch->cgroup->fd,
+	};
+
+	return select_pid_namespace(launch->pod->pid_owner)
+		       ?: fork_with(&args, launch->cgroup, false);
 }
 
 static pid_t fork_into(const struct launch *launch, struct job_cgroup *own_cgroup, int *ret_pidfd)
@@ -125,17 +155,9 @@ static pid_t fork_into(const struct launch *launch, struct job_cgroup *own_cgrou
 	if (select_pid_namespace(place == LAUNCH_IN_CONTAINER ? launch->workload_pidfd : -1) < 0)
 		return -1;
 	/* A process in the cgroup itself would keep systemd from passing controllers on. */
-	if (place != LAUNCH_IN_CONTAINER || has_own_cgroup ||
-	    !(launch->container->flags & FCVM_CONTAINER_OWNS_CGROUP)) {
-		pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
-
-		if (pid >= 0 || errno != EBUSY)
-			return pid;
-	}
-	FCVM_AUTO_CLOSE int leaf = cgroup_open_leaf(launch->cgroup);
-
-	args.cgroup = (unsigned)leaf;
-	return leaf < 0 ? -1 : (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	return fork_with(&args, launch->cgroup,
+			 place == LAUNCH_IN_CONTAINER && !has_own_cgroup &&
+				 (launch->container->flags & FCVM_CONTAINER_OWNS_CGROUP));
 }
 
 pid_t spawn_helper(void)
@@ -160,12 +182,16 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 
 	launch->streams[0] = launch->streams[1] = launch->streams[2] = launch->terminal_number = -1;
 	int r = launch->process->flags & FCVM_PROCESS_TERMINAL
-			? (launch->terminal_number = spawn_open_terminal(launch->process, &spawned))
+			? (launch->terminal_number =
+				   spawn_open_terminal(launch->process, launch->pod, &spawned))
 			: provide_pipes(launch, &spawned);
 	if (r >= 0 && pipe2(outcome, O_CLOEXEC | O_NONBLOCK) == 0)
-		spawned.pid = fork_into(launch, &spawned.own_cgroup, ret_pidfd);
+		spawned.pid = launch->pod ? fork_into_pod(launch, ret_pidfd)
+					  : fork_into(launch, &spawned.own_cgroup, ret_pidfd);
 	if (spawned.pid == 0 && launch->place == LAUNCH_PODMANS_CONTAINER)
 		podman_run(launch, outcome[1]);
+	if (spawned.pid == 0 && launch->pod)
+		pod_enter(launch, outcome[1]);
 	if (spawned.pid == 0)
 		launch_command(launch, outcome[1]);
 

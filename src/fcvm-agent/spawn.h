@@ -31,5 +31,6 @@ int spawn_process(struct launch *launch, struct spawned *ret, int *ret_pidfd,
 pid_t spawn_helper(void);
 
 /* Puts a terminal in place of any streams, and returns its number or -1. */
-int spawn_open_terminal(const struct fcvm_process *process, struct spawned *spawned);
+int spawn_open_terminal(const struct fcvm_process *process, const struct pod_launch *pod,
+			struct spawned *spawned);
 void spawned_close(struct spawned *spawned);

@@ -130,20 +130,28 @@ static int blame(const char *setting, int code, struct fcvm_error *err)
 			      length, setting);
 }
 
+int sysctls_write(const struct fcvm_list *settings, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, "/proc/sys");
+
+	for (size_t i = 0; i < settings->count; i++) {
+		int r = write_assignment(dirfd, settings->items[i]);
+
+		if (r < 0)
+			return blame(settings->items[i], r, err);
+	}
+	return 0;
+}
+
 /* Some belong to the writer's IPC namespace. The container shares its others with the agent. */
 int sysctls_configure(const struct fcvm_list *settings, int pidfd, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int own = open("/proc/self/ns/ipc", O_RDONLY | O_CLOEXEC);
-	FCVM_AUTO_CLOSE int dirfd = fcvm_open_dir(AT_FDCWD, "/proc/sys");
-	int r = 0;
 
-	if (own < 0 || dirfd < 0 || setns(pidfd, CLONE_NEWIPC) < 0)
+	if (own < 0 || setns(pidfd, CLONE_NEWIPC) < 0)
 		return fcvm_fail_errno(err, "--sysctl: enter the container");
-	for (size_t i = 0; i < settings->count && r == 0; i++) {
-		r = write_assignment(dirfd, settings->items[i]);
-		if (r < 0)
-			r = blame(settings->items[i], r, err);
-	}
+	int r = sysctls_write(settings, err);
+
 	return setns(own, CLONE_NEWIPC) < 0 ? fcvm_fail_errno(err, "--sysctl: leave the container")
 					    : r;
 }

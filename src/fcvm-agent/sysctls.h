@@ -12,3 +12,6 @@ void sysctls_apply(void);
 
 /* Sets the user's, each a FILE=VALUE, for the container with that first process. */
 int sysctls_configure(const struct fcvm_list *settings, int pidfd, struct fcvm_error *err);
+
+/* The same in the caller's own namespaces. */
+int sysctls_write(const struct fcvm_list *settings, struct fcvm_error *err);

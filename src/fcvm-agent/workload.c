@@ -144,7 +144,7 @@ int workload_start(struct workload *workload, struct fcvm_process *process,
 	if (!(workload->process.flags & FCVM_PROCESS_STDIN))
 		fcvm_close(&workload->first.streams[STDIN_FILENO]);
 	if ((workload->process.flags & FCVM_PROCESS_TERMINAL) &&
-	    (terminal_number = spawn_open_terminal(&workload->process, &workload->first)) < 0)
+	    (terminal_number = spawn_open_terminal(&workload->process, NULL, &workload->first)) < 0)
 		return fcvm_fail_errno(err, "open a terminal");
 
 	keep_namespaces(workload);

@@ -1,5 +1,6 @@
 #include "attachments.h"
 
+#include "control/control.h"
 static const struct fcvm_exit success;
 
 static const char *find_obstacle_to_exec(const struct container *container,
@@ -17,6 +18,8 @@ static const char *find_obstacle_to_exec(const struct container *container,
 	    container->sessions.link->peer_version < FCVM_LINK_VERSION_WITH_PRIVILEGED_EXEC)
 		return "its agent is from a snapshot of fcvm 0.2, and cannot give one command more "
 		       "rights; drop --privileged, or start it from its image";
+	if ((flags & FCVM_PROCESS_IN_POD) && !container->plan->spec->launch.is_pod)
+		return "it is not a pod";
 	if (container->is_paused && !(flags & unfrozen))
 		return "it is paused; run `fcvm unpause` first";
 	return NULL;
@@ -110,13 +113,20 @@ static void finish_exec(struct client *client, const struct plan *plan)
 		plan_blame_memory(plan, "the command", &session->exit.error);
 	/* The descriptors go first, so that the client's readers see EOF when it exits. */
 	fcvm_channel_finish(&session->channel);
-	client_finish(client, &session->exit);
+	if (session->answer.length > 0)
+		client_answer(client, &session->answer);
+	else
+		client_finish(client, &session->exit);
 	session_release(session);
 }
 
 void attachment_advance(struct client *client, const struct plan *plan,
 			const struct fcvm_exit *vms_exit)
 {
+	if (client->session && client->session->has_started && client->session->announces_start) {
+		client->session->announces_start = false;
+		fcvm_control_send(client->fd, FCVM_FRAME_STARTED, NULL, NULL);
+	}
 	if (client->session && session_conclude(client->session))
 		finish_exec(client, plan);
 	if (client->visited && vms_exit && session_conclude(client->visited)) {

@@ -33,6 +33,8 @@ void client_drop(struct client *client)
 		session_hang_up(session);
 		session_release(session);
 	}
+	if (client->share)
+		share_release(FCVM_TAKE(client->share));
 	if (client->visited)
 		fcvm_channel_discard(&FCVM_TAKE(client->visited)->channel);
 	client->wait = CLIENT_WAITS_FOR_NOTHING;

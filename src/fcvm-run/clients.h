@@ -3,6 +3,7 @@
 
 #include "control/socket.h"
 #include "sessions.h"
+#include "shares.h"
 
 /* What a client's answer waits for. */
 enum client_wait {
@@ -25,6 +26,7 @@ struct client {
 	enum client_wait wait;
 	struct session *session; /* of its exec, which is hung up on if the client goes */
 	struct session *visited; /* or the workload's, which has its streams and must not notice */
+	struct share *share;	 /* that it holds */
 };
 
 struct clients {

@@ -16,6 +16,7 @@ void container_init(struct container *container, const struct plan *plan, struct
 	*container = (struct container){
 		plan,
 		.sessions.link = link,
+		.shares.link = link,
 		.log = FCVM_LOG_WRITER_INIT(-1),
 		.is_held = launch->is_held,
 		.health = workload->has_health_check ? HEALTH_STARTING : HEALTH_HEALTHY,
@@ -254,6 +255,7 @@ void container_end(struct container *container, const struct fcvm_exit *exit)
 void container_free(struct container *container)
 {
 	sessions_free(&container->sessions);
+	shares_free(&container->shares);
 	fcvm_buffer_free(&container->hook_output);
 	for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
 		fcvm_close(&container->streams[i]);

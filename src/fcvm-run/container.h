@@ -3,6 +3,7 @@
 
 #include "record.h"
 #include "sessions.h"
+#include "shares.h"
 #include "store/log.h"
 
 enum container_state {
@@ -17,6 +18,7 @@ struct container {
 	const struct plan *plan;
 	enum container_state state;
 	struct sessions sessions;
+	struct shares shares; /* of a pod */
 	struct fcvm_log_writer log;
 	int streams[FCVM_STREAM_COUNT]; /* the caller's, until a session takes them */
 

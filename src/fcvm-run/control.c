@@ -2,6 +2,7 @@
 
 #include "attachments.h"
 #include "control/control.h"
+#include "pod_requests.h"
 #include "suspension.h"
 
 #define ASKED_TO_END "it has been asked to end"
@@ -39,10 +40,7 @@ static void begin_save(struct control *control, struct client *client,
 
 	passed->count = 0;
 	save.is_with_peers = fcvm_get_number(fields, FCVM_FIELD_FLAGS, 0) & FCVM_FORK_HOLDS;
-	for (struct fcvm_field field; fcvm_next_field(&fields, &field);)
-		if (field.tag == FCVM_FIELD_DIRECTORY)
-			fcvm_list_add_bytes(&save.redirected, (const char *)field.value.data,
-					    field.value.length);
+	fcvm_get_texts(fields, FCVM_FIELD_DIRECTORY, &save.redirected);
 	client->wait = CLIENT_WAITS_FOR_SAVE;
 	if (saver_begin(control->saver, save, &err) < 0)
 		client_fail(client, err.message);
@@ -87,6 +85,8 @@ static const char *find_obstacle_to_pause(const struct control *control)
 {
 	if (control->container->plan->machine.is_bare)
 		return "it is from `fcvm boot`, and has no container to pause";
+	if (control->container->plan->spec->launch.is_pod)
+		return "it is a pod; have its engine pause a container";
 	if (control->agent->link.peer_version < FCVM_LINK_VERSION_WITH_PAUSES)
 		return "its agent is from a snapshot of fcvm 0.2, and cannot pause; suspend it, or "
 		       "stop and start it";
@@ -145,6 +145,8 @@ static bool must_wait(const struct control *control, const struct fcvm_frame *fr
 
 	switch (frame->type) {
 	case FCVM_FRAME_START:
+	case FCVM_FRAME_ASK:
+	case FCVM_FRAME_MOUNT:
 	case FCVM_FRAME_SNAPSHOT:
 	case FCVM_FRAME_FORK:
 	case FCVM_FRAME_SUSPEND:
@@ -172,6 +174,10 @@ static void serve(struct control *control, struct client *client, const struct f
 		break;
 	case FCVM_FRAME_ATTACH:
 		attachment_visit_workload(client, control->container, frame->payload);
+		break;
+	case FCVM_FRAME_ASK:
+	case FCVM_FRAME_MOUNT:
+		pod_requests_serve(client, control->container, frame);
 		break;
 	case FCVM_FRAME_SUSPEND:
 		begin_suspension(control, client);

@@ -12,6 +12,7 @@
 #include "caller.h"
 #include "cli/report.h"
 #include "control.h"
+#include "core/pod.h"
 #include "ops/subprocess.h"
 #include "plan/volume_copies.h"
 #include "start.h"
@@ -66,6 +67,8 @@ static int on_frame(void *owner, const struct fcvm_frame *frame)
 	struct runner *runner = owner;
 
 	watchdog_note_answer(&runner->watchdog);
+	if (frame->channel >= FCVM_FIRST_SHARE_CHANNEL)
+		return shares_receive(&runner->container.shares, frame);
 	if (frame->channel >= FCVM_FIRST_MOUNT_CHANNEL)
 		return volume_servers_receive(&runner->machine.volumes, frame);
 	if (frame->type == FCVM_FRAME_USAGE)
@@ -431,6 +434,7 @@ static int64_t watch_vm(struct runner *runner)
 
 	if (has_machine)
 		volume_servers_watch(&runner->machine.volumes, loop);
+	shares_watch(&runner->container.shares, loop);
 	network_watch(&runner->plan->network, loop);
 	const int64_t deadlines_ms[] = {
 		has_machine ? machine_watch(&runner->machine, loop) : FCVM_NEVER,

@@ -58,6 +58,9 @@ static void drop_save(struct saver *saver)
 
 static int check_savable(const struct plan *plan, struct fcvm_error *err)
 {
+	if (plan->spec->launch.is_pod)
+		return fcvm_fail(err, -ENOTSUP,
+				 "it is a pod, whose files and network are its engine's");
 	int r = fcvm_machine_check_page_size(err);
 	if (r == 0)
 		r = mount_set_check_snapshot(&plan->mounts, err);

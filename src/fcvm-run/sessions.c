@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "core/pod.h"
+
 struct session *session_open(struct sessions *sessions, const int fds[FCVM_STREAM_COUNT],
 			     const struct fcvm_bytes *start)
 {
@@ -18,10 +20,23 @@ struct session *session_open(struct sessions *sessions, const int fds[FCVM_STREA
 		uint64_t flags = fcvm_get_number(*start, FCVM_FIELD_FLAGS, 0);
 
 		session->is_detached = flags & FCVM_PROCESS_DETACHED;
-		session->dies_whole = flags & FCVM_PROCESS_DIES_WHOLE;
+		session->dies_whole = flags & (FCVM_PROCESS_DIES_WHOLE | FCVM_PROCESS_IN_POD);
+		session->announces_start = flags & FCVM_PROCESS_IN_POD;
 		fcvm_link_send(sessions->link, &(struct fcvm_frame){ FCVM_FRAME_START, 0,
 								     session->channel.id, *start });
 	}
+	return session;
+}
+
+struct session *session_ask(struct sessions *sessions, struct fcvm_bytes fields)
+{
+	struct session *session = session_open(sessions, (int[]){ -1, -1, -1 }, NULL);
+
+	if (!session)
+		return NULL;
+	session->is_question = true;
+	fcvm_link_send(sessions->link,
+		       &(struct fcvm_frame){ FCVM_FRAME_ASK, 0, session->channel.id, fields });
 	return session;
 }
 
@@ -102,6 +117,9 @@ int sessions_receive(struct sessions *sessions, const struct fcvm_frame *frame)
 		if (session->is_detached)
 			note_exit(session, &exit);
 	} else if (frame->type == FCVM_FRAME_EXIT) {
+		if (session->is_question)
+			fcvm_buffer_append(&session->answer, frame->payload.data,
+					   MIN(frame->payload.length, FCVM_MAX_POD_ANSWER));
 		fcvm_exit_decode(frame->payload, &exit);
 		note_exit(session, &exit);
 	}
@@ -149,6 +167,7 @@ static void free_session(struct session **slot)
 
 	*slot = session->next;
 	fcvm_channel_finish(&session->channel);
+	fcvm_buffer_free(&session->answer);
 	free(session);
 }
 

@@ -13,6 +13,11 @@ struct session {
 	bool has_started, has_exited, lost_output;
 	int users_signal; /* the last that the user of its streams sent */
 	struct fcvm_exit exit;
+
+	/* These are a pod's. */
+	bool announces_start; /* until its client has been told */
+	bool is_question;
+	struct fcvm_buffer answer;
 };
 
 struct sessions {
@@ -27,6 +32,9 @@ struct sessions {
  */
 struct session *session_open(struct sessions *sessions, const int fds[FCVM_STREAM_COUNT],
 			     const struct fcvm_bytes *start);
+/* Sends an ASK. It has no process and no streams, and ends with its answer. */
+struct session *session_ask(struct sessions *sessions, struct fcvm_bytes fields);
+
 void session_signal(struct session *session, int number);
 void session_resize(struct session *session, uint16_t rows, uint16_t columns);
 

@@ -13,6 +13,7 @@ core_sources = files(
   'core/mount_order.c',
   'core/mount_task.c',
   'core/passing.c',
+  'core/pod.c',
   'core/process.c',
   'core/relay.c',
   'core/tmpfs.c',

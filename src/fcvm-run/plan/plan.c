@@ -211,7 +211,7 @@ static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 	int r = network_compose_identity(&plan->network, spec, &plan->origin, err);
 	if (r == 0 && !plan->machine.is_bare)
 		add_proxies(plan);
-	if (spec->launch.files)
+	if (spec->launch.files || spec->launch.is_pod)
 		workload_make_idle(&plan->workload);
 	if (r == 0)
 		r = workload_encode(&plan->workload, spec, err);

@@ -195,6 +195,37 @@ int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *p
 		       ?: request_with_streams(control, FCVM_FRAME_START, &fields, streams, err);
 }
 
+int fcvm_control_start_in_pod(struct fcvm_control *control, const struct fcvm_buffer *fields,
+			      const int streams[3], struct fcvm_error *err)
+{
+	struct fcvm_bytes answer;
+	struct fcvm_frame frame;
+	struct fcvm_exit exit;
+
+	int r = request_with_streams(control, FCVM_FRAME_START, fields, streams, err)
+			?: await_answer(control, &answer, err);
+	if (r < 0)
+		return r;
+	ssize_t size = fcvm_frame_parse(fcvm_bytes_of(&control->input), &frame);
+
+	if (frame.type == FCVM_FRAME_STARTED) {
+		fcvm_buffer_consume(&control->input, (size_t)size);
+		return 0;
+	}
+	fcvm_exit_decode(answer, &exit);
+	return exit.error.message[0]
+		       ? fcvm_fail(err, -EIO, "%s", exit.error.message)
+		       : fcvm_fail(err, -EIO, "it ended with status %d as it started", exit.status);
+}
+
+int fcvm_control_exchange(struct fcvm_control *control, enum fcvm_frame_type type,
+			  const struct fcvm_buffer *fields, const struct fcvm_passed_fds *passed,
+			  struct fcvm_bytes *ret_answer, struct fcvm_error *err)
+{
+	return request(control, (uint8_t)type, fields, passed, err)
+		       ?: await_answer(control, ret_answer, err);
+}
+
 int fcvm_control_attach(struct fcvm_control *control, bool has_input, const int streams[3],
 			struct fcvm_error *err)
 {
@@ -252,6 +283,16 @@ static int64_t get_count(struct fcvm_bytes fields, uint16_t tag)
 	return (int64_t)MIN(fcvm_get_number(fields, tag, 0), 1ULL << 53);
 }
 
+struct fcvm_usage fcvm_usage_decode(struct fcvm_bytes fields)
+{
+	return (struct fcvm_usage){
+		.cpu_time_us = get_count(fields, FCVM_FIELD_CPU_TIME_US),
+		.memory_bytes = get_count(fields, FCVM_FIELD_MEMORY_BYTES),
+		.memory_limit_bytes = get_count(fields, FCVM_FIELD_MEMORY_LIMIT_BYTES),
+		.tasks = get_count(fields, FCVM_FIELD_TASKS),
+	};
+}
+
 int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
@@ -263,15 +304,9 @@ int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, stru
 		r = fcvm_fail(err, -ETIMEDOUT, "VM %s's guest does not answer", vm->name);
 	if (r == 0)
 		r = await_answer(&control, &fields, err);
-	if (r < 0)
-		return r;
-	*ret = (struct fcvm_usage){
-		.cpu_time_us = get_count(fields, FCVM_FIELD_CPU_TIME_US),
-		.memory_bytes = get_count(fields, FCVM_FIELD_MEMORY_BYTES),
-		.memory_limit_bytes = get_count(fields, FCVM_FIELD_MEMORY_LIMIT_BYTES),
-		.tasks = get_count(fields, FCVM_FIELD_TASKS),
-	};
-	return 0;
+	if (r == 0)
+		*ret = fcvm_usage_decode(fields);
+	return r;
 }
 
 /* A runner that was stopped, as by Ctrl-Z, must still end when it is told to. */

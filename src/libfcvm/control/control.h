@@ -49,7 +49,19 @@ void fcvm_control_close(struct fcvm_control *control);
 int fcvm_control_exec(struct fcvm_control *control, const struct fcvm_process *process,
 		      const int streams[3], struct fcvm_error *err);
 
-/* The same for the workload's streams. Closing the connection only detaches. */
+/*
+ * The same with the fields of a START in a pod. It returns once the process has started. Its exit
+ * may then be in `input` already.
+ */
+int fcvm_control_start_in_pod(struct fcvm_control *control, const struct fcvm_buffer *fields,
+			      const int streams[3], struct fcvm_error *err);
+
+/* Any request and its answer, which lasts as long as the connection. `passed` may be NULL. */
+int fcvm_control_exchange(struct fcvm_control *control, enum fcvm_frame_type type,
+			  const struct fcvm_buffer *fields, const struct fcvm_passed_fds *passed,
+			  struct fcvm_bytes *ret_answer, struct fcvm_error *err);
+
+/* As an exec, for the workload's streams. Closing the connection only detaches. */
 int fcvm_control_attach(struct fcvm_control *control, bool has_input, const int streams[3],
 			struct fcvm_error *err);
 
@@ -103,6 +115,7 @@ struct fcvm_usage {
 	int64_t cpu_time_us, memory_bytes, memory_limit_bytes, tasks;
 };
 
+struct fcvm_usage fcvm_usage_decode(struct fcvm_bytes fields);
 int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err);
 
 /* PAUSE, UNPAUSE, SUSPEND, RENAME or CONSOLE, whose text is appended to any `ret_text`. */

@@ -9,12 +9,6 @@ static void put_unless_zero(struct fcvm_buffer *out, uint16_t tag, uint64_t valu
 		fcvm_put_number(out, tag, value);
 }
 
-static void put_each(struct fcvm_buffer *out, uint16_t tag, const struct fcvm_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		fcvm_put_text(out, tag, list->items[i]);
-}
-
 static bool is_incomplete(const struct fcvm_container_order *order)
 {
 	return order->groups.failed || order->sysctls.failed || order->cgroup_settings.failed ||
@@ -36,9 +30,9 @@ void fcvm_container_order_encode(const struct fcvm_container_order *order, struc
 		fcvm_store_le(bytes + 9, 8, order->ulimits[resource].hard);
 		fcvm_put_bytes(out, FCVM_FIELD_ULIMIT, bytes, sizeof(bytes));
 	}
-	put_each(out, FCVM_FIELD_GROUP, &order->groups);
-	put_each(out, FCVM_FIELD_SYSCTL, &order->sysctls);
-	put_each(out, FCVM_FIELD_CGROUP_SETTING, &order->cgroup_settings);
+	fcvm_put_texts(out, FCVM_FIELD_GROUP, &order->groups);
+	fcvm_put_texts(out, FCVM_FIELD_SYSCTL, &order->sysctls);
+	fcvm_put_texts(out, FCVM_FIELD_CGROUP_SETTING, &order->cgroup_settings);
 	if (order->filter.length > 0)
 		fcvm_put_bytes(out, FCVM_FIELD_FILTER, order->filter.data, order->filter.length);
 	out->failed |= is_incomplete(order);

@@ -92,12 +92,23 @@ bool fcvm_next_field(struct fcvm_bytes *fields, struct fcvm_field *ret_field)
 	return true;
 }
 
+bool fcvm_next_tagged(struct fcvm_bytes *fields, uint16_t tag, struct fcvm_bytes *ret_value)
+{
+	for (struct fcvm_field field; fcvm_next_field(fields, &field);) {
+		if (field.tag == tag) {
+			*ret_value = field.value;
+			return true;
+		}
+	}
+	return false;
+}
+
 struct fcvm_bytes fcvm_get_bytes(struct fcvm_bytes fields, uint16_t tag)
 {
-	for (struct fcvm_field field; fcvm_next_field(&fields, &field);)
-		if (field.tag == tag)
-			return field.value;
-	return (struct fcvm_bytes){ 0 };
+	struct fcvm_bytes value = { 0 };
+
+	fcvm_next_tagged(&fields, tag, &value);
+	return value;
 }
 
 uint64_t fcvm_get_number(struct fcvm_bytes fields, uint16_t tag, uint64_t fallback)
@@ -115,4 +126,17 @@ void fcvm_get_text(struct fcvm_bytes fields, uint16_t tag, char *text, size_t si
 	if (length > 0)
 		memcpy(text, value.data, length);
 	text[length] = '\0';
+}
+
+void fcvm_get_texts(struct fcvm_bytes fields, uint16_t tag, struct fcvm_list *texts)
+{
+	for (struct fcvm_bytes text; fcvm_next_tagged(&fields, tag, &text);)
+		fcvm_list_add_bytes(texts, (const char *)text.data, text.length);
+}
+
+void fcvm_put_texts(struct fcvm_buffer *out, uint16_t tag, const struct fcvm_list *texts)
+{
+	for (size_t i = 0; i < texts->count; i++)
+		fcvm_put_text(out, tag, texts->items[i]);
+	out->failed |= texts->failed;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/list.h"
 #include "core/protocol.h"
 
 #define FCVM_FRAME_HEADER_SIZE 12
@@ -56,9 +57,16 @@ void fcvm_put_text(struct fcvm_buffer *out, uint16_t tag, const char *text);
 /* Takes the next field off `fields`. False at the end, or where a field overruns it. */
 bool fcvm_next_field(struct fcvm_bytes *fields, struct fcvm_field *ret_field);
 
+/* The same for the next one that has this tag. */
+bool fcvm_next_tagged(struct fcvm_bytes *fields, uint16_t tag, struct fcvm_bytes *ret_value);
+
 /* The value's `data` is NULL if the field is missing. */
 struct fcvm_bytes fcvm_get_bytes(struct fcvm_bytes fields, uint16_t tag);
 uint64_t fcvm_get_number(struct fcvm_bytes fields, uint16_t tag, uint64_t fallback);
 
 /* Copies as much as fits. A missing field gives an empty string. */
 void fcvm_get_text(struct fcvm_bytes fields, uint16_t tag, char *text, size_t size);
+
+/* Appends the text of each field with this tag. */
+void fcvm_get_texts(struct fcvm_bytes fields, uint16_t tag, struct fcvm_list *texts);
+void fcvm_put_texts(struct fcvm_buffer *out, uint16_t tag, const struct fcvm_list *texts);

@@ -5,10 +5,8 @@
 int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *out,
 			struct fcvm_error *err)
 {
-	for (size_t i = 0; i < process->argv.count; i++)
-		fcvm_put_text(out, FCVM_FIELD_ARGUMENT, process->argv.items[i]);
-	for (size_t i = 0; i < process->env.count; i++)
-		fcvm_put_text(out, FCVM_FIELD_VARIABLE, process->env.items[i]);
+	fcvm_put_texts(out, FCVM_FIELD_ARGUMENT, &process->argv);
+	fcvm_put_texts(out, FCVM_FIELD_VARIABLE, &process->env);
 	fcvm_put_text(out, FCVM_FIELD_USER, process->user);
 	fcvm_put_text(out, FCVM_FIELD_DIRECTORY, process->directory);
 	fcvm_put_number(out, FCVM_FIELD_FLAGS, process->flags);
@@ -18,7 +16,7 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 		fcvm_put_number(out, FCVM_FIELD_TIMEOUT_MS, (uint64_t)process->timeout_ms);
 	fcvm_container_order_encode(&process->container, out);
 
-	if (out->failed || process->argv.failed || process->env.failed)
+	if (out->failed)
 		return fcvm_fail_memory(err);
 	if (out->length > FCVM_FRAME_MAX_PAYLOAD)
 		return fcvm_fail(err, -E2BIG, "the command and its environment exceed %zu MiB",

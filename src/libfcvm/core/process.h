@@ -30,6 +30,10 @@ enum fcvm_process_flag {
 
 	/* Beside the container: it runs only once all writes have reached the scratch disk. */
 	FCVM_PROCESS_SYNCS = 1 << 10,
+	/* It is in one of an engine's containers, or makes one. core/pod.h has its further fields.
+	 */
+	FCVM_PROCESS_IN_POD = 1 << 11,
+	FCVM_PROCESS_MAKES_CONTAINER = 1 << 12,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */

@@ -113,6 +113,7 @@ struct fcvm_launch_spec {
 	int vm_fd; /* and a VM that exists has this */
 	bool is_cold, only_creates;
 	bool is_held; /* a fork of one member of a network, which runs only when all can */
+	bool is_pod;  /* its workload is idle, and fcvm-oci adds containers */
 	enum fcvm_files files;
 	const char *detach_keys;
 

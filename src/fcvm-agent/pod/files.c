@@ -1,0 +1,199 @@
+#include "pod/files.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "boot.h"
+#include "core/io.h"
+#include "core/pod.h"
+#include "devices.h"
+#include "paths.h"
+#include "pod/shares.h"
+#include "seed.h"
+
+/* What the container takes of the VM, opened before that goes out of reach. */
+struct imports {
+	int trees[FCVM_MAX_POD_MOUNTS]; /* for each mount, or -1 */
+	int busybox, terminals;
+};
+
+static int take_imports(struct fcvm_bytes fields, struct imports *imports, struct fcvm_error *err)
+{
+	struct fcvm_pod_mount mount;
+
+	imports->busybox = open("/bin/busybox", O_PATH | O_CLOEXEC);
+	for (size_t i = 0; fcvm_pod_next_mount(&fields, &mount); i++) {
+		if (i == FCVM_MAX_POD_MOUNTS)
+			return fcvm_fail(err, -E2BIG, "it has too many mounts");
+		if (mount.kind == FCVM_POD_MOUNT_SHARE)
+			imports->trees[i] = path_detach(share_path(mount.share).text);
+		else if (mount.kind == FCVM_POD_MOUNT_DEVICE)
+			imports->trees[i] = path_detach(mount.source);
+		else
+			imports->trees[i] = imports->terminals;
+		if (imports->trees[i] < 0)
+			return fcvm_fail_errno(err, "bind %.300s", mount.target);
+	}
+	return 0;
+}
+
+/* Otherwise this namespace would keep the shares of the other containers alive. */
+static int switch_root(int tree, struct fcvm_error *err)
+{
+	if (umount2(SHARES_DIR, MNT_DETACH) < 0 || path_attach(tree, SHARES_DIR) < 0)
+		return fcvm_fail_errno(err, "mount the root");
+	return move_to_root(SHARES_DIR, err);
+}
+
+static int set_flags(const char *target, uint64_t flags, struct fcvm_error *err)
+{
+	if (flags && mount(NULL, target, NULL, MS_REMOUNT | MS_BIND | flags, NULL) < 0)
+		return fcvm_fail_errno(err, "set its options");
+	return 0;
+}
+
+static int attach_tree(const struct fcvm_pod_mount *order, int tree, struct fcvm_error *err)
+{
+	struct statx status = { 0 };
+
+	statx(tree, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status);
+	int r = path_prepare(order->target, !S_ISDIR(status.stx_mode), err);
+
+	if (r == 0 && path_attach(tree, order->target) < 0)
+		return fcvm_fail_errno(err, "attach it");
+	return r ?: set_flags(order->target, order->flags, err);
+}
+
+/* As in runc, a tmpfs has the mode of what it hides, unless it is given one. */
+static int mount_file_system(const struct fcvm_pod_mount *order, uint64_t flags,
+			     struct fcvm_error *err)
+{
+	const char *type = order->source;
+	struct stat hidden;
+	bool takes_mode = strcmp(type, "tmpfs") == 0 && !strstr(order->data, "mode=") &&
+			  stat(order->target, &hidden) == 0;
+	char data[sizeof(order->data) + 16];
+
+	snprintf(data, sizeof(data), "%s", order->data);
+	if (takes_mode)
+		snprintf(data, sizeof(data), "mode=%o,%s", hidden.st_mode & ALLPERMS, order->data);
+	int r = path_prepare(order->target, false, err);
+
+	if (r == 0 && mount(type, order->target, type, flags, data) < 0)
+		return fcvm_fail_errno(err, "make a %s with \"%.200s\"", type, order->data);
+	return r;
+}
+
+static int mount_filled(const struct fcvm_pod_mount *order, int busybox, struct fcvm_error *err)
+{
+	struct stat wanted;
+	int r = mount_file_system(order, 0, err);
+	if (r < 0)
+		return r;
+	FCVM_AUTO_CLOSE int tree = path_detach(order->target);
+
+	if (tree < 0 || fstat(tree, &wanted) < 0 || umount2(order->target, MNT_DETACH) < 0)
+		return fcvm_fail_errno(err, "make a tmpfs");
+	r = seed_files(tree, order->target, busybox, "its size", err);
+	if (r == 0 && (fchownat(tree, ".", wanted.st_uid, wanted.st_gid, 0) < 0 ||
+		       fchmodat(tree, ".", wanted.st_mode & ALLPERMS, 0) < 0 || chdir("/") < 0))
+		return fcvm_fail_errno(err, "give it its mode");
+	return r ?: attach_tree(order, tree, err);
+}
+
+/* /dev has yet to get its nodes, so it becomes read-only at the end. */
+static bool is_dev(const struct fcvm_pod_mount *order)
+{
+	return strcmp(order->target, "/dev") == 0;
+}
+
+static int mount_one(const struct fcvm_pod_mount *order, int tree, int busybox,
+		     struct fcvm_error *err)
+{
+	if (order->kind == FCVM_POD_MOUNT_NEW)
+		return mount_file_system(
+			order, order->flags & ~(uint64_t)(is_dev(order) ? MS_RDONLY : 0), err);
+	return order->kind == FCVM_POD_MOUNT_FILLED ? mount_filled(order, busybox, err)
+						    : attach_tree(order, tree, err);
+}
+
+static int propagate(const struct fcvm_pod_mount *order, struct fcvm_error *err)
+{
+	if (order->propagation && mount(NULL, order->target, NULL, order->propagation, NULL) < 0)
+		return fcvm_fail_errno(err, "set its propagation");
+	return 0;
+}
+
+static int populate_dev(const struct launch *launch, struct fcvm_error *err)
+{
+	int r = fcvm_make_directories("/dev", 0755);
+
+	r = r < 0 ? fcvm_fail_code(err, r, "make /dev")
+		  : devices_populate(launch->container->flags, false, err);
+	if (r < 0 || launch->terminal_number < 0)
+		return r;
+	char name[16];
+
+	snprintf(name, sizeof(name), "%d", launch->terminal_number);
+	FCVM_AUTO_CLOSE int terminal =
+		open_tree(launch->pod->terminals, name, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	/* It cannot be bound unless the container has mounted its devpts. */
+	return terminal < 0 ? 0
+			    : attach_tree(&(struct fcvm_pod_mount){ .target = "/dev/console" },
+					  terminal, err);
+}
+
+static int cover_each(struct fcvm_bytes fields, uint16_t tag, int (*cover)(const char *path),
+		      struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list paths = { 0 };
+
+	fcvm_get_texts(fields, tag, &paths);
+	for (size_t i = 0; i < paths.count; i++)
+		if (cover(paths.items[i]) < 0 && errno != ENOENT)
+			return fcvm_fail_errno(err, "protect %.300s", paths.items[i]);
+	return paths.failed ? fcvm_fail_memory(err) : 0;
+}
+
+static int protect(struct fcvm_bytes fields, const struct fcvm_pod_mount *root,
+		   bool has_read_only_dev, struct fcvm_error *err)
+{
+	if ((has_read_only_dev && make_mount_read_only(AT_FDCWD, "/dev") < 0) ||
+	    ((root->flags & MS_RDONLY) && make_mount_read_only(AT_FDCWD, "/") < 0))
+		return fcvm_fail_errno(err, "make the root read-only");
+	return cover_each(fields, FCVM_FIELD_READ_ONLY_PATH, path_protect, err)
+		       ?: cover_each(fields, FCVM_FIELD_MASKED_PATH, path_mask, err);
+}
+
+int files_enter(const struct launch *launch, struct fcvm_error *err)
+{
+	struct fcvm_bytes rest = launch->pod->fields;
+	struct imports imports = { .terminals = launch->pod->terminals };
+	struct fcvm_pod_mount root, order;
+	bool has_read_only_dev = false;
+
+	if (!fcvm_pod_next_mount(&rest, &root))
+		return fcvm_fail(err, -EPROTO, "it has no root");
+	/* Everything is mounted after the switch, so the image's links lead only into the image. */
+	int r = take_imports(launch->pod->fields, &imports, err)
+			?: switch_root(imports.trees[0], err);
+	if (r == 0)
+		r = propagate(&root, err);
+	for (size_t i = 1; r == 0 && fcvm_pod_next_mount(&rest, &order); i++) {
+		r = mount_one(&order, imports.trees[i], imports.busybox, err)
+			    ?: propagate(&order, err);
+		if (r < 0)
+			fcvm_error_prefix(err, "mount %.300s", order.target);
+		has_read_only_dev |= is_dev(&order) && (order.flags & MS_RDONLY);
+	}
+	if (r == 0)
+		r = populate_dev(launch, err);
+	if (r == 0 && fcvm_make_directories(launch->process->directory, 0755) < 0)
+		return fcvm_fail_errno(err, "make the working directory %.300s",
+				       launch->process->directory);
+	return r ?: protect(launch->pod->fields, &root, has_read_only_dev, err);
+}

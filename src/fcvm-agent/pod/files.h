@@ -1,0 +1,7 @@
+/* The root and the mounts of an engine's container. */
+#pragma once
+
+#include "launch.h"
+
+/* For its first process, which has a mount namespace of its own. */
+int files_enter(const struct launch *launch, struct fcvm_error *err);
