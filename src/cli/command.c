@@ -106,8 +106,8 @@ static int run_command(const char *program, const struct cli_command *command, c
 	return command->each ? cli_for_each(argv, command->each) : command->run(argv, err);
 }
 
-static int dispatch(const char *program, const struct cli_command *const *commands, char **argv,
-		    struct fcvm_error *err)
+int cli_dispatch(const char *program, const struct cli_command *const *commands, char **argv,
+		 struct fcvm_error *err)
 {
 	const char *word = *argv ?: "";
 
@@ -139,7 +139,7 @@ int cli_main(const char *program, const struct cli_command *const *commands, cha
 
 	fill_closed_streams();
 	cli_report_init(program);
-	int r = dispatch(program, commands, argv + 1, &err);
+	int r = cli_dispatch(program, commands, argv + 1, &err);
 
 	if (r >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
 		r = fcvm_fail_errno(&err, "write to standard output");

@@ -35,6 +35,10 @@ struct cli_command {
 /* `commands` ends with NULL. Returns the status for main(). */
 int cli_main(const char *program, const struct cli_command *const *commands, char **argv);
 
+/* For a command whose operands are a further one: runs that, and reports nothing. */
+int cli_dispatch(const char *program, const struct cli_command *const *commands, char **argv,
+		 struct fcvm_error *err);
+
 /*
  * Calls `visit` for each operand, going on after a failure. Returns 0, or 125 if it reported any.
  */

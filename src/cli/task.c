@@ -38,7 +38,7 @@ int cli_task_finish(int task, struct fcvm_error *err)
 	struct outcome outcome;
 
 	if (TEMP_FAILURE_RETRY(read(fd, &outcome, sizeof(outcome))) != sizeof(outcome))
-		return fcvm_fail(err, -EIO, "the process that read the files was killed");
+		return fcvm_fail(err, -EIO, "a process that was doing a part of this was killed");
 	if (outcome.result < 0)
 		fcvm_error_set(err, "%.*s", (int)sizeof(outcome.error) - 1, outcome.error.message);
 	return outcome.result;

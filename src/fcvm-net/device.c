@@ -58,6 +58,20 @@ struct device device_raise(struct nl_sock *socket, const char *name, unsigned mt
 	return device;
 }
 
+void device_stop_asking(struct device *device)
+{
+	NETLINK_AUTO_OBJECT struct rtnl_link *link = rtnl_link_alloc();
+
+	if (device->result < 0)
+		return;
+	if (link) {
+		rtnl_link_set_ifindex(link, device->index);
+		rtnl_link_set_flags(link, IFF_NOARP);
+	}
+	note(device, link ? rtnl_link_change(device->socket, link, link, 0) : -NLE_NOMEM,
+	     "turn ARP off on");
+}
+
 void device_add_address(struct device *device, const char *address)
 {
 	NETLINK_AUTO_OBJECT struct rtnl_addr *assignment = rtnl_addr_alloc();
@@ -127,9 +141,14 @@ void device_add_route(struct device *device, const char *destination, const char
 	add_route(device, RT_TABLE_MAIN, RTN_UNICAST, destination, gateway, 0);
 }
 
+void device_add_route_to_table(struct device *device, const char *destination, uint32_t table)
+{
+	add_route(device, table, RTN_UNICAST, destination, NULL, NLM_F_REPLACE);
+}
+
 void device_replace_route(struct device *device, const char *destination)
 {
-	add_route(device, RT_TABLE_MAIN, RTN_UNICAST, destination, NULL, NLM_F_REPLACE);
+	device_add_route_to_table(device, destination, RT_TABLE_MAIN);
 }
 
 void device_add_dead_end(struct device *device, const char *network)

@@ -44,6 +44,9 @@ struct device device_loopback(struct nl_sock *socket, struct fcvm_error *err);
 /* Brings it up. An `mtu` of 0 or a `mac` of NULL leaves that as it is. */
 struct device device_raise(struct nl_sock *socket, const char *name, unsigned mtu, const char *mac,
 			   struct fcvm_error *err);
+
+/* It then sends each frame to its own address, and not to a neighbour's. */
+void device_stop_asking(struct device *device);
 void device_add_address(struct device *device, const char *address);
 
 /* A permanent one: it is never stale, and does not count against the host's small table. */
@@ -54,6 +57,7 @@ void device_add_route(struct device *device, const char *destination, const char
 
 /* To what is on the link, in place of any route to it through another device. */
 void device_replace_route(struct device *device, const char *destination);
+void device_add_route_to_table(struct device *device, const char *destination, uint32_t table);
 
 /* Whoever sends to a part of `network` that has no route of its own is told so. */
 void device_add_dead_end(struct device *device, const char *network);

@@ -1,12 +1,25 @@
 # It loads libnftables only when it needs it.
 nftables_headers = dependency('libnftables').partial_dependency(compile_args: true)
 
+# fcvm-oci sets namespaces up with these too.
+netlink_dependencies = [
+  dependency('dl'),
+  dependency('libnl-route-3.0', version: '>= 3.5', include_type: 'system'),
+  nftables_headers,
+]
+netlink = declare_dependency(
+  link_with: static_library(
+    'netlink', files('device.c', 'namespace.c', 'nft.c', 'rules.c'),
+    dependencies: [libfcvm, netlink_dependencies],
+  ),
+  dependencies: netlink_dependencies,
+)
+
 executable(
   'fcvm-net',
   files(
     'blocklist.c',
     'bridge.c',
-    'device.c',
     'dns.c',
     'exposed.c',
     'firewall.c',
@@ -16,9 +29,7 @@ executable(
     'lease.c',
     'main.c',
     'mapping.c',
-    'namespace.c',
     'network.c',
-    'nft.c',
     'ports.c',
     'queries.c',
     'relay.c',
@@ -26,17 +37,10 @@ executable(
     'resolver.c',
     'router.c',
     'routes.c',
-    'rules.c',
     'slirp.c',
     'streams.c',
     'unreachable.c',
   ),
-  dependencies: [
-    cli,
-    dependency('dl'),
-    dependency('libnl-route-3.0', version: '>= 3.5', include_type: 'system'),
-    dependency('threads'),
-    nftables_headers,
-  ],
+  dependencies: [cli, netlink, dependency('threads')],
   install: true,
 )

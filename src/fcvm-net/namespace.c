@@ -41,11 +41,12 @@ static int give_to_vmm(int tap)
 }
 
 /* It lasts as long as the namespace, and the VMM can open it without privileges. */
-static int make_tap(void)
+static int make_tap(const char *name)
 {
-	struct ifreq request = { .ifr_name = TAP_DEVICE, .ifr_flags = IFF_TAP | IFF_NO_PI };
+	struct ifreq request = { .ifr_flags = IFF_TAP | IFF_NO_PI };
 	FCVM_AUTO_CLOSE int fd = open(TUN_PATH, O_RDWR | O_CLOEXEC);
 
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", name);
 	if (fd < 0 || ioctl(fd, TUNSETIFF, &request) < 0 || give_to_vmm(fd) < 0 ||
 	    ioctl(fd, TUNSETPERSIST, 1UL) < 0)
 		return fcvm_errno();
@@ -69,9 +70,9 @@ int namespace_create(struct fcvm_error *err)
 	return 0;
 }
 
-int namespace_add_tap(struct fcvm_error *err)
+int namespace_add_tap(const char *name, struct fcvm_error *err)
 {
-	int r = make_tap();
+	int r = make_tap(name);
 
 	return r < 0 ? fcvm_fail_code(err, r, "make a TAP device") : 0;
 }

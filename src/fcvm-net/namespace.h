@@ -9,7 +9,7 @@
 int namespace_create(struct fcvm_error *err);
 
 /* The device is left down. */
-int namespace_add_tap(struct fcvm_error *err);
+int namespace_add_tap(const char *name, struct fcvm_error *err);
 
 /* Moves this process to where the process `pidfd` is. */
 int namespace_join(int pidfd, struct fcvm_error *err);

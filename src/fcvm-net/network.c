@@ -44,7 +44,7 @@ static int prepare_on_host(struct network *network, struct fcvm_error *err)
 int network_create(struct network *network, struct fcvm_error *err)
 {
 	if (request.mode == MODE_NONE)
-		return namespace_create(err) ?: namespace_add_tap(err);
+		return namespace_create(err) ?: namespace_add_tap(TAP_DEVICE, err);
 	int r = prepare_on_host(network, err);
 	if (r == 0 && request_joins_hub())
 		r = hub_enter(&network->hub, &request.named, err);
@@ -55,7 +55,8 @@ int network_create(struct network *network, struct fcvm_error *err)
 
 	/* It takes longest, so the rest is done while it starts. */
 	slirp_release(&network->slirp);
-	return namespace_add_tap(err) ?: router_open(&network->router, mtu_of(network), err);
+	return namespace_add_tap(TAP_DEVICE, err)
+		       ?: router_open(&network->router, mtu_of(network), err);
 }
 
 static int open_destination(const struct router *router, const char *text, struct fcvm_error *err)

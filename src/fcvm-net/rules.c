@@ -31,6 +31,8 @@ static int send_rule(struct nl_sock *socket,
 	rtnl_rule_set_prio(made, rule->priority);
 	rtnl_rule_set_table(made, rule->table);
 	rtnl_rule_set_action(made, rule->table ? FR_ACT_TO_TBL : FR_ACT_PROHIBIT);
+	if (rule->mark)
+		rtnl_rule_set_mark(made, rule->mark);
 	if (rule->protocol)
 		rtnl_rule_set_ipproto(made, rule->protocol);
 	if (rule->ports.first > 0)

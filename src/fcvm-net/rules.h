@@ -11,6 +11,7 @@ enum rule_priority {
 	RULE_QUERIES,
 	RULE_EXCEPTIONS,
 	RULE_PINGS,
+	RULE_MARKED,
 	RULE_OWN_ADDRESSES,
 };
 
@@ -26,6 +27,7 @@ struct rule {
 	struct fcvm_address from, to;
 	uint8_t protocol;
 	struct port_range ports;
+	uint32_t mark;
 };
 
 int rule_add(struct nl_sock *socket, const struct rule *rule);

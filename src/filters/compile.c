@@ -31,6 +31,7 @@ struct filter {
 
 static const struct filter filters[] = {
 	{ "runner", { OURS, threads, stored_files, passing_descriptors, runner } },
+	{ "stand_in", { OURS, passing_descriptors, stand_in } },
 	{ "keeper", { OURS, passing_descriptors, keeper } },
 	{ "resolver", { OURS, threads, passing_descriptors, resolver } },
 	{ "volume_server", { OURS, threads, stored_files, passing_descriptors, volume_server } },

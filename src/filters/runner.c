@@ -28,3 +28,13 @@ const struct rule runner[] = {
 	ALLOW(rmdir),			   /* the VMM's cgroup */
 	END,
 };
+
+/* A stand-in of fcvm-oci, once the guest's process has started. */
+const struct rule stand_in[] = {
+	ALLOW(pread64),			 /* the last words of the runner or of a server */
+	ALLOW(ioctl, IS(1, TIOCGWINSZ)), /* its terminal's size */
+	ALLOW(ioctl, IS(1, TCSETS)),	 /* raw mode */
+	ALLOW(ioctl, IS(1, TCSETS2)),	 /* the same from glibc 2.42 */
+	ALLOW(ioctl, IS(1, TIOCOUTQ)),	 /* whether the runner reads its requests */
+	END,
+};

@@ -1,6 +1,8 @@
 /* Whole reads and writes on descriptors and files. Each returns a negative errno on failure. */
 #pragma once
 
+#include <poll.h>
+
 #include "core/buffer.h"
 #include "core/list.h"
 

@@ -84,8 +84,7 @@ static int check_memory(const struct fcvm_resource_spec *spec, unsigned memory_m
 	return 0;
 }
 
-/* As runc converts it. */
-static int64_t weight_of(int64_t shares)
+int64_t fcvm_weight_of_shares(int64_t shares)
 {
 	shares = MIN(MAX(shares, MIN_SHARES), MAX_SHARES);
 	return 1 + (shares - MIN_SHARES) * (MAX_WEIGHT - 1) / (MAX_SHARES - MIN_SHARES);
@@ -106,7 +105,8 @@ int fcvm_resources_apply(const struct fcvm_resource_spec *spec, unsigned vcpus, 
 	else if (spec->cpu_period_us)
 		fcvm_list_printf(settings, "cpu.max=max %" PRId64, bandwidth.period_us);
 	if (spec->cpu_shares)
-		fcvm_list_printf(settings, "cpu.weight=%" PRId64, weight_of(spec->cpu_shares));
+		fcvm_list_printf(settings, "cpu.weight=%" PRId64,
+				 fcvm_weight_of_shares(spec->cpu_shares));
 	if (spec->cpu_set)
 		fcvm_list_printf(settings, "cpuset.cpus=%s", spec->cpu_set);
 	if (spec->node_set)

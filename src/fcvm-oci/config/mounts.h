@@ -1,0 +1,18 @@
+/* The "mounts" of config.json. */
+#pragma once
+
+#include "config/reader.h"
+#include "core/pod.h"
+
+struct mount {
+	struct fcvm_pod_mount order;
+	const char *host_path; /* for a bind mount, whose kind is yet to be found out */
+};
+
+void mount_read(struct reader *reader, const cJSON *json, struct mount *mount);
+
+/* "rprivate" and the like as flags of mount(2), or 0. */
+uint64_t mount_propagation(const char *name);
+
+/* Appends the names of the options that are understood. */
+void mount_list_options(struct fcvm_list *names);

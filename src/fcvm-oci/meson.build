@@ -1,0 +1,32 @@
+# The shim measures containers through these.
+oci_usage_sources = files('container.c', 'usage.c')
+oci_config_sources = files(
+  'config/config.c',
+  'config/mounts.c',
+  'config/process.c',
+  'config/reader.c',
+  'config/resources.c',
+)
+
+executable(
+  'fcvm-oci', oci_config_sources, oci_usage_sources,
+  files(
+    'cgroup.c',
+    'control.c',
+    'create.c',
+    'delete.c',
+    'exec.c',
+    'hooks.c',
+    'main.c',
+    'pod.c',
+    'queries.c',
+    'settings.c',
+    'shares.c',
+    'size.c',
+    'stand_in.c',
+    'survey.c',
+    'wiring.c',
+  ),
+  dependencies: [cli, netlink],
+  install: true,
+)

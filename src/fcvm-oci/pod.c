@@ -1,0 +1,204 @@
+#include "pod.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "child/program.h"
+#include "size.h"
+#include "wiring.h"
+
+#define IMAGE "fcvm:busybox"
+
+/* The process whose namespace that is by its path, or 0. */
+static int64_t process_in(const char *path)
+{
+	char *end = NULL;
+	const char *digits = fcvm_after_prefix(path, "/proc/");
+	int64_t pid = digits ? strtoll(digits, &end, 10) : 0;
+
+	return pid > 0 && fcvm_after_prefix(end, "/ns/") ? pid : 0;
+}
+
+/* All that comes to the namespace would go to the VM, and not to the processes that are there. */
+static int check_vacant(const char *path, const struct stat *status, struct fcvm_error *err)
+{
+	struct stat own = { 0 };
+
+	stat("/proc/self/ns/net", &own);
+	if (status->st_ino == own.st_ino)
+		return fcvm_fail(err, -ENOTSUP, "a VM cannot share the host's network");
+	if (process_in(path))
+		return fcvm_fail(err, -ENOTSUP,
+				 "a VM cannot share the network of a process of the host: %s",
+				 path);
+	return 0;
+}
+
+static int note_network(struct container *container, const char *path, struct fcvm_error *err)
+{
+	struct stat status;
+
+	if (stat("/proc/self/ns/net", &status) < 0)
+		return fcvm_fail_errno(err, "find its network namespace");
+	fcvm_json_set_number(container->record, "network_namespace", (int64_t)status.st_ino);
+	fcvm_json_set_text(container->record, "network_path", path);
+	return 0;
+}
+
+int pod_enter_network(struct container *container, const struct config *config,
+		      struct container *owner, struct fcvm_error *err)
+{
+	const char *path = config->namespaces[NAMESPACE_NETWORK];
+	FCVM_AUTO_CLOSE int fd = *path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+	struct stat status;
+
+	if (!*path)
+		return unshare(CLONE_NEWNET) < 0 ? fcvm_fail_errno(err, "make a network namespace")
+						 : note_network(container, path, err);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return fcvm_fail_errno(err, "open the network namespace %.300s", path);
+	bool has_vm = container_find(container, "network_namespace", (int64_t)status.st_ino, owner);
+
+	int r = has_vm ? 0 : check_vacant(path, &status, err);
+	if (r < 0)
+		return r;
+	if (setns(fd, CLONE_NEWNET) < 0)
+		return fcvm_fail_errno(err, "enter the network namespace %.300s", path);
+	return has_vm ? 0 : note_network(container, path, err);
+}
+
+static void spell_command(const char *program, const char *id, struct size size,
+			  struct fcvm_list *argv)
+{
+	static const char *const fixed[] = { "--image=" IMAGE, "--pod", "--rm", "--log-driver=none",
+					     "--http-proxy=false" };
+
+	fcvm_list_add(argv, program);
+	for (size_t i = 0; i < FCVM_COUNT(fixed); i++)
+		fcvm_list_add(argv, fixed[i]);
+	fcvm_list_printf(argv, "--label=fcvm.container=%s", id);
+	fcvm_list_printf(argv, "--mem=%" PRId64, size_memory_mib(size));
+	fcvm_list_printf(argv, "--cpus=%" PRId64, size.cpus);
+	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
+	fcvm_chain_name_streams(true, argv);
+}
+
+int pod_start(struct container *container, const struct config *config,
+	      const struct fcvm_list *cgroups, struct fcvm_runner *runner, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-run");
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+	struct size size;
+
+	int r = size_choose(config, cgroups, &size, err) ?: fcvm_store_open(&store, err);
+	if (r < 0)
+		return r;
+	fcvm_json_set_text(container->record, "store", store.path);
+	fcvm_json_set_number(container->record, "room_bytes", size.room_bytes);
+	r = container_save(container, err) ?: wiring_add_tap(err);
+	if (r < 0)
+		return r;
+
+	/* The VMM stays in the container's cgroup, where the engine counts it. */
+	if (!program || setenv("FCVM_CGROUP", "none", true) < 0 ||
+	    setenv("FCVM_TAP", POD_TAP, true) < 0 ||
+	    setenv("FCVM_UNPRIVILEGED_TAP", POD_TAP, true) < 0)
+		return fcvm_fail_memory(err);
+	spell_command(program, container->id, size, &argv);
+	return fcvm_runner_start(
+		runner, &(struct fcvm_chain){ &argv, environ, -1, (int[]){ -1, -1, -1 } }, err);
+}
+
+int pod_await(struct container *container, struct fcvm_runner *runner, struct fcvm_error *err)
+{
+	char path[PATH_MAX];
+
+	if (fcvm_runner_await(runner) != 0) {
+		fcvm_subprocess_last_words(&runner->process, "its runner was killed", err);
+		return fcvm_fail_within(err, -EIO, "start its VM");
+	}
+	snprintf(path, sizeof(path), "%s/" FCVM_STORE_VMS "/" FCVM_VM_NAME_PREFIX "%.*s",
+		 fcvm_json_text(container->record, "store"), FCVM_SHORT_ID_LENGTH, runner->id);
+	return container_join(container, path, err);
+}
+
+int pod_join(struct container *container, const struct container *owner, struct fcvm_error *err)
+{
+	const char *vm_path = fcvm_json_text(owner->record, "vm");
+
+	if (!*vm_path)
+		return fcvm_fail(err, -EAGAIN,
+				 "container %s, whose network it shares, is still being created",
+				 owner->id);
+	fcvm_json_set_number(container->record, "room_bytes",
+			     fcvm_json_number(owner->record, "room_bytes"));
+	return container_join(container, vm_path, err);
+}
+
+int pod_check_resources(const struct container *container, const struct resources *resources,
+			struct fcvm_error *err)
+{
+	int64_t room_bytes = fcvm_json_number(container->record, "room_bytes");
+
+	if (resources->memory_bytes > room_bytes)
+		return fcvm_fail(err, -ENOTSUP,
+				 "its VM was sized for %" PRId64
+				 " MiB of memory, and cannot grow; the "
+				 "annotation " SIZE_MEMORY_ANNOTATION " makes a larger one",
+				 room_bytes >> 20);
+	if (!pod_is_owned_by(container) && (*resources->cpus || *resources->nodes))
+		return fcvm_fail(err, -ENOTSUP,
+				 "one container of a VM cannot have \"cpus\" or \"mems\" of the "
+				 "host to itself");
+	return 0;
+}
+
+int pod_name_namespaces(const struct container *container, const struct config *config,
+			struct fcvm_buffer *fields, struct fcvm_error *err)
+{
+	static const uint16_t tags[NAMESPACE_KINDS] = {
+		[NAMESPACE_PID] = FCVM_FIELD_PID_NAMESPACE,
+		[NAMESPACE_IPC] = FCVM_FIELD_IPC_NAMESPACE,
+		[NAMESPACE_UTS] = FCVM_FIELD_UTS_NAMESPACE,
+	};
+
+	for (size_t kind = NAMESPACE_PID; kind < NAMESPACE_KINDS; kind++) {
+		AUTO_CONTAINER struct container other = CONTAINER_INIT;
+		const char *path = config->namespaces[kind];
+
+		if (!*path)
+			continue;
+		if (!process_in(path) ||
+		    !container_find(container, "pid", process_in(path), &other) ||
+		    strcmp(fcvm_json_text(other.record, "vm"),
+			   fcvm_json_text(container->record, "vm")) != 0)
+			return fcvm_fail(
+				err, -ENOTSUP,
+				"a VM cannot share the namespace %.300s, which is not that of "
+				"a container in the same network",
+				path);
+		fcvm_put_text(fields, tags[kind], other.id);
+	}
+	return 0;
+}
+
+void pod_clear(const struct container *container)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	FCVM_AUTO_VMDIR struct fcvm_vmdir vm = FCVM_VMDIR_INIT;
+	const char *store_path = fcvm_json_text(container->record, "store");
+	const char *name = basename(fcvm_json_text(container->record, "vm"));
+	struct fcvm_error ignored;
+
+	if (!*store_path || fcvm_store_open_at(store_path, &store, &ignored) < 0)
+		return;
+	if (*name && fcvm_vmdir_open(&store, name, &vm, &ignored) == 0)
+		fcvm_vmdir_wait(&vm, &ignored);
+	fcvm_vmdir_close(&vm);
+	fcvm_vmdir_sweep(&store);
+}

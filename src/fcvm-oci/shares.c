@@ -1,0 +1,212 @@
+#include "shares.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+
+#include <linux/magic.h>
+
+#include "child/program.h"
+#include "core/clock.h"
+#include "core/io.h"
+#include "core/mount_order.h"
+
+#define SERVER_EXIT_LIMIT_MS 10000
+
+/* The server's descriptors. */
+enum {
+	STREAM_FD = 3,
+	TREE_FD,
+};
+
+/* Only files come across. A socket or a FIFO of the host has its other end in the host's kernel. */
+static int check_bind(struct config *config, struct mount *mount, struct fcvm_error *err)
+{
+	struct fcvm_pod_mount *order = &mount->order;
+	const char *path = mount->host_path;
+	struct statfs system;
+	struct stat status;
+
+	if (stat(path, &status) < 0 || statfs(path, &system) < 0)
+		return fcvm_fail_errno(err, "%.300s", path);
+	const char *device =
+		S_ISCHR(status.st_mode) ? config_allow_device(config, status.st_rdev) : NULL;
+
+	if (device) {
+		order->kind = FCVM_POD_MOUNT_DEVICE;
+		snprintf(order->source, sizeof(order->source), "%s", device);
+		/* The agent makes that node. */
+		if (strcmp(device, order->target) == 0)
+			order->target[0] = '\0';
+	} else if (strcmp(order->target, "/sys/fs/cgroup") == 0) {
+		order->kind = FCVM_POD_MOUNT_NEW;
+		strcpy(order->source, "cgroup2");
+	} else if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) {
+		return fcvm_fail(err, -ENOTSUP, "a VM cannot have the host's %s %.300s",
+				 S_ISSOCK(status.st_mode)   ? "socket"
+				 : S_ISFIFO(status.st_mode) ? "FIFO"
+							    : "device",
+				 path);
+	} else if (system.f_type == PROC_SUPER_MAGIC || strcmp(path, "/dev") == 0) {
+		return fcvm_fail(err, -ENOTSUP, "a VM cannot have the host's %.300s", path);
+	}
+	return 0;
+}
+
+int shares_check(struct config *config, struct fcvm_error *err)
+{
+	for (struct mount *mount = config->mounts; mount < config->mounts + config->mount_count;
+	     mount++) {
+		int r = mount->host_path ? check_bind(config, mount, err) : 0;
+
+		if (r < 0)
+			return fcvm_fail_within(err, r, "mount %.300s", mount->order.target);
+	}
+	return 0;
+}
+
+/* The engine made it only so that containers can share memory, which the guest does faster. */
+static bool is_shared_memory(const struct mount *mount, int tree, uint64_t *ret_bytes)
+{
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+	struct statfs system;
+
+	if (strcmp(mount->order.target, "/dev/shm") != 0 || fstatfs(tree, &system) < 0 ||
+	    system.f_type != TMPFS_MAGIC || strstr(mount->host_path, "/kubernetes.io~"))
+		return false;
+	*ret_bytes = system.f_blocks * (uint64_t)system.f_bsize;
+	return fcvm_list_dir(tree, ".", &names) == 0 && names.count == 0;
+}
+
+/*
+ * The root gets its mount points before it becomes read-only. An emptyDir must be one share for its
+ * writers and its readers, or a socket in it would not join them.
+ */
+static bool is_served_read_only(const struct mount *mount, bool is_root)
+{
+	return (mount->order.flags & MS_RDONLY) && !is_root &&
+	       !strstr(mount->host_path, "/volumes/kubernetes.io~empty-dir/");
+}
+
+static int describe_share(const struct mount *mount, int tree, bool is_read_only,
+			  struct fcvm_mount_order *order)
+{
+	struct stat status;
+	uint64_t bytes;
+
+	if (fstat(tree, &status) < 0)
+		return fcvm_errno();
+	*order =
+		(struct fcvm_mount_order){ .flags = S_ISDIR(status.st_mode) ? 0 : FCVM_ORDER_FILE };
+	snprintf(order->source, sizeof(order->source), "%ju:%ju:%s", (uintmax_t)status.st_dev,
+		 (uintmax_t)status.st_ino, is_read_only ? "ro" : "rw");
+	snprintf(order->target, sizeof(order->target), "%s", mount->order.target);
+	if (is_shared_memory(mount, tree, &bytes)) {
+		order->kind = FCVM_ORDER_TMPFS;
+		snprintf(order->options, sizeof(order->options), "mode=1777,size=%" PRIu64, bytes);
+	}
+	return 0;
+}
+
+/* What a container makes is the engine's to commit, so set-uid files and the root's nodes are real.
+ */
+static int start_server(struct shares *shares, int stream, int tree, bool is_root,
+			bool is_read_only, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-fusepipe");
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+	struct fcvm_subprocess server = FCVM_SUBPROCESS_INIT;
+
+	fcvm_list_add(&argv, program ?: "fcvm-fusepipe");
+	fcvm_list_add(&argv, "serve");
+	fcvm_list_printf(&argv, "--fd=%d", STREAM_FD);
+	fcvm_list_add(&argv, "--acl");
+	fcvm_list_add(&argv, is_read_only ? "--read-only" : "--suid");
+	if (is_root)
+		fcvm_list_add(&argv, "--dev");
+	fcvm_list_add(&argv, fcvm_fd_path(TREE_FD).text);
+
+	const int fds[] = { -1, -1, -1, [STREAM_FD] = stream, [TREE_FD] = tree };
+	int r = fcvm_subprocess_start(&server, &argv, environ, fds, FCVM_COUNT(fds), err);
+
+	fcvm_buffer_append(&shares->servers, &server, sizeof(server));
+	if (is_root)
+		shares->root_server = server.pidfd;
+	return r;
+}
+
+static int open_share(struct shares *shares, const struct container *container, struct mount *mount,
+		      bool is_root, struct fcvm_error *err)
+{
+	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	FCVM_AUTO_CLOSE int tree = open(mount->host_path, O_PATH | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int servers_end = -1;
+	FCVM_AUTO_CLOSE int runners_end = fcvm_open_socket_pair(SOCK_STREAM, &servers_end);
+	bool is_read_only = is_served_read_only(mount, is_root);
+	struct fcvm_mount_order order;
+	struct fcvm_bytes answer;
+
+	if (tree < 0 || runners_end < 0 || describe_share(mount, tree, is_read_only, &order) < 0)
+		return fcvm_fail_errno(err, "open %.300s", mount->host_path);
+	fcvm_mount_order_encode(&order, &fields);
+
+	const struct fcvm_passed_fds passed = { { runners_end }, order.kind == FCVM_ORDER_VOLUME };
+	int r = container_connect(container, &control, err)
+			?: fcvm_control_exchange(&control, FCVM_FRAME_MOUNT, &fields, &passed,
+						 &answer, err);
+	if (r < 0)
+		return r;
+	mount->order.share = (uint32_t)fcvm_get_number(answer, FCVM_FIELD_SHARE, 0);
+	fcvm_buffer_append(&shares->holds, &(int){ fcvm_take_fd(&control.fd) }, sizeof(int));
+
+	return fcvm_get_number(answer, FCVM_FIELD_TAKES_REQUESTS, 0)
+		       ? start_server(shares, servers_end, tree, is_root, is_read_only, err)
+		       : 0;
+}
+
+int shares_open(struct shares *shares, const struct container *container, struct config *config,
+		struct fcvm_error *err)
+{
+	for (size_t i = 0; i < config->mount_count; i++) {
+		struct mount *mount = &config->mounts[i];
+		int r = mount->order.kind == FCVM_POD_MOUNT_SHARE
+				? open_share(shares, container, mount, i == 0, err)
+				: 0;
+
+		if (r < 0)
+			return fcvm_fail_within(err, r, "mount %.300s", mount->order.target);
+	}
+	return shares->holds.failed || shares->servers.failed ? fcvm_fail_memory(err) : 0;
+}
+
+bool shares_explain_failure(const struct shares *shares, struct fcvm_error *err)
+{
+	const struct fcvm_subprocess *servers = (const void *)shares->servers.data;
+
+	for (size_t i = 0; i < shares->servers.length / sizeof(*servers); i++) {
+		if (servers[i].pidfd >= 0 && fcvm_wait_fd(servers[i].pidfd, POLLIN, 0) == 0) {
+			fcvm_subprocess_last_words(&servers[i], "it was killed", err);
+			fcvm_error_prefix(err, "the server of a mount has ended");
+			return true;
+		}
+	}
+	return false;
+}
+
+void shares_close(struct shares *shares)
+{
+	int *holds = (void *)shares->holds.data;
+
+	for (size_t i = 0; i < shares->holds.length / sizeof(*holds); i++)
+		fcvm_close(&holds[i]);
+	if (shares->root_server >= 0)
+		fcvm_wait_fd(shares->root_server, POLLIN, fcvm_now_ms() + SERVER_EXIT_LIMIT_MS);
+	fcvm_buffer_free(&shares->holds);
+	fcvm_buffer_free(&shares->servers);
+}

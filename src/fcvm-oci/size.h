@@ -1,0 +1,23 @@
+/* How large a VM is made for its containers. It cannot grow afterwards. */
+#pragma once
+
+#include "config/config.h"
+
+/* The only annotations that fcvm acts on. They are safe in the hands of a pod's author. */
+#define SIZE_MEMORY_ANNOTATION "fcvm.memory"
+#define SIZE_CPUS_ANNOTATION "fcvm.cpus"
+
+struct size {
+	int64_t room_bytes; /* for the containers */
+	int64_t cpus;
+};
+
+/* Refuses any other that begins with "fcvm.". */
+int size_check_annotations(const struct config *config, struct fcvm_error *err);
+
+/* `cgroups` are those of the VM's owner. */
+int size_choose(const struct config *config, const struct fcvm_list *cgroups, struct size *ret,
+		struct fcvm_error *err);
+
+/* With what the guest's kernel and agent take. */
+int64_t size_memory_mib(struct size size);
