@@ -143,6 +143,9 @@ operands.
 *fcvm-agent*(1)
 	The guest's first process, which speaks *fcvm-link*(7) with the runner.
 
+*containerd-shim-fcvm-v2*(1)
+	Tells containerd what containers use inside their VMs.
+
 C programs can use *libfcvm*(3).
 
 # SEE ALSO

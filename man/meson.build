@@ -5,6 +5,7 @@ endif
 
 # Each is NAME.SECTION, made from NAME.SECTION.scd.
 pages = [
+  'containerd-shim-fcvm-v2.1',
   'fcvm.1',
   'fcvm-agent.1',
   'fcvm-apparmor.1',

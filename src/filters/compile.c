@@ -42,6 +42,7 @@ static const struct filter filters[] = {
 	{ "puller", { PULLING, without_local_services } },
 	{ "local_puller", { PULLING, with_local_services } },
 	{ "unpacker", { OURS, stored_files, passing_descriptors, loading_libraries, unpacker } },
+	{ "shim", { OURS, threads, passing_descriptors, shim } },
 	{ "slirp", { any_program, passing_descriptors, loading_libraries, slirp } },
 	{ "vmm", { vmm }, .allows_the_rest = true },
 	{ "exclusive_open", { exclusive_open }, .allows_the_rest = true },

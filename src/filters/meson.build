@@ -8,6 +8,7 @@ compiler = executable(
     'network.c',
     'runner.c',
     'servers.c',
+    'shim.c',
     'vmm.c',
   ),
   c_args: '-Wno-missing-field-initializers',

@@ -67,4 +67,4 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 /* Each program's own. */
 extern const struct rule runner[], keeper[], resolver[], volume_server[], memory_server[],
 	family_server[], disk_server[], loader[], puller[], without_local_services[],
-	with_local_services[], unpacker[], slirp[], vmm[], exclusive_open[], container[];
+	with_local_services[], unpacker[], shim[], slirp[], vmm[], exclusive_open[], container[];

@@ -4,7 +4,7 @@ manuals=$TEST_PREFIX/share/man
 scripts=$TEST_PREFIX/libexec/fcvm
 
 verbs() { find "$scripts/verbs" -name '*.sh' -printf '%f\n' | sed 's/\.sh$//'; }
-programs() { lines "$TEST_PREFIX"/bin/fcvm-* "$scripts/fcvm-agent"; }
+programs() { lines "$TEST_PREFIX"/bin/*fcvm-* "$scripts/fcvm-agent"; }
 commands_of() { "$1" --help | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p'; }
 
 # Prints the page $1 of section 1, with its requests but without fonts and escapes.
@@ -76,7 +76,7 @@ test_each_verb_and_program_has_a_whole_page() {
 }
 
 test_references_lead_to_pages() {
-	sed -e 's/\\f[BIRP]//g' -e 's/\\-/-/g' "$manuals"/man*/* | grep -oE '(lib)?fcvm[a-z_-]*\([1-8]\)' | tr '()' '  ' |
+	sed -e 's/\\f[BIRP]//g' -e 's/\\-/-/g' "$manuals"/man*/* | grep -oE '(lib|containerd-shim-)?fcvm[a-z0-9_-]*\([1-8]\)' | tr '()' '  ' |
 		sort -u >references
 	contains "$(cat references)" 'fcvm-config 5'
 	while read -r name section; do
@@ -114,8 +114,8 @@ test_examples_work() { # slow
 	need_root 'publish the ports of the examples in a network of its own'
 	for page in "$manuals"/man1/*; do
 		page=$(basename "$page" .1)
-		# These need a registry, an image in Podman, another machine, a Firecracker of the user's, and a volume.
-		case $page in fcvm-pull | fcvm-login | fcvm-load | fcvm-fusepipe | fcvm-uffd | fcvm-disk) continue ;; esac
+		# These need a registry, an image in Podman, another machine, a Firecracker of the user's, a volume, and containerd.
+		case $page in fcvm-pull | fcvm-login | fcvm-load | fcvm-fusepipe | fcvm-uffd | fcvm-disk | containerd-*) continue ;; esac
 		plain_page "$page" | sed -n '/^\.SH EXAMPLE/,/^\.SH/ { /^\.nf/,/^\.fi/ { /^\./!p } }' |
 			sed 's/^fcvm setup$/& --if-needed/' >example
 		contains "$(cat example)" fcvm
