@@ -44,6 +44,7 @@ fuzzers = {
   'link_frames': [],
   'manifests': [],
   'option_values': ['../src/fcvm-net/mapping.c'],
+  'shim_messages': [],
   'snapshot_files': ['../src/fcvm-uffd/working_set.c'],
   'templates': [],
   'uffd_handshake': ['../src/fcvm-uffd/handshake.c'],
@@ -54,7 +55,7 @@ foreach name, sources : fuzzers
     'fuzz-' + name, 'fuzz' / name + '.c', sources,
     link_with: [image_parts, fusepipe_parts],
     link_args: '-fsanitize=fuzzer',
-    dependencies: [image_dependencies, fuse],
+    dependencies: [image_dependencies, fuse, shim_parsers],
     build_by_default: false,
   )
 endforeach

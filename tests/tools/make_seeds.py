@@ -152,6 +152,17 @@ def dns_queries():
         yield struct.pack(">HHH6x", 7, 256, 1) + labels + struct.pack(">xHH", kind, 1)
 
 
+def shim_messages():
+    def message(*fields):
+        return b"".join(bytes([number << 3 | 2, len(value)]) + value for number, value in fields)
+
+    stats = message((1, b"containerd.task.v3.Task"), (2, b"Stats"), (3, message((1, b"web"))))
+    options = message((1, b"containerd.runc.v1.Options"), (2, message((7, b"/run/root"))))
+    yield struct.pack(">IIBx", len(stats), 1, 1) + stats
+    yield from (options, message((1, b"web"), (8, message((1, options)))))
+    yield from ("unix:///s/a\n", '{"address":"unix:///s/a"}', message((2, b"unix:///s/a")))
+
+
 def fuse_requests():
     yield b"\1\2\1u\0"
 
@@ -168,6 +179,7 @@ if __name__ == "__main__":
     for seeds in (
         *(link_frames, uffd_handshake, image_names, option_values, disk_layers, dns_queries),
         *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
+        shim_messages,
     ):
         directory = Path(sys.argv[1], seeds.__name__)
         directory.mkdir(parents=True, exist_ok=True)
