@@ -1,4 +1,5 @@
 /* The verbs that change a container which exists: start, kill, pause, resume and update. */
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -151,7 +152,7 @@ static int update(char **operands, struct fcvm_error *err)
 	FCVM_AUTO_LIST struct fcvm_list settings = { 0 }, cgroups = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
 	FCVM_AUTO_JSON cJSON *json = NULL;
-	struct reader reader = { err, reader_load(resources_path, &json, err) };
+	struct reader reader = { err, reader_load(AT_FDCWD, resources_path, &json, err) };
 	struct resources resources = { 0 };
 
 	resources_read(&reader, json, &resources, &settings);

@@ -32,6 +32,7 @@ static bool is_ignored;
 struct creation {
 	struct container container;
 	struct config config;
+	int bundle;
 	int command; /* the socket to it */
 
 	struct stand_in stand_in;
@@ -108,7 +109,7 @@ static int make_in_guest(struct creation *creation, struct fcvm_error *err)
 	struct config *config = &creation->config;
 
 	int r = pod_name_namespaces(container, config, &fields, err)
-			?: shares_open(&creation->shares, container, config, err);
+			?: shares_open(&creation->shares, container, config, creation->bundle, err);
 	if (r == 0 && pod_is_owned_by(container)) {
 		config->process.order.flags |= FCVM_PROCESS_ENDS_VM;
 	} else if (r == 0) {
@@ -129,7 +130,7 @@ static int make_container(struct creation *creation, struct fcvm_error *err)
 	struct container *container = &creation->container;
 	struct config *config = &creation->config;
 
-	fcvm_close_strays((int[]){ container->fd, creation->command }, 2);
+	fcvm_close_strays((int[]){ container->fd, creation->bundle, creation->command }, 3);
 	cli_allow_many_files();
 	fcvm_json_set_number(container->record, "pid", getpid());
 
@@ -153,6 +154,7 @@ static struct fcvm_exit supervise(struct creation *creation)
 	const struct fcvm_subprocess *runner = &creation->runner.process;
 
 	fcvm_close(&creation->command);
+	fcvm_close(&creation->bundle);
 	config_free(&creation->config);
 	malloc_trim(0);
 
@@ -190,15 +192,19 @@ static _Noreturn void be_stand_in(struct creation *creation)
 	_exit(exit.status);
 }
 
-static int read_bundle(struct config *config, struct fcvm_error *err)
+static int read_bundle(struct creation *creation, struct fcvm_error *err)
 {
+	struct config *config = &creation->config;
 	cJSON *json = NULL;
 
-	if (chdir(bundle) < 0)
-		return fcvm_fail_errno(err, "enter the bundle %s", bundle);
-	int r = reader_load("config.json", &json, err) ?: config_read(json, config, err);
+	creation->bundle = fcvm_open_dir(AT_FDCWD, bundle);
+	if (creation->bundle < 0)
+		return fcvm_fail_code(err, creation->bundle, "open the bundle %s", bundle);
+	int r = reader_load(creation->bundle, "config.json", &json, err)
+			?: config_read(json, config, err);
 	if (r == 0)
-		r = size_check_annotations(config, err) ?: shares_check(config, err);
+		r = size_check_annotations(config, err)
+			    ?: shares_check(config, creation->bundle, err);
 	if (r == 0 && process_has_terminal(&config->process) != !!console_socket)
 		return fcvm_fail(err, -EINVAL, "a terminal and --console-socket go together");
 	return r;
@@ -210,13 +216,21 @@ static void copy_member(const cJSON *json, const char *key, cJSON *record)
 		fcvm_json_set(record, key, cJSON_Duplicate(fcvm_json_get(json, key), true));
 }
 
-static void describe(const struct config *config, cJSON *record)
+static void note_path(int bundle_fd, const char *path, const char *key, cJSON *record)
 {
-	FCVM_AUTO_FREE char *directory = realpath(".", NULL);
-	FCVM_AUTO_FREE char *root = realpath(config->mounts[0].host_path, NULL);
+	FCVM_AUTO_CLOSE int fd = openat(bundle_fd, path, O_PATH | O_CLOEXEC);
+	FCVM_AUTO_FREE char *whole = realpath(fcvm_fd_path(fd).text, NULL);
 
-	fcvm_json_set_text(record, "bundle", directory);
-	fcvm_json_set_text(record, "rootfs", root);
+	fcvm_json_set_text(record, key, whole);
+}
+
+static void describe(const struct creation *creation)
+{
+	const struct config *config = &creation->config;
+	cJSON *record = creation->container.record;
+
+	note_path(creation->bundle, ".", "bundle", record);
+	note_path(creation->bundle, config->mounts[0].host_path, "rootfs", record);
 	fcvm_json_set_text(record, "created", fcvm_format_now().text);
 	copy_member(config->json, "annotations", record);
 	copy_member(config->json, "hooks", record);
@@ -242,23 +256,10 @@ static int accompany(struct creation *creation, pid_t stand_in, struct fcvm_erro
 	return r;
 }
 
-/* The command goes into the bundle, and the paths that it was given must keep their meaning. */
-static int make_absolute(const char **path, char *room, struct fcvm_error *err)
-{
-	FCVM_AUTO_FREE char *directory = *path && **path != '/' ? realpath(".", NULL) : NULL;
-
-	if (!*path || **path == '/')
-		return 0;
-	if (!directory || snprintf(room, PATH_MAX, "%s/%s", directory, *path) >= PATH_MAX)
-		return fcvm_fail(err, -ENAMETOOLONG, "cannot find the whole path of %.300s", *path);
-	*path = room;
-	return 0;
-}
-
 static int create(char **operands, struct fcvm_error *err)
 {
-	static char rooms[3][PATH_MAX];
 	struct creation creation = { CONTAINER_INIT,
+				     .bundle = -1,
 				     .command = -1,
 				     .stand_in = STAND_IN_INIT,
 				     .oom_switch = { -1, -1 },
@@ -266,18 +267,14 @@ static int create(char **operands, struct fcvm_error *err)
 				     .shares = SHARES_INIT };
 	struct fcvm_error later;
 
-	int r = make_absolute(&pid_path, rooms[0], err)
-			?: make_absolute(&console_socket, rooms[1], err);
-	if (r == 0)
-		r = make_absolute(&global_options.root, rooms[2], err)
-			    ?: read_bundle(&creation.config, err);
+	int r = read_bundle(&creation, err);
 	if (r == 0)
 		r = container_make(global_options.root, operands[0], &creation.container, err);
 	if (r < 0) {
 		config_free(&creation.config);
 		return r;
 	}
-	describe(&creation.config, creation.container.record);
+	describe(&creation);
 	pid_t pid = stand_in_fork(&creation.command, err);
 
 	if (pid == 0)

@@ -1,4 +1,5 @@
 /* Running a further process in a container. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,7 +37,8 @@ static int read_process(const struct container *container, char **command, struc
 			struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *json = NULL;
-	struct reader reader = { err, process_path ? reader_load(process_path, &json, err) : 0 };
+	struct reader reader = { err, process_path ? reader_load(AT_FDCWD, process_path, &json, err)
+						   : 0 };
 
 	process_read(&reader, json ?: fcvm_json_get(container->record, "process"), process);
 	int r = reader.result ?: process_path ? 0 : take_command(command, &process->order, err);

@@ -25,14 +25,16 @@ enum {
 };
 
 /* Only files come across. A socket or a FIFO of the host has its other end in the host's kernel. */
-static int check_bind(struct config *config, struct mount *mount, struct fcvm_error *err)
+static int check_bind(struct config *config, struct mount *mount, int bundle,
+		      struct fcvm_error *err)
 {
 	struct fcvm_pod_mount *order = &mount->order;
 	const char *path = mount->host_path;
+	FCVM_AUTO_CLOSE int fd = openat(bundle, path, O_PATH | O_CLOEXEC);
 	struct statfs system;
 	struct stat status;
 
-	if (stat(path, &status) < 0 || statfs(path, &system) < 0)
+	if (fd < 0 || fstat(fd, &status) < 0 || fstatfs(fd, &system) < 0)
 		return fcvm_fail_errno(err, "%.300s", path);
 	const char *device =
 		S_ISCHR(status.st_mode) ? config_allow_device(config, status.st_rdev) : NULL;
@@ -58,11 +60,11 @@ static int check_bind(struct config *config, struct mount *mount, struct fcvm_er
 	return 0;
 }
 
-int shares_check(struct config *config, struct fcvm_error *err)
+int shares_check(struct config *config, int bundle, struct fcvm_error *err)
 {
 	for (struct mount *mount = config->mounts; mount < config->mounts + config->mount_count;
 	     mount++) {
-		int r = mount->host_path ? check_bind(config, mount, err) : 0;
+		int r = mount->host_path ? check_bind(config, mount, bundle, err) : 0;
 
 		if (r < 0)
 			return fcvm_fail_within(err, r, "mount %.300s", mount->order.target);
@@ -141,11 +143,11 @@ static int start_server(struct shares *shares, int stream, int tree, bool is_roo
 }
 
 static int open_share(struct shares *shares, const struct container *container, struct mount *mount,
-		      bool is_root, struct fcvm_error *err)
+		      int bundle, bool is_root, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
-	FCVM_AUTO_CLOSE int tree = open(mount->host_path, O_PATH | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int tree = openat(bundle, mount->host_path, O_PATH | O_CLOEXEC);
 	FCVM_AUTO_CLOSE int servers_end = -1;
 	FCVM_AUTO_CLOSE int runners_end = fcvm_open_socket_pair(SOCK_STREAM, &servers_end);
 	bool is_read_only = is_served_read_only(mount, is_root);
@@ -171,12 +173,12 @@ static int open_share(struct shares *shares, const struct container *container, 
 }
 
 int shares_open(struct shares *shares, const struct container *container, struct config *config,
-		struct fcvm_error *err)
+		int bundle, struct fcvm_error *err)
 {
 	for (size_t i = 0; i < config->mount_count; i++) {
 		struct mount *mount = &config->mounts[i];
 		int r = mount->order.kind == FCVM_POD_MOUNT_SHARE
-				? open_share(shares, container, mount, i == 0, err)
+				? open_share(shares, container, mount, bundle, i == 0, err)
 				: 0;
 
 		if (r < 0)

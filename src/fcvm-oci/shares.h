@@ -18,12 +18,13 @@ struct shares {
 		.root_server = -1                                                                  \
 	}
 
-/* Settles what each bind mount becomes, and refuses what a VM cannot have. Starts nothing. */
-int shares_check(struct config *config, struct fcvm_error *err);
+/* Settles what each bind mount becomes, and refuses what a VM cannot have. Starts nothing. A
+ * relative path starts at `bundle`. */
+int shares_check(struct config *config, int bundle, struct fcvm_error *err);
 
 /* Gives each its share. The servers start in this process's cgroup. */
 int shares_open(struct shares *shares, const struct container *container, struct config *config,
-		struct fcvm_error *err);
+		int bundle, struct fcvm_error *err);
 
 /* If a server has ended, sets its last words in `err`, as they say more than the guest can. */
 bool shares_explain_failure(const struct shares *shares, struct fcvm_error *err);

@@ -21,13 +21,13 @@ int reader_parse(const char *text, const char *name, cJSON **ret_json, struct fc
 	return 0;
 }
 
-int reader_load(const char *path, cJSON **ret_json, struct fcvm_error *err)
+int reader_load(int dirfd, const char *path, cJSON **ret_json, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
 	bool is_input = strcmp(path, "-") == 0;
 	const char *name = is_input ? "the input" : path;
 	int r = is_input ? fcvm_read_to_end(STDIN_FILENO, MAX_CONFIG_SIZE, &contents)
-			 : fcvm_read_file(AT_FDCWD, path, MAX_CONFIG_SIZE, &contents);
+			 : fcvm_read_file(dirfd, path, MAX_CONFIG_SIZE, &contents);
 
 	if (r == -EFBIG)
 		return fcvm_fail(err, r, "%s is larger than %zu MiB", name,

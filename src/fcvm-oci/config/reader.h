@@ -18,7 +18,7 @@ struct reader {
 int reader_parse(const char *text, const char *name, cJSON **ret_json, struct fcvm_error *err);
 
 /* The same for a file, or for standard input if that is "-". */
-int reader_load(const char *path, cJSON **ret_json, struct fcvm_error *err);
+int reader_load(int dirfd, const char *path, cJSON **ret_json, struct fcvm_error *err);
 
 /* A member that is missing or null gives NULL, "", false or `fallback`. */
 const cJSON *read_object(struct reader *reader, const cJSON *parent, const char *key);
