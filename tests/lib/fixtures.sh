@@ -4,6 +4,8 @@
 . "$tests/lib/differential.sh"
 # shellcheck source=tests/lib/embedding.sh
 . "$tests/lib/embedding.sh"
+# shellcheck source=tests/lib/engine-fixtures.sh
+. "$tests/lib/engine-fixtures.sh"
 # shellcheck source=tests/lib/roots.sh
 . "$tests/lib/roots.sh"
 
@@ -175,6 +177,7 @@ make_fixtures() {
 	nginx_image
 	debian_image workbench git,mount,python3
 	registry_program
+	ship_engines
 	outside_suites
 	sanitized_server
 	released_build

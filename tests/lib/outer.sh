@@ -6,6 +6,7 @@ outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,li
 outer_packages=$outer_packages,procps,python3,$(qemu_package),xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
 outer_packages=$outer_packages,libcap2-bin,make,patch,fuse3,libseccomp2,liburing2,strace,systemd,util-linux-extra
+outer_packages=$outer_packages,catatonit,podman,runc
 
 outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"
@@ -36,7 +37,7 @@ in_outer_vm() {
 		--disk-dir "$fixtures/shipped:/outer/fixtures:ro" \
 		-e PATH=/outer:/usr/sbin:/usr/bin:/sbin:/bin -e TEST_PREFIX=/outer/prefix \
 		-e TEST_FIXTURES=/outer/fixtures -e TEST_SHARD="$shard" -e TEST_OWNS_MACHINE=yes \
-		-e TEST_SLOW -e FAULT_SEED -e FAULT_STAGES -e PGBENCH_SCALE -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT -e FCVM_KERNEL_PROFILE outer \
+		-e TEST_SLOW -e TEST_RUNTIME -e FAULT_SEED -e FAULT_STAGES -e PGBENCH_SCALE -e BENCH_ROUNDS -e FCVM_NO_SNAPSHOT -e FCVM_KERNEL_PROFILE outer \
 		sh -ec 'mount -t tmpfs -o size=75% tmp /tmp
 			mkdir /sys/fs/cgroup/tests && echo $$ >/sys/fs/cgroup/tests/cgroup.procs
 			sed "s/[a-z][a-z]*/+&/g" /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
