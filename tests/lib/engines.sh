@@ -166,7 +166,9 @@ run_containerd() {
 	eventually in_box ctr version
 }
 
+# start_containerd [BOX]: without CRI.
 start_containerd() {
+	open_box "${1:-containerd}"
 	containerd_settings '"io.containerd.grpc.v1.cri"' | put /etc/containerd/config.toml
 	run_containerd
 }
@@ -175,7 +177,7 @@ start_containerd() {
 start_cri() {
 	containerd_settings '' | put /etc/containerd/config.toml
 	for registry in docker.io gcr.io registry.k8s.io; do
-		echo 'server = "http://127.0.0.1:5000"' | put "/etc/containerd/registries/$registry/hosts.toml"
+		lines 'server = "http://127.0.0.1:5000"' '[host."http://127.0.0.1:5000"]' | put "/etc/containerd/registries/$registry/hosts.toml"
 	done
 	put /etc/cni/net.d/pods.conflist <<-END
 		{"cniVersion": "1.0.0", "name": "pods", "plugins": [
@@ -196,9 +198,8 @@ add_own_address() {
 
 # start_docker [DEFAULT-RUNTIME]. `engine` then runs its client.
 start_docker() {
-	open_box docker
+	start_containerd docker
 	add_own_address
-	start_containerd
 	put /etc/docker/daemon.json <<-END
 		{"runtimes": {"fcvm": {"path": "$(runtime_program)"}}, "default-runtime": "${1:-fcvm}",
 			"containerd": "/run/containerd/containerd.sock", "storage-driver": "overlay2"}

@@ -1,0 +1,55 @@
+# Podman, as root and as a user.
+
+# shellcheck source=tests/lib/engines.sh
+. "$tests/lib/engines.sh"
+# shellcheck source=tests/lib/containers.sh
+. "$tests/lib/containers.sh"
+
+test_podman_processes() {
+	start_podman
+	run_checks "$process_checks" refusals
+}
+
+test_podman_files() {
+	start_podman
+	run_checks "$file_checks"
+}
+
+test_podman_networks() {
+	start_podman
+	add_own_address
+	run_checks "$network_checks" pod
+}
+
+test_rootless_processes() {
+	start_rootless_podman
+	run_checks "$process_checks" refusals
+}
+
+test_rootless_files() {
+	start_rootless_podman
+	run_checks "$file_checks"
+}
+
+test_rootless_networks() {
+	start_rootless_podman
+	run_checks "$network_checks" pod
+}
+
+check_pod() {
+	engine pod create --name group --infra-image 127.0.0.1:5000/pause:latest -p 127.0.0.1:8080:80 >/dev/null
+	start red --pod group
+	engine run -d --name blue --pod group "$image" probe idle >/dev/null
+	runs_vms 1
+	says red page_from blue 127.0.0.1
+	says red fetch http://127.0.0.1:8080/
+	says group inside blue hostname
+	inside red 'probe write-segment shared'
+	says shared inside blue 'probe read-segment'
+	engine stop red >/dev/null
+	says running state_of blue Status
+	engine pod stop group >/dev/null
+	runs_vms 0
+	engine pod start group >/dev/null
+	eventually gives red fetch http://127.0.0.1:8080/
+}
