@@ -343,14 +343,23 @@ check_killed_processes() {
 deploy() {
 	members='readinessProbe: {httpGet: {port: 80}, periodSeconds: 3, timeoutSeconds: 10}, resources: {limits: {memory: 64Mi}}'
 	apply <<-END
-		{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}, template: {
-		  metadata: {labels: {app: web}},
-		  spec: {
-		    runtimeClassName: fcvm,
-		    containers: [$(container main "echo $1 >/www/version; $serve" "$members")],
-		    topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway,
-		      labelSelector: {matchLabels: {app: web}}}],
-		    tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 1}]}}}}
+		apiVersion: apps/v1
+		kind: Deployment
+		metadata: {name: web}
+		spec:
+		  selector: {matchLabels: {app: web}}
+		  template:
+		    metadata: {labels: {app: web}}
+		    spec:
+		      runtimeClassName: fcvm
+		      containers: [$(container main "echo $1 >/www/version; $serve" "$members")]
+		      tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 1}]
+		      topologySpreadConstraints:
+		      - maxSkew: 1
+		        topologyKey: kubernetes.io/hostname
+		        whenUnsatisfiable: DoNotSchedule
+		        nodeTaintsPolicy: Honor
+		        labelSelector: {matchLabels: {app: web}}
 	END
 	await_rollout
 }

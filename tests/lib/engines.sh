@@ -41,10 +41,9 @@ open_box() {
 	rm -f "$box/store/setup.lock" "$box/store/cache.lock"
 	programs=${TEST_ENGINES_PATH:+$TEST_ENGINES_PATH:}$TEST_PREFIX/bin:$TEST_FIXTURES/engines/usr/bin
 	programs=$programs:$engines/root/usr/bin:$engines/root/usr/sbin:/usr/sbin:/usr/bin:/sbin:/bin:$engines/kubernetes/bin
-	{
-		lines "PATH=$programs" "HOME=$box/home" "TMPDIR=$box/tmp" LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE=1 "KUBECONFIG=$PWD/kubeconfig"
-		runtime_settings "$box/store"
-	} >"$box/environment"
+	# The runtime must find its settings in its file, so they are not among these.
+	lines "PATH=$programs" "HOME=$box/home" "TMPDIR=$box/tmp" LC_ALL=C.UTF-8 PYTHONDONTWRITEBYTECODE=1 \
+		"KUBECONFIG=$PWD/kubeconfig" >"$box/environment"
 	"$tests/lib/box" up "$box"
 	runtime_settings "$box/store" | put /etc/fcvm/oci.conf
 	daemon registry python3 "$tests/tools/engine_registry.py" "$(command -v busybox)" "$TEST_FIXTURES/engine-probe" ${for_critest:+--critest}
@@ -89,12 +88,14 @@ run_checks() {
 	[ ! "$failed_checks" ] || fail "Failed:$failed_checks"
 }
 
-# Under rootless Podman, the VMs are a user's.
-# shellcheck disable=SC2086 # a command with its options
-as_owner() { in_box ${owner-} "$@"; }
+# Runs a command with the box's store, as its owner. Under rootless Podman, that is a user.
+# shellcheck disable=SC2046,SC2086 # settings, and a command with its options
+with_store() { in_box ${owner-} env $(runtime_settings "$box/store") "$@"; }
 
-vm_count() { as_owner fcvm ls -q | wc -l; }
-runs_vms() { ! has_vms || equal "$(vm_count)" "$1"; }
+runs_vms() {
+	capture with_store fcvm ls -q
+	! has_vms || equal "$(echo "$output" | grep -c .)" "$1"
+}
 
 # is_own_kernel BOOT-ID: as a container read it.
 is_own_kernel() {
@@ -272,6 +273,7 @@ engine() { in_box $client "$@"; }
 kill_every() {
 	victims=$(in_box ps -e -o pid=,args= | awk -v name="(^|/)$1[^/]*\$" '$2 ~ name { print $1 }')
 	[ "$victims" ] || fail "there is no process of $1"
+	# One may end because another has.
 	# shellcheck disable=SC2086 # a list of process ids
-	in_box kill -9 $victims
+	in_box kill -9 $victims || :
 }

@@ -4,22 +4,22 @@ need_kubernetes() { [ -x "$engines/kubernetes/bin/kubelet" ] || skip 'there is n
 
 kubectl() { "$tests/lib/box" in "$cluster/node1" kubectl "$@"; }
 
-# Each node's eth0 is one end of a veth pair. With one node, it has both.
-wire_nodes() {
-	ip link add eth0 netns "$(cat node1/pid)" type veth peer name "$2" netns "$(cat "$1/pid")"
-	"$tests/lib/box" in "$1" ip link set "$2" up
-}
-
-# address_node NUMBER
+# address_node NUMBER: its eth0 is a bridge, since a veth pair would go with the other node, and take the address along.
 address_node() {
 	other=$((3 - $1))
 	in_box sh -es <<-END
+		ip link add eth0 address 02:00:00:00:00:0$1 type bridge
 		ip address add 192.168.77.$1/24 dev eth0
 		ip link set eth0 up
 		ip route add 10.244.$other.0/24 via 192.168.77.$other
 		ip route add 10.96.0.0/16 dev eth0
 		echo 1 >/proc/sys/net/ipv4/ip_forward
 	END
+}
+
+join_nodes() {
+	ip link add cable netns "$(cat node1/pid)" type veth peer name cable netns "$(cat node2/pid)"
+	for node in node1 node2; do "$tests/lib/box" in $node ip link set cable master eth0 up; done
 }
 
 make_credentials() {
@@ -84,11 +84,10 @@ is_schedulable() { gives True: kubectl get node "$1" -o 'jsonpath={.status.condi
 start_cluster() {
 	need_kubernetes
 	cluster=$PWD
-	for number in $(seq "$1"); do open_box "node$number"; done
-	if [ "$1" = 1 ]; then wire_nodes node1 peer; else wire_nodes node2 eth0; fi
 	for number in $(seq "$1"); do
-		box=$cluster/node$number
+		open_box "node$number"
 		address_node "$number"
+		[ "$number" = 1 ] || join_nodes
 		start_cri "$number"
 		[ "$number" != 1 ] || start_control_plane
 		start_kubelet "$number"
