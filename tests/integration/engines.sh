@@ -22,7 +22,6 @@ test_podman_runs_a_container() { # short
 }
 
 test_containerd_runs_a_container() { # short
-	open_box containerd
 	start_containerd
 	in_box ctr image pull --plain-http "$image" >/dev/null
 	in_box ctr run -d --runc-binary "$(runtime_program)" "$image" a probe idle

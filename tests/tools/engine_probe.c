@@ -10,7 +10,10 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { SEGMENT_KEY = 0x6663, SEGMENT_SIZE = 4096 };
+enum {
+	SEGMENT_KEY = 0x6663,
+	SEGMENT_SIZE = 4096
+};
 
 static void end(int number)
 {
@@ -41,7 +44,7 @@ static int hold_memory(const char *mib)
 
 static struct sockaddr_un address_of(const char *path)
 {
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
 	return address;
 }
@@ -50,7 +53,8 @@ static int greet_callers(const char *path)
 {
 	struct sockaddr_un address = address_of(path);
 	int listener = socket(AF_UNIX, SOCK_STREAM, 0);
-	if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(listener, 8) < 0)
+	if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(listener, 8) < 0)
 		err(1, "listen on %s", path);
 	for (int caller; (caller = accept(listener, NULL, NULL)) >= 0; close(caller))
 		dprintf(caller, "hello\n");
@@ -94,5 +98,6 @@ int main(int argc, char **argv)
 		return greet_callers(argv[2]);
 	if (argc == 3 && !strcmp(verb, "call"))
 		return call(argv[2]);
-	errx(2, "usage: idle | uid | read-segment | write-segment TEXT | hold MIB | listen PATH | call PATH");
+	errx(2, "usage: idle | uid | read-segment | write-segment TEXT | hold MIB | listen PATH | "
+		"call PATH");
 }
