@@ -24,7 +24,7 @@ families_agree_with_the_model() {
 
 test_forks_agree_with_full_copies() { families_agree_with_the_model "$(command -v fcvm-uffd)" 600; }
 
-test_forks_under_thread_sanitizer() {
+test_forks_under_thread_sanitizer() { # slow
 	# GCC 12's sanitizer cannot cope with the random addresses of newer kernels.
 	lines '#!/bin/sh' "exec setarch -R '$fixtures/fcvm-uffd-tsan' \"\$@\"" >server
 	chmod +x server

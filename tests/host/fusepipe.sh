@@ -100,7 +100,7 @@ test_nothing_dangerous_is_planted_unless_allowed() {
 	prints "$(lines -rwsr-xr-x crw-rw-rw-)" stat -c %A shared/setuid shared/real
 }
 
-test_descriptors_and_memory_stay_bounded() {
+test_descriptors_and_memory_stay_bounded() { # slow
 	need_root 'mount'
 	mkdir shared
 	mount -t tmpfs -o nr_inodes=0 none shared

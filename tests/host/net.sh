@@ -102,7 +102,7 @@ test_low_port_names_the_fix() {
 	refused 'only root may listen on 127.0.0.1:80' as_user fcvm run -p 80:80 fcvm:busybox true
 }
 
-test_hundred_at_once_get_distinct_addresses() {
+test_hundred_at_once_get_distinct_addresses() { # slow
 	make_world
 	mkfifo release
 	for mode in $modes; do

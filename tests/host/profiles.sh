@@ -112,7 +112,7 @@ test_profiles_and_the_default_guest_leave_each_other_alone() {
 	test ! -e "$FCVM_BASE_DIR/$default"
 }
 
-test_kernel_from_an_archive() {
+test_kernel_from_an_archive() { # slow
 	need_x86 'its kernels'
 	pass_any_kernel
 	mkdir -p www opt/kata
@@ -134,7 +134,7 @@ test_kernel_from_an_archive() {
 	refused 'wrong digest' set_up
 }
 
-test_cache_then_release_then_build() {
+test_cache_then_release_then_build() { # slow
 	need_x86 'its kernels'
 	pass_any_kernel
 	make_stand_in_source
@@ -188,7 +188,7 @@ test_host_kernel_is_installed_after_showing_the_changes() { # slow
 	contains "$(in_vm host 'dpkg -S /boot/vmlinuz-*')" linux-image-9.9-fcvm-
 }
 
-test_base_is_cached_by_its_inputs() {
+test_base_is_cached_by_its_inputs() { # slow
 	mkdir path
 	lines '#!/bin/sh' "echo \"\$*\" >>'$PWD/builds'" 'case $* in *broken*) echo "E: Unable to locate package broken" >&2; exit 1 ;; esac' \
 		'cat files.tar' >path/mmdebstrap

@@ -36,7 +36,7 @@ test_pull_at_a_few_steps() {
 	sabotage pull 3 fcvm-image disk
 }
 
-test_setup_at_a_few_steps() {
+test_setup_at_a_few_steps() { # slow
 	set_scene_on_host
 	sabotage setup 1 'fcvm$' disk
 }

@@ -141,7 +141,7 @@ test_apt_gives_sids_three_packages() {
 	sets_up_the_same_guest
 }
 
-test_several_packages_from_files_and_urls() {
+test_several_packages_from_files_and_urls() { # slow
 	serve
 	make_sids_packages
 	mv linux-binary-9-cloud.deb binary.deb && mv linux-base-9-cloud.deb 'the base.deb' && mv linux-modules-9-cloud.deb www/modules.deb

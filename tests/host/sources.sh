@@ -22,7 +22,7 @@ build_in_podman() {
 
 version() { fcvm run "$@" /cat /version; }
 
-test_local_image_follows_podman() {
+test_local_image_follows_podman() { # slow
 	need_root 'give Podman a store of its own'
 	build_in_podman 1
 	prints 1 version localhost/built

@@ -98,7 +98,7 @@ test_failures_are_explained() {
 	contains "$(cat err)" 'Kernel panic - not syncing: VFS: Unable to mount root'
 }
 
-test_silent_console_is_explained() {
+test_silent_console_is_explained() { # slow
 	need_x86 'its kernels'
 	fcvm boot -d --name a --kernel "$fixtures/tiny-kernel" --append silent
 	eventually has_logged a 'the kernel has written nothing'

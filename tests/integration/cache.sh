@@ -55,7 +55,7 @@ test_what_shapes_the_vm_is_in_the_key() {
 	equal "$(entry_count)" 3
 }
 
-test_it_can_be_bypassed() {
+test_it_can_be_bypassed() { # slow
 	fcvm prune --cache >/dev/null
 	prints boot origin_of --no-snapshot fcvm:busybox
 	equal "$(entry_count)" 0
@@ -65,7 +65,7 @@ test_it_can_be_bypassed() {
 	refused 'FCVM_CACHE_SIZE: "lots"' env FCVM_CACHE_SIZE=lots fcvm run fcvm:busybox
 }
 
-test_damaged_and_stale_entries_are_rebuilt() {
+test_damaged_and_stale_entries_are_rebuilt() { # slow
 	warm_up
 	entry=$FCVM_BASE_DIR/cache/$(entries)
 	damage "$entry/memory" 17000000
@@ -135,7 +135,7 @@ start_app() {
 
 token_of() { fcvm exec "$1" wget -Y off -qO- http://127.0.0.1/token; }
 
-test_healthy_workload_is_resumed() { # short
+test_healthy_workload_is_resumed() { # sample
 	[ -w /dev/fuse ] || skip 'without /dev/fuse, a diff is written out in full'
 	start_app a -e SECRET=one
 	start_app b -e SECRET=one --on-restore 'touch /restored' 2>said
@@ -190,7 +190,7 @@ test_run_that_lacks_descriptors_or_room_leaves_the_entry() {
 	done
 }
 
-test_another_configuration_starts_afresh() {
+test_another_configuration_starts_afresh() { # slow
 	start_app a -e SECRET=one
 	for options in '-e SECRET=two' '-e SECRET=one --privileged' '-e SECRET=one -u 0:1' '-e SECRET=one -h x' \
 		'-e SECRET=one --add-host x:192.0.2.1' '-e SECRET=one -i'; do

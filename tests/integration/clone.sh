@@ -114,7 +114,7 @@ measure_disk_growth() {
 	fcvm exec b md5sum -cs /sum
 }
 
-test_without_fuse_disk_is_reflinked_on_btrfs() {
+test_without_fuse_disk_is_reflinked_on_btrfs() { # slow
 	close_fuse
 	measure_disk_growth mkfs.btrfs -q
 	at_most "$growth_kib" 4096

@@ -23,7 +23,7 @@ answers() {
 
 on_host='10.0.2.2 [fd00::2] 10.0.2.2:81 [fd00::2]:81'
 
-test_default_guest_reaches_neither_loopback_nor_link_local() { # short
+test_default_guest_reaches_neither_loopback_nor_link_local() { # sample
 	make_closed_world
 	for mode in $modes; do
 		answers '- - - - - - - - - outside' "$on_host host.docker.internal 10.0.2.3 [fd00::3] [fd00::77] \
@@ -40,7 +40,7 @@ test_booted_and_cached_runs_are_closed_and_opened_alike() {
 }
 
 # The kernel's rate limits would hold the later refusals back, and socat would end without an error.
-test_every_datagram_and_ping_is_refused() {
+test_every_datagram_and_ping_is_refused() { # slow
 	make_closed_world
 	for mode in $modes; do
 		start_web a --network "$mode"
@@ -73,7 +73,7 @@ test_no_address_that_leads_to_the_host_is_routed() {
 	done
 }
 
-test_host_port_opens_that_port_and_host_access_all() { # short
+test_host_port_opens_that_port_and_host_access_all() { # sample
 	make_closed_world
 	for mode in $modes; do
 		answers '- - host host host - -' "$on_host host.docker.internal:81 [fd00::77]:81 169.254.77.1:81" \
@@ -165,7 +165,7 @@ test_named_server_has_its_port_opened_and_no_other() {
 }
 
 # The server only listens, so the mount waits until the run is ended.
-test_nfs_servers_port_is_opened() {
+test_nfs_servers_port_is_opened() { # slow
 	make_world
 	socat -u TCP-LISTEN:2050,bind=127.0.0.1 CREATE:heard &
 	helpers="$helpers $!"

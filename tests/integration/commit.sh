@@ -16,7 +16,7 @@ make_changed_vm() {
 	in_vm a "$show" >expected
 }
 
-test_image_has_the_files_and_settings_of_the_container() { # short
+test_image_has_the_files_and_settings_of_the_container() { # sample
 	make_changed_vm
 	id=$(fcvm commit -a me -m note -c 'ENV B="two words" C=3' -c 'EXPOSE 80 53/udp' -c 'LABEL x=y' a running)
 	prints "$(cat expected)" fcvm run --entrypoint sh running -c "$show"
@@ -41,7 +41,7 @@ test_image_has_its_stop_signal_and_health_check() {
 	contains "$(fcvm save "$id" | tar -xO "blobs/sha256/${id#sha256:}")" '"Healthcheck":{"Test":["NONE"],"Interval":1200000000000}'
 }
 
-test_podman_runs_it_alike() {
+test_podman_runs_it_alike() { # slow
 	need_root 'run Podman'
 	if ! command -v podman >/dev/null || [ ! -f "$fixtures/podman/layered.done" ]; then skip 'Podman cannot run containers here'; fi
 	make_changed_vm

@@ -4,7 +4,7 @@
 stubborn='trap "" HUP TERM; (setsid sleep 777 &); sleep 778 & echo up; wait'
 has_no_stubborn() { fcvm exec --vm "$1" sh -c '! ps -o stat,args | grep -q "^[^Z].*sleep 77[78]"'; }
 
-test_exec_timeout_ends_all_that_it_started() { # short
+test_exec_timeout_ends_all_that_it_started() { # sample
 	start_idle a
 	for place in '' --vm; do
 		exits 137 fcvm exec $place --timeout 3s a sh -c "$stubborn"
@@ -38,7 +38,7 @@ test_copies_of_a_vm_have_its_timeout() {
 	contains "$(cat err)" 'killed after 1 s'
 }
 
-test_guest_that_does_not_answer() {
+test_guest_that_does_not_answer() { # slow
 	mkdir shared
 	export FCVM_ANSWER_TIMEOUT=3s
 	boot a -v ./shared:/v --health-check http://localhost/hostname fcvm:busybox httpd -f -h /etc
@@ -115,7 +115,7 @@ stall_in_save() {
 	kill -CONT "$runner"
 }
 
-test_requests_are_answered_while_the_vmm_is_stalled_in_a_save() {
+test_requests_are_answered_while_the_vmm_is_stalled_in_a_save() { # slow
 	FCVM_ANSWER_TIMEOUT=4s start_idle a
 	stall_in_save a
 	exits 125 fcvm exec a true
@@ -190,7 +190,7 @@ test_agent_has_room_beside_a_fork_bomb() { # slow
 	prints 20 fcvm exec --vm a sh -c 'for _ in $(seq 20); do sleep 1 && echo & done | wc -l'
 }
 
-test_death_for_want_of_memory_is_explained() {
+test_death_for_want_of_memory_is_explained() { # slow
 	exits 137 fcvm run --mem 200 fcvm:busybox tail /dev/zero
 	equal "$(cat err)" 'fcvm-run: the workload was killed for want of memory: the VM has 200 MiB, and -m gives it more'
 }

@@ -6,7 +6,7 @@ restarts_vms=yes
 depth_of() { find "$FCVM_BASE_DIR/vms/$1/layers" -name 'scratch.ext4*' ! -name '*.new' | wc -l; }
 size_of_snapshot() { fcvm snapshots --json | jq ".[] | select(.tag == \"$1\") | .$2 / 1048576 | floor"; }
 
-test_snapshots_clones_and_forks_copy_nothing() { # short
+test_snapshots_clones_and_forks_copy_nothing() { # sample
 	need_fuse
 	start_idle a
 	write_summed a /first 24
@@ -47,7 +47,7 @@ test_snapshot_of_a_clone_counts_only_its_changes() {
 	at_least "$(size_of_snapshot t total_bytes)" 48
 }
 
-test_deleted_files_are_in_no_snapshot_or_fork() { # short
+test_deleted_files_are_in_no_snapshot_or_fork() { # sample
 	need_fuse
 	start_idle a
 	in_vm a 'yes forgotten | head -c 20000 >/small; sync; rm /small'
@@ -63,7 +63,7 @@ test_deleted_files_are_in_no_snapshot_or_fork() { # short
 	has_sound_disk a && has_sound_disk b
 }
 
-test_room_comes_back_while_it_runs_and_when_it_stops() {
+test_room_comes_back_while_it_runs_and_when_it_stops() { # slow
 	need_fuse
 	start_idle a
 	write_summed a /kept 1

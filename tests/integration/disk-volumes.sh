@@ -6,7 +6,7 @@ restarts_vms=yes
 make_volume() { fcvm volume create --driver disk --size 256m "$@" >/dev/null; }
 with_volume() { fcvm run -v "v:/v${volume_options-}" fcvm:busybox sh -ec "$1"; }
 
-test_is_a_file_system_that_outlasts_its_vms() { # short
+test_is_a_file_system_that_outlasts_its_vms() { # sample
 	make_volume v
 	prints ext4 with_volume 'ls -A /v; echo unsynced >/v/f; awk "\$2 == \"/v\" { print \$3 }" /proc/mounts'
 	boot a -v v:/one -v v:/two:ro fcvm:busybox sleep 1d
@@ -45,14 +45,14 @@ test_takes_the_images_files_once() {
 	prints "$owner" fcvm run -v w:/data:nocopy declared sh -c 'stat -c "%u %a %n" /data; ls /data'
 }
 
-test_takes_all_of_the_images_files_or_none() {
+test_takes_all_of_the_images_files_or_none() { # slow
 	load workbench
 	fcvm volume create --driver disk --size 16m v >/dev/null
 	refused 'is its --size too small?' fcvm run -v v:/usr/bin workbench true
 	prints '' with_volume 'ls -A /v'
 }
 
-test_files_move_to_another_by_cp() {
+test_files_move_to_another_by_cp() { # slow
 	make_volume v w
 	fcvm run --name old -v v:/data fcvm:busybox sh -c 'echo kept >/data/f; chown 70 /data/f'
 	fcvm create --name new -v w:/data fcvm:busybox >/dev/null
@@ -60,7 +60,7 @@ test_files_move_to_another_by_cp() {
 	prints "$(lines kept 70)" fcvm run -v w:/v fcvm:busybox sh -c 'cat /v/f; stat -c %u /v/f'
 }
 
-test_forks_and_clones_have_their_own_for_nothing() { # short
+test_forks_and_clones_have_their_own_for_nothing() { # slow
 	need_fuse
 	make_volume v
 	mkdir packed && echo packed >packed/f
@@ -86,7 +86,7 @@ test_forks_and_clones_have_their_own_for_nothing() { # short
 	prints unsynced fcvm exec d cat /v/name
 }
 
-test_suspended_vm_keeps_it_from_others() {
+test_suspended_vm_keeps_it_from_others() { # slow
 	make_volume v
 	boot a -v v:/v fcvm:busybox sleep 1d
 	in_vm a 'echo first >/v/f'
@@ -99,7 +99,7 @@ test_suspended_vm_keeps_it_from_others() {
 	equal "$(fcvm cp a:/v/f - | tar -xO)" "$(lines first second third)"
 }
 
-test_what_was_synced_outlasts_a_temporary_vm_and_the_host() {
+test_what_was_synced_outlasts_a_temporary_vm_and_the_host() { # slow
 	move_store_to_disk_of 1500M
 	sync -f mounted
 	make_volume v
@@ -115,7 +115,7 @@ test_what_was_synced_outlasts_a_temporary_vm_and_the_host() {
 	exits 0 fcvm run --no-snapshot -v v:/v fcvm:busybox md5sum -c /v/sealed.sum /v/synced.sum
 }
 
-test_gives_back_room_and_works_without_fuse() {
+test_gives_back_room_and_works_without_fuse() { # slow
 	need_fuse
 	make_volume v
 	prints '' with_volume 'echo kept >/v/f; yes | dd of=/v/large bs=1M count=40 iflag=fullblock conv=fsync status=none; rm /v/large'

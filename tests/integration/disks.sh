@@ -6,7 +6,7 @@ make_disk() {
 	mke2fs -q -t ext4 -d contents "$1" 32M >/dev/null
 }
 
-test_disks_are_read_and_written() { # short
+test_disks_are_read_and_written() { # sample
 	make_disk a.img one && make_disk b.img two
 	before=$(cksum <b.img)
 	prints "$(lines one two)" fcvm run --disk b.img:/b:ro --disk a.img:/a fcvm:busybox \

@@ -33,7 +33,7 @@ holds_in() {
 	prints "$(surveyed && surveyed)" in_vm "$1" "$survey; cat /dev/shm/checked"
 }
 
-test_options_hold_for_every_process_and_in_a_fork() { # short
+test_options_hold_for_every_process_and_in_a_fork() { # sample
 	with_many_options boot a
 	eventually has_logged a up
 	prints "$(surveyed && echo up)" fcvm logs a

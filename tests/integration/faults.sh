@@ -14,7 +14,7 @@ test_panic_of_a_detached_vm_is_recorded() {
 	contains "$(field a '.console[]')" 'Kernel panic'
 }
 
-test_guest_that_never_comes_up() {
+test_guest_that_never_comes_up() { # slow
 	cp -a "$TEST_PREFIX" prefix
 	printf '#!/bin/sh\necho stuck in the boot\nexec sleep 1d\n' >prefix/libexec/fcvm/fcvm-agent
 	case $FCVM_VMM in
@@ -59,7 +59,7 @@ test_killed_vmm_is_reported() {
 	contains "$(field a .error)" 'killed by signal 9'
 }
 
-test_hung_guest_can_be_stopped() {
+test_hung_guest_can_be_stopped() { # slow
 	start_idle a
 	kill -STOP "$(vmm_of a)"
 	exits 0 fcvm stop -t 0 a

@@ -134,7 +134,7 @@ three_generations_are_whole() {
 	is_whole g gg
 }
 
-test_three_generations_under_load() {
+test_three_generations_under_load() { # slow
 	start_churn p
 	three_generations_are_whole copy
 }
@@ -145,7 +145,7 @@ test_three_forkable_generations_under_load() {
 	three_generations_are_whole write-protect --forkable
 }
 
-test_snapshots_of_parents_and_forks() {
+test_snapshots_of_parents_and_forks() { # slow
 	start_churn p $forkable
 	fork p c
 	snapshot p of-parent

@@ -1,6 +1,6 @@
 # Health checks that are commands: an image's, and the user's.
 
-test_images_check_runs_as_its_workload_does() { # short
+test_images_check_runs_as_its_workload_does() { # sample
 	load checked
 	boot a checked sleep 1d
 	eventually has_health a unhealthy

@@ -2,7 +2,7 @@
 
 need_default_kernel() { [ ! "${FCVM_KERNEL_PROFILE-}" ] || skip "it needs the distribution's kernel"; }
 
-test_profile_holds_cold_cached_and_in_clones() {
+test_profile_holds_cold_cached_and_in_clones() { # slow
 	make_profile mine 'boot_args = "greeting=\"a b\" loop.max-part=7"' 'modules = ["loop"]'
 	probe='grep -o "greeting=.a b." /proc/cmdline; cat /sys/module/loop/parameters/max_part'
 	expected=$(lines 'greeting="a b"' 7)

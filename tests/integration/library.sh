@@ -1,6 +1,6 @@
 # The examples, and the cases of tests/embedding/embedder.c.
 
-test_sandbox_example() { # short
+test_sandbox_example() { # sample
 	for program in sandbox sandbox-static; do
 		echo 'echo out; ip route | wc -l >&2; exit 3' >script
 		exits 3 embedded "$program" fcvm:busybox sh <script
@@ -16,7 +16,9 @@ test_fork_per_test_example() {
 }
 
 test_from_an_archive_to_forks() { prints '' embedded embedder whole_life "$fixtures/layered.tar"; }
-test_caller_that_reaps_every_child() { prints '' embedded embedder whole_life_with_children_reaped "$fixtures/layered.tar"; }
+test_caller_that_reaps_every_child() { # slow
+	prints '' embedded embedder whole_life_with_children_reaped "$fixtures/layered.tar"
+}
 test_life_cycle() { prints '' embedded embedder life_cycle; }
 test_detached_vm_starts_again() { prints '' embedded embedder detached_vm_starts_again; }
 test_disk_volume() { prints '' embedded embedder disk_volume; }

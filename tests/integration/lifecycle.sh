@@ -96,7 +96,7 @@ test_64_mib_there_and_back() {
 	prints '' fcvm exec -i a true <input
 }
 
-test_health_follows_the_check() {
+test_health_follows_the_check() { # slow
 	boot a --health-check http://localhost:8080/ready fcvm:busybox httpd -f -p 8080 -h /var/www
 	eventually in_vm a 'wget -O- 127.0.0.1:8080/ready 2>&1 | grep 404'
 	has_health a starting

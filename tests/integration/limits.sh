@@ -25,7 +25,7 @@ test_no_host_access_closes_every_address_of_the_host() {
 	done
 }
 
-test_egress_is_what_was_listed_and_no_more() { # short
+test_egress_is_what_was_listed_and_no_more() { # sample
 	make_world
 	serve_outside
 	serve_on_host

@@ -27,7 +27,7 @@ serve_packed() {
 	serve packed
 }
 
-test_twenty_clone_cycles() {
+test_twenty_clone_cycles() { # slow
 	serve_packed
 	cycles 20 "$server" fcvm snapshot run --pid "$server"
 }

@@ -22,7 +22,7 @@ cannot_resolve() { exits 2 fcvm exec "$1" getent ahostsv4 "$2"; }
 hub_of() { find "/proc/$(keeper_of "$1")/fd" -lname 'net:*' -printf '%l\n'; }
 is_unheld() { [ ! "$(find /proc/[0-9]*/fd /proc/[0-9]*/ns -lname "net:?$(echo "$1" | tr -dc 0-9)?" 2>/dev/null)" ]; }
 
-test_members_reach_each_other_and_nobody_else_does() { # short
+test_members_reach_each_other_and_nobody_else_does() { # sample
 	make_network app && make_network other
 	start_web db --network app --network-alias Postgres --network-alias store.internal
 	start_web web --network app
@@ -62,7 +62,7 @@ test_member_cannot_send_under_another_address() {
 	prints honest in_vm db 'cat /heard'
 }
 
-test_names_follow_the_life_cycle_and_addresses_stay() {
+test_names_follow_the_life_cycle_and_addresses_stay() { # slow
 	make_network app
 	start_web web --network app
 	start_web db --network app --network-alias pool
@@ -97,7 +97,7 @@ talk() {
 }
 say() { in_vm "$1" "echo $2 1<>/said; timeout 100 head -n 1 /heard"; }
 
-test_clones_join_under_their_own_names() {
+test_clones_join_under_their_own_names() { # slow
 	make_network app && make_network other
 	start_web db --network app --network-alias store
 	start_web web --network app
@@ -230,7 +230,7 @@ test_networks_are_made_listed_and_removed() {
 	is_silent fcvm network ls -q
 }
 
-test_whole_network_is_forked_with_its_connections() { # short
+test_whole_network_is_forked_with_its_connections() { # slow
 	make_network app
 	start_web db --network app --network-alias store --on-restore 'sh -c "getent hosts web >/restored || :"'
 	start_web web --network app

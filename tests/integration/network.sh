@@ -165,7 +165,7 @@ except TimeoutError: print(sent)'
 	eventually has_logged a '^[0-9]'
 }
 
-test_vm_waits_for_a_receiver_that_is_late() {
+test_vm_waits_for_a_receiver_that_is_late() { # slow
 	send_and_end
 	sleep 11
 	echo >go

@@ -7,7 +7,7 @@ in_python() {
 	fcvm exec -i "$python_vm" python3 - "$@" <"$python_tool"
 }
 
-test_smallest_guest_has_the_limits_of_a_large_host() {
+test_smallest_guest_has_the_limits_of_a_large_host() { # slow
 	load workbench
 	boot a -m 128m workbench sleep 1d
 	for appetite in 'address_space 65536' 'mappings 70000' 'threads 600' 'signals 5000' 'open_files 20000' \
@@ -17,7 +17,7 @@ test_smallest_guest_has_the_limits_of_a_large_host() {
 	done
 }
 
-test_limits_hold_on_every_path() { # short
+test_limits_hold_on_every_path() { # sample
 	script='cd /proc/sys; echo $(cat vm/overcommit_memory vm/max_map_count kernel/pid_max user/max_net_namespaces \
 		/sys/fs/cgroup/pids.max /sys/fs/cgroup/cpu.max; ulimit -i)'
 	expected='1 1048576 4194304 65536 2048 max 100000 65536'
@@ -50,7 +50,7 @@ test_connection_tracking_is_sized_for_a_large_host() {
 }
 
 # The figures are those of docs/guests.md, less 4 MiB for another release of the kernel.
-test_workload_gets_the_memory_that_the_manual_states() {
+test_workload_gets_the_memory_that_the_manual_states() { # slow
 	for sizes in 128:49 512:420 1024:921; do
 		prints '' fcvm run -m "${sizes%:*}m" fcvm:busybox sh -c \
 			"dd if=/dev/zero of=/dev/null bs=${sizes#*:}M count=1 2>/dev/null"
@@ -68,7 +68,7 @@ test_agent_has_room_beside_a_full_container() {
 }
 
 # The file stands for what the kernel charges to nobody. Each dd holds its block until it is read.
-test_guest_that_runs_out_spares_a_command_beside_the_container() {
+test_guest_that_runs_out_spares_a_command_beside_the_container() { # slow
 	boot a -m 128m fcvm:busybox sleep 1d
 	fcvm exec --vm a sh -c 'head -c 25000000 /dev/zero >/run/ballast'
 	fcvm exec --vm a sh -c 'dd if=/dev/zero bs=6M count=1 2>/dev/null | { dd bs=1 count=1 of=/run/holding 2>/dev/null

@@ -18,7 +18,7 @@ is_not_reported() {
 	prints ok fcvm snapshot run --snapshot idle --exec 'echo ok'
 }
 
-test_snapshot_of_a_later_release_is_refused_and_listed() { # short
+test_snapshot_of_a_later_release_is_refused_and_listed() { # sample
 	is_not_reported
 	version=$(fcvm snapshots --json | jq -r '.[0].config.hypervisor_version')
 	edit_idle ".config.hypervisor_version = \"${version%.*}.999\""

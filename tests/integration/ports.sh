@@ -1,6 +1,6 @@
 # Published ports.
 
-test_usual_port_is_on_localhost_and_the_vms_own_address() { # short
+test_usual_port_is_on_localhost_and_the_vms_own_address() { # sample
 	make_world
 	for mode in $modes; do
 		start_web "$mode" --network "$mode" -p 8080:80

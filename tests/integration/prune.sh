@@ -12,7 +12,7 @@ frees() {
 	is_near $((before - $(du_bytes))) "$own" 200000
 }
 
-test_df_agrees_with_du() {
+test_df_agrees_with_du() { # slow
 	# Otherwise other tests' stores have links to the same files.
 	cp -a "$FCVM_BASE_DIR" unshared
 	FCVM_BASE_DIR=$PWD/unshared

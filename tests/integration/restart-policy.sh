@@ -6,7 +6,7 @@ counts_starts='echo started >>/starts; sync; wc -l </starts'
 has_no_watchers() { ! find /proc/[0-9]*/fd -lname "$FCVM_BASE_DIR/vms/*/watcher*" 2>/dev/null | grep -q .; }
 at_boot() { fcvm ls -a --filter should-start-on-boot=true --format '{{.Names}}' | sort | xargs; }
 
-test_on_failure_ends_at_a_success_or_at_its_limit() { # short
+test_on_failure_ends_at_a_success_or_at_its_limit() { # sample
 	boot a --restart on-failure fcvm:busybox sh -c "$counts_starts; [ \$(wc -l </starts) = 3 ]"
 	exits 4 fcvm run --name b --restart on-failure:1 fcvm:busybox sh -c "$counts_starts; exit 4"
 	patience=400 eventually has_no_watchers

@@ -57,7 +57,7 @@ test_command_that_cannot_start() {
 	contains "$(cat err)" 'Permission denied'
 }
 
-test_detached_life_cycle() { # short
+test_detached_life_cycle() { # sample
 	id=$(fcvm run -d --name a --mem 256 fcvm:busybox sh -c 'trap "echo bye; exit 7" TERM; echo to-err >&2; echo to-out; sleep 1d & wait')
 	equal "$(fcvm ls --json | jq -r '.[] | [.vm_id, .name, .status, .health_status, .exit_code,
 		.config.image, .config.vcpu, .config.memory_mib, .config.hypervisor, .config.snapshot_name] | @csv')" \

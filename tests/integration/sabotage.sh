@@ -145,13 +145,13 @@ test_runs_and_clones_at_a_few_steps() {
 	sabotage clone 1 fcvm-run fcvm-uffd fcvm-fusepipe
 }
 
-test_snapshots_and_forks_at_a_few_steps() {
+test_snapshots_and_forks_at_a_few_steps() { # slow
 	set_scene_with_vms
 	sabotage snapshot 1 caller "$vmm" fcvm-disk disk
 	sabotage fork 1 fcvm-ctl fcvm-run fcvm-uffd
 }
 
-test_life_cycle_at_a_few_steps() {
+test_life_cycle_at_a_few_steps() { # slow
 	set_scene_with_vms
 	sabotage start 1 fcvm-run fcvm-disk
 	sabotage suspend 1 "$vmm" disk

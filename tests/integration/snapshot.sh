@@ -98,7 +98,7 @@ test_full_disk_fails_the_snapshot_and_not_the_vm() {
 	prints '' fcvm snapshot run --snapshot s --exec 'md5sum -cs /sum'
 }
 
-test_snapshot_of_another_vmm_or_format_is_refused() { # short
+test_snapshot_of_another_vmm_or_format_is_refused() { # sample
 	case $FCVM_VMM in
 	qemu) other=firecracker ;;
 	*) other=qemu ;;

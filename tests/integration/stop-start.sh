@@ -7,7 +7,7 @@ stop_now() { fcvm stop -t 0 "$@" >/dev/null; }
 start() { fcvm start "$@" >/dev/null; }
 settings_of() { field "$1" '[.vm_id, .name, .created_at, (.config | del(.started_from, .memory_source, .memory_server_pid))]'; }
 
-test_settings_and_files_outlast_a_stop() { # short
+test_settings_and_files_outlast_a_stop() { # sample
 	load declared
 	mkdir shared packed && echo packed >packed/f
 	boot a -h box -u 70 -w /data -e 'A=b c' -l tier=db -m 256m --init --add-host db:192.0.2.7 -v ./shared:/shared \
@@ -195,7 +195,7 @@ test_imported_snapshot_names_no_file_of_this_host() {
 	prints b fcvm start b
 }
 
-test_cp_works_on_a_vm_that_is_not_running() { # short
+test_cp_works_on_a_vm_that_is_not_running() { # sample
 	fcvm create --name a -v /anonymous -v named:/named fcvm:busybox sh -c 'cat /in /anonymous/in /named/in | tee /out' >/dev/null
 	echo copied >file
 	for place in '' /anonymous /named; do prints '' fcvm cp file "a:$place/in"; done

@@ -5,7 +5,7 @@ restarts_vms=yes
 suspend_vm() { prints "$1" fcvm suspend "$1"; }
 resume() { prints "$1" fcvm start "$1"; }
 
-test_it_frees_all_and_resumes_where_it_was() { # short
+test_it_frees_all_and_resumes_where_it_was() { # sample
 	make_world
 	start_web a -p 80 -p 8080:80
 	ports=$(fcvm port a) runner=$(field a .pid) vmm=$(vmm_of a)
@@ -31,7 +31,7 @@ test_it_frees_all_and_resumes_where_it_was() { # short
 	is_healthy a
 }
 
-test_memory_stays_whole_through_suspensions_forks_and_snapshots() {
+test_memory_stays_whole_through_suspensions_forks_and_snapshots() { # slow
 	# shellcheck disable=SC2086 # one option or none
 	start_churn a $forkable
 	fork a child

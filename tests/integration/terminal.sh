@@ -17,7 +17,7 @@ use_shell() {
 
 test_shell_under_run() { use_shell fcvm run -it fcvm:busybox; }
 
-test_shell_under_exec() { # short
+test_shell_under_exec() { # sample
 	start_idle a
 	use_shell fcvm exec -it a sh
 }
@@ -89,7 +89,7 @@ test_detached_shell_with_a_terminal_stays() {
 	refused 'has no terminal' fcvm snapshot run --snapshot idle -t
 }
 
-test_hundred_terminals_lose_no_byte() {
+test_hundred_terminals_lose_no_byte() { # slow
 	start_idle a
 	seq 3000 | sed 's/$/\r/' >expected
 	runs=

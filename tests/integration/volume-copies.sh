@@ -35,11 +35,11 @@ copies_are_faithful_and_apart() {
 	run rm child >/dev/null
 }
 
-test_copies_are_faithful_and_apart() { # short
+test_copies_are_faithful_and_apart() { # sample
 	copies_are_faithful_and_apart
 }
 
-test_copies_without_root() {
+test_copies_without_root() { # slow
 	become_ordinary_user
 	runner_prefix=as_user forkable=
 	copies_are_faithful_and_apart
@@ -61,7 +61,7 @@ locks_and_open_files_are_right() {
 test_locks_and_open_files_are_right() { locks_and_open_files_are_right; }
 
 # Here a directory's positions depend on the order in which its entries were made.
-test_copy_is_reflinked_on_xfs() {
+test_copy_is_reflinked_on_xfs() { # slow
 	need_root 'mount a loop device'
 	truncate -s 3G disk && mkfs.xfs -q disk
 	move_store_to -o loop disk

@@ -109,7 +109,7 @@ test_git_clone_and_build() { # slow
 	prints 10 shared/copy/sum
 }
 
-test_sqlite_with_four_writers() {
+test_sqlite_with_four_writers() { # slow
 	mkdir shared
 	load workbench
 	rows=$([ "$TEST_SLOW" ] && echo 1000 || echo 50)
@@ -121,7 +121,7 @@ on_host() { python3 -c "$session" shared/db; }
 in_guest() { fcvm exec -i a python3 -c "$session" /v/db; }
 
 # The two do not share the database's memory, so the second must fail, and the first lose nothing.
-test_sqlite_in_wal_mode_has_one_kernel_at_a_time() {
+test_sqlite_in_wal_mode_has_one_kernel_at_a_time() { # slow
 	mkdir shared
 	load workbench
 	boot a -v ./shared:/v workbench sleep 1d

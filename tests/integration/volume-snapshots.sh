@@ -5,7 +5,7 @@ has_lines() { [ "$(wc -l <"$1")" -ge "$2" ]; }
 # is_in_order FILE: it is the numbers from its first on, with none missing or repeated.
 is_in_order() { is_silent awk 'NR > 1 && $0 != last + 1 { print last, $0 } { last = $0 }' "$1"; }
 
-test_source_notices_no_snapshot() { # short
+test_source_notices_no_snapshot() { # sample
 	mkdir plain cached
 	boot a -v ./plain:/plain -v ./cached:/cached:delegated fcvm:busybox sh -ec 'exec 3>>/plain/f 4>>/cached/f
 		until [ -e /tmp/stop ]; do echo $((n += 1)) >&3; echo $n >&4; mkdir /plain/d; rmdir /plain/d; done'
@@ -22,7 +22,7 @@ test_source_notices_no_snapshot() { # short
 	cmp plain/f cached/f
 }
 
-test_clone_keeps_its_files_and_directories() { # short
+test_clone_keeps_its_files_and_directories() { # sample
 	mkdir -p shared/work/deep
 	lines first second >shared/work/f
 	echo early >one

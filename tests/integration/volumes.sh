@@ -25,7 +25,7 @@ test_read_only_holds_against_the_guests_root() {
 	prints '' ls shared
 }
 
-test_owners_and_special_files_persist_without_root() { # short
+test_owners_and_special_files_persist_without_root() { # sample
 	mkdir shared
 	echo old >shared/users && chmod 444 shared/users
 	share_as_ordinary_user
@@ -99,7 +99,7 @@ file = open("/v/lock", "w"); fcntl.lockf(file, fcntl.LOCK_EX); open("/v/held", "
 	fcvm exec b flock -n /v/lock python3 -c "$try_range" /v/lock
 }
 
-test_host_and_guest_take_turns_and_lose_nothing() {
+test_host_and_guest_take_turns_and_lose_nothing() { # slow
 	mkdir shared
 	printf '%07d\n' 0 >shared/f
 	load workbench
@@ -122,7 +122,7 @@ test_end_of_a_vm_flushes_what_is_cached() {
 	prints open cat shared/clone
 }
 
-test_named_volume_starts_with_the_images_files() { # short
+test_named_volume_starts_with_the_images_files() { # sample
 	mkdir -p root/bin root/data
 	cp "$(command -v busybox)" root/bin/ && ln -s busybox root/bin/sh
 	echo 1 >root/data/seed && chmod 750 root/data
@@ -163,7 +163,7 @@ test_seeding_is_whole_or_absent_and_replaces_nothing() {
 	prints "$(lines mine image)" fcvm run -v moving:/v:ro,nocopy layered cat /v/a /v/b
 }
 
-test_seed_has_every_kind_of_file_without_root() {
+test_seed_has_every_kind_of_file_without_root() { # slow
 	load declared
 	become_ordinary_user
 	survey='cd /kinds; stat -c "%N %A %h %u:%g %t:%T %Y" *; md5sum holes cat; ./cat /proc/self/status | grep ^CapEff'
@@ -236,7 +236,7 @@ test_nested_mount_outlasts_the_hosts_renames() {
 	contains "$(cat err)" busy
 }
 
-test_removal_by_force_writes_out_what_is_cached() { # short
+test_removal_by_force_writes_out_what_is_cached() { # sample
 	mkdir shared && truncate -s 16M disk && mkfs.ext4 -q disk
 	boot a -v ./shared:/v:delegated --disk ./disk:/disk fcvm:busybox sh -c \
 		'echo on disk >/disk/f; exec 3>/v/f; echo delegated >&3; echo up; exec sleep 1d'

@@ -176,7 +176,6 @@ make_fixtures() {
 	debian_image workbench git,mount,python3
 	registry_program
 	outside_suites
-	sanitized_server
 	released_build
 	build_embedders
 	[ "$(uname -m)" != x86_64 ] || tiny_kernels
@@ -188,6 +187,7 @@ make_fixtures() {
 	cp "$build"/test/tests/*.so "$fixtures/shipped/"
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
+		sanitized_server
 		postgres_image
 		ship_root postgres postgresql
 		debian_image python python3 'CMD ["python3"]'
