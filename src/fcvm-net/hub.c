@@ -19,6 +19,9 @@
 /* Less than the runner waits for the keeper, so that the cause is named. */
 #define ANSWER_LIMIT_MS (FCVM_KEEPER_LIMIT_S * 1000L / 2)
 
+/* The door's keeper may be stopped or busy, and any other can answer in its place. */
+#define DOOR_LIMIT_MS 100
+
 static struct fcvm_address_text own_address(const struct fcvm_netdir *network)
 {
 	struct fcvm_address address = fcvm_netdir_address(network, 1);
@@ -65,30 +68,66 @@ static int create(struct hub *hub, const struct fcvm_netdir *network, struct fcv
 	return hub->listener < 0 ? fcvm_fail_code(err, hub->listener, "make its socket") : 0;
 }
 
-/* Returns 0 if no member is left to answer. */
-static int fetch(struct hub *hub, const struct fcvm_netdir *network, struct fcvm_error *err)
+/* Fails with -ECONNRESET if the call was never accepted, and with -EPERM if it was in vain. */
+static int receive(struct hub *hub, int fd, int64_t limit_ms)
 {
 	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
+
+	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + limit_ms) < 0)
+		return -ETIMEDOUT;
+	ssize_t count = fcvm_socket_receive(fd, &input, &passed);
+
+	if (count <= 0 || passed.count != 3)
+		return count == -ECONNRESET ? -ECONNRESET : -EPERM;
+	hub->listener = passed.fds[0];
+	hub->user_namespace = passed.fds[1];
+	hub->net_namespace = passed.fds[2];
+	passed.count = 0;
+	return 0;
+}
+
+static void send_fds(int fd, const struct fcvm_passed_fds *passed)
+{
+	fcvm_socket_send(fd, &(struct fcvm_buffer){ (uint8_t[]){ 0 }, 1 }, passed);
+}
+
+static bool fetch_at_door(struct hub *hub, const struct fcvm_netdir *network)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_socket_connect(network->fd, FCVM_NETDIR_DOOR_SOCKET);
+
+	return fd >= 0 && receive(hub, fd, DOOR_LIMIT_MS) == 0;
+}
+
+/* If this fails, the next newcomer tries again. */
+static void give_door(const struct fcvm_netdir *network, int keeper)
+{
+	unlinkat(network->fd, FCVM_NETDIR_DOOR_SOCKET, 0);
+	FCVM_AUTO_CLOSE int door = fcvm_socket_listen(network->fd, FCVM_NETDIR_DOOR_SOCKET);
+
+	if (door >= 0)
+		send_fds(keeper, &(struct fcvm_passed_fds){ { door }, 1 });
+}
+
+/* Returns 0 if no member is left to answer. */
+static int fetch(struct hub *hub, const struct fcvm_netdir *network, struct fcvm_error *err)
+{
 	FCVM_AUTO_CLOSE int fd = fcvm_socket_connect(network->fd, FCVM_NETDIR_HUB_SOCKET);
 
 	if (fd == -ENOENT || fd == -ECONNREFUSED)
 		return 0;
 	if (fd < 0)
 		return fcvm_fail_code(err, fd, "reach its members");
-	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + ANSWER_LIMIT_MS) < 0)
-		return fcvm_fail(err, -ETIMEDOUT, "no member's fcvm-net answers within %ld seconds",
-				 ANSWER_LIMIT_MS / 1000);
-	ssize_t count = fcvm_socket_receive(fd, &input, &passed);
-
-	/* A call that was never accepted is reset. One that was has failed for another cause. */
-	if (count == -ECONNRESET)
+	int r = receive(hub, fd, ANSWER_LIMIT_MS);
+	if (r == -ECONNRESET)
 		return 0;
-	if (count <= 0 || passed.count != 3)
-		return fcvm_fail(err, -EPERM,
+	if (r == -ETIMEDOUT)
+		return fcvm_fail(err, r, "no member's fcvm-net answers within %ld seconds",
+				 ANSWER_LIMIT_MS / 1000);
+	if (r < 0)
+		return fcvm_fail(err, r,
 				 "its members did not let this VM in; are they another user's?");
-	*hub = (struct hub){ passed.fds[0], passed.fds[1], passed.fds[2] };
-	passed.count = 0;
+	give_door(network, fd);
 	return 1;
 }
 
@@ -103,7 +142,7 @@ static int join(struct hub *hub, struct fcvm_error *err)
 
 int hub_enter(struct hub *hub, const struct fcvm_netdir *network, struct fcvm_error *err)
 {
-	int r = fetch(hub, network, err);
+	int r = fetch_at_door(hub, network) ? 1 : fetch(hub, network, err);
 
 	/* Of several who find none, only the first may make one. */
 	if (r == 0) {
@@ -118,17 +157,58 @@ int hub_enter(struct hub *hub, const struct fcvm_netdir *network, struct fcvm_er
 	return r < 0 ? fcvm_fail_within(err, r, "network %s", network->name) : 0;
 }
 
-void hub_hand_over(void *object, short events)
+/* Returns the connection to the newcomer. */
+static int hand_over(const struct hub *hub, int listener)
 {
-	const struct hub *hub = object;
-	const struct fcvm_passed_fds passed = {
-		{ hub->listener, hub->user_namespace, hub->net_namespace }, 3
-	};
-	FCVM_AUTO_CLOSE int fd = fcvm_socket_accept(hub->listener, FCVM_PEER_USER, SOCK_NONBLOCK);
+	int fd = fcvm_socket_accept(listener, FCVM_PEER_USER, SOCK_NONBLOCK);
+
+	if (fd >= 0)
+		send_fds(fd,
+			 &(struct fcvm_passed_fds){
+				 { hub->listener, hub->user_namespace, hub->net_namespace }, 3 });
+	return fd;
+}
+
+static void answer_listener(void *object, short events)
+{
+	struct hub *hub = object;
+	int fd = hand_over(hub, hub->listener);
 
 	(void)events;
-	if (fd >= 0)
-		fcvm_socket_send(fd, &(struct fcvm_buffer){ (uint8_t[]){ 0 }, 1 }, &passed);
+	if (fd < 0)
+		return;
+	fcvm_close(&hub->newcomer);
+	hub->newcomer = fd;
+}
+
+static void answer_door(void *object, short events)
+{
+	const struct hub *hub = object;
+	int fd = hand_over(hub, hub->door);
+
+	(void)events;
+	fcvm_close(&fd);
+}
+
+static void take_door(void *object, short events)
+{
+	FCVM_CLEANUP(fcvm_passed_fds_close) struct fcvm_passed_fds passed = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer input = { 0 };
+	struct hub *hub = object;
+
+	(void)events;
+	if (fcvm_socket_receive(hub->newcomer, &input, &passed) > 0 && passed.count == 1) {
+		fcvm_close(&hub->door);
+		hub->door = passed.fds[--passed.count];
+	}
+	fcvm_close(&hub->newcomer);
+}
+
+void hub_watch(struct hub *hub, struct fcvm_loop *loop)
+{
+	fcvm_loop_watch(loop, &hub->door, POLLIN, answer_door, hub);
+	fcvm_loop_watch(loop, &hub->newcomer, POLLIN, take_door, hub);
+	fcvm_loop_watch(loop, &hub->listener, POLLIN, answer_listener, hub);
 }
 
 int hub_connect(struct hub *hub, const struct fcvm_netdir *network, const struct router *router,
@@ -168,6 +248,8 @@ int hub_cut_off(const struct fcvm_netdir *network, const struct router *router, 
 
 void hub_withdraw(struct hub *hub)
 {
+	fcvm_close(&hub->newcomer);
+	fcvm_close(&hub->door);
 	fcvm_close(&hub->listener);
 }
 

@@ -123,7 +123,7 @@ static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_
 	fcvm_loop_watch(loop, &network->relay.epoll, POLLIN, relay_work, &network->relay);
 	fcvm_loop_watch(loop, &network->unreachable, POLLIN, unreachable_pass_on,
 			&network->unreachable);
-	fcvm_loop_watch(loop, &network->hub.listener, POLLIN, hub_hand_over, &network->hub);
+	hub_watch(&network->hub, loop);
 	fcvm_loop_watch(loop, &network->resolver.fd, POLLIN, fcvm_loop_set_flag,
 			&has_lost_resolver);
 	int r = fcvm_loop_turn(loop, flows_expire(&network->relay));

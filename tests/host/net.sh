@@ -204,3 +204,40 @@ test_doctor_notices_a_forward_policy() {
 	done
 	equal "$(verdict state)" ok
 }
+
+# sleeps_of PID...: how often they have gone to sleep, once all are asleep.
+sleeps_of() {
+	for pid; do
+		eventually grep '^State:.S' "/proc/$pid/status"
+		awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$pid/status"
+	done
+}
+
+test_newcomer_to_a_network_wakes_one_member() {
+	need_root 'make networks'
+	fcvm network create app >/dev/null
+	mkfifo joined
+	# A keeper answers its runner only once it has nothing else to set up.
+	member='echo clients >&"$FCVM_NET_FD"; grep -qx none <&"$FCVM_NET_FD"'
+	keepers=
+	for _ in 1 2 3 4; do
+		fcvm-net --network app bash -c "$member"'; echo; exec sleep 1d' >joined &
+		helpers="$helpers $!"
+		read -r _ <joined
+		keepers="$keepers $(pgrep -P $! -x fcvm-net)"
+	done
+	# shellcheck disable=SC2086 # a list of process ids
+	set -- $keepers
+	holder=$1
+	shift
+	# One that is stopped or dead is passed over.
+	for signal in CONT STOP KILL; do
+		kill -$signal "$holder"
+		[ $signal != KILL ] || eventually is_gone "$holder"
+		fcvm-net --network app bash -c "$member"
+		sleeps_of "$@" >before
+		fcvm-net --network app bash -c "$member"
+		sleeps_of "$@" >after
+		at_most "$(paste before after | awk '$1 != $2' | wc -l)" 1
+	done
+}

@@ -11,6 +11,7 @@
 
 /* In a network's directory, while it has a running member. */
 #define FCVM_NETDIR_HUB_SOCKET "hub.sock"
+#define FCVM_NETDIR_DOOR_SOCKET "door.sock"
 
 struct fcvm_netdir {
 	int fd;
