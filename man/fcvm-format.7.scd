@@ -67,7 +67,7 @@ The top level
 	It prints as the status, and has .Status, .Running, .Paused, .Restarting, .OOMKilled, .Dead, .Pid, .ExitCode, .Error, .StartedAt, .FinishedAt and .Health.Status. The process is the runner.
 
 *.Config*
-	The fields are .Image, .Hostname, .User, .WorkingDir, .Entrypoint, .Cmd, .Env, .Labels, .ExposedPorts, .Volumes, .Tty, .OpenStdin, .StopSignal, .StopTimeout, and the image's .Healthcheck. The signal is a
+	The fields are .Image, .Hostname, .User, .WorkingDir, .Entrypoint, .Cmd, .Env, .Labels, .ExposedPorts, .Volumes, .Tty, .OpenStdin, .StopSignal, .StopTimeout, and .Healthcheck, which is the image's with the changes of the VM's options. The signal is a
 	number. Variables may hold secrets, so .Env is filled in only by *fcvm inspect*, for a template that names .Config. Otherwise .Cmd is the whole command, and .Entrypoint, .Volumes
 	and .Healthcheck are empty.
 

@@ -71,7 +71,9 @@ static void add_config(const cJSON *own, const cJSON *defaults, cJSON *view)
 	cJSON *config = cli_view_add_struct(view, "Config");
 
 	cli_view_set_defaults(config, defaults);
-	if (!defaults)
+	if (defaults)
+		fcvm_definition_merge_health_check(own, config);
+	else
 		fcvm_json_set(config, "Cmd", template_strings(fcvm_json_get(own, "command")));
 	copy_text(config, "Hostname", own, "hostname");
 	copy_text(config, "Image", own, "image");

@@ -10,7 +10,6 @@
 #include "cli/task.h"
 #include "commands.h"
 #include "confinement.h"
-#include "core/clock.h"
 #include "root_tar.h"
 #include "store/definition.h"
 #include "text/format.h"
@@ -61,42 +60,6 @@ static cJSON *describe_history(const char *now)
 	return history;
 }
 
-/* Only what the VM's options said replaces the earlier image's. An image cannot check a URL. */
-static void describe_health_check(const cJSON *config, cJSON *defaults)
-{
-	static const struct {
-		const char *ours, *theirs;
-		int64_t unit;
-	} numbers[] = {
-		{ "health_interval_ms", "Interval", FCVM_NS_PER_MS },
-		{ "health_timeout_ms", "Timeout", FCVM_NS_PER_MS },
-		{ "health_start_period_ms", "StartPeriod", FCVM_NS_PER_MS },
-		{ "health_retries", "Retries", 1 },
-	};
-	const cJSON *command = fcvm_json_get(config, "health_command"), *word;
-	cJSON *check = fcvm_json_get(defaults, "Healthcheck");
-
-	if (*fcvm_json_text(config, "health_cmd") || fcvm_json_flag(config, "no_healthcheck")) {
-		cJSON *test = cJSON_CreateArray();
-
-		if (!cJSON_IsObject(check)) {
-			fcvm_json_set(defaults, "Healthcheck", cJSON_CreateObject());
-			check = fcvm_json_get(defaults, "Healthcheck");
-		}
-		fcvm_json_append(test,
-				 cJSON_CreateString(cJSON_GetArraySize(command) ? "CMD" : "NONE"));
-		cJSON_ArrayForEach(word, command)
-			fcvm_json_append(test, cJSON_Duplicate(word, false));
-		fcvm_json_set(check, "Test", test);
-	}
-	for (size_t i = 0; i < FCVM_COUNT(numbers) && cJSON_IsObject(check); i++) {
-		int64_t value = fcvm_json_number(config, numbers[i].ours);
-
-		if (value > 0 && value <= INT64_MAX / numbers[i].unit)
-			fcvm_json_set_number(check, numbers[i].theirs, value * numbers[i].unit);
-	}
-}
-
 static void describe_stop_signal(const cJSON *config, cJSON *defaults)
 {
 	int64_t number = fcvm_json_number(config, "stop_signal");
@@ -125,7 +88,7 @@ static int describe(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 
 	fcvm_json_set(defaults, "Labels", cJSON_Duplicate(fcvm_json_get(config, "labels"), true));
 	describe_stop_signal(config, defaults);
-	describe_health_check(config, defaults);
+	fcvm_definition_merge_health_check(config, defaults);
 	for (size_t i = 0; i < changes.count && r == 0; i++)
 		r = change_apply(changes.items[i], defaults, err);
 	fcvm_json_set(members, "config", defaults);

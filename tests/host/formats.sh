@@ -26,6 +26,20 @@ test_inspect_answers_with_dockers_members() {
 	refused '--format: an if, range or with lacks its {{end}}' ask a '{{if .Id}}'
 }
 
+test_inspect_has_the_health_check_that_the_options_have_left() {
+	load checked
+	create own --health-cmd 'test -e /up' --health-retries 5 --health-start-interval 2s fcvm:busybox true
+	prints '{"Test":["CMD-SHELL","test -e /up"],"StartInterval":2000000000,"Retries":5}' ask own '{{json .Config.Healthcheck}}'
+	create words --health-cmd '["test", "-e", "/up"]' checked true
+	prints '["CMD","test","-e","/up"]' ask words '{{json .Config.Healthcheck.Test}}'
+	create slower --health-interval 3s checked true
+	prints 'CMD-SHELL 3000000000 2' ask slower '{{with .Config.Healthcheck}}{{index .Test 0}} {{.Interval}} {{.Retries}}{{end}}'
+	create off --no-healthcheck checked true
+	prints '["NONE"]' ask off '{{json .Config.Healthcheck.Test}}'
+	create none fcvm:busybox true
+	prints null ask none '{{json .Config.Healthcheck}}'
+}
+
 test_misspelt_field_is_refused_with_nothing_to_list() {
 	for verb in ps 'volume ls' 'network ls' 'images nothing'; do
 		# shellcheck disable=SC2086

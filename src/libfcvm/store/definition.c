@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "core/clock.h"
 #include "core/io.h"
 
 static cJSON *piece_together(const struct fcvm_store *store, const cJSON *config,
@@ -45,4 +47,51 @@ int fcvm_definition_open(const struct fcvm_store *store, int dirfd, const cJSON 
 	if (r == -ENOENT)
 		image->record = piece_together(store, config, ret_warning);
 	return r == -ENOENT ? 0 : r;
+}
+
+/* As Docker spells it. */
+static void set_test(const cJSON *config, cJSON *check)
+{
+	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list test = { 0 };
+
+	fcvm_json_strings(config, "health_command", &argv);
+	if (argv.count == 3 && strcmp(argv.items[0], "/bin/sh") == 0 &&
+	    strcmp(argv.items[1], "-c") == 0) {
+		fcvm_list_add(&test, "CMD-SHELL");
+		fcvm_list_add(&test, argv.items[2]);
+	} else {
+		fcvm_list_add(&test, argv.count > 0 ? "CMD" : "NONE");
+		fcvm_list_extend(&test, &argv);
+	}
+	fcvm_json_set_strings(check, "Test", &test);
+}
+
+void fcvm_definition_merge_health_check(const cJSON *config, cJSON *defaults)
+{
+	static const struct {
+		const char *ours, *theirs;
+		int64_t unit;
+	} numbers[] = {
+		{ "health_interval_ms", "Interval", FCVM_NS_PER_MS },
+		{ "health_timeout_ms", "Timeout", FCVM_NS_PER_MS },
+		{ "health_start_period_ms", "StartPeriod", FCVM_NS_PER_MS },
+		{ "health_start_interval_ms", "StartInterval", FCVM_NS_PER_MS },
+		{ "health_retries", "Retries", 1 },
+	};
+	cJSON *check = fcvm_json_get(defaults, "Healthcheck");
+
+	if (*fcvm_json_text(config, "health_cmd") || fcvm_json_flag(config, "no_healthcheck")) {
+		if (!cJSON_IsObject(check)) {
+			fcvm_json_set(defaults, "Healthcheck", cJSON_CreateObject());
+			check = fcvm_json_get(defaults, "Healthcheck");
+		}
+		set_test(config, check);
+	}
+	for (size_t i = 0; i < FCVM_COUNT(numbers) && cJSON_IsObject(check); i++) {
+		int64_t value = fcvm_json_number(config, numbers[i].ours);
+
+		if (value > 0 && value <= INT64_MAX / numbers[i].unit)
+			fcvm_json_set_number(check, numbers[i].theirs, value * numbers[i].unit);
+	}
 }

@@ -20,3 +20,9 @@
 int fcvm_definition_open(const struct fcvm_store *store, int dirfd, const cJSON *config,
 			 struct fcvm_image *image, struct fcvm_error *ret_warning,
 			 struct fcvm_error *err);
+
+/*
+ * Puts what the VM's options said of its health check into an image's `defaults`, which keep the
+ * rest. They have no place for a URL.
+ */
+void fcvm_definition_merge_health_check(const cJSON *config, cJSON *defaults);
