@@ -79,11 +79,12 @@ _servers/ID/_
 _volumes/NAME/_
 	_volume.json_, with *created_at*, *labels* and *driver*, which if missing is *local*. Such a volume has _data/_, which VMs see; its _owners/_; and _seeded_ once it has
 	taken an image's files. Those are in _seed/_ while they are being moved in. VMs that use it share a lock on the directory, whose time is that of the last use.
+	One that a start has made has the empty file _tentative_, until that start succeeds or anything else asks for the volume.
 	One of the driver *disk* has *size_bytes*, and from its first use the disk _layers/volume.ext4_. VMs see the directory _data_ of that file system. Beside it
 	is _seeding_ while it takes an image's files, and then _seeded_.
 
 _networks/NAME/_
-	_network.json_, with *id*, *created_at*, *subnet*, *internal* and *labels*; and _hub.sock_ while it has a running member. Whoever joins or removes it locks the directory.
+	_network.json_, with *id*, *created_at*, *subnet*, *internal* and *labels*; and the sockets _hub.sock_, on which all running members accept, and _door.sock_, on which one may. Whoever joins or removes it locks the directory.
 	_addresses/ADDRESS_ is a hard link to a VM's _member_, and the address is taken while the file has both links. The empty files _names/NAME/ADDRESS_, with the name in lower case, say
 	where to look for a name. They may outlast their VMs.
 

@@ -187,7 +187,7 @@ it is missing. A _LIST_ is several, parted by commas.
 *-v*, *--volume* _HOST_:_GUEST_[:_OPTION_,...]; *--map* _LIST_
 	Share a directory or regular file of the host, which must exist. A _HOST_ with no "/" and no
 	leading "." is a named volume: that is made if need be, and if it is empty takes the
-	image's files and owner, once. _GUEST_ alone is an anonymous volume: a directory of the VM's own
+	image's files and owner, once. A start that fails and leaves no VM removes one that it has made, unless another has used it meanwhile. _GUEST_ alone is an anonymous volume: a directory of the VM's own
 	disk, which starts in the same way and can hold overlays. Without root, the user's files appear as root's, and the owners that the guest sets are kept aside.
 
 	A volume that *fcvm-volume-create*(1) has made a *disk* is a file system of its own, which one VM uses at a time. Of the options, only *ro* and

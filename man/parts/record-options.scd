@@ -13,7 +13,7 @@
 	limit from their own start, unless they are given another. 0 is none.
 
 *--cidfile* _FILE_
-	Write the VM's id to this file, with no newline, before the workload starts. The file must not exist.
+	Write the VM's id to this file, with no newline, before the workload starts. The file must not exist. A start that fails and leaves no VM removes it again.
 
 *--vmm* *firecracker*|*qemu*
 	Use this VMM or fail.

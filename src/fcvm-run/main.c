@@ -10,6 +10,7 @@
 #include "core/io.h"
 #include "foreground.h"
 #include "membership.h"
+#include "rollback.h"
 #include "runner.h"
 
 static void prepare_process(const struct fcvm_launch_spec *launch)
@@ -66,10 +67,10 @@ static int create(struct plan *plan, int *ready_fd, struct fcvm_error *err)
 			    ?: record_write_id(&record, plan->spec->launch.id_file, err);
 	if (r == 0)
 		record_keep(&record);
+	plan_release(plan);
 	r = record_release(&record, r < 0 ? &ignored : err) ?: r;
 	if (r < 0)
 		return r;
-	plan_release(plan);
 	if (*ready_fd < 0)
 		puts(record.id);
 	else
@@ -97,8 +98,10 @@ static int run(struct fcvm_spec *spec, char **command, struct fcvm_error *err)
 		r = cache_open(&cache, &plan, err);
 	if (r == 0 && launch->boot_profile)
 		r = timeline_open(&timeline, launch->boot_profile, err);
-	if (r < 0)
+	if (r < 0) {
+		rollback_plan(&plan);
 		return r;
+	}
 	if (plan.workload.takes_terminal)
 		return supervise_from_terminal(&plan, &cache, &timeline, &launch->ready_fd, err);
 	return runner_supervise(&plan, &cache, &timeline, fcvm_take_fd(&launch->ready_fd),

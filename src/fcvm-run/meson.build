@@ -42,6 +42,7 @@ executable(
     'plan/volumes_from.c',
     'plan/workload.c',
     'record.c',
+    'rollback.c',
     'runner.c',
     'save.c',
     'saver.c',

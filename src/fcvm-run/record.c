@@ -68,10 +68,13 @@ static void name_new_vm(struct record *record, const struct fcvm_spec *spec)
 
 static int create(struct record *record, const struct plan *plan, struct fcvm_error *err)
 {
-	int r = fcvm_stage_begin(plan->store, &record->dir, err);
+	if (fcvm_random_hex(record->id, FCVM_VM_ID_LENGTH) < 0)
+		return fcvm_fail_errno(err, "get random bytes");
+	int r = rollback_arm(&record->rollback, plan, record->id, err)
+			?: fcvm_stage_begin(plan->store, &record->dir, err);
 	if (r < 0)
 		return r;
-	if (mark_transient(record) < 0 || fcvm_random_hex(record->id, FCVM_VM_ID_LENGTH) < 0)
+	if (mark_transient(record) < 0)
 		return fcvm_fail_errno(err, "make the VM's files in %s", plan->store->path);
 	name_new_vm(record, plan->spec);
 	return definition_store(plan->definition, &plan->origin, record->dir.fd, err)
@@ -185,6 +188,7 @@ void record_keep(struct record *record)
 
 	if (record->is_doomed || record->syncer.is_busy)
 		return;
+	rollback_settle(&record->rollback, true);
 	record->is_transient =
 		unlinkat(record->dir.fd, FCVM_VM_TRANSIENT, 0) < 0 && errno != ENOENT;
 	FCVM_AUTO_CLOSE int reserve = fcvm_create_file(record->dir.fd, FCVM_VM_RESERVE);
@@ -205,6 +209,8 @@ int record_note_running(struct record *record, enum health health, int exit_code
 	fcvm_vm_record_set_status(record->json, FCVM_VM_RUNNING);
 	fcvm_json_set_text(record->json, "started_at", fcvm_format_now().text);
 	set_health(record, health, exit_code);
+	/* The workload may have written to its volumes by now. */
+	rollback_settle(&record->rollback, true);
 	int r = save(record, err);
 
 	announce(record, "start");
@@ -264,6 +270,9 @@ void record_note_warning(struct record *record, const char *warning)
 void record_note_end(struct record *record, const struct fcvm_exit *exit, const char *reason,
 		     const struct fcvm_list *console)
 {
+	/* A workload can have run and ended before the rest of the start is done. */
+	if (!exit->error.message[0])
+		rollback_settle(&record->rollback, true);
 	if (console->count > 0)
 		fcvm_json_set_strings(record->json, "console", console);
 	fcvm_vm_record_note_end(record->json, exit->status, reason, exit->error.message);
@@ -307,6 +316,7 @@ int record_release(struct record *record, struct fcvm_error *err)
 		announce_end(record);
 	}
 	fcvm_stage_end(dir);
+	rollback_settle(&record->rollback, false);
 	return r;
 }
 

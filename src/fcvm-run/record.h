@@ -5,6 +5,7 @@
 
 #include "core/clock.h"
 #include "plan/plan.h"
+#include "rollback.h"
 #include "worker.h"
 
 enum health {
@@ -24,6 +25,7 @@ struct record {
 	bool is_unsaved;	      /* the VM runs only for its files, and counts as stopped */
 	bool has_begun, is_stopped;   /* a run has been published; and a stop has been asked for */
 	struct worker syncer;
+	struct rollback rollback;
 
 	enum health health;	    /* as last saved */
 	int64_t health_deadline_ms; /* until then, a change is not saved */
@@ -31,7 +33,7 @@ struct record {
 
 #define RECORD_INIT                                                                                \
 	{                                                                                          \
-		.dir.fd = -1, .health_deadline_ms = FCVM_NEVER                                     \
+		.dir.fd = -1, .rollback = ROLLBACK_INIT, .health_deadline_ms = FCVM_NEVER          \
 	}
 
 /*

@@ -135,7 +135,40 @@ test_named_volume_starts_with_the_images_files() { # sample
 	prints x ls "$(volume_path new)"
 }
 
+test_failed_start_takes_back_its_id_file_and_new_volumes() {
+	fcvm volume create old >/dev/null
+	fcvm create --name taken fcvm:busybox true >/dev/null
+	set -- --cidfile id -v old:/old -v new:/etc -v new:/again
+	# These fail in the plan, when the VM is published, and in the guest.
+	for failure in '125 run --boot-profile missing/file' '125 create --name taken' '125 run --name taken' \
+		'125 run -d --sysctl no.such=1' '127 run'; do
+		# shellcheck disable=SC2086 # several words
+		exits "${failure%% *}" fcvm ${failure#* } "$@" fcvm:busybox nonesuch
+		prints old fcvm volume ls -q
+		test ! -e id
+	done
+	exits 3 fcvm run "$@" fcvm:busybox sh -c 'exit 3'
+	prints "$(lines new old)" fcvm volume ls -q
+	cp id kept
+	refused 'id exists' fcvm run "$@" -v newer:/newer fcvm:busybox true
+	prints "$(lines new old)" fcvm volume ls -q
+	cmp id kept
+	is_silent find "$FCVM_BASE_DIR/volumes" -name tentative
+}
+
+test_failed_start_leaves_a_new_volume_that_another_has_used() {
+	mkfifo gate
+	# This start has made its volume, and waits to open the file.
+	fcvm run --boot-profile gate -v new:/v fcvm:busybox nonesuch 2>/dev/null &
+	eventually fcvm volume inspect new
+	prints '' fcvm run -v new:/v fcvm:busybox touch /v/precious
+	cat gate >/dev/null
+	exits 127 wait $!
+	test -e "$(volume_path new)/precious"
+}
+
 test_failed_run_does_not_get_a_volume_seeded_again() {
+	for name in copied empty; do fcvm volume create "$name" >/dev/null; done
 	exits 127 fcvm run -v copied:/etc fcvm:busybox nonesuch
 	refused 'a file cannot take' fcvm run -v ./storage.conf:/bin -v empty:/nowhere fcvm:busybox true
 	for name in copied empty; do

@@ -79,5 +79,6 @@ void mount_set_close(struct mount_set *set)
 	}
 	fcvm_stage_end(&set->stage);
 	fcvm_mounts_free(&set->list);
+	fcvm_list_free(&set->new_volumes);
 	free(FCVM_TAKE(set->server_program));
 }

@@ -23,6 +23,7 @@ struct mount_set {
 	struct fcvm_volume_settings settings;
 	struct fcvm_stage stage; /* for what is made before the VM has a directory */
 	char *server_program;
+	struct fcvm_list new_volumes; /* the names of those that were made for this start */
 };
 
 /* What filling a set reads. Disks are added to the machine, and NFS ports opened in the network. */

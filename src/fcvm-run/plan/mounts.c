@@ -49,19 +49,33 @@ static int open_bind(struct fcvm_mount *mount, struct mount_source *source, stru
 	return 0;
 }
 
+static int make_and_use(struct mount_set *set, const struct fcvm_store *store, const char *name,
+			struct fcvm_error *err)
+{
+	int r = fcvm_volume_ensure(store, name, err);
+
+	if (r > 0)
+		fcvm_list_add(&set->new_volumes, name);
+	return r < 0 ? r : fcvm_volume_use(store, name, err);
+}
+
 static int open_volume(struct mount_set *set, const struct mount_context *context, size_t index,
 		       struct fcvm_error *err)
 {
 	const struct fcvm_mount *mount = &set->list.items[index];
+	/* One that a snapshot names must not come back empty. */
+	bool may_make = fcvm_mounts_has(&context->spec->container.mounts, mount->target);
 
 	if (mount->is_copy)
 		return volume_copies_open(set, context, index, err);
-	/* One that a snapshot names must not come back empty. */
-	int r = fcvm_mounts_has(&context->spec->container.mounts, mount->target)
-			? fcvm_volume_ensure(context->store, mount->source, err)
-			: 0;
+	int fd = fcvm_volume_use(context->store, mount->source, err);
 
-	return r ?: fcvm_volume_use(context->store, mount->source, err);
+	if (fd == -ENOENT && may_make)
+		fd = make_and_use(set, context->store, mount->source, err);
+	/* The start that has made it may yet fail, and must not take this VM's files along. */
+	if (fd >= 0 && !fcvm_list_has(&set->new_volumes, mount->source))
+		fcvm_volume_confirm(context->store, mount->source);
+	return fd;
 }
 
 static int open_named(struct mount_set *set, const struct mount_context *context, size_t index,
@@ -140,7 +154,7 @@ static int open_some(struct mount_set *set, const struct mount_context *context,
 	return 0;
 }
 
-/* Named volumes come last, so that a mistake elsewhere leaves no new one behind. */
+/* Named volumes come last, so that none is made and seeded before a mistake elsewhere shows. */
 static int open_sources(struct mount_set *set, const struct mount_context *context,
 			struct fcvm_error *err)
 {

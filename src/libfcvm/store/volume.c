@@ -18,6 +18,7 @@
 #define RECORD "volume.json"
 #define OWNERS "owners"
 #define SEEDED "seeded"
+#define TENTATIVE "tentative"
 
 /* A release that knows no disks would take one for a directory, and so must refuse its record. */
 #define LOCAL_FORMAT 1
@@ -85,7 +86,7 @@ static cJSON *new_record(const struct fcvm_volume_order *order)
 }
 
 static int make(const struct fcvm_store *store, const char *name,
-		const struct fcvm_volume_order *order, struct fcvm_error *err)
+		const struct fcvm_volume_order *order, bool is_tentative, struct fcvm_error *err)
 {
 	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
 	FCVM_AUTO_JSON cJSON *record = new_record(order);
@@ -95,7 +96,8 @@ static int make(const struct fcvm_store *store, const char *name,
 	if (r < 0)
 		return r;
 	if (mkdirat(stage.fd, is_disk ? FCVM_VOLUME_LAYERS : FCVM_VOLUME_DATA, 0700) < 0 ||
-	    (!is_disk && fchmodat(stage.fd, FCVM_VOLUME_DATA, 0755, 0) < 0))
+	    (!is_disk && fchmodat(stage.fd, FCVM_VOLUME_DATA, 0755, 0) < 0) ||
+	    (is_tentative && mknodat(stage.fd, TENTATIVE, S_IFREG | 0600, 0) < 0))
 		return fcvm_fail_errno(err, "make volume %s", name);
 	return fcvm_record_save(stage.fd, RECORD, record, false, err)
 		       ?: fcvm_stage_publish(&stage, FCVM_STORE_VOLUMES, name, true, err);
@@ -107,19 +109,32 @@ int fcvm_volume_make(const struct fcvm_store *store, const char *name,
 	FCVM_AUTO_CLOSE int fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
 
 	if (fd < 0) {
-		int r = make(store, name, order, err);
+		int r = make(store, name, order, false, err);
 		if (r != -EEXIST)
 			return r;
 		/* Another has just made it, perhaps otherwise. */
 		fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
 	}
-	return fd < 0 ? fcvm_fail_code(err, fd, "open volume %s", name)
-		      : check_agrees(fd, name, order, err);
+	if (fd < 0)
+		return fcvm_fail_code(err, fd, "open volume %s", name);
+	unlinkat(fd, TENTATIVE, 0);
+	return check_agrees(fd, name, order, err);
 }
 
 int fcvm_volume_ensure(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
 {
-	return fcvm_volume_make(store, name, &(struct fcvm_volume_order){ 0 }, err);
+	FCVM_AUTO_CLOSE int fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
+	int r = fd >= 0 ? -EEXIST : make(store, name, &(struct fcvm_volume_order){ 0 }, true, err);
+
+	return r == -EEXIST ? 0 : r ?: 1;
+}
+
+void fcvm_volume_confirm(const struct fcvm_store *store, const char *name)
+{
+	FCVM_AUTO_CLOSE int fd = fcvm_store_open_object(store, FCVM_STORE_VOLUMES, name);
+
+	if (fd >= 0)
+		unlinkat(fd, TENTATIVE, 0);
 }
 
 static int is_missing(const char *name, struct fcvm_error *err)
@@ -297,7 +312,8 @@ static int check_no_vm_needs(const struct fcvm_store *store, const char *name,
 	return r;
 }
 
-int fcvm_volume_discard(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
+static int discard(const struct fcvm_store *store, const char *name, bool only_if_tentative,
+		   struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = open_directory(store, name, err);
 	FCVM_AUTO_LIST struct fcvm_list users = { 0 };
@@ -307,6 +323,8 @@ int fcvm_volume_discard(const struct fcvm_store *store, const char *name, struct
 	if (!take_if_unused(store, fd, true))
 		return fcvm_fail(err, -EBUSY,
 				 "volume %s is in use; remove the VMs that have it first", name);
+	if (only_if_tentative && faccessat(fd, TENTATIVE, F_OK, 0) < 0)
+		return 0;
 	/* A transient VM whose runner was killed needs nothing. */
 	fcvm_vmdir_sweep(store);
 	int r = check_no_vm_needs(store, name, err)
@@ -316,4 +334,16 @@ int fcvm_volume_discard(const struct fcvm_store *store, const char *name, struct
 				 "snapshot %s needs volume %s; run `fcvm snapshot rm %s` first",
 				 users.items[0], name, users.items[0]);
 	return r ?: fcvm_store_remove(store, FCVM_STORE_VOLUMES, name, fd, err);
+}
+
+int fcvm_volume_discard(const struct fcvm_store *store, const char *name, struct fcvm_error *err)
+{
+	return discard(store, name, false, err);
+}
+
+void fcvm_volume_withdraw(const struct fcvm_store *store, const char *name)
+{
+	struct fcvm_error ignored;
+
+	discard(store, name, true, &ignored);
 }

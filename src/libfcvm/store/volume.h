@@ -30,8 +30,14 @@ struct fcvm_volume_order {
 int fcvm_volume_make(const struct fcvm_store *store, const char *name,
 		     const struct fcvm_volume_order *order, struct fcvm_error *err);
 
-/* Makes a local one, unless there is one of any driver. */
+/* Makes a local one and returns 1, unless there is one of any driver. That one is tentative. */
 int fcvm_volume_ensure(const struct fcvm_store *store, const char *name, struct fcvm_error *err);
+
+/* It is no longer tentative. */
+void fcvm_volume_confirm(const struct fcvm_store *store, const char *name);
+
+/* Removes it if it is still tentative, and nothing needs it. */
+void fcvm_volume_withdraw(const struct fcvm_store *store, const char *name);
 
 /* Gives a whole number of MiB for a disk, and 0 for a local volume. */
 int fcvm_volume_disk_size(int volume_fd, int64_t *ret_bytes, struct fcvm_error *err);
