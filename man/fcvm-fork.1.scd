@@ -40,6 +40,7 @@ that needed them end with status 125.
 	Copy every running member of this network, up to 256, into the network _NEW_ of *--network*, which is made if it does not exist. The copies are of one instant. They have their parents'
 	addresses, host names and aliases, answer to their parents' names, and keep their connections to each other. The copy of db is called _NEW_-db. It is refused if a member is paused, suspended
 	or from *fcvm-boot*(1), or writes to a named volume that another has too. Of the other options it takes *--label*, *--rm*, *--timeout*, *--forkable*, *--share-volumes*, and *--json*, which prints the new network's record.
+	If the command is killed, there are soon all of the copies, or none and no new network.
 
 *--json*
 	Print an object with *method* (*write-protect* or *copy*), *fallback_reason* if a forkable

@@ -21,7 +21,7 @@
 	publish 16,384 ports.
 
 *-P*, *--publish-all*
-	Publish each port that the image, the VM's source or *--expose* exposes, on a free port of the host. Those of *-p* are left as they are.
+	Publish each port that the image, the VM's source or *--expose* exposes, and each that the source publishes, on a free port of the host. Those of *-p* are left as they are.
 
 *--expose* _PORTS_[/tcp|/udp][,...]
 	Expose a port, or a range such as 8000-8009, for *-P*. It opens nothing by itself.

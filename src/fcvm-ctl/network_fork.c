@@ -3,10 +3,14 @@
  *
  * Each parent stays frozen from its own save until all are saved, and each copy from its start
  * until all have started. So no member ever sees another that is ahead of it, or missing.
+ *
+ * A child in a session of its own does the work, and so can finish or undo it if this is killed.
  */
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysinfo.h>
+#include <sys/wait.h>
 
 #include "child/program.h"
 #include "cli/output.h"
@@ -32,6 +36,7 @@ struct job {
 	const struct fcvm_store *store;
 	struct fcvm_netdir from, to;
 	char **run_options;
+	pid_t caller;
 	bool has_made_network, has_succeeded;
 	struct member *members;
 	size_t count;
@@ -236,6 +241,13 @@ static int await_child(struct member *member, struct fcvm_error *err)
 					      "the copy of VM %s", member->parent.name);
 }
 
+static int check_still_wanted(const struct job *job, struct fcvm_error *err)
+{
+	return getppid() == job->caller
+		       ? 0
+		       : fcvm_fail(err, -ECANCELED, "the fork was interrupted, and is undone");
+}
+
 static int start_children(struct job *job, struct fcvm_error *err)
 {
 	size_t at_once = STARTS_PER_CPU * (size_t)get_nprocs(), started = 0;
@@ -243,10 +255,12 @@ static int start_children(struct job *job, struct fcvm_error *err)
 
 	for (size_t held = 0; held < job->count && r == 0; held++) {
 		while (r == 0 && started < MIN(job->count, held + at_once))
-			r = start_child(job, &job->members[started++], err);
+			r = check_still_wanted(job, err)
+				    ?: start_child(job, &job->members[started++], err);
 		if (r == 0 && !fcvm_runner_await_hold(&job->members[held].child))
 			r = await_child(&job->members[held], err) ?: -EPROTO;
 	}
+	r = r ?: check_still_wanted(job, err);
 	if (r < 0)
 		return r;
 	FOR_EACH_MEMBER(member, job)
@@ -309,11 +323,13 @@ static int print_outcome(const struct job *job, struct fcvm_error *err)
 	return r ?: cli_print_json(description, err);
 }
 
-static int fork_network(char **operands, struct fcvm_error *err)
+static int work(char **operands, pid_t caller, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(end_job)
-	struct job job = { NULL, FCVM_NETDIR_INIT, FCVM_NETDIR_INIT, operands + 2 };
+	struct job job = { NULL, FCVM_NETDIR_INIT, FCVM_NETDIR_INIT, operands + 2, caller };
 
+	setsid();
+	signal(SIGPIPE, SIG_IGN);
 	cli_allow_many_files();
 	int r = open_store(&job.store, err)
 			?: fcvm_netdir_open(job.store, operands[0], &job.from, err);
@@ -327,6 +343,26 @@ static int fork_network(char **operands, struct fcvm_error *err)
 		r = start_children(&job, err);
 	job.has_succeeded = r == 0;
 	return r ?: print_outcome(&job, err);
+}
+
+/* Both processes return from here. The worker has reported its own failure. */
+static int fork_network(char **operands, struct fcvm_error *err)
+{
+	pid_t caller = getpid();
+	int status;
+
+	signal(SIGCHLD, SIG_DFL);
+	pid_t worker = fork();
+
+	if (worker == 0)
+		return work(operands, caller, err);
+	if (worker < 0 || TEMP_FAILURE_RETRY(waitpid(worker, &status, 0)) < 0)
+		return fcvm_fail_errno(err, "run the fork's worker");
+	return WIFEXITED(status) ? WEXITSTATUS(status)
+				 : fcvm_fail(err, -EIO,
+					     "the fork's worker was killed by signal %d; see what "
+					     "it has left in network %.200s",
+					     WTERMSIG(status), operands[1]);
 }
 
 static const struct fcvm_option options[] = {

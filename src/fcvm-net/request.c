@@ -294,6 +294,20 @@ static int follow_limits(const cJSON *network, bool is_trusted, struct fcvm_erro
 	return 0;
 }
 
+/* As in Docker, to publish a port is to expose it too. */
+static int follow_exposed(const cJSON *network, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list published = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list others = { 0 };
+
+	fcvm_json_strings(network, "exposed", &request.exposed);
+	fcvm_json_strings(network, "published", &published);
+	int r = exposed_list_unpublished(&published, NULL, &request.exposed, &others, err);
+
+	fcvm_list_extend(&request.exposed, &others);
+	return r;
+}
+
 static int follow_snapshot(struct fcvm_error *err)
 {
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
@@ -309,7 +323,9 @@ static int follow_snapshot(struct fcvm_error *err)
 	r = follow_limits(fcvm_json_get(config, "network"), is_trusted, err);
 	if (r < 0)
 		return r;
-	fcvm_json_strings(fcvm_json_get(config, "network"), "exposed", &request.exposed);
+	r = follow_exposed(fcvm_json_get(config, "network"), err);
+	if (r < 0)
+		return r;
 	r = is_automatic ? follow_network(config, is_trusted, err) : 0;
 	if (r == -ENOENT)
 		return fcvm_fail(

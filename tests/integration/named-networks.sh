@@ -284,6 +284,22 @@ test_fork_of_a_network_is_all_or_none() {
 
 has_a_point() { [ "$(find "$FCVM_BASE_DIR/tmp" -name snapshot.json)" ]; }
 
+test_killed_fork_of_a_network_leaves_none_of_it() {
+	make_network app
+	start_web db --network app
+	start_web web --network app
+	talk web
+	kill -STOP "$(field web .pid)"
+	setsid fcvm fork --network-from app --network new &
+	eventually has_a_point
+	kill -KILL -$!
+	kill -CONT "$(field web .pid)"
+	eventually sh -c '[ "$(fcvm network ls -q)" = app ]'
+	equal "$(fcvm ls -a --format '{{.Names}}' | sort | xargs)" 'db web'
+	fcvm fork --network-from app --network new >/dev/null
+	for vm in web new-web; do prints "$vm" say $vm $vm; done
+}
+
 test_parent_waits_for_the_others_only_so_long() { # slow
 	make_network app
 	FCVM_ANSWER_TIMEOUT=10 start_busybox a --network app
@@ -309,6 +325,13 @@ test_exposed_ports_are_published() {
 	prints '7/udp 80/tcp 90/tcp 91/tcp' field a "$ports"
 	fcvm fork a --name b -P >/dev/null
 	prints '7/udp 80/tcp 90/tcp 91/tcp' field b "$ports"
+	start_busybox published -p 8081:81 -p 5353-5354:53-54/udp
+	fcvm fork published --name closed >/dev/null
+	prints '' field closed "$ports"
+	for source in published closed; do
+		fcvm fork $source --name "of-$source" -P >/dev/null
+		prints '53/udp 54/udp 81/tcp' field "of-$source" "$ports"
+	done
 	start_web c --expose 80 -P
 	prints c get "http://$(fcvm port c 80)/name"
 	refused 'id exists' fcvm create --cidfile id exposing
