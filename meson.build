@@ -7,7 +7,6 @@ project(
 )
 
 cc = meson.get_compiler('c')
-fs = import('fs')
 
 # These have no pkg-config files, so each is asked for the newest thing that the code takes from it.
 assert(cc.has_header('sys/pidfd.h'), 'fcvm needs glibc 2.36 or later')

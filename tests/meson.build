@@ -16,9 +16,22 @@ endforeach
 executable('network-probe', 'bench/network_probe.c')
 
 # The tests build these against the installation. They are named here for the linter's sake.
-foreach source : ['embedding/embedder.c', '../examples/fork_per_test.c', '../examples/sandbox.c']
+embedders = {
+  'embedder': files(
+    'embedding/checks.c',
+    'embedding/concurrency.c',
+    'embedding/embedder.c',
+    'embedding/failures.c',
+    'embedding/lives.c',
+    'embedding/objects.c',
+    'embedding/options.c',
+  ),
+  'fork_per_test': files('../examples/fork_per_test.c'),
+  'sandbox': files('../examples/sandbox.c'),
+}
+foreach name, sources : embedders
   executable(
-    fs.stem(source), source,
+    name, sources,
     include_directories: includes,
     link_with: public_library,
     build_by_default: false,

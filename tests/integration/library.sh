@@ -1,4 +1,4 @@
-# The examples, and the cases of tests/embedding/embedder.c.
+# The examples, and the cases of the embedder in tests/embedding.
 
 test_sandbox_example() { # sample
 	for program in sandbox sandbox-static; do
@@ -48,6 +48,17 @@ test_networks() {
 test_options_have_the_names_of_the_command_line() {
 	echo B=2 >variables
 	prints '' embedded embedder option_names "$PWD/variables"
+}
+
+test_container_options_take_effect() {
+	mkdir bound
+	echo contents >bound/given
+	prints '' embedded embedder container_options "$PWD/bound"
+}
+
+test_network_options_take_effect() {
+	need_root 'make networks'
+	prints '' embedded embedder network_options
 }
 
 test_forks_own_their_volumes_and_freeing_writes_them_out() {
