@@ -1,5 +1,6 @@
 # Command lines that must give the same output and status under Podman and under fcvm.
 # Each `same NAME OPTION... IMAGE COMMAND...` is the arguments of a `run`, with a fixed input.
+# Each `alike FUNCTION` takes several commands, which it gives to `engine`, in a directory of its own.
 
 cases_configured() {
 	same default configured
@@ -23,6 +24,65 @@ cases_configured() {
 		--mount type=tmpfs,dst=/fields,tmpfs-size=2m,tmpfs-mode=1770 --mount type=volume,src=eighth,dst=/opt,ro=true configured run \
 		'touch /new /opt/new /fields/new; hi; stat -c "%n %a" /kept /tmp /fields; df -k /kept /fields
 		for place in /kept /tmp; do cp /opt/t/hi $place && $place/hi; done'
+	# Podman's host may have either version of cgroups.
+	same processes-and-cpu --pids-limit 20 --cpus 0.25 configured run 'cd /sys/fs/cgroup
+		echo $(cat pids.max cpu.max pids/pids.max cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us 2>/dev/null)'
+	same for-systemd -u 0 --systemd always configured run 'stat -f -c "%n %T" /run /run/lock /tmp /var/log/journal'
+}
+
+steps_configured() {
+	for steps in own_seccomp_profile bound_and_borrowed_mounts id_file_and_labels exposed_ports health_checks stop_timeout; do
+		alike "$steps"
+	done
+}
+
+run_alone() { engine run --rm --network none "$@"; }
+
+own_seccomp_profile() {
+	echo '{ "defaultAction": "SCMP_ACT_ALLOW",
+		"syscalls": [{ "names": ["mkdir", "mkdirat"], "action": "SCMP_ACT_ERRNO", "errnoRet": 31 }] }' >profile.json
+	run_alone --security-opt "seccomp=$PWD/profile.json" configured run 'mkdir /tmp/d 2>&1; touch /tmp/f && echo touched'
+}
+
+bound_and_borrowed_mounts() {
+	mkdir bound
+	echo shared >bound/file
+	engine create --name lender --network none --mount "type=bind,src=$PWD/bound,dst=/bound,readonly" -v lent:/lent configured >/dev/null
+	for access in '' :ro; do
+		run_alone -u 0 --volumes-from "lender$access" configured run 'cat /bound/file; ls /lent; touch /bound/new /lent/new 2>&1; :'
+	done
+}
+
+id_file_and_labels() {
+	printf '%s\n' a=file '' '# comment' b=file 'c=with = and space' >labels
+	id=$(engine create --network none --cidfile "$PWD/id" --label-file "$PWD/labels" -l b=option configured)
+	printf %s "$id" | cmp - id
+	engine inspect -f '{{json .Config.Labels}}' "$id" | jq -cS .
+}
+
+exposed_ports() {
+	with_ports --name ports -P --expose 90-91 --expose 53/udp -p 127.0.0.1:48080:80 configured run 'exec sleep 1d' >/dev/null
+	engine inspect -f '{{json .HostConfig.PortBindings}}' ports |
+		jq -cS 'map_values(map(.HostPort | tonumber | if . == 48080 then . else . > 1023 end) | unique)'
+}
+
+health_checks() {
+	engine run -d --name checked --network none -e A=1 --health-cmd 'echo $A $(id -u) $(id -g) $PWD >/tmp/seen' --health-interval 1h \
+		--health-timeout 90s --health-retries 4 --health-start-period 2m configured run 'exec sleep 1d' >/dev/null
+	await_health checked
+	engine inspect -f '{{.State.Health.Status}}' checked
+	engine exec checked cat /tmp/seen
+	engine create --name unchecked --network none --no-healthcheck configured >/dev/null
+	engine inspect -f '{{json .Config.Healthcheck}}' checked unchecked | jq -cS .
+}
+
+# The first process ignores the signal, so it is killed, and well before the usual 10 seconds.
+stop_timeout() {
+	engine run -d --name stubborn --network none --stop-timeout 1 configured run 'exec sleep 1d' >/dev/null
+	began=$(date +%s)
+	engine stop stubborn
+	echo "$(($(date +%s) - began > 0 && $(date +%s) - began < 10))"
+	engine inspect -f '{{.Config.StopTimeout}} {{.State.ExitCode}}' stubborn
 }
 
 cases_layered() {
@@ -66,6 +126,12 @@ cases_python() {
 m.Lock(); print(m.Pool(2).map(abs, [-1, -2]), sys.stdin.read(), os.getgid())
 t = threading.Thread(target=print, args=("thread",)); t.start(); t.join()
 print(os.ttyname(pty.openpty()[1]), socket.gethostbyname("localhost")); sys.exit("gone")'
+	same access-lists -v lists:/v python python3 -c 'import os, struct
+entries = (1, 7, -1), (2, 6, 1000), (4, 0, -1), (16, 6, -1), (32, 0, -1)
+os.setxattr("/v", "system.posix_acl_default", struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *e) for e in entries))
+open("/v/f", "w").close(); print(oct(os.stat("/v/f").st_mode), os.getxattr("/v/f", "system.posix_acl_access").hex())
+os.setgid(1000)
+for user in 1000, 1001: os.setresuid(user, user, 0); print(user, os.access("/v/f", os.W_OK)); os.setresuid(0, 0, 0)'
 }
 
 differential_input() { printf 'one\r\ntwo\n\377'; }

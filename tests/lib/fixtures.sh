@@ -84,6 +84,23 @@ same() {
 	echo "$status" >"$recorded.status"
 }
 
+engine() { private_podman "$@"; }
+
+# Podman chooses the ports when it creates a container, so this one need never have a network.
+with_ports() { engine create --network slirp4netns "$@"; }
+
+# Without systemd it runs no check by itself.
+await_health() { engine healthcheck run "$1"; }
+
+# Records one case that takes several commands.
+alike() {
+	scratch=$(mktemp -d)
+	chmod 755 "$scratch"
+	(cd "$scratch" && "$1") >"$fixtures/shipped/podman/$1.out" 2>>"$fixtures/podman.log" </dev/null
+	private_podman rm --all --force --time 0 >/dev/null
+	rm -rf "$scratch"
+}
+
 # record_podman IMAGE
 record_podman() {
 	done_file=$fixtures/shipped/podman/$1.done
@@ -97,6 +114,7 @@ record_podman() {
 			private_podman run --rm --network none --entrypoint /bin/true "$1"
 	} >"$fixtures/podman.log" 2>&1 || return 0
 	"cases_$1"
+	[ "$1" != configured ] || steps_configured
 	private_podman rmi --all --force >/dev/null
 	echo "$inputs" >"$done_file"
 }
