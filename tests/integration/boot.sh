@@ -24,7 +24,7 @@ test_linux_by_pvh_with_disks_and_its_console() { # short
 	equal "$(head -c 5 first) $(head -c 5 'sec:ond') $(sed '/has written nothing/d' err)" 'hello hello '
 }
 
-test_it_starts_again_with_its_disks() {
+test_it_starts_again_with_its_disks() { # slow
 	make_initrd 'head -c 1 /dev/vda; echo; printf 2 >/dev/vda; sync'
 	truncate -s 1M disk && printf 1 1<>disk
 	exits 0 linux --name a --disk disk

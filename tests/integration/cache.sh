@@ -154,7 +154,7 @@ test_healthy_workload_is_resumed() { # sample
 	prints "$(token_of a)" token_of c
 }
 
-test_check_alone_neither_takes_an_entry_nor_uses_one() {
+test_check_alone_neither_takes_an_entry_nor_uses_one() { # slow
 	checks_only=yes start_app a
 	equal "$(entry_count)" 1
 	start_app b

@@ -31,7 +31,7 @@ test_default_guest_reaches_neither_loopback_nor_link_local() { # sample
 	done
 }
 
-test_booted_and_cached_runs_are_closed_and_opened_alike() {
+test_booted_and_cached_runs_are_closed_and_opened_alike() { # slow
 	make_closed_world
 	script=$(asking "$on_host 169.254.77.1")
 	prints '- - - - -' fcvm run --no-snapshot fcvm:busybox sh -c "$script"

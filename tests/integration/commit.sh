@@ -58,7 +58,7 @@ test_podman_runs_it_alike() { # slow
 	exits 0 umoci stat --image layout:stopped
 }
 
-test_export_is_the_same_running_stopped_and_crashed() {
+test_export_is_the_same_running_stopped_and_crashed() { # slow
 	start_idle a
 	in_vm a 'echo first >/f; rm /etc/group'
 	fcvm export a >running.tar

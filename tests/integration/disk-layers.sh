@@ -96,7 +96,7 @@ test_blocks_that_are_used_again_during_a_trim_are_kept() {
 	prints '' in_vm a 'test -f /f3 && for f in /f[0-9]*; do dd if=$f bs=256k iflag=direct status=none | cmp - /dev/shm/piece; done'
 }
 
-test_parent_that_forks_again_and_again_is_merged() {
+test_parent_that_forks_again_and_again_is_merged() { # slow
 	need_fuse
 	fcvm snapshot run --snapshot idle -d --name p $forkable >/dev/null
 	for number in $(seq 18); do

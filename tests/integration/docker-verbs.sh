@@ -3,7 +3,7 @@
 actions() { fcvm events --until 0s --format '{{.Action}}{{with .Actor.Attributes.exitCode}}={{.}}{{end}}' "$@" | grep -v ^health | xargs; }
 is_connected() { find "/proc/$1/fd" -lname 'socket:*' | grep -q .; }
 
-test_running_vm_is_awaited_listed_renamed_and_stopped() { # short
+test_running_vm_is_awaited_listed_renamed_and_stopped() { # sample
 	fcvm run -d --name a --stop-timeout 0 --health-cmd 'test -e /ready' --health-interval 200ms --health-start-period 1h \
 		fcvm:busybox sh -c 'trap "" TERM; /bin/sleep 1000; :' >/dev/null
 	id=$(field a .vm_id)

@@ -81,7 +81,7 @@ test_warm_web_clones() {
 	equal "$(cat out)" "$(lines 200 200 200)"
 }
 
-test_moving_from_docker() {
+test_moving_from_docker() { # slow
 	need_root 'publish a port in a network of its own'
 	ln -s "$fixtures/nginx.tar" app.tar
 	recipe 'Moving from Docker'

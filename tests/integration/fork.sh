@@ -175,7 +175,7 @@ test_disk_is_of_the_same_instant() {
 		for n in $(seq $(cat /last)); do seq $n 3000 | cmp - /f$n; done; dmesg | grep -i "ext4.*error" | wc -l'
 }
 
-test_siblings_share_pages() {
+test_siblings_share_pages() { # slow
 	boot p $forkable fcvm:busybox sleep 1d
 	in_vm p 'head -c 16777216 /dev/urandom >/dev/shm/f'
 	sum=$(in_vm p 'md5sum /dev/shm/f')

@@ -25,7 +25,7 @@ test_snapshot_of_a_clone_is_a_diff_that_outlives_its_parent() { # short
 	prints 2 fcvm snapshot run --snapshot later --exec "$check_sums"
 }
 
-test_long_lineage_keeps_few_layers() {
+test_long_lineage_keeps_few_layers() { # slow
 	parent=idle
 	for generation in $(seq 10); do
 		clone "$parent" vm

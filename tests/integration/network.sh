@@ -1,6 +1,6 @@
 # What a guest can reach, and what it is told about that.
 
-test_reaches_the_outside_and_the_hosts_loopback() { # short
+test_reaches_the_outside_and_the_hosts_loopback() { # sample
 	make_world
 	serve_outside
 	serve_on_host 127.0.0.1 ::1

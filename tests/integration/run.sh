@@ -129,7 +129,7 @@ test_ordinary_user_loads_runs_and_clones() {
 		as_user fcvm snapshot run --snapshot t --exec "stat -c '%u:%g %a' /s /own"
 }
 
-test_nginx_serves_from_its_clones() {
+test_nginx_serves_from_its_clones() { # slow
 	load nginx
 	boot web nginx
 	eventually fcvm exec web curl -fs http://localhost/

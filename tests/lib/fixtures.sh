@@ -8,6 +8,7 @@
 . "$tests/lib/roots.sh"
 
 released_commit=011f594
+workbench_packages=git,mount,python3
 
 # debian_root NAME PACKAGE,...: makes $fixtures/NAME.root.tar, unless it is there with these packages.
 debian_root() {
@@ -190,8 +191,12 @@ make_fixtures() {
 	mkdir -p "$fixtures/shipped"
 	forget_podman
 	kernel_package
+	# mmdebstrap keeps one CPU busy. Two must not both call APT for the keyring.
+	install_packages debian-archive-keyring
+	debian_root workbench "$workbench_packages" &
 	nginx_image
-	debian_image workbench git,mount,python3
+	wait $!
+	debian_image workbench "$workbench_packages"
 	registry_program
 	outside_suites
 	released_build
