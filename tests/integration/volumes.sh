@@ -156,6 +156,13 @@ test_failed_start_takes_back_its_id_file_and_new_volumes() {
 	is_silent find "$FCVM_BASE_DIR/volumes" -name tentative
 }
 
+test_failed_start_takes_back_a_seeded_volume_without_root() {
+	become_ordinary_user
+	mkdir -m 777 own
+	exits 127 as_user fcvm run --cidfile own/id -v new:/etc fcvm:busybox nonesuch
+	is_silent find own "$FCVM_BASE_DIR/volumes" -mindepth 1
+}
+
 test_failed_start_leaves_a_new_volume_that_another_has_used() {
 	mkfifo gate
 	# This start has made its volume, and waits to open the file.
