@@ -43,6 +43,7 @@ executable(
     'plan/workload.c',
     'pod_requests.c',
     'record.c',
+    'rollback.c',
     'runner.c',
     'save.c',
     'saver.c',

@@ -102,7 +102,7 @@ test_low_port_names_the_fix() {
 	refused 'only root may listen on 127.0.0.1:80' as_user fcvm run -p 80:80 fcvm:busybox true
 }
 
-test_hundred_at_once_get_distinct_addresses() {
+test_hundred_at_once_get_distinct_addresses() { # slow
 	make_world
 	mkfifo release
 	for mode in $modes; do
@@ -203,4 +203,41 @@ test_doctor_notices_a_forward_policy() {
 		prints outside get_from a http://192.0.2.2/name
 	done
 	equal "$(verdict state)" ok
+}
+
+# sleeps_of PID...: how often they have gone to sleep, once all are asleep.
+sleeps_of() {
+	for pid; do
+		eventually grep '^State:.S' "/proc/$pid/status"
+		awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$pid/status"
+	done
+}
+
+test_newcomer_to_a_network_wakes_one_member() {
+	need_root 'make networks'
+	fcvm network create app >/dev/null
+	mkfifo joined
+	# A keeper answers its runner only once it has nothing else to set up.
+	member='echo clients >&"$FCVM_NET_FD"; grep -qx none <&"$FCVM_NET_FD"'
+	keepers=
+	for _ in 1 2 3 4; do
+		fcvm-net --network app bash -c "$member"'; echo; exec sleep 1d' >joined &
+		helpers="$helpers $!"
+		read -r _ <joined
+		keepers="$keepers $(pgrep -P $! -x fcvm-net)"
+	done
+	# shellcheck disable=SC2086 # a list of process ids
+	set -- $keepers
+	holder=$1
+	shift
+	# One that is stopped or dead is passed over.
+	for signal in CONT STOP KILL; do
+		kill -$signal "$holder"
+		[ $signal != KILL ] || eventually is_gone "$holder"
+		fcvm-net --network app bash -c "$member"
+		sleeps_of "$@" >before
+		fcvm-net --network app bash -c "$member"
+		sleeps_of "$@" >after
+		at_most "$(paste before after | awk '$1 != $2' | wc -l)" 1
+	done
 }

@@ -24,7 +24,7 @@ test_linux_by_pvh_with_disks_and_its_console() { # short
 	equal "$(head -c 5 first) $(head -c 5 'sec:ond') $(sed '/has written nothing/d' err)" 'hello hello '
 }
 
-test_it_starts_again_with_its_disks() {
+test_it_starts_again_with_its_disks() { # slow
 	make_initrd 'head -c 1 /dev/vda; echo; printf 2 >/dev/vda; sync'
 	truncate -s 1M disk && printf 1 1<>disk
 	exits 0 linux --name a --disk disk
@@ -98,7 +98,7 @@ test_failures_are_explained() {
 	contains "$(cat err)" 'Kernel panic - not syncing: VFS: Unable to mount root'
 }
 
-test_silent_console_is_explained() {
+test_silent_console_is_explained() { # slow
 	need_x86 'its kernels'
 	fcvm boot -d --name a --kernel "$fixtures/tiny-kernel" --append silent
 	eventually has_logged a 'the kernel has written nothing'

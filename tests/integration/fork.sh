@@ -134,7 +134,7 @@ three_generations_are_whole() {
 	is_whole g gg
 }
 
-test_three_generations_under_load() {
+test_three_generations_under_load() { # slow
 	start_churn p
 	three_generations_are_whole copy
 }
@@ -145,7 +145,7 @@ test_three_forkable_generations_under_load() {
 	three_generations_are_whole write-protect --forkable
 }
 
-test_snapshots_of_parents_and_forks() {
+test_snapshots_of_parents_and_forks() { # slow
 	start_churn p $forkable
 	fork p c
 	snapshot p of-parent
@@ -175,7 +175,7 @@ test_disk_is_of_the_same_instant() {
 		for n in $(seq $(cat /last)); do seq $n 3000 | cmp - /f$n; done; dmesg | grep -i "ext4.*error" | wc -l'
 }
 
-test_siblings_share_pages() {
+test_siblings_share_pages() { # slow
 	boot p $forkable fcvm:busybox sleep 1d
 	in_vm p 'head -c 16777216 /dev/urandom >/dev/shm/f'
 	sum=$(in_vm p 'md5sum /dev/shm/f')

@@ -1,6 +1,6 @@
-# The examples, and the cases of tests/embedding/embedder.c.
+# The examples, and the cases of the embedder in tests/embedding.
 
-test_sandbox_example() { # short
+test_sandbox_example() { # sample
 	for program in sandbox sandbox-static; do
 		echo 'echo out; ip route | wc -l >&2; exit 3' >script
 		exits 3 embedded "$program" fcvm:busybox sh <script
@@ -16,7 +16,9 @@ test_fork_per_test_example() {
 }
 
 test_from_an_archive_to_forks() { prints '' embedded embedder whole_life "$fixtures/layered.tar"; }
-test_caller_that_reaps_every_child() { prints '' embedded embedder whole_life_with_children_reaped "$fixtures/layered.tar"; }
+test_caller_that_reaps_every_child() { # slow
+	prints '' embedded embedder whole_life_with_children_reaped "$fixtures/layered.tar"
+}
 test_life_cycle() { prints '' embedded embedder life_cycle; }
 test_detached_vm_starts_again() { prints '' embedded embedder detached_vm_starts_again; }
 test_disk_volume() { prints '' embedded embedder disk_volume; }
@@ -46,6 +48,17 @@ test_networks() {
 test_options_have_the_names_of_the_command_line() {
 	echo B=2 >variables
 	prints '' embedded embedder option_names "$PWD/variables"
+}
+
+test_container_options_take_effect() {
+	mkdir bound
+	echo contents >bound/given
+	prints '' embedded embedder container_options "$PWD/bound"
+}
+
+test_network_options_take_effect() {
+	need_root 'make networks'
+	prints '' embedded embedder network_options
 }
 
 test_forks_own_their_volumes_and_freeing_writes_them_out() {

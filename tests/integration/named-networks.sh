@@ -22,7 +22,7 @@ cannot_resolve() { exits 2 fcvm exec "$1" getent ahostsv4 "$2"; }
 hub_of() { find "/proc/$(keeper_of "$1")/fd" -lname 'net:*' -printf '%l\n'; }
 is_unheld() { [ ! "$(find /proc/[0-9]*/fd /proc/[0-9]*/ns -lname "net:?$(echo "$1" | tr -dc 0-9)?" 2>/dev/null)" ]; }
 
-test_members_reach_each_other_and_nobody_else_does() { # short
+test_members_reach_each_other_and_nobody_else_does() { # sample
 	make_network app && make_network other
 	start_web db --network app --network-alias Postgres --network-alias store.internal
 	start_web web --network app
@@ -62,7 +62,7 @@ test_member_cannot_send_under_another_address() {
 	prints honest in_vm db 'cat /heard'
 }
 
-test_names_follow_the_life_cycle_and_addresses_stay() {
+test_names_follow_the_life_cycle_and_addresses_stay() { # slow
 	make_network app
 	start_web web --network app
 	start_web db --network app --network-alias pool
@@ -97,7 +97,7 @@ talk() {
 }
 say() { in_vm "$1" "echo $2 1<>/said; timeout 100 head -n 1 /heard"; }
 
-test_clones_join_under_their_own_names() {
+test_clones_join_under_their_own_names() { # slow
 	make_network app && make_network other
 	start_web db --network app --network-alias store
 	start_web web --network app
@@ -230,7 +230,7 @@ test_networks_are_made_listed_and_removed() {
 	is_silent fcvm network ls -q
 }
 
-test_whole_network_is_forked_with_its_connections() { # short
+test_whole_network_is_forked_with_its_connections() { # slow
 	make_network app
 	start_web db --network app --network-alias store --on-restore 'sh -c "getent hosts web >/restored || :"'
 	start_web web --network app
@@ -284,6 +284,22 @@ test_fork_of_a_network_is_all_or_none() {
 
 has_a_point() { [ "$(find "$FCVM_BASE_DIR/tmp" -name snapshot.json)" ]; }
 
+test_killed_fork_of_a_network_leaves_none_of_it() {
+	make_network app
+	start_web db --network app
+	start_web web --network app
+	talk web
+	kill -STOP "$(field web .pid)"
+	setsid fcvm fork --network-from app --network new &
+	eventually has_a_point
+	kill -KILL -$!
+	kill -CONT "$(field web .pid)"
+	eventually sh -c '[ "$(fcvm network ls -q)" = app ]'
+	equal "$(fcvm ls -a --format '{{.Names}}' | sort | xargs)" 'db web'
+	fcvm fork --network-from app --network new >/dev/null
+	for vm in web new-web; do prints "$vm" say $vm $vm; done
+}
+
 test_parent_waits_for_the_others_only_so_long() { # slow
 	make_network app
 	FCVM_ANSWER_TIMEOUT=10 start_busybox a --network app
@@ -309,6 +325,13 @@ test_exposed_ports_are_published() {
 	prints '7/udp 80/tcp 90/tcp 91/tcp' field a "$ports"
 	fcvm fork a --name b -P >/dev/null
 	prints '7/udp 80/tcp 90/tcp 91/tcp' field b "$ports"
+	start_busybox published -p 8081:81 -p 5353-5354:53-54/udp
+	fcvm fork published --name closed >/dev/null
+	prints '' field closed "$ports"
+	for source in published closed; do
+		fcvm fork $source --name "of-$source" -P >/dev/null
+		prints '53/udp 54/udp 81/tcp' field "of-$source" "$ports"
+	done
 	start_web c --expose 80 -P
 	prints c get "http://$(fcvm port c 80)/name"
 	refused 'id exists' fcvm create --cidfile id exposing

@@ -57,7 +57,7 @@ test_command_that_cannot_start() {
 	contains "$(cat err)" 'Permission denied'
 }
 
-test_detached_life_cycle() { # short
+test_detached_life_cycle() { # sample
 	id=$(fcvm run -d --name a --mem 256 fcvm:busybox sh -c 'trap "echo bye; exit 7" TERM; echo to-err >&2; echo to-out; sleep 1d & wait')
 	equal "$(fcvm ls --json | jq -r '.[] | [.vm_id, .name, .status, .health_status, .exit_code,
 		.config.image, .config.vcpu, .config.memory_mib, .config.hypervisor, .config.snapshot_name] | @csv')" \
@@ -129,7 +129,7 @@ test_ordinary_user_loads_runs_and_clones() {
 		as_user fcvm snapshot run --snapshot t --exec "stat -c '%u:%g %a' /s /own"
 }
 
-test_nginx_serves_from_its_clones() {
+test_nginx_serves_from_its_clones() { # slow
 	load nginx
 	boot web nginx
 	eventually fcvm exec web curl -fs http://localhost/

@@ -25,7 +25,7 @@ test_read_only_holds_against_the_guests_root() {
 	prints '' ls shared
 }
 
-test_owners_and_special_files_persist_without_root() { # short
+test_owners_and_special_files_persist_without_root() { # sample
 	mkdir shared
 	echo old >shared/users && chmod 444 shared/users
 	share_as_ordinary_user
@@ -99,7 +99,7 @@ file = open("/v/lock", "w"); fcntl.lockf(file, fcntl.LOCK_EX); open("/v/held", "
 	fcvm exec b flock -n /v/lock python3 -c "$try_range" /v/lock
 }
 
-test_host_and_guest_take_turns_and_lose_nothing() {
+test_host_and_guest_take_turns_and_lose_nothing() { # slow
 	mkdir shared
 	printf '%07d\n' 0 >shared/f
 	load workbench
@@ -122,7 +122,7 @@ test_end_of_a_vm_flushes_what_is_cached() {
 	prints open cat shared/clone
 }
 
-test_named_volume_starts_with_the_images_files() { # short
+test_named_volume_starts_with_the_images_files() { # sample
 	mkdir -p root/bin root/data
 	cp "$(command -v busybox)" root/bin/ && ln -s busybox root/bin/sh
 	echo 1 >root/data/seed && chmod 750 root/data
@@ -135,7 +135,47 @@ test_named_volume_starts_with_the_images_files() { # short
 	prints x ls "$(volume_path new)"
 }
 
+test_failed_start_takes_back_its_id_file_and_new_volumes() {
+	fcvm volume create old >/dev/null
+	fcvm create --name taken fcvm:busybox true >/dev/null
+	set -- --cidfile id -v old:/old -v new:/etc -v new:/again
+	# These fail in the plan, when the VM is published, and in the guest.
+	for failure in '125 run --boot-profile missing/file' '125 create --name taken' '125 run --name taken' \
+		'125 run -d --sysctl no.such=1' '127 run'; do
+		# shellcheck disable=SC2086 # several words
+		exits "${failure%% *}" fcvm ${failure#* } "$@" fcvm:busybox nonesuch
+		prints old fcvm volume ls -q
+		test ! -e id
+	done
+	exits 3 fcvm run "$@" fcvm:busybox sh -c 'exit 3'
+	prints "$(lines new old)" fcvm volume ls -q
+	cp id kept
+	refused 'id exists' fcvm run "$@" -v newer:/newer fcvm:busybox true
+	prints "$(lines new old)" fcvm volume ls -q
+	cmp id kept
+	is_silent find "$FCVM_BASE_DIR/volumes" -name tentative
+}
+
+test_failed_start_takes_back_a_seeded_volume_without_root() {
+	become_ordinary_user
+	mkdir -m 777 own
+	exits 127 as_user fcvm run --cidfile own/id -v new:/etc fcvm:busybox nonesuch
+	is_silent find own "$FCVM_BASE_DIR/volumes" -mindepth 1
+}
+
+test_failed_start_leaves_a_new_volume_that_another_has_used() {
+	mkfifo gate
+	# This start has made its volume, and waits to open the file.
+	fcvm run --boot-profile gate -v new:/v fcvm:busybox nonesuch 2>/dev/null &
+	eventually fcvm volume inspect new
+	prints '' fcvm run -v new:/v fcvm:busybox touch /v/precious
+	cat gate >/dev/null
+	exits 127 wait $!
+	test -e "$(volume_path new)/precious"
+}
+
 test_failed_run_does_not_get_a_volume_seeded_again() {
+	for name in copied empty; do fcvm volume create "$name" >/dev/null; done
 	exits 127 fcvm run -v copied:/etc fcvm:busybox nonesuch
 	refused 'a file cannot take' fcvm run -v ./storage.conf:/bin -v empty:/nowhere fcvm:busybox true
 	for name in copied empty; do
@@ -163,7 +203,7 @@ test_seeding_is_whole_or_absent_and_replaces_nothing() {
 	prints "$(lines mine image)" fcvm run -v moving:/v:ro,nocopy layered cat /v/a /v/b
 }
 
-test_seed_has_every_kind_of_file_without_root() {
+test_seed_has_every_kind_of_file_without_root() { # slow
 	load declared
 	become_ordinary_user
 	survey='cd /kinds; stat -c "%N %A %h %u:%g %t:%T %Y" *; md5sum holes cat; ./cat /proc/self/status | grep ^CapEff'
@@ -236,7 +276,7 @@ test_nested_mount_outlasts_the_hosts_renames() {
 	contains "$(cat err)" busy
 }
 
-test_removal_by_force_writes_out_what_is_cached() { # short
+test_removal_by_force_writes_out_what_is_cached() { # sample
 	mkdir shared && truncate -s 16M disk && mkfs.ext4 -q disk
 	boot a -v ./shared:/v:delegated --disk ./disk:/disk fcvm:busybox sh -c \
 		'echo on disk >/disk/f; exec 3>/v/f; echo delegated >&3; echo up; exec sleep 1d'

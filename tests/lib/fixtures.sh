@@ -10,6 +10,7 @@
 . "$tests/lib/roots.sh"
 
 released_commit=011f594
+workbench_packages=git,mount,python3
 
 # debian_root NAME PACKAGE,...: makes $fixtures/NAME.root.tar, unless it is there with these packages.
 debian_root() {
@@ -86,6 +87,23 @@ same() {
 	echo "$status" >"$recorded.status"
 }
 
+engine() { private_podman "$@"; }
+
+# Podman chooses the ports when it creates a container, so this one need never have a network.
+with_ports() { engine create --network slirp4netns "$@"; }
+
+# Without systemd it runs no check by itself.
+await_health() { engine healthcheck run "$1"; }
+
+# Records one case that takes several commands.
+alike() {
+	scratch=$(mktemp -d)
+	chmod 755 "$scratch"
+	(cd "$scratch" && "$1") >"$fixtures/shipped/podman/$1.out" 2>>"$fixtures/podman.log" </dev/null
+	private_podman rm --all --force --time 0 >/dev/null
+	rm -rf "$scratch"
+}
+
 # record_podman IMAGE
 record_podman() {
 	done_file=$fixtures/shipped/podman/$1.done
@@ -99,6 +117,7 @@ record_podman() {
 			private_podman run --rm --network none --entrypoint /bin/true "$1"
 	} >"$fixtures/podman.log" 2>&1 || return 0
 	"cases_$1"
+	[ "$1" != configured ] || steps_configured
 	private_podman rmi --all --force >/dev/null
 	echo "$inputs" >"$done_file"
 }
@@ -174,12 +193,15 @@ make_fixtures() {
 	mkdir -p "$fixtures/shipped"
 	forget_podman
 	kernel_package
+	# mmdebstrap keeps one CPU busy. Two must not both call APT for the keyring.
+	install_packages debian-archive-keyring
+	debian_root workbench "$workbench_packages" &
 	nginx_image
-	debian_image workbench git,mount,python3
+	wait $!
+	debian_image workbench "$workbench_packages"
 	registry_program
 	ship_engines
 	outside_suites
-	sanitized_server
 	released_build
 	build_embedders
 	[ "$(uname -m)" != x86_64 ] || tiny_kernels
@@ -191,6 +213,7 @@ make_fixtures() {
 	cp "$build"/test/tests/*.so "$fixtures/shipped/"
 	python3 "$tests/tools/make_images.py" "$(command -v busybox)" "$fixtures/shipped"
 	if [ "$TEST_SLOW" ]; then
+		sanitized_server
 		postgres_image
 		ship_root postgres postgresql
 		debian_image python python3 'CMD ["python3"]'
