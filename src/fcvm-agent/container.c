@@ -23,6 +23,7 @@ int container_create(struct container *container, struct fcvm_link *link, const 
 static int thaw(struct container *container, struct fcvm_error *err)
 {
 	settle_end(&container->settle);
+	jobs_renew_own_timeouts(&container->jobs);
 	return container->is_paused ? 0 : cgroup_thaw(&container->cgroup, err);
 }
 
@@ -37,6 +38,7 @@ static void begin_pause(struct container *container)
 static int unpause(struct container *container, struct fcvm_error *err)
 {
 	container->is_paused = false;
+	jobs_renew_own_timeouts(&container->jobs);
 	return container->settle.stage == SETTLE_NOT_BEGUN ? cgroup_thaw(&container->cgroup, err)
 							   : 0;
 }

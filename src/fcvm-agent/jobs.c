@@ -156,10 +156,17 @@ void jobs_kill_all(struct jobs *jobs, const char *why)
 	}
 }
 
+void jobs_renew_own_timeouts(struct jobs *jobs)
+{
+	for (struct job *job = jobs->first; job; job = job->next)
+		if (job->watcher && job->deadline_ms != FCVM_NEVER)
+			job->deadline_ms = fcvm_now_ms() + job->timeout_ms;
+}
+
 /* Returns when it has to be looked at again. */
 static int64_t enforce_timeout(const struct jobs *jobs, struct job *job)
 {
-	if (job->pid == 0)
+	if (job->pid == 0 || (job->watcher && jobs->workload->cgroup->is_told_to_freeze))
 		return FCVM_NEVER;
 	if (fcvm_now_ms() < job->deadline_ms)
 		return job->deadline_ms;

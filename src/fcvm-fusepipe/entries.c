@@ -5,10 +5,19 @@
 #include "acls.h"
 #include "core/error.h"
 #include "core/io.h"
+#include "export.h"
 #include "identity.h"
 #include "nodes.h"
 #include "operations.h"
 #include "record.h"
+
+/* An overlay changes only the link by which a file is reached, so the client must say each time. */
+static double name_lifetime(const struct file *file)
+{
+	bool has_other_names = !S_ISDIR(file->real.st_mode) && file->real.st_nlink > 1;
+
+	return export.is_overlay && has_other_names ? 0 : CACHE_S;
+}
 
 int entry_describe(fuse_ino_t parent, const char *name, const struct file *file,
 		   struct fuse_entry_param *ret)
@@ -19,7 +28,7 @@ int entry_describe(fuse_ino_t parent, const char *name, const struct file *file,
 	if (r < 0)
 		return r;
 	*ret = (struct fuse_entry_param){ node.id, node.generation, identity_show(file),
-					  .entry_timeout = CACHE_S };
+					  .entry_timeout = name_lifetime(file) };
 	ret->attr_timeout = attributes_lifetime(&ret->attr);
 	return 0;
 }

@@ -1,6 +1,9 @@
 #include "export.h"
 
 #include <fcntl.h>
+#include <sys/statfs.h>
+
+#include <linux/magic.h>
 
 #include "core/io.h"
 #include "nodes.h"
@@ -10,6 +13,7 @@ struct export export = { .owners_fd = -1 };
 
 static int open_root(const char *path, struct fcvm_error *err)
 {
+	struct statfs system;
 	AUTO_FILE(root);
 
 	int r = file_adopt(&root, open(path, O_PATH | O_CLOEXEC));
@@ -19,6 +23,8 @@ static int open_root(const char *path, struct fcvm_error *err)
 		return fcvm_fail(err, -EINVAL, "%s is neither a directory nor a regular file",
 				 path);
 	export.device = root.real.st_dev;
+	export.is_overlay =
+		fstatfs(root.fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
 	return nodes_init(&root) < 0 ? fcvm_fail_memory(err) : 0;
 }
 

@@ -14,6 +14,11 @@ struct export
 	bool drops_privileges; /* at a write, so that the kernel need not ask about them first */
 
 	dev_t device; /* of the root */
+
+	/* The first change to a file copies it up, which gives it a new birth and breaks its links.
+	 */
+	bool is_overlay;
+
 	bool is_root; /* and so gives the host's files the owners that the client does */
 	bool is_copy; /* the files are this client's own, made from a snapshot's copy */
 	uid_t own_uid, shown_uid; /* without root, the user's files are shown as the client's */

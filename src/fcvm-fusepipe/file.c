@@ -11,6 +11,7 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/io.h"
+#include "export.h"
 
 /* A change this soon after another may get the same time. */
 #define TIME_GRAIN_NS (20 * FCVM_NS_PER_MS)
@@ -125,7 +126,7 @@ void file_close(struct file *file)
 
 int inode_key_compare(const struct inode_key *a, const struct inode_key *b)
 {
-	return ORDER(a->number, b->number)
-		       ?: ORDER(a->device, b->device)
-		       ?: ORDER(a->birth_ns, b->birth_ns) ?: ORDER(a->type, b->type);
+	int by_birth = export.is_overlay ? 0 : ORDER(a->birth_ns, b->birth_ns);
+
+	return ORDER(a->number, b->number) ?: ORDER(a->device, b->device) ?: by_birth ?: ORDER(a->type, b->type);
 }

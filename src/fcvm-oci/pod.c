@@ -30,7 +30,7 @@ static int check_vacant(const char *path, const struct stat *status, struct fcvm
 
 	stat("/proc/self/ns/net", &own);
 	if (status->st_ino == own.st_ino)
-		return fcvm_fail(err, -ENOTSUP, "a VM cannot share the host's network");
+		return fcvm_fail(err, -ENOTSUP, "a VM cannot share the host's network namespace");
 	if (process_in(path))
 		return fcvm_fail(err, -ENOTSUP,
 				 "a VM cannot share the network of a process of the host: %s",

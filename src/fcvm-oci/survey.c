@@ -58,6 +58,7 @@ static void take_address(const struct surveyor *surveyor, struct rtnl_addr *assi
 	fcvm_put_bytes(surveyor->fields, FCVM_FIELD_ADDRESS, &address, sizeof(address));
 }
 
+/* The guest's kernel makes those to the networks of its addresses, as this one has. */
 static void take_route(const struct surveyor *surveyor, struct rtnl_route *found, bool by_gateway)
 {
 	struct rtnl_nexthop *hop =
@@ -73,6 +74,7 @@ static void take_route(const struct surveyor *surveyor, struct rtnl_route *found
 	if (!hop || route.has_gateway != by_gateway ||
 	    rtnl_route_get_table(found) != RT_TABLE_MAIN ||
 	    rtnl_route_get_type(found) != RTN_UNICAST ||
+	    rtnl_route_get_protocol(found) == RTPROT_KERNEL ||
 	    rtnl_route_nh_get_ifindex(hop) == surveyor->tap_index ||
 	    (route.family != AF_INET && !(route.family == AF_INET6 && surveyor->survey->has_ipv6)))
 		return;

@@ -249,3 +249,20 @@ test_strangers_copy_plants_nothing() {
 	for case in upwards through-link endless deep; do refused 'the copy is damaged' unpack "$case"; done
 	prints safe cat secret
 }
+
+# An engine's root is one. A file's first change there copies it, and its directories, to the upper layer.
+test_files_of_an_overlay_outlast_their_copying() {
+	need_root 'mount'
+	mkdir layers shared && mount -t tmpfs layers layers
+	mkdir -p layers/lower/directory layers/upper layers/work
+	echo old >layers/lower/directory/file && touch layers/lower/one && ln layers/lower/one layers/lower/other
+	# The copies must be born later.
+	eventually sh -c 'touch layers/now && test layers/now -nt layers/lower/one'
+	mount -t overlay -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work,index=off overlay shared
+	mount_shared
+	equal "$(cd mounted/directory && echo new >file && touch more && cat file && ls)" "$(lines new file more)"
+	stat mounted/one mounted/other >/dev/null
+	chmod 600 mounted/one
+	equal "$(stat -c %a shared/one shared/other)" "$(lines 600 644)"
+	unmount_shared
+}

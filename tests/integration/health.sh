@@ -38,6 +38,18 @@ test_check_that_hangs_is_killed_whole() {
 	eventually in_vm a '! ps -o stat,args | grep -q "^[^Z].*sleep 77[78]"'
 }
 
+test_check_is_not_killed_for_a_freeze() {
+	boot a --health-cmd 'echo >>/begun; until [ -e /go ]; do sleep 0.1; done' --health-timeout 8s --health-interval 1h fcvm:busybox sleep 1d
+	eventually in_vm a 'test -e /begun'
+	fcvm pause a >/dev/null
+	begun=$(fcvm exec --vm a sh -c 'wc -l </container/begun')
+	sleep 8
+	fcvm unpause a >/dev/null
+	in_vm a 'touch /go'
+	eventually has_health a healthy
+	equal "$(in_vm a 'wc -l </begun')" "$begun"
+}
+
 test_check_does_not_wait_a_whole_interval_to_pass() {
 	boot a --health-cmd 'test -e /ready' --health-interval 1h fcvm:busybox sleep 1d
 	has_health a starting

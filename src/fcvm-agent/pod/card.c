@@ -31,7 +31,7 @@ static void put(struct request *request, uint16_t type, const void *value, size_
 	request->header.nlmsg_len += (uint32_t)RTA_SPACE(size);
 }
 
-/* The kernel has made the route to an address's own network already. */
+/* Two interfaces of the host may have the same route, and here they are one. */
 static int submit(int fd, struct request *request)
 {
 	struct {

@@ -12,7 +12,7 @@
 static const struct {
 	const char *type, *title;
 } namespaces[NAMESPACE_KINDS] = {
-	[NAMESPACE_NETWORK] = { "network", "network" },
+	[NAMESPACE_NETWORK] = { "network", "network namespace" },
 	[NAMESPACE_PID] = { "pid", "PID namespace" },
 	[NAMESPACE_IPC] = { "ipc", "IPC namespace" },
 	[NAMESPACE_UTS] = { "uts", "UTS namespace" },
