@@ -135,12 +135,13 @@ const char *status_name(enum status status)
 	return names[status];
 }
 
-int container_set_mark(const struct container *container, const char *mark, bool is_set)
+int container_set_mark(const struct container *container, const char *mark, bool is_set,
+		       struct fcvm_error *err)
 {
 	int r = is_set ? mknodat(container->fd, mark, S_IFREG | 0600, 0)
 		       : unlinkat(container->fd, mark, 0);
 
-	return r < 0 ? fcvm_errno() : 0;
+	return r < 0 ? fcvm_fail_errno(err, "note that %s is %s", container->id, mark) : 0;
 }
 
 cJSON *container_describe(const struct container *container, enum status status)

@@ -51,7 +51,8 @@ bool container_find(const struct container *neighbour, const char *key, int64_t 
 
 enum status container_status(const struct container *container);
 const char *status_name(enum status status);
-int container_set_mark(const struct container *container, const char *mark, bool is_set);
+int container_set_mark(const struct container *container, const char *mark, bool is_set,
+		       struct fcvm_error *err);
 
 /* Its state as the specification has it. The caller frees it. */
 cJSON *container_describe(const struct container *container, enum status status);

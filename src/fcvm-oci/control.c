@@ -30,14 +30,6 @@ static int open_in_status(const char *id, enum status wanted, struct container *
 			 status_name(status));
 }
 
-static int set_mark(const struct container *container, const char *mark, bool is_set,
-		    struct fcvm_error *err)
-{
-	int r = container_set_mark(container, mark, is_set);
-
-	return r < 0 ? fcvm_fail_code(err, r, "note that %s is %s", container->id, mark) : 0;
-}
-
 /* In a process of its own, since a user may have no way back from the container's namespace. */
 static int connect_network(void *object, struct fcvm_error *err)
 {
@@ -47,8 +39,11 @@ static int connect_network(void *object, struct fcvm_error *err)
 
 	if (setns(stand_in, CLONE_NEWNET) < 0)
 		return fcvm_fail_errno(err, "enter the container's network namespace");
-	return wiring_connect(&fields, err)
-		       ?: container_ask(container, FCVM_POD_CONNECT, &fields, NULL, err);
+	int r = wiring_connect(&fields, err);
+
+	return r < 0 || fields.length == 0
+		       ? r
+		       : container_ask(container, FCVM_POD_CONNECT, &fields, NULL, err);
 }
 
 /* Docker gives the namespace its interfaces only after create. */
@@ -62,9 +57,9 @@ static int start(char **operands, struct fcvm_error *err)
 		r = cli_task_run(connect_network, &container, err);
 	if (r == 0)
 		r = hooks_run_inside(&container, err)
-			    ?: set_mark(&container, CONTAINER_STARTED, true, err);
+			    ?: container_set_mark(&container, CONTAINER_STARTED, true, err);
 	if (r == 0 && (r = container_ask(&container, FCVM_POD_RELEASE, NULL, NULL, err)) < 0)
-		container_set_mark(&container, CONTAINER_STARTED, false);
+		container_set_mark(&container, CONTAINER_STARTED, false, &failure);
 	if (r == 0 && hooks_run(&container, "poststart", STATUS_RUNNING, &failure) < 0)
 		warn(&failure);
 	return r;
@@ -126,7 +121,7 @@ static int pause_container(char **operands, struct fcvm_error *err)
 	int r = open_in_status(operands[0], STATUS_RUNNING, &container, err)
 			?: container_ask(&container, FCVM_POD_PAUSE, NULL, NULL, err);
 
-	return r ?: set_mark(&container, CONTAINER_PAUSED, true, err);
+	return r ?: container_set_mark(&container, CONTAINER_PAUSED, true, err);
 }
 
 const struct cli_command pause_command = {
@@ -139,7 +134,7 @@ static int resume(char **operands, struct fcvm_error *err)
 	int r = open_in_status(operands[0], STATUS_PAUSED, &container, err)
 			?: container_ask(&container, FCVM_POD_UNPAUSE, NULL, NULL, err);
 
-	return r ?: set_mark(&container, CONTAINER_PAUSED, false, err);
+	return r ?: container_set_mark(&container, CONTAINER_PAUSED, false, err);
 }
 
 const struct cli_command resume_command = {

@@ -71,6 +71,8 @@ static int stand_in_for(const struct container *container, const struct process 
 	if (r == 0)
 		r = container_connect(container, &stand_in.control, err)
 			    ?: stand_in_start(&stand_in, &fields, err);
+	if (r == 0)
+		r = stand_in_confine(err);
 	if (command >= 0)
 		r = stand_in_tell(command, r, err);
 	if (r == 0 && stand_in.has_terminal && !is_detached)

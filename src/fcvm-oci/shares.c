@@ -157,6 +157,8 @@ static int open_share(struct shares *shares, const struct container *container, 
 	if (tree < 0 || runners_end < 0 || describe_share(mount, tree, is_read_only, &order) < 0)
 		return fcvm_fail_errno(err, "open %.300s", mount->host_path);
 	fcvm_mount_order_encode(&order, &fields);
+	if (order.kind != FCVM_ORDER_VOLUME)
+		mount->host_path = NULL;
 
 	const struct fcvm_passed_fds passed = { { runners_end }, order.kind == FCVM_ORDER_VOLUME };
 	int r = container_connect(container, &control, err)

@@ -41,7 +41,7 @@ int stand_in_tell(int socket, int result, struct fcvm_error *err)
 
 	if (result < 0)
 		outcome.error = *err;
-	if (send(socket, &outcome, sizeof(outcome), MSG_NOSIGNAL) < 0 && result == 0)
+	if (send(socket, &outcome, sizeof(outcome), MSG_NOSIGNAL) < 0 && result >= 0)
 		return fcvm_fail(err, -EPIPE, "the other process of the runtime was killed");
 	return result;
 }
@@ -144,12 +144,17 @@ int stand_in_start(struct stand_in *stand_in, const struct fcvm_buffer *fields,
 		   struct fcvm_error *err)
 {
 	static const int streams[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
-	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_OTHERS);
 
 	int r = fcvm_control_start_in_pod(&stand_in->control, fields, streams, err);
-	if (r < 0)
-		return r;
-	let_go_of_streams(stand_in);
+	if (r == 0)
+		let_go_of_streams(stand_in);
+	return r;
+}
+
+int stand_in_confine(struct fcvm_error *err)
+{
+	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
+
 	/* The bundle must stay free to unmount. */
 	if (chdir("/") < 0)
 		return fcvm_fail_errno(err, "leave the working directory");

@@ -38,9 +38,10 @@ int stand_in_write_pid(const char *path, pid_t pid, struct fcvm_error *err);
 int stand_in_prepare(struct stand_in *stand_in, const struct process *process,
 		     const char *console_socket, struct fcvm_error *err);
 
-/* Starts the guest's process on this one's streams, and then confines this one. */
+/* Starts the guest's process on this one's streams. The second is for after that. */
 int stand_in_start(struct stand_in *stand_in, const struct fcvm_buffer *fields,
 		   struct fcvm_error *err);
+int stand_in_confine(struct fcvm_error *err);
 
 /* Returns at that one's end, or as a failure when `alarm` is readable. That may be negative. */
 struct fcvm_exit stand_in_wait(struct stand_in *stand_in, int alarm);

@@ -14,7 +14,6 @@
 #include "core/protocol.h"
 
 #define LOOPBACK_INDEX 1
-#define USUAL_MTU 1500
 #define MAX_MTU 65520
 
 #define FOR_EACH_OBJECT(type, object, cache)                                                       \
@@ -103,8 +102,8 @@ int survey_make(struct nl_sock *socket, const char *tap, struct survey *survey,
 	FOR_EACH_OBJECT(struct rtnl_route, route, routes)
 	take_route(&surveyor, route, true);
 
-	survey->mtu = survey->mtu ?: USUAL_MTU;
-	fcvm_put_number(fields, FCVM_FIELD_MTU, survey->mtu);
+	if (survey->mtu > 0)
+		fcvm_put_number(fields, FCVM_FIELD_MTU, survey->mtu);
 	return 0;
 }
 

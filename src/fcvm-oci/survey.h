@@ -5,7 +5,7 @@
 #include "fcvm-net/device.h"
 
 struct survey {
-	unsigned mtu; /* the smallest */
+	unsigned mtu; /* the smallest, or 0 if no interface has an address */
 	bool has_ipv6;
 };
 

@@ -150,7 +150,7 @@ int wiring_connect(struct fcvm_buffer *fields, struct fcvm_error *err)
 	struct survey survey;
 
 	int r = netlink_open(&socket, err) ?: survey_make(socket, POD_TAP, &survey, fields, err);
-	if (r < 0)
+	if (r < 0 || survey.mtu == 0)
 		return r;
 	survey_add_route(LOCAL_END, RT_TABLE_LOCAL, "127.0.0.1", fields);
 	survey_add_route(FOREIGN_END, RT_TABLE_MAIN, "0.0.0.0", fields);

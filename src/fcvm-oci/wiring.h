@@ -13,7 +13,8 @@
 /* Before the VMM starts. */
 int wiring_add_tap(struct fcvm_error *err);
 
-/* Once the engine has added its interfaces. Appends the fields of a FCVM_POD_CONNECT. */
+/* Once the engine has added its interfaces. Appends the fields of a FCVM_POD_CONNECT, unless
+ * there is none. */
 int wiring_connect(struct fcvm_buffer *fields, struct fcvm_error *err);
 
 int wiring_disconnect(struct fcvm_error *err);

@@ -70,6 +70,17 @@ test_mounts() {
 	[ ! -e escaped ] || fail 'a link in the root led to the host'
 }
 
+# Podman copies files by entering the namespaces of what it takes for the container's process.
+test_stand_in_has_the_containers_files() {
+	mkdir shared fixed
+	# shellcheck disable=SC2016 # jq's variables
+	launch a 'exec sleep 1d' 'bind($here + "/shared"; "/shared"; []) | bind($here + "/fixed"; "/fixed"; ["ro"]) |
+		.mounts += [{destination: "/memory", type: "tmpfs"}]'
+	nsenter --target "$(cat a.pid)" --mount --pid /bin/sh -c 'for path in /tmp/a /shared/b /fixed/c /memory/d; do echo $path >$path; done' 2>err || :
+	equal "$(inside a 'cat /tmp/a /shared/b; ls /fixed /memory | wc -l') $(grep -c Read-only err)" "$(lines /tmp/a /shared/b '3 2')"
+	oci delete --force a
+}
+
 test_exec() { # short
 	launch a 'exec sleep 1d'
 	equal "$(echo input | inside a 'cat; hostname; cat /proc/1/comm')" "$(lines input box sleep)"
@@ -122,7 +133,8 @@ test_pod() { # short
 	has_servers 0
 }
 
-has_servers() { [ "$(pgrep -cf "^$(command -v fcvm-fusepipe) serve" --ns $$ --nslist mnt)" = "$1" ]; }
+servers() { pgrep -f "^$(command -v fcvm-fusepipe) serve" --ns $$ --nslist mnt; }
+has_servers() { [ "$(servers | wc -l)" = "$1" ]; }
 
 test_limits() {
 	launch a 'exec sleep 1d' '.linux.resources += {memory: {limit: 436207616}, pids: {limit: 50}, cpu: {quota: 50000, period: 100000}}'
@@ -193,7 +205,8 @@ test_killed_processes() {
 		launch a 'exec sleep 1d'
 		case $victim in
 		fcvm-oci) cat a.pid ;;
-		fcvm-*) pgrep -P "$(cat a.pid)" "$victim" ;;
+		fcvm-run) field "$(fcvm ls -q)" .pid ;;
+		fcvm-fusepipe) servers ;;
 		*) vmm_of "$(fcvm ls -q)" ;;
 		esac | xargs kill -9
 		eventually test -s a.status

@@ -286,8 +286,10 @@ check_refusals() {
 	has_vms || return 0
 	refuses 'network namespace' --network host
 	refuses 'PID namespace' --pid host
-	refuses 'IPC namespace' --ipc host
+	# Rootless Podman would first look for the host's /dev/mqueue.
+	[ "${owner-}" ] || refuses 'IPC namespace' --ipc host
 	refuses 'UTS namespace' --uts host
-	refuses /dev/fuse --device /dev/fuse
+	in_box mknod -m 666 /run/device c 10 237
+	refuses /dev/other --device /run/device:/dev/other
 	is_docker || refuses 'user namespace' --uidmap 0:1:1000
 }

@@ -1,0 +1,74 @@
+#include "mirror.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+
+static int make_read_only(int tree)
+{
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	return mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change));
+}
+
+static bool is_on_host(const struct mount *mount)
+{
+	return mount->order.kind == FCVM_POD_MOUNT_SHARE && mount->host_path;
+}
+
+static int copy_tree(const struct mount *mount)
+{
+	FCVM_AUTO_CLOSE int tree = open_tree(AT_FDCWD, mount->host_path,
+					     OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+
+	if (tree < 0 || ((mount->order.flags & MS_RDONLY) && make_read_only(tree) < 0))
+		return -1;
+	return fcvm_take_fd(&tree);
+}
+
+static int attach(int tree, const char *target)
+{
+	return move_mount(tree, "", AT_FDCWD, target,
+			  MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS);
+}
+
+/* The host's mounts go, or this namespace would keep those of other containers in use. */
+static int switch_root(int tree, const char *host_path)
+{
+	if (attach(tree, host_path) < 0 || fchdir(tree) < 0 ||
+	    syscall(SYS_pivot_root, ".", ".") < 0)
+		return -1;
+	return umount2(".", MNT_DETACH) ?: chdir("/");
+}
+
+/* One that is within another of the guest's own has no place here, and a copy to it fails too. */
+static int add_mount(const struct mount *each, int tree)
+{
+	const char *target = each->order.target;
+	int r = tree >= 0 ? attach(tree, target) : mount("guest", target, "tmpfs", MS_RDONLY, NULL);
+
+	return r < 0 && errno != ENOENT && errno != ENOTDIR ? -1 : 0;
+}
+
+int mirror_enter(const struct config *config, int bundle, struct fcvm_error *err)
+{
+	const struct mount *mounts = config->mounts;
+	int trees[FCVM_MAX_POD_MOUNTS] = { -1 };
+	size_t count = 0;
+
+	int r = fchdir(bundle) ?: unshare(CLONE_NEWNS) ?: mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL);
+
+	for (; count < config->mount_count && r == 0; count++) {
+		trees[count] = is_on_host(&mounts[count]) ? copy_tree(&mounts[count]) : -1;
+		r = is_on_host(&mounts[count]) && trees[count] < 0 ? -1 : 0;
+	}
+	/* After the switch, the image's links lead only into the image. */
+	if (r == 0)
+		r = switch_root(trees[0], mounts[0].host_path);
+	for (size_t i = 1; i < count && r == 0; i++)
+		r = add_mount(&mounts[i], trees[i]);
+	for (size_t i = 0; i < count; i++)
+		fcvm_close(&trees[i]);
+	return r < 0 ? fcvm_fail_errno(err, "give its stand-in its files") : 0;
+}
