@@ -51,6 +51,7 @@ config = configuration_data({
 subdir('src')
 subdir('scripts')
 install_subdir('guests', install_dir: libexecdir)
+install_data('engines/runtimeclass.yaml', install_dir: get_option('datadir') / 'fcvm')
 subdir('completions')
 subdir('man')
 subdir('tests')

@@ -11,7 +11,7 @@ containerd-shim-fcvm-v2 - report to containerd what containers use inside their 
 
 # DESCRIPTION
 
-Under *fcvm-oci*, a process on the host stands in for each container. containerd's stock shim, *containerd-shim-runc-v2*, would report
+Under *fcvm-oci*(1), a process on the host stands in for each container. containerd's stock shim, *containerd-shim-runc-v2*, would report
 that process's use of CPU and memory as the container's. This program starts the stock shim and puts a proxy in front of it. The proxy
 answers the task service's *Stats* with the guest's figures, and passes on everything else unchanged.
 
@@ -90,4 +90,4 @@ options = { BinaryName = "/usr/bin/fcvm-oci" }
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-stats*(1), *containerd*(8), *containerd-config.toml*(5)
+*fcvm*(1), *fcvm-oci*(1), *containerd*(8), *containerd-config.toml*(5)

@@ -138,6 +138,26 @@ to it. A request may overdraw the credit.
 	read-only, 2 for a file, 8 for a volume that has never had files, and 16 for one that is to take none of the image's. It also has a _source_ (31), a
 	_target_ (6) and the _options_ (32) of NFS or a tmpfs.
 
+## Pods
+
+A runner with *--pod* passes these on for *fcvm-oci*(1). _src/libfcvm/core/pod.h_ has the layout of _credentials_, _address_ and _route_.
+
+*MOUNT* (48), *UNMOUNT* (49), from the host
+	On channel 3221225472 + _N_, they add and drop a share: a volume or a tmpfs that containers can mount. After UNMOUNT, the agent ends its streams once no container has it.
+
+*START* (16), with the flag 2048
+	Runs a process in the _container_ (53), with these _credentials_ (54) and its own ulimits, groups, OOM score and flags. With the flag 4096 too, it makes that container, and
+	STARTED means that the process waits to be released. The flag 16 then allows all devices.
+
+	Such a one has a _hostname_ (16); the containers whose _PID_ (58), _IPC_ (59) and _UTS_ (60) namespaces it joins; each _masked_ (61) and _read-only_ (62) path; and
+	each _mount_ (55), of which the first is the root. A mount holds fields of its own: a _target_ (6), the _flags_ (7) and _propagation_ (57) of *mount*(2), and a _kind_ (30). That is 0 for a new
+	file system of the type in _source_ (31) with _options_ (32), 1 for a tmpfs that takes the files that it hides, 2 for a _share_ (56), 3 for the guest's device at _source_, and 4 for the container's terminals.
+
+*ASK* (21), from the host
+	On a new channel. EXIT is the answer, with an errno for a status. The _request_ (19) is 1 to give the card an _MTU_ (25) and each _address_ (63) and _route_ (64). The others are about a
+	_container_ (53): 2 releases its process, 3 and 4 send a _signal_ (10) to that and to all, 5 and 6 pause and unpause it, 7 gets the fields of USAGE, 8 writes each _cgroup setting_ (50), and 9 gets
+	an _argument_ (3) for each process.
+
 ## Streams
 
 Streams 0, 1 and 2 are a process's standard streams. A sender starts with 256 KiB of
@@ -197,6 +217,12 @@ carries one request. _files.sock_ takes its place while a stopped VM's files are
 	With three descriptors, which the runner reads and writes. SIGNAL and RESIZE may
 	follow. The answer comes when all output is written. Closing the connection hangs
 	up on the process, or kills one that dies whole. *DETACH* (71) leaves it running unheard, and is answered at once.
+
+	For a process in a pod, STARTED comes before the answer, and closing the connection kills it.
+
+*ASK* (21), *MOUNT* (48)
+	For a pod. The answer to the first has the fields of the agent's. The second asks for the share whose key is its _source_ (31), and comes with a socket for a volume's stream. The answer has
+	the _share_ (56), and _takes requests_ (34) if the client is to start the server. The client holds the share until it closes the connection.
 
 *ATTACH* (74)
 	The same for the workload, with _flags_ (7). Closing the connection only detaches.

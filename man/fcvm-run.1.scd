@@ -81,6 +81,9 @@ The server of *--nfs* must be an address. It also has these:
 *--create*
 	Only make the image's VM, as *fcvm-create*(1) does. *--restart* needs this.
 
+*--pod*
+	With *--image*, start no workload, and let *fcvm-oci*(1) add containers. Such a VM cannot be paused, saved or forked.
+
 *--files* *all*|*root*
 	With *--vm-fd*, start no workload, and serve only the tools that read and write the container's files, at
 	_files.sock_. With *root*, the VM's mounts are left out.

@@ -137,6 +137,9 @@ operands.
 *fcvm-net*(1)
 	Makes a network, and becomes the runner in it.
 
+*fcvm-oci*(1)
+	Runs the containers of Docker, Podman and Kubernetes in VMs.
+
 *fcvm-fusepipe*(1), *fcvm-uffd*(1), *fcvm-disk*(1)
 	Serve a volume, memory, and a disk.
 

@@ -41,6 +41,7 @@ pages = [
   'fcvm-network-ls.1',
   'fcvm-network-prune.1',
   'fcvm-network-rm.1',
+  'fcvm-oci.1',
   'fcvm-pause.1',
   'fcvm-port.1',
   'fcvm-prune.1',

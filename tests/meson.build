@@ -56,6 +56,7 @@ fuzzers = {
   'layers': [],
   'link_frames': [],
   'manifests': [],
+  'oci_config': oci_config_sources,
   'option_values': ['../src/fcvm-net/mapping.c'],
   'shim_messages': [],
   'snapshot_files': ['../src/fcvm-uffd/working_set.c'],
@@ -66,6 +67,7 @@ fuzzers = {
 foreach name, sources : fuzzers
   executable(
     'fuzz-' + name, 'fuzz' / name + '.c', sources,
+    include_directories: oci_includes,
     link_with: [image_parts, fusepipe_parts],
     link_args: '-fsanitize=fuzzer',
     dependencies: [image_dependencies, fuse, shim_parsers],

@@ -17,6 +17,8 @@ need_operands 0 0 'no operand'
 . "$libexec/lib/doctor-network.sh"
 # shellcheck source=scripts/lib/doctor-confinement.sh
 . "$libexec/lib/doctor-confinement.sh"
+# shellcheck source=scripts/lib/doctor-engines.sh
+. "$libexec/lib/doctor-engines.sh"
 
 status=0 separator='['
 
@@ -146,6 +148,7 @@ if store=$("$bin/fcvm-ctl" config store 2>&1); then
 	check_fuse
 	check_fork
 	check_confinement
+	check_engines
 else
 	report store error "${store#fcvm-ctl: }" 'export FCVM_BASE_DIR="$HOME/fcvm"'
 fi

@@ -53,16 +53,22 @@ static int make_tap(const char *name)
 	return 0;
 }
 
-int namespace_create(struct fcvm_error *err)
+int namespace_check_tun(struct fcvm_error *err)
 {
 	if (access(TUN_PATH, R_OK | W_OK) < 0)
 		return fcvm_fail(err, -ENODEV,
 				 "open " TUN_PATH
 				 ": %s; run `sudo modprobe tun && sudo chmod 666 " TUN_PATH "`",
 				 strerror(errno));
-	if (unshare(CLONE_NEWNET) == 0)
-		return 0;
-	int r = fcvm_unshare_as_user(CLONE_NEWNET);
+	return 0;
+}
+
+int namespace_create(struct fcvm_error *err)
+{
+	int r = namespace_check_tun(err);
+	if (r < 0 || unshare(CLONE_NEWNET) == 0)
+		return r;
+	r = fcvm_unshare_as_user(CLONE_NEWNET);
 	if (r < 0)
 		return fcvm_fail(err, r, "make a user and network namespace: %s; %s",
 				 r == -ENOSPC ? "their limit is reached" : strerror(-r),

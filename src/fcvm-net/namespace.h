@@ -5,6 +5,9 @@
 
 #define TAP_DEVICE "tap0"
 
+/* Fails, and says what to do, unless this user can make such a device. */
+int namespace_check_tun(struct fcvm_error *err);
+
 /* Moves this process into a new one, with all capabilities over it. */
 int namespace_create(struct fcvm_error *err);
 

@@ -46,13 +46,10 @@ void warn(const struct fcvm_error *err)
 static int run(char **operands, struct fcvm_error *err)
 {
 	static const struct cli_command *const commands[] = {
-		&create_command,   &start_command,
-		&state_command,	   &kill_command,
-		&delete_command,   &exec_command,
-		&ps_command,	   &pause_command,
-		&resume_command,   &update_command,
-		&list_command,	   &events_command,
-		&features_command, NULL,
+		&create_command,   &start_command,  &state_command, &kill_command,
+		&delete_command,   &exec_command,   &ps_command,    &pause_command,
+		&resume_command,   &update_command, &list_command,  &events_command,
+		&features_command, &check_command,  NULL,
 	};
 	static char *usual_root;
 
@@ -84,7 +81,7 @@ int main(int argc, char **argv)
 		.operands = "VERB [--help | ARGUMENT...]",
 		.summary = "Run an engine's containers in VMs. VERB is create, start, state, kill, "
 			   "delete,\n"
-			   "exec, ps, pause, resume, update, list, events or features.",
+			   "exec, ps, pause, resume, update, list, events, features or check.",
 		.options = options,
 		.min_operands = 1,
 		.max_operands = CLI_ANY_NUMBER,

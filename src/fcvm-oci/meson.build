@@ -1,5 +1,6 @@
 # The shim measures containers through these.
 oci_usage_sources = files('container.c', 'usage.c')
+oci_includes = include_directories('.')
 oci_config_sources = files(
   'config/config.c',
   'config/mounts.c',

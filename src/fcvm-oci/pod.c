@@ -8,10 +8,22 @@
 #include <sys/stat.h>
 
 #include "child/program.h"
+#include "fcvm-net/namespace.h"
 #include "size.h"
+#include "store/image.h"
 #include "wiring.h"
 
 #define IMAGE "fcvm:busybox"
+
+int pod_check_host(const struct fcvm_store *store, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(fcvm_image_close) struct fcvm_image image = { .fd = -1 };
+
+	if (fcvm_image_open(store, IMAGE, &image, err) < 0)
+		return fcvm_fail(err, -ENOENT, "the store at %s is not set up; run `fcvm setup`",
+				 store->path);
+	return namespace_check_tun(err);
+}
 
 /* The process whose namespace that is by its path, or 0. */
 static int64_t process_in(const char *path)
@@ -100,7 +112,7 @@ int pod_start(struct container *container, const struct config *config,
 		return r;
 	fcvm_json_set_text(container->record, "store", store.path);
 	fcvm_json_set_number(container->record, "room_bytes", size.room_bytes);
-	r = container_save(container, err) ?: wiring_add_tap(err);
+	r = pod_check_host(&store, err) ?: container_save(container, err) ?: wiring_add_tap(err);
 	if (r < 0)
 		return r;
 

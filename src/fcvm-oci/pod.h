@@ -8,6 +8,9 @@
 #include "container.h"
 #include "ops/runner.h"
 
+/* Fails, and says what to do, if no VM could start. */
+int pod_check_host(const struct fcvm_store *store, struct fcvm_error *err);
+
 /*
  * Moves this process into the container's network namespace. If that has a VM already, opens its
  * `owner`.

@@ -1,4 +1,4 @@
-/* The verbs that only tell: state, list, ps, events and features. */
+/* The verbs that only tell: state, list, ps, events, features and check. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +9,9 @@
 #include "config.h"
 #include "config/mounts.h"
 #include "core/io.h"
+#include "pod.h"
 #include "usage.h"
+#include "wiring.h"
 
 static const char *format = "table";
 static bool is_quiet, wants_stats;
@@ -162,4 +164,19 @@ static int show_features(char **operands, struct fcvm_error *err)
 const struct cli_command features_command = {
 	"features",    "", "Print what of the specification this runtime has.", NULL, 0, 0,
 	show_features,
+};
+
+static int check(char **operands, struct fcvm_error *err)
+{
+	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+
+	(void)operands;
+	int r = fcvm_store_open(&store, err) ?: pod_check_host(&store, err);
+
+	return r ?: wiring_check(err) ?: puts(store.path) < 0;
+}
+
+const struct cli_command check_command = {
+	"check", "",	"Say why no container can start here, or print the store's path.", NULL, 0,
+	0,	 check,
 };

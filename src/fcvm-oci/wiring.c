@@ -33,6 +33,15 @@ static void free_socket(struct nl_sock **socket)
 	nl_socket_free(*socket);
 }
 
+int wiring_check(struct fcvm_error *err)
+{
+	struct nft_ctx *nft = NULL;
+	int r = nft_open(&nft, err);
+
+	nft_close(nft);
+	return r;
+}
+
 int wiring_add_tap(struct fcvm_error *err)
 {
 	return namespace_add_tap(POD_TAP, err);

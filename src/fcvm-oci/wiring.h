@@ -10,6 +10,9 @@
 
 #define POD_TAP "fcvm0"
 
+/* Fails if the host lacks nftables. */
+int wiring_check(struct fcvm_error *err);
+
 /* Before the VMM starts. */
 int wiring_add_tap(struct fcvm_error *err);
 

@@ -114,8 +114,8 @@ test_examples_work() { # slow
 	need_root 'publish the ports of the examples in a network of its own'
 	for page in "$manuals"/man1/*; do
 		page=$(basename "$page" .1)
-		# These need a registry, an image in Podman, another machine, a Firecracker of the user's, a volume, and containerd.
-		case $page in fcvm-pull | fcvm-login | fcvm-load | fcvm-fusepipe | fcvm-uffd | fcvm-disk | containerd-*) continue ;; esac
+		# These need a registry, an image in Podman, another machine, a Firecracker of the user's, a volume, and an engine.
+		case $page in fcvm-pull | fcvm-login | fcvm-load | fcvm-fusepipe | fcvm-uffd | fcvm-disk | fcvm-oci | containerd-*) continue ;; esac
 		plain_page "$page" | sed -n '/^\.SH EXAMPLE/,/^\.SH/ { /^\.nf/,/^\.fi/ { /^\./!p } }' |
 			sed 's/^fcvm setup$/& --if-needed/' >example
 		contains "$(cat example)" fcvm

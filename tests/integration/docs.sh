@@ -1,14 +1,5 @@
 # The scripts in the README and the docs, run as they stand.
 
-# block FILE HEADING: the first block of code under that heading.
-block() {
-	awk -v heading="$2" '
-		/^```/ { if (is_copying) exit; is_copying = is_under; next }
-		is_copying { print }
-		/^#+ / && substr($0, index($0, " ") + 1) == heading { is_under = 1 }' "$fixtures/docs/$1" >script
-	[ -s script ] || fail "$1 has no block under $2"
-}
-
 recipe() { block recipes.md "$1" && exits 0 sh -e script; }
 
 test_readme() {

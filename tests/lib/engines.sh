@@ -109,7 +109,7 @@ leftovers() {
 	in_box ps -e -o pid=,stat=,args= | awk '$2 !~ /^Z/ && $3 ~ /(^|\/)(fcvm|qemu-system|firecracker|containerd-shim|conmon)[^\/]*$/'
 	find "$box/store/vms" "$box/store/tmp" -mindepth 1 -maxdepth 1
 	in_box findmnt -rn -o TARGET,FSTYPE | grep -E "fuse\\.fcvm|^$box/store/|^/run/(containerd|fcvm)" || :
-	in_box find /run -path '/run/containerd/runc/*/*' -prune -print -o -path '/run/docker/runtime-runc/*/*' -prune -print 2>/dev/null || :
+	in_box find /run -path '*/fcvm-oci/*' -prune -print -o -path '/run/containerd/runc/*/*' -prune -print -o -path '/run/docker/runtime-runc/*/*' -prune -print 2>/dev/null || :
 }
 
 has_no_leftovers() { [ ! "$(leftovers)" ]; }
@@ -136,8 +136,6 @@ in_terminal() { in_box python3 "$tests/tools/terminal.py" "$@"; }
 fetch() { in_box curl -fsS --max-time 10 "$@"; }
 
 containerd_settings() {
-	shim=$TEST_PREFIX/bin/containerd-shim-fcvm-v2
-	has_vms && [ -x "$shim" ] || shim=
 	cat <<-END
 		version = 2
 		disabled_plugins = [$1]
@@ -152,12 +150,6 @@ containerd_settings() {
 		registry.config_path = "/etc/containerd/registries"
 		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 		runtime_type = "io.containerd.runc.v2"
-		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.fcvm]
-		runtime_type = "io.containerd.runc.v2"
-		runtime_path = "$shim"
-		privileged_without_host_devices = true
-		pod_annotations = ["fcvm.*"]
-		options.BinaryName = "$(runtime_program)"
 	END
 }
 
@@ -177,6 +169,9 @@ start_containerd() {
 # start_cri NUMBER: pods get addresses in 10.244.NUMBER.0/24.
 start_cri() {
 	containerd_settings '' | put /etc/containerd/config.toml
+	block engines.md Kubernetes
+	has_vms || sed -i '/^runtime_path/d; s/command -v fcvm-oci/command -v runc/' script
+	in_box sh -es <script
 	for registry in docker.io gcr.io registry.k8s.io; do
 		lines 'server = "http://127.0.0.1:5000"' '[host."http://127.0.0.1:5000"]' | put "/etc/containerd/registries/$registry/hosts.toml"
 	done

@@ -93,13 +93,7 @@ start_cluster() {
 		start_kubelet "$number"
 	done
 	box=$cluster/node1
-	apply <<-END
-		apiVersion: node.k8s.io/v1
-		kind: RuntimeClass
-		metadata: {name: fcvm}
-		handler: fcvm
-		overhead: {podFixed: {memory: ${TEST_POD_OVERHEAD:-256Mi}}}
-	END
+	apply <"$TEST_PREFIX/share/fcvm/runtimeclass.yaml"
 	for number in $(seq "$1"); do eventually is_schedulable "node$number"; done
 	eventually kubectl get serviceaccount default
 }

@@ -176,3 +176,12 @@ embedded() {
 	shift
 	${runner_prefix-} env LD_LIBRARY_PATH="$(dirname "$(installed_library)")" "$embedder" "$@"
 }
+
+# block FILE HEADING: the first block of code under that heading.
+block() {
+	awk -v heading="$2" '
+		/^```/ { if (is_copying) exit; is_copying = is_under; next }
+		is_copying { print }
+		/^#+ / && substr($0, index($0, " ") + 1) == heading { is_under = 1 }' "$fixtures/docs/$1" >script
+	[ -s script ] || fail "$1 has no block under $2"
+}

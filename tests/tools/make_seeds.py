@@ -163,6 +163,50 @@ def shim_messages():
     yield from ("unix:///s/a\n", '{"address":"unix:///s/a"}', message((2, b"unix:///s/a")))
 
 
+def oci_config():
+    kill = ["CAP_KILL"]
+    process = {
+        "args": ["sh"],
+        "cwd": "/",
+        "env": ["A=b"],
+        "user": {"uid": 1, "gid": 2, "additionalGids": [3], "umask": 18},
+        "capabilities": {"bounding": kill, "ambient": kill},
+        "rlimits": [{"type": "RLIMIT_CORE", "soft": 0, "hard": 2**64 - 1}],
+        "consoleSize": {"height": 1, "width": 2},
+    }
+    resources = {
+        "memory": {"limit": 1 << 30},
+        "cpu": {"quota": 1000, "shares": 2, "cpus": "0"},
+        "devices": [{"allow": True, "type": "a"}],
+        "hugepageLimits": [{"pageSize": "2MB", "limit": 0}],
+        "unified": {"memory.high": "max"},
+    }
+    linux = {
+        "namespaces": [{"type": kind} for kind in ("pid", "network", "ipc", "uts", "mount")],
+        "devices": [{"path": "/dev/fuse", "type": "c", "major": 10, "minor": 229}],
+        "sysctl": {"net.core.somaxconn": "1"},
+        "maskedPaths": ["/a"],
+        "rootfsPropagation": "rslave",
+        "resources": resources,
+    }
+    config = {
+        "ociVersion": "1.0.0",
+        "root": {"path": "r", "readonly": True},
+        "domainname": "d",
+        "mounts": [
+            {"destination": "/a", "source": "b", "options": ["rbind", "ro", "rprivate"]},
+            {"destination": "c", "type": "tmpfs", "options": ["size=1m", "tmpcopyup"]},
+        ],
+        "hooks": {"prestart": [{"path": "/h", "args": ["h"], "timeout": 1}]},
+        "process": process,
+        "linux": linux,
+    }
+    yield json.dumps(config)
+    calls = [{"names": ["read"], "action": "SCMP_ACT_ERRNO"}]
+    linux["seccomp"] = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": calls}
+    yield json.dumps(config)
+
+
 def fuse_requests():
     yield b"\1\2\1u\0"
 
@@ -179,7 +223,7 @@ if __name__ == "__main__":
     for seeds in (
         *(link_frames, uffd_handshake, image_names, option_values, disk_layers, dns_queries),
         *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
-        shim_messages,
+        *(shim_messages, oci_config),
     ):
         directory = Path(sys.argv[1], seeds.__name__)
         directory.mkdir(parents=True, exist_ok=True)

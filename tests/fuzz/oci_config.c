@@ -1,0 +1,29 @@
+/* A bundle's config.json, as far as the frame that the guest gets. */
+#include "fcvm-oci/config/config.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	FCVM_AUTO_FREE char *text = text_of(data, size);
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	FCVM_AUTO_PROCESS struct fcvm_process heard = { 0 };
+	AUTO_CONFIG struct config config = { 0 };
+	struct fcvm_error err = { "" };
+	cJSON *json;
+
+	if (reader_parse(text, "config.json", &json, &err) < 0 ||
+	    config_read(json, &config, &err) < 0 || config_compile_seccomp(&config, &err) < 0 ||
+	    config_encode(&config, "id", &fields, &err) < 0) {
+		require(err.message[0]);
+		return 0;
+	}
+	struct fcvm_bytes rest = fcvm_bytes_of(&fields);
+	size_t count = 0;
+
+	require(fcvm_process_decode(rest, &heard) == 0);
+	require(heard.argv.count == config.process.order.argv.count && heard.directory[0] == '/');
+	for (struct fcvm_pod_mount mount; fcvm_pod_next_mount(&rest, &mount); count++)
+		require(mount.target[0] == '/');
+	require(count == config.mount_count);
+	return 0;
+}
