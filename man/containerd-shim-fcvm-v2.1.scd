@@ -45,8 +45,6 @@ Containers that share a shim must have the same runtime and the same *Root*, as 
 
 If the stock shim itself is killed, containerd 2 deletes only the sandbox from the runtime, as it does with no proxy.
 
-containerd ignores *runtime_path* before 1.6.21, and in 1.7.0. Containers then run with the stock shim alone, and its figures.
-
 # OPTIONS
 
 @include help-options
@@ -59,7 +57,7 @@ The proxy keeps none of them.
 # ENVIRONMENT
 
 *PATH*
-	Where the stock shim is found.
+	Where the stock shim is found. That gets it with _libexec/fcvm/shim_ in front, where _runc_ is a link to *fcvm-oci*.
 
 *FCVM_UNCONFINED*
 	As in *fcvm-config*(5).
@@ -83,9 +81,7 @@ In _/etc/containerd/config.toml_:
 
 ```
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.fcvm]
-runtime_type = "io.containerd.runc.v2"
-runtime_path = "/usr/bin/containerd-shim-fcvm-v2"
-options = { BinaryName = "/usr/bin/fcvm-oci" }
+runtime_type = "io.containerd.fcvm.v2"
 ```
 
 # SEE ALSO

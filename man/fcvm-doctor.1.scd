@@ -11,7 +11,7 @@ fcvm-doctor - check what fcvm needs of this machine
 # DESCRIPTION
 
 Shows each requirement, its state (*ok*, *warning* or *error*) and the command that mends it.
-*seccomp*, *landlock*, *namespace*, *user*, *sandbox* and *cgroup* are the layers of confinement.
+*seccomp*, *landlock*, *namespace*, *user*, *sandbox* and *cgroup* are the layers of confinement. *oci* says whether *fcvm-oci*(1) can start containers, and *containerd*, *docker* and *podman* appear for each engine whose settings name it.
 *snapshots* names those that this host and its VMM cannot run.
 
 # OPTIONS

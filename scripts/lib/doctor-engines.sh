@@ -1,10 +1,10 @@
 # The doctor's checks of fcvm-oci, and of the engines that have been told of it.
 
-# check_registration ENGINE FILE...: each path of fcvm's that the files have must be a program.
+# check_registration ENGINE FILE...: true if the files have a path of fcvm-oci, and that is a program.
 check_registration() {
 	engine=$1
 	shift
-	paths=$(sed -En '/^[[:space:]]*#/d; s/.*"([^"]*\/(fcvm-oci|containerd-shim-fcvm-v2))".*/\1/p' "$@" 2>/dev/null) || :
+	paths=$(sed -En '/^[[:space:]]*#/d; s/.*"([^"]*\/fcvm-oci)".*/\1/p' "$@" 2>/dev/null) || :
 	[ "$paths" ] || return 1
 	missing=$(printf '%s\n' "$paths" | while IFS= read -r path; do [ -x "$path" ] || printf '%s ' "$path"; done)
 	if [ "$missing" ]; then
@@ -13,21 +13,15 @@ check_registration() {
 	fi
 }
 
-# Earlier releases ignore runtime_path, without a word.
-containerd_takes_a_shim() {
-	case $(containerd --version 2>/dev/null | cut -d ' ' -f 3 | sed 's/^v//; s/[^0-9.].*//') in
-	1.[0-5].* | 1.6.? | 1.6.1? | 1.6.20 | 1.7.0) return 1 ;;
-	esac
-}
-
 check_containerd() {
-	check_registration containerd /etc/containerd/config.toml || return 0
-	if ! grep -q containerd-shim-fcvm-v2 /etc/containerd/config.toml; then
-		report containerd warning 'without the shim, containers seem to use no CPU or memory' 'set runtime_path, as docs/engines.md shows'
-	elif ! containerd_takes_a_shim; then
-		report containerd warning 'this release ignores the shim, so containers seem to use no CPU or memory' 'upgrade it to 1.6.21 or 1.7.1'
-	else
-		report containerd ok 'it has the runtime and its shim'
+	if grep -qs '^[^#]*"io.containerd.fcvm.v2"' /etc/containerd/config.toml; then
+		if ! command -v containerd-shim-runc-v2 >/dev/null; then
+			report containerd warning "fcvm's shim needs containerd-shim-runc-v2 on PATH" "$(install_command containerd)"
+		else
+			report containerd ok 'it has the runtime and its shim'
+		fi
+	elif check_registration containerd /etc/containerd/config.toml; then
+		report containerd warning 'without the shim, containers seem to use no CPU or memory' 'register it as docs/engines.md shows'
 	fi
 }
 

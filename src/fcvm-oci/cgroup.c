@@ -207,7 +207,8 @@ static int make_by_systemd(const char *path, const char *name, struct fcvm_list 
 int cgroup_make(const char *path, const char *name, bool by_systemd, struct fcvm_list *directories,
 		struct fcvm_error *err)
 {
-	if (*path && by_systemd)
+	/* containerd does not tell another shim than its own which driver the kubelet has. */
+	if (*path && (by_systemd || (!strchr(path, '/') && strstr(path, ".slice:"))))
 		return make_by_systemd(path, name, directories, err);
 	int r = *path ? make_by_hand(path, name, directories, err) : 0;
 

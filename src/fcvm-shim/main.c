@@ -2,10 +2,12 @@
  * containerd-shim-fcvm-v2: containerd's stock shim, with a proxy in front that takes Stats from the
  * guest. The stock shim would report the host's process that stands in for a container.
  */
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "bootstrap.h"
+#include "child/program.h"
 #include "cli/report.h"
 #include "command.h"
 #include "config.h"
@@ -111,6 +113,24 @@ static int clean_up(char **argv, struct fcvm_error *err)
 	return become_stock_shim(argv, err);
 }
 
+/*
+ * containerd passes a runtime's name only to its own shim. The stock one then looks for "runc",
+ * which in this directory is fcvm-oci.
+ */
+static int offer_runtime(struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *runtime = fcvm_find_companion(FCVM_LIBEXEC_FROM_BIN "/shim/runc");
+	FCVM_AUTO_BUFFER struct fcvm_buffer path = { 0 };
+
+	/* Without it, the containers would run on the host. */
+	if (!runtime || access(runtime, X_OK) < 0)
+		return fcvm_fail_errno(err, "find %s", runtime ?: "fcvm-oci");
+	fcvm_buffer_printf(&path, "%s:%s", dirname(runtime), getenv("PATH") ?: "/usr/bin");
+	if (!fcvm_buffer_text(&path) || setenv("PATH", fcvm_buffer_text(&path), true) < 0)
+		return fcvm_fail_memory(err);
+	return 0;
+}
+
 static int print(const char *text, struct fcvm_error *err)
 {
 	return puts(text) < 0 || fflush(stdout) != 0
@@ -122,11 +142,11 @@ static int print(const char *text, struct fcvm_error *err)
 static int dispatch(char **argv, const char *action, struct fcvm_error *err)
 {
 	if (strcmp(action, "start") == 0)
-		return start(argv, err);
+		return offer_runtime(err) ?: start(argv, err);
 	if (strcmp(action, "delete") == 0)
-		return clean_up(argv, err);
+		return offer_runtime(err) ?: clean_up(argv, err);
 	if (strcmp(action, "-info") == 0 || strcmp(action, "-v") == 0)
-		return become_stock_shim(argv, err);
+		return offer_runtime(err) ?: become_stock_shim(argv, err);
 	if (strcmp(action, "--version") == 0)
 		return print(PROGRAM " " FCVM_VERSION, err);
 	if (strcmp(action, "--help") == 0)

@@ -28,3 +28,11 @@ executable(
   dependencies: [cli, shim_parsers],
   install: true,
 )
+
+install_symlink(
+  'runc',
+  install_dir: libexecdir / 'shim',
+  pointing_to: run_command(
+    'realpath', '-m', '-s', '--relative-to', libexecdir / 'shim', bindir / 'fcvm-oci', check: true,
+  ).stdout().strip(),
+)

@@ -170,7 +170,7 @@ start_containerd() {
 start_cri() {
 	containerd_settings '' | put /etc/containerd/config.toml
 	block engines.md Kubernetes
-	has_vms || sed -i '/^runtime_path/d; s/command -v fcvm-oci/command -v runc/' script
+	has_vms || sed -i 's/io.containerd.fcvm.v2/io.containerd.runc.v2/' script
 	in_box sh -es <script
 	for registry in docker.io gcr.io registry.k8s.io; do
 		lines 'server = "http://127.0.0.1:5000"' '[host."http://127.0.0.1:5000"]' | put "/etc/containerd/registries/$registry/hosts.toml"
