@@ -1,9 +1,20 @@
 #include "init.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "core/process.h"
+
+/* A PID 1 takes the rest with it. Another must wait for those that were killed with its child. */
+static _Noreturn void finish(int wait_status)
+{
+	bool was_killed = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
+
+	while (was_killed && getpid() != 1 && wait(NULL) > 0)
+		continue;
+	_exit(fcvm_status_of(wait_status));
+}
 
 static _Noreturn void supervise(pid_t child, const sigset_t *all)
 {
@@ -15,7 +26,7 @@ static _Noreturn void supervise(pid_t child, const sigset_t *all)
 			kill(child, number);
 		for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
 			if (pid == child)
-				_exit(fcvm_status_of(wait_status));
+				finish(wait_status);
 	}
 }
 
@@ -25,7 +36,7 @@ int init_fork(bool has_terminal, struct fcvm_error *err)
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	pid_t child = fork();
+	pid_t child = prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL) ?: fork();
 
 	if (child > 0)
 		supervise(child, &all);

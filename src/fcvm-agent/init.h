@@ -1,4 +1,4 @@
-/* For --init: a PID 1 in the container that passes signals on and reaps orphans. */
+/* For --init and for health checks: a parent that passes signals on and reaps orphans. */
 #pragma once
 
 #include "core/error.h"

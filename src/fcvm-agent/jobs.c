@@ -1,12 +1,15 @@
 #include "jobs.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "connections.h"
 #include "core/clock.h"
+#include "core/io.h"
 #include "exec.h"
 #include "pumps.h"
 
@@ -127,17 +130,32 @@ static void resize(const struct job *job, struct fcvm_bytes fields)
 		ioctl(job->terminal, TIOCSWINSZ, &size);
 }
 
+/*
+ * A check's init outlives what is killed, to reap it. The workload would otherwise get those for
+ * its own children, and PostgreSQL restarts when one of them dies so.
+ */
+static bool spare_init(const struct job *job)
+{
+	char pid[16];
+
+	snprintf(pid, sizeof(pid), "%d", job->pid);
+	return job->watcher && job->pid > 0 && job->outcome < 0 &&
+	       fcvm_write_setting(AT_FDCWD, "/sys/fs/cgroup/cgroup.procs", pid) == 0;
+}
+
 static void send_signal(const struct jobs *jobs, struct job *job, int number)
 {
 	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
 	bool is_for_group =
 		!job->is_in_pod && (number == SIGINT || number == SIGQUIT || number == SIGHUP);
 
+	bool is_spared = number == SIGKILL && spare_init(job);
+
 	if (number == SIGKILL) {
 		job->was_killed = true;
 		job_cgroup_kill(&job->own_cgroup);
 	}
-	if (job->pid == 0)
+	if (job->pid == 0 || is_spared)
 		return;
 	if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
 		pidfd_send_signal(jobs->workload->pidfd, number, NULL, 0);

@@ -26,10 +26,7 @@ int64_t jobs_watch(struct jobs *jobs, struct fcvm_loop *loop);
 typedef void job_watcher(void *object, int status);
 int jobs_start_own(struct jobs *jobs, struct fcvm_bytes fields, job_watcher *watcher, void *object);
 
-/*
- * For the end of a freeze, which those must not be killed for. A workload may take the orphans of a
- * killed command for its own children, and PostgreSQL then restarts.
- */
+/* For the end of a freeze, which those must not be killed for. */
 void jobs_renew_own_timeouts(struct jobs *jobs);
 
 /* True from when its command has been executed, among all its mounts, until it ends. */

@@ -197,7 +197,7 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 		return fcvm_fail_memory(err);
 	r = privileges_become(&account, launch->container, NULL, err)
 		    ?: shed_capabilities(launch, account.uid, err);
-	if (r == 0 && is_workload(launch) && (process->flags & FCVM_PROCESS_UNDER_INIT))
+	if (r == 0 && (process->flags & FCVM_PROCESS_UNDER_INIT))
 		r = init_fork(launch->terminal_number >= 0, err);
 	return r;
 }

@@ -36,6 +36,8 @@ test_check_that_hangs_is_killed_whole() {
 	eventually has_health a unhealthy
 	equal "$(field a .health_exit_code)" 137
 	eventually in_vm a '! ps -o stat,args | grep -q "^[^Z].*sleep 77[78]"'
+	# This workload reaps nothing, so any that had been left to it would still be there.
+	omits Z fcvm exec a ps -o stat=
 }
 
 test_check_is_not_killed_for_a_freeze() {
