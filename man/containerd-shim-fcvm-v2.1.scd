@@ -57,7 +57,7 @@ The proxy keeps none of them.
 # ENVIRONMENT
 
 *PATH*
-	Where the stock shim is found. That gets it with _libexec/fcvm/shim_ in front, where _runc_ is a link to *fcvm-oci*.
+	Where the stock shim is found. That gets it with _libexec/fcvm/shim_ in front, where _runc_ runs *fcvm-oci*.
 
 *FCVM_UNCONFINED*
 	As in *fcvm-config*(5).

@@ -73,7 +73,7 @@ These come before the verb.
 	Where the containers are kept. The default is _/run/fcvm-oci_, or for an ordinary user _$XDG_RUNTIME_DIR/fcvm-oci_.
 
 *--systemd-cgroup*
-	Have *systemd-run*(1) make a container's cgroup as a scope. Its _cgroupsPath_ is then _SLICE_:_PREFIX_:_NAME_. A path that has a slice there needs no option.
+	Have *systemd-run*(1) make a container's cgroup as a scope. Its _cgroupsPath_ is then _SLICE_:_PREFIX_:_NAME_. Where systemd runs, a path that has a slice there needs no option.
 
 *--log* _FILE_, *--log-format* *text*|*json*
 	Append failures and warnings to this file.

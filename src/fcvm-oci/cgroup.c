@@ -204,11 +204,17 @@ static int make_by_systemd(const char *path, const char *name, struct fcvm_list 
 	return holder;
 }
 
+/* containerd does not tell another shim than its own which driver the kubelet has. */
+static bool is_for_systemd(const char *path)
+{
+	return !strchr(path, '/') && strstr(path, ".slice:") &&
+	       access("/run/systemd/system", F_OK) == 0;
+}
+
 int cgroup_make(const char *path, const char *name, bool by_systemd, struct fcvm_list *directories,
 		struct fcvm_error *err)
 {
-	/* containerd does not tell another shim than its own which driver the kubelet has. */
-	if (*path && (by_systemd || (!strchr(path, '/') && strstr(path, ".slice:"))))
+	if (*path && (by_systemd || is_for_systemd(path)))
 		return make_by_systemd(path, name, directories, err);
 	int r = *path ? make_by_hand(path, name, directories, err) : 0;
 

@@ -29,10 +29,12 @@ executable(
   install: true,
 )
 
-install_symlink(
-  'runc',
-  install_dir: libexecdir / 'shim',
-  pointing_to: run_command(
-    'realpath', '-m', '-s', '--relative-to', libexecdir / 'shim', bindir / 'fcvm-oci', check: true,
-  ).stdout().strip(),
+configure_file(
+  input: 'runc.in', output: 'runc',
+  configuration: {
+    'BIN_FROM_HERE': run_command(
+      'realpath', '-m', '-s', '--relative-to', libexecdir / 'shim', bindir, check: true,
+    ).stdout().strip(),
+  },
+  install_dir: libexecdir / 'shim', install_mode: 'rwxr-xr-x',
 )

@@ -13,8 +13,6 @@ follow() {
 # doctor_says NAME: the state of that check.
 doctor_says() { with_store fcvm doctor --json | jq -r --arg name "$1" '.[] | select(.name == $name) | .state'; }
 
-runs_in_a_vm() { capture engine run --rm "$@" "$image" cat "$boot_id" && is_own_kernel "$output"; }
-
 test_registering_with_podman() {
 	has_vms || skip 'it is about fcvm'
 	start_rootless_podman
@@ -22,11 +20,12 @@ test_registering_with_podman() {
 	equal "$(doctor_says podman)" ''
 	# shellcheck disable=SC2086 # a command with its options
 	follow Podman $owner
-	runs_in_a_vm
+	engine --runtime fcvm-oci run -d --name a "$image" probe idle >/dev/null
+	capture engine exec a cat "$boot_id"
+	is_own_kernel "$output"
 	equal "$(doctor_says oci) $(doctor_says podman)" 'ok ok'
-	in_box rm "$box/home/.config/containers/containers.conf.d/fcvm.conf"
-	client="$owner podman --runtime fcvm-oci"
-	runs_in_a_vm
+	engine rm -f -t 0 a >/dev/null
+	is_clean
 }
 
 test_registering_with_docker() {
@@ -41,6 +40,7 @@ test_registering_with_docker() {
 	follow Docker
 	in_box kill -HUP "$(in_box cat /run/dockerd.daemon)"
 	eventually gives '[kept=yes] /bin/true' engine info --format '{{.Labels}} {{.Runtimes.other.Path}}'
-	runs_in_a_vm --runtime fcvm
+	capture engine run --rm --runtime fcvm "$image" cat "$boot_id"
+	is_own_kernel "$output"
 	equal "$(doctor_says docker)" ok
 }

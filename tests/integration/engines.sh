@@ -24,12 +24,15 @@ test_podman_runs_a_container() { # short
 test_containerd_runs_a_container() { # short
 	start_containerd
 	in_box ctr image pull --plain-http "$image" >/dev/null
-	in_box ctr run -d --runc-binary "$(runtime_program)" "$image" a probe idle
+	in_box ctr run -d --runtime "io.containerd.${TEST_RUNTIME:-fcvm}.v2" "$image" a probe idle
 	runs_vms 1
 	capture in_box ctr task exec --exec-id first a cat "$boot_id"
 	is_own_kernel "$output"
 	exits 3 in_box ctr task exec --exec-id second a sh -c 'echo out; echo err >&2; exit 3'
 	equal "$(cat out err)" "$(lines out err)"
+	# These are the guest's figures, which the stand-in's are far below.
+	in_box ctr task exec --exec-id third a sh -c 'head -c 20000000 /dev/zero >/dev/shm/ballast'
+	at_least "$(in_box ctr task metrics --format json a | jq '.memory.usage | .usage? // .')" 20000000
 	exits 0 in_box ctr task delete --force a
 	contains "$(cat err)" 'exit code 137'
 	in_box ctr container delete a

@@ -216,3 +216,58 @@ test_killed_processes() {
 		eventually has_servers 0
 	done
 }
+
+# The namespace has two interfaces, as on two of Docker's networks, and a peer behind each.
+test_network() { # short
+	bundle a 'echo hello >/tmp/index.html; httpd -h /tmp; httpd -p 127.0.0.1:81 -h /tmp; echo up; exec sleep 1d' \
+		'.linux.namespaces[1].path = $here + "/namespace" | .linux.sysctl["net.ipv4.ip_unprivileged_port_start"] = "0"'
+	touch namespace && unshare --net=namespace ip link set lo up
+	within() { nsenter --net=namespace "$@"; }
+	for number in 1 2; do
+		within ip link add "eth$number" mtu "${number}500" type veth peer name "peer$number" mtu "${number}500" netns $$
+		within sh -c "ip address add 10.9.$number.2/24 dev eth$number; ip address add fd09:$number::2/64 dev eth$number nodad; ip link set eth$number up"
+		ip address add "10.9.$number.1/24" dev "peer$number" && ip address add "fd09:$number::1/64" dev "peer$number" nodad
+		ip link set "peer$number" up
+	done
+	within ip route add default via 10.9.2.1
+	before=$(within sh -c 'ip -o link | wc -l; ip rule; nft list tables')
+	create a && oci start a
+	eventually has_printed a up
+
+	for address in 10.9.1.2 10.9.2.2 '[fd09:1::2]' '[fd09:2::2]'; do prints hello curl -fsSg --noproxy '*' "http://$address/"; done
+	for address in 127.0.0.1:81 10.9.1.2; do prints hello within curl -fsS --noproxy '*' "http://$address/"; done
+	exits 7 curl -fsS --noproxy '*' http://10.9.1.2:81/
+	equal "$(inside a 'cat /sys/class/net/eth0/mtu; ip route | grep -o "default via [0-9.]*"')" "$(lines 1500 'default via 10.9.2.1')"
+
+	socat TCP-LISTEN:7000,fork,reuseaddr SYSTEM:'echo $SOCAT_PEERADDR' &
+	helpers="$helpers $!"
+	eventually socat -u TCP:127.0.0.1:7000 -
+	equal "$(inside a 'nc 10.9.1.1 7000; nc 10.9.2.1 7000')" "$(lines 10.9.1.2 10.9.2.2)"
+	equal "$(within socat -u TCP:10.9.1.1:7000 -)" 10.9.1.2
+
+	oci delete --force a
+	equal "$(within sh -c 'ip -o link | wc -l; ip rule; nft list tables')" "$before"
+}
+
+# It runs in a unit, which leaves what it saw in the file "seen".
+test_cgroup_by_systemd() {
+	need_systemd
+	bundle a 'exec tail /dev/zero' '.linux += {cgroupsPath: "pods.slice:engine:a", resources: {memory: {limit: 436207616}, cpu: {shares: 2048}}}'
+	cat >engine <<-END
+		#!/bin/sh -e
+		cd "$PWD" && exec >seen 2>&1
+		export PATH="$PATH" FCVM_BASE_DIR="$FCVM_BASE_DIR" FCVM_VMM=$FCVM_VMM
+		python3 "$tests/tools/monitor.py" a fcvm-oci --root containers --systemd-cgroup create --bundle a --pid-file a.pid a
+		cut -d : -f 3 /proc/\$(cat a.pid)/cgroup /proc/\$(pgrep 'qemu|firecracker')/cgroup
+		cat /sys/fs/cgroup/pods.slice/engine-a.scope/cpu.weight
+		fcvm-oci --root containers start a
+		until [ -s a.status ]; do sleep 0.1; done
+		grep -w oom_kill /sys/fs/cgroup/pods.slice/memory.events
+		fcvm-oci --root containers delete a
+		find /sys/fs/cgroup/pods.slice -name '*.scope'
+	END
+	chmod +x engine
+	unit engine.service SuccessAction=exit-force FailureAction=exit-force '[Service]' Type=oneshot "ExecStart=$PWD/engine"
+	run_systemd engine.service
+	equal "$(cat seen a.status)" "$(lines /pods.slice/engine-a.scope /pods.slice/engine-a.scope 79 'oom_kill 1' 137)"
+}
