@@ -200,7 +200,7 @@ int container_ask(const struct container *container, enum fcvm_pod_request reque
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	FCVM_AUTO_BUFFER struct fcvm_buffer question = { .failed = fields && fields->failed };
-	struct fcvm_bytes heard;
+	struct fcvm_bytes heard = { 0 };
 	struct fcvm_exit outcome;
 
 	fcvm_put_number(&question, FCVM_FIELD_REQUEST, request);

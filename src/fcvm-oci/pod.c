@@ -86,8 +86,9 @@ int pod_enter_network(struct container *container, const struct config *config,
 static void spell_command(const char *program, const char *id, struct size size,
 			  struct fcvm_list *argv)
 {
-	static const char *const fixed[] = { "--image=" IMAGE, "--pod", "--rm", "--log-driver=none",
-					     "--http-proxy=false" };
+	static const char *const fixed[] = {
+		"--image", IMAGE, "--pod", "--rm", "--log-driver=none", "--http-proxy=false"
+	};
 
 	fcvm_list_add(argv, program);
 	for (size_t i = 0; i < FCVM_COUNT(fixed); i++)

@@ -152,7 +152,7 @@ static int open_share(struct shares *shares, const struct container *container, 
 	FCVM_AUTO_CLOSE int runners_end = fcvm_open_socket_pair(SOCK_STREAM, &servers_end);
 	bool is_read_only = is_served_read_only(mount, is_root);
 	struct fcvm_mount_order order;
-	struct fcvm_bytes answer;
+	struct fcvm_bytes answer = { 0 };
 
 	if (tree < 0 || runners_end < 0 || describe_share(mount, tree, is_read_only, &order) < 0)
 		return fcvm_fail_errno(err, "open %.300s", mount->host_path);

@@ -16,15 +16,12 @@
 #define LOOPBACK_INDEX 1
 #define MAX_MTU 65520
 
-#define FOR_EACH_OBJECT(type, object, cache)                                                       \
-	for (type * (object) = (type *)nl_cache_get_first(cache); (object);                        \
-	     (object) = (type *)nl_cache_get_next((struct nl_object *)(object)))
-
 struct surveyor {
 	struct nl_sock *socket;
 	int tap_index;
 	struct survey *survey;
 	struct fcvm_buffer *fields;
+	bool takes_gateways; /* the routes that have one, or else the others */
 };
 
 static void free_cache(struct nl_cache **cache)
@@ -39,8 +36,10 @@ static void copy_address(const struct nl_addr *address, uint8_t bytes[16])
 }
 
 /* An address of a link is the namespace's own, with which it finds its neighbours. */
-static void take_address(const struct surveyor *surveyor, struct rtnl_addr *assignment)
+static void take_address(struct nl_object *object, void *context)
 {
+	const struct surveyor *surveyor = context;
+	struct rtnl_addr *assignment = (struct rtnl_addr *)object;
 	struct fcvm_route address = { (uint8_t)rtnl_addr_get_family(assignment),
 				      (uint8_t)rtnl_addr_get_prefixlen(assignment) };
 	int index = rtnl_addr_get_ifindex(assignment);
@@ -58,8 +57,10 @@ static void take_address(const struct surveyor *surveyor, struct rtnl_addr *assi
 }
 
 /* The guest's kernel makes those to the networks of its addresses, as this one has. */
-static void take_route(const struct surveyor *surveyor, struct rtnl_route *found, bool by_gateway)
+static void take_route(struct nl_object *object, void *context)
 {
+	const struct surveyor *surveyor = context;
+	struct rtnl_route *found = (struct rtnl_route *)object;
 	struct rtnl_nexthop *hop =
 		rtnl_route_get_nnexthops(found) > 0 ? rtnl_route_nexthop_n(found, 0) : NULL;
 	struct fcvm_route route = {
@@ -70,7 +71,7 @@ static void take_route(const struct surveyor *surveyor, struct rtnl_route *found
 		.metric = rtnl_route_get_priority(found),
 	};
 
-	if (!hop || route.has_gateway != by_gateway ||
+	if (!hop || route.has_gateway != surveyor->takes_gateways ||
 	    rtnl_route_get_table(found) != RT_TABLE_MAIN ||
 	    rtnl_route_get_type(found) != RTN_UNICAST ||
 	    rtnl_route_get_protocol(found) == RTPROT_KERNEL ||
@@ -86,21 +87,18 @@ static void take_route(const struct surveyor *surveyor, struct rtnl_route *found
 int survey_make(struct nl_sock *socket, const char *tap, struct survey *survey,
 		struct fcvm_buffer *fields, struct fcvm_error *err)
 {
-	const struct surveyor surveyor = { socket, (int)if_nametoindex(tap), survey, fields };
+	struct surveyor surveyor = { socket, (int)if_nametoindex(tap), survey, fields };
 	FCVM_CLEANUP(free_cache) struct nl_cache *addresses = NULL, *routes = NULL;
 
 	int r = rtnl_addr_alloc_cache(socket, &addresses)
 			?: rtnl_route_alloc_cache(socket, AF_UNSPEC, 0, &routes);
 	if (r < 0)
 		return netlink_check(r, "read", "the container's network", err);
-	*survey = (struct survey){ 0 };
-	FOR_EACH_OBJECT(struct rtnl_addr, address, addresses)
-	take_address(&surveyor, address);
+	nl_cache_foreach(addresses, take_address, &surveyor);
 	/* A gateway must have a route before others can lead through it. */
-	FOR_EACH_OBJECT(struct rtnl_route, route, routes)
-	take_route(&surveyor, route, false);
-	FOR_EACH_OBJECT(struct rtnl_route, route, routes)
-	take_route(&surveyor, route, true);
+	nl_cache_foreach(routes, take_route, &surveyor);
+	surveyor.takes_gateways = true;
+	nl_cache_foreach(routes, take_route, &surveyor);
 
 	if (survey->mtu > 0)
 		fcvm_put_number(fields, FCVM_FIELD_MTU, survey->mtu);

@@ -9,9 +9,10 @@ struct survey {
 	bool has_ipv6;
 };
 
-/* Appends the MTU, and the ADDRESS and ROUTE fields of all interfaces but the loopback and `tap`.
+/* Fills in a zeroed `survey`. Appends the MTU, and the ADDRESS and ROUTE fields of all interfaces
+ * but the loopback and `tap`.
  */
-int survey_make(struct nl_sock *socket, const char *tap, struct survey *ret,
+int survey_make(struct nl_sock *socket, const char *tap, struct survey *survey,
 		struct fcvm_buffer *fields, struct fcvm_error *err);
 
 /* Appends a further route, to one IPv4 address. */

@@ -156,7 +156,7 @@ static int set_firewall(bool is_wanted, struct fcvm_error *err)
 int wiring_connect(struct fcvm_buffer *fields, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(free_socket) struct nl_sock *socket = NULL;
-	struct survey survey;
+	struct survey survey = { 0 };
 
 	int r = netlink_open(&socket, err) ?: survey_make(socket, POD_TAP, &survey, fields, err);
 	if (r < 0 || survey.mtu == 0)

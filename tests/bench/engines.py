@@ -14,6 +14,8 @@ ROUNDS = int(os.environ.get("BENCH_ROUNDS", "21"))
 DELAYS = {runtime: itertools.count(0, 1 / ROUNDS) for runtime in ("runc", "fcvm")}
 IMAGE = os.environ.get("IMAGE")
 SKIPPED = 77
+OWN = ("fcvm", "containerd-shim-fcvm")
+BALLAST_MIB = 240
 IMPORT = "import time; t = time.perf_counter(); import sympy; print(time.perf_counter() - t)"
 
 
@@ -60,12 +62,16 @@ def time_pod(runtime):
     return [took]
 
 
-def own_processes():
-    """The VMM and containerd's own shim are not among them."""
+def processes(*prefixes):
     for line in output_of("ps", "-e", "-o", "pid=,args=").splitlines():
         pid, program = line.split()[:2]
-        if Path(program).name.startswith(("fcvm", "containerd-shim-fcvm")):
+        if Path(program).name.startswith(prefixes):
             yield pid
+
+
+def total_mib(counter, *prefixes):
+    each = (counters[counter] for pid in processes(*prefixes) for _, counters in mappings(pid))
+    return sum(each) / 1024
 
 
 def pods():
@@ -73,8 +79,7 @@ def pods():
     start_pod("fcvm", "one", "two")
     # With TEST_RUNTIME=runc there is no VM.
     if fcvm("ls", "-q"):
-        pss_kib = sum(counters["Pss"] for pid in own_processes() for _, counters in mappings(pid))
-        report("PSS of fcvm's processes, for a pod of two", pss_kib / 1024, "MiB", at_most=6)
+        report("PSS of fcvm's processes, for a pod of two", total_mib("Pss", *OWN), "MiB", at_most=6)
     delete_pod()
 
 
@@ -86,7 +91,19 @@ def time_import(*run):
     return [float(output_of(*run, "localhost/sympy", "python3", "-c", IMPORT)) * 1000]
 
 
+def overhead():
+    """What the host cannot reclaim, beyond the memory of a container that is at its limit."""
+    limits = ["-d", "--name", "full", "-m", "256m", "--shm-size", "1g"]
+    output_of(*docker_run("fcvm"), *limits, IMAGE, "probe", "idle")
+    fill = f"dd if=/dev/zero of=/dev/shm/ballast bs=1M count={BALLAST_MIB} status=none"
+    output_of("docker", "exec", "full", "sh", "-c", fill)
+    used = total_mib("Anonymous", *OWN, "qemu-system", "firecracker")
+    report("a VM's own memory, beyond its container's", used - BALLAST_MIB, "MiB", at_most=256)
+    output_of("docker", "rm", "-f", "full")
+
+
 def containers():
+    overhead()
     report_beside_runc(
         "docker run --rm",
         lambda runtime: time_command([*docker_run(runtime), IMAGE, "echo", "hi"], b"hi\n")[1:],
