@@ -58,6 +58,9 @@ one that no kernel would send ends the server.
 	Go on from such a state, for a clone of the client. _PATH_ may be another than it was. It fails
 	unless it can give the client its open files and locks again.
 
+*--keep-fd* _FD_
+	Keep this descriptor open. A tree from *open_tree*(2) has its mounts only for so long.
+
 *--numbers-fd* _FD_
 	_PATH_ was made by *unpack*, which wrote this. Show the inode numbers that its files first had, and
 	keep owners in records even as root.

@@ -22,7 +22,7 @@
 #include "trace.h"
 
 static int64_t stream_fd = -1, control_fd = -1, state_fd = -1, numbers_fd = -1;
-static int64_t chosen_trace_fd = STDERR_FILENO;
+static int64_t chosen_trace_fd = STDERR_FILENO, kept_fd = -1;
 static const char *owners_path;
 static bool keeps_stamps;
 
@@ -90,8 +90,8 @@ static int prepare(const char *path, const struct fcvm_volume_settings *settings
 	if (r < 0)
 		return r;
 	fcvm_close_strays((int[]){ (int)stream_fd, (int)control_fd, (int)state_fd, trace_fd,
-				   export.owners_fd, nodes_get(FUSE_ROOT_ID)->pin },
-			  6);
+				   export.owners_fd, nodes_get(FUSE_ROOT_ID)->pin, (int)kept_fd },
+			  7);
 	cli_allow_many_files();
 	if (keeps_stamps)
 		stamps_begin(nodes_get(FUSE_ROOT_ID)->pin);
@@ -151,6 +151,8 @@ static const struct fcvm_option options[] = {
 	{ "state-fd", "FD", "go on from this saved state", fcvm_as_number, &state_fd, 3, INT_MAX },
 	{ "numbers-fd", "FD", "PATH is from unpack, which wrote this", fcvm_as_number, &numbers_fd,
 	  3, INT_MAX },
+	{ "keep-fd", "FD", "keep this open, as a tree of mounts needs", fcvm_as_number, &kept_fd, 3,
+	  INT_MAX },
 	{ "stamps", NULL, "note what the client reads, for a state that depends on it",
 	  fcvm_as_flag, &keeps_stamps },
 	{ "trace-fd", "FD", "print traces here", fcvm_as_number, &chosen_trace_fd, 2, INT_MAX },

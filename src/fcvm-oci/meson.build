@@ -28,6 +28,7 @@ executable(
     'size.c',
     'stand_in.c',
     'survey.c',
+    'tree.c',
     'wiring.c',
   ),
   dependencies: [cli, netlink],

@@ -5,26 +5,11 @@
 #include <sys/mount.h>
 #include <sys/syscall.h>
 
-static int make_read_only(int tree)
-{
-	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
-
-	return mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change));
-}
+#include "tree.h"
 
 static bool is_on_host(const struct mount *mount)
 {
 	return mount->order.kind == FCVM_POD_MOUNT_SHARE && mount->host_path;
-}
-
-static int copy_tree(const struct mount *mount)
-{
-	FCVM_AUTO_CLOSE int tree = open_tree(AT_FDCWD, mount->host_path,
-					     OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
-
-	if (tree < 0 || ((mount->order.flags & MS_RDONLY) && make_read_only(tree) < 0))
-		return -1;
-	return fcvm_take_fd(&tree);
 }
 
 static int attach(int tree, const char *target)
@@ -60,7 +45,10 @@ int mirror_enter(const struct config *config, int bundle, struct fcvm_error *err
 	int r = fchdir(bundle) ?: unshare(CLONE_NEWNS) ?: mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL);
 
 	for (; count < config->mount_count && r == 0; count++) {
-		trees[count] = is_on_host(&mounts[count]) ? copy_tree(&mounts[count]) : -1;
+		trees[count] = is_on_host(&mounts[count])
+				       ? tree_copy(AT_FDCWD, &mounts[count],
+						   mounts[count].order.flags & MS_RDONLY)
+				       : -1;
 		r = is_on_host(&mounts[count]) && trees[count] < 0 ? -1 : 0;
 	}
 	/* After the switch, the image's links lead only into the image. */

@@ -15,6 +15,7 @@
 #include "core/clock.h"
 #include "core/io.h"
 #include "core/mount_order.h"
+#include "tree.h"
 
 #define SERVER_EXIT_LIMIT_MS 10000
 
@@ -85,17 +86,30 @@ static bool is_shared_memory(const struct mount *mount, int tree, uint64_t *ret_
 	return fcvm_list_dir(tree, ".", &names) == 0 && names.count == 0;
 }
 
+/* How a bind mount is served. Those that agree on this and on their source are one share. */
+struct terms {
+	bool is_root;
+	bool follows_host; /* in its later mounts */
+	bool is_read_only;
+	bool has_writable_parts; /* so only the host's kernel can keep the rest read-only */
+};
+
 /*
  * The root gets its mount points before it becomes read-only. An emptyDir must be one share for its
  * writers and its readers, or a socket in it would not join them.
  */
-static bool is_served_read_only(const struct mount *mount, bool is_root)
+static struct terms choose_terms(int bundle, const struct mount *mount, bool is_root)
 {
-	return (mount->order.flags & MS_RDONLY) && !is_root &&
-	       !strstr(mount->host_path, "/volumes/kubernetes.io~empty-dir/");
+	struct terms terms = { is_root, mount->order.propagation & MS_SLAVE };
+
+	terms.is_read_only = (mount->order.flags & MS_RDONLY) && !is_root &&
+			     !strstr(mount->host_path, "/volumes/kubernetes.io~empty-dir/");
+	terms.has_writable_parts =
+		terms.is_read_only && !terms.follows_host && tree_has_writable_parts(bundle, mount);
+	return terms;
 }
 
-static int describe_share(const struct mount *mount, int tree, bool is_read_only,
+static int describe_share(const struct mount *mount, int tree, struct terms terms,
 			  struct fcvm_mount_order *order)
 {
 	struct stat status;
@@ -105,8 +119,9 @@ static int describe_share(const struct mount *mount, int tree, bool is_read_only
 		return fcvm_errno();
 	*order =
 		(struct fcvm_mount_order){ .flags = S_ISDIR(status.st_mode) ? 0 : FCVM_ORDER_FILE };
-	snprintf(order->source, sizeof(order->source), "%ju:%ju:%s", (uintmax_t)status.st_dev,
-		 (uintmax_t)status.st_ino, is_read_only ? "ro" : "rw");
+	snprintf(order->source, sizeof(order->source), "%ju:%ju:%d%d%d%d", (uintmax_t)status.st_dev,
+		 (uintmax_t)status.st_ino, mount->is_recursive, terms.follows_host,
+		 terms.is_read_only, terms.has_writable_parts);
 	snprintf(order->target, sizeof(order->target), "%s", mount->order.target);
 	if (is_shared_memory(mount, tree, &bytes)) {
 		order->kind = FCVM_ORDER_TMPFS;
@@ -117,8 +132,8 @@ static int describe_share(const struct mount *mount, int tree, bool is_read_only
 
 /* What a container makes is the engine's to commit, so set-uid files and the root's nodes are real.
  */
-static int start_server(struct shares *shares, int stream, int tree, bool is_root,
-			bool is_read_only, struct fcvm_error *err)
+static int start_server(struct shares *shares, int stream, int tree, struct terms terms,
+			struct fcvm_error *err)
 {
 	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-fusepipe");
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
@@ -127,9 +142,11 @@ static int start_server(struct shares *shares, int stream, int tree, bool is_roo
 	fcvm_list_add(&argv, program ?: "fcvm-fusepipe");
 	fcvm_list_add(&argv, "serve");
 	fcvm_list_printf(&argv, "--fd=%d", STREAM_FD);
+	fcvm_list_printf(&argv, "--keep-fd=%d", TREE_FD);
 	fcvm_list_add(&argv, "--acl");
-	fcvm_list_add(&argv, is_read_only ? "--read-only" : "--suid");
-	if (is_root)
+	fcvm_list_add(&argv,
+		      terms.is_read_only && !terms.has_writable_parts ? "--read-only" : "--suid");
+	if (terms.is_root)
 		fcvm_list_add(&argv, "--dev");
 	fcvm_list_add(&argv, fcvm_fd_path(TREE_FD).text);
 
@@ -137,7 +154,7 @@ static int start_server(struct shares *shares, int stream, int tree, bool is_roo
 	int r = fcvm_subprocess_start(&server, &argv, environ, fds, FCVM_COUNT(fds), err);
 
 	fcvm_buffer_append(&shares->servers, &server, sizeof(server));
-	if (is_root)
+	if (terms.is_root)
 		shares->root_server = server.pidfd;
 	return r;
 }
@@ -147,16 +164,19 @@ static int open_share(struct shares *shares, const struct container *container, 
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
-	FCVM_AUTO_CLOSE int tree = openat(bundle, mount->host_path, O_PATH | O_CLOEXEC);
+	const struct terms terms = choose_terms(bundle, mount, is_root);
+	FCVM_AUTO_CLOSE int tree = terms.follows_host
+					   ? openat(bundle, mount->host_path, O_PATH | O_CLOEXEC)
+					   : tree_copy(bundle, mount, terms.is_read_only);
 	FCVM_AUTO_CLOSE int servers_end = -1;
 	FCVM_AUTO_CLOSE int runners_end = fcvm_open_socket_pair(SOCK_STREAM, &servers_end);
-	bool is_read_only = is_served_read_only(mount, is_root);
 	struct fcvm_mount_order order;
 	struct fcvm_bytes answer = { 0 };
 
-	if (tree < 0 || runners_end < 0 || describe_share(mount, tree, is_read_only, &order) < 0)
+	if (tree < 0 || runners_end < 0 || describe_share(mount, tree, terms, &order) < 0)
 		return fcvm_fail_errno(err, "open %.300s", mount->host_path);
 	fcvm_mount_order_encode(&order, &fields);
+	mount->is_left_to_host = terms.has_writable_parts;
 	if (order.kind != FCVM_ORDER_VOLUME)
 		mount->host_path = NULL;
 
@@ -170,7 +190,7 @@ static int open_share(struct shares *shares, const struct container *container, 
 	fcvm_buffer_append(&shares->holds, &(int){ fcvm_take_fd(&control.fd) }, sizeof(int));
 
 	return fcvm_get_number(answer, FCVM_FIELD_TAKES_REQUESTS, 0)
-		       ? start_server(shares, servers_end, tree, is_root, is_read_only, err)
+		       ? start_server(shares, servers_end, tree, terms, err)
 		       : 0;
 }
 

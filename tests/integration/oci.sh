@@ -70,6 +70,18 @@ test_mounts() {
 	[ ! -e escaped ] || fail 'a link in the root led to the host'
 }
 
+test_mounts_beneath_a_bind() {
+	bundle a true && mkdir -p tree/early tree/late && mount --bind tree tree && mount --make-shared tree
+	mount -t tmpfs early tree/early && touch tree/early/file
+	# shellcheck disable=SC2016 # jq's variables
+	launch a 'exec sleep 1d' '($here + "/tree") as $tree | bind($tree; "/private"; []) | bind($tree; "/slave"; ["rslave"]) |
+		bind($tree; "/top"; ["ro"]) | bind($tree; "/all"; ["rro"]) | .mounts += [{destination: "/alone", source: $tree, options: ["bind"]}]'
+	mount -t tmpfs late tree/late && touch tree/late/file
+	equal "$(inside a 'echo /[aps]*/*/file')" '/all/early/file /private/early/file /slave/early/file /slave/late/file'
+	equal "$(inside a 'for path in /top /top/early /all /all/early; do ! touch $path/new 2>/dev/null || echo $path; done')" /top/early
+	oci delete --force a
+}
+
 # Podman copies files by entering the namespaces of what it takes for the container's process.
 test_stand_in_has_the_containers_files() {
 	mkdir shared fixed

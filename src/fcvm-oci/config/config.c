@@ -139,6 +139,7 @@ static void read_root(struct reader *reader, const cJSON *json, struct mount *mo
 		read_text(reader, read_object(reader, json, "linux"), "rootfsPropagation");
 
 	mount->host_path = read_text(reader, root, "path");
+	mount->is_recursive = true;
 	mount->order = (struct fcvm_pod_mount){ FCVM_POD_MOUNT_SHARE,
 						read_flag(reader, root, "readonly") ? MS_RDONLY : 0,
 						mount_propagation(propagation), .target = "/" };
@@ -227,9 +228,14 @@ int config_compile_seccomp(struct config *config, struct fcvm_error *err)
 int config_encode(const struct config *config, const char *id, struct fcvm_buffer *out,
 		  struct fcvm_error *err)
 {
-	for (size_t i = 0; i < config->mount_count; i++)
-		if (config->mounts[i].order.target[0])
-			fcvm_pod_mount_encode(&config->mounts[i].order, out);
+	for (size_t i = 0; i < config->mount_count; i++) {
+		struct fcvm_pod_mount order = config->mounts[i].order;
+
+		if (config->mounts[i].is_left_to_host)
+			order.flags &= ~(uint64_t)MS_RDONLY;
+		if (order.target[0])
+			fcvm_pod_mount_encode(&order, out);
+	}
 	fcvm_put_texts(out, FCVM_FIELD_MASKED_PATH, &config->masked_paths);
 	fcvm_put_texts(out, FCVM_FIELD_READ_ONLY_PATH, &config->read_only_paths);
 	fcvm_put_text(out, FCVM_FIELD_HOSTNAME, config->hostname);

@@ -154,6 +154,8 @@ void mount_read(struct reader *reader, const cJSON *json, struct mount *mount)
 	read_texts(reader, json, "options", &names);
 	for (size_t i = 0; i < names.count; i++)
 		take_option(reader, names.items[i], order);
+	mount->is_recursive = fcvm_list_has(&names, "rbind");
+	mount->is_read_only_throughout = fcvm_list_has(&names, "rro");
 	if (strcmp(type, "bind") == 0 || (order->flags & MS_BIND))
 		read_bind(reader, json, mount);
 	else

@@ -7,6 +7,8 @@
 struct mount {
 	struct fcvm_pod_mount order;
 	const char *host_path; /* for a bind mount, whose kind is yet to be found out */
+	bool is_recursive, is_read_only_throughout;
+	bool is_left_to_host; /* to keep read-only */
 };
 
 void mount_read(struct reader *reader, const cJSON *json, struct mount *mount);
