@@ -151,7 +151,7 @@ A runner with *--pod* passes these on for *fcvm-oci*(1). _src/libfcvm/core/pod.h
 
 	Such a one has a _hostname_ (16); the containers whose _PID_ (58), _IPC_ (59) and _UTS_ (60) namespaces it joins; each _masked_ (61) and _read-only_ (62) path; and
 	each _mount_ (55), of which the first is the root. A mount holds fields of its own: a _target_ (6), the _flags_ (7) and _propagation_ (57) of *mount*(2), and a _kind_ (30). That is 0 for a new
-	file system of the type in _source_ (31) with _options_ (32), 1 for a tmpfs that takes the files that it hides, 2 for a _share_ (56), 3 for the guest's device at _source_, and 4 for the container's terminals.
+	file system with a _type_ (65), _source_ (31) and _options_ (32), 1 for a tmpfs that takes the files that it hides, 2 for a _share_ (56), 3 for the guest's device at _source_, and 4 for the container's terminals.
 
 *ASK* (21), from the host
 	On a new channel. EXIT is the answer, with an errno for a status. The _request_ (19) is 1 to give the card an _MTU_ (25) and each _address_ (63) and _route_ (64). The others are about a

@@ -123,13 +123,12 @@ static int arrive(struct launch *launch, struct fcvm_error *err)
 }
 
 /* Opened by name in the new root, so that ttyname(3) finds it. */
-static int open_terminal(const struct launch *launch)
+static int open_terminal(int number)
 {
 	char path[32];
 
-	snprintf(path, sizeof(path), "%s%d", launch->pod ? "" : "/dev/pts/",
-		 launch->terminal_number);
-	int fd = openat(launch->pod ? launch->pod->terminals : AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+	snprintf(path, sizeof(path), "/dev/pts/%d", number);
+	int fd = open(path, O_RDWR | O_CLOEXEC);
 
 	return fd < 0 || ioctl(fd, TIOCSCTTY, 0) < 0 ? -1 : fd;
 }
@@ -141,7 +140,7 @@ int launch_connect_streams(const struct launch *launch, uid_t owner, struct fcvm
 	/* Podman's container has one already. */
 	if (launch->place != LAUNCH_PODMANS_CONTAINER && setsid() < 0)
 		return fcvm_fail_errno(err, "start a session");
-	if (launch->terminal_number >= 0 && (terminal = open_terminal(launch)) < 0)
+	if (launch->terminal_number >= 0 && (terminal = open_terminal(launch->terminal_number)) < 0)
 		return fcvm_fail_errno(err, "open the terminal");
 
 	for (int stream = 0; stream < FCVM_STREAM_COUNT; stream++) {

@@ -48,7 +48,7 @@ static int check_bind(struct config *config, struct mount *mount, int bundle,
 			order->target[0] = '\0';
 	} else if (strcmp(order->target, "/sys/fs/cgroup") == 0) {
 		order->kind = FCVM_POD_MOUNT_NEW;
-		strcpy(order->source, "cgroup2");
+		strcpy(order->type, "cgroup2");
 	} else if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) {
 		return fcvm_fail(err, -ENOTSUP, "a VM cannot have the host's %s %.300s",
 				 S_ISSOCK(status.st_mode)   ? "socket"

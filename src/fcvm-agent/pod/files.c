@@ -16,36 +16,39 @@
 
 /* What the container takes of the VM, opened before that goes out of reach. */
 struct imports {
-	int trees[FCVM_MAX_POD_MOUNTS]; /* for each mount, or -1 */
-	int busybox, terminals;
+	int shares, devices, terminals, busybox;
 };
 
-static int take_imports(struct fcvm_bytes fields, struct imports *imports, struct fcvm_error *err)
+/* Each is copied only when its turn has come, since the kernel lists mounts by their age. */
+static int copy_tree(const struct imports *imports, const struct fcvm_pod_mount *order)
 {
-	struct fcvm_pod_mount mount;
+	const unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH;
 
-	imports->busybox = open("/bin/busybox", O_PATH | O_CLOEXEC);
-	for (size_t i = 0; fcvm_pod_next_mount(&fields, &mount); i++) {
-		if (i == FCVM_MAX_POD_MOUNTS)
-			return fcvm_fail(err, -E2BIG, "it has too many mounts");
-		if (mount.kind == FCVM_POD_MOUNT_SHARE)
-			imports->trees[i] = path_detach(share_path(mount.share).text);
-		else if (mount.kind == FCVM_POD_MOUNT_DEVICE)
-			imports->trees[i] = path_detach(mount.source);
-		else
-			imports->trees[i] = imports->terminals;
-		if (imports->trees[i] < 0)
-			return fcvm_fail_errno(err, "bind %.300s", mount.target);
-	}
-	return 0;
+	if (order->kind == FCVM_POD_MOUNT_SHARE)
+		return open_tree(imports->shares, basename(share_path(order->share).text), flags);
+	if (order->kind == FCVM_POD_MOUNT_DEVICE)
+		return open_tree(imports->devices, order->source + strlen("/dev/"), flags);
+	return open_tree(imports->terminals, "", flags);
+}
+
+/* Only a mount that is attached somewhere can be copied. */
+static int switch_root(const struct imports *imports, const struct fcvm_pod_mount *root,
+		       struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int tree = copy_tree(imports, root);
+
+	if (tree < 0 || path_attach(imports->terminals, "/dev/pts") < 0 ||
+	    path_attach(tree, CONTAINER_ROOT) < 0)
+		return fcvm_fail_errno(err, "mount the root");
+	return move_to_root(CONTAINER_ROOT, err);
 }
 
 /* Otherwise this namespace would keep the shares of the other containers alive. */
-static int switch_root(int tree, struct fcvm_error *err)
+static int drop_shares(const struct imports *imports, struct fcvm_error *err)
 {
-	if (umount2(SHARES_DIR, MNT_DETACH) < 0 || path_attach(tree, SHARES_DIR) < 0)
-		return fcvm_fail_errno(err, "mount the root");
-	return move_to_root(SHARES_DIR, err);
+	if (fchdir(imports->shares) < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+		return fcvm_fail_errno(err, "let go of the pod's other mounts");
+	return 0;
 }
 
 static int set_flags(const char *target, uint64_t flags, struct fcvm_error *err)
@@ -71,7 +74,7 @@ static int attach_tree(const struct fcvm_pod_mount *order, int tree, struct fcvm
 static int mount_file_system(const struct fcvm_pod_mount *order, uint64_t flags,
 			     struct fcvm_error *err)
 {
-	const char *type = order->source;
+	const char *type = order->type;
 	struct stat hidden;
 	bool takes_mode = strcmp(type, "tmpfs") == 0 && !strstr(order->data, "mode=") &&
 			  stat(order->target, &hidden) == 0;
@@ -82,7 +85,8 @@ static int mount_file_system(const struct fcvm_pod_mount *order, uint64_t flags,
 		snprintf(data, sizeof(data), "mode=%o,%s", hidden.st_mode & ALLPERMS, order->data);
 	int r = path_prepare(order->target, false, err);
 
-	if (r == 0 && mount(type, order->target, type, flags, data) < 0)
+	if (r == 0 &&
+	    mount(*order->source ? order->source : type, order->target, type, flags, data) < 0)
 		return fcvm_fail_errno(err, "make a %s with \"%.200s\"", type, order->data);
 	return r;
 }
@@ -110,14 +114,17 @@ static bool is_dev(const struct fcvm_pod_mount *order)
 	return strcmp(order->target, "/dev") == 0;
 }
 
-static int mount_one(const struct fcvm_pod_mount *order, int tree, int busybox,
+static int mount_one(const struct imports *imports, const struct fcvm_pod_mount *order,
 		     struct fcvm_error *err)
 {
 	if (order->kind == FCVM_POD_MOUNT_NEW)
 		return mount_file_system(
 			order, order->flags & ~(uint64_t)(is_dev(order) ? MS_RDONLY : 0), err);
-	return order->kind == FCVM_POD_MOUNT_FILLED ? mount_filled(order, busybox, err)
-						    : attach_tree(order, tree, err);
+	if (order->kind == FCVM_POD_MOUNT_FILLED)
+		return mount_filled(order, imports->busybox, err);
+	FCVM_AUTO_CLOSE int tree = copy_tree(imports, order);
+
+	return tree < 0 ? fcvm_fail_errno(err, "bind it") : attach_tree(order, tree, err);
 }
 
 static int propagate(const struct fcvm_pod_mount *order, struct fcvm_error *err)
@@ -135,16 +142,14 @@ static int populate_dev(const struct launch *launch, struct fcvm_error *err)
 		  : devices_populate(launch->container->flags, false, err);
 	if (r < 0 || launch->terminal_number < 0)
 		return r;
-	char name[16];
+	char path[32];
 
-	snprintf(name, sizeof(name), "%d", launch->terminal_number);
-	FCVM_AUTO_CLOSE int terminal =
-		open_tree(launch->pod->terminals, name, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	snprintf(path, sizeof(path), "/dev/pts/%d", launch->terminal_number);
+	FCVM_AUTO_CLOSE int terminal = path_detach(path);
 
-	/* It cannot be bound unless the container has mounted its devpts. */
-	return terminal < 0 ? 0
-			    : attach_tree(&(struct fcvm_pod_mount){ .target = "/dev/console" },
-					  terminal, err);
+	if (terminal < 0)
+		return fcvm_fail_errno(err, "find its terminal, which needs /dev/pts");
+	return attach_tree(&(struct fcvm_pod_mount){ .target = "/dev/console" }, terminal, err);
 }
 
 static int cover_each(struct fcvm_bytes fields, uint16_t tag, int (*cover)(const char *path),
@@ -172,26 +177,25 @@ static int protect(struct fcvm_bytes fields, const struct fcvm_pod_mount *root,
 int files_enter(const struct launch *launch, struct fcvm_error *err)
 {
 	struct fcvm_bytes rest = launch->pod->fields;
-	struct imports imports = { .terminals = launch->pod->terminals };
+	const struct imports imports = { fcvm_open_dir(AT_FDCWD, SHARES_DIR),
+					 fcvm_open_dir(AT_FDCWD, "/dev"), launch->pod->terminals,
+					 open("/bin/busybox", O_PATH | O_CLOEXEC) };
 	struct fcvm_pod_mount root, order;
 	bool has_read_only_dev = false;
 
 	if (!fcvm_pod_next_mount(&rest, &root))
 		return fcvm_fail(err, -EPROTO, "it has no root");
 	/* Everything is mounted after the switch, so the image's links lead only into the image. */
-	int r = take_imports(launch->pod->fields, &imports, err)
-			?: switch_root(imports.trees[0], err);
-	if (r == 0)
-		r = propagate(&root, err);
-	for (size_t i = 1; r == 0 && fcvm_pod_next_mount(&rest, &order); i++) {
-		r = mount_one(&order, imports.trees[i], imports.busybox, err)
-			    ?: propagate(&order, err);
+	int r = switch_root(&imports, &root, err) ?: propagate(&root, err);
+
+	while (r == 0 && fcvm_pod_next_mount(&rest, &order)) {
+		r = mount_one(&imports, &order, err) ?: propagate(&order, err);
 		if (r < 0)
 			fcvm_error_prefix(err, "mount %.300s", order.target);
 		has_read_only_dev |= is_dev(&order) && (order.flags & MS_RDONLY);
 	}
 	if (r == 0)
-		r = populate_dev(launch, err);
+		r = drop_shares(&imports, err) ?: populate_dev(launch, err);
 	if (r == 0 && fcvm_make_directories(launch->process->directory, 0755) < 0)
 		return fcvm_fail_errno(err, "make the working directory %.300s",
 				       launch->process->directory);

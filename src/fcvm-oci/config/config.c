@@ -31,7 +31,7 @@ static void read_namespace(struct reader *reader, const cJSON *json, struct conf
 		config->namespaces[kind] = path;
 		return;
 	}
-	if (strcmp(type, "cgroup") != 0 && (strcmp(type, "mount") != 0 || *path))
+	if (*path || (strcmp(type, "cgroup") != 0 && strcmp(type, "mount") != 0))
 		reader_fail(reader, "a VM cannot have the %.100s namespace%s%.300s", type,
 			    *path ? " at " : "", path);
 }

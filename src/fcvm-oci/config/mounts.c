@@ -113,21 +113,23 @@ static void read_bind(struct reader *reader, const cJSON *json, struct mount *mo
 }
 
 /* Any other would take its files from the host. */
-static void read_type(struct reader *reader, const char *type, struct fcvm_pod_mount *order)
+static void read_type(struct reader *reader, const cJSON *json, const char *type,
+		      struct fcvm_pod_mount *order)
 {
 	static const char *const own[] = { "bpf",	 "cgroup2", "debugfs", "devpts",
 					   "hugetlbfs",	 "mqueue",  "proc",    "ramfs",
 					   "sysfs",	 "tmpfs",   "tracefs", "securityfs",
 					   "binfmt_misc" };
 
+	snprintf(order->source, sizeof(order->source), "%s", read_text(reader, json, "source"));
 	if (strcmp(type, "cgroup") == 0) {
 		type = "cgroup2";
 		order->data[0] = '\0';
 	}
 	for (size_t i = 0; i < FCVM_COUNT(own); i++)
 		if (strcmp(type, own[i]) == 0)
-			snprintf(order->source, sizeof(order->source), "%s", type);
-	if (!order->source[0])
+			snprintf(order->type, sizeof(order->type), "%s", type);
+	if (!order->type[0])
 		reader_fail(
 			reader,
 			"a VM cannot have the type \"%.100s\"; mount it on the host, and bind that",
@@ -159,7 +161,7 @@ void mount_read(struct reader *reader, const cJSON *json, struct mount *mount)
 	if (strcmp(type, "bind") == 0 || (order->flags & MS_BIND))
 		read_bind(reader, json, mount);
 	else
-		read_type(reader, type, order);
+		read_type(reader, json, type, order);
 	if (reader->result < 0)
 		fcvm_error_prefix(reader->err, "mount %.300s", target);
 }

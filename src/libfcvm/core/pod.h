@@ -46,7 +46,7 @@ struct fcvm_route {
 };
 
 enum fcvm_pod_mount_kind {
-	FCVM_POD_MOUNT_NEW,	  /* a file system of the type in `source` */
+	FCVM_POD_MOUNT_NEW,	  /* a file system of that `type` */
 	FCVM_POD_MOUNT_FILLED,	  /* a tmpfs that takes the files that it hides */
 	FCVM_POD_MOUNT_SHARE,	  /* the first mount is one, and is the root */
 	FCVM_POD_MOUNT_DEVICE,	  /* the guest's own, at the path in `source` */
@@ -57,7 +57,7 @@ struct fcvm_pod_mount {
 	uint64_t kind;
 	uint64_t flags, propagation; /* of mount(2) */
 	uint32_t share;
-	char source[32], target[PATH_MAX], data[1024];
+	char type[32], source[256], target[PATH_MAX], data[1024];
 };
 
 /* Appends it as one MOUNT field. */

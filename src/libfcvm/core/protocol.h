@@ -166,6 +166,7 @@ enum fcvm_field_tag {
 	FCVM_FIELD_READ_ONLY_PATH = 62,
 	FCVM_FIELD_ADDRESS = 63,
 	FCVM_FIELD_ROUTE = 64,
+	FCVM_FIELD_TYPE = 65,
 };
 
 /* The FLAGS of a FREEZE. */
