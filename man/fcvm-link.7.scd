@@ -198,7 +198,7 @@ And four more notifications. A client ignores those that it does not know.
 	A restored server has sent a REFRESH for each node.
 
 *RESIZED* (65539)
-	An open file's node and generation. The client asks for its attributes.
+	An open file's node and generation. The client asks for its attributes. If the number of an OPEN follows, it does so when that is answered, and before the kernel hears the answer.
 
 GETXATTR of *trusted.fcvm.mount-point* says that something is about to be mounted on the node. From then on
 it and the nodes above it stand for whatever has their names.

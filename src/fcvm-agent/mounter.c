@@ -49,6 +49,7 @@ static int mount_all(const struct mounter *mounter, struct fcvm_error *err)
 static void run(const struct mounter *mounter, const struct fcvm_mount_task *task)
 {
 	fcvm_mount_task_run(task);
+	fcvm_mount_task_answer(task);
 	for (size_t i = 0; i < mounter->count; i++) {
 		const struct mount *mount = mounter->mounts[i];
 

@@ -4,6 +4,7 @@
 #include "acls.h"
 #include "core/error.h"
 #include "core/io.h"
+#include "core/lock.h"
 #include "export.h"
 #include "handles.h"
 #include "identity.h"
@@ -12,6 +13,7 @@
 #include "operations.h"
 #include "polling.h"
 #include "ring.h"
+#include "stream.h"
 
 /* The answer has 32 bits for the count. */
 #define MAX_COPY_SIZE FCVM_GIB
@@ -26,7 +28,7 @@ static int host_flags(int flags)
 		       : flags;
 }
 
-/* Takes `fd`. */
+/* Takes `fd`. Returns 1 if the client has its attributes wrong. */
 static int hand_out(fuse_ino_t node, const struct file *file, int fd, struct fuse_file_info *info)
 {
 	struct handle handle = { 0,	      node,
@@ -46,7 +48,23 @@ static int hand_out(fuse_ino_t node, const struct file *file, int fd, struct fus
 	/* Through the cache, an append would be split at the ends of pages. */
 	info->direct_io = !export.is_delegated &&
 			  (info->flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
-	return 0;
+	return stale & STALE_ATTRIBUTES ? 1 : 0;
+}
+
+/* sendfile(2) stops at the size that the client knows. It remembers one such open at a time. */
+static void reply_once_size_is_known(fuse_req_t request, fuse_ino_t id,
+				     const struct fuse_file_info *info)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct node node = { 0 };
+
+	nodes_copy(id, &node);
+	const struct fcvm_fuse_reopened notice = { { id, node.generation },
+						   current_request->unique };
+	FCVM_LOCK(&lock);
+
+	stream_send(0, FCVM_FUSE_RESIZED, &notice, sizeof(notice));
+	fuse_reply_open(request, info);
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *info)
@@ -57,6 +75,8 @@ static void on_open(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *
 			?: hand_out(node, &file, file_reopen(&file, host_flags(info->flags)), info);
 	if (r < 0)
 		reply_result(request, r);
+	else if (r > 0 && (info->flags & O_ACCMODE) != O_WRONLY)
+		reply_once_size_is_known(request, node, info);
 	else
 		fuse_reply_open(request, info);
 }
@@ -117,7 +137,7 @@ static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, m
 
 	if (r == 0)
 		r = hand_out(entry.ino, &file, fcvm_take_fd(&fd), info);
-	if (r == 0) {
+	if (r >= 0) {
 		fuse_reply_create(request, &entry, info);
 		return;
 	}

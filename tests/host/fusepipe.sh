@@ -266,3 +266,18 @@ test_files_of_an_overlay_outlast_their_copying() {
 	equal "$(stat -c %a shared/one shared/other)" "$(lines 600 644)"
 	unmount_shared
 }
+
+test_sendfile_has_the_whole_of_a_file_that_has_just_changed() {
+	mount_shared
+	python3 - <<-'END'
+		import os, pathlib
+		for size in 3, 9, 2, 70000, 5:
+		    pathlib.Path("shared/file").write_bytes(b"x" * size)
+		    with open("copy", "wb") as copy:
+		        source = os.open("mounted/file", os.O_RDONLY)
+		        sent = os.sendfile(copy.fileno(), source, 0, 1 << 20)
+		        os.close(source)
+		    assert sent == size, (sent, size)
+	END
+	unmount_shared
+}

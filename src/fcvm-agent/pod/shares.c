@@ -135,6 +135,7 @@ static void start_helper(struct share *share)
 	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", "-1000");
 	for (struct fcvm_mount_task task; fcvm_mount_task_await(fd, &task);) {
 		fcvm_mount_task_run(&task);
+		fcvm_mount_task_answer(&task);
 		fcvm_mount_task_report(fd, NULL);
 	}
 	_exit(EXIT_SUCCESS);

@@ -44,6 +44,12 @@ struct fcvm_fuse_resized {
 	uint64_t node, generation;
 };
 
+/* The same, with the number of an OPEN whose answer follows and is to wait for that. */
+struct fcvm_fuse_reopened {
+	struct fcvm_fuse_resized file;
+	uint64_t unique;
+};
+
 /* The kernel's header, whose last member has another name in each of its releases. */
 struct fcvm_fuse_request {
 	uint32_t length, opcode;

@@ -121,6 +121,12 @@ void fcvm_mount_task_run(const struct fcvm_mount_task *task)
 		learn_size(task->mount, task->resized);
 }
 
+void fcvm_mount_task_answer(const struct fcvm_mount_task *task)
+{
+	if (task->opened.header.len > 0)
+		fcvm_write_all(task->device, &task->opened, sizeof(task->opened));
+}
+
 void fcvm_mount_task_report(int fd, const struct fcvm_error *failure)
 {
 	const char *message = failure ? failure->message : "";

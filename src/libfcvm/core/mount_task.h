@@ -20,6 +20,12 @@ struct fcvm_mount_task {
 	int device, mount; /* the helper has these descriptors under the same numbers */
 	struct fcvm_fuse_refresh refresh;
 	struct fcvm_fuse_resized resized;
+
+	/* If it has a length, the kernel gets this answer once it has the size. */
+	struct {
+		struct fuse_out_header header;
+		struct fuse_open_out body;
+	} opened;
 };
 
 struct fcvm_mount_tasks {
@@ -41,4 +47,5 @@ int fcvm_remount(int mount, bool makes_read_only);
 /* The helper's half. It reports each task's end, with a `failure` or NULL. */
 bool fcvm_mount_task_await(int fd, struct fcvm_mount_task *ret_task);
 void fcvm_mount_task_run(const struct fcvm_mount_task *task);
+void fcvm_mount_task_answer(const struct fcvm_mount_task *task); /* if an open waits for it */
 void fcvm_mount_task_report(int fd, const struct fcvm_error *failure);

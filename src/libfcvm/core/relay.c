@@ -127,6 +127,10 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 			note_answer(relay, task.refresh.unique);
 		break;
 	case FCVM_FUSE_RESIZED:
+		if (message.length >= sizeof(struct fuse_out_header) + sizeof(relay->reopened)) {
+			memcpy(&relay->reopened, body, sizeof(relay->reopened));
+			return 0;
+		}
 		if (message.length < sizeof(struct fuse_out_header) + sizeof(task.resized))
 			return -EPROTO;
 		memcpy(&task.resized, body, sizeof(task.resized));
@@ -143,12 +147,30 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 	return relay->tasks->queue.failed ? -ENOMEM : 0;
 }
 
+static int pass_on_with_size(struct fcvm_relay *relay, struct fcvm_bytes answer)
+{
+	struct fcvm_mount_task task = { FCVM_MOUNT_TASK_RESIZE, relay->device, relay->mount,
+					.resized = relay->reopened.file };
+
+	relay->reopened.unique = 0;
+	if (answer.length != sizeof(task.opened))
+		return pass_on(relay, answer);
+	memcpy(&task.opened, answer.data, answer.length);
+	fcvm_mount_tasks_add(relay->tasks, task);
+	return relay->tasks->queue.failed ? -ENOMEM : 0;
+}
+
 static int deliver(struct fcvm_relay *relay, const struct fuse_out_header *header,
 		   struct fcvm_bytes message)
 {
 	if (header->unique == 0)
 		return heed_notice(relay, header->error, message);
-	int r = header->unique == BARRIER_UNIQUE ? 0 : pass_on(relay, message);
+	int r = 0;
+
+	if (header->unique == relay->reopened.unique)
+		r = pass_on_with_size(relay, message);
+	else if (header->unique != BARRIER_UNIQUE)
+		r = pass_on(relay, message);
 
 	note_answer(relay, header->unique);
 	return r;

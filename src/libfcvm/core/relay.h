@@ -22,6 +22,7 @@ struct fcvm_relay {
 
 	unsigned connection; /* the kernel's number for it */
 	uint64_t init_unique, request_count;
+	struct fcvm_fuse_reopened reopened; /* until its answer has come */
 	struct {
 		uint64_t unique;
 		int64_t since_ns;
