@@ -50,7 +50,7 @@ run_validation() {
 	done
 	verdicts tap "$2" >"$2/verdicts"
 	# Some of the programs leave their containers.
-	for container in $(in_box "$runtime" list -q); do in_box "$runtime" delete --force "$container"; done
+	for container in $(in_box "$runtime" list --quiet); do in_box "$runtime" delete --force "$container"; done
 }
 
 test_runtime_tools() {
