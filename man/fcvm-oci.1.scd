@@ -48,7 +48,7 @@ An _ID_ has up to 255 letters, digits and *\_+-.* in it. _config.json_ has at mo
 	Freezes the container's processes, and thaws them. The VM's other containers run on.
 
 *update* [*--resources* _FILE_] _ID_
-	Sets the limits in the file or on standard input. A limit on memory cannot exceed what the VM was sized for.
+	Sets the limits in the file or on standard input. They cannot exceed what the VM was sized for.
 
 *ps* [*--format* *table*|*json*] _ID_
 	Lists the processes in the guest. As JSON, it gives only the stand-in's id, since an engine looks that up on the host.
@@ -111,7 +111,7 @@ An engine passes on few variables, so they are read from _oci.conf_. It may set 
 # FILES
 
 _/etc/fcvm/oci.conf_
-	Lines of _NAME_=_VALUE_, as for *--env-file*. An ordinary user's is _~/.config/fcvm/oci.conf_. It may be missing.
+	Lines of _NAME_=_VALUE_, as for *--env-file*. An ordinary user's is _~/.config/fcvm/oci.conf_. It may be missing. Only *create* and *check* fail for a fault in it.
 
 _ROOT/ID/_
 	A container. Its stand-in holds a lock on the directory. _state.json_ is its record, _vm_ a link to its VM's directory in the store, and the empty files

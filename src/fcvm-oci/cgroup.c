@@ -271,14 +271,29 @@ int cgroup_place(const struct fcvm_list *directories, const struct resources *re
 	return r < 0 ? fcvm_fail_code(err, r, "give the VM its \"cpus\" and \"mems\"") : 0;
 }
 
-bool cgroup_parent_limits_memory(const struct fcvm_list *directories)
+/* The number in that place of a file, or 0 for "max" and the like. */
+static int64_t read_limit(const struct fcvm_list *directories, const char *name, bool is_second)
 {
-	FCVM_AUTO_CLOSE int fd = open_file(
-		directories, is_unified() ? "../memory.max" : "../memory.limit_in_bytes", O_RDONLY);
-	char text[32] = "";
-	uint64_t limit = read(fd, text, sizeof(text) - 1) > 0 ? strtoull(text, NULL, 10) : 0;
+	FCVM_AUTO_CLOSE int fd = open_file(directories, name, O_RDONLY);
+	char text[64] = "";
+	int64_t limit = read(fd, text, sizeof(text) - 1) > 0
+				? strtoll(is_second ? strchrnul(text, ' ') : text, NULL, 10)
+				: 0;
 
-	return limit > 0 && limit < (uint64_t)INT64_MAX / 2;
+	return limit > 0 && limit < INT64_MAX / 2 ? limit : 0;
+}
+
+struct resources cgroup_read_parent(const struct fcvm_list *directories)
+{
+	bool is_v2 = is_unified();
+
+	return (struct resources){
+		read_limit(directories, is_v2 ? "../memory.max" : "../memory.limit_in_bytes",
+			   false),
+		read_limit(directories, is_v2 ? "../cpu.max" : "../cpu.cfs_quota_us", false),
+		read_limit(directories, is_v2 ? "../cpu.max" : "../cpu.cfs_period_us", is_v2)
+			?: USUAL_CPU_PERIOD_US,
+	};
 }
 
 /* Returns how many it has seen end. An id that is listed again after its pidfd is open is the same.

@@ -19,7 +19,8 @@ int cgroup_enter(const struct fcvm_list *directories, struct fcvm_error *err);
 int cgroup_place(const struct fcvm_list *directories, const struct resources *resources,
 		 struct fcvm_error *err);
 
-bool cgroup_parent_limits_memory(const struct fcvm_list *directories);
+/* The limits on memory and CPU time of the cgroup above, which for a pod is the pod's. */
+struct resources cgroup_read_parent(const struct fcvm_list *directories);
 
 /* Kills what is still in it first. */
 int cgroup_remove(const struct fcvm_list *directories, struct fcvm_error *err);

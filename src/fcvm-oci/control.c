@@ -155,7 +155,7 @@ static int update(char **operands, struct fcvm_error *err)
 
 	int r = reader.result ?: container_open(global_options.root, operands[0], &container, err);
 	if (r == 0)
-		r = pod_check_resources(&container, &resources, err)
+		r = pod_check_update(&container, &resources, err)
 			    ?: container_ask(&container, FCVM_POD_UPDATE, &fields, NULL, err);
 	if (r < 0 || !pod_is_owned_by(&container))
 		return r;

@@ -6,6 +6,7 @@
 #include "core/io.h"
 #include "creation.h"
 #include "hooks.h"
+#include "settings.h"
 #include "shares.h"
 #include "size.h"
 #include "stand_in.h"
@@ -102,8 +103,9 @@ static int create(char **operands, struct fcvm_error *err)
 					.console_socket = console_socket };
 	struct fcvm_error later;
 
-	int r = read_bundle(&order, err)
-			?: container_make(global_options.root, operands[0], &order.container, err);
+	int r = settings_load(err) ?: read_bundle(&order, err);
+	if (r == 0)
+		r = container_make(global_options.root, operands[0], &order.container, err);
 	bool exists = r == 0;
 
 	if (exists) {

@@ -54,10 +54,13 @@ static int run(char **operands, struct fcvm_error *err)
 	static char *usual_root;
 
 	global_options.root = global_options.root ?: (usual_root = settings_usual_root());
-	int r = global_options.root ? settings_load(err) : fcvm_fail_memory(err);
+	/* A slip in the file must not keep a container from being stopped. create says what it is.
+	 */
+	settings_load(err);
 
-	if (r == 0)
-		r = cli_dispatch("fcvm-oci", commands, operands, err);
+	int r = global_options.root ? cli_dispatch("fcvm-oci", commands, operands, err)
+				    : fcvm_fail_memory(err);
+
 	if (r < 0)
 		write_log("error", err);
 	return r;

@@ -6,11 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 
 #include "child/program.h"
 #include "fcvm-net/namespace.h"
+#include "settings.h"
 #include "size.h"
 #include "store/image.h"
+#include "vmm/machine.h"
 #include "wiring.h"
 
 #define IMAGE "fcvm:busybox"
@@ -113,6 +116,7 @@ int pod_start(struct container *container, const struct config *config,
 		return r;
 	fcvm_json_set_text(container->record, "store", store.path);
 	fcvm_json_set_number(container->record, "room_bytes", size.room_bytes);
+	fcvm_json_set_number(container->record, "cpus", size.cpus);
 	r = pod_check_host(&store, err) ?: container_save(container, err) ?: wiring_add_tap(err);
 	if (r < 0)
 		return r;
@@ -150,6 +154,7 @@ int pod_join(struct container *container, const struct container *owner, struct 
 				 owner->id);
 	fcvm_json_set_number(container->record, "room_bytes",
 			     fcvm_json_number(owner->record, "room_bytes"));
+	fcvm_json_set_number(container->record, "cpus", fcvm_json_number(owner->record, "cpus"));
 	return container_join(container, vm_path, err);
 }
 
@@ -161,14 +166,29 @@ int pod_check_resources(const struct container *container, const struct resource
 	if (resources->memory_bytes > room_bytes)
 		return fcvm_fail(err, -ENOTSUP,
 				 "its VM was sized for %" PRId64
-				 " MiB of memory, and cannot grow; the "
-				 "annotation " SIZE_MEMORY_ANNOTATION " makes a larger one",
+				 " MiB of memory, and cannot grow; give the pod or its first "
+				 "container a higher limit from the start, or raise " SETTING_MEMORY
+				 " in oci.conf",
 				 room_bytes >> 20);
 	if (!pod_is_owned_by(container) && (*resources->cpus || *resources->nodes))
 		return fcvm_fail(err, -ENOTSUP,
 				 "one container of a VM cannot have \"cpus\" or \"mems\" of the "
 				 "host to itself");
 	return 0;
+}
+
+/* More than the host has would be no gain under runc either. */
+int pod_check_update(const struct container *container, const struct resources *resources,
+		     struct fcvm_error *err)
+{
+	int64_t cpus = fcvm_json_number(container->record, "cpus");
+
+	if (cpus < MIN(get_nprocs(), FCVM_MAX_VCPUS) &&
+	    (resources->quota_us - 1) / resources->period_us >= cpus)
+		return fcvm_fail(err, -ENOTSUP,
+				 "its VM was sized for %" PRId64 " of the CPUs, and cannot grow",
+				 cpus);
+	return pod_check_resources(container, resources, err);
 }
 
 int pod_name_namespaces(const struct container *container, const struct config *config,

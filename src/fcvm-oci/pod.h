@@ -30,9 +30,11 @@ static inline bool pod_is_owned_by(const struct container *container)
 	return fcvm_json_get(container->record, "network_namespace");
 }
 
-/* Fails unless the VM can give the container these. */
+/* Fails unless the VM can give the container these, at first or later. */
 int pod_check_resources(const struct container *container, const struct resources *resources,
 			struct fcvm_error *err);
+int pod_check_update(const struct container *container, const struct resources *resources,
+		     struct fcvm_error *err);
 
 /* Appends the fields that name the containers whose other namespaces it joins. */
 int pod_name_namespaces(const struct container *container, const struct config *config,

@@ -10,7 +10,11 @@
 #include "config/mounts.h"
 #include "core/io.h"
 #include "pod.h"
+#include "settings.h"
+#include "size.h"
+#include "text/env.h"
 #include "usage.h"
+#include "vmm/machine.h"
 #include "wiring.h"
 
 static const char *format = "table";
@@ -169,10 +173,17 @@ const struct cli_command features_command = {
 static int check(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	struct fcvm_machine machine = { 0 };
+	struct size size;
 
 	(void)operands;
-	int r = fcvm_store_open(&store, err) ?: pod_check_host(&store, err);
-
+	int r = settings_load(err) ?: fcvm_store_open(&store, err);
+	if (r == 0)
+		r = pod_check_host(&store, err)
+			    ?: size_choose(&(struct config){ 0 }, &(struct fcvm_list){ 0 }, &size,
+					   err);
+	if (r == 0)
+		r = fcvm_machine_choose(&store, NULL, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
 	return r ?: wiring_check(err) ?: puts(store.path) < 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/io.h"
 #include "text/env.h"
+#include "text/parse.h"
 
 #define FILE_NAME "fcvm/oci.conf"
 
@@ -44,7 +45,12 @@ static int load_file(const char *directory, struct fcvm_error *err)
 		char *value = assignments.items[i];
 		const char *name = strsep(&value, "=");
 
-		if (setenv(name, value, true) < 0)
+		if (fcvm_after_prefix(name, "FCVM_OCI_") && strcmp(name, SETTING_MEMORY) != 0 &&
+		    strcmp(name, SETTING_CPUS) != 0)
+			r = fcvm_fail(err, -EINVAL,
+				      "%.100s is neither " SETTING_MEMORY " nor " SETTING_CPUS,
+				      name);
+		else if (setenv(name, value, true) < 0)
 			r = fcvm_fail_errno(err, "set %s", name);
 	}
 	return r < 0 ? fcvm_fail_within(err, r, "%s", path) : 0;

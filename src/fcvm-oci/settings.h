@@ -6,6 +6,10 @@
 
 #include "core/error.h"
 
+/* The size of a VM whose containers have no limits. */
+#define SETTING_MEMORY "FCVM_OCI_MEMORY"
+#define SETTING_CPUS "FCVM_OCI_CPUS"
+
 /* True for an ordinary user, also in the user namespace in which Podman makes that one root. */
 bool settings_are_rootless(void);
 

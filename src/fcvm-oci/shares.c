@@ -46,7 +46,7 @@ static int check_bind(struct config *config, struct mount *mount, int bundle,
 		/* The agent makes that node. */
 		if (strcmp(device, order->target) == 0)
 			order->target[0] = '\0';
-	} else if (strcmp(order->target, "/sys/fs/cgroup") == 0) {
+	} else if (strcmp(order->target, CGROUPS) == 0) {
 		order->kind = FCVM_POD_MOUNT_NEW;
 		strcpy(order->type, "cgroup2");
 	} else if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)) {

@@ -4,6 +4,7 @@
 #include <sys/sysinfo.h>
 
 #include "cgroup.h"
+#include "settings.h"
 #include "text/env.h"
 #include "text/parse.h"
 #include "vmm/machine.h"
@@ -13,10 +14,12 @@
 #define STEP_MIB 32 /* each size has a cached snapshot of its own */
 
 #define MAX_ROOM_BYTES ((int64_t)(FCVM_MAX_MEMORY_MIB - GUEST_MIB - STEP_MIB) << 20)
+#define OVERHEAD_BYTES ((int64_t)256 << 20)
 #define USUAL_ROOM "1g"
 #define SHARES_PER_CPU 1024
 
 #define CRI "io.kubernetes.cri.sandbox-"
+#define PODMANS_TYPE "io.kubernetes.cri-o.ContainerType"
 
 int size_check_annotations(const struct config *config, struct fcvm_error *err)
 {
@@ -34,10 +37,41 @@ int size_check_annotations(const struct config *config, struct fcvm_error *err)
 	return 0;
 }
 
-/* containerd passes on the sums over a pod's containers, before it makes any of them. */
-static int64_t pods_sum(const struct config *config, const char *key)
+/* What a VM's containers may take together. Each is 0 for no limit. */
+struct demand {
+	int64_t memory_bytes, quota_us, period_us, shares;
+	bool has_unlimited; /* though others have a limit */
+};
+
+static int64_t number_in(const struct config *config, const char *annotation)
 {
-	return MAX(strtoll(fcvm_json_text(config->annotations, key), NULL, 10), 0);
+	return MAX(strtoll(fcvm_json_text(config->annotations, annotation), NULL, 10), 0);
+}
+
+/*
+ * A pod's first container comes before the others. containerd passes on the sums over them, and
+ * limits the pod's cgroup only if each has a limit. Podman has only that cgroup, which holds the
+ * VMM too.
+ */
+static struct demand find_demand(const struct config *config, const struct fcvm_list *cgroups)
+{
+	const struct resources *own = &config->resources;
+	const struct resources pods = cgroup_read_parent(cgroups);
+	int64_t sum = number_in(config, CRI "memory");
+
+	if (strcmp(fcvm_json_text(config->annotations, PODMANS_TYPE), "sandbox") == 0)
+		return (struct demand){ pods.memory_bytes > 0
+						? MAX(pods.memory_bytes - OVERHEAD_BYTES,
+						      pods.memory_bytes / 4)
+						: 0,
+					pods.quota_us, pods.period_us };
+	return (struct demand){
+		sum ?: MAX(own->memory_bytes, 0),
+		number_in(config, CRI "cpu-quota") ?: MAX(own->quota_us, 0),
+		number_in(config, CRI "cpu-period") ?: own->period_us,
+		number_in(config, CRI "cpu-shares"),
+		sum > 0 && cgroups->count > 0 && pods.memory_bytes == 0,
+	};
 }
 
 static int parse_room(const char *name, const char *text, int64_t *ret, struct fcvm_error *err)
@@ -47,22 +81,18 @@ static int parse_room(const char *name, const char *text, int64_t *ret, struct f
 	return r < 0 ? fcvm_fail_within(err, r, "%s", name) : 0;
 }
 
-/* A pod's cgroup has no limit if one of its containers has none, and that one needs room too. */
-static int choose_room(const struct config *config, const struct fcvm_list *cgroups, int64_t *ret,
+static int choose_room(const char *asked, struct demand demand, int64_t *ret,
 		       struct fcvm_error *err)
 {
-	const char *asked = fcvm_json_text(config->annotations, SIZE_MEMORY_ANNOTATION);
-	int64_t sum = pods_sum(config, CRI "memory");
-	int64_t limit = MIN(sum ?: MAX(config->resources.memory_bytes, 0), MAX_ROOM_BYTES);
+	int64_t more = 0;
 	int r = 0;
 
 	if (*asked)
 		return parse_room(SIZE_MEMORY_ANNOTATION, asked, ret, err);
-	*ret = 0;
-	if (limit == 0 || (sum > 0 && cgroups->count > 0 && !cgroup_parent_limits_memory(cgroups)))
-		r = parse_room("FCVM_OCI_MEMORY", fcvm_getenv("FCVM_OCI_MEMORY") ?: USUAL_ROOM, ret,
-			       err);
-	*ret = MIN(*ret + limit, MAX_ROOM_BYTES);
+	if (demand.memory_bytes == 0 || demand.has_unlimited)
+		r = parse_room(SETTING_MEMORY " in oci.conf",
+			       fcvm_getenv(SETTING_MEMORY) ?: USUAL_ROOM, &more, err);
+	*ret = MIN(demand.memory_bytes, MAX_ROOM_BYTES - more) + more;
 	return r;
 }
 
@@ -79,28 +109,32 @@ static int64_t divide_up(int64_t amount, int64_t unit)
 }
 
 /* With no limit, a pod still gets the CPUs that it has asked for. */
-static int choose_cpus(const struct config *config, int64_t *ret, struct fcvm_error *err)
+static int choose_cpus(const char *asked, struct demand demand, int64_t *ret,
+		       struct fcvm_error *err)
 {
-	const char *asked = fcvm_json_text(config->annotations, SIZE_CPUS_ANNOTATION);
-	int64_t quota_us = pods_sum(config, CRI "cpu-quota") ?: config->resources.quota_us;
-	int64_t period_us = pods_sum(config, CRI "cpu-period") ?: config->resources.period_us;
+	int r = 0;
 
 	if (*asked)
 		return parse_cpus(SIZE_CPUS_ANNOTATION, asked, ret, err);
-	*ret = divide_up(quota_us, period_us);
-	int r = quota_us > 0 ? 0
-			     : parse_cpus("FCVM_OCI_CPUS", fcvm_getenv("FCVM_OCI_CPUS") ?: "1", ret,
-					  err);
-
-	*ret = MAX(*ret, divide_up(pods_sum(config, CRI "cpu-shares"), SHARES_PER_CPU));
+	if (demand.quota_us > 0)
+		*ret = divide_up(demand.quota_us, demand.period_us);
+	else
+		r = parse_cpus(SETTING_CPUS " in oci.conf", fcvm_getenv(SETTING_CPUS) ?: "1", ret,
+			       err);
+	if (r == 0)
+		*ret = MAX(*ret, divide_up(demand.shares, SHARES_PER_CPU));
 	return r;
 }
 
 int size_choose(const struct config *config, const struct fcvm_list *cgroups, struct size *ret,
 		struct fcvm_error *err)
 {
-	int r = choose_room(config, cgroups, &ret->room_bytes, err)
-			?: choose_cpus(config, &ret->cpus, err);
+	const cJSON *asked = config->annotations;
+	const struct demand demand = find_demand(config, cgroups);
+	int r = choose_room(fcvm_json_text(asked, SIZE_MEMORY_ANNOTATION), demand, &ret->room_bytes,
+			    err)
+			?: choose_cpus(fcvm_json_text(asked, SIZE_CPUS_ANNOTATION), demand,
+				       &ret->cpus, err);
 
 	if (r == 0)
 		ret->cpus = MIN(ret->cpus, MIN(get_nprocs(), FCVM_MAX_VCPUS));

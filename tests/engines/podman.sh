@@ -7,7 +7,7 @@
 
 test_podman_processes() {
 	start_podman
-	run_checks "$process_checks" refusals
+	run_checks "$process_checks" refusals systemd_mode
 }
 
 test_podman_files() {
@@ -18,12 +18,12 @@ test_podman_files() {
 test_podman_networks() {
 	start_podman
 	add_own_address
-	run_checks "$network_checks" pod
+	run_checks "$network_checks" pod pod_size
 }
 
 test_rootless_processes() {
 	start_rootless_podman
-	run_checks "$process_checks" refusals
+	run_checks "$process_checks" refusals systemd_mode
 }
 
 test_rootless_files() {
@@ -52,4 +52,17 @@ check_pod() {
 	runs_vms 0
 	engine pod start group >/dev/null
 	eventually gives red fetch http://127.0.0.1:8080/
+}
+
+check_systemd_mode() {
+	says made engine run --rm --systemd always "$image" sh -c 'mkdir -p /sys/fs/cgroup/systemd/own && echo made'
+}
+
+check_pod_size() {
+	has_vms || return 0
+	engine pod create --name large --memory 1280m --cpus 2 --infra-image 127.0.0.1:5000/pause:latest >/dev/null
+	capture engine run --rm --pod large -m 900m "$image" sh -c 'echo $(nproc) $(awk "/MemTotal/ { print int(\$2 / 1024) }" /proc/meminfo)'
+	equal "${output% *}" "$(($(nproc) > 1 ? 2 : 1))"
+	at_least "${output#* }" 1024
+	at_most "${output#* }" 1120
 }

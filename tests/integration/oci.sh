@@ -93,10 +93,14 @@ test_stand_in_has_the_containers_files() {
 	oci delete --force a
 }
 
+# In a subshell, since an assertion that fails ends its shell.
+lacks_tail() (omits tail "$@")
+
 test_exec() { # short
 	launch a 'exec sleep 1d'
 	equal "$(echo input | inside a 'cat; hostname; cat /proc/1/comm')" "$(lines input box sleep)"
 	exits 3 inside a 'exit 3'
+	for text in one 'one and more'; do echo "$text" >a/root/etc/file && prints "$text" oci exec a cat /etc/file; done
 	refused 'executable file not found' oci exec a missing
 	refused 'permission denied' oci exec a /tmp
 	python3 "$tests/tools/terminal.py" expect:'40 120' resize:10,20 send:"$(printf '\r')" expect:'10 20' -- \
@@ -107,7 +111,7 @@ test_exec() { # short
 	oci exec --process process.json --detach --pid-file exec.pid a </dev/null >/dev/null 2>&1
 	contains "$(oci ps a)" tail
 	kill -9 "$(cat exec.pid)"
-	eventually omits tail oci ps a
+	eventually lacks_tail oci ps a
 	oci delete --force a
 	ends_with a 137
 }
@@ -134,7 +138,7 @@ test_pod() { # short
 
 	# What a container leaves in another's PID namespace ends with it.
 	runs_to guest sleep 'cat /proc/1/comm; tail -f /dev/null >/dev/null 2>&1 &' "$(joined_to sandbox pid)"
-	eventually omits tail inside sandbox ps
+	eventually lacks_tail inside sandbox ps
 
 	oci delete --force server
 	eventually has_servers 1
@@ -156,6 +160,8 @@ test_limits() {
 	equal "$(inside a "$limits")" '33554432 max 50000 100000'
 	echo '{"memory": {"limit": 1073741824}}' >more.json
 	refused 'sized for 416 MiB' oci update --resources more.json a
+	echo '{"cpu": {"quota": 100001, "period": 100000}}' >more.json
+	[ "$(nproc)" = 1 ] || refused 'sized for 1 of the CPUs' oci update --resources more.json a
 
 	inside a 'head -c 20000000 /dev/zero >/dev/ballast'
 	used=$(oci events --stats a | jq .data.memory.usage.usage)
@@ -174,6 +180,24 @@ test_hooks() {
 	equal "$(cat log)" "$(lines 'prestart hook creating' 'createRuntime hook creating' 'poststart hook running' 'poststop hook stopped')"
 	is_refused 'status 3: because' '.hooks.prestart = [{path: "/bin/sh", args: ["sh", "-c", "printf because; exit 3"]}]'
 	is_refused 'did not end within 1 s' '.hooks.createRuntime = [{path: "/bin/sleep", args: ["sleep", "1d"], timeout: 1}]'
+}
+
+test_settings() {
+	launch a 'exec sleep 1d'
+	mkdir etc work && mount -t overlay -o lowerdir=/etc,upperdir=etc,workdir=work etc /etc && mkdir -p /etc/fcvm
+	printf '\357\273\277# A comment\r\n\r\nFCVM_OCI_CPUS=1\r\n' >/etc/fcvm/oci.conf
+	prints "$FCVM_BASE_DIR" oci check
+	for line in FCVM_OCI_MEMORY=lots FCVM_OCI_CPUS=0 FCVM_OCI_MEMROY=2g 'export A=1'; do
+		echo "$line" >/etc/fcvm/oci.conf
+		refused oci.conf oci check
+		refused oci.conf oci create --bundle a b
+	done
+	# What runs can still be ended.
+	oci kill a KILL
+	ends_with a 137
+	oci delete a
+	echo FCVM_VMM=xen >/etc/fcvm/oci.conf
+	refused xen oci check
 }
 
 test_refusals() {

@@ -84,7 +84,10 @@ static void read_device(struct reader *reader, const cJSON *device, struct confi
 				  : NULL;
 
 	if (!own || strcmp(own, path) != 0)
-		reader_fail(reader, "a VM cannot have the host's device %.300s", path);
+		reader_fail(reader, "a VM cannot have the host's device %.300s%s", path,
+			    config->resources.allows_all_devices
+				    ? "; in place of --privileged, add capabilities"
+				    : "");
 }
 
 static void read_sysctls(struct reader *reader, const cJSON *settings,
@@ -116,8 +119,6 @@ static void read_linux(struct reader *reader, const cJSON *linux_json, struct co
 	reader_refuse(reader, linux_json, mappings, "it has no user namespace");
 	reader_refuse(reader, linux_json, of_host, "that is a setting of the host's kernel");
 	read_namespaces(reader, read_objects(reader, linux_json, "namespaces"), config);
-	cJSON_ArrayForEach(device, devices)
-		read_device(reader, device, config);
 	read_sysctls(reader, read_object(reader, linux_json, "sysctl"), &order->container);
 	read_texts(reader, linux_json, "maskedPaths", &config->masked_paths);
 	read_texts(reader, linux_json, "readonlyPaths", &config->read_only_paths);
@@ -126,6 +127,8 @@ static void read_linux(struct reader *reader, const cJSON *linux_json, struct co
 
 	resources_read(reader, read_object(reader, linux_json, "resources"), &config->resources,
 		       &order->container.cgroup_settings);
+	cJSON_ArrayForEach(device, devices)
+		read_device(reader, device, config);
 	if (config->resources.allows_all_devices) {
 		order->flags |= FCVM_PROCESS_PRIVILEGED;
 		order->container.flags |= FCVM_CONTAINER_FUSE | FCVM_CONTAINER_TUN;
@@ -149,6 +152,19 @@ static void read_root(struct reader *reader, const cJSON *json, struct mount *mo
 		reader_fail(reader, "\"%.100s\" is no \"rootfsPropagation\"", propagation);
 }
 
+/*
+ * Where the host has cgroups of version 1, an engine binds a hierarchy of those for systemd to
+ * manage. The guest has one hierarchy, and so that becomes writable.
+ */
+static void replace_hierarchy(struct config *config, struct mount *bind)
+{
+	for (struct mount *earlier = config->mounts; earlier < bind; earlier++)
+		if (strcmp(earlier->order.target, CGROUPS) == 0 && !(bind->order.flags & MS_RDONLY))
+			earlier->order.flags &= ~(uint64_t)MS_RDONLY;
+	*bind = (struct mount){ 0 };
+	config->mount_count--;
+}
+
 static void read_mounts(struct reader *reader, const cJSON *json, struct config *config)
 {
 	const cJSON *list = read_objects(reader, json, "mounts"), *item;
@@ -161,8 +177,13 @@ static void read_mounts(struct reader *reader, const cJSON *json, struct config 
 	if (!config->mounts)
 		return;
 	read_root(reader, json, &config->mounts[config->mount_count++]);
-	cJSON_ArrayForEach(item, list)
-		mount_read(reader, item, &config->mounts[config->mount_count++]);
+	cJSON_ArrayForEach(item, list) {
+		struct mount *mount = &config->mounts[config->mount_count++];
+
+		mount_read(reader, item, mount);
+		if (mount->host_path && fcvm_after_prefix(mount->order.target, CGROUPS "/"))
+			replace_hierarchy(config, mount);
+	}
 }
 
 static void check_hooks(struct reader *reader, const cJSON *hooks)

@@ -4,6 +4,8 @@
 #include "config/reader.h"
 #include "core/pod.h"
 
+#define CGROUPS "/sys/fs/cgroup"
+
 struct mount {
 	struct fcvm_pod_mount order;
 	const char *host_path; /* for a bind mount, whose kind is yet to be found out */
