@@ -1,5 +1,6 @@
 #include "size.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/sysinfo.h>
 
@@ -19,7 +20,6 @@
 #define SHARES_PER_CPU 1024
 
 #define CRI "io.kubernetes.cri.sandbox-"
-#define PODMANS_TYPE "io.kubernetes.cri-o.ContainerType"
 
 int size_check_annotations(const struct config *config, struct fcvm_error *err)
 {
@@ -48,6 +48,13 @@ static int64_t number_in(const struct config *config, const char *annotation)
 	return MAX(strtoll(fcvm_json_text(config->annotations, annotation), NULL, 10), 0);
 }
 
+/* Only its cgroup's name tells, in the spelling of cgroupfs or of systemd. */
+static bool is_in_podman_pod(const struct config *config)
+{
+	return fnmatch("*/libpod_parent/*/libpod-*", config->cgroup_path, 0) == 0 ||
+	       fnmatch("*libpod_pod_*.slice:*", config->cgroup_path, 0) == 0;
+}
+
 /*
  * A pod's first container comes before the others. containerd passes on the sums over them, and
  * limits the pod's cgroup only if each has a limit. Podman has only that cgroup, which holds the
@@ -59,12 +66,13 @@ static struct demand find_demand(const struct config *config, const struct fcvm_
 	const struct resources pods = cgroup_read_parent(cgroups);
 	int64_t sum = number_in(config, CRI "memory");
 
-	if (strcmp(fcvm_json_text(config->annotations, PODMANS_TYPE), "sandbox") == 0)
-		return (struct demand){ pods.memory_bytes > 0
-						? MAX(pods.memory_bytes - OVERHEAD_BYTES,
-						      pods.memory_bytes / 4)
-						: 0,
-					pods.quota_us, pods.period_us };
+	if (is_in_podman_pod(config)) {
+		const struct resources *cpu = own->quota_us > 0 ? own : &pods;
+		int64_t room = MAX(pods.memory_bytes - OVERHEAD_BYTES, pods.memory_bytes / 4);
+
+		return (struct demand){ MAX(own->memory_bytes, 0) ?: room, cpu->quota_us,
+					cpu->period_us };
+	}
 	return (struct demand){
 		sum ?: MAX(own->memory_bytes, 0),
 		number_in(config, CRI "cpu-quota") ?: MAX(own->quota_us, 0),

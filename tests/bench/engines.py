@@ -79,7 +79,8 @@ def pods():
     start_pod("fcvm", "one", "two")
     # With TEST_RUNTIME=runc there is no VM.
     if fcvm("ls", "-q"):
-        report("PSS of fcvm's processes, for a pod of two", total_mib("Pss", *OWN), "MiB", at_most=6)
+        used = total_mib("Pss", *OWN)
+        report("PSS of fcvm's processes, for a pod of two", used, "MiB", at_most=6)
     delete_pod()
 
 
