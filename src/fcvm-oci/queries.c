@@ -173,6 +173,7 @@ const struct cli_command features_command = {
 static int check(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
+	const struct config unlimited = { .cgroup_path = "" };
 	struct fcvm_machine machine = { 0 };
 	struct size size;
 
@@ -180,8 +181,7 @@ static int check(char **operands, struct fcvm_error *err)
 	int r = settings_load(err) ?: fcvm_store_open(&store, err);
 	if (r == 0)
 		r = pod_check_host(&store, err)
-			    ?: size_choose(&(struct config){ 0 }, &(struct fcvm_list){ 0 }, &size,
-					   err);
+			    ?: size_choose(&unlimited, &(struct fcvm_list){ 0 }, &size, err);
 	if (r == 0)
 		r = fcvm_machine_choose(&store, NULL, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
 	return r ?: wiring_check(err) ?: puts(store.path) < 0;

@@ -45,6 +45,9 @@ static int load_file(const char *directory, struct fcvm_error *err)
 		char *value = assignments.items[i];
 		const char *name = strsep(&value, "=");
 
+		/* Unlike a workload's variable, no setting means the blanks at its end. */
+		for (size_t n = strlen(value); n > 0 && strchr(" \t", value[n - 1]); n--)
+			value[n - 1] = '\0';
 		if (fcvm_after_prefix(name, "FCVM_OCI_") && strcmp(name, SETTING_MEMORY) != 0 &&
 		    strcmp(name, SETTING_CPUS) != 0)
 			r = fcvm_fail(err, -EINVAL,

@@ -185,7 +185,7 @@ test_hooks() {
 test_settings() {
 	launch a 'exec sleep 1d'
 	mkdir etc work && mount -t overlay -o lowerdir=/etc,upperdir=etc,workdir=work etc /etc && mkdir -p /etc/fcvm
-	printf '\357\273\277# A comment\r\n\r\nFCVM_OCI_CPUS=1\r\n' >/etc/fcvm/oci.conf
+	printf '\357\273\277# A comment\r\n\r\nFCVM_OCI_CPUS=1 \r\n' >/etc/fcvm/oci.conf
 	prints "$FCVM_BASE_DIR" oci check
 	for line in FCVM_OCI_MEMORY=lots FCVM_OCI_CPUS=0 FCVM_OCI_MEMROY=2g 'export A=1'; do
 		echo "$line" >/etc/fcvm/oci.conf
