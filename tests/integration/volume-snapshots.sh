@@ -60,6 +60,8 @@ test_clone_is_pointed_elsewhere() {
 	exits 1 fcvm snapshot run --snapshot s --map ./other:/v:ro --exec 'touch denied'
 	contains "$(cat err)" 'Read-only file system'
 	refused 'volume /v: held was open, and is not there now' fcvm snapshot run --snapshot s -v named:/v
+	is_silent fcvm volume ls -q
+	fcvm volume create named >/dev/null
 	cp shared/held "$(volume_path named)/"
 	prints '' fcvm snapshot run --snapshot s -v named:/v -w / --exec 'touch /v/f'
 
