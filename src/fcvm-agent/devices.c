@@ -7,39 +7,21 @@
 #include <linux/bpf.h>
 
 #include "boot.h"
+#include "core/devices.h"
 #include "nested.h"
 
-#define MISC_MAJOR 10
-#define TUN_MINOR 200
-#define FUSE_MINOR 229
 #define KVM_MINOR 232
 #define LOOP_CONTROL_MINOR 237
 #define TERMINALS_MAJOR 136
 
-static const struct device {
-	const char *path; /* or NULL, if another file system has it */
-	unsigned major, minor;
-	uint64_t flag; /* that the container needs for it */
-} devices[] = {
-	{ "/dev/null", 1, 3 },
-	{ "/dev/zero", 1, 5 },
-	{ "/dev/full", 1, 7 },
-	{ "/dev/random", 1, 8 },
-	{ "/dev/urandom", 1, 9 },
-	{ "/dev/tty", 5, 0 },
-	{ NULL, 5, 2 }, /* ptmx */
-	{ "/dev/fuse", MISC_MAJOR, FUSE_MINOR, FCVM_CONTAINER_FUSE },
-	{ "/dev/net/tun", MISC_MAJOR, TUN_MINOR, FCVM_CONTAINER_TUN },
-};
+static const struct fcvm_device kvm = { KVM_DEVICE, FCVM_MISC_MAJOR, KVM_MINOR };
 
-static const struct device kvm = { KVM_DEVICE, MISC_MAJOR, KVM_MINOR };
-
-static bool is_given(const struct device *device, uint64_t flags)
+static bool is_given(const struct fcvm_device *device, uint64_t flags)
 {
 	return (device->flag & flags) == device->flag;
 }
 
-static int make_node(const struct device *device, struct fcvm_error *err)
+static int make_node(const struct fcvm_device *device, struct fcvm_error *err)
 {
 	if (device->flag == FCVM_CONTAINER_TUN)
 		mkdir("/dev/net", 0755);
@@ -59,9 +41,9 @@ int devices_populate(uint64_t flags, bool has_kvm, struct fcvm_error *err)
 	};
 	int r = has_kvm ? make_node(&kvm, err) : 0;
 
-	for (size_t i = 0; i < FCVM_COUNT(devices) && r == 0; i++)
-		if (devices[i].path && is_given(&devices[i], flags))
-			r = make_node(&devices[i], err);
+	for (size_t i = 0; i < fcvm_device_count && r == 0; i++)
+		if (fcvm_devices[i].path && is_given(&fcvm_devices[i], flags))
+			r = make_node(&fcvm_devices[i], err);
 	for (size_t i = 0; i < FCVM_COUNT(links) && r == 0; i++)
 		if (symlink(links[i][1], links[i][0]) < 0 && errno != EEXIST)
 			r = fcvm_fail_errno(err, "make %s", links[i][0]);
@@ -76,7 +58,8 @@ int devices_mount(bool is_privileged, uint64_t flags, bool has_kvm, struct fcvm_
 
 	/* Opening one of these is what loads its driver. */
 	if (r == 0 && is_privileged) {
-		mknod("/dev/loop-control", S_IFCHR | 0600, makedev(MISC_MAJOR, LOOP_CONTROL_MINOR));
+		mknod("/dev/loop-control", S_IFCHR | 0600,
+		      makedev(FCVM_MISC_MAJOR, LOOP_CONTROL_MINOR));
 		flags |= FCVM_CONTAINER_TUN;
 	}
 	return r ?: devices_populate(flags, has_kvm, err);
@@ -126,7 +109,7 @@ static const struct bpf_insn opening[] = {
 
 static const struct bpf_insn ending[] = { SET(VERDICT, 0), RETURN };
 
-static void allow(const struct device *device, struct fcvm_buffer *program)
+static void allow(const struct fcvm_device *device, struct fcvm_buffer *program)
 {
 	const struct bpf_insn rule[] = {
 		SKIP_IF(BPF_JNE, MAJOR, device->major, 2),
@@ -162,9 +145,9 @@ int devices_filter(const struct cgroup *cgroup, uint64_t flags, struct fcvm_erro
 	FCVM_AUTO_BUFFER struct fcvm_buffer program = { 0 };
 
 	fcvm_buffer_append(&program, opening, sizeof(opening));
-	for (size_t i = 0; i < FCVM_COUNT(devices); i++)
-		if (is_given(&devices[i], flags))
-			allow(&devices[i], &program);
+	for (size_t i = 0; i < fcvm_device_count; i++)
+		if (is_given(&fcvm_devices[i], flags))
+			allow(&fcvm_devices[i], &program);
 	allow(&kvm, &program);
 	fcvm_buffer_append(&program, ending, sizeof(ending));
 	int r = program.failed ? -ENOMEM : attach(&program, cgroup);

@@ -3,6 +3,7 @@ core_sources = files(
   'core/buffer.c',
   'core/channel.c',
   'core/container_order.c',
+  'core/devices.c',
   'core/endpoint.c',
   'core/error.c',
   'core/frame.c',

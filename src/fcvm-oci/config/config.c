@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 #include <sys/sysmacros.h>
 
+#include "core/devices.h"
 #include "core/protocol.h"
 #include "spec/seccomp_profile.h"
 #include "text/container.h"
@@ -50,25 +51,12 @@ static void read_namespaces(struct reader *reader, const cJSON *list, struct con
 
 const char *config_allow_device(struct config *config, dev_t number)
 {
-	static const struct {
-		const char *path;
-		unsigned major, minor;
-		uint64_t flag;
-	} own[] = {
-		{ "/dev/null", 1, 3 },
-		{ "/dev/zero", 1, 5 },
-		{ "/dev/full", 1, 7 },
-		{ "/dev/random", 1, 8 },
-		{ "/dev/urandom", 1, 9 },
-		{ "/dev/tty", 5, 0 },
-		{ "/dev/fuse", 10, 229, FCVM_CONTAINER_FUSE },
-		{ "/dev/net/tun", 10, 200, FCVM_CONTAINER_TUN },
-	};
+	for (size_t i = 0; i < fcvm_device_count; i++) {
+		const struct fcvm_device *own = &fcvm_devices[i];
 
-	for (size_t i = 0; i < FCVM_COUNT(own); i++) {
-		if (number == makedev(own[i].major, own[i].minor)) {
-			config->process.order.container.flags |= own[i].flag;
-			return own[i].path;
+		if (own->path && number == makedev(own->major, own->minor)) {
+			config->process.order.container.flags |= own->flag;
+			return own->path;
 		}
 	}
 	return NULL;
