@@ -91,17 +91,10 @@ static int find_source(const struct fcvm_reference *reference, struct source *re
 {
 	FCVM_CLEANUP(source_settings_free) struct source_settings settings = { 0 };
 
-	int r = source_settings_read(&settings, err);
+	int r = source_settings_read(&settings, err)
+			?: source_as_named(&settings, reference, ret, err);
 	if (r < 0)
 		return r;
-	const struct registry_table *table = registries_conf_find(&settings.conf, reference->name);
-
-	if (table && table->is_blocked)
-		return fcvm_fail(err, -EPERM, "%s is blocked in %s", table->prefix, table->file);
-	*ret = (struct source){ *reference,
-				.is_insecure = (table && table->is_insecure && !*table->location) ||
-					       daemon_json_is_insecure(&settings.daemon,
-								       reference->registry) };
 	ret->reference.repository[0] = '\0';
 	return 0;
 }

@@ -72,18 +72,43 @@ static void add_parameter(struct fcvm_buffer *query, const char *name, const cha
 	curl_free(escaped);
 }
 
+/* A challenge names what one request lacks. A push asks at once for all that it will need. */
+static void list_scopes(const struct login *login, const char *asked, struct fcvm_list *scopes)
+{
+	const char *repository = login->reference->repository;
+
+	if (*repository && (login->pushes || !*asked))
+		fcvm_list_printf(scopes, "repository:%s:%s", repository,
+				 login->pushes ? "pull,push" : "pull");
+	if (login->other_repository)
+		fcvm_list_printf(scopes, "repository:%s:pull", login->other_repository);
+	while (*(asked += strspn(asked, " "))) {
+		FCVM_AUTO_FREE char *scope = strndup(asked, strcspn(asked, " "));
+
+		if (scope && !fcvm_list_has(scopes, scope))
+			fcvm_list_add(scopes, scope);
+		asked += strcspn(asked, " ");
+	}
+}
+
 static void build_query(const struct login *login, const struct fcvm_list *challenge,
 			struct fcvm_buffer *query)
 {
 	const char *refresh_token = login->credentials->identity_token;
-	char own_scope[sizeof(login->reference->name)];
+	FCVM_AUTO_LIST struct fcvm_list scopes = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer joined = { 0 };
 
-	snprintf(own_scope, sizeof(own_scope), "repository:%s:pull", login->reference->repository);
 	add_parameter(query, "service", fcvm_env_get(challenge, "service"));
-	add_parameter(query, "scope",
-		      fcvm_env_get(challenge, "scope")
-			      ?: *login->reference->repository ? own_scope
-							       : NULL);
+	list_scopes(login, fcvm_env_get(challenge, "scope") ?: "", &scopes);
+	/* OAuth takes all scopes in one parameter, and Docker's older protocol one in each. */
+	for (size_t i = 0; i < scopes.count; i++) {
+		if (refresh_token)
+			fcvm_buffer_printf(&joined, "%s%s", i > 0 ? " " : "", scopes.items[i]);
+		else
+			add_parameter(query, "scope", scopes.items[i]);
+	}
+	if (joined.length > 0)
+		add_parameter(query, "scope", fcvm_buffer_text(&joined));
 	if (refresh_token) {
 		add_parameter(query, "grant_type", "refresh_token");
 		add_parameter(query, "client_id", "fcvm");
@@ -107,6 +132,7 @@ static int request_token(const struct login *login, CURL *curl, const char *real
 		.form = credentials->identity_token ? query : NULL,
 		.authorization =
 			credentials->basic && !credentials->identity_token ? texts.items[1] : NULL,
+		.silence_limit_s = login->silence_limit_s,
 		.trust = login->trust,
 		.receive = http_receive_document,
 		.context = answer,

@@ -15,6 +15,9 @@ struct login {
 	const struct credentials *credentials;
 	const struct http_trust *trust;
 	bool allows_plain_realm;
+	bool pushes;
+	const char *other_repository; /* one that the token should also let it read, or NULL */
+	long silence_limit_s;
 };
 
 /*

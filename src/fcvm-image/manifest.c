@@ -1,5 +1,6 @@
 #include "manifest.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "bounds.h"
@@ -136,4 +137,60 @@ int config_diff_id(const cJSON *config, size_t layer, struct digest *ret, struct
 	return digest_parse(cJSON_GetStringValue(cJSON_GetArrayItem(diff_ids(config), (int)layer))
 				    ?: "",
 			    ret, err);
+}
+
+cJSON *describe_digest(const struct digest *digest)
+{
+	char text[sizeof(FCVM_DIGEST_PREFIX) + FCVM_DIGEST_LENGTH];
+
+	snprintf(text, sizeof(text), FCVM_DIGEST_PREFIX "%s", digest->digits);
+	return cJSON_CreateString(text);
+}
+
+cJSON *array_of(cJSON *item)
+{
+	cJSON *array = cJSON_CreateArray();
+
+	fcvm_json_append(array, item);
+	return array;
+}
+
+/* Readers match the steps of the history with the layers. The last step that had one gets it. */
+cJSON *describe_flat_image(const cJSON *original, const struct digest *diff_id)
+{
+	cJSON *config = cJSON_Duplicate(original, true);
+	cJSON *step, *last = NULL;
+
+	fcvm_json_set(fcvm_json_get(config, "rootfs"), "diff_ids",
+		      array_of(describe_digest(diff_id)));
+	cJSON_ArrayForEach(step, fcvm_json_get(config, "history")) {
+		if (fcvm_json_flag(step, "empty_layer"))
+			continue;
+		if (last)
+			fcvm_json_set_flag(last, "empty_layer", true);
+		last = step;
+	}
+	if (!last)
+		cJSON_DeleteItemFromObjectCaseSensitive(config, "history");
+	return config;
+}
+
+cJSON *describe_blob(const char *media_type, const struct descriptor *blob)
+{
+	cJSON *descriptor = cJSON_CreateObject();
+
+	fcvm_json_set_text(descriptor, "mediaType", media_type);
+	fcvm_json_set(descriptor, "digest", describe_digest(&blob->digest));
+	fcvm_json_set_number(descriptor, "size", (int64_t)blob->size);
+	return descriptor;
+}
+
+cJSON *describe_list(const char *media_type, const char *key, cJSON *items)
+{
+	cJSON *document = cJSON_CreateObject();
+
+	fcvm_json_set_number(document, "schemaVersion", 2);
+	fcvm_json_set_text(document, "mediaType", media_type);
+	fcvm_json_set(document, key, items);
+	return document;
 }

@@ -10,6 +10,13 @@
 #define OWN_ARCHITECTURE "amd64"
 #endif
 
+#define OCI_INDEX_TYPE "application/vnd.oci.image.index.v1+json"
+#define OCI_MANIFEST_TYPE "application/vnd.oci.image.manifest.v1+json"
+#define OCI_CONFIG_TYPE "application/vnd.oci.image.config.v1+json"
+#define OCI_LAYER_TYPE "application/vnd.oci.image.layer.v1.tar"
+#define DOCKER_INDEX_TYPE "application/vnd.docker.distribution.manifest.list.v2+json"
+#define DOCKER_MANIFEST_TYPE "application/vnd.docker.distribution.manifest.v2+json"
+
 /* What a manifest or an index says of a blob. */
 struct descriptor {
 	struct digest digest;
@@ -39,3 +46,16 @@ int manifest_resolve(const struct manifest_source *source, cJSON **document,
 /* Checks an image's configuration against this machine and the manifest's number of layers. */
 int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err);
 int config_diff_id(const cJSON *config, size_t layer, struct digest *ret, struct fcvm_error *err);
+
+/* The string "sha256:...". */
+cJSON *describe_digest(const struct digest *digest);
+cJSON *describe_blob(const char *media_type, const struct descriptor *blob);
+
+/* A manifest with its "layers", or an index with its "manifests". Takes `items`. */
+cJSON *describe_list(const char *media_type, const char *key, cJSON *items);
+
+/* An image's configuration, for when all its files are in one layer. */
+cJSON *describe_flat_image(const cJSON *original, const struct digest *diff_id);
+
+/* Takes `item`. NULL gives an empty array. */
+cJSON *array_of(cJSON *item);

@@ -27,6 +27,7 @@ static int get_new_token(CURL *curl, struct visit *visit, const struct fcvm_list
 		&none,
 		trust,
 		.allows_plain_realm = visit->target.uses_http || trust->is_unchecked,
+		.silence_limit_s = visit->request.silence_limit_s,
 	};
 
 	visit->is_token_new = true;

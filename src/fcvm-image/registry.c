@@ -7,7 +7,9 @@
 
 #include "cli/report.h"
 #include "core/clock.h"
+#include "core/lock.h"
 #include "text/json.h"
+#include "text/parse.h"
 
 /* Tries in a row that bring no new byte. */
 #define MAX_TRIES 5
@@ -67,26 +69,48 @@ static struct http_request request_for(const struct registry *registry,
 	struct http_request request = get->request;
 
 	request.trust = &registry->trust;
-	request.first_byte = get->received ? *get->received : 0;
+	request.first_byte = get->received ? *get->received : request.first_byte;
 	return request;
 }
 
+/* Some registries ignore a mount that the token does not cover, and ask for no better one. */
+static char *copy_authorization(struct registry *registry, const char *other_repository)
+{
+	FCVM_LOCK(&registry->lock);
+
+	if (!registry->authorization ||
+	    (other_repository && fcvm_after_prefix(registry->authorization, "Bearer ") &&
+	     strcmp(other_repository, registry->other_repository) != 0))
+		return NULL;
+	return strdup(registry->authorization);
+}
+
+/* `own` is the authorization that was just got for this request, or NULL. */
 static int try_once(struct registry *registry, CURL *curl, const struct registry_get *get,
-		    struct http_response *response, struct fcvm_error *err)
+		    const char *own, struct http_response *response, struct fcvm_error *err)
 {
 	struct http_request request = request_for(registry, get);
+	FCVM_AUTO_FREE char *shared = copy_authorization(registry, get->other_repository);
 
 	pthread_mutex_lock(&registry->lock);
-	struct url url = url_of(&registry->source, registry->uses_http, get->path);
-	FCVM_AUTO_FREE char *authorization =
-		registry->authorization ? strdup(registry->authorization) : NULL;
+	struct url url = url_of(&registry->source, registry->uses_http, get->path ?: "");
 	pthread_mutex_unlock(&registry->lock);
 
-	request.url = url.text;
-	request.authorization = authorization;
+	request.url = request.url ?: url.text;
+	bool is_elsewhere = !http_is_same_origin(request.url, url.text);
+
+	if (!fcvm_after_prefix(request.url, "https:") && fcvm_after_prefix(url.text, "https:") &&
+	    !registry->trust.is_unchecked)
+		return fcvm_fail(err, -EPERM, "the registry points to %.200s, which is not HTTPS",
+				 http_url_part(request.url, CURLUPART_HOST).text);
+	request.authorization = is_elsewhere ? NULL : own ?: shared;
 	int r = http_perform(curl, &request, response, err);
 
-	cli_log("GET %s from byte %llu: %ld%s%s", url.text, (unsigned long long)request.first_byte,
+	response->left_origin = response->left_origin || is_elsewhere;
+	/* The query of an upload's URL may be a secret. */
+	cli_log("%s %.*s from byte %llu: %ld%s%s", request.method ?: "GET",
+		(int)strcspn(request.url, "?"), request.url,
+		(unsigned long long)(request.method ? request.body.offset : request.first_byte),
 		response->status, r < 0 ? ", " : "", r < 0 ? err->message : "");
 	return r;
 }
@@ -104,31 +128,38 @@ static bool fall_back_to_http(struct registry *registry, int result)
 	return falls_back;
 }
 
-static int log_in(struct registry *registry, CURL *curl, const struct http_response *response,
+static int log_in(struct registry *registry, CURL *curl, const struct registry_get *get,
+		  const struct http_response *response, char **ret_authorization,
 		  struct fcvm_error *err)
 {
-	struct login login = { &registry->source.reference, &registry->credentials,
-			       &registry->trust };
-	char *authorization = NULL;
+	FCVM_LOCK(&registry->lock);
+	const struct login login = {
+		&registry->source.reference,
+		&registry->credentials,
+		&registry->trust,
+		.allows_plain_realm = registry->uses_http || registry->trust.is_unchecked,
+		.pushes = registry->source.is_destination,
+		.other_repository = get->other_repository,
+		.silence_limit_s = get->request.silence_limit_s,
+	};
 
-	pthread_mutex_lock(&registry->lock);
-	login.allows_plain_realm = registry->uses_http || registry->trust.is_unchecked;
-	int r = login_answer(&login, curl, &response->challenges, &authorization, err);
-
-	if (r == 0) {
-		free(registry->authorization);
-		registry->authorization = authorization;
-	}
-	pthread_mutex_unlock(&registry->lock);
-	return r;
+	int r = login_answer(&login, curl, &response->challenges, ret_authorization, err);
+	if (r < 0)
+		return r;
+	free(registry->authorization);
+	registry->authorization = strdup(*ret_authorization);
+	snprintf(registry->other_repository, sizeof(registry->other_repository), "%s",
+		 get->other_repository ?: "");
+	return 0;
 }
 
 static int describe_refusal(const struct http_response *response, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *body = cJSON_ParseWithLength((const char *)response->complaint.data,
 							   response->complaint.length);
+	const cJSON *first = cJSON_GetArrayItem(fcvm_json_get(body, "errors"), 0);
 	const char *reason =
-		fcvm_json_text(cJSON_GetArrayItem(fcvm_json_get(body, "errors"), 0), "message");
+		fcvm_json_text(first, *fcvm_json_text(first, "message") ? "message" : "code");
 	long status = response->status;
 
 	fcvm_error_set(err, "%s answered %ld%s%.300s%s",
@@ -151,6 +182,7 @@ static int add_advice(const struct registry *registry, int result, struct fcvm_e
 	const struct credentials *credentials = &registry->credentials;
 	const char *host = registry->source.reference.registry;
 	bool is_login = !*registry->source.reference.repository;
+	const char *verb = is_login ? "log in" : registry->source.is_destination ? "push" : "pull";
 
 	if (result == -EACCES && is_login)
 		fcvm_error_set(err, "access denied: %s; check the user name and the password",
@@ -168,12 +200,17 @@ static int add_advice(const struct registry *registry, int result, struct fcvm_e
 			       err->message, host);
 	else if (result == -EPROTO)
 		fcvm_error_set(err, "%s; for a registry with no TLS, %s with --tls-verify=false",
-			       err->message, is_login ? "log in" : "pull");
+			       err->message, verb);
 	return result;
 }
 
-static bool pause_before_retry(const struct http_request *request, long retry_after_s, int tries)
+bool registry_pause(const struct http_request *request, const struct http_response *response,
+		    int tries)
 {
+	long retry_after_s = response->retry_after_s;
+
+	if (tries >= MAX_TRIES || retry_after_s > MAX_RETRY_AFTER_S)
+		return false;
 	int64_t deadline_ms = fcvm_now_ms() + (retry_after_s > 0 ? 1000 * retry_after_s
 								 : FIRST_PAUSE_MS << (tries - 1));
 
@@ -189,19 +226,20 @@ static bool pause_before_retry(const struct http_request *request, long retry_af
 static int try_with_login(struct registry *registry, CURL *curl, const struct registry_get *get,
 			  struct http_response *response, struct fcvm_error *err)
 {
-	int r = try_once(registry, curl, get, response, err);
+	FCVM_AUTO_FREE char *authorization = NULL;
+	int r = try_once(registry, curl, get, NULL, response, err);
 
 	if (fall_back_to_http(registry, r)) {
 		http_response_free(response);
-		r = try_once(registry, curl, get, response, err);
+		r = try_once(registry, curl, get, NULL, response, err);
 	}
 	if (r == 0 && response->status == 401 && !response->left_origin) {
-		r = log_in(registry, curl, response, err);
+		r = log_in(registry, curl, get, response, &authorization, err);
 		http_response_free(response);
 		if (r == 0)
-			r = try_once(registry, curl, get, response, err);
+			r = try_once(registry, curl, get, authorization, response, err);
 	}
-	if (r == 0) {
+	if (r == 0 && !registry->source.is_destination) {
 		const struct http_request request = request_for(registry, get);
 
 		r = redirects_follow(&registry->redirects, curl, &request, response, err);
@@ -223,25 +261,35 @@ static bool deserves_retry(struct registry *registry, int result)
 	return deserves;
 }
 
-int registry_get(struct registry *registry, CURL *curl, struct registry_get *get,
-		 struct fcvm_error *err)
+int registry_ask(struct registry *registry, CURL *curl, struct registry_get *get,
+		 struct http_response *response, struct fcvm_error *err)
 {
 	uint64_t furthest = 0;
 
 	for (int tries = 1;; tries++) {
-		AUTO_RESPONSE struct http_response response = { 0 };
-		int r = try_with_login(registry, curl, get, &response, err);
+		http_response_free(response);
+		int r = try_with_login(registry, curl, get, response, err);
 
-		memcpy(get->content_digest, response.content_digest, sizeof(get->content_digest));
+		memcpy(get->content_digest, response->content_digest, sizeof(get->content_digest));
+		memcpy(get->content_type, response->content_type, sizeof(get->content_type));
+		get->was_ranged = response->status == 206;
 		if (get->received && *get->received > furthest) {
 			furthest = *get->received;
 			tries = 1;
 		}
-		if (r == -EAGAIN && response.retry_after_s > MAX_RETRY_AFTER_S)
+		if (r == -EAGAIN && response->retry_after_s > MAX_RETRY_AFTER_S)
 			return fcvm_fail(err, r, "%s (it asks for %ld s)", err->message,
-					 response.retry_after_s);
-		if (!deserves_retry(registry, r) || tries == MAX_TRIES ||
-		    !pause_before_retry(&get->request, response.retry_after_s, tries))
+					 response->retry_after_s);
+		if (!deserves_retry(registry, r) || get->tries_once ||
+		    !registry_pause(&get->request, response, tries))
 			return add_advice(registry, r, err);
 	}
+}
+
+int registry_get(struct registry *registry, CURL *curl, struct registry_get *get,
+		 struct fcvm_error *err)
+{
+	AUTO_RESPONSE struct http_response response = { 0 };
+
+	return registry_ask(registry, curl, get, &response, err);
 }

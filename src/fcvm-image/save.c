@@ -14,7 +14,6 @@
 #include "root_tar.h"
 #include "store/image.h"
 
-#define MEDIA_TYPE "application/vnd.oci.image."
 #define BLOBS "blobs/sha256/"
 
 /* Each takes a descriptor. */
@@ -132,75 +131,19 @@ static int write_layer(struct saving *saving, int disk, struct descriptor *ret,
 					 &(struct tar_sink){ write_chunk, saving->tar }, err);
 }
 
-static cJSON *digest_text(const struct descriptor *blob)
-{
-	char text[sizeof(FCVM_DIGEST_PREFIX) + FCVM_DIGEST_LENGTH];
-
-	snprintf(text, sizeof(text), FCVM_DIGEST_PREFIX "%s", blob->digest.digits);
-	return cJSON_CreateString(text);
-}
-
-static cJSON *array_of(cJSON *item)
-{
-	cJSON *array = cJSON_CreateArray();
-
-	fcvm_json_append(array, item);
-	return array;
-}
-
-/* Readers match the steps of the history with the layers. The last step that had one gets it. */
-static cJSON *describe_image(const struct fcvm_image *image, const struct descriptor *layer)
-{
-	cJSON *config = cJSON_Duplicate(fcvm_json_get(image->record, "oci"), true);
-	cJSON *step, *last = NULL;
-
-	fcvm_json_set(fcvm_json_get(config, "rootfs"), "diff_ids", array_of(digest_text(layer)));
-	cJSON_ArrayForEach(step, fcvm_json_get(config, "history")) {
-		if (fcvm_json_flag(step, "empty_layer"))
-			continue;
-		if (last)
-			fcvm_json_set_flag(last, "empty_layer", true);
-		last = step;
-	}
-	if (!last)
-		cJSON_DeleteItemFromObjectCaseSensitive(config, "history");
-	return config;
-}
-
-static cJSON *describe_blob(const char *media_type, const struct descriptor *blob)
-{
-	cJSON *descriptor = cJSON_CreateObject();
-
-	fcvm_json_set_text(descriptor, "mediaType", media_type);
-	fcvm_json_set(descriptor, "digest", digest_text(blob));
-	fcvm_json_set_number(descriptor, "size", (int64_t)blob->size);
-	return descriptor;
-}
-
-/* Takes `items`. */
-static cJSON *describe_list(const char *media_type, const char *key, cJSON *items)
-{
-	cJSON *document = cJSON_CreateObject();
-
-	fcvm_json_set_number(document, "schemaVersion", 2);
-	fcvm_json_set_text(document, "mediaType", media_type);
-	fcvm_json_set(document, key, items);
-	return document;
-}
-
 static cJSON *describe_manifest(const struct descriptor *config, const struct descriptor *layer)
 {
-	cJSON *manifest = describe_list(MEDIA_TYPE "manifest.v1+json", "layers",
-					array_of(describe_blob(MEDIA_TYPE "layer.v1.tar", layer)));
+	cJSON *manifest = describe_list(OCI_MANIFEST_TYPE, "layers",
+					array_of(describe_blob(OCI_LAYER_TYPE, layer)));
 
-	fcvm_json_set(manifest, "config", describe_blob(MEDIA_TYPE "config.v1+json", config));
+	fcvm_json_set(manifest, "config", describe_blob(OCI_CONFIG_TYPE, config));
 	return manifest;
 }
 
 static void add_oci_entry(struct saving *saving, const char *name,
 			  const struct descriptor *manifest)
 {
-	cJSON *entry = describe_blob(MEDIA_TYPE "manifest.v1+json", manifest);
+	cJSON *entry = describe_blob(OCI_MANIFEST_TYPE, manifest);
 	cJSON *annotations = name ? cJSON_AddObjectToObject(entry, "annotations") : NULL;
 
 	if (annotations) {
@@ -229,7 +172,10 @@ static int write_image(struct saving *saving, size_t index, struct fcvm_error *e
 	struct descriptor layer, config, manifest;
 
 	int r = write_layer(saving, saving->disks[index], &layer, err)
-			?: write_document(saving, describe_image(image, &layer), &config, err);
+			?: write_document(saving,
+					  describe_flat_image(fcvm_json_get(image->record, "oci"),
+							      &layer.digest),
+					  &config, err);
 	if (r == 0)
 		r = write_document(saving, describe_manifest(&config, &layer), &manifest, err);
 	if (r != 0)
@@ -257,7 +203,7 @@ static int write_archive(void *object, struct fcvm_error *err)
 	const struct tar_sink sink = { tar_write_to_fd, &saving->out };
 	AUTO_ARCHIVE struct archive *tar = saving->tar = tar_open(&sink);
 	FCVM_AUTO_JSON cJSON *docker_entries = saving->docker_entries = cJSON_CreateArray();
-	FCVM_AUTO_JSON cJSON *oci_index = describe_list(MEDIA_TYPE "index.v1+json", "manifests",
+	FCVM_AUTO_JSON cJSON *oci_index = describe_list(OCI_INDEX_TYPE, "manifests",
 							saving->oci_entries = cJSON_CreateArray());
 
 	if (!tar || !docker_entries || !oci_index)

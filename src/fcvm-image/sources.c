@@ -183,3 +183,18 @@ int sources_find(const struct source_settings *settings, const struct fcvm_refer
 		return fcvm_fail(err, -EPERM, "%s", sources->blocked.message);
 	return r;
 }
+
+int source_as_named(const struct source_settings *settings, const struct fcvm_reference *reference,
+		    struct source *ret, struct fcvm_error *err)
+{
+	const struct registry_table *table = registries_conf_find(&settings->conf, reference->name);
+
+	if (table && table->is_blocked)
+		return fcvm_fail(err, -EPERM, "%s is blocked in %s", table->prefix, table->file);
+	*ret = (struct source){
+		*reference,
+		.is_insecure = (table && table->is_insecure && !*table->location) ||
+			       daemon_json_is_insecure(&settings->daemon, reference->registry),
+	};
+	return 0;
+}

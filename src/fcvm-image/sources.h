@@ -13,8 +13,9 @@ struct source {
 	struct fcvm_reference reference; /* what the image is called there */
 	char base_path[256];		 /* what comes before /v2/ in a URL */
 	bool is_mirror;
-	bool is_insecure; /* any certificate will do, and so will plain HTTP */
-	bool uses_http;	  /* TLS is not tried */
+	bool is_destination; /* of a push */
+	bool is_insecure;    /* any certificate will do, and so will plain HTTP */
+	bool uses_http;	     /* TLS is not tried */
 };
 
 /* False unless the URL is that of a manifest or a blob in a registry. */
@@ -38,3 +39,7 @@ struct sources {
 /* Gives at least one source, or fails. */
 int sources_find(const struct source_settings *settings, const struct fcvm_reference *reference,
 		 struct sources *sources, struct fcvm_error *err);
+
+/* The registry that the name itself gives, for a push or a login. Fails if it is blocked. */
+int source_as_named(const struct source_settings *settings, const struct fcvm_reference *reference,
+		    struct source *ret, struct fcvm_error *err);

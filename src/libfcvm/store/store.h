@@ -16,6 +16,7 @@
 #define FCVM_STORE_SERVERS "servers"
 #define FCVM_STORE_SNAPSHOTS "snapshots"
 #define FCVM_STORE_TMP "tmp"
+#define FCVM_STORE_TRANSFERS "transfers"
 #define FCVM_STORE_VMS "vms"
 #define FCVM_STORE_VOLUMES "volumes"
 
