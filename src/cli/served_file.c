@@ -12,6 +12,7 @@
 #include "core/buffer.h"
 
 #define MAX_THREADS 16
+#define MAX_STALLED_THREADS 512
 #define FOREVER_S 1e9
 #define REGULAR_FILE_MODE "100000"
 
@@ -47,12 +48,13 @@ void served_file_reply_size(fuse_req_t request, uint64_t size)
 	fuse_reply_attr(request, &status, FOREVER_S);
 }
 
-void *served_file_serve(void *file)
+void *served_file_serve(void *object)
 {
+	const struct served_file *file = object;
 	struct fuse_loop_config *config = fuse_loop_cfg_create();
 
-	fuse_loop_cfg_set_max_threads(config, MAX_THREADS);
-	fuse_session_loop_mt(((struct served_file *)file)->session, config);
+	fuse_loop_cfg_set_max_threads(config, file->may_stall ? MAX_STALLED_THREADS : MAX_THREADS);
+	fuse_session_loop_mt(file->session, config);
 	fuse_loop_cfg_destroy(config);
 	return NULL;
 }

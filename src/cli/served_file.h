@@ -15,6 +15,8 @@
 struct served_file {
 	int mount; /* a path descriptor of the file */
 	struct fuse_session *session;
+	bool may_stall; /* set once it is open: a read can wait for long, and must hold up no other
+			 */
 };
 
 /* Call once, before there are other threads. It enters a user namespace if mounting takes one. */
@@ -24,7 +26,7 @@ int served_file_open(struct served_file *file, const struct fuse_lowlevel_ops *o
 		     void *object, struct fcvm_error *err);
 
 /* For a thread. It answers requests until nobody has the file any more. */
-void *served_file_serve(void *file);
+void *served_file_serve(void *object);
 
 /* For one that is not being served. */
 void served_file_close(struct served_file *file);

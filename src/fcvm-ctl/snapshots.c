@@ -51,7 +51,9 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	fcvm_list_add(
 		cells,
 		fcvm_format_size((uint64_t)fcvm_json_number(config, "memory_mib") * FCVM_MIB).text);
-	add_size(record, "size_bytes", cells);
+	fcvm_list_printf(cells, "%s%s",
+			 fcvm_format_size((uint64_t)fcvm_json_number(record, "size_bytes")).text,
+			 fcvm_json_flag(record, "partial") ? " (partial)" : "");
 	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(record, "created_at")).text);
 	add_size(record, "total_bytes", cells);
 	fcvm_list_printf(cells, "%.*s%s", name_length, *parent ? parent : "-",

@@ -13,11 +13,12 @@
 #include "store/rights.h"
 #include "store/snapshot.h"
 
-static int64_t control_fd = -1, wish_fd = -1, store_fd = -1;
-static bool is_temporary, is_unordered, reads_ahead;
+static int64_t control_fd = -1, wish_fd = -1, store_fd = -1, fetcher_fd = -1, trace_fd = -1;
+static bool is_read_only, is_temporary, is_unordered, reads_ahead;
 
-/* Threads use it until the process ends. */
+/* Threads use these until the process ends. */
 static struct server server;
+static struct fcvm_supply supply = FCVM_SUPPLY_INIT;
 
 static int open_directory(const char *path, struct fcvm_error *err)
 {
@@ -39,7 +40,7 @@ static int confine(int dirfd, struct fcvm_error *err)
 	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 	FCVM_AUTO_STORE struct fcvm_store store = { (int)store_fd };
 
-	fcvm_view_add(&view, dirfd, "", FCVM_MAY_MANAGE);
+	fcvm_view_add(&view, dirfd, "", is_read_only ? FCVM_MAY_READ : FCVM_MAY_MANAGE);
 	/* To link layers into snapshots. It can read none of those. */
 	if (store.fd >= 0)
 		fcvm_view_add(&view, store.fd, FCVM_STORE_TMP,
@@ -47,14 +48,26 @@ static int confine(int dirfd, struct fcvm_error *err)
 	return fcvm_confine(&view, &fcvm_filter_disk_server, fcvm_store_capabilities(&store), err);
 }
 
+static enum fcvm_stack_mode choose_mode(void)
+{
+	if (is_read_only)
+		return FCVM_STACK_READ_ONLY;
+	if (is_temporary)
+		return FCVM_STACK_TEMPORARY;
+	return is_unordered ? FCVM_STACK_UNORDERED : FCVM_STACK_DURABLE;
+}
+
 static int open_stack(int dirfd, const char *name, struct fcvm_error *err)
 {
-	enum fcvm_stack_mode kept_mode = is_unordered ? FCVM_STACK_UNORDERED : FCVM_STACK_DURABLE;
 	struct fcvm_stack_files files;
 
-	return fcvm_stack_find(dirfd, name, &files, err)
-		       ?: fcvm_stack_open(&server.stack, &files,
-					  is_temporary ? FCVM_STACK_TEMPORARY : kept_mode, err);
+	int r = fcvm_stack_find(dirfd, name, &files, err);
+	if (r < 0)
+		return r;
+	supply.fetcher = (int)fetcher_fd;
+	supply.trace = (int)trace_fd;
+	files.supply = fcvm_supply_is_used(&supply) ? &supply : NULL;
+	return fcvm_stack_open(&server.stack, &files, choose_mode(), err);
 }
 
 static int start(const char *path, const char *name, struct fcvm_error *err)
@@ -64,7 +77,7 @@ static int start(const char *path, const char *name, struct fcvm_error *err)
 	int r = dirfd < 0 || server.has_runner ? MIN(dirfd, 0) : claim(dirfd, path, LOCK_EX, err);
 	if (r < 0)
 		return r;
-	if (faccessat(dirfd, FCVM_SNAPSHOT_RECORD, F_OK, 0) == 0)
+	if (!is_read_only && faccessat(dirfd, FCVM_SNAPSHOT_RECORD, F_OK, 0) == 0)
 		return fcvm_fail(err, -EROFS, "%s is a snapshot, which must not change", path);
 	server.requests =
 		(struct requests){ &server.stack, &server.trimmer, (int)wish_fd, reads_ahead };
@@ -120,6 +133,7 @@ static int check(char **operands, struct fcvm_error *err)
 }
 
 static const struct fcvm_option serve_options[] = {
+	{ "read-only", NULL, "take no writes", fcvm_as_flag, &is_read_only },
 	{ "temporary", NULL, "ignore flushes", fcvm_as_flag, &is_temporary },
 	{ "unordered", NULL, "keep the files up to date with no flush", fcvm_as_flag,
 	  &is_unordered },
@@ -127,6 +141,10 @@ static const struct fcvm_option serve_options[] = {
 	{ "control-fd", "FD", "take a runner's requests on this socket", fcvm_as_number,
 	  &control_fd, 3, INT_MAX },
 	{ "wish-fd", "FD", "ask the runner on this socket", fcvm_as_number, &wish_fd, 3, INT_MAX },
+	{ "fetcher-fd", "FD", "ask on this socket for what has not arrived", fcvm_as_number,
+	  &fetcher_fd, 3, INT_MAX },
+	{ "trace-fd", "FD", "note each read of a sealed layer in this file", fcvm_as_number,
+	  &trace_fd, 3, INT_MAX },
 	{ "store-fd", "FD", "seal into this store", fcvm_as_number, &store_fd, 3, INT_MAX },
 	{ 0 },
 };

@@ -12,14 +12,17 @@
 #define MAX_CACHED (32 * FCVM_MIB)
 
 /* A guest that got an error would go on with a file system that has lost writes. */
-static void check(int result, const char *action)
+static void check(const struct fcvm_stack *stack, int result, const char *action)
 {
 	struct fcvm_error err;
 
 	if (result >= 0)
 		return;
-	fcvm_error_set_code(&err, result == -ENODATA ? -EBADMSG : result, "%s the host's disk",
-			    action);
+	if (result == FCVM_UNSUPPLIED)
+		fcvm_supply_explain(stack->table.supply, &err);
+	else
+		fcvm_error_set_code(&err, result == -ENODATA ? -EBADMSG : result,
+				    "%s the host's disk", action);
 	cli_report("%s", err.message);
 	_exit(FCVM_EXIT_FAILURE);
 }
@@ -82,12 +85,16 @@ static void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t off
 	(void)inode, (void)file;
 	size = MIN(size, stack->size - start);
 	note_cached(fuse_req_userdata(request), size);
-	if (size >= MIN_SPLICED_READ &&
-	    fcvm_stack_lend(stack, size, start, reply_from_file, request) > 0)
+	int lent = size < MIN_SPLICED_READ
+			   ? 0
+			   : fcvm_stack_lend(stack, size, start, reply_from_file, request);
+
+	check(stack, lent, "read from");
+	if (lent > 0)
 		return;
 	uint8_t *bytes = served_file_buffer(size);
 
-	check(bytes ? fcvm_stack_read(stack, bytes, size, start) : -ENOMEM, "read from");
+	check(stack, bytes ? fcvm_stack_read(stack, bytes, size, start) : -ENOMEM, "read from");
 	fuse_reply_buf(request, (const char *)bytes, size);
 }
 
@@ -97,11 +104,16 @@ static void on_write(fuse_req_t request, fuse_ino_t inode, const char *bytes, si
 	struct requests *requests = fuse_req_userdata(request);
 
 	(void)inode, (void)file;
+	if (requests->stack->mode == FCVM_STACK_READ_ONLY) {
+		fuse_reply_err(request, EROFS);
+		return;
+	}
 	if ((uint64_t)offset + size > requests->stack->size) {
 		fuse_reply_err(request, EFBIG);
 		return;
 	}
-	check(fcvm_stack_write(requests->stack, (const uint8_t *)bytes, size, (uint64_t)offset),
+	check(requests->stack,
+	      fcvm_stack_write(requests->stack, (const uint8_t *)bytes, size, (uint64_t)offset),
 	      "write to");
 	fuse_reply_write(request, size);
 	note_cached(requests, size);
@@ -112,7 +124,7 @@ static void on_fsync(fuse_req_t request, fuse_ino_t inode, int is_data_only,
 		     struct fuse_file_info *file)
 {
 	(void)inode, (void)is_data_only, (void)file;
-	check(fcvm_stack_flush(stack_of(request)), "flush to");
+	check(stack_of(request), fcvm_stack_flush(stack_of(request)), "flush to");
 	fuse_reply_err(request, 0);
 }
 

@@ -10,6 +10,7 @@
 #include "layer/merge.h"
 #include "ops/files.h"
 #include "ops/starting.h"
+#include "store/arrival.h"
 #include "store/image.h"
 #include "store/snapshot.h"
 
@@ -151,7 +152,9 @@ int vm_disks_open(const struct fcvm_store *store, const char *name, struct vm_di
 	FCVM_AUTO_VMDIR struct fcvm_vmdir named = FCVM_VMDIR_INIT;
 
 	int r = fcvm_vmdir_open(store, name, &named, err)
-			?: fcvm_claim_vm(store, &named, &opened->vm, err);
+			?: fcvm_arrival_finish_for_vm(store, &named, err);
+	if (r == 0)
+		r = fcvm_claim_vm(store, &named, &opened->vm, err);
 	bool is_running = r == -EALREADY;
 
 	if (r == 0 || is_running)

@@ -59,7 +59,7 @@ static int restore(struct machine *machine, struct timeline *timeline, struct fc
 			     memory, err);
 	if (r < 0 && !machine_has_lost_server(machine, err))
 		fcvm_vmm_explain_restore(&machine->vmm, err);
-	return r;
+	return r ?: own_disks_restore_names(&machine->disks, machine->vmm.dirfd, err);
 }
 
 int machine_start(struct machine *machine, int dirfd, bool stamps_files, struct timeline *timeline,
@@ -128,8 +128,8 @@ int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop)
 			&machine->vmm_has_exited);
 	fcvm_loop_watch(loop, &machine->memory_client.fd, POLLIN, fcvm_loop_set_flag,
 			&machine->memory_has_failed);
-	FOR_EACH_OWN_DISK(disk, &machine->disks)
-		own_disk_watch(disk, loop);
+	FOR_EACH_SERVED_DISK(disk, &machine->disks)
+	own_disk_watch(disk, loop);
 	return deadline_ms;
 }
 
@@ -144,9 +144,9 @@ int machine_check(struct machine *machine, struct fcvm_error *err)
 	struct agent *agent = &machine->agent;
 	bool vmm_is_gone = machine->vmm_has_exited || machine->vmm.process.pid == 0;
 
-	FOR_EACH_OWN_DISK(disk, &machine->disks)
-		if (disk->has_ended || disk->failure.message[0])
-			return own_disk_check(disk, err);
+	FOR_EACH_SERVED_DISK(disk, &machine->disks)
+	if (disk->has_ended || disk->failure.message[0])
+		return own_disk_check(disk, err);
 	if (agent->link.failure < 0) {
 		*err = agent->link.error;
 		return -EIO;

@@ -13,6 +13,12 @@
 /* Merging and flushing may have gigabytes to write to a slow disk. */
 #define SAVE_LIMIT_MS 1800000
 
+static const char *const mode_options[] = {
+	[FCVM_STACK_READ_ONLY] = "--read-only",
+	[FCVM_STACK_TEMPORARY] = "--temporary",
+	[FCVM_STACK_UNORDERED] = "--unordered",
+};
+
 int own_disk_start(struct own_disk *disk, const struct fcvm_store *store, struct fcvm_error *err)
 {
 	/* Each message arrives by itself, so some need no answer. */
@@ -21,7 +27,10 @@ int own_disk_start(struct own_disk *disk, const struct fcvm_store *store, struct
 		control < 0 ? -1 : fcvm_open_socket_pair(SOCK_SEQPACKET, &disk->wishes);
 	FCVM_AUTO_FREE char *program = wishes < 0 ? NULL : fcvm_find_companion("fcvm-disk");
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-	const int fds[] = { control, wishes, store->fd, disk->dirfd };
+	const struct origin *origin = disk->origin;
+	const int fds[] = {
+		control, wishes, store->fd, disk->dirfd, origin->fetcher, origin->trace
+	};
 
 	if (!program)
 		return fcvm_fail_errno(err, "start fcvm-disk");
@@ -30,9 +39,12 @@ int own_disk_start(struct own_disk *disk, const struct fcvm_store *store, struct
 	fcvm_list_printf(&argv, "--control-fd=%d", control);
 	fcvm_list_printf(&argv, "--wish-fd=%d", wishes);
 	fcvm_list_printf(&argv, "--store-fd=%d", store->fd);
+	if (origin->fetcher >= 0)
+		fcvm_list_printf(&argv, "--fetcher-fd=%d", origin->fetcher);
+	if (origin->trace >= 0)
+		fcvm_list_printf(&argv, "--trace-fd=%d", origin->trace);
 	if (disk->mode != FCVM_STACK_DURABLE)
-		fcvm_list_add(&argv,
-			      disk->mode == FCVM_STACK_TEMPORARY ? "--temporary" : "--unordered");
+		fcvm_list_add(&argv, mode_options[disk->mode]);
 	if (disk->reads_ahead)
 		fcvm_list_add(&argv, "--read-ahead");
 	fcvm_list_add(&argv, fcvm_fd_path(disk->dirfd).text);
@@ -106,7 +118,8 @@ int own_disk_await(struct own_disk *disk, bool is_new, int64_t limit_ms, struct 
 		return r;
 	cli_log("copying its disk, for want of a server: %s", err->message);
 	own_disk_close(disk);
-	return open_plain(disk, is_new, err);
+	r = origin_await_all(disk->origin, -1, err);
+	return r < 0 || disk->mode == FCVM_STACK_READ_ONLY ? r : open_plain(disk, is_new, err);
 }
 
 static int send_request(struct own_disk *disk, uint8_t type, int passed_fd)

@@ -1,21 +1,24 @@
 /*
  * One disk of fcvm's own that a VMM writes to. It is a stack of layers, which an fcvm-disk serves.
  * Where none can, it is made one plain file, and saving it is copying.
+ *
+ * A read-only disk is served too, while it is still arriving or its reads are to be noted.
  */
 #pragma once
 
 #include "child/child.h"
 #include "core/loop.h"
 #include "layer/stack.h"
-#include "store/snapshot.h"
+#include "plan/origin.h"
 
 struct own_disk {
 	/* Set by the caller. */
 	int dirfd;  /* borrowed, and locked */
-	int number; /* among the VM's further disks, or -1 for its scratch disk */
+	int number; /* among the VM's further disks, or -1 for its scratch disk or image */
 	struct fcvm_file_name name, name_in_snapshots;
 	enum fcvm_stack_mode mode;
 	bool reads_ahead;
+	const struct origin *origin;	  /* borrowed */
 	const char *target;		  /* borrowed: its place in the container, if it has one */
 	bool is_volume;			  /* it is not the VM's, and outlasts that */
 	char device[16], mount_point[32]; /* in a guest with an agent */
@@ -33,7 +36,8 @@ struct own_disk {
 /* Starts its server, which then comes up while the caller does other things. */
 int own_disk_start(struct own_disk *disk, const struct fcvm_store *store, struct fcvm_error *err);
 
-/* Opens `fd`. With `is_new`, a crash meanwhile could lose nothing. */
+/* Opens `fd`, unless the VMM is to open a read-only disk itself. With `is_new`, a crash meanwhile
+ * could lose nothing. */
 int own_disk_await(struct own_disk *disk, bool is_new, int64_t limit_ms, struct fcvm_error *err);
 
 static inline bool own_disk_is_served(const struct own_disk *disk)

@@ -5,6 +5,7 @@
 
 #include "core/io.h"
 #include "plan/disk_mounts.h"
+#include "store/arrival.h"
 #include "store/timed_lock.h"
 #include "store/volume.h"
 
@@ -36,6 +37,7 @@ static struct own_disk *add(struct own_disks *disks, const struct plan *plan, in
 				   name,
 				   choose_mode(plan),
 				   fcvm_vmm_has_small_requests(&plan->machine),
+				   &plan->origin,
 				   OWN_DISK_INIT };
 	return disk;
 }
@@ -73,6 +75,35 @@ static void add_further(struct own_disks *disks, const struct plan *plan, unsign
 	}
 }
 
+static void add_read_only(struct own_disks *disks, const struct plan *plan, int number)
+{
+	const struct origin *origin = &plan->origin;
+	const struct fcvm_file_name name = number < 0 ? (struct fcvm_file_name){ FCVM_IMAGE_DISK }
+						      : fcvm_disk_name((unsigned)number);
+
+	if (!fcvm_snapshot_can_page(&origin->snapshot, name.text) ||
+	    (origin->trace < 0 && !fcvm_file_is_partial(origin->snapshot.fd, name.text)))
+		return;
+	disks->items[disks->count + disks->read_only_count++] = (struct own_disk){
+		origin->snapshot.fd,
+		number,
+		name,
+		name,
+		FCVM_STACK_READ_ONLY,
+		fcvm_vmm_has_small_requests(&plan->machine),
+		origin,
+		OWN_DISK_INIT,
+	};
+}
+
+static void add_all_read_only(struct own_disks *disks, const struct plan *plan)
+{
+	add_read_only(disks, plan, -1);
+	for (unsigned i = 0; i < plan->machine.disk_count; i++)
+		if (plan->machine.disks[i].is_read_only)
+			add_read_only(disks, plan, (int)i);
+}
+
 int own_disks_start(struct own_disks *disks, const struct plan *plan, int dirfd,
 		    struct fcvm_error *err)
 {
@@ -85,7 +116,9 @@ int own_disks_start(struct own_disks *disks, const struct plan *plan, int dirfd,
 		add_scratch(disks, plan);
 	for (unsigned i = 0; i < plan->machine.disk_count; i++)
 		add_further(disks, plan, i);
-	for (size_t i = 0; i < disks->count && r == 0; i++)
+	if (plan->origin.fetcher >= 0 || plan->origin.trace >= 0)
+		add_all_read_only(disks, plan);
+	for (size_t i = 0; i < disks->count + disks->read_only_count && r == 0; i++)
 		r = own_disk_start(&disks->items[i], plan->store, err);
 	return r;
 }
@@ -94,21 +127,36 @@ int own_disks_hand_over(struct own_disks *disks, const struct plan *plan, struct
 			struct fcvm_error *err)
 {
 	vmm->disk_is_temporary = !plan->may_be_kept;
-	FOR_EACH_OWN_DISK(disk, disks) {
+	FOR_EACH_SERVED_DISK(disk, disks)
+	{
+		int *first = disk->mode == FCVM_STACK_READ_ONLY ? &vmm->image_fd : &vmm->scratch_fd;
+
 		int r = own_disk_await(disk, !disk->is_volume && !plan->origin.is_restart,
 				       vmm->call_limit_ms, err);
 		if (r < 0)
 			return r;
-		*(disk->number < 0 ? &vmm->scratch_fd : &vmm->disk_fds[disk->number]) = disk->fd;
+		*(disk->number < 0 ? first : &vmm->disk_fds[disk->number]) = disk->fd;
+	}
+	return 0;
+}
+
+int own_disks_restore_names(struct own_disks *disks, int dirfd, struct fcvm_error *err)
+{
+	for (size_t i = disks->count; i < disks->count + disks->read_only_count; i++) {
+		const char *name = disks->items[i].name.text;
+
+		unlinkat(dirfd, name, 0);
+		if (linkat(disks->items[i].dirfd, name, dirfd, name, 0) < 0)
+			return fcvm_fail_errno(err, "link to its disk");
 	}
 	return 0;
 }
 
 int own_disks_check(struct own_disks *disks, struct fcvm_error *err)
 {
-	FOR_EACH_OWN_DISK(disk, disks)
-		if (own_disk_check(disk, err) < 0)
-			return -EIO;
+	FOR_EACH_SERVED_DISK(disk, disks)
+	if (own_disk_check(disk, err) < 0)
+		return -EIO;
 	return 0;
 }
 
@@ -132,11 +180,11 @@ int own_disks_flush(struct own_disks *disks, bool keeps_vm, int64_t limit_ms, in
 
 void own_disks_close(struct own_disks *disks)
 {
-	FOR_EACH_OWN_DISK(disk, disks)
-		own_disk_close(disk);
+	FOR_EACH_SERVED_DISK(disk, disks)
+	own_disk_close(disk);
 	/* Of merges that were under way. */
 	FOR_EACH_OWN_DISK(disk, disks)
 		fcvm_stack_remove_drafts(disk->dirfd);
-	disks->count = 0;
+	disks->count = disks->read_only_count = 0;
 	fcvm_close(&disks->layers_fd);
 }

@@ -1,4 +1,4 @@
-/* All the disks of fcvm's own that one run of a VMM writes to. */
+/* All the disks of fcvm's own that one run of a VMM writes to, or that are served to it. */
 #pragma once
 
 #include "own_disk.h"
@@ -6,14 +6,20 @@
 #include "vmm/vmm.h"
 
 struct own_disks {
-	struct own_disk items[1 + FCVM_MAX_DISKS]; /* the scratch disk first, if there is one */
-	size_t count;
+	/* Those that are written to come first, and the scratch disk first of all. */
+	struct own_disk items[2 + FCVM_MAX_DISKS];
+	size_t count, read_only_count;
 	int layers_fd; /* the VM's own directory of stacks */
 };
 
 #define FOR_EACH_OWN_DISK(disk, disks)                                                             \
 	for (struct own_disk * (disk) = (disks)->items; (disk) < (disks)->items + (disks)->count;  \
 	     (disk)++)
+
+/* The same with the read-only ones. */
+#define FOR_EACH_SERVED_DISK(disk, disks)                                                          \
+	for (struct own_disk * (disk) = (disks)->items;                                            \
+	     (disk) < (disks)->items + (disks)->count + (disks)->read_only_count; (disk)++)
 
 /* Starts their servers. */
 int own_disks_start(struct own_disks *disks, const struct plan *plan, int dirfd,
@@ -22,6 +28,12 @@ int own_disks_start(struct own_disks *disks, const struct plan *plan, int dirfd,
 /* Then gives them to a VMM that has not started. */
 int own_disks_hand_over(struct own_disks *disks, const struct plan *plan, struct fcvm_vmm *vmm,
 			struct fcvm_error *err);
+
+/*
+ * For when the VMM has opened them. The links that it has followed had taken the names of
+ * read-only disks, which all else must find as files.
+ */
+int own_disks_restore_names(struct own_disks *disks, int dirfd, struct fcvm_error *err);
 
 /* Fails, and says why, if a server has ended. */
 int own_disks_check(struct own_disks *disks, struct fcvm_error *err);

@@ -19,16 +19,18 @@
 #include "family.h"
 #include "server.h"
 #include "shared.h"
+#include "store/arrival.h"
 #include "store/contents.h"
 #include "text/format.h"
 #include "vmm/vmm.h"
 
 static const char *tag, *file, *socket_path, *delivery_name;
-static int64_t snapshot_fd = -1, client_fd = -1;
+static int64_t snapshot_fd = -1, client_fd = -1, trace_fd = -1;
 static bool serves_forks;
 
 /* Threads use these until the process ends. */
 static struct server server = { .runner_listener = -1, .vmm_listener = -1, .public_listener = -1 };
+static struct fcvm_supply supply = FCVM_SUPPLY_INIT;
 static struct shared shared = SHARED_INIT;
 static struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
 
@@ -53,7 +55,7 @@ static int prepare_process(struct fcvm_error *err)
 {
 	sigset_t stops;
 
-	fcvm_close_strays((int[]){ (int)snapshot_fd, (int)client_fd }, 2);
+	fcvm_close_strays((int[]){ (int)snapshot_fd, (int)client_fd, (int)trace_fd }, 3);
 	cli_allow_many_files();
 	signal(SIGPIPE, SIG_IGN);
 	sigemptyset(&stops);
@@ -89,6 +91,15 @@ static int open_file(struct fcvm_table *memory, struct fcvm_error *err)
 		       ?: fcvm_table_add_flat(memory, AT_FDCWD, file, err);
 }
 
+static int open_memory(struct fcvm_table *memory, struct fcvm_error *err)
+{
+	int r = fcvm_arrival_connect(&snapshot, &supply.fetcher, err);
+
+	supply.trace = (int)trace_fd;
+	memory->supply = fcvm_supply_is_used(&supply) ? &supply : NULL;
+	return r ?: fcvm_snapshot_open_memory(&snapshot, memory, err);
+}
+
 /* A runner that passes a snapshot has checked it already. */
 static int open_snapshot(const struct fcvm_store *store, struct fcvm_error *err)
 {
@@ -105,7 +116,7 @@ static int open_snapshot(const struct fcvm_store *store, struct fcvm_error *err)
 	if (r == 0 && !socket_path && !serves_forks)
 		r = fcvm_vmm_check_delivery(&machine, server.delivery, err);
 	if (r == 0)
-		r = fcvm_snapshot_open_memory(&snapshot, &server.source.memory, err);
+		r = open_memory(&server.source.memory, err);
 	return tag ? fcvm_snapshot_blame(tag, r, err) : r;
 }
 
@@ -226,6 +237,7 @@ static const struct fcvm_option options[] = {
 	  &snapshot_fd, 3, INT_MAX },
 	{ "client-fd", "FD", "start with this runner, and end when none is left", fcvm_as_number,
 	  &client_fd, 3, INT_MAX },
+	{ "trace-fd", "FD", "note each read in this file", fcvm_as_number, &trace_fd, 3, INT_MAX },
 	{ "forks", NULL, "serve that runner's VM and its forks", fcvm_as_flag, &serves_forks },
 	{ 0 },
 };

@@ -177,6 +177,8 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 
 	if (r < 0 || (was_rung && eventfd_read(server->source.bell, &rings) < 0))
 		return fcvm_fail_errno(err, "wait for events");
+	if (server->source.failure == FCVM_UNSUPPLIED)
+		return fcvm_supply_explain(server->source.memory.supply, err);
 	if (server->source.failure < 0)
 		return source_explain(server->source.failure, err);
 	if (has_runner)

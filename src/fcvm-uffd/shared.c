@@ -5,15 +5,18 @@
 /* Beyond this many reads ahead, the kernel would make one clone wait for another's. */
 #define MAX_BACKGROUND_READS 1024
 
-/* The pages of a running VM are copied for each fork, so few are read that nobody asked for. */
-#define LIVE_READAHEAD (16 * FCVM_KIB)
+/*
+ * The pages of a running VM are copied for each fork, and those in a registry are fetched. Of
+ * those, few are read that nobody asked for.
+ */
+#define SHORT_READAHEAD (16 * FCVM_KIB)
 
 static void on_init(void *object, struct fuse_conn_info *connection)
 {
 	const struct shared *shared = object;
 
-	if (shared->source->memory.pool)
-		connection->max_readahead = LIVE_READAHEAD;
+	if (shared->source->memory.pool || shared->source->memory.supply)
+		connection->max_readahead = SHORT_READAHEAD;
 	connection->max_background = connection->congestion_threshold = MAX_BACKGROUND_READS;
 	/* Else the kernel would drop the pages that were stored when it learns the size. */
 	connection->want |= connection->capable & FUSE_CAP_EXPLICIT_INVAL_DATA;
@@ -98,7 +101,10 @@ int shared_open(struct shared *shared, struct source *source, struct fcvm_error 
 	};
 
 	shared->source = source;
-	return served_file_open(&shared->file, &operations, shared, err);
+	int r = served_file_open(&shared->file, &operations, shared, err);
+
+	shared->file.may_stall = source->memory.supply;
+	return r;
 }
 
 int shared_store(const struct shared *shared, uint64_t page, size_t count)

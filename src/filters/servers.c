@@ -55,11 +55,11 @@ const struct rule memory_server[] = {
 	ALLOW(pidfd_send_signal),	      /* is killed */
 	ALLOW(tgkill),			      /* libfuse cancels its threads */
 	ALLOW(unlink),			      /* its socket */
+	ALLOW(socketpair, IS(0, AF_UNIX)),    /* a fetcher's answers, and a runner's requests */
 	END,
 };
 
 const struct rule family_server[] = {
-	ALLOW(socketpair, IS(0, AF_UNIX)),	  /* a runner's requests */
 	ALLOW(ioctl, IS(1, UFFDIO_REGISTER)),	  /* protecting a parent */
 	ALLOW(ioctl, IS(1, UFFDIO_WRITEPROTECT)), /* the same */
 	ALLOW(memfd_create),			  /* saved pages */
@@ -78,6 +78,7 @@ const struct rule disk_server[] = {
 	ALLOW(timerfd_settime), /* the same */
 	ALLOW(tgkill),		/* libfuse cancels its threads */
 
-	ALLOW(ioctl, IS(1, FICLONE)), /* a plain image */
+	ALLOW(ioctl, IS(1, FICLONE)),	   /* a plain image */
+	ALLOW(socketpair, IS(0, AF_UNIX)), /* a fetcher's answers */
 	END,
 };

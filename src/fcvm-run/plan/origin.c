@@ -1,12 +1,44 @@
 #include "origin.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/report.h"
 #include "core/io.h"
+#include "store/arrival.h"
 #include "store/definition.h"
 #include "store/server.h"
+
+static int open_trace(struct origin *origin, const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	if (spec->launch.is_cold || spec->launch.server_pid || spec->machine.is_forkable)
+		return fcvm_fail(err, -EINVAL,
+				 "--record-working-set rules out --cold, --forkable and --pid");
+	int r = fcvm_arrival_finish(&origin->snapshot, err);
+	if (r < 0)
+		return r;
+	unlinkat(origin->snapshot.fd, FCVM_SNAPSHOT_READS, 0);
+	origin->trace = openat(origin->snapshot.fd, FCVM_SNAPSHOT_READS,
+			       O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+	return origin->trace < 0 ? fcvm_fail_errno(err, "record its working set") : 0;
+}
+
+/* Only a plain clone can start on a snapshot that is still arriving. */
+static int open_supply(struct origin *origin, const struct fcvm_spec *spec, struct fcvm_error *err)
+{
+	if (spec->launch.records_working_set)
+		return open_trace(origin, spec, err);
+	if (spec->launch.is_cold || spec->machine.is_forkable)
+		return fcvm_arrival_finish(origin_cloned(origin), err);
+	return fcvm_arrival_connect(&origin->snapshot, &origin->fetcher, err)
+		       ?: fcvm_arrival_await_start(&origin->snapshot, origin->fetcher, err);
+}
+
+int origin_await_all(const struct origin *origin, int interrupt_fd, struct fcvm_error *err)
+{
+	return fcvm_arrival_await_all(&origin->snapshot, origin->fetcher, interrupt_fd, err);
+}
 
 static int open_tagged(struct origin *origin, const struct fcvm_store *store,
 		       const struct fcvm_launch_spec *launch, struct fcvm_error *err)
@@ -48,13 +80,13 @@ static int open_cloned(struct origin *origin, const struct fcvm_store *store,
 	return 0;
 }
 
-static int open_vm(struct origin *origin, const struct fcvm_launch_spec *launch,
-		   struct fcvm_error *err)
+static int open_vm(struct origin *origin, const struct fcvm_store *store,
+		   const struct fcvm_launch_spec *launch, struct fcvm_error *err)
 {
 	struct fcvm_vmdir *vm = &origin->vm;
 
 	vm->fd = launch->vm_fd;
-	int r = fcvm_vmdir_adopt(vm, err);
+	int r = fcvm_vmdir_adopt(vm, err) ?: fcvm_arrival_finish_for_vm(store, vm, err);
 	if (r < 0)
 		return r;
 	origin->is_restart = true;
@@ -92,9 +124,11 @@ int origin_open(struct origin *origin, const struct fcvm_store *store, const str
 		return 0;
 	if (spec->container.image)
 		return fcvm_image_open(store, spec->container.image, &origin->image, err);
-	int r = spec->launch.vm_fd >= 0 ? open_vm(origin, &spec->launch, err)
+	int r = spec->launch.vm_fd >= 0 ? open_vm(origin, store, &spec->launch, err)
 					: open_cloned(origin, store, &spec->launch, err);
 
+	if (r == 0 && origin->tag)
+		r = origin_blame(origin, open_supply(origin, spec, err), err);
 	return r < 0 || origin_resumes_source(origin) ? r : open_definition(origin, store, err);
 }
 
@@ -103,6 +137,8 @@ void origin_release(struct origin *origin)
 	fcvm_snapshot_close(&origin->snapshot);
 	fcvm_snapshot_close(&origin->cold_snapshot);
 	fcvm_vmdir_close(&origin->vm);
+	fcvm_close(&origin->fetcher);
+	fcvm_close(&origin->trace);
 }
 
 void origin_close(struct origin *origin)

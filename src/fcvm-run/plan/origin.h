@@ -30,6 +30,9 @@ struct origin {
 	struct fcvm_vmdir vm;
 	struct fcvm_snapshot cold_snapshot;
 
+	/* If `snapshot` is still arriving, its fetcher; and where its reads are to be noted. */
+	int fetcher, trace;
+
 	bool is_restart;		       /* it is the VM in `vm` */
 	bool has_disk;			       /* its source has a scratch disk */
 	char *tag;			       /* if its source is a user's snapshot */
@@ -40,12 +43,16 @@ struct origin {
 
 #define ORIGIN_INIT                                                                                \
 	{                                                                                          \
-		.image.fd = -1, .snapshot.fd = -1, .vm.fd = -1, .cold_snapshot.fd = -1             \
+		.image.fd = -1, .snapshot.fd = -1, .vm.fd = -1, .cold_snapshot.fd = -1,            \
+		.fetcher = -1, .trace = -1                                                         \
 	}
 
 /* Takes the descriptor that `spec` names, if it names one. */
 int origin_open(struct origin *origin, const struct fcvm_store *store, const struct fcvm_spec *spec,
 		struct fcvm_error *err);
+
+/* For what needs whole files. `interrupt_fd` may be negative. */
+int origin_await_all(const struct origin *origin, int interrupt_fd, struct fcvm_error *err);
 
 /* Lets go of what others may be waiting for. */
 void origin_release(struct origin *origin);

@@ -6,7 +6,7 @@
 int fcvm_forks_start_server(const struct fcvm_snapshot *snapshot, const char *program,
 			    struct fcvm_memory_client *client, struct fcvm_error *err)
 {
-	return fcvm_memory_client_start(snapshot, program, "--forks", client, err);
+	return fcvm_memory_client_start(snapshot, program, "--forks", -1, client, err);
 }
 
 /* `passed` and `ret_handle` may be NULL. */

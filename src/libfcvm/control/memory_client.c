@@ -110,7 +110,7 @@ int fcvm_memory_client_connect(int dirfd, struct fcvm_memory_client *client, str
 }
 
 /* It may outlive us, for the sake of other clones, so it is nobody's child. */
-static _Noreturn void become_server(char *const *argv, int snapshot_fd, int client_fd)
+static _Noreturn void become_server(char *const *argv, int snapshot_fd, int client_fd, int trace_fd)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	sigset_t none;
@@ -119,6 +119,7 @@ static _Noreturn void become_server(char *const *argv, int snapshot_fd, int clie
 		dup2(null, fd);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
+	fcntl(trace_fd, F_SETFD, 0);
 	if (setsid() >= 0 && fcntl(snapshot_fd, F_SETFD, 0) == 0 &&
 	    fcntl(client_fd, F_SETFD, 0) == 0 && vfork() == 0) /* NOLINT: it only executes */
 		execv(argv[0], argv);
@@ -126,7 +127,7 @@ static _Noreturn void become_server(char *const *argv, int snapshot_fd, int clie
 }
 
 int fcvm_memory_client_start(const struct fcvm_snapshot *snapshot, const char *program,
-			     const char *option, struct fcvm_memory_client *client,
+			     const char *option, int trace_fd, struct fcvm_memory_client *client,
 			     struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
@@ -142,10 +143,12 @@ int fcvm_memory_client_start(const struct fcvm_snapshot *snapshot, const char *p
 	fcvm_list_add(&argv, option);
 	fcvm_list_printf(&argv, "--snapshot-fd=%d", snapshot_fd);
 	fcvm_list_printf(&argv, "--client-fd=%d", theirs);
+	if (trace_fd >= 0)
+		fcvm_list_printf(&argv, "--trace-fd=%d", trace_fd);
 	pid_t pid = argv.failed ? -1 : fork();
 
 	if (pid == 0)
-		become_server(argv.items, snapshot_fd, theirs);
+		become_server(argv.items, snapshot_fd, theirs, trace_fd);
 	if (pid < 0)
 		return fcvm_fail_errno(err, "start its memory server");
 	fcvm_close(&theirs);
@@ -189,7 +192,7 @@ int fcvm_memory_client_obtain(const struct fcvm_store *store, const struct fcvm_
 	snprintf(option, sizeof(option), "--memory=%s", fcvm_delivery_name(delivery));
 	return fcvm_server_walk(store, try_to_join, &wish)
 		       ? 0
-		       : fcvm_memory_client_start(snapshot, program, option, client, err);
+		       : fcvm_memory_client_start(snapshot, program, option, -1, client, err);
 }
 
 bool fcvm_memory_client_has_failed(const struct fcvm_memory_client *client,

@@ -25,9 +25,12 @@ struct fcvm_memory_client {
 int fcvm_memory_client_connect(int dirfd, struct fcvm_memory_client *client,
 			       struct fcvm_error *err);
 
-/* Starts `program` with `option` as a new server of `snapshot`, to last while it is used. */
+/*
+ * Starts `program` with `option` as a new server of `snapshot`, to last while it is used. It notes
+ * its reads in `trace_fd`, unless that is negative.
+ */
 int fcvm_memory_client_start(const struct fcvm_snapshot *snapshot, const char *program,
-			     const char *option, struct fcvm_memory_client *client,
+			     const char *option, int trace_fd, struct fcvm_memory_client *client,
 			     struct fcvm_error *err);
 
 /* Waits for the answer to a request. If `ret_handle` is not NULL, it is the memory as a file. */

@@ -10,9 +10,10 @@ static uint64_t offset_of_map(const struct fcvm_table *table, size_t region)
 	return (table->page_count + region) * FCVM_PAGE_SIZE;
 }
 
-int fcvm_map_read(const struct fcvm_table *table, int fd, size_t region, struct fcvm_map *ret_map)
+int fcvm_map_read(struct fcvm_table *table, int number, size_t region, struct fcvm_map *ret_map)
 {
-	return fcvm_pread_all(fd, ret_map, sizeof(*ret_map), offset_of_map(table, region));
+	return fcvm_table_read_file(table, number, ret_map, sizeof(*ret_map),
+				    offset_of_map(table, region));
 }
 
 int fcvm_map_write(const struct fcvm_table *table, int fd, size_t region,
@@ -34,7 +35,7 @@ int fcvm_table_lay_mapped(struct fcvm_table *table, int number, size_t region,
 
 		if (offset >= data.end) {
 			data.end = offset;
-			int r = fcvm_next_extent(table->layers[number].fd, &data);
+			int r = fcvm_table_next_extent(table, number, &data);
 			if (r < 0)
 				return r;
 			if (r == 0)

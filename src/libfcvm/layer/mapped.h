@@ -32,7 +32,7 @@ static inline uint64_t fcvm_mapped_length(const struct fcvm_table *table)
 	return (table->page_count + fcvm_region_count(table)) * FCVM_PAGE_SIZE;
 }
 
-int fcvm_map_read(const struct fcvm_table *table, int fd, size_t region, struct fcvm_map *ret_map);
+int fcvm_map_read(struct fcvm_table *table, int number, size_t region, struct fcvm_map *ret_map);
 int fcvm_map_write(const struct fcvm_table *table, int fd, size_t region,
 		   const struct fcvm_map *map);
 

@@ -69,7 +69,7 @@ int fcvm_stack_flatten(const struct fcvm_stack_files *files, int fd, struct fcvm
 {
 	FCVM_AUTO_STACK struct fcvm_stack stack = { 0 };
 
-	if (files->count > 1)
+	if (files->count > 1 || fcvm_file_is_partial(files->dirfd, files->name))
 		return fcvm_stack_open(&stack, files, FCVM_STACK_READ_ONLY, err)
 			       ?: write_layers(&stack, fd, err);
 	FCVM_AUTO_CLOSE int from = openat(files->dirfd, files->name, O_RDONLY | O_CLOEXEC);
@@ -123,7 +123,7 @@ int fcvm_stack_make_plain(const struct fcvm_stack_files *files, bool is_durable,
 	struct stat status;
 
 	if (files->count == 1 && fstatat(files->dirfd, files->name, &status, 0) == 0 &&
-	    status.st_nlink == 1)
+	    status.st_nlink == 1 && !(status.st_mode & FCVM_PARTIAL_MODE))
 		return 0;
 	FCVM_CLEANUP(close_draft) struct draft draft = open_draft(files);
 
@@ -187,7 +187,7 @@ static void replace_layers(struct fcvm_stack *stack, size_t height, size_t count
 
 	for (size_t i = height; i < height + count; i++)
 		fcvm_close(&layers[i].fd);
-	layers[height].fd = fcvm_take_fd(fd);
+	layers[height] = (struct fcvm_layer){ fcvm_take_fd(fd) };
 	memmove(layers + height + 1, layers + height + count, rest * sizeof(*layers));
 	memmove(numbers + height + 1, numbers + height + count, rest * sizeof(*numbers));
 	stack->files.count = stack->table.layer_count = height + 1 + rest;

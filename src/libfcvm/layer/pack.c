@@ -78,7 +78,7 @@ static int read_index(struct fcvm_table *table, int number, const uint8_t header
 
 	int r = index ? make_room(layer, count, is_compressed) : -ENOMEM;
 	if (r == 0)
-		r = fcvm_pread_all(layer->fd, index, count * ENTRY_SIZE, index_offset);
+		r = fcvm_table_read_file(table, number, index, count * ENTRY_SIZE, index_offset);
 	for (size_t i = 0; i < count && r == 0; i++) {
 		struct entry entry = load_entry(index + i * ENTRY_SIZE);
 
@@ -100,11 +100,9 @@ int fcvm_table_add_pack(struct fcvm_table *table, int dirfd, const char *path,
 
 	if (number < 0)
 		return number;
-	int fd = table->layers[number].fd;
-
-	if (fstat(fd, &status) < 0)
+	if (fstat(table->layers[number].fd, &status) < 0)
 		return fcvm_fail_errno(err, "read %s", path);
-	int r = fcvm_pread_all(fd, header, sizeof(header), 0);
+	int r = fcvm_table_read_file(table, number, header, sizeof(header), 0);
 
 	if (r == 0 && memcmp(header, MAGIC, strlen(MAGIC)) != 0)
 		r = -EBADMSG;
@@ -112,6 +110,8 @@ int fcvm_table_add_pack(struct fcvm_table *table, int dirfd, const char *path,
 		return fcvm_fail(err, -ENOTSUP, "%s is of a later format; upgrade fcvm", path);
 	if (r == 0)
 		r = read_index(table, number, header, (uint64_t)status.st_size);
+	if (r == FCVM_UNSUPPLIED)
+		return fcvm_supply_explain(table->supply, err);
 	if (r == -EBADMSG || r == -ENODATA)
 		return fcvm_fail(err, -EBADMSG, "its file %s is damaged", path);
 	return r < 0 ? fcvm_fail_code(err, r, "read %s", path) : 0;
@@ -140,8 +140,10 @@ int fcvm_pack_expand(struct fcvm_table *table, uint64_t page, size_t count, uint
 	uint8_t *expanded = layer->expanded + number * FCVM_WINDOW_SIZE;
 	uint8_t *pages = expanded + slot_of(chunk->stored, index) * FCVM_PAGE_SIZE;
 	uint32_t wanted = (uint32_t)(((1ULL << count) - 1) << index);
-	int r = 0;
 
+	int r = fcvm_table_need(table, source.layer, chunk->offset, chunk->length);
+	if (r < 0)
+		return r;
 	pthread_mutex_lock(lock);
 	/* A prefetch that comes late must not bring back what has been read and let go. */
 	if (out ? (chunk->held & wanted) != wanted : !chunk->was_expanded) {

@@ -29,6 +29,7 @@ static int init(struct fcvm_stack *stack, const struct fcvm_stack_files *files, 
 {
 	*stack = (struct fcvm_stack){
 		.files = *files,
+		.table.supply = files->supply,
 		.size = size,
 		.naming = PTHREAD_MUTEX_INITIALIZER,
 		.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
@@ -112,7 +113,7 @@ static int open_top(struct fcvm_stack *stack, struct fcvm_error *err)
 	int *fd = &stack->table.layers[fcvm_stack_top(stack)].fd;
 	struct stat status;
 
-	if (fstat(*fd, &status) == 0 && status.st_nlink > 1)
+	if ((fstat(*fd, &status) == 0 && status.st_nlink > 1) || fcvm_file_is_partial(*fd, ""))
 		return add_top(stack, err);
 	fcvm_close(fd);
 	*fd = openat(files->dirfd, path.text, O_RDWR | O_CLOEXEC);
@@ -163,7 +164,7 @@ static int lay_layer(struct fcvm_stack *stack, size_t height, size_t region)
 					   fcvm_region_pages(table, region));
 	if (is_top && stack->regions[region].is_dirty)
 		return fcvm_table_lay_mapped(table, (int)height, region, &stack->maps[region]);
-	int r = fcvm_map_read(table, table->layers[height].fd, region, &map)
+	int r = fcvm_map_read(table, (int)height, region, &map)
 			?: fcvm_table_lay_mapped(table, (int)height, region, &map);
 
 	if (r > 0 && is_top)
@@ -241,15 +242,19 @@ int fcvm_stack_lend(struct fcvm_stack *stack, size_t size, uint64_t offset,
 		    void (*use)(void *object, int fd, size_t size, uint64_t offset), void *object)
 {
 	FCVM_READ_LOCK(&stack->lock);
-	const struct fcvm_table *table = &stack->table;
+	struct fcvm_table *table = &stack->table;
 	struct span span;
 
 	int r = lay_span(stack, size, offset, &span);
 	if (r < 0 || span.count == 0 || !fcvm_table_has_data(table, span.page) ||
 	    fcvm_table_piece(table, span.page, span.count) < span.count)
 		return r;
-	use(object, table->layers[table->sources[span.page].layer].fd, size, offset);
-	return 1;
+	int number = table->sources[span.page].layer;
+
+	r = fcvm_table_need(table, number, offset, size);
+	if (r == 0)
+		use(object, table->layers[number].fd, size, offset);
+	return r ?: 1;
 }
 
 static int write_maps(struct fcvm_stack *stack, size_t first, size_t end)

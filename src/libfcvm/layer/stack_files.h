@@ -24,6 +24,7 @@ struct fcvm_stack_files {
 	char name[FCVM_DISK_NAME_SIZE];
 	unsigned numbers[FCVM_MAX_LAYERS]; /* rising; 0 is the plain image */
 	size_t count;
+	struct fcvm_supply *supply; /* borrowed; may be NULL */
 };
 
 struct fcvm_stack_path {

@@ -1,9 +1,11 @@
 #include "layer/table.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/io.h"
 #include "core/zeros.h"
 #include "layer/pack.h"
 #include "memory/pool.h"
@@ -61,8 +63,44 @@ int fcvm_table_open_layer(struct fcvm_table *table, int dirfd, const char *path,
 
 	if (fd < 0)
 		return fcvm_fail_errno(err, "open %s", path);
-	table->layers[table->layer_count] = (struct fcvm_layer){ .fd = fd };
-	return (int)table->layer_count++;
+	struct fcvm_layer *layer = &table->layers[table->layer_count++];
+
+	*layer = (struct fcvm_layer){ .fd = fd, .is_partial = fcvm_file_is_partial(fd, "") };
+	if (layer->is_partial && (!table->supply || table->supply->fetcher < 0))
+		return fcvm_refuse_partial(path, err);
+	if (table->supply)
+		snprintf(layer->name.text, sizeof(layer->name.text), "%s", path);
+	return (int)table->layer_count - 1;
+}
+
+int fcvm_table_need(struct fcvm_table *table, int number, uint64_t offset, uint64_t size)
+{
+	struct fcvm_layer *layer = &table->layers[number];
+
+	if (!layer->name.text[0] || size == 0)
+		return 0;
+	const struct fcvm_need need = { layer->name, { offset, offset + size } };
+
+	if (table->supply->trace >= 0)
+		fcvm_supply_trace(table->supply, &need);
+	if (layer->is_partial && !fcvm_file_is_partial(layer->fd, ""))
+		layer->is_partial = false;
+	return layer->is_partial ? fcvm_supply_await(table->supply, layer->fd, &need) : 0;
+}
+
+int fcvm_table_read_file(struct fcvm_table *table, int number, void *out, size_t size,
+			 uint64_t offset)
+{
+	return fcvm_table_need(table, number, offset, size)
+		       ?: fcvm_pread_all(table->layers[number].fd, out, size, offset);
+}
+
+int fcvm_table_next_extent(const struct fcvm_table *table, int number, struct fcvm_extent *extent)
+{
+	if (!table->layers[number].is_partial)
+		return fcvm_next_extent(table->layers[number].fd, extent);
+	*extent = (struct fcvm_extent){ extent->end, table->page_count * FCVM_PAGE_SIZE };
+	return extent->start < extent->end;
 }
 
 int fcvm_table_lay_flat(struct fcvm_table *table, int number, uint64_t page, uint64_t count)
@@ -73,7 +111,7 @@ int fcvm_table_lay_flat(struct fcvm_table *table, int number, uint64_t page, uin
 	int r = 0;
 
 	while (data.end < end * FCVM_PAGE_SIZE &&
-	       (r = fcvm_next_extent(table->layers[number].fd, &data)) > 0)
+	       (r = fcvm_table_next_extent(table, number, &data)) > 0)
 		for (page = data.start / FCVM_PAGE_SIZE; page < MIN(data.end / FCVM_PAGE_SIZE, end);
 		     page++) {
 			table->sources[page] = fcvm_source(FCVM_SOURCE_FILE, number, page);
@@ -136,10 +174,13 @@ static void fetch(struct fcvm_table *table, struct fcvm_batch *batch, uint64_t p
 
 		length = fcvm_table_piece(table, page + done, count - done);
 		if (source.kind == FCVM_SOURCE_FILE) {
-			fcvm_batch_add(batch, (struct fcvm_transfer){
-						      root->layers[source.layer].fd, false, to,
-						      length * FCVM_PAGE_SIZE,
-						      (uint64_t)source.position * FCVM_PAGE_SIZE });
+			const struct fcvm_transfer transfer = { root->layers[source.layer].fd,
+								false, to, length * FCVM_PAGE_SIZE,
+								(uint64_t)source.position *
+									FCVM_PAGE_SIZE };
+
+			r = fcvm_table_need(root, source.layer, transfer.offset, transfer.size);
+			fcvm_batch_add(batch, transfer);
 		} else if (source.kind == FCVM_SOURCE_CHUNK) {
 			r = fcvm_pack_expand(root, page + done, length, to);
 		} else if (source.kind == FCVM_SOURCE_LIVE) {
@@ -149,6 +190,8 @@ static void fetch(struct fcvm_table *table, struct fcvm_batch *batch, uint64_t p
 			memset(to, 0, length * FCVM_PAGE_SIZE);
 		}
 		batch->result = batch->result ?: r;
+		if (r == FCVM_UNSUPPLIED)
+			return;
 	}
 }
 
@@ -170,6 +213,9 @@ void fcvm_table_prefetch(struct fcvm_table *table, uint64_t page, size_t count)
 		const struct fcvm_source source = table->sources[page + done];
 
 		length = fcvm_table_piece(table, page + done, count - done);
+		/* A guess must not go to the registry, nor into a trace. */
+		if (table->layers[source.layer].name.text[0])
+			continue;
 		if (source.kind == FCVM_SOURCE_FILE)
 			posix_fadvise(table->layers[source.layer].fd,
 				      (off_t)((uint64_t)source.position * FCVM_PAGE_SIZE),

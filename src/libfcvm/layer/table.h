@@ -15,6 +15,7 @@
 #include "core/error.h"
 #include "disk/batch.h"
 #include "disk/sparse.h"
+#include "layer/supply.h"
 
 #define FCVM_MAX_LAYERS 32
 #define FCVM_CHUNK_LOCKS 64
@@ -50,6 +51,9 @@ struct fcvm_layer {
 	struct fcvm_chunk *chunks;
 	size_t chunk_count;
 	uint8_t *expanded; /* address space for all of the chunks, if they are compressed */
+
+	struct fcvm_file_name name; /* set if it is asked for or traced */
+	_Atomic bool is_partial;
 };
 
 /* All zeros is fit to close. */
@@ -64,6 +68,8 @@ struct fcvm_table {
 	struct fcvm_table *root;
 
 	struct fcvm_rings *rings; /* borrowed, from a process that could no longer open any */
+
+	struct fcvm_supply *supply; /* borrowed. Without one, a partial file is refused. */
 
 	/* Else an expanded page goes once it is read, for readers who keep it. */
 	bool keeps_pages;
@@ -80,6 +86,16 @@ void fcvm_table_close(struct fcvm_table *table);
 /* Opens a layer, which has no pages yet. Returns its number. */
 int fcvm_table_open_layer(struct fcvm_table *table, int dirfd, const char *path,
 			  struct fcvm_error *err);
+
+/* Comes before each read of a layer's file, and waits for what has not arrived. */
+int fcvm_table_need(struct fcvm_table *table, int number, uint64_t offset, uint64_t size);
+
+/* That, and the read. */
+int fcvm_table_read_file(struct fcvm_table *table, int number, void *out, size_t size,
+			 uint64_t offset);
+
+/* As fcvm_next_extent(). All of a partial file counts as data. */
+int fcvm_table_next_extent(const struct fcvm_table *table, int number, struct fcvm_extent *extent);
 
 /* Adds a file that has each page at its own offset. What lies under its holes shows through. */
 int fcvm_table_add_flat(struct fcvm_table *table, int dirfd, const char *path,

@@ -115,7 +115,8 @@ static int reclaim(struct fcvm_stack *stack, size_t height)
 	struct stat status;
 	int r = 0;
 
-	if (fstat(stack->table.layers[height].fd, &status) < 0 || status.st_nlink != 1)
+	if (fstat(stack->table.layers[height].fd, &status) < 0 || status.st_nlink != 1 ||
+	    (status.st_mode & FCVM_PARTIAL_MODE))
 		return 0;
 	FCVM_AUTO_CLOSE int fd =
 		openat(files->dirfd, fcvm_stack_path(files, files->numbers[height]).text,

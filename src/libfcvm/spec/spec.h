@@ -111,7 +111,7 @@ struct fcvm_launch_spec {
 	int point_fd;
 
 	int vm_fd; /* and a VM that exists has this */
-	bool is_cold, only_creates;
+	bool is_cold, only_creates, records_working_set;
 	bool is_held; /* a fork of one member of a network, which runs only when all can */
 	bool is_pod;  /* its workload is idle, and fcvm-oci adds containers */
 	enum fcvm_files files;

@@ -108,16 +108,26 @@ int fcvm_guest_make_initramfs(const struct fcvm_guest *guest, const char *agent_
 	return r < 0 ? fcvm_fail_code(err, r, "make the initramfs") : fcvm_take_fd(&fd);
 }
 
-const char *fcvm_guest_kvm_problem(const struct fcvm_store *store)
+static const char *find_kvm_problem(const struct fcvm_store *store, const char *if_untried)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer verdict = { 0 };
 
 	if (access("/dev/kvm", R_OK | W_OK) < 0)
 		return errno == ENOENT ? "there is no /dev/kvm" : "this user may not open /dev/kvm";
 	if (fcvm_read_file(store->fd, KVM_VERDICT, FCVM_KIB, &verdict) < 0)
-		return "`fcvm setup` has not tried KVM yet";
+		return if_untried;
 	const char *text = fcvm_buffer_text(&verdict);
 
 	return text && strcmp(text, "works\n") == 0 ? NULL
 						    : "KVM did not work when `fcvm setup` tried it";
+}
+
+const char *fcvm_guest_kvm_problem(const struct fcvm_store *store)
+{
+	return find_kvm_problem(store, "`fcvm setup` has not tried KVM yet");
+}
+
+const char *fcvm_guest_known_kvm_problem(const struct fcvm_store *store)
+{
+	return find_kvm_problem(store, NULL);
 }

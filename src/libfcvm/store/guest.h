@@ -50,3 +50,6 @@ int fcvm_guest_make_initramfs(const struct fcvm_guest *guest, const char *agent_
 
 /* NULL if a guest booted under KVM at set-up and /dev/kvm is still open to us; else why not. */
 const char *fcvm_guest_kvm_problem(const struct fcvm_store *store);
+
+/* The same, but NULL too where set-up has not run, which a snapshot does not need. */
+const char *fcvm_guest_known_kvm_problem(const struct fcvm_store *store);

@@ -19,12 +19,13 @@ static struct fcvm_phrase time_of(const struct stat *status)
 	return fcvm_format_time(status->st_mtim.tv_sec * FCVM_NS_PER_S + status->st_mtim.tv_nsec);
 }
 
-static void put_time_back(int dirfd, const char *name, const char *time)
+void fcvm_seal_restore_time(const struct fcvm_snapshot *snapshot, const char *name)
 {
+	const char *time = fcvm_json_text(fcvm_json_get(snapshot->record, "times"), name);
 	int64_t ns;
 
 	if (fcvm_parse_time(time, &ns) == 0)
-		utimensat(dirfd, name,
+		utimensat(snapshot->fd, name,
 			  (struct timespec[]){ { .tv_nsec = UTIME_OMIT },
 					       { ns / FCVM_NS_PER_S, ns % FCVM_NS_PER_S } },
 			  0);
@@ -35,7 +36,6 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 		      struct fcvm_error *err)
 {
 	const char *expected = fcvm_seal_sum(snapshot->record, name);
-	const char *time = fcvm_json_text(fcvm_json_get(snapshot->record, "times"), name);
 	struct fcvm_checksum actual = { "" };
 	struct stat status;
 
@@ -47,6 +47,9 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 		return fcvm_fail(err, -EBADMSG, "its file %s is missing or damaged", name);
 	bool is_touched = !fcvm_seal_is_untouched(snapshot->record, name, &status);
 
+	/* Its fetcher checks each chunk, and then the sum. */
+	if (status.st_mode & FCVM_PARTIAL_MODE)
+		return check == FCVM_CHECK_ALL ? fcvm_refuse_partial(name, err) : 0;
 	if (check == FCVM_CHECK_LENGTHS || (check != FCVM_CHECK_ALL && !is_touched))
 		return 0;
 	r = fcvm_checksum_file(snapshot->fd, name, &actual);
@@ -58,7 +61,7 @@ static int check_file(const struct fcvm_snapshot *snapshot, const char *name, en
 		return fcvm_fail(err, -EBADMSG, "its file %s is damaged", name);
 	}
 	if (is_touched)
-		put_time_back(snapshot->fd, name, time);
+		fcvm_seal_restore_time(snapshot, name);
 	return 0;
 }
 

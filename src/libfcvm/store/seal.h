@@ -29,6 +29,9 @@ const char *fcvm_seal_sum(const cJSON *record, const char *name);
 
 bool fcvm_seal_is_untouched(const cJSON *record, const char *name, const struct stat *status);
 
+/* For a file that is known to have the record's sum: it counts as untouched again. */
+void fcvm_seal_restore_time(const struct fcvm_snapshot *snapshot, const char *name);
+
 /* For a file that is known to have this sum now. */
 void fcvm_seal_set(cJSON *record, const char *name, const char *sum, const struct stat *status);
 

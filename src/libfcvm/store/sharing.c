@@ -23,6 +23,10 @@ struct search {
 	struct fcvm_snapshot *snapshot;
 	struct fcvm_list names;
 	struct file *files;
+
+	/* For files that have yet to arrive. */
+	fcvm_content_test *test;
+	void *context;
 };
 
 /* A file of another snapshot, or of an image. */
@@ -33,7 +37,7 @@ struct candidate {
 };
 
 /* True if that settles the file. */
-typedef bool matcher(struct fcvm_snapshot *snapshot, const struct file *file,
+typedef bool matcher(const struct search *search, const struct file *file,
 		     const struct candidate *candidate);
 
 /* The state is left out, since a snapshot is known and locked by that file. */
@@ -65,7 +69,7 @@ static void try_candidate(struct search *search, const struct candidate *candida
 		struct file *file = &search->files[i];
 
 		if (!file->is_settled && file->status.st_size == candidate->status.st_size)
-			file->is_settled = match(search->snapshot, file, candidate);
+			file->is_settled = match(search, file, candidate);
 	}
 }
 
@@ -81,6 +85,7 @@ static void try_snapshot(struct search *search, const struct fcvm_snapshot *othe
 
 		if (*candidate.sum && strcmp(name, FCVM_SNAPSHOT_STATE) != 0 &&
 		    fstatat(other->fd, name, &candidate.status, 0) == 0 &&
+		    !(candidate.status.st_mode & FCVM_PARTIAL_MODE) &&
 		    fcvm_seal_is_untouched(other->record, name, &candidate.status))
 			try_candidate(search, &candidate, match);
 	}
@@ -103,9 +108,11 @@ static void try_snapshots(const struct fcvm_store *store, struct search *search,
 	}
 }
 
-static bool inherit_sum(struct fcvm_snapshot *snapshot, const struct file *file,
+static bool inherit_sum(const struct search *search, const struct file *file,
 			const struct candidate *candidate)
 {
+	struct fcvm_snapshot *snapshot = search->snapshot;
+
 	if (file->status.st_ino != candidate->status.st_ino)
 		return false;
 	fcvm_seal_set(snapshot->record, file->name, candidate->sum, &candidate->status);
@@ -123,9 +130,10 @@ void fcvm_sharing_inherit_sums(const struct fcvm_store *store, struct fcvm_snaps
 }
 
 /* The bytes decide, since a stranger could forge a sum. An image has none. */
-static bool link_equal(struct fcvm_snapshot *snapshot, const struct file *file,
+static bool link_equal(const struct search *search, const struct file *file,
 		       const struct candidate *candidate)
 {
+	struct fcvm_snapshot *snapshot = search->snapshot;
 	struct fcvm_checksum sum;
 	int dirfd = snapshot->fd;
 
@@ -133,8 +141,9 @@ static bool link_equal(struct fcvm_snapshot *snapshot, const struct file *file,
 	if ((candidate->sum && strcmp(candidate->sum, sum.digits) != 0) ||
 	    linkat(candidate->dirfd, candidate->name, dirfd, DRAFT, 0) < 0)
 		return false;
-	bool is_linked = fcvm_files_are_equal(dirfd, DRAFT, file->name) &&
-			 renameat(dirfd, DRAFT, dirfd, file->name) == 0;
+	bool is_equal = search->test ? search->test(search->context, file->name, dirfd, DRAFT)
+				     : fcvm_files_are_equal(dirfd, DRAFT, file->name);
+	bool is_linked = is_equal && renameat(dirfd, DRAFT, dirfd, file->name) == 0;
 
 	unlinkat(dirfd, DRAFT, 0);
 	if (is_linked)
@@ -142,7 +151,8 @@ static bool link_equal(struct fcvm_snapshot *snapshot, const struct file *file,
 	return is_linked;
 }
 
-void fcvm_sharing_link_equals(const struct fcvm_store *store, struct fcvm_snapshot *snapshot)
+void fcvm_sharing_link_equals(const struct fcvm_store *store, struct fcvm_snapshot *snapshot,
+			      fcvm_content_test *test, void *context)
 {
 	const cJSON *config = fcvm_json_get(snapshot->record, "config");
 	FCVM_CLEANUP(close_search) struct search search = open_search(snapshot);
@@ -150,6 +160,8 @@ void fcvm_sharing_link_equals(const struct fcvm_store *store, struct fcvm_snapsh
 							      fcvm_json_text(config, "image_id"));
 	struct candidate image = { image_fd, FCVM_IMAGE_DISK };
 
+	search.test = test;
+	search.context = context;
 	if (fstatat(image.dirfd, image.name, &image.status, 0) == 0)
 		try_candidate(&search, &image, link_equal);
 	try_snapshots(store, &search, link_equal);

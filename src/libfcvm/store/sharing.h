@@ -13,5 +13,12 @@
  */
 void fcvm_sharing_inherit_sums(const struct fcvm_store *store, struct fcvm_snapshot *snapshot);
 
-/* For one that has been received and verified: links to what the store has, in place of copies. */
-void fcvm_sharing_link_equals(const struct fcvm_store *store, struct fcvm_snapshot *snapshot);
+/* True if the file at `path` has the bytes that the snapshot's file `name` is to have. */
+typedef bool fcvm_content_test(void *context, const char *name, int dirfd, const char *path);
+
+/*
+ * For one from elsewhere: links to what the store has, in place of copies. Without a `test`, its
+ * files must have been received and verified.
+ */
+void fcvm_sharing_link_equals(const struct fcvm_store *store, struct fcvm_snapshot *snapshot,
+			      fcvm_content_test *test, void *context);

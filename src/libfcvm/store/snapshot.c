@@ -8,6 +8,7 @@
 #include "core/io.h"
 #include "layer/stack_files.h"
 #include "memory/layers.h"
+#include "store/arrival.h"
 #include "store/definition.h"
 #include "store/seal.h"
 #include "store/timed_lock.h"
@@ -21,7 +22,6 @@ uint64_t fcvm_snapshot_memory_size(const struct fcvm_snapshot *snapshot)
 	return mib > 0 && mib <= FCVM_MAX_MEMORY_MIB ? (uint64_t)mib * FCVM_MIB : 0;
 }
 
-#define DISK_PREFIX "disk."
 #define VOLUME_STATE_PREFIX "volume."
 #define VOLUME_COPY_PREFIX "copy."
 
@@ -35,7 +35,7 @@ static struct fcvm_file_name numbered(const char *prefix, size_t number)
 
 struct fcvm_file_name fcvm_disk_name(unsigned number)
 {
-	return numbered(DISK_PREFIX, number);
+	return numbered(FCVM_DISK_PREFIX, number);
 }
 
 struct fcvm_file_name fcvm_volume_state_name(size_t mount_index)
@@ -52,7 +52,7 @@ static bool are_mount_files(const struct fcvm_list *names)
 {
 	for (size_t i = 0; i < names->count; i++) {
 		const char *number =
-			fcvm_after_prefix(names->items[i], DISK_PREFIX)
+			fcvm_after_prefix(names->items[i], FCVM_DISK_PREFIX)
 				?: fcvm_after_prefix(names->items[i], VOLUME_STATE_PREFIX)
 ?: fcvm_after_prefix(names->items[i], VOLUME_COPY_PREFIX);
 
@@ -202,7 +202,9 @@ int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 	snapshot->fd = fcvm_snapshot_find(store, tag, err);
 	if (snapshot->fd < 0)
 		return snapshot->fd;
-	return fcvm_snapshot_blame(tag, fcvm_snapshot_load(snapshot, err), err);
+	int r = fcvm_snapshot_load(snapshot, err) ?: fcvm_arrival_finish(snapshot, err);
+
+	return fcvm_snapshot_blame(tag, r, err);
 }
 
 int fcvm_snapshot_open_point(int dirfd, struct fcvm_snapshot *point, struct fcvm_error *err)
@@ -302,9 +304,11 @@ static cJSON *describe(const struct fcvm_store *store, const char *area, const c
 		fcvm_list_free(&snapshot.mount_files);
 		fcvm_list_free(&snapshot.disk_layers);
 	}
+	bool is_partial = r == 0 && fcvm_snapshot_is_partial(&snapshot);
 	cJSON *record = snapshot.record ? FCVM_TAKE(snapshot.record) : cJSON_CreateObject();
 
 	fcvm_json_set_text(record, "tag", tag);
+	fcvm_json_set_flag(record, "partial", is_partial);
 	add_sizes(&snapshot, record);
 	fcvm_json_set_text(record, "error",
 			   fcvm_snapshot_blame(tag, r, &err) < 0 ? err.message : NULL);
@@ -352,5 +356,8 @@ int fcvm_snapshot_discard(const struct fcvm_store *store, const char *tag, struc
 {
 	FCVM_AUTO_CLOSE int fd = fcvm_snapshot_find(store, tag, err);
 
-	return fd < 0 ? fd : fcvm_store_remove(store, FCVM_STORE_SNAPSHOTS, tag, fd, err);
+	if (fd < 0)
+		return fd;
+	return fcvm_snapshot_blame(tag, fcvm_arrival_check_removal(fd, err), err)
+		       ?: fcvm_store_remove(store, FCVM_STORE_SNAPSHOTS, tag, fd, err);
 }

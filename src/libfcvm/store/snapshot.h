@@ -1,6 +1,7 @@
 /* Snapshots in the store. Each holds all that a clone needs, and never changes. */
 #pragma once
 
+#include "layer/supply.h"
 #include "store/record.h"
 #include "store/store.h"
 #include "text/mount.h"
@@ -27,9 +28,7 @@
 #define FCVM_SNAPSHOT_FLATTENED "flattened"
 
 /* The files of mounts. A VM's directory has the disks too, and each copy as a directory. */
-struct fcvm_file_name {
-	char text[32];
-};
+#define FCVM_DISK_PREFIX "disk."
 struct fcvm_file_name fcvm_disk_name(unsigned number);
 struct fcvm_file_name fcvm_volume_state_name(size_t mount_index);
 struct fcvm_file_name fcvm_volume_copy_name(size_t mount_index);
@@ -49,12 +48,12 @@ struct fcvm_snapshot {
 
 /*
  * Fails with -ENOENT, or with -EBADMSG for a damaged one. Files that have been touched since they
- * were last checked are read through.
+ * were last checked are read through. It waits for one that is still arriving.
  */
 int fcvm_snapshot_open(const struct fcvm_store *store, const char *tag,
 		       struct fcvm_snapshot *snapshot, struct fcvm_error *err);
 
-/* The same for the directory `snapshot->fd`, wherever it is. The message does not name it. */
+/* The same for the directory `snapshot->fd`, with no wait. The message does not name it. */
 int fcvm_snapshot_load(struct fcvm_snapshot *snapshot, struct fcvm_error *err);
 
 /* The same for a cold start, to which damage to the memory does not matter. */
@@ -107,7 +106,7 @@ int fcvm_snapshot_list(const struct fcvm_store *store, cJSON **ret_records, stru
 int fcvm_snapshot_list_area(const struct fcvm_store *store, const char *area, cJSON **ret_records,
 			    struct fcvm_error *err);
 
-/* Running clones keep the files that they use. */
+/* Clones keep the files that they use. It fails with -EBUSY while those are still arriving. */
 int fcvm_snapshot_discard(const struct fcvm_store *store, const char *tag, struct fcvm_error *err);
 
 #define FCVM_AUTO_SNAPSHOT FCVM_CLEANUP(fcvm_snapshot_close)

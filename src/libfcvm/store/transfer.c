@@ -142,7 +142,7 @@ static int fill(const struct fcvm_stage *stage, const cJSON *record, int in, str
 		r = fcvm_snapshot_verify(&snapshot, err);
 	if (r < 0)
 		return r;
-	fcvm_sharing_link_equals(stage->store, &snapshot);
+	fcvm_sharing_link_equals(stage->store, &snapshot, NULL, NULL);
 	return fcvm_record_save(stage->fd, FCVM_SNAPSHOT_RECORD, snapshot.record, false, err);
 }
 

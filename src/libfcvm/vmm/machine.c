@@ -130,7 +130,7 @@ int fcvm_machine_check(const struct fcvm_store *store, const char *vmm,
 				 "boot from its disk with --cold",
 				 machine->driver->title, asked->title, machine->driver->name);
 
-	const char *kvm_problem = machine->kvm ? fcvm_guest_kvm_problem(store) : NULL;
+	const char *kvm_problem = machine->kvm ? fcvm_guest_known_kvm_problem(store) : NULL;
 
 	if (kvm_problem)
 		return fcvm_fail(err, -ENODEV,

@@ -9,6 +9,7 @@
 #include "confine/intercept.h"
 #include "core/clock.h"
 #include "core/io.h"
+#include "store/image.h"
 #include "vmm/confinement.h"
 
 #define MAX_ANSWER_SIZE FCVM_MIB
@@ -84,7 +85,8 @@ static int link_to_disk(const struct fcvm_vmm *vmm, int fd, const char *name)
 /* Firecracker keeps a disk's path in its snapshots, so that cannot have a descriptor's number. */
 static int link_to_disks(const struct fcvm_vmm *vmm)
 {
-	int r = link_to_disk(vmm, vmm->scratch_fd, FCVM_SCRATCH_DISK);
+	int r = link_to_disk(vmm, vmm->image_fd, FCVM_IMAGE_DISK)
+			?: link_to_disk(vmm, vmm->scratch_fd, FCVM_SCRATCH_DISK);
 
 	for (unsigned i = 0; i < FCVM_MAX_DISKS && r == 0; i++)
 		r = link_to_disk(vmm, vmm->disk_fds[i], fcvm_disk_name(i).text);
@@ -99,8 +101,9 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 	FCVM_AUTO_CLOSE int keyboard = vmm->machine.is_bare ? open_keyboard(vmm) : -1;
 
 	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
-	int fds[FCVM_MAX_DISKS + 9] = {
-		[FCVM_MAX_DISKS] = vmm->scratch_fd,
+	int fds[FCVM_MAX_DISKS + 10] = {
+		[FCVM_MAX_DISKS] = vmm->image_fd,
+		vmm->scratch_fd,
 		vmm->state_fd,
 		vmm->changes_fd,
 		inherited->to_read[0],

@@ -38,6 +38,7 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.memory = { -1, -1, -1 },
 		.own_memory_fd = -1,
 		.last_save_fd = -1,
+		.image_fd = -1,
 		.scratch_fd = -1,
 	};
 	for (size_t i = 0; i < FCVM_MAX_DISKS; i++)

@@ -46,10 +46,10 @@ struct fcvm_vmm {
 	int interrupt_fd;
 
 	/*
-	 * Borrowed, and negative if unused: the scratch disk, and the further disks that are fcvm's
-	 * own. The VMM opens each through a link with the disk's name.
+	 * Borrowed, and negative if unused: the disks that are served, or are fcvm's own to write
+	 * to. The VMM opens each through a link with the disk's name.
 	 */
-	int scratch_fd, disk_fds[FCVM_MAX_DISKS];
+	int image_fd, scratch_fd, disk_fds[FCVM_MAX_DISKS];
 	bool disk_is_temporary; /* the scratch disk goes with the VMM, and so needs no flushes */
 
 	struct fcvm_error release_gap; /* set if an earlier release of the VMM saved the machine */
