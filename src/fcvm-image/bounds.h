@@ -18,6 +18,14 @@
 #define EXPANSION_ALLOWANCE (32 * FCVM_GIB)
 #define MAX_EXPANSION_RATIO 100
 
+/* A snapshot. fcvm-artifact(5) states these. */
+#define MAX_SNAPSHOT_ENTRIES 64 /* of an index over VMMs and CPUs */
+#define MAX_SNAPSHOT_BLOBS 2048
+#define MAX_SNAPSHOT_FILE_SIZE (8200 * FCVM_GIB) /* the largest disk, with a layer's map */
+#define MAX_CHUNKS ((size_t)4 << 20)		 /* all files together */
+#define TOO_MANY_CHUNKS "it has more than the limit of 4,194,304 chunks, which hold up to 256 GiB"
+#define MAX_WORKING_SET_CHUNKS 4096 /* of one file */
+
 /* Archivers pad a tar to a whole record, of a few MiB at the very most. */
 #define MAX_TAR_PADDING (64 * FCVM_MIB)
 #define MAX_ARCHIVE_MEMBERS 100000

@@ -12,3 +12,4 @@ extern const struct cli_command kernel_command, extract_command;
 
 /* Opens the store, and clears away what interrupted programs left in it. */
 int open_store(struct fcvm_store *store, struct fcvm_error *err);
+extern const struct cli_command snapshot_push_command, snapshot_pull_command;

@@ -2,6 +2,7 @@
 
 #include "attachments.h"
 #include "control/control.h"
+#include "plan/given_variables.h"
 #include "pod_requests.h"
 #include "suspension.h"
 
@@ -166,10 +167,19 @@ static bool must_wait(const struct control *control, const struct fcvm_frame *fr
 	}
 }
 
+static void note_variables(const struct control *control, struct fcvm_bytes start)
+{
+	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+
+	fcvm_get_texts(start, FCVM_FIELD_VARIABLE, &assignments);
+	given_variables_add(control->record->config, &assignments);
+}
+
 static void serve(struct control *control, struct client *client, const struct fcvm_frame *frame)
 {
 	switch (frame->type) {
 	case FCVM_FRAME_START:
+		note_variables(control, frame->payload);
 		attachment_start_exec(client, control->container, frame->payload);
 		break;
 	case FCVM_FRAME_ATTACH:

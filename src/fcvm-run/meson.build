@@ -25,6 +25,7 @@ executable(
     'plan/definition.c',
     'plan/disk_mounts.c',
     'plan/disk_volumes.c',
+    'plan/given_variables.c',
     'plan/health_check.c',
     'plan/image_tool.c',
     'plan/kernel.c',

@@ -9,6 +9,7 @@
 #include "control/memory_client.h"
 #include "control/socket.h"
 #include "core/clock.h"
+#include "core/io.h"
 #include "core/loop.h"
 #include "faults.h"
 #include "thread.h"
@@ -155,6 +156,19 @@ static int note_limit(struct server *server, int accepted)
 	return accepted;
 }
 
+/* Those that it has may need nothing more. A new clone would, and is to start another server. */
+static void retire_if_unsupplied(struct server *server)
+{
+	const struct fcvm_table *memory = &server->source.memory;
+
+	if (!memory->supply || memory->supply->fetcher < 0 ||
+	    fcvm_wait_fd(memory->supply->fetcher, POLLIN, 0) < 0)
+		return;
+	for (size_t i = 0; i < memory->layer_count; i++)
+		if (fcvm_file_is_partial(memory->layers[i].fd, ""))
+			fcvm_close(&server->runner_listener);
+}
+
 static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_error *err)
 {
 	bool has_runner = false, has_vmm = false, has_stranger = false;
@@ -182,6 +196,8 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 	if (server->source.failure < 0)
 		return source_explain(server->source.failure, err);
 	if (has_runner)
+		retire_if_unsupplied(server);
+	if (has_runner && server->runner_listener >= 0)
 		server_add_runner(server,
 				  note_limit(server, fcvm_socket_accept(server->runner_listener,
 									FCVM_PEER_USER, 0)));

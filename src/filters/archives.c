@@ -37,6 +37,9 @@ const struct rule puller[] = {
 	ALLOW(socketpair),		  /* libcurl wakes itself */
 	ALLOW(pipe2),			  /* the same in other releases */
 	ALLOW(eventfd2),		  /* the same */
+	ALLOW(accept4),			  /* those who wait for a snapshot's chunks */
+	ALLOW(fchmod),			  /* marking its files as partial, and as whole */
+	ALLOW(utimensat),		  /* and as untouched */
 	END,
 };
 

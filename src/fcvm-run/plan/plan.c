@@ -6,12 +6,14 @@
 #include "core/io.h"
 #include "core/variables.h"
 #include "definition.h"
+#include "given_variables.h"
 #include "mounts.h"
 #include "proxies.h"
 #include "spec/options.h"
 #include "spec/resources.h"
 #include "systemd.h"
 #include "text/labels.h"
+#include "text/proxy.h"
 #include "vmm/own_memory.h"
 #include "vmm/vmm.h"
 
@@ -178,6 +180,19 @@ static void describe(const struct plan *plan)
 		      parent ? cJSON_Duplicate(parent, true) : cJSON_CreateNull());
 }
 
+/* A proxy's variable counts only if it has a password, since the caller did not ask for it. */
+static void note_variables(struct plan *plan, const struct fcvm_list *proxies)
+{
+	FCVM_AUTO_LIST struct fcvm_list secret = { 0 };
+
+	for (size_t i = 0; i < proxies->count; i++)
+		if (fcvm_proxy_has_password(strchr(proxies->items[i], '=') + 1))
+			fcvm_list_add(&secret, proxies->items[i]);
+	given_variables_add(plan->config, &plan->spec->process.env_from_files);
+	given_variables_add(plan->config, &plan->spec->process.env);
+	given_variables_add(plan->config, &secret);
+}
+
 static void add_proxies(struct plan *plan)
 {
 	const struct origin *origin = &plan->origin;
@@ -189,6 +204,7 @@ static void add_proxies(struct plan *plan)
 	else
 		proxies_choose(plan->spec, &plan->network, process->argv.count > 0, &assignments);
 	fcvm_env_merge(&process->env, &assignments);
+	note_variables(plan, &assignments);
 	if (plan->definition)
 		fcvm_json_set_strings(plan->definition, "proxies", &assignments);
 }
@@ -225,6 +241,8 @@ static int inherit_settings(struct plan *plan, struct fcvm_spec *spec, struct fc
 	const cJSON *config = origin_config(&plan->origin);
 
 	plan->config = config ? cJSON_Duplicate(config, true) : cJSON_CreateObject();
+	if (!config)
+		cJSON_AddArrayToObject(plan->config, GIVEN_VARIABLES);
 	int r = fcvm_spec_inherit(spec, config, plan->origin.is_restart, err);
 
 	/* These are about the workload, which is not to run. */

@@ -1,0 +1,302 @@
+# Snapshots through Debian's docker-registry, whole and on demand.
+
+# From here on, fcvm works in a store that nothing has set up.
+move_to_new_machine() {
+	fcvm ls -aq | xargs -r fcvm rm -f >/dev/null
+	FCVM_BASE_DIR=$PWD/$1
+}
+
+# Sets $far to the registry's address by way of tests/tools/slow_link.py.
+start_link() {
+	start_server slow_link.py "$registry" "$@"
+	far=127.0.0.1:$port
+}
+
+kib_down() { echo $(($(cat link.down) / 1024)); }
+kib_up() { echo $(($(cat link.up) / 1024)); }
+is_partial() { [ "$(fcvm snapshots --json | jq '[.[].partial] | any')" = true ]; }
+is_filled() { ! is_partial; }
+has_no_fetcher() { ! pgrep -f "snapshot-pull.*127.0.0.1:${far#*:}/"; }
+pulled_tag() { fcvm snapshots -q; }
+
+# The snapshot `loaded`, with MIB of random bytes in memory and as many on disk. /sums has their sums.
+make_loaded() {
+	boot source --shm-size 256m fcvm:busybox sleep 9999
+	in_vm source "for f in /dev/shm/a /b; do dd if=/dev/urandom of=\$f bs=1M count=$1 2>/dev/null; done
+		md5sum /dev/shm/a /b >/sums && sync"
+	fcvm exec --vm source busybox sh -c 'echo 1 >/proc/sys/vm/drop_caches'
+	snapshot source loaded
+	fcvm rm -f source >/dev/null
+}
+
+check_sums='md5sum -cs /sums && echo whole'
+
+# blob_of REFERENCE FILE: the registry's own file with those chunks.
+blob_of() {
+	digits=$(skopeo inspect --raw --tls-verify=false "docker://$1" |
+		jq -r --arg file "$2" '.layers[] | select(.annotations["fcvm.file"] == $file and (.mediaType | test("chunks"))) | .digest[7:]')
+	echo blobs/docker/registry/v2/blobs/sha256/*/"$digits/data"
+}
+
+test_pushed_with_a_login_and_run_on_an_empty_store() { # short
+	start_basic_registry
+	make_loaded 8
+	refused 'access denied' fcvm snapshot push --no-trial loaded "$registry/team/warm:1"
+	write_login auth.json "$registry" user:secret
+	exits 0 fcvm snapshot push --authfile auth.json loaded "$registry/team/warm:1"
+	equal "$(cat err)" ''
+	digest=$(cat out) far=$registry
+
+	move_to_new_machine second
+	exits 125 fcvm snapshot run --from "$registry/team/warm:1" --exec true
+	contains "$(cat err)" 'access denied'
+	prints whole fcvm snapshot run --authfile auth.json --from "$registry/team/warm@$digest" --exec "sh -c '$check_sums'"
+	eventually is_filled
+	eventually has_no_fetcher
+	equal "$(pulled_tag)" "warm-$(echo "$digest" | cut -c 8-19)"
+	prints "$(pulled_tag)" fcvm snapshot verify "$(pulled_tag)"
+	before=$(requests_so_far)
+	prints whole fcvm snapshot run --from "$registry/team/warm@$digest" --exec "sh -c '$check_sums'"
+	equal "$(requests_so_far)" "$before"
+}
+
+test_a_clone_starts_on_its_working_set_and_ten_share_it() {
+	start_registry
+	make_loaded 40
+	fcvm snapshot run --snapshot loaded --record-working-set --exec true
+	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	start_link
+	move_to_new_machine second
+	# The link fails before the data could have crossed it.
+	echo $((30 << 20)) >link.cut
+	for n in 1 2 3; do fcvm snapshot run --from "$far/warm:1" -d --name "c$n" >/dev/null & done
+	for n in 1 2 3; do eventually fcvm exec "c$n" true; done
+	is_partial
+	contains "$(fcvm snapshots)" '(partial)'
+	equal "$(for n in 1 2 3; do field "c$n" .config.memory_server_pid; done | uniq | wc -l)" 1
+	exits 125 fcvm snapshot rm "$(pulled_tag)"
+	contains "$(cat err)" 'its clones need parts of it that have not arrived'
+
+	# Those who wait are only held up, and the others not even that.
+	in_vm c1 "$check_sums" >sums &
+	eventually grep -q 'GET /v2' registry.log
+	prints free fcvm exec c2 echo free
+	rm link.cut
+	wait $!
+	equal "$(cat sums)" whole
+	eventually is_filled
+	prints whole in_vm c3 "$check_sums"
+	at_most "$(kib_down)" $(($(du -sk blobs | cut -f 1) * 11 / 10))
+}
+
+test_a_registry_that_stays_away_ends_the_clones_that_wait() {
+	start_registry
+	make_loaded 24
+	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	start_link
+	move_to_new_machine second
+	echo $((24 << 20)) >link.cut
+	export FCVM_FETCH_TIMEOUT=3
+	for file in /b /dev/shm/a; do
+		exits 125 fcvm snapshot run --from "$far/warm:1" --exec "md5sum $file"
+		contains "$(cat err)" "nothing of $far/warm:1 has arrived for 3 s"
+		equal "$(cat out)" ''
+	done
+	eventually has_no_fetcher
+	refused "run \`fcvm snapshot pull $far/warm:1\`" fcvm snapshot run --snapshot "$(pulled_tag)" --exec true
+	refused 'it has not all arrived' fcvm snapshot export "$(pulled_tag)"
+
+	rm link.cut
+	prints "$(pulled_tag)" fcvm snapshot pull "$far/warm:1"
+	at_most "$(kib_down)" $(($(du -sk blobs | cut -f 1) * 11 / 10))
+	prints whole fcvm snapshot run --snapshot "$(pulled_tag)" --exec "sh -c '$check_sums'"
+}
+
+test_a_damaged_chunk_reaches_no_guest() {
+	start_registry
+	make_loaded 8
+	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	blob=$(blob_of "$registry/warm:1" scratch.ext4.1) far=$registry
+	damage "$blob" $(($(stat -c %s "$blob") / 2))
+	move_to_new_machine second
+	fcvm snapshots >/dev/null
+	exits 125 fcvm snapshot pull "$registry/warm:1"
+	contains "$(cat err)" "a chunk of scratch.ext4.1 in $registry/warm:1 does not have the digest"
+	is_silent fcvm snapshots -q
+	exits 125 fcvm snapshot run --from "$registry/warm:1" --exec 'md5sum /b'
+	contains "$(cat err)" 'does not have the digest'
+	equal "$(cat out)" ''
+	eventually has_no_fetcher
+}
+
+test_a_snapshot_of_a_clone_costs_its_changes() {
+	start_registry
+	start_link
+	make_loaded 16
+	# The push is cut short, and goes on.
+	echo $((24 << 20)) >link.cut
+	exits 125 fcvm snapshot push loaded "$far/base:1"
+	rm link.cut
+	fcvm snapshot push loaded "$far/base:1" >/dev/null
+	whole=$(du -sk blobs | cut -f 1)
+	at_most "$(kib_up)" $((whole + 12 * 1024))
+
+	move_to_new_machine second
+	fcvm snapshot run --from "$far/base:1" -d --name a >/dev/null
+	in_vm a 'echo more >/more'
+	fcvm snapshot create a --tag child --compress >/dev/null
+	fcvm snapshot rm "$(pulled_tag | grep base)" >/dev/null
+	before=$(kib_up)
+	fcvm snapshot push child "$far/other/child:1" >/dev/null
+	at_most $(($(kib_up) - before)) $((whole / 10))
+
+	move_to_new_machine store
+	before=$(kib_down)
+	prints child fcvm snapshot pull --tag child "$far/other/child:1"
+	at_most $(($(kib_down) - before)) $((whole / 10))
+	equal "$(stat -c %i store/snapshots/child/scratch.ext4.1)" "$(stat -c %i store/snapshots/loaded/scratch.ext4.1)"
+	refused 'snapshot idle exists' fcvm snapshot pull --tag idle "$far/other/child:1"
+
+	move_to_new_machine third
+	prints "$(lines more whole)" fcvm snapshot run --from "$far/other/child:1" --exec "sh -c 'cat /more; $check_sums'"
+	eventually is_filled
+}
+
+test_what_needs_whole_files_waits_for_them() {
+	start_registry
+	make_loaded 8
+	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	fcvm snapshot rm loaded >/dev/null
+	start_link 40
+	for step in fork commit restart suspend; do
+		fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
+		is_partial
+		case $step in
+		fork) prints whole fcvm fork a --exec "sh -c '$check_sums'" ;;
+		commit) fcvm commit a made >/dev/null && prints "$(in_vm a 'md5sum /b')" fcvm run made md5sum /b ;;
+		restart) fcvm restart -t 0 a >/dev/null && prints '' in_vm a 'grep /b /sums | md5sum -cs' ;;
+		suspend) fcvm suspend a >/dev/null && fcvm start a >/dev/null && prints whole in_vm a "$check_sums" ;;
+		esac
+		fcvm rm -f a >/dev/null
+		fcvm snapshot rm "$(pulled_tag | grep warm)" >/dev/null
+	done
+}
+
+test_a_stopped_clone_is_never_given_holes() {
+	start_registry
+	make_loaded 16
+	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	fcvm snapshot rm loaded >/dev/null
+	start_link
+	echo $((20 << 20)) >link.cut
+	FCVM_FETCH_TIMEOUT=2 fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
+	fcvm kill a >/dev/null
+	eventually has_no_fetcher
+	for verb in start commit export; do refused 'nothing is fetching it' fcvm "$verb" a; done
+	refused 'nothing is fetching it' fcvm cp a:/b b
+	refused 'has not all arrived' sh -c 'fcvm-disk flatten store/vms/a/layers scratch.ext4 >flat'
+	rm link.cut
+	fcvm snapshot pull "$far/warm:1" >/dev/null
+	fcvm start a >/dev/null
+	prints '' in_vm a 'grep /b /sums | md5sum -cs'
+}
+
+test_tokens_expire_and_ranges_are_ignored() {
+	start_registry
+	make_loaded 4
+	fcvm snapshot push --no-trial loaded "$registry/warm:1" >/dev/null
+	start_server meddling_registry.py "$registry"
+	far=127.0.0.1:$port
+	move_to_new_machine second
+	prints whole fcvm snapshot run --from "$far/warm:1" --exec "sh -c '$check_sums'"
+	at_least "$(grep -c token requests)" 10
+	# Removing it ends its fetcher.
+	eventually fcvm snapshot rm "$(pulled_tag)"
+	eventually has_no_fetcher
+
+	touch no-ranges && rm requests
+	fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
+	is_filled
+	prints whole in_vm a "$check_sums"
+	# The largest blob is asked for once more, to find out.
+	at_most "$(grep -v None requests | grep -o 'sha256:[0-9a-f]*' | sort | uniq -d | wc -l)" 1
+}
+
+test_variables_are_named_before_a_push() {
+	start_registry
+	echo B=2 >vars
+	boot a -e TOKEN=hunter2 --env-file vars fcvm:busybox sleep 9999
+	fcvm exec -e LATER=1 a true
+	snapshot a first
+	clone first b
+	snapshot b second
+	refused 'variables that its VM was given: B, TOKEN, LATER; --with-environment' fcvm snapshot push second "$registry/a:1"
+	equal "$(grep -c 'POST\|PUT' registry.log)" 0
+	exits 0 fcvm snapshot push --with-environment --no-trial second "$registry/a:1"
+	edit_json store/snapshots/idle/snapshot.json 'del(.config.given_variables)'
+	refused 'kept no list of the variables' fcvm snapshot push idle "$registry/a:2"
+}
+
+test_an_index_over_machines_survives_skopeo() {
+	start_registry
+	far=$registry
+	boot a fcvm:busybox sleep 9999
+	for tag in here later; do in_vm a "echo $tag >/which" && snapshot a "$tag"; done
+	edit_json store/snapshots/later/snapshot.json '.config.hypervisor_version = "99.1.0"'
+	fcvm snapshot push --no-trial later "$registry/warm:1" >/dev/null
+	before=$(grep -c 'GET /v2/warm/blobs' registry.log || :)
+	refused 'it was saved under' fcvm snapshot run --from "$registry/warm:1" -d
+	equal "$(grep -c 'GET /v2/warm/blobs' registry.log)" "$before"
+	for _ in 1 2; do digest=$(fcvm snapshot push --no-trial --add here "$registry/warm:1"); done
+	equal "$(skopeo inspect --raw --tls-verify=false "docker://$registry/warm:1" | jq '.manifests | length')" 2
+
+	skopeo copy -q --all --src-tls-verify=false "docker://$registry/warm:1" oci:layout:warm
+	skopeo copy -q --all --dest-tls-verify=false oci:layout:warm "docker://$registry/copy:1"
+	push configured image:1
+	refused 'it is not a snapshot' fcvm snapshot pull "$registry/image:1"
+	refused '--add: it is not a snapshot' fcvm snapshot push --no-trial --add here "$registry/image:1"
+	refused '`fcvm snapshot pull`' fcvm pull "$registry/copy:1"
+	other=qemu && [ "$FCVM_VMM" != qemu ] || other=firecracker
+	refused 'none of its 2 snapshots can run here' fcvm snapshot pull --vmm "$other" "$registry/copy:1"
+
+	move_to_new_machine second
+	prints here fcvm snapshot run --from "$registry/copy@$digest" --exec 'cat /which'
+	eventually is_filled
+}
+
+test_a_moved_reference_is_followed_when_asked() {
+	start_registry
+	far=$registry
+	boot a -v data:/data fcvm:busybox sleep 9999
+	for version in 1 2; do
+		FCVM_BASE_DIR=$PWD/store
+		in_vm a "echo $version >/data/version" && snapshot a "v$version"
+		fcvm snapshot push "v$version" "$registry/warm" >/dev/null
+		FCVM_BASE_DIR=$PWD/second
+		prints 1 fcvm snapshot run --from "$registry/warm" --exec 'cat /data/version'
+	done
+	prints 2 fcvm snapshot run --from "$registry/warm" --pull always --exec 'cat /data/version'
+	prints 2 fcvm snapshot run --from "$registry/warm" --exec 'cat /data/version'
+	eventually is_filled
+	FCVM_BASE_DIR=$PWD/store
+}
+
+test_rootless_and_without_fuse() {
+	need_root 'change user and hide /dev/fuse'
+	start_registry
+	far=$registry
+	make_loaded 4
+	become_ordinary_user
+	chmod a+rx . && chmod -R a+rX home
+	as_user fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	as_user fcvm snapshot rm loaded >/dev/null
+	for mode in 666 600; do
+		chmod "$mode" nodes/fuse
+		as_user fcvm snapshot run --from "$registry/warm:1" -d --name a >/dev/null
+		if [ "$mode" = 666 ]; then equal "$(field a .config.memory_source)" shared; else is_filled; fi
+		prints whole as_user fcvm exec a sh -c "$check_sums"
+		as_user fcvm rm -f a >/dev/null
+		eventually as_user fcvm snapshot rm "$(pulled_tag | grep warm)"
+	done
+	eventually has_no_fetcher
+}
