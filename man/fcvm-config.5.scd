@@ -45,6 +45,10 @@ variable, the option wins. Set-up alone also reads _rootfs-config.toml_.
 	How long a guest may take to come up. The default is 2m, and 30 seconds for
 	set-up's trial of KVM.
 
+*FCVM_FETCH_TIMEOUT*
+	How long a registry may send nothing of a snapshot while a clone or a pull waits for it. The default is 1m, and the least 1s. The
+	command that starts a snapshot's fetcher decides for all who use that.
+
 *FCVM_ANSWER_TIMEOUT*
 	How long a running guest may be silent while something waits for it. The default is 30s, and
 	the least 1s. A VM keeps the value that it was started with. *fcvm*(7) has the deadlines that

@@ -38,6 +38,9 @@ seal waits for a merge, which is refused unless the host's disk has twice the ro
 
 # SERVE
 
+*--read-only*
+	Take no writes. The disk may then be a snapshot's.
+
 *--temporary*
 	Ignore flushes, for a disk that need not outlive the host.
 
@@ -54,6 +57,12 @@ seal waits for a merge, which is refused unless the host's disk has twice the ro
 *--wish-fd* _FD_
 	Send a byte of 0 on this socket 10 seconds after a write, if the disk's own layers take 32 MiB or more. The runner then has the guest say what is free.
 	With *--read-ahead*, send a 1 after each 32 MiB, at which the runner drops the file's cache.
+
+*--fetcher-fd* _FD_
+	Ask on this socket for the parts of a layer that have not arrived, as in *fcvm-store*(5). Without it, such a layer is refused.
+
+*--trace-fd* _FD_
+	Append the same requests to this file, for each read of a layer that the disk had at the start.
 
 *--store-fd* _FD_
 	The store into whose stages it may link layers.

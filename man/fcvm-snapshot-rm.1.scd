@@ -12,6 +12,9 @@ fcvm-snapshot-rm - remove snapshots
 
 Removes snapshots. Their clones carry on, and so do snapshots of those.
 
+One that is still partial is refused while it has clones, running or stopped, since their disks could never be completed. Otherwise removing it
+ends its download.
+
 # OPTIONS
 
 @include help-options

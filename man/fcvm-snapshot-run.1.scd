@@ -6,7 +6,7 @@ fcvm-snapshot-run - start a clone of a snapshot
 
 # SYNOPSIS
 
-*fcvm snapshot run* (*--snapshot* _TAG_ | *--pid* _SERVER_) [_OPTION_...]
+*fcvm snapshot run* (*--snapshot* _TAG_ | *--from* _REFERENCE_ | *--pid* _SERVER_) [_OPTION_...]
 
 # DESCRIPTION
 
@@ -40,11 +40,37 @@ has all of the same features. The VMM must be of the same _major_._minor_ releas
 can load the snapshot. A Firecracker that *fcvm-setup*(1) has kept for it is used by itself. If its source's kernel profile
 chose the VMM's program or arguments, that profile must be set up here.
 
+# FROM A REGISTRY
+
+With *--from*, the snapshot is added as by *fcvm-snapshot-pull*(1), but the clone starts before its bytes have arrived. A process of *fcvm-image*(1), the fetcher, gets
+the working set, then each chunk that a guest waits for, and in the background the rest. It serves all clones of that snapshot, outlives them, and ends when the
+snapshot is whole. From then on no registry is needed.
+
+If a clone waits and nothing arrives for *FCVM_FETCH_TIMEOUT*, or a chunk is damaged, or the fetcher is killed, the clone ends with status 125 and says why. If it was
+memory that it waited for, so do the clones that share that memory. While nothing waits, clones carry on without the registry. The next *--from* or *fcvm snapshot pull* goes on
+with what is left, and *--snapshot* refuses the snapshot until then.
+
+These wait until all has arrived: a snapshot, fork, suspension, commit, export or later start of such a clone; *--cold*, *--forkable* and *--record-working-set*; a clone
+of QEMU with huge pages or a balloon; and any clone where the registry serves no ranges, or where _/dev/fuse_ is closed. A start that boots, as after *fcvm stop*, uses this machine's kernel, and so
+needs *fcvm-setup*(1).
+
 # OPTIONS
 
 *--snapshot* _TAG_
 	The snapshot. If it is a diff or is compressed, its clones share a memory server, which
 	starts and ends by itself.
+
+*--from* _REFERENCE_
+	A snapshot in a registry, as above.
+
+*--pull* *missing*|*always*
+	By default, *--from* asks no registry about a reference that the store has. With *always*, it follows a tag that has moved.
+
+@include registry-options
+
+*--record-working-set*
+	Note what this clone reads of the snapshot, in place of any earlier note, until it ends. *fcvm-snapshot-push*(1) has other machines fetch that first. So end the
+	clone once it has done what each is to do quickly. This needs _/dev/fuse_.
 
 *--pid* _SERVER_
 	Take the snapshot and its memory from this *fcvm-snapshot-serve*(1).
@@ -72,6 +98,8 @@ With *-d*, it prints only the clone's id.
 
 @include environment-vm
 
+@include environment-registry
+
 # EXIT STATUS
 
 @include status-command
@@ -89,4 +117,4 @@ fcvm snapshot run --snapshot warm -d --name second -p 8081:80
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-snapshot-create*(1), *fcvm-snapshot-serve*(1), *fcvm-fork*(1), *fcvm-run*(1)
+*fcvm*(1), *fcvm-snapshot-create*(1), *fcvm-snapshot-pull*(1), *fcvm-snapshot-serve*(1), *fcvm-fork*(1), *fcvm-run*(1)

@@ -64,7 +64,19 @@ _snapshots/TAG/_
 	_volume.N_ the state of the server for mount _N_, and _copy.N_ the files of the named volume that
 	is first mounted there. _definition.json_ is the source's, if *has_definition* is true. The full base is _disk.0_. A bare machine has neither
 	the link nor the two disks, whose files are empty. _flattened_ and _working-set.\*_ are made later,
-	and again if they are missing.
+	and again if they are missing. _working-set.reads_ is what a clone was seen to read, as lines of a file's name, a first byte and an end.
+
+_snapshots/TAG/pulled.json_, _pulls.lock_
+	The digits of the *manifest* that a snapshot was pulled from, and in *references* when each name last led to it. A pull locks one byte of the second for its reference, and one for its tag.
+
+_snapshots/TAG/transfer/_
+	While the snapshot is partial: the index of each file, as in *fcvm-artifact*(5), and _transfer.json_, with their *blobs*, their *bytes*, the *working_set* and *has_ranges*. The fetcher locks the directory.
+
+	A file that has not all arrived has the sticky bit, and its holes are not yet zeros. A reader sends a line like those of _working-set.reads_ to _fetcher.sock_, with a socket for the answer. An end of 0
+	means the whole file, and no name all files. The answer is an errno in one byte, and any message. A copy of the store must keep the bit, as *cp -a* does.
+
+_chunked/SUM_
+	For a file that has been pushed or pulled: the *leading* windows of its blob, and the *places* that have that. It is removed after 90 days without use.
 
 _cache/KEY/_, _cache.lock_
 	The same, for the snapshots that *run* takes. _KEY_ is a SHA-256 of what shaped one. VMs
@@ -152,7 +164,7 @@ _vms/NAME/log.N_
 	The names of the layers above the lowest of each disk; and of the files that an earlier snapshot had too when it was taken.
 
 *mount_files*, *imported*
-	The names of its _disk.N_, _volume.N_ and _copy.N_, and whether it came from a stream.
+	The names of its _disk.N_, _volume.N_ and _copy.N_, and whether it came from a stream or a registry. In the second case *pulled_from* is the reference.
 
 *parent*, *parent_created_at*
 	The snapshot that it is a diff on, or null.
@@ -163,7 +175,7 @@ _vms/NAME/log.N_
 	zeros, after its offset; both are 8 bytes. It is also the file's name by content: an import links to a file
 	of another snapshot that has the same sum, or to its image's disk, once their bytes have compared equal.
 
-Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, and an
+Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, *partial*, and an
 *error* or null.
 
 # DISKS
@@ -280,6 +292,9 @@ follow it, and then *END* (2).
 *config.read_only*, *config.shm_bytes*, *config.ipc*, *config.domainname*, *config.sysctls*, *config.ulimits*, *config.group_add*, *config.oom_score_adj*, *config.systemd*,
 *config.health_start_interval_ms*
 	The options of *fcvm-run*(1) with the like names. A seccomp profile stands there with its text.
+
+*config.given_variables*
+	The names of up to 256 variables that callers have given the VM or its sources. It is missing if a VM of fcvm 0.2 is among those.
 
 *config.base*, *config.vmm_from_profile*
 	*small*, *full* or null; and whether a clone needs the kernel profile, for its VMM.

@@ -28,6 +28,8 @@ it is ready, and stays in the foreground. It delivers in one of two ways.
 The pages that the first VM touches in its first 5 seconds, up to 256 MiB, are fetched ahead
 for later ones. That list is kept with a snapshot.
 
+Of a snapshot that is still arriving, it asks the fetcher for each read first. It has no network itself.
+
 At SIGTERM, SIGINT or SIGHUP it takes no more VMs, says how many still need it, and ends with
 the last. A second signal ends them now. If it cannot read the memory, it ends them too.
 
@@ -54,6 +56,9 @@ passes it over, unless it was told to use that one.
 	How *fcvm-run*(1) starts a server: with a snapshot's directory, and its own connection. Such
 	a server prints nothing, and ends when it has no users.
 
+*--trace-fd* _FD_
+	Append a line to this file for each read of a layer, as in _working-set.reads_ of *fcvm-store*(5).
+
 *--forks*
 	With those two: serve one forkable VM and the forks that descend from it, as *fcvm-link*(7)
 	describes. Each of those VMs and each fork point has a table, and each page that a VM has at a
@@ -64,7 +69,7 @@ passes it over, unless it was told to use that one.
 # DESCRIPTORS
 
 The process id goes to standard output, and messages to standard error. Beyond the standard streams,
-it closes all but *--snapshot-fd* and *--client-fd*.
+it closes all but those that its options name.
 
 # ENVIRONMENT
 

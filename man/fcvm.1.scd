@@ -77,6 +77,9 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-snapshot-export*(1), *fcvm-snapshot-import*(1)
 	Move a snapshot to another machine.
 
+*fcvm-snapshot-push*(1), *fcvm-snapshot-pull*(1)
+	Do the same through a registry.
+
 *fcvm-volume-create*(1), *fcvm-volume-ls*(1),
 *fcvm-volume-inspect*(1), *fcvm-volume-rm*(1)
 	Manage named volumes.

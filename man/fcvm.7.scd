@@ -107,6 +107,9 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 *A memory server's answer*: a minute; 30 minutes to write pages out
 	The request fails. A clone that can do without that server starts its own.
 
+*A registry's next chunk, for a snapshot that is still arriving*: *FCVM_FETCH_TIMEOUT*, by default a minute
+	The command that waits fails, and the clone that waits ends with status 125.
+
 *The network's start*: 100 seconds; *an answer of its keeper*: 2 minutes
 	The VM ends.
 

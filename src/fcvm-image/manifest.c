@@ -121,7 +121,10 @@ int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err
 			"it is for %.40s/%.40s, and this machine runs linux/" OWN_ARCHITECTURE,
 			fcvm_json_text(config, "os"), fcvm_json_text(config, "architecture"));
 	if (!fcvm_json_get(config, "rootfs"))
-		return fcvm_fail(err, -ENOEXEC, "it is an artifact and not a container image");
+		return fcvm_fail(err, -ENOEXEC, "it is an artifact and not a container image%s",
+				 fcvm_json_get(config, "snapshot")
+					 ? "; `fcvm snapshot pull` takes a snapshot"
+					 : "");
 	if (layer_count > MAX_LAYERS)
 		return fcvm_fail(err, -E2BIG, "it has more than the limit of %d layers",
 				 MAX_LAYERS);

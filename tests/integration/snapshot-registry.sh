@@ -240,6 +240,7 @@ test_variables_are_named_before_a_push() {
 test_an_index_over_machines_survives_skopeo() {
 	start_registry
 	far=$registry
+	mkdir run
 	boot a fcvm:busybox sleep 9999
 	for tag in here later; do in_vm a "echo $tag >/which" && snapshot a "$tag"; done
 	edit_json store/snapshots/later/snapshot.json '.config.hypervisor_version = "99.1.0"'

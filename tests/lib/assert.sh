@@ -67,7 +67,7 @@ prints() {
 	equal "$(cat out)" "$expected_output"
 }
 
-store_contents() { (cd "$FCVM_BASE_DIR" && ls -A images snapshots tmp vms && cat names.json); }
+store_contents() { (cd "$FCVM_BASE_DIR" && ls -A images snapshots tmp vms && { [ ! -e names.json ] || cat names.json; }); }
 
 # refused PART COMMAND...: it fails with 125 and one line that has PART, and leaves the store as it was.
 refused() {

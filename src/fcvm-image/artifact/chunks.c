@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "bounds.h"
 #include "core/io.h"
 #include "text/sha256.h"
 
@@ -58,7 +57,7 @@ static int is_damaged(struct fcvm_error *err)
 	return fcvm_fail(err, -EBADMSG, "its index is damaged");
 }
 
-int chunk_index_parse(struct fcvm_bytes bytes, struct chunk_index *index, struct fcvm_error *err)
+static int load_index(struct fcvm_bytes bytes, struct chunk_index *index, struct fcvm_error *err)
 {
 	if (bytes.length < INDEX_HEADER_SIZE || memcmp(bytes.data, MAGIC, strlen(MAGIC)) != 0)
 		return is_damaged(err);
@@ -67,8 +66,7 @@ int chunk_index_parse(struct fcvm_bytes bytes, struct chunk_index *index, struct
 	size_t size = bytes.length - INDEX_HEADER_SIZE;
 
 	index->file_size = fcvm_load_le(bytes.data + AT_FILE_SIZE, 8);
-	if (size % INDEX_ENTRY_SIZE || size / INDEX_ENTRY_SIZE > MAX_CHUNKS ||
-	    index->file_size > MAX_SNAPSHOT_FILE_SIZE)
+	if (size % INDEX_ENTRY_SIZE || index->file_size > MAX_SNAPSHOT_FILE_SIZE)
 		return is_damaged(err);
 	index->chunks = calloc(size / INDEX_ENTRY_SIZE + 1, sizeof(*index->chunks));
 	if (!index->chunks)
@@ -81,7 +79,24 @@ int chunk_index_parse(struct fcvm_bytes bytes, struct chunk_index *index, struct
 	return r == -ENOMEM ? fcvm_fail_memory(err) : r < 0 ? is_damaged(err) : 0;
 }
 
-void chunk_index_write(const struct chunk_index *index, struct fcvm_buffer *out)
+int chunk_index_parse(struct fcvm_bytes packed, struct chunk_index *index, struct fcvm_error *err)
+{
+	unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.length);
+
+	if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN)
+		return is_damaged(err);
+	if (size > MAX_INDEX_SIZE)
+		return fcvm_fail(err, -EFBIG, TOO_MANY_CHUNKS);
+	FCVM_AUTO_FREE uint8_t *bytes = malloc(size + 1);
+
+	if (!bytes)
+		return fcvm_fail_memory(err);
+	if (ZSTD_decompress(bytes, size, packed.data, packed.length) != size)
+		return is_damaged(err);
+	return load_index((struct fcvm_bytes){ bytes, size }, index, err);
+}
+
+static void store_index(const struct chunk_index *index, struct fcvm_buffer *out)
 {
 	uint8_t header[INDEX_HEADER_SIZE] = MAGIC, entry[INDEX_ENTRY_SIZE];
 
@@ -97,6 +112,21 @@ void chunk_index_write(const struct chunk_index *index, struct fcvm_buffer *out)
 		memcpy(entry + 12, chunk->sum, sizeof(chunk->sum));
 		fcvm_buffer_append(out, entry, sizeof(entry));
 	}
+}
+
+/* It gains little, but tools that copy images would compress a plain blob, and change its digest.
+ */
+void chunk_index_write(const struct chunk_index *index, struct fcvm_buffer *packed)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer plain = { 0 };
+
+	store_index(index, &plain);
+	size_t room = ZSTD_compressBound(plain.length);
+	uint8_t *to = plain.failed ? NULL : fcvm_buffer_reserve(packed, room);
+	size_t size = to ? ZSTD_compress(to, room, plain.data, plain.length, COMPRESSION_LEVEL) : 0;
+
+	packed->failed |= !to || ZSTD_isError(size);
+	packed->length += packed->failed ? 0 : size;
 }
 
 void chunk_index_free(struct chunk_index *index)

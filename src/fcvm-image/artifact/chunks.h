@@ -6,6 +6,7 @@
 
 #include <zstd.h>
 
+#include "bounds.h"
 #include "core/buffer.h"
 #include "core/frame.h"
 #include "digest.h"
@@ -16,8 +17,12 @@
 #define WINDOW_SIZE (WINDOW_PAGES * FCVM_PAGE_SIZE)
 #define MAX_PACKED_SIZE ZSTD_COMPRESSBOUND(WINDOW_SIZE)
 
+/* Another level would give other blobs, and registries would be sent all files anew. */
+#define COMPRESSION_LEVEL 3
+
 #define INDEX_HEADER_SIZE 20
 #define INDEX_ENTRY_SIZE (12 + SHA256_DIGEST_SIZE)
+#define MAX_INDEX_SIZE (INDEX_HEADER_SIZE + MAX_CHUNKS * INDEX_ENTRY_SIZE)
 
 struct chunk {
 	uint32_t window;
@@ -36,8 +41,8 @@ struct chunk_index {
 };
 
 /* Fails with -EBADMSG, or with -ENOTSUP for a later format. */
-int chunk_index_parse(struct fcvm_bytes bytes, struct chunk_index *index, struct fcvm_error *err);
-void chunk_index_write(const struct chunk_index *index, struct fcvm_buffer *out);
+int chunk_index_parse(struct fcvm_bytes packed, struct chunk_index *index, struct fcvm_error *err);
+void chunk_index_write(const struct chunk_index *index, struct fcvm_buffer *packed);
 
 /* Sets the offsets, `blob_size` and `by_window`. Fails with -EBADMSG if a window is there twice. */
 int chunk_index_complete(struct chunk_index *index);

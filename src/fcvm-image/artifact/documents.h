@@ -6,7 +6,7 @@
 
 #define ARTIFACT_TYPE "application/vnd.fcvm.snapshot.v1"
 #define ARTIFACT_CONFIG_TYPE "application/vnd.fcvm.snapshot.config.v1+json"
-#define ARTIFACT_INDEX_TYPE "application/vnd.fcvm.snapshot.index.v1"
+#define ARTIFACT_INDEX_TYPE "application/vnd.fcvm.snapshot.index.v1+zstd"
 #define ARTIFACT_CHUNKS_TYPE "application/vnd.fcvm.snapshot.chunks.v1+zstd"
 #define ARTIFACT_FORMAT 1
 

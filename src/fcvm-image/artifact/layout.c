@@ -120,13 +120,15 @@ static int fetch_index(struct layout *layout, const char *name, struct chunk_ind
 	int r = artifact_find_layer(layout->manifest, ARTIFACT_INDEX_TYPE, name, &blob, err);
 	if (r < 0)
 		return r;
-	layout->chunk_count += blob.size / INDEX_ENTRY_SIZE;
-	if (layout->chunk_count > MAX_CHUNKS)
+	if (blob.size > MAX_INDEX_SIZE)
 		return fcvm_fail(err, -EFBIG, TOO_MANY_CHUNKS);
 	r = source->fetch(source->context, "blobs", blob.digest, blob.size, &bytes, err)
 		    ?: chunk_index_parse(fcvm_bytes_of(&bytes), index, err);
 	if (r < 0)
 		return r;
+	layout->chunk_count += index->count;
+	if (layout->chunk_count > MAX_CHUNKS)
+		return fcvm_fail(err, -EFBIG, TOO_MANY_CHUNKS);
 	FCVM_AUTO_CLOSE int fd = fcvm_create_file(layout->home, name);
 
 	r = fd < 0 ? fd : fcvm_write_all(fd, bytes.data, bytes.length);

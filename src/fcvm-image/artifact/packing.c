@@ -7,9 +7,6 @@
 #include "bounds.h"
 #include "core/bits.h"
 
-/* Another level would give other blobs, and registries would be sent all files anew. */
-#define COMPRESSION_LEVEL 3
-
 static int pack(struct packing *packing, struct chunk *chunk, struct fcvm_error *err)
 {
 	int r = chunk_read(packing->fd, packing->index.file_size, chunk, &packing->pages);

@@ -70,8 +70,7 @@ static int survey_part(const struct transfer *transfer, int dirfd, const cJSON *
 	FCVM_AUTO_BUFFER struct fcvm_buffer bytes = { 0 };
 	const char *name = part->name.text;
 
-	int r = fcvm_read_file(dirfd, name, INDEX_HEADER_SIZE + MAX_CHUNKS * INDEX_ENTRY_SIZE,
-			       &bytes);
+	int r = fcvm_read_file(dirfd, name, MAX_INDEX_SIZE, &bytes);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read its index");
 	r = chunk_index_parse(fcvm_bytes_of(&bytes), &part->index, err);
