@@ -92,18 +92,19 @@ static cJSON *machine_of(const cJSON *entry)
 	return cJSON_Parse(annotation(entry, MACHINE_KEY));
 }
 
+/* Skopeo writes an index anew. With these members, in this order, that keeps its digest. */
 static cJSON *describe_entry(const struct fcvm_buffer *text, const cJSON *manifest)
 {
 	const struct descriptor blob = { digest_of(text->data, text->length), text->length };
 	cJSON *entry = describe_blob(OCI_MANIFEST_TYPE, &blob);
-	cJSON *platform = cJSON_AddObjectToObject(entry, "platform");
 	FCVM_AUTO_JSON cJSON *machine = machine_of(manifest);
 
-	fcvm_json_set_text(entry, "artifactType", ARTIFACT_TYPE);
-	fcvm_json_set_text(platform, "os", "linux");
-	fcvm_json_set_text(platform, "architecture", fcvm_json_text(machine, "architecture"));
 	fcvm_json_set_text(cJSON_AddObjectToObject(entry, "annotations"), MACHINE_KEY,
 			   annotation(manifest, MACHINE_KEY));
+	cJSON *platform = cJSON_AddObjectToObject(entry, "platform");
+
+	fcvm_json_set_text(platform, "architecture", fcvm_json_text(machine, "architecture"));
+	fcvm_json_set_text(platform, "os", "linux");
 	return entry;
 }
 
