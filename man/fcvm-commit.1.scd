@@ -11,7 +11,7 @@ fcvm-commit - make an image from a container's files and settings
 # DESCRIPTION
 
 Adds an image to the store, names it _IMAGE_, and prints its id. It has the container's files, with their deletions, owners, modes, links
-and extended attributes. Times are in whole seconds. Volumes, other mounts and sockets are left out. *fcvm-save*(1) takes it to Podman or Docker.
+and extended attributes. Times are in whole seconds. Volumes, other mounts and sockets are left out. *fcvm-save*(1) takes it to Podman or Docker, and *fcvm-push*(1) to a registry.
 
 Its settings are those of the VM's image, with the VM's entrypoint, command, variables, user, working directory, labels, stop signal and *--health-cmd*. So a
 secret that was given with *-e* is in the image. Proxy variables that fcvm passed on are not.

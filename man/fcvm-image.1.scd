@@ -26,6 +26,9 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	Add an image from a registry, and print its id. *--insecure*, like the verb's spelling, accepts any certificate,
 	and plain HTTP. *--quiet* shows no progress on a terminal.
 
+*push* [*--authfile* _FILE_] [*--cert-dir* _DIR_] [*--insecure* | *--tls-verify=false*] [*--quiet*] _IMAGE_ [_DESTINATION_]
+	*fcvm-push*(1).
+
 *load* [*--only* _NAME_] [*--ids*] [_FILE_]
 	Add the images in an archive of *docker save*, *podman save* or *skopeo copy*, or in
 	a directory that they wrote. A compressed or piped archive is first copied into the
@@ -149,6 +152,15 @@ A broken connection, 60 seconds of silence, and the statuses 408, 429 and 5xx ar
 again, and a download resumes where it stopped. It gives up after five tries in a row
 that bring nothing new. It waits as *Retry-After* says, and fails at once if that is over
 two minutes.
+
+## Uploads
+
+A blob that the repository has, or can mount from another of its registry, is not sent. One of up to 16 MiB goes in one
+request. A larger one goes in chunks of that size, or of the registry's minimum, and in one request if the registry refuses
+those. If the registry has the bytes sent to another origin, that gets no login, and it must have HTTPS if the registry has.
+
+After a fault, an upload goes on from where the registry says that it stopped, and so does that of a later process.
+Release 2.8 of Docker's registry drops an upload that was cut within a chunk, so that blob starts again.
 
 # LIMITS
 

@@ -10,7 +10,7 @@ fcvm-login - store the password for a registry
 
 # DESCRIPTION
 
-Checks a user name and a password or access token with a registry, by default Docker Hub, and stores them for *fcvm-pull*(1). It asks on the terminal for what is not given. A scheme
+Checks a user name and a password or access token with a registry, by default Docker Hub, and stores them for *fcvm-pull*(1) and *fcvm-push*(1). It asks on the terminal for what is not given. A scheme
 and a path in _REGISTRY_ are ignored.
 
 Docker, Podman and fcvm share their logins; *fcvm-image*(1) lists the files. The login goes into the first of them that has an entry or a credential helper for the registry, and

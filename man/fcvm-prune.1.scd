@@ -11,7 +11,7 @@ fcvm-prune - remove unused images and cached snapshots
 # DESCRIPTION
 
 Removes the images that have no tag and that no VM or snapshot uses, with their cached snapshots. It prints what it has
-removed, and the room that this has freed.
+removed, and the room that this has freed. What interrupted pulls and pushes had kept goes too, whatever the filters.
 
 # OPTIONS
 

@@ -26,6 +26,12 @@ _NAME_[:_TAG_|@_DIGEST_]
 *oci-archive:*_FILE_[:_NAME_], *docker-archive:*_FILE_[:_NAME_], *oci:*_DIR_[:_NAME_]
 	From an archive or an OCI layout. _NAME_ chooses among several images.
 
+If an image of the store consists of the lowest layers of one from a registry, those are not downloaded. Their files are copied
+from its disk, with the same result. An image that fcvm 0.2 stored is not used in this way.
+
+A pull that is killed or loses its connection goes on when it is run again. For that, each layer of 1 MiB or more stays in the
+store until the image is whole, or until *fcvm-prune*(1).
+
 # OPTIONS
 
 @include pull-options
@@ -54,4 +60,4 @@ fcvm pull nginx:alpine
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-load*(1), *fcvm-images*(1), *fcvm-image*(1), *fcvm-registries*(5)
+*fcvm*(1), *fcvm-push*(1), *fcvm-load*(1), *fcvm-images*(1), *fcvm-image*(1), *fcvm-registries*(5)

@@ -30,7 +30,15 @@ _names.json_
 
 _images/ID/_
 	_image.ext4_, the read-only disk, and _image.json_, whose *oci* is the image's
-	configuration. _ID_ is the SHA-256 of that configuration.
+	configuration. _ID_ is the SHA-256 of that configuration. A pull builds on the disk only if *diff_ids_checked* says
+	that each layer had the digest which the configuration lists. *ancestors* has the ids of the images that it was committed on.
+
+	_origins.json_ has in *origins* the last eight forms in which it was pulled or pushed: the texts of *manifest* and *config*, up to
+	1 MiB together, the last four *repositories*, and in *unchecked* the layers that were never read. Without it, a push sends more.
+
+_transfers/_
+	What an interrupted transfer resumes from: _pull-DIGEST_ is the start of a layer, and _push-KEY_ has the URL of an
+	upload. A file is locked while it is in use.
 
 _guests/KEY/_, _guest_
 	_vmlinux_, _initramfs_, _initramfs.nfs_ and _guest.json_, with _chosen_ if the user picked the kernel.

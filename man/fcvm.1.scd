@@ -38,8 +38,8 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-login*(1), *fcvm-logout*(1)
 	Store or forget the password for a registry.
 
-*fcvm-images*(1), *fcvm-image-inspect*(1), *fcvm-tag*(1), *fcvm-save*(1), *fcvm-rmi*(1), *fcvm-prune*(1)
-	List, describe, name, write out and remove images.
+*fcvm-images*(1), *fcvm-image-inspect*(1), *fcvm-tag*(1), *fcvm-push*(1), *fcvm-save*(1), *fcvm-rmi*(1), *fcvm-prune*(1)
+	List, describe, name, send, write out and remove images.
 
 *fcvm-run*(1), *fcvm-exec*(1), *fcvm-cp*(1), *fcvm-attach*(1)
 	Start a VM, and work in it.

@@ -46,6 +46,7 @@ pages = [
   'fcvm-port.1',
   'fcvm-prune.1',
   'fcvm-pull.1',
+  'fcvm-push.1',
   'fcvm-rename.1',
   'fcvm-restart.1',
   'fcvm-rm.1',

@@ -1,4 +1,4 @@
-# The options of the verbs that move snapshots through a registry.
+# The options of the verbs that push images, and move snapshots through a registry.
 
 registry_usage='      --authfile FILE         Take registry logins from this file alone
       --cert-dir DIR          Trust the certificates in this directory

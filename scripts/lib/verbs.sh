@@ -26,7 +26,7 @@ list_verbs() {
 	volume) scripts_after volume- && echo list ;;
 	network) scripts_after network- && echo list ;;
 	system) scripts_after system- && printf '%s\n' events info ;;
-	image) printf '%s\n' import inspect list load ls prune pull rm save tag ;;
+	image) printf '%s\n' import inspect list load ls prune pull push rm save tag ;;
 	container)
 		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port prune ps rename \
 			restart rm run start stats stop suspend top unpause wait

@@ -90,7 +90,7 @@ static int import(char **operands, struct fcvm_error *err)
 		return r;
 	if (import_name)
 		fcvm_list_add(&names, reference.name);
-	r = build_image_from_root(&store, &root, members, &names, &id, err);
+	r = build_image_from_root(&store, &root, members, NULL, &names, &id, err);
 	if (r < 0)
 		return fcvm_fail_within(err, r, "%s", blob_title(operands[0]));
 	print_id(&id, &names);

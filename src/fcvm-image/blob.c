@@ -147,6 +147,20 @@ void blob_reader_close(struct blob_reader *reader)
 	free(FCVM_TAKE(reader->chunk));
 }
 
+int blob_digest_expanded(const struct blob *blob, struct digest *ret, struct fcvm_error *err)
+{
+	AUTO_BLOB_READER struct blob_reader reader = { 0 };
+	struct sha256_ctx hash;
+	const void *bytes;
+	ssize_t count = blob_reader_open(blob, &reader, err);
+
+	sha256_init(&hash);
+	while (count >= 0 && (count = blob_reader_next(&reader, &bytes, err)) > 0)
+		sha256_update(&hash, (size_t)count, bytes);
+	*ret = digest_finish(&hash);
+	return (int)count;
+}
+
 int blob_expand(const struct blob *blob, size_t limit, struct fcvm_buffer *out,
 		struct fcvm_error *err)
 {

@@ -53,6 +53,9 @@ int blob_reader_check_room(const struct blob_reader *reader, uint64_t more, stru
 int blob_reader_verify(struct blob_reader *reader, struct fcvm_error *err);
 void blob_reader_close(struct blob_reader *reader);
 
+/* For a layer, that is its diff_id. */
+int blob_digest_expanded(const struct blob *blob, struct digest *ret, struct fcvm_error *err);
+
 /* These two give the plain bytes of a whole blob. */
 int blob_expand(const struct blob *blob, size_t limit, struct fcvm_buffer *out,
 		struct fcvm_error *err);

@@ -1,7 +1,11 @@
 #include "build.h"
 
+#include <fcntl.h>
 #include <string.h>
 
+#include "ancestry.h"
+#include "base_disk.h"
+#include "cli/report.h"
 #include "core/io.h"
 #include "filesystem.h"
 #include "manifest.h"
@@ -9,6 +13,7 @@
 struct build {
 	struct fcvm_stage stage;
 	struct layer_target target;
+	const char *parent_id; /* for a commit */
 };
 
 #define BUILD_INIT                                                                                 \
@@ -35,13 +40,22 @@ static int begin_build(const struct fcvm_store *store, struct build *build, stru
 static int commit_build(struct build *build, const struct digest *id, const cJSON *config,
 			const struct fcvm_list *names, struct fcvm_error *err)
 {
+	FCVM_AUTO_JSON cJSON *members = cJSON_CreateObject();
+
+	if (!members)
+		return fcvm_fail_memory(err);
+	fcvm_json_set(members, "oci", cJSON_Duplicate(config, true));
+	fcvm_json_set_flag(members, "diff_ids_checked", true);
+	if (build->parent_id)
+		fcvm_json_set(members, "ancestors",
+			      ancestry_describe_child(build->stage.store, build->parent_id));
 	int r = filesystem_write(&build->target, err);
 
 	/* Flushed here, so that the store is not locked while a large disk is written. */
 	if (r == 0 && fsync(build->target.disk) < 0)
 		r = fcvm_fail_errno(err, "write to the store");
 	return r < 0 ? r
-		     : fcvm_image_commit(build->stage.store, &build->stage, id->digits, config,
+		     : fcvm_image_commit(build->stage.store, &build->stage, id->digits, members,
 					 names, err);
 }
 
@@ -60,6 +74,42 @@ static int add_layer(struct build *build, const cJSON *config, const struct laye
 	return r < 0 ? fcvm_fail_within(err, r, "layer %zu", index + 1) : 0;
 }
 
+/* Returns the number of its layers. */
+static int begin_on_base(const struct fcvm_store *store, const char *id, struct build *build,
+			 struct fcvm_error *err)
+{
+	FCVM_AUTO_IMAGE struct fcvm_image base = FCVM_IMAGE_INIT;
+
+	int r = fcvm_image_open_by_id(store, id, &base, err) ?: begin_build(store, build, err);
+	if (r < 0)
+		return r;
+	FCVM_AUTO_CLOSE int disk = openat(base.fd, FCVM_IMAGE_DISK, O_RDONLY | O_CLOEXEC);
+
+	if (disk < 0)
+		return fcvm_fail_errno(err, "open its disk");
+	return base_disk_apply(&build->target, disk, err)
+		       ?: cJSON_GetArraySize(config_diff_ids(fcvm_json_get(base.record, "oci")));
+}
+
+/* Returns the number of layers that the build has already. A base may be damaged or gone by now. */
+static int begin_on_best_base(const struct fcvm_store *store, const cJSON *config,
+			      struct build *build, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list bases = { 0 };
+
+	ancestry_find_bases(store, config, &bases);
+	for (size_t i = 0; i < bases.count; i++) {
+		int r = begin_on_base(store, bases.items[i], build, err);
+
+		if (r >= 0 || r == -ENOSPC || r == -EDQUOT)
+			return r;
+		cli_log("not building on image %.12s: %s", bases.items[i], err->message);
+		end_build(build);
+		*build = (struct build)BUILD_INIT;
+	}
+	return begin_build(store, build, err);
+}
+
 int build_image(const struct fcvm_store *store, const struct fcvm_buffer *config_text,
 		const struct layer_source *layers, const struct fcvm_list *names,
 		struct digest *ret_id, struct fcvm_error *err)
@@ -75,10 +125,11 @@ int build_image(const struct fcvm_store *store, const struct fcvm_buffer *config
 	if (r < 0)
 		return r;
 	if (fcvm_image_exists(store, ret_id->digits))
-		return fcvm_image_commit(store, NULL, ret_id->digits, config, names, err);
+		return fcvm_image_commit(store, NULL, ret_id->digits, NULL, names, err);
 
-	r = begin_build(store, &build, err);
-	for (size_t i = 0; i < layers->count && r == 0; i++)
+	r = layers->are_remote ? begin_on_best_base(store, config, &build, err)
+			       : begin_build(store, &build, err);
+	for (size_t i = (size_t)MAX(r, 0); i < layers->count && r >= 0; i++)
 		r = add_layer(&build, config, layers, i, err);
 	return r < 0 ? r : commit_build(&build, ret_id, config, names, err);
 }
@@ -101,12 +152,14 @@ static cJSON *config_for_root(const struct digest *diff_id, const cJSON *members
 }
 
 int build_image_from_root(const struct fcvm_store *store, const struct blob *root,
-			  const cJSON *members, const struct fcvm_list *names,
-			  struct digest *ret_id, struct fcvm_error *err)
+			  const cJSON *members, const char *parent_id,
+			  const struct fcvm_list *names, struct digest *ret_id,
+			  struct fcvm_error *err)
 {
 	FCVM_CLEANUP(end_build) struct build build = BUILD_INIT;
 	struct digest diff_id;
 
+	build.parent_id = parent_id;
 	build.target.needs_end_marker = true;
 	int r = begin_build(store, &build, err) ?: layer_apply(&build.target, root, &diff_id, err);
 	if (r < 0)

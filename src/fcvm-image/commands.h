@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "store/store.h"
 
-extern const struct cli_command pull_command, load_command, import_command;
+extern const struct cli_command pull_command, push_command, load_command, import_command;
 extern const struct cli_command commit_command, export_command, save_command;
 extern const struct cli_command list_command, tag_command, remove_command, prune_command;
 extern const struct cli_command inspect_command, login_command, logout_command;

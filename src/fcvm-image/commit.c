@@ -100,22 +100,27 @@ static int describe(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 }
 
 /* Another process reads the disks, and so has no way to the store. */
-static int build(const struct fcvm_store *store, struct overlay_disks disks, const cJSON *members,
-		 const struct fcvm_list *names, struct digest *ret_id, struct fcvm_error *err)
+static int build(const struct fcvm_store *store, const struct vm_disks *opened,
+		 const cJSON *members, const struct fcvm_list *names, struct digest *ret_id,
+		 struct fcvm_error *err)
 {
+	const char *parent_id =
+		fcvm_json_text(fcvm_json_get(opened->vm.record, "config"), "image_id");
 	struct fcvm_error why;
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fcvm_fail_errno(err, "make a pipe");
 	AUTO_BLOB struct blob root = { ends[0], .size = BLOB_STREAM };
-	int task = cli_task_start(pack, &(struct packing){ disks, true, ends[1], ends[0] }, err);
+	int task = cli_task_start(pack, &(struct packing){ opened->disks, true, ends[1], ends[0] },
+				  err);
 
 	close(ends[1]);
 	if (task < 0)
 		return task;
 	int r = confine_for_archive(store, NULL, err)
-			?: build_image_from_root(store, &root, members, names, ret_id, err);
+			?: build_image_from_root(store, &root, members, parent_id, names, ret_id,
+						 err);
 
 	blob_close(&root);
 	int packed = cli_task_finish(task, &why);
@@ -147,7 +152,7 @@ static int commit(char **operands, struct fcvm_error *err)
 		r = open_store(&store, err) ?: vm_disks_open(&store, operands[0], &opened, err);
 	if (r == 0)
 		r = describe(&store, &opened.vm, members, err)
-			    ?: build(&store, opened.disks, members, &names, &id, err);
+			    ?: build(&store, &opened, members, &names, &id, err);
 	if (r == 0)
 		printf(FCVM_DIGEST_PREFIX "%s\n", id.digits);
 	return r;

@@ -1,21 +1,28 @@
 #include "fetcher.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "bounds.h"
 #include "core/clock.h"
 #include "core/io.h"
+#include "partial.h"
 #include "text/format.h"
 
 #define THREAD_COUNT 4
 #define REDRAW_MS 100
 #define CLEAR_LINE "\r\033[K"
+#define READ_SIZE (64 * FCVM_KIB)
+
+/* A smaller layer is not worth a file that outlives the process. */
+#define MIN_KEPT_SIZE FCVM_MIB
 
 struct download {
 	struct fetcher *fetcher;
 	struct descriptor descriptor;
 	int fd;
+	bool is_kept; /* in the store, for a later pull to resume from */
 	uint64_t received;
 	struct sha256_ctx hash;
 	bool is_done; /* under the lock */
@@ -23,7 +30,7 @@ struct download {
 
 struct fetcher {
 	struct registry *registry;
-	struct fcvm_stage stage;
+	const struct fcvm_store *store;
 	pthread_t threads[THREAD_COUNT];
 	size_t thread_count;
 	bool shows_progress;
@@ -37,7 +44,7 @@ struct fetcher {
 	int failure;
 	struct fcvm_error error;
 
-	size_t count;
+	size_t first, count; /* `downloads` leaves out the layers before the first */
 	struct download downloads[];
 };
 
@@ -52,11 +59,21 @@ static void draw_progress(struct fetcher *fetcher, bool at_once)
 		fcvm_format_size(fetcher->bytes_expected).text);
 }
 
+static void note_received(struct download *download, uint64_t received)
+{
+	struct fetcher *fetcher = download->fetcher;
+
+	pthread_mutex_lock(&fetcher->lock);
+	fetcher->bytes_received += received - download->received;
+	draw_progress(fetcher, false);
+	pthread_mutex_unlock(&fetcher->lock);
+	download->received = received;
+}
+
 static int receive(void *context, uint64_t offset, const void *bytes, size_t size,
 		   struct fcvm_error *err)
 {
 	struct download *download = context;
-	struct fetcher *fetcher = download->fetcher;
 
 	if (offset + size > download->descriptor.size)
 		return fcvm_fail(err, -EBADMSG, "it is longer than the manifest says");
@@ -66,12 +83,7 @@ static int receive(void *context, uint64_t offset, const void *bytes, size_t siz
 	int r = fcvm_pwrite_all(download->fd, bytes, size, offset);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "write to the store");
-
-	pthread_mutex_lock(&fetcher->lock);
-	fetcher->bytes_received += offset + size - download->received;
-	draw_progress(fetcher, false);
-	pthread_mutex_unlock(&fetcher->lock);
-	download->received = offset + size;
+	note_received(download, offset + size);
 	return 0;
 }
 
@@ -85,10 +97,28 @@ static bool is_cancelled(void *context)
 	return has_failed;
 }
 
-static int fetch(struct download *download, CURL *curl, struct fcvm_error *err)
+static struct partial_name name_of(const struct download *download)
 {
-	struct fetcher *fetcher = download->fetcher;
-	char path[128], name[32];
+	return partial_name("pull", download->descriptor.digest);
+}
+
+/* Takes up what an earlier pull left, as far as it can be read. */
+static void read_kept(struct download *download)
+{
+	uint8_t bytes[READ_SIZE];
+	ssize_t count;
+
+	while ((count = pread(download->fd, bytes,
+			      MIN(sizeof(bytes), download->descriptor.size - download->received),
+			      (off_t)download->received)) > 0) {
+		sha256_update(&download->hash, (size_t)count, bytes);
+		note_received(download, download->received + (uint64_t)count);
+	}
+}
+
+static int fetch_rest(struct download *download, CURL *curl, struct fcvm_error *err)
+{
+	char path[128];
 	struct registry_get get = {
 		.path = path,
 		.request = { .receive = receive,
@@ -96,19 +126,35 @@ static int fetch(struct download *download, CURL *curl, struct fcvm_error *err)
 			     .context = download },
 		.received = &download->received,
 	};
-
-	/* With no name, the file's space is freed as soon as the layer has been applied. */
-	snprintf(name, sizeof(name), "%td", download - fetcher->downloads);
-	download->fd = fcvm_create_file(fetcher->stage.fd, name);
-	if (download->fd < 0 || unlinkat(fetcher->stage.fd, name, 0) < 0)
-		return fcvm_fail_errno(err, "write to the store");
+	bool is_whole = download->received > 0 && download->received == download->descriptor.size;
 
 	snprintf(path, sizeof(path), "blobs/" FCVM_DIGEST_PREFIX "%s",
 		 download->descriptor.digest.digits);
-	sha256_init(&download->hash);
-	return registry_get(fetcher->registry, curl, &get, err)
+	return (is_whole ? 0 : registry_get(download->fetcher->registry, curl, &get, err))
 		       ?: digest_check(&download->descriptor.digest, digest_finish(&download->hash),
 				       err);
+}
+
+static int fetch(struct download *download, CURL *curl, struct fcvm_error *err)
+{
+	const struct fcvm_store *store = download->fetcher->store;
+
+	if (download->descriptor.size >= MIN_KEPT_SIZE)
+		download->fd = partial_open(store, name_of(download));
+	download->is_kept = download->fd >= 0;
+	if (!download->is_kept && (download->fd = partial_open_nameless(store, err)) < 0)
+		return download->fd;
+	sha256_init(&download->hash);
+	read_kept(download);
+	bool is_resumed = download->received > 0;
+
+	int r = fetch_rest(download, curl, err);
+	if (!is_resumed || (r != -EBADMSG && r != -EIO))
+		return r;
+	/* What was kept may be from before a crash, or from a registry that lied. */
+	sha256_init(&download->hash);
+	note_received(download, 0);
+	return fetch_rest(download, curl, err);
 }
 
 static void *work(void *object)
@@ -139,27 +185,29 @@ static void *work(void *object)
 }
 
 int fetcher_start(const struct fcvm_store *store, struct registry *registry, const cJSON *layers,
-		  bool shows_progress, struct fetcher **ret_fetcher, struct fcvm_error *err)
+		  size_t first, bool shows_progress, struct fetcher **ret_fetcher,
+		  struct fcvm_error *err)
 {
-	size_t count = (size_t)cJSON_GetArraySize(layers);
+	size_t count = (size_t)cJSON_GetArraySize(layers) - first;
 	struct fetcher *fetcher = malloc(sizeof(*fetcher) + count * sizeof(struct download));
 
 	if (!fetcher)
 		return fcvm_fail_memory(err);
 	*fetcher = (struct fetcher){
 		.registry = registry,
-		.stage = FCVM_STAGE_INIT,
+		.store = store,
 		.shows_progress = shows_progress,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
+		.first = first,
 	};
-	int r = fcvm_stage_begin(store, &fetcher->stage, err);
+	int r = 0;
 
 	while (r == 0 && fetcher->count < count) {
 		struct download *download = &fetcher->downloads[fetcher->count];
 
 		*download = (struct download){ fetcher, .fd = -1 };
-		r = descriptor_parse(cJSON_GetArrayItem(layers, (int)fetcher->count++),
+		r = descriptor_parse(cJSON_GetArrayItem(layers, (int)(first + fetcher->count++)),
 				     &download->descriptor, err);
 		fetcher->bytes_expected += download->descriptor.size;
 	}
@@ -181,7 +229,7 @@ int fetcher_start(const struct fcvm_store *store, struct registry *registry, con
 
 int fetcher_take(struct fetcher *fetcher, size_t index, struct blob *blob, struct fcvm_error *err)
 {
-	struct download *download = &fetcher->downloads[index];
+	struct download *download = &fetcher->downloads[index - fetcher->first];
 
 	pthread_mutex_lock(&fetcher->lock);
 	while (!download->is_done && fetcher->failure == 0)
@@ -190,11 +238,16 @@ int fetcher_take(struct fetcher *fetcher, size_t index, struct blob *blob, struc
 
 	if (r < 0)
 		*err = fetcher->error;
-	else
-		*blob = (struct blob){ .fd = fcvm_take_fd(&download->fd),
-				       .size = download->received };
 	pthread_mutex_unlock(&fetcher->lock);
-	return r;
+	if (r < 0)
+		return r;
+	/* A nameless file's space is freed as soon as the layer has been applied. */
+	*blob = (struct blob){
+		download->is_kept ? fcntl(download->fd, F_DUPFD_CLOEXEC, 0)
+				  : fcvm_take_fd(&download->fd),
+		.size = download->received,
+	};
+	return blob->fd < 0 ? fcvm_fail_errno(err, "open a layer") : 0;
 }
 
 void fetcher_free(struct fetcher *fetcher)
@@ -202,6 +255,8 @@ void fetcher_free(struct fetcher *fetcher)
 	if (!fetcher)
 		return;
 	pthread_mutex_lock(&fetcher->lock);
+	bool may_resume = registry_failure_may_pass(fetcher->failure);
+
 	fetcher->failure = -ECANCELED;
 	pthread_mutex_unlock(&fetcher->lock);
 	for (size_t i = 0; i < fetcher->thread_count; i++)
@@ -209,8 +264,12 @@ void fetcher_free(struct fetcher *fetcher)
 
 	if (fetcher->shows_progress)
 		dprintf(STDERR_FILENO, CLEAR_LINE);
-	for (size_t i = 0; i < fetcher->count; i++)
-		fcvm_close(&fetcher->downloads[i].fd);
-	fcvm_stage_end(&fetcher->stage);
+	for (size_t i = 0; i < fetcher->count; i++) {
+		struct download *download = &fetcher->downloads[i];
+
+		if (download->is_kept && (!may_resume || download->received == 0))
+			partial_remove(fetcher->store, name_of(download));
+		fcvm_close(&download->fd);
+	}
 	free(fetcher);
 }

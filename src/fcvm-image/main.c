@@ -17,13 +17,17 @@ int open_store(struct fcvm_store *store, struct fcvm_error *err)
 int main(int argc, char **argv)
 {
 	static const struct cli_command *const commands[] = {
-		&pull_command,		&load_command,	   &import_command,
-		&commit_command,	&export_command,   &save_command,
-		&list_command,		&inspect_command,  &tag_command,
-		&remove_command,	&prune_command,	   &snapshot_push_command,
-		&snapshot_pull_command, &login_command,	   &logout_command,
-		&guest_command,		&download_command, &disk_command,
-		&kernel_command,	&extract_command,  NULL,
+		&pull_command,		&push_command,
+		&load_command,		&import_command,
+		&commit_command,	&export_command,
+		&save_command,		&list_command,
+		&inspect_command,	&tag_command,
+		&remove_command,	&prune_command,
+		&snapshot_push_command, &snapshot_pull_command,
+		&login_command,		&logout_command,
+		&guest_command,		&download_command,
+		&disk_command,		&kernel_command,
+		&extract_command,	NULL,
 	};
 
 	(void)argc;

@@ -106,14 +106,14 @@ int manifest_resolve(const struct manifest_source *source, cJSON **document, str
 	return 0;
 }
 
-static const cJSON *diff_ids(const cJSON *config)
+const cJSON *config_diff_ids(const cJSON *config)
 {
 	return fcvm_json_get(fcvm_json_get(config, "rootfs"), "diff_ids");
 }
 
 int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err)
 {
-	size_t listed = (size_t)cJSON_GetArraySize(diff_ids(config));
+	size_t listed = (size_t)cJSON_GetArraySize(config_diff_ids(config));
 
 	if (!is_own_platform(config))
 		return fcvm_fail(
@@ -137,9 +137,9 @@ int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err
 
 int config_diff_id(const cJSON *config, size_t layer, struct digest *ret, struct fcvm_error *err)
 {
-	return digest_parse(cJSON_GetStringValue(cJSON_GetArrayItem(diff_ids(config), (int)layer))
-				    ?: "",
-			    ret, err);
+	return digest_parse(
+		cJSON_GetStringValue(cJSON_GetArrayItem(config_diff_ids(config), (int)layer)) ?: "",
+		ret, err);
 }
 
 cJSON *describe_digest(const struct digest *digest)
@@ -158,24 +158,69 @@ cJSON *array_of(cJSON *item)
 	return array;
 }
 
-/* Readers match the steps of the history with the layers. The last step that had one gets it. */
-cJSON *describe_flat_image(const cJSON *original, const struct digest *diff_id)
+static bool is_same_step(const cJSON *one, const cJSON *other)
+{
+	return strcmp(fcvm_json_text(one, "created"), fcvm_json_text(other, "created")) == 0 &&
+	       strcmp(fcvm_json_text(one, "created_by"), fcvm_json_text(other, "created_by")) == 0;
+}
+
+static int count_layers(const cJSON *history)
+{
+	const cJSON *step;
+	int count = 0;
+
+	cJSON_ArrayForEach(step, history)
+		count += !fcvm_json_flag(step, "empty_layer");
+	return count;
+}
+
+/*
+ * Readers match the steps of a history with the layers. Of the steps that `lower` lacks, the last
+ * that had a layer gets the new one, or else the last of all.
+ */
+static cJSON *stack_history(const cJSON *original, const cJSON *lower)
+{
+	cJSON *history = cJSON_IsArray(lower) ? cJSON_Duplicate(lower, true) : cJSON_CreateArray();
+	const cJSON *step = cJSON_GetArrayItem(original, 0), *shared = cJSON_GetArrayItem(lower, 0);
+	cJSON *chosen = NULL;
+	bool had_layer = false;
+
+	for (; step && shared && is_same_step(step, shared); shared = shared->next)
+		step = step->next;
+	for (; step && history; step = step->next) {
+		cJSON *copy = cJSON_IsObject(step) ? cJSON_Duplicate(step, true) : NULL;
+
+		if (!copy || !cJSON_AddItemToArray(history, copy))
+			continue;
+		if (!had_layer || !fcvm_json_flag(step, "empty_layer"))
+			chosen = copy;
+		had_layer = had_layer || !fcvm_json_flag(step, "empty_layer");
+		fcvm_json_set_flag(copy, "empty_layer", true);
+	}
+	cJSON_DeleteItemFromObjectCaseSensitive(chosen, "empty_layer");
+	return history;
+}
+
+cJSON *describe_stacked_image(const cJSON *original, const cJSON *lower,
+			      const struct digest *diff_id)
 {
 	cJSON *config = cJSON_Duplicate(original, true);
-	cJSON *step, *last = NULL;
+	cJSON *diff_ids = cJSON_Duplicate(config_diff_ids(lower), true) ?: cJSON_CreateArray();
+	FCVM_AUTO_JSON cJSON *history =
+		stack_history(fcvm_json_get(original, "history"), fcvm_json_get(lower, "history"));
 
-	fcvm_json_set(fcvm_json_get(config, "rootfs"), "diff_ids",
-		      array_of(describe_digest(diff_id)));
-	cJSON_ArrayForEach(step, fcvm_json_get(config, "history")) {
-		if (fcvm_json_flag(step, "empty_layer"))
-			continue;
-		if (last)
-			fcvm_json_set_flag(last, "empty_layer", true);
-		last = step;
-	}
-	if (!last)
+	fcvm_json_append(diff_ids, describe_digest(diff_id));
+	if (count_layers(history) == cJSON_GetArraySize(diff_ids))
+		fcvm_json_set(config, "history", FCVM_TAKE(history));
+	else
 		cJSON_DeleteItemFromObjectCaseSensitive(config, "history");
+	fcvm_json_set(fcvm_json_get(config, "rootfs"), "diff_ids", diff_ids);
 	return config;
+}
+
+cJSON *describe_flat_image(const cJSON *original, const struct digest *diff_id)
+{
+	return describe_stacked_image(original, NULL, diff_id);
 }
 
 cJSON *describe_blob(const char *media_type, const struct descriptor *blob)

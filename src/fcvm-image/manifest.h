@@ -45,6 +45,7 @@ int manifest_resolve(const struct manifest_source *source, cJSON **document,
 
 /* Checks an image's configuration against this machine and the manifest's number of layers. */
 int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err);
+const cJSON *config_diff_ids(const cJSON *config);
 int config_diff_id(const cJSON *config, size_t layer, struct digest *ret, struct fcvm_error *err);
 
 /* The string "sha256:...". */
@@ -56,6 +57,10 @@ cJSON *describe_list(const char *media_type, const char *key, cJSON *items);
 
 /* An image's configuration, for when all its files are in one layer. */
 cJSON *describe_flat_image(const cJSON *original, const struct digest *diff_id);
+
+/* The same, for when that layer lies on those of the configuration `lower`, which may be NULL. */
+cJSON *describe_stacked_image(const cJSON *original, const cJSON *lower,
+			      const struct digest *diff_id);
 
 /* Takes `item`. NULL gives an empty array. */
 cJSON *array_of(cJSON *item);

@@ -33,6 +33,7 @@ struct walk {
 	void *object;
 	void *seen;
 	uint64_t count;
+	bool shows_whiteouts;
 	char path[PATH_MAX];
 	struct fcvm_error *err;
 };
@@ -262,7 +263,8 @@ static int walk_file(struct walk *walk, struct layers parent, struct layers inod
 	bool is_directory = S_ISDIR(file.status.st_mode);
 
 	/* That is how a removal is marked. */
-	if (r == 0 && S_ISCHR(file.status.st_mode) && file.status.st_rdev == 0)
+	if (r == 0 && S_ISCHR(file.status.st_mode) && file.status.st_rdev == 0 &&
+	    !walk->shows_whiteouts)
 		return 0;
 	if (++walk->count > MAX_ENTRIES)
 		return fcvm_fail(walk->err, -EFBIG, "it has more than %d files", MAX_ENTRIES);
@@ -295,7 +297,10 @@ int overlay_walk(struct overlay_disks disks, overlay_visitor *visit, void *objec
 		r = fcvm_ext4_result(code);
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read its disk");
-	struct walk walk = { upper, lower, visit, object, .path = ".", .err = err };
+	struct walk walk = {
+		upper,	     lower,	visit, object, .shows_whiteouts = disks.shows_whiteouts,
+		.path = ".", .err = err
+	};
 
 	r = walk_file(&walk, root, root);
 	tdestroy(walk.seen, free);

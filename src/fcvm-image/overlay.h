@@ -11,6 +11,7 @@
 struct overlay_disks {
 	int image;
 	struct fcvm_stack *scratch; /* NULL if there are no changes */
+	bool shows_whiteouts; /* the devices 0:0, which an image may have and no container sees */
 };
 
 struct overlay_file {

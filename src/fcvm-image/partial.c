@@ -5,6 +5,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "core/io.h"
+
 struct partial_name partial_name(const char *kind, struct digest key)
 {
 	struct partial_name name;
@@ -32,4 +34,16 @@ int partial_open(const struct fcvm_store *store, struct partial_name name)
 void partial_remove(const struct fcvm_store *store, struct partial_name name)
 {
 	unlinkat(store->fd, name.text, 0);
+}
+
+/* Not every file system has O_TMPFILE. */
+int partial_open_nameless(const struct fcvm_store *store, struct fcvm_error *err)
+{
+	FCVM_AUTO_STAGE struct fcvm_stage stage = FCVM_STAGE_INIT;
+
+	int r = fcvm_stage_begin(store, &stage, err);
+	if (r < 0)
+		return r;
+	r = fcvm_create_file(stage.fd, "blob");
+	return r < 0 ? fcvm_fail_code(err, r, "write to the store") : r;
 }

@@ -16,3 +16,6 @@ int partial_open(const struct fcvm_store *store, struct partial_name name);
 
 /* Only for a file that the caller has open. */
 void partial_remove(const struct fcvm_store *store, struct partial_name name);
+
+/* Returns a file that nobody can resume from, since it goes with its descriptor. */
+int partial_open_nameless(const struct fcvm_store *store, struct fcvm_error *err);

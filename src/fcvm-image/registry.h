@@ -61,6 +61,12 @@ int registry_get(struct registry *registry, CURL *curl, struct registry_get *get
 int registry_ask(struct registry *registry, CURL *curl, struct registry_get *get,
 		 struct http_response *response, struct fcvm_error *err);
 
+/* Whether the connection or the registry failed in a way that a later try may not meet. */
+static inline bool registry_failure_may_pass(int result)
+{
+	return result == -EAGAIN || result == -ETIMEDOUT || result == -ECONNREFUSED;
+}
+
 /* Waits before another try. False if there have been enough in a row, or the wait is too long. */
 bool registry_pause(const struct http_request *request, const struct http_response *response,
 		    int tries);

@@ -90,6 +90,20 @@ int remote_try(struct remote *remote,
 	return r;
 }
 
+/* One document could otherwise be an index for some clients and an image for others. */
+static int check_type(const struct fcvm_buffer *text, const char *sent_as, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *document =
+		cJSON_ParseWithLength((const char *)text->data, text->length);
+	const char *stated = fcvm_json_text(document, "mediaType");
+
+	/* A plain web server that serves a registry's files knows no such types. */
+	if (!*stated || !fcvm_after_prefix(sent_as, "application/vnd.") ||
+	    strcasecmp(stated, sent_as) == 0)
+		return 0;
+	return fcvm_fail(err, -EBADMSG, "the registry sent a %.100s as a %s", stated, sent_as);
+}
+
 int registry_fetch_document(struct registry *registry, CURL *curl, const char *kind,
 			    struct digest expected, struct fcvm_buffer *text,
 			    struct fcvm_error *err)
@@ -113,5 +127,7 @@ int registry_fetch_document(struct registry *registry, CURL *curl, const char *k
 	int r = registry_get(registry, curl, &get, err);
 	if (r == 0 && !expected.digits[0] && fcvm_digest_digits(get.content_digest))
 		r = digest_parse(get.content_digest, &expected, err);
-	return r < 0 ? r : digest_check(&expected, digest_of(text->data, text->length), err);
+	if (r == 0)
+		r = digest_check(&expected, digest_of(text->data, text->length), err);
+	return r == 0 && get.request.accept ? check_type(text, get.content_type, err) : r;
 }

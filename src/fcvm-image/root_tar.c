@@ -9,21 +9,28 @@
 #include "confine/confine.h"
 #include "core/frame.h"
 #include "core/io.h"
+#include "differences.h"
 #include "text/parse.h"
 
 struct writer {
 	struct archive *tar;
 	bool is_layer;
 	int64_t room; /* a tar spells out holes, so a small disk could make an endless one */
+	const struct differences *differences; /* if only those are wanted */
 };
+
+void root_tar_prepare(void)
+{
+	/* In the C locale, libarchive marks each name that is not ASCII, and GNU tar complains. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+	signal(SIGPIPE, SIG_IGN);
+}
 
 int root_tar_confine(struct fcvm_error *err)
 {
 	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 
-	/* In the C locale, libarchive marks each name that is not ASCII, and GNU tar complains. */
-	setlocale(LC_CTYPE, "C.UTF-8");
-	signal(SIGPIPE, SIG_IGN);
+	root_tar_prepare();
 	fcvm_view_add_system(&view);
 	return fcvm_confine(&view, &fcvm_filter_loader, 0, err);
 }
@@ -149,17 +156,61 @@ static int write_file(void *object, const struct overlay_file *file, struct fcvm
 	return r < 0 ? fcvm_fail_code(err, r, "read /%.300s", file->path) : 0;
 }
 
-int root_tar_write(struct overlay_disks disks, bool is_layer, const struct tar_sink *sink,
-		   struct fcvm_error *err)
+static int write_whiteout(struct writer *writer, const char *directory, const char *name,
+			  struct fcvm_error *err)
 {
-	AUTO_ARCHIVE struct archive *tar = tar_open(sink);
-	int64_t disk_size = disks.scratch ? (int64_t)disks.scratch->size : 0;
-	struct writer writer = { tar, is_layer, (int64_t)MAX_EXPANDED_SIZE + disk_size };
+	FCVM_CLEANUP(free_entry) struct archive_entry *entry = archive_entry_new();
+	FCVM_AUTO_BUFFER struct fcvm_buffer path = { 0 };
+
+	if (strcmp(directory, ".") != 0)
+		fcvm_buffer_printf(&path, "%s/", directory);
+	fcvm_buffer_printf(&path, ".wh.%s", name);
+	if (!entry || !fcvm_buffer_text(&path))
+		return fcvm_fail_memory(err);
+	archive_entry_copy_pathname(entry, fcvm_buffer_text(&path));
+	archive_entry_set_mode(entry, S_IFREG);
+	archive_entry_set_size(entry, 0);
+	return archive_write_header(writer->tar, entry) < ARCHIVE_WARN ? tar_fail(writer->tar, err)
+								       : 0;
+}
+
+static int write_change(void *object, const struct overlay_file *file, struct fcvm_error *err)
+{
+	struct writer *writer = object;
+	const struct fcvm_list *removed = differences_at(writer->differences, file->path);
+	int r = removed ? write_file(writer, file, err) : 0;
+
+	for (size_t i = 0; removed && i < removed->count && r == 0; i++)
+		r = write_whiteout(writer, file->path, removed->items[i], err);
+	return r;
+}
+
+static int write_tar(struct overlay_disks disks, struct writer writer, const struct tar_sink *sink,
+		     struct fcvm_error *err)
+{
+	AUTO_ARCHIVE struct archive *tar = writer.tar = tar_open(sink);
 
 	if (!tar)
 		return fcvm_fail_memory(err);
-	int r = overlay_walk(disks, write_file, &writer, err);
+	writer.room = (int64_t)(MAX_EXPANDED_SIZE + (disks.scratch ? disks.scratch->size : 0));
+	int r = overlay_walk(disks, writer.differences ? write_change : write_file, &writer, err);
 	if (r < 0)
 		archive_write_fail(tar);
 	return r == 0 && archive_write_close(tar) != ARCHIVE_OK ? tar_fail(tar, err) : r;
+}
+
+int root_tar_write(struct overlay_disks disks, bool is_layer, const struct tar_sink *sink,
+		   struct fcvm_error *err)
+{
+	return write_tar(disks, (struct writer){ .is_layer = is_layer }, sink, err);
+}
+
+int root_tar_write_changes(int old_disk, int new_disk, const struct tar_sink *sink,
+			   struct fcvm_error *err)
+{
+	FCVM_CLEANUP(differences_free) struct differences differences = { 0 };
+	const struct writer writer = { .is_layer = true, .differences = &differences };
+
+	return differences_find(old_disk, new_disk, &differences, err)
+		       ?: write_tar((struct overlay_disks){ new_disk }, writer, sink, err);
 }

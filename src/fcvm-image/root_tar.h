@@ -4,7 +4,10 @@
 #include "cli/archives.h"
 #include "overlay.h"
 
-/* For a process that is to do only this from now on. */
+/* Sets the locale and the signals of a process that is to write one. */
+void root_tar_prepare(void);
+
+/* The same, for a process that is to do only this from now on. */
 int root_tar_confine(struct fcvm_error *err);
 
 /* Opens a tar that goes to `handle`. If that fails, the archive has its errno. */
@@ -23,3 +26,7 @@ fcvm_chunk_handler tar_write_to_fd;
 /* If it `is_layer`, a file that a reader of layers would take for a removal is refused. */
 int root_tar_write(struct overlay_disks disks, bool is_layer, const struct tar_sink *sink,
 		   struct fcvm_error *err);
+
+/* Writes a layer that turns the files of one image into those of another. */
+int root_tar_write_changes(int old_disk, int new_disk, const struct tar_sink *sink,
+			   struct fcvm_error *err);

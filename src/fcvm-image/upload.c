@@ -44,6 +44,16 @@ static int find_blob(struct upload_session *session, struct fcvm_error *err)
 	return r;
 }
 
+int upload_check_access(struct registry *registry, CURL *curl, struct fcvm_error *err)
+{
+	AUTO_UPLOAD_SESSION struct upload_session session =
+		UPLOAD_SESSION_INIT(registry, curl, NULL);
+	int r = upload_session_open(&session, NULL, err);
+
+	upload_session_cancel(&session);
+	return r;
+}
+
 int upload_find_blob(struct registry *registry, CURL *curl, const struct upload *upload,
 		     struct fcvm_error *err)
 {
@@ -55,11 +65,6 @@ int upload_find_blob(struct registry *registry, CURL *curl, const struct upload 
 	return r;
 }
 
-static bool is_passing(int result)
-{
-	return result == -EAGAIN || result == -ETIMEDOUT || result == -ECONNREFUSED;
-}
-
 /* Leaves the session open at the right offset, or returns 1 if the registry has the blob. */
 static int prepare(struct sending *sending, struct fcvm_error *err)
 {
@@ -68,7 +73,7 @@ static int prepare(struct sending *sending, struct fcvm_error *err)
 	if (session->url && sending->is_uncertain) {
 		int r = upload_session_locate(session, err);
 
-		if (is_passing(r))
+		if (registry_failure_may_pass(r))
 			return r;
 		if (r < 0) {
 			cli_log("starting the blob again, since %s", err->message);
@@ -106,7 +111,7 @@ static bool recover(struct sending *sending, int result)
 
 	if (session->has_read_failed)
 		return false;
-	if (is_passing(result) || status == 404 ||
+	if (registry_failure_may_pass(result) || status == 404 ||
 	    (status == 416 && session->offset > 0 && !sending->is_resumed)) {
 		sending->is_uncertain = true;
 		return true;

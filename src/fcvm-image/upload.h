@@ -19,6 +19,9 @@ struct upload {
 	void (*note_progress)(void *context, uint64_t sent);
 };
 
+/* Fails if the login may not write to the repository, which is worth knowing before long work. */
+int upload_check_access(struct registry *registry, CURL *curl, struct fcvm_error *err);
+
 /* Returns 1 if the repository has the blob, or has gained it from one of `other_repositories`. */
 int upload_find_blob(struct registry *registry, CURL *curl, const struct upload *upload,
 		     struct fcvm_error *err);

@@ -73,6 +73,8 @@ test_lies_are_refused() {
 		wrong-config its configuration: wrong digest
 		wrong-manifest wrong digest
 		long-layer longer than the manifest says
+		shifted was asked for the bytes from 0 on
+		mistyped as a application/vnd.oci.image.index.v1+json
 		huge limit of 16 MiB
 		deep not a JSON object
 		retired schema 1
@@ -91,4 +93,18 @@ test_killed_pull_leaves_no_image() {
 	exits 137 wait $!
 	equal "$(fcvm images -q | wc -l)" 1
 	is_silent ls "$FCVM_BASE_DIR/tmp"
+}
+
+test_killed_pull_resumes() {
+	start_faulty
+	for damage in none some; do
+		fcvm-image pull "$registry/large-stalling" &
+		eventually sh -c '[ "$(cat "$FCVM_BASE_DIR"/transfers/* | wc -c)" = 40000 ]'
+		kill -9 $!
+		exits 137 wait $!
+		[ "$damage" = none ] || printf rubbish | dd of="$(echo "$FCVM_BASE_DIR"/transfers/*)" conv=notrunc status=none
+		pulls large-ranged
+		equal "$(grep -c 'blobs.* bytes=40000-' requests)" 1
+		is_silent ls "$FCVM_BASE_DIR/transfers"
+	done
 }

@@ -58,6 +58,41 @@ test_podman_runs_it_alike() { # slow
 	exits 0 umoci stat --image layout:stopped
 }
 
+test_push_costs_only_the_changes() {
+	start_registry
+	push configured app:1
+	fcvm run --name a -u 0 "$registry/app:1" run 'echo one >/new; rm /opt/t/hi /bin/vi'
+	fcvm commit a first >/dev/null
+	fcvm run --name b first run 'echo two >>/new'
+	fcvm commit -c 'CMD ["run", "cat /new; ls /opt/t"]' b second >/dev/null
+	fcvm rmi first >/dev/null
+	exits 0 fcvm push second "$registry/own:1"
+	manifest_of own:1 >manifest
+	equal "$(jq -c '.layers[:-1]' manifest)" "$(manifest_of app:1 | jq -c .layers)"
+	at_most "$(jq '.layers[-1].size' manifest)" 2000
+	prints "$(lines one two)" fcvm run "$registry/own:1"
+	equal "$(image_files_of "$registry/own:1")" "$(image_files_of second)"
+}
+
+test_podman_runs_what_was_pushed() { # slow
+	need_root 'run Podman'
+	if ! command -v podman >/dev/null || [ ! -f "$fixtures/podman/layered.done" ]; then skip 'Podman cannot run containers here'; fi
+	make_changed_vm
+	start_registry
+	fcvm commit -c 'ENTRYPOINT ["sh", "-c"]' a changed >/dev/null
+	fcvm push changed "$registry/flat:1" >/dev/null
+	fcvm commit -c 'ENTRYPOINT ["sh", "-c"]' -m again a changed >/dev/null
+	fcvm push layered "$registry/base:1" >/dev/null
+	fcvm push changed "$registry/stacked:1" >/dev/null
+	equal "$(manifest_of stacked:1 | jq '.layers | length')" 2
+	for name in flat stacked; do
+		podman pull -q --tls-verify=false "$registry/$name:1" >/dev/null
+		exits 0 podman run --rm --network none "$registry/$name:1" "$show"
+		diff -a expected out
+		podman rmi -f "$registry/$name:1" >/dev/null
+	done
+}
+
 test_export_is_the_same_running_stopped_and_crashed() { # slow
 	start_idle a
 	in_vm a 'echo first >/f; rm /etc/group'

@@ -66,3 +66,24 @@ start_token_registry() {
 	push configured public/app:1
 	push configured private/app:1
 }
+
+# Gives the registry team/base:1 and team/app:1, which has the base's layers and one more.
+push_generations() {
+	python3 "$tests/tools/make_generations.py"
+	for name in base app "$@"; do
+		skopeo copy -q --dest-tls-verify=false --dest-creds user:secret --digestfile "$name.digest" \
+			"oci-archive:$name.tar" "docker://$registry/team/$name:1"
+	done
+}
+
+# manifest_of NAME
+manifest_of() { skopeo inspect --raw --tls-verify=false --creds user:secret "docker://$registry/$1"; }
+
+# A digest of all that a tar can say of an image's files.
+image_files_of() { fcvm save "$1" | tar -xO manifest.json | jq -er '.[0].Layers[0]'; }
+
+# requests_of COMMAND...: runs it as `exits 0` does, and leaves a line for each request in the file requests.
+requests_of() {
+	FCVM_LOG=debug exits 0 "$@"
+	sed -En 's/.*(GET|HEAD|POST|PUT|PATCH|DELETE) https?:[^ ]*\/v2\/([^ ]*) from byte ([0-9]+): ([0-9]+).*/\1 \2 \3 \4/p' err >requests
+}

@@ -11,6 +11,8 @@ import serving
 LAYOUT = oci.Layout()
 LAYERS = [oci.tar(oci.file(str(n), random.Random(n).randbytes(300000))) for n in range(3)]
 MANIFEST = LAYOUT.blobs[LAYOUT.add_image(LAYERS)["digest"]]
+LARGE_LAYER = oci.tar(oci.file("large", random.Random(0).randbytes(2 << 20)))
+LARGE_MANIFEST = LAYOUT.blobs[LAYOUT.add_image([LARGE_LAYER])["digest"]]
 all_layers_asked_for = threading.Barrier(len(LAYERS), timeout=30)
 state = {"token": 0, "storage_token": 0, "not_before": None}
 
@@ -52,7 +54,8 @@ class Registry(serving.Handler):
             return self.answer(401, WWW_Authenticate=f'Bearer realm="{realm}",service="a, b"')
 
         _, _, fault, kind, name = self.path.split("/")
-        data = MANIFEST if kind == "manifests" else LAYOUT.blobs[name]
+        manifest = LARGE_MANIFEST if fault.startswith("large-") else MANIFEST
+        data = manifest if kind == "manifests" else LAYOUT.blobs[name]
         part = "manifest" if kind == "manifests" else "layer" if len(data) > 10000 else "config"
         behave = getattr(self, f"{fault}_{part}".replace("-", "_"), None)
         return behave(data) if behave else self.answer(200, data)
@@ -106,6 +109,15 @@ class Registry(serving.Handler):
     def stalling_layer(self, data):
         self.answer(200, data, 40000)
         threading.Event().wait()
+
+    large_stalling_layer = stalling_layer
+    large_ranged_layer = send_rest
+
+    def shifted_layer(self, data):
+        self.answer(206, data[1:], Content_Range=f"bytes 1-{len(data) - 1}/{len(data)}")
+
+    def mistyped_manifest(self, data):
+        self.answer(200, data, Content_Type=f"{oci.INDEX}; charset=utf-8")
 
     def parallel_layer(self, data):
         all_layers_asked_for.wait()

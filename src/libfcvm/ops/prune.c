@@ -1,8 +1,11 @@
 #include "ops/prune.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
 
+#include "core/io.h"
+#include "disk/sparse.h"
 #include "store/cache.h"
 #include "store/image.h"
 #include "store/restart.h"
@@ -144,6 +147,24 @@ static int decide_again(const struct fcvm_prune *prune, struct fcvm_inventory *c
 	return 0;
 }
 
+/* What interrupted pulls and pushes would resume from. One that is under way holds its file. */
+static void remove_transfers(struct fcvm_prune *prune)
+{
+	FCVM_AUTO_CLOSE int area = fcvm_open_dir(prune->store->fd, FCVM_STORE_TRANSFERS);
+	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
+
+	if (area < 0 || fcvm_list_dir(area, ".", &names) < 0)
+		return;
+	for (size_t i = 0; i < names.count; i++) {
+		FCVM_AUTO_CLOSE int fd = openat(area, names.items[i], O_RDONLY | O_CLOEXEC);
+		int64_t size = fcvm_allocated_size(area, names.items[i]);
+
+		if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
+		    unlinkat(area, names.items[i], 0) == 0)
+			prune->freed_bytes += size;
+	}
+}
+
 int fcvm_prune_carry_out(struct fcvm_prune *prune, struct fcvm_inventory *chosen,
 			 struct fcvm_error *err)
 {
@@ -159,5 +180,7 @@ int fcvm_prune_carry_out(struct fcvm_prune *prune, struct fcvm_inventory *chosen
 		return r;
 	remove_kind(prune, chosen, FCVM_OBJECT_CACHE);
 	remove_kind(prune, chosen, FCVM_OBJECT_IMAGE);
+	if (prune->order->images)
+		remove_transfers(prune);
 	return 0;
 }

@@ -98,8 +98,8 @@ static int resolve(const struct fcvm_store *store, const cJSON *names, const cha
 	return r == 0 && !match->id[0] ? missing(wanted, err) : r;
 }
 
-static int open_by_id(const struct fcvm_store *store, const char *id, struct fcvm_image *image,
-		      struct fcvm_error *err)
+int fcvm_image_open_by_id(const struct fcvm_store *store, const char *id, struct fcvm_image *image,
+			  struct fcvm_error *err)
 {
 	image->fd = fcvm_store_open_object(store, FCVM_STORE_IMAGES, id);
 	if (image->fd < 0)
@@ -121,7 +121,7 @@ int fcvm_image_open(const struct fcvm_store *store, const char *wanted, struct f
 		r = resolve(store, fcvm_json_get(table, "names"), wanted, &match, err);
 	if (r == 0 && match.name && !(image->name = strdup(match.name->string)))
 		return fcvm_fail_memory(err);
-	return r < 0 ? r : open_by_id(store, match.id, image, err);
+	return r < 0 ? r : fcvm_image_open_by_id(store, match.id, image, err);
 }
 
 int fcvm_image_find_source(const struct fcvm_store *store, const char *wanted,
@@ -135,7 +135,7 @@ int fcvm_image_find_source(const struct fcvm_store *store, const char *wanted,
 	if (r == 0)
 		r = resolve(store, fcvm_json_get(table, "names"), wanted, &match, err);
 	if (r == 0)
-		r = open_by_id(store, match.id, &image, err);
+		r = fcvm_image_open_by_id(store, match.id, &image, err);
 	if (r < 0 || !match.name || !fcvm_after_prefix(match.name->string, FCVM_LOCAL_PREFIX))
 		return r;
 	const char *source = cJSON_GetStringValue(
@@ -174,13 +174,14 @@ bool fcvm_image_has_id(const char *id, const char *wanted)
 	return strlen(digits) >= SHORTEST_ID && fcvm_after_prefix(id, digits);
 }
 
-static int publish(struct fcvm_stage *stage, const char *id, const cJSON *oci_config,
+static int publish(struct fcvm_stage *stage, const char *id, const cJSON *members,
 		   struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(IMAGE_FORMAT);
 
 	fcvm_json_set_text(record, "stored_at", fcvm_format_now().text);
-	fcvm_json_set(record, "oci", cJSON_Duplicate(oci_config, true));
+	for (const cJSON *member = members->child; member; member = member->next)
+		fcvm_json_set(record, member->string, cJSON_Duplicate(member, true));
 	int r = fcvm_record_save(stage->fd, IMAGE_RECORD, record, false, err);
 	if (r == 0)
 		r = fcvm_stage_publish(stage, FCVM_STORE_IMAGES, id, true, err);
@@ -188,7 +189,7 @@ static int publish(struct fcvm_stage *stage, const char *id, const cJSON *oci_co
 }
 
 static int commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
-		  const cJSON *oci_config, const struct fcvm_list *names, const char *source,
+		  const cJSON *members, const struct fcvm_list *names, const char *source,
 		  struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *table = NULL;
@@ -196,7 +197,7 @@ static int commit(const struct fcvm_store *store, struct fcvm_stage *stage, cons
 
 	int r = lock < 0 ? lock : load_names(store, &table, err);
 	if (r == 0 && stage)
-		r = publish(stage, id, oci_config, err);
+		r = publish(stage, id, members, err);
 	if (r < 0)
 		return r;
 	if (!fcvm_image_exists(store, id))
@@ -213,10 +214,9 @@ static int commit(const struct fcvm_store *store, struct fcvm_stage *stage, cons
 }
 
 int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
-		      const cJSON *oci_config, const struct fcvm_list *names,
-		      struct fcvm_error *err)
+		      const cJSON *members, const struct fcvm_list *names, struct fcvm_error *err)
 {
-	return commit(store, stage, id, oci_config, names, "", err);
+	return commit(store, stage, id, members, names, "", err);
 }
 
 int fcvm_image_tag(const struct fcvm_store *store, const char *id, const char *name,
@@ -247,7 +247,7 @@ static cJSON *describe(const struct fcvm_store *store, const cJSON *names, const
 	cJSON *description = cJSON_CreateObject();
 	struct fcvm_error ignored;
 
-	open_by_id(store, id, &image, &ignored);
+	fcvm_image_open_by_id(store, id, &image, &ignored);
 	const char *created = fcvm_json_text(fcvm_json_get(image.record, "oci"), "created");
 
 	names_of(names, id, &own_names);

@@ -26,6 +26,8 @@ struct fcvm_image {
 /* `wanted` is a name, an id, or a unique prefix of an id. Fails with -ENOENT. */
 int fcvm_image_open(const struct fcvm_store *store, const char *wanted, struct fcvm_image *image,
 		    struct fcvm_error *err);
+int fcvm_image_open_by_id(const struct fcvm_store *store, const char *id, struct fcvm_image *image,
+			  struct fcvm_error *err);
 void fcvm_image_close(struct fcvm_image *image);
 
 /* The "config" member of its OCI configuration: Entrypoint, Cmd, Env and so on. */
@@ -38,11 +40,11 @@ bool fcvm_image_has_id(const char *id, const char *wanted);
 
 /*
  * Publishes `stage`, which holds the disk, as image `id` unless that exists, and points each of the
- * full `names` at it. `stage` may be NULL for an image that exists.
+ * full `names` at it. Its record gets `members`, such as "oci". Both those and `stage` may be NULL
+ * for an image that exists.
  */
 int fcvm_image_commit(const struct fcvm_store *store, struct fcvm_stage *stage, const char *id,
-		      const cJSON *oci_config, const struct fcvm_list *names,
-		      struct fcvm_error *err);
+		      const cJSON *members, const struct fcvm_list *names, struct fcvm_error *err);
 
 /*
  * Points the full `name` at image `id`. For a local name, `source` is the image in Podman or Docker
