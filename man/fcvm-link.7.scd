@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 5. An agent of version 4 has no time-outs, cannot pause, ignores the flags of FREEZE, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
+This is version 6. An agent of version 5 cannot have its workload adopted. One of version 4 also has no time-outs, cannot pause, ignores the flags of FREEZE, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -151,10 +151,14 @@ A runner with *--pod* passes these on for *fcvm-oci*(1). _src/libfcvm/core/pod.h
 
 	Such a one has a _hostname_ (16); the containers whose _PID_ (58), _IPC_ (59) and _UTS_ (60) namespaces it joins; each _masked_ (61) and _read-only_ (62) path; and
 	each _mount_ (55), of which the first is the root. A mount holds fields of its own: a _target_ (6), the _flags_ (7) and _propagation_ (57) of *mount*(2), and a _kind_ (30). That is 0 for a new
-	file system with a _type_ (65), _source_ (31) and _options_ (32), 1 for a tmpfs that takes the files that it hides, 2 for a _share_ (56), 3 for the guest's device at _source_, and 4 for the container's terminals.
+	file system with a _type_ (65), _source_ (31) and _options_ (32), 1 for a tmpfs that takes the files that it hides, 2 for a _share_ (56), 3 for the guest's device at _source_, 4 for the container's terminals, and 5 for one that an adopted workload keeps, with any new _options_.
+
+	A pod that is a clone gets PAUSE before IDENTITY, and never UNPAUSE. A START that has the flag 8192 too makes its container of the frozen workload, which moves to that channel with fresh windows.
+	Until that is released, the name */workload* stands for it among the namespaces.
 
 *ASK* (21), from the host
-	On a new channel. EXIT is the answer, with an errno for a status. The _request_ (19) is 1 to give the card an _MTU_ (25) and each _address_ (63) and _route_ (64). The others are about a
+	On a new channel. EXIT is the answer, with an errno for a status. The _request_ (19) is 1 to give the card an _MTU_ (25) and each _address_ (63) and _route_ (64). 10 gets the fields of a frozen workload's START, with its user and groups as numbers,
+	its _home_ (66), and a _port_ (18) on which it listens at 10.0.2.100 alone, or 0. The others are about a
 	_container_ (53): 2 releases its process, 3 and 4 send a _signal_ (10) to that and to all, 5 and 6 pause and unpause it, 7 gets the fields of USAGE, 8 writes each _cgroup setting_ (50), and 9 gets
 	an _argument_ (3) for each process.
 

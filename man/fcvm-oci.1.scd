@@ -30,6 +30,7 @@ An _ID_ has up to 255 letters, digits and *\_+-.* in it. _config.json_ has at mo
 
 *start* _ID_
 	Gives a new VM the addresses and routes that its namespace has by now, and runs the hooks _startContainer_, the command and the hooks _poststart_.
+	A container that has a snapshot's workload thaws that in place of the command, and runs its *--on-restore*. It is killed if that fails or takes two minutes.
 
 *state* _ID_
 	Prints the state as JSON. Its process id is the stand-in's.
@@ -85,7 +86,7 @@ These come before the verb.
 
 # ANNOTATIONS
 
-The VM's size follows from its first container's limits, or from the sums over a pod that containerd gives it. These two of that container replace them.
+The VM's size follows from its first container's limits, or from the sums over a pod that containerd gives it. The first two of these replace them.
 Any other annotation that begins with *fcvm.* is refused.
 
 *fcvm.memory*
@@ -93,6 +94,16 @@ Any other annotation that begins with *fcvm.* is refused.
 
 *fcvm.cpus*
 	Its virtual CPUs. It gets no more than the host has.
+
+*fcvm.snapshot*
+	A snapshot in a registry, as _NAME_[:_TAG_|@_DIGEST_]. It must be under a prefix of *FCVM_OCI_SNAPSHOTS*. The VM is a clone of it, as by *fcvm snapshot run --from*, and has its size.
+
+	The container adopts the snapshot's frozen workload in place of making a process. In a pod of containerd, the first container after the sandbox does. The workload takes its
+	host name, sysctls, limits and mounts, but for the root and the usual ones at _/proc_, _/sys_ and _/dev_. The container is refused, by name, if they differ in the image's name, the
+	command, working directory, terminal, variables, user, groups, umask, capabilities, devices, privileges or seccomp profile, or if a mount would hide a file that is in use.
+	Nothing can run in it before *start*, not even a hook.
+
+	A later container of the pod with the same name starts from its image, and one with another name is refused.
 
 # DESCRIPTORS
 
@@ -108,6 +119,10 @@ An engine passes on few variables, so they are read from _oci.conf_. It may set 
 *FCVM_OCI_CPUS*
 	The virtual CPUs of a VM whose containers have no limit on CPU time (default: 1).
 
+*FCVM_OCI_SNAPSHOTS*
+	The prefixes of the snapshots that *fcvm.snapshot* may name, with commas or blanks between (default: none). Each is _REGISTRY_ or _REGISTRY_/_PATH_, and matches whole parts of a
+	full name. So *docker.io/team* allows *team/web:1*, and not *team-b/web:1*. The logins, certificates and mirrors are those of *fcvm-image*(1), whose variables may be set here too.
+
 # FILES
 
 _/etc/fcvm/oci.conf_
@@ -115,7 +130,7 @@ _/etc/fcvm/oci.conf_
 
 _ROOT/ID/_
 	A container. Its stand-in holds a lock on the directory. _state.json_ is its record, _vm_ a link to its VM's directory in the store, and the empty files
-	_created_, _started_ and _paused_ say how far it has come. Nothing there outlives the container.
+	_created_, _started_ and _paused_ say how far it has come. In a VM's first container, the link _adopter_ has the name of the one that took the snapshot's workload. Nothing there outlives the container.
 
 # EXIT STATUS
 
@@ -129,4 +144,4 @@ podman --runtime fcvm-oci run --rm alpine uname -r
 
 # SEE ALSO
 
-*fcvm*(1), *containerd-shim-fcvm-v2*(1), *fcvm-run*(1), *fcvm-fusepipe*(1), *fcvm-config*(5), *fcvm-link*(7), *runc*(8)
+*fcvm*(1), *containerd-shim-fcvm-v2*(1), *fcvm-run*(1), *fcvm-snapshot-push*(1), *fcvm-fusepipe*(1), *fcvm-config*(5), *fcvm-link*(7), *runc*(8)

@@ -82,7 +82,7 @@ The server of *--nfs* must be an address. It also has these:
 	Only make the image's VM, as *fcvm-create*(1) does. *--restart* needs this.
 
 *--pod*
-	With *--image*, start no workload, and let *fcvm-oci*(1) add containers. Such a VM cannot be paused, saved or forked.
+	With *--image*, start no workload, and let *fcvm-oci*(1) add containers. With *--snapshot*, keep the workload frozen for one of them to adopt. Such a VM cannot be paused, saved or forked.
 
 *--files* *all*|*root*
 	With *--vm-fd*, start no workload, and serve only the tools that read and write the container's files, at

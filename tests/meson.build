@@ -56,7 +56,7 @@ fuzzers = {
   'layers': [],
   'link_frames': [],
   'manifests': [],
-  'oci_config': oci_config_sources,
+  'oci_config': oci_config_sources + oci_comparison_sources,
   'option_values': ['../src/fcvm-net/mapping.c'],
   'shim_messages': [],
   'snapshot_files': ['../src/fcvm-uffd/working_set.c'],

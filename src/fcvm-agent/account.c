@@ -1,6 +1,5 @@
 #include "account.h"
 
-#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -144,27 +143,39 @@ int account_join(struct account *account, const char *key, const char *group,
 	return 0;
 }
 
-/* Many images have neither file. One that is a FIFO must not block. */
-static const char *read_database(const char *path, struct fcvm_buffer *contents)
+/* Many images have neither file. Takes `opened`. */
+static const char *read_database(int opened, struct fcvm_buffer *contents)
 {
-	FCVM_AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	FCVM_AUTO_CLOSE int fd = opened;
 
 	if (fd < 0 || fcvm_read_to_end(fd, MAX_DATABASE_SIZE, contents) < 0)
 		return "";
 	return fcvm_buffer_text(contents) ?: "";
 }
 
-int account_look_up(const char *spec, const struct fcvm_list *more_groups,
-		    struct account *ret_account, struct fcvm_error *err)
+int account_look_up_with(int (*open_database)(const char *path), const char *spec,
+			 const struct fcvm_list *more_groups, struct account *ret_account,
+			 struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer passwd = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer group = { 0 };
-	const char *groups = read_database("/etc/group", &group);
+	const char *groups = read_database(open_database("/etc/group"), &group);
 
-	int r = account_resolve(spec, read_database("/etc/passwd", &passwd), groups, ret_account,
-				err);
+	int r = account_resolve(spec, read_database(open_database("/etc/passwd"), &passwd), groups,
+				ret_account, err);
 
 	for (size_t i = 0; i < more_groups->count && r == 0; i++)
 		r = account_join(ret_account, more_groups->items[i], groups, err);
 	return r;
+}
+
+static int open_here(const char *path)
+{
+	return open(path, ACCOUNT_DATABASE_FLAGS);
+}
+
+int account_look_up(const char *spec, const struct fcvm_list *more_groups,
+		    struct account *ret_account, struct fcvm_error *err)
+{
+	return account_look_up_with(open_here, spec, more_groups, ret_account, err);
 }

@@ -1,6 +1,7 @@
 /* Users and groups, from the container's own files. A static program has no NSS. */
 #pragma once
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/types.h>
 
@@ -8,6 +9,9 @@
 #include "core/list.h"
 
 #define ACCOUNT_MAX_GROUPS 1024
+
+/* One that is a FIFO must not block. */
+#define ACCOUNT_DATABASE_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 struct account {
 	uid_t uid;
@@ -31,3 +35,8 @@ int account_join(struct account *account, const char *key, const char *group,
 /* Both, against the files under the current root. */
 int account_look_up(const char *spec, const struct fcvm_list *more_groups,
 		    struct account *ret_account, struct fcvm_error *err);
+
+/* The same against those that `open_database` finds. */
+int account_look_up_with(int (*open_database)(const char *path), const char *spec,
+			 const struct fcvm_list *more_groups, struct account *ret_account,
+			 struct fcvm_error *err);

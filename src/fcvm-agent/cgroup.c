@@ -52,6 +52,12 @@ void cgroup_add_memory(struct cgroup *cgroup, uint64_t kib)
 		set_memory_limit(cgroup, cgroup->memory_limit_kib + kib);
 }
 
+void cgroup_match_memory(struct cgroup *cgroup, const struct cgroup *other)
+{
+	if (other->memory_limit_kib > 0)
+		set_memory_limit(cgroup, other->memory_limit_kib);
+}
+
 static int limit_tasks(const struct cgroup *cgroup, uint64_t available_kib)
 {
 	uint64_t most = MIN(read_counter(AT_FDCWD, "/proc/sys/kernel/threads-max", ""),

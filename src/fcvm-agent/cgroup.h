@@ -32,6 +32,9 @@ bool cgroup_is_small(const struct cgroup *cgroup);
 /* Raises its limit by what has been freed since it was made. */
 void cgroup_add_memory(struct cgroup *cgroup, uint64_t kib);
 
+/* Gives it the limit on memory that `other` was made with. */
+void cgroup_match_memory(struct cgroup *cgroup, const struct cgroup *other);
+
 /* Opens one below it. Once a workload has passed controllers on, the cgroup takes no process. */
 int cgroup_open_leaf(const struct cgroup *cgroup);
 

@@ -67,7 +67,10 @@ static const struct inet_diag_msg *list(uint32_t states, struct fcvm_buffer *fou
 {
 	static const uint8_t families[] = { AF_INET, AF_INET6 };
 
-	for (size_t i = 0; i < FCVM_COUNT(families) && network_is_up(); i++) {
+	/* A card that is down has no connections, but keeps its servers. */
+	if (!network_is_up())
+		states &= 1U << TCP_LISTEN;
+	for (size_t i = 0; i < FCVM_COUNT(families) && states; i++) {
 		const struct inet_diag_req_v2 request = { families[i], IPPROTO_TCP,
 							  .idiag_states = states };
 
@@ -192,4 +195,12 @@ uint64_t connections_unsent(void)
 	for (size_t i = 0; i < found.length / sizeof(*sockets); i++)
 		total += MAX(sockets[i].idiag_wqueue, 1) - 1;
 	return total;
+}
+
+unsigned connections_find_bound_port(void)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer found = { 0 };
+	const struct inet_diag_msg *servers = list(1U << TCP_LISTEN, &found);
+
+	return found.length > 0 ? ntohs(servers->id.idiag_sport) : 0;
 }

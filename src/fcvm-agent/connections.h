@@ -12,3 +12,6 @@ void connections_reset(struct fcvm_bytes kept_peers);
 
 /* The bytes of those that were closed which their other ends have not acknowledged. */
 uint64_t connections_unsent(void);
+
+/* The port of a server that listens on the card's usual address alone, or 0. */
+unsigned connections_find_bound_port(void);

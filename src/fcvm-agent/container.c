@@ -11,7 +11,7 @@ int container_create(struct container *container, struct fcvm_link *link, const 
 		link,
 		.volumes = { &container->workload, .tasks.fd = -1 },
 		.settle = { &container->cgroup, &container->volumes },
-		.pod = { link },
+		.pod = { link, &container->workload },
 		.jobs = { link, &container->workload, &container->volumes, &container->settle,
 			  &container->pod },
 	};

@@ -73,6 +73,24 @@ static int start_workload(struct jobs *jobs, struct fcvm_process *process, struc
 	return r;
 }
 
+/* The workload's job moves to that channel, and is a container's first process from then on. */
+static int adopt_workload(struct jobs *jobs, uint32_t channel, const struct fcvm_process *process,
+			  struct fcvm_bytes fields, struct fcvm_error *err)
+{
+	struct job *job = find_job(jobs, FCVM_WORKLOAD_CHANNEL);
+
+	if (!jobs_workload_runs(jobs))
+		return fcvm_fail(err, -ESRCH, "the snapshot's workload has ended, or is adopted");
+	int r = pod_adopt(jobs->pod, process, fields, &job->outcome, err);
+	if (r < 0)
+		return r;
+	job->channel.id = channel;
+	fcvm_channel_renew(&job->channel);
+	job->ends_vm = process->flags & FCVM_PROCESS_ENDS_VM;
+	job->is_in_pod = true;
+	return 0;
+}
+
 static int start_job(struct jobs *jobs, uint32_t channel, struct fcvm_bytes fields,
 		     struct fcvm_error *err)
 {
@@ -83,6 +101,8 @@ static int start_job(struct jobs *jobs, uint32_t channel, struct fcvm_bytes fiel
 	int r = job ? fcvm_process_decode(fields, &process) : -ENOMEM;
 	if (r < 0)
 		return fcvm_fail_code(err, r, "read the command");
+	if (process.flags & FCVM_PROCESS_ADOPTS)
+		return adopt_workload(jobs, channel, &process, fields, err);
 	job->detached = process.flags & FCVM_PROCESS_DETACHED;
 	job->ends_vm = process.flags & FCVM_PROCESS_ENDS_VM;
 	job->timeout_ms = process.timeout_ms;
@@ -250,7 +270,7 @@ static void read_outcome(void *object, short events)
 
 static bool went_with_workload(const struct jobs *jobs, const struct job *job)
 {
-	return job->is_exec && workload_is_ending(jobs->workload);
+	return job->is_exec && !job->is_in_pod && workload_is_ending(jobs->workload);
 }
 
 static void note_exit(const struct jobs *jobs, struct job *job, int wait_status)

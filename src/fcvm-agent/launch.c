@@ -16,8 +16,6 @@
 #include "rootfs.h"
 #include "syscall_filter.h"
 
-#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
 static bool is_workload(const struct launch *launch)
 {
 	return launch->place == LAUNCH_NEW_CONTAINER || launch->place == LAUNCH_PODMANS_CONTAINER;
@@ -162,7 +160,7 @@ static void complete_environment(struct fcvm_process *process, const struct acco
 	char hostname[HOST_NAME_MAX + 1] = "";
 
 	gethostname(hostname, sizeof(hostname));
-	fcvm_env_default(&process->env, "PATH", DEFAULT_PATH);
+	fcvm_env_default(&process->env, "PATH", FCVM_USUAL_PATH);
 	fcvm_env_default(&process->env, "HOSTNAME", hostname);
 	if (process->flags & FCVM_PROCESS_TERMINAL)
 		fcvm_env_default(&process->env, "TERM", "xterm");
@@ -208,7 +206,7 @@ int launch_search(const struct fcvm_process *process, launch_attempt *attempt)
 
 	if (strchr(argv[0], '/'))
 		return attempt(argv[0], argv, process->env.items) < 0 ? fcvm_errno() : 0;
-	for (const char *next = fcvm_env_get(&process->env, "PATH") ?: DEFAULT_PATH;
+	for (const char *next = fcvm_env_get(&process->env, "PATH") ?: FCVM_USUAL_PATH;
 	     next && argv[0][0];) {
 		size_t length = strcspn(next, ":");
 		char path[PATH_MAX];

@@ -110,11 +110,18 @@ static int raise_card(int fd, unsigned mtu, short flags)
 	return 0;
 }
 
+static int drop_ipv4(int fd)
+{
+	struct ifreq none = { .ifr_name = NETWORK_CARD, .ifr_addr = ipv4("0.0.0.0") };
+
+	return ioctl(fd, SIOCSIFADDR, &none);
+}
+
 int network_raise_card(unsigned mtu)
 {
 	FCVM_AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
-	return raise_card(fd, mtu, IFF_NOARP) < 0 ? fcvm_errno() : 0;
+	return drop_ipv4(fd) < 0 || raise_card(fd, mtu, IFF_NOARP) < 0 ? fcvm_errno() : 0;
 }
 
 static int connect_card(int fd, unsigned mtu)
@@ -128,9 +135,7 @@ static int connect_card(int fd, unsigned mtu)
 /* A workload that is running may have sockets on the address, and so it keeps that. */
 static int disconnect_card(int fd, bool has_workload)
 {
-	struct ifreq none = { .ifr_name = NETWORK_CARD, .ifr_addr = ipv4("0.0.0.0") };
-
-	if (!has_workload && ioctl(fd, SIOCSIFADDR, &none) < 0)
+	if (!has_workload && drop_ipv4(fd) < 0)
 		return -1;
 	return set_flags(fd, NETWORK_CARD, IFF_BROADCAST | IFF_MULTICAST);
 }

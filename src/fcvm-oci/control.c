@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/pidfd.h>
 
+#include "adoption.h"
 #include "cgroup.h"
 #include "cli/task.h"
 #include "commands.h"
@@ -46,6 +47,20 @@ static int connect_network(void *object, struct fcvm_error *err)
 		       : container_ask(container, FCVM_POD_CONNECT, &fields, NULL, err);
 }
 
+/* A workload that has not been told of its cloning must not go on serving. */
+static int finish_restoring(const struct container *container, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
+	struct fcvm_error ignored;
+
+	int r = hooks_run_inside(container, ADOPTION_HOOK, STATUS_RUNNING, err);
+	if (r == 0)
+		return 0;
+	fcvm_put_number(&fields, FCVM_FIELD_SIGNAL, SIGKILL);
+	container_ask(container, FCVM_POD_SIGNAL, &fields, NULL, &ignored);
+	return r;
+}
+
 /* Docker gives the namespace its interfaces only after create. */
 static int start(char **operands, struct fcvm_error *err)
 {
@@ -56,10 +71,12 @@ static int start(char **operands, struct fcvm_error *err)
 	if (r == 0 && pod_is_owned_by(&container))
 		r = cli_task_run(connect_network, &container, err);
 	if (r == 0)
-		r = hooks_run_inside(&container, err)
+		r = hooks_run_inside(&container, "startContainer", STATUS_CREATED, err)
 			    ?: container_set_mark(&container, CONTAINER_STARTED, true, err);
 	if (r == 0 && (r = container_ask(&container, FCVM_POD_RELEASE, NULL, NULL, err)) < 0)
 		container_set_mark(&container, CONTAINER_STARTED, false, &failure);
+	if (r == 0)
+		r = finish_restoring(&container, err);
 	if (r == 0 && hooks_run(&container, "poststart", STATUS_RUNNING, &failure) < 0)
 		warn(&failure);
 	return r;

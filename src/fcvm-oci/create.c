@@ -1,5 +1,6 @@
 /* Making a container: reading its bundle, having a stand-in made, and running the hooks. */
 #include <fcntl.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "commands.h"
@@ -9,12 +10,39 @@
 #include "settings.h"
 #include "shares.h"
 #include "size.h"
+#include "snapshot.h"
 #include "stand_in.h"
 #include "text/format.h"
+#include "text/parse.h"
 
 static const char *bundle = ".", *pid_path, *console_socket;
 static int64_t preserved_count;
 static bool is_ignored;
+
+static int check_annotations(const struct config *config, struct fcvm_error *err)
+{
+	const cJSON *annotation;
+
+	cJSON_ArrayForEach(annotation, config->annotations) {
+		const char *name = annotation->string;
+		bool is_size = strcmp(name, SIZE_MEMORY_ANNOTATION) == 0 ||
+			       strcmp(name, SIZE_CPUS_ANNOTATION) == 0;
+
+		if (is_size && snapshot_is_asked_for(config))
+			return fcvm_fail(
+				err, -EINVAL,
+				"a VM has the size of its snapshot, so drop the annotation %s",
+				name);
+		if (!is_size && fcvm_after_prefix(name, "fcvm.") &&
+		    strcmp(name, SNAPSHOT_ANNOTATION) != 0)
+			return fcvm_fail(err, -EINVAL,
+					 "the annotation \"%.100s\" is unknown; there are "
+					 "only " SIZE_MEMORY_ANNOTATION ", " SIZE_CPUS_ANNOTATION
+					 " and " SNAPSHOT_ANNOTATION,
+					 name);
+	}
+	return 0;
+}
 
 static int read_bundle(struct creation_order *order, struct fcvm_error *err)
 {
@@ -27,7 +55,7 @@ static int read_bundle(struct creation_order *order, struct fcvm_error *err)
 	int r = reader_load(order->bundle, "config.json", &json, err)
 			?: config_read(json, config, err);
 	if (r == 0)
-		r = size_check_annotations(config, err) ?: shares_check(config, order->bundle, err);
+		r = check_annotations(config, err) ?: shares_check(config, order->bundle, err);
 	if (r == 0 && process_has_terminal(&config->process) != !!console_socket)
 		return fcvm_fail(err, -EINVAL, "a terminal and --console-socket go together");
 	return r;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "adoption.h"
 #include "cgroup.h"
 #include "cli/process.h"
 #include "cli/report.h"
@@ -17,9 +18,9 @@
 #include "mirror.h"
 #include "pod.h"
 #include "shares.h"
+#include "snapshot.h"
 #include "stand_in.h"
 
-#define CRI_TYPE "io.kubernetes.cri.container-type"
 #define VM_EXIT_LIMIT_MS 30000
 
 struct creation {
@@ -28,14 +29,16 @@ struct creation {
 
 	struct fcvm_list cgroups;
 	struct oom_switch oom_switch;
-	struct fcvm_runner runner; /* if the container is its VM's owner */
+	struct container owner;	   /* of its VM, until it is made, if that is another */
+	struct fcvm_runner runner; /* if not */
+	struct fcvm_memory_client memory;
 	struct shares shares;
 	struct stand_in stand_in;
 };
 
-static bool is_cri(const struct config *config, const char *type)
+static const struct container *owner_of(const struct creation *creation)
 {
-	return strcmp(fcvm_json_text(config->annotations, CRI_TYPE), type) == 0;
+	return creation->owner.fd >= 0 ? &creation->owner : &creation->order->container;
 }
 
 /*
@@ -48,9 +51,9 @@ static int enter_own_cgroup(struct creation *creation, struct fcvm_error *err)
 	char name[32];
 
 	snprintf(name, sizeof(name), "fcvm-%.24s", creation->order->container.id);
-	FCVM_AUTO_CLOSE int holder =
-		cgroup_make(config->cgroup_path, is_cri(config, "container") ? name : NULL,
-			    global_options.uses_systemd, &creation->cgroups, err);
+	FCVM_AUTO_CLOSE int holder = cgroup_make(
+		config->cgroup_path, config_has_cri_type(config, "container") ? name : NULL,
+		global_options.uses_systemd, &creation->cgroups, err);
 	struct fcvm_error ignored;
 
 	fcvm_json_set_strings(creation->order->container.record, "cgroups", &creation->cgroups);
@@ -68,24 +71,31 @@ static void take_oom_score(const struct config *config)
 	char score[32];
 
 	snprintf(score, sizeof(score), "%" PRId64,
-		 is_cri(config, "sandbox") ? 0 : config->process.order.container.oom_score_adj);
+		 config_has_cri_type(config, "sandbox")
+			 ? 0
+			 : config->process.order.container.oom_score_adj);
 	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", score);
 }
 
 /* The servers of a container that joins go into the owner's cgroup, as they may outlive it. */
 static int find_vm(struct creation *creation, struct fcvm_error *err)
 {
-	AUTO_CONTAINER struct container owner = CONTAINER_INIT;
+	struct container *owner = &creation->owner;
+	FCVM_AUTO_CLOSE int network = -1;
 	FCVM_AUTO_LIST struct fcvm_list owners_cgroups = { 0 };
 	struct container *container = &creation->order->container;
 	const struct config *config = &creation->order->config;
 
-	int r = pod_enter_network(container, config, &owner, err);
+	int r = pod_open_network(container, config, &network, owner, err);
+	if (r == 0 && owner->fd < 0 && snapshot_is_asked_for(config))
+		r = snapshot_fetch(container, config, &creation->memory, err);
+	if (r == 0)
+		r = pod_enter_network(container, config, network, owner->fd >= 0, err);
 	if (r < 0)
 		return r;
-	if (owner.fd >= 0) {
-		fcvm_json_strings(owner.record, "cgroups", &owners_cgroups);
-		return pod_join(container, &owner, err) ?: cgroup_enter(&owners_cgroups, err);
+	if (owner->fd >= 0) {
+		fcvm_json_strings(owner->record, "cgroups", &owners_cgroups);
+		return pod_join(container, owner, err) ?: cgroup_enter(&owners_cgroups, err);
 	}
 	take_oom_score(config);
 	r = enter_own_cgroup(creation, err)
@@ -106,8 +116,11 @@ static int prepare_host(struct creation *creation, struct fcvm_error *err)
 			    ?: config_compile_seccomp(config, err);
 	if (r == 0 && pod_is_owned_by(container))
 		r = pod_await(container, &creation->runner, err);
+	fcvm_memory_client_close(&creation->memory);
 	if (r == 0)
-		r = shares_open(&creation->shares, container, config, creation->order->bundle, err);
+		r = adoption_prepare(container, owner_of(creation), config, err)
+			    ?: shares_open(&creation->shares, container, config,
+					   creation->order->bundle, err);
 	if (r < 0 || pod_is_owned_by(container))
 		return r;
 	take_oom_score(config);
@@ -139,6 +152,8 @@ static int make_in_guest(struct creation *creation, struct fcvm_error *err)
 		r = container_connect(container, &creation->stand_in.control, err);
 	if (r == 0 && (r = stand_in_start(&creation->stand_in, &fields, err)) < 0)
 		shares_explain_failure(&creation->shares, err);
+	r = adoption_conclude(container, owner_of(creation), config, r, err);
+	container_close(&creation->owner);
 	return r;
 }
 
@@ -205,7 +220,9 @@ _Noreturn void creation_run(struct creation_order *order, int command)
 	struct creation creation = { order,
 				     command,
 				     .oom_switch = { -1, -1 },
+				     .owner = CONTAINER_INIT,
 				     .runner = FCVM_RUNNER_INIT,
+				     .memory = FCVM_MEMORY_CLIENT_INIT,
 				     .shares = SHARES_INIT,
 				     .stand_in = STAND_IN_INIT };
 	struct fcvm_exit failure = { FCVM_EXIT_FAILURE };

@@ -136,7 +136,8 @@ int hooks_run(const struct container *container, const char *point, enum status 
 	return run_all(container, point, status, run_on_host, err);
 }
 
-int hooks_run_inside(const struct container *container, struct fcvm_error *err)
+int hooks_run_inside(const struct container *container, const char *point, enum status status,
+		     struct fcvm_error *err)
 {
-	return run_all(container, "startContainer", STATUS_CREATED, run_in_guest, err);
+	return run_all(container, point, status, run_in_guest, err);
 }

@@ -7,5 +7,6 @@
 int hooks_run(const struct container *container, const char *point, enum status status,
 	      struct fcvm_error *err);
 
-/* The same for "startContainer", whose programs are the container's. */
-int hooks_run_inside(const struct container *container, struct fcvm_error *err);
+/* The same for one whose programs are the container's, such as "startContainer". */
+int hooks_run_inside(const struct container *container, const char *point, enum status status,
+		     struct fcvm_error *err);

@@ -1,6 +1,7 @@
 # The shim measures containers through these.
 oci_usage_sources = files('container.c', 'usage.c')
 oci_includes = include_directories('.')
+oci_comparison_sources = files('comparison.c', 'variables.c')
 oci_config_sources = files(
   'config/config.c',
   'config/mounts.c',
@@ -10,8 +11,9 @@ oci_config_sources = files(
 )
 
 executable(
-  'fcvm-oci', oci_config_sources, oci_usage_sources,
+  'fcvm-oci', oci_comparison_sources, oci_config_sources, oci_usage_sources,
   files(
+    'adoption.c',
     'cgroup.c',
     'control.c',
     'create.c',
@@ -26,6 +28,7 @@ executable(
     'settings.c',
     'shares.c',
     'size.c',
+    'snapshot.c',
     'stand_in.c',
     'survey.c',
     'tree.c',

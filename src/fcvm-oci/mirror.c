@@ -9,7 +9,14 @@
 
 static bool is_on_host(const struct mount *mount)
 {
-	return mount->order.kind == FCVM_POD_MOUNT_SHARE && mount->host_path;
+	return mount->host_path && (mount->order.kind == FCVM_POD_MOUNT_SHARE ||
+				    mount->order.kind == FCVM_POD_MOUNT_KEPT);
+}
+
+/* What was copied into the root of an adopted workload would never reach that. */
+static bool is_read_only(const struct mount *mount)
+{
+	return (mount->order.flags & MS_RDONLY) || mount->order.kind == FCVM_POD_MOUNT_KEPT;
 }
 
 static int attach(int tree, const char *target)
@@ -45,10 +52,9 @@ int mirror_enter(const struct config *config, int bundle, struct fcvm_error *err
 	int r = fchdir(bundle) ?: unshare(CLONE_NEWNS) ?: mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL);
 
 	for (; count < config->mount_count && r == 0; count++) {
-		trees[count] = is_on_host(&mounts[count])
-				       ? tree_copy(AT_FDCWD, &mounts[count],
-						   mounts[count].order.flags & MS_RDONLY)
-				       : -1;
+		trees[count] = is_on_host(&mounts[count]) ? tree_copy(AT_FDCWD, &mounts[count],
+								      is_read_only(&mounts[count]))
+							  : -1;
 		r = is_on_host(&mounts[count]) && trees[count] < 0 ? -1 : 0;
 	}
 	/* After the switch, the image's links lead only into the image. */

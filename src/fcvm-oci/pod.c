@@ -12,6 +12,7 @@
 #include "fcvm-net/namespace.h"
 #include "settings.h"
 #include "size.h"
+#include "snapshot.h"
 #include "store/image.h"
 #include "vmm/machine.h"
 #include "wiring.h"
@@ -64,41 +65,56 @@ static int note_network(struct container *container, const char *path, struct fc
 	return 0;
 }
 
-int pod_enter_network(struct container *container, const struct config *config,
-		      struct container *owner, struct fcvm_error *err)
+int pod_open_network(const struct container *container, const struct config *config, int *ret_fd,
+		     struct container *owner, struct fcvm_error *err)
 {
 	const char *path = config->namespaces[NAMESPACE_NETWORK];
-	FCVM_AUTO_CLOSE int fd = *path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 	struct stat status;
 
 	if (!*path)
-		return unshare(CLONE_NEWNET) < 0 ? fcvm_fail_errno(err, "make a network namespace")
-						 : note_network(container, path, err);
-	if (fd < 0 || fstat(fd, &status) < 0)
+		return 0;
+	*ret_fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (*ret_fd < 0 || fstat(*ret_fd, &status) < 0)
 		return fcvm_fail_errno(err, "open the network namespace %.300s", path);
-	bool has_vm = container_find(container, "network_namespace", (int64_t)status.st_ino, owner);
+	if (container_find(container, "network_namespace", (int64_t)status.st_ino, owner))
+		return 0;
+	return check_vacant(path, &status, err);
+}
 
-	int r = has_vm ? 0 : check_vacant(path, &status, err);
-	if (r < 0)
-		return r;
-	if (setns(fd, CLONE_NEWNET) < 0)
+int pod_enter_network(struct container *container, const struct config *config, int fd, bool has_vm,
+		      struct fcvm_error *err)
+{
+	const char *path = config->namespaces[NAMESPACE_NETWORK];
+
+	if (fd < 0 && unshare(CLONE_NEWNET) < 0)
+		return fcvm_fail_errno(err, "make a network namespace");
+	if (fd >= 0 && setns(fd, CLONE_NEWNET) < 0)
 		return fcvm_fail_errno(err, "enter the network namespace %.300s", path);
 	return has_vm ? 0 : note_network(container, path, err);
 }
 
-static void spell_command(const char *program, const char *id, struct size size,
-			  struct fcvm_list *argv)
+static void spell_origin(const cJSON *snapshot, struct size size, struct fcvm_list *argv)
 {
-	static const char *const fixed[] = {
-		"--image", IMAGE, "--pod", "--rm", "--log-driver=none", "--http-proxy=false"
-	};
-
-	fcvm_list_add(argv, program);
-	for (size_t i = 0; i < FCVM_COUNT(fixed); i++)
-		fcvm_list_add(argv, fixed[i]);
-	fcvm_list_printf(argv, "--label=fcvm.container=%s", id);
+	if (snapshot) {
+		fcvm_list_printf(argv, "--snapshot=%s", fcvm_json_text(snapshot, "tag"));
+		return;
+	}
+	fcvm_list_add(argv, "--image=" IMAGE);
+	fcvm_list_add(argv, "--log-driver=none");
 	fcvm_list_printf(argv, "--mem=%" PRId64, size_memory_mib(size));
 	fcvm_list_printf(argv, "--cpus=%" PRId64, size.cpus);
+}
+
+static void spell_command(const char *program, const struct container *container, struct size size,
+			  struct fcvm_list *argv)
+{
+	static const char *const fixed[] = { "--pod", "--rm", "--http-proxy=false" };
+
+	fcvm_list_add(argv, program);
+	spell_origin(snapshot_of(container), size, argv);
+	for (size_t i = 0; i < FCVM_COUNT(fixed); i++)
+		fcvm_list_add(argv, fixed[i]);
+	fcvm_list_printf(argv, "--label=fcvm.container=%s", container->id);
 	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
 	fcvm_chain_name_streams(true, argv);
 }
@@ -109,9 +125,13 @@ int pod_start(struct container *container, const struct config *config,
 	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-run");
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
-	struct size size;
+	const cJSON *snapshot = snapshot_of(container);
+	struct size size = size_of_machine(fcvm_json_number(snapshot, "memory_mib"),
+					   fcvm_json_number(snapshot, "cpus"));
 
-	int r = size_choose(config, cgroups, &size, err) ?: fcvm_store_open(&store, err);
+	int r = snapshot ? 0 : size_choose(config, cgroups, &size, err);
+	if (r == 0)
+		r = fcvm_store_open(&store, err);
 	if (r < 0)
 		return r;
 	fcvm_json_set_text(container->record, "store", store.path);
@@ -126,7 +146,7 @@ int pod_start(struct container *container, const struct config *config,
 	    setenv("FCVM_TAP", POD_TAP, true) < 0 ||
 	    setenv("FCVM_UNPRIVILEGED_TAP", POD_TAP, true) < 0)
 		return fcvm_fail_memory(err);
-	spell_command(program, container->id, size, &argv);
+	spell_command(program, container, size, &argv);
 	return fcvm_runner_start(
 		runner, &(struct fcvm_chain){ &argv, environ, -1, (int[]){ -1, -1, -1 } }, err);
 }
@@ -155,6 +175,9 @@ int pod_join(struct container *container, const struct container *owner, struct 
 	fcvm_json_set_number(container->record, "room_bytes",
 			     fcvm_json_number(owner->record, "room_bytes"));
 	fcvm_json_set_number(container->record, "cpus", fcvm_json_number(owner->record, "cpus"));
+	if (snapshot_of(owner))
+		fcvm_json_set(container->record, "snapshot",
+			      cJSON_Duplicate(snapshot_of(owner), true));
 	return container_join(container, vm_path, err);
 }
 
@@ -164,12 +187,14 @@ int pod_check_resources(const struct container *container, const struct resource
 	int64_t room_bytes = fcvm_json_number(container->record, "room_bytes");
 
 	if (resources->memory_bytes > room_bytes)
-		return fcvm_fail(err, -ENOTSUP,
-				 "its VM was sized for %" PRId64
-				 " MiB of memory, and cannot grow; give the pod or its first "
-				 "container a higher limit from the start, or raise " SETTING_MEMORY
-				 " in oci.conf",
-				 room_bytes >> 20);
+		return fcvm_fail(
+			err, -ENOTSUP,
+			"its VM was sized for %" PRId64 " MiB of memory, and cannot grow; %s",
+			room_bytes >> 20,
+			snapshot_of(container) ? "take the snapshot of a VM with a higher -m"
+					       : "give the pod or its first "
+						 "container a higher limit from the start, or "
+						 "raise " SETTING_MEMORY " in oci.conf");
 	if (!pod_is_owned_by(container) && (*resources->cpus || *resources->nodes))
 		return fcvm_fail(err, -ENOTSUP,
 				 "one container of a VM cannot have \"cpus\" or \"mems\" of the "
@@ -200,10 +225,15 @@ int pod_name_namespaces(const struct container *container, const struct config *
 		[NAMESPACE_UTS] = FCVM_FIELD_UTS_NAMESPACE,
 	};
 
+	/* A running process cannot move into a sandbox's, so the sandbox joins the workload's. */
+	bool joins_workload = snapshot_of(container) && config_has_cri_type(config, "sandbox");
+
 	for (size_t kind = NAMESPACE_PID; kind < NAMESPACE_KINDS; kind++) {
 		AUTO_CONTAINER struct container other = CONTAINER_INIT;
 		const char *path = config->namespaces[kind];
 
+		if (!*path && joins_workload && kind != NAMESPACE_PID)
+			fcvm_put_text(fields, tags[kind], FCVM_POD_WORKLOAD);
 		if (!*path)
 			continue;
 		if (!process_in(path) ||

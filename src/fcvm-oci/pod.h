@@ -12,13 +12,16 @@
 int pod_check_host(const struct fcvm_store *store, struct fcvm_error *err);
 
 /*
- * Moves this process into the container's network namespace. If that has a VM already, opens its
- * `owner`.
+ * Opens the container's network namespace, unless that is to be a new one. If it has a VM already,
+ * opens that one's `owner` too. The second moves this process there.
  */
-int pod_enter_network(struct container *container, const struct config *config,
-		      struct container *owner, struct fcvm_error *err);
+int pod_open_network(const struct container *container, const struct config *config, int *ret_fd,
+		     struct container *owner, struct fcvm_error *err);
+int pod_enter_network(struct container *container, const struct config *config, int fd, bool has_vm,
+		      struct fcvm_error *err);
 
-/* Starts the VM in this process's namespace and cgroups, on a leash. The second waits for it. */
+/* Starts the VM in this process's namespace and cgroups, on a leash, as a clone of any snapshot
+ * that the record has. The second waits for it. */
 int pod_start(struct container *container, const struct config *config,
 	      const struct fcvm_list *cgroups, struct fcvm_runner *runner, struct fcvm_error *err);
 int pod_await(struct container *container, struct fcvm_runner *runner, struct fcvm_error *err);

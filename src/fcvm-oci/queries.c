@@ -12,6 +12,7 @@
 #include "pod.h"
 #include "settings.h"
 #include "size.h"
+#include "snapshot.h"
 #include "text/env.h"
 #include "usage.h"
 #include "vmm/machine.h"
@@ -184,7 +185,7 @@ static int check(char **operands, struct fcvm_error *err)
 			    ?: size_choose(&unlimited, &(struct fcvm_list){ 0 }, &size, err);
 	if (r == 0)
 		r = fcvm_machine_choose(&store, NULL, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
-	return r ?: wiring_check(err) ?: puts(store.path) < 0;
+	return r ?: snapshot_check_setting(err) ?: wiring_check(err) ?: puts(store.path) < 0;
 }
 
 const struct cli_command check_command = {

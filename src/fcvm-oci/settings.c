@@ -49,9 +49,10 @@ static int load_file(const char *directory, struct fcvm_error *err)
 		for (size_t n = strlen(value); n > 0 && strchr(" \t", value[n - 1]); n--)
 			value[n - 1] = '\0';
 		if (fcvm_after_prefix(name, "FCVM_OCI_") && strcmp(name, SETTING_MEMORY) != 0 &&
-		    strcmp(name, SETTING_CPUS) != 0)
+		    strcmp(name, SETTING_CPUS) != 0 && strcmp(name, SETTING_SNAPSHOTS) != 0)
 			r = fcvm_fail(err, -EINVAL,
-				      "%.100s is neither " SETTING_MEMORY " nor " SETTING_CPUS,
+				      "%.100s is not " SETTING_MEMORY ", " SETTING_CPUS
+				      " or " SETTING_SNAPSHOTS,
 				      name);
 		else if (setenv(name, value, true) < 0)
 			r = fcvm_fail_errno(err, "set %s", name);

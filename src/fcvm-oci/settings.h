@@ -10,6 +10,9 @@
 #define SETTING_MEMORY "FCVM_OCI_MEMORY"
 #define SETTING_CPUS "FCVM_OCI_CPUS"
 
+/* The prefixes of the snapshots that a container may ask for. */
+#define SETTING_SNAPSHOTS "FCVM_OCI_SNAPSHOTS"
+
 /* True for an ordinary user, also in the user namespace in which Podman makes that one root. */
 bool settings_are_rootless(void);
 

@@ -160,7 +160,7 @@ static int start_server(struct shares *shares, int stream, int tree, struct term
 }
 
 static int open_share(struct shares *shares, const struct container *container, struct mount *mount,
-		      int bundle, bool is_root, struct fcvm_error *err)
+		      int bundle, bool is_root, bool is_adopted, struct fcvm_error *err)
 {
 	FCVM_AUTO_CONTROL struct fcvm_control control = FCVM_CONTROL_INIT;
 	FCVM_AUTO_BUFFER struct fcvm_buffer fields = { 0 };
@@ -175,6 +175,12 @@ static int open_share(struct shares *shares, const struct container *container, 
 
 	if (tree < 0 || runners_end < 0 || describe_share(mount, tree, terms, &order) < 0)
 		return fcvm_fail_errno(err, "open %.300s", mount->host_path);
+	if (is_adopted && order.kind == FCVM_ORDER_TMPFS) {
+		snprintf(mount->order.data, sizeof(mount->order.data), "%.100s", order.options);
+		mount->order.flags |= MS_NOSUID | MS_NODEV | MS_NOEXEC;
+		mount_keep(mount, true);
+		return 0;
+	}
 	fcvm_mount_order_encode(&order, &fields);
 	mount->is_left_to_host = terms.has_writable_parts;
 	if (order.kind != FCVM_ORDER_VOLUME)
@@ -200,7 +206,8 @@ int shares_open(struct shares *shares, const struct container *container, struct
 	for (size_t i = 0; i < config->mount_count; i++) {
 		struct mount *mount = &config->mounts[i];
 		int r = mount->order.kind == FCVM_POD_MOUNT_SHARE
-				? open_share(shares, container, mount, bundle, i == 0, err)
+				? open_share(shares, container, mount, bundle, i == 0,
+					     config_adopts(config), err)
 				: 0;
 
 		if (r < 0)

@@ -19,23 +19,7 @@
 #define USUAL_ROOM "1g"
 #define SHARES_PER_CPU 1024
 
-#define CRI "io.kubernetes.cri.sandbox-"
-
-int size_check_annotations(const struct config *config, struct fcvm_error *err)
-{
-	const cJSON *annotation;
-
-	cJSON_ArrayForEach(annotation, config->annotations)
-		if (fcvm_after_prefix(annotation->string, "fcvm.") &&
-		    strcmp(annotation->string, SIZE_MEMORY_ANNOTATION) != 0 &&
-		    strcmp(annotation->string, SIZE_CPUS_ANNOTATION) != 0)
-			return fcvm_fail(err, -EINVAL,
-					 "the annotation \"%.100s\" is unknown; there are "
-					 "only " SIZE_MEMORY_ANNOTATION
-					 " and " SIZE_CPUS_ANNOTATION,
-					 annotation->string);
-	return 0;
-}
+#define CRI CRI_ANNOTATION "sandbox-"
 
 /* What a VM's containers may take together. Each is 0 for no limit. */
 struct demand {
@@ -152,4 +136,9 @@ int size_choose(const struct config *config, const struct fcvm_list *cgroups, st
 int64_t size_memory_mib(struct size size)
 {
 	return GUEST_MIB + STEP_MIB * divide_up(size.room_bytes, (int64_t)STEP_MIB << 20);
+}
+
+struct size size_of_machine(int64_t memory_mib, int64_t cpus)
+{
+	return (struct size){ (memory_mib - GUEST_MIB) << 20, cpus };
 }

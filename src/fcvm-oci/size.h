@@ -3,7 +3,7 @@
 
 #include "config/config.h"
 
-/* The only annotations that fcvm acts on. They are safe in the hands of a pod's author. */
+/* These are safe in the hands of a pod's author. */
 #define SIZE_MEMORY_ANNOTATION "fcvm.memory"
 #define SIZE_CPUS_ANNOTATION "fcvm.cpus"
 
@@ -12,12 +12,10 @@ struct size {
 	int64_t cpus;
 };
 
-/* Refuses any other that begins with "fcvm.". */
-int size_check_annotations(const struct config *config, struct fcvm_error *err);
-
 /* `cgroups` are those of the VM's owner. */
 int size_choose(const struct config *config, const struct fcvm_list *cgroups, struct size *ret,
 		struct fcvm_error *err);
 
 /* With what the guest's kernel and agent take. */
 int64_t size_memory_mib(struct size size);
+struct size size_of_machine(int64_t memory_mib, int64_t cpus);

@@ -111,6 +111,9 @@ static void begin(struct start *start)
 	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, plan->mounts.settings.trace_rate);
 	if (start->container->is_held)
 		container_set_paused(start->container, true);
+	/* The workload stays frozen until a container has adopted it, and others run meanwhile. */
+	if (plan->spec->launch.is_pod && origin_resumes_source(&plan->origin))
+		agent_ask(agent, FCVM_FRAME_PAUSE);
 	agent_send_identity(agent, start->record->hostname, &fields);
 	container_begin(start->container, start->record->dir.fd);
 	start->awaits_timeline = timeline_is_open(start->timeline);

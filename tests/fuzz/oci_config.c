@@ -1,4 +1,6 @@
-/* A bundle's config.json, as far as the frame that the guest gets. */
+/* A bundle's config.json, as far as the frame that the guest gets, and its comparison with a
+ * snapshot. */
+#include "fcvm-oci/comparison.h"
 #include "fcvm-oci/config/config.h"
 #include "fuzz.h"
 
@@ -25,5 +27,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (struct fcvm_pod_mount mount; fcvm_pod_next_mount(&rest, &mount); count++)
 		require(mount.target[0] == '/');
 	require(count == config.mount_count);
+
+	FCVM_AUTO_BUFFER struct fcvm_buffer workload = { 0 };
+
+	fcvm_put_text(&workload, FCVM_FIELD_ARGUMENT, "sh");
+	fcvm_put_text(&workload, FCVM_FIELD_VARIABLE, "PATH=/bin");
+	fcvm_put_text(&workload, FCVM_FIELD_USER, "0:0");
+	require(comparison_check(&config, "image", fcvm_bytes_of(&workload), &err) == 0 ||
+		err.message[0]);
 	return 0;
 }

@@ -54,6 +54,7 @@ test_what_the_last_release_stored_opens_whole() {
 	for tag in layered imported; do
 		prints "$(lines first second)" fcvm snapshot run --snapshot "$tag" --exec 'cat /f'
 	done
+	refused 'cannot be a pod: its agent is from an older fcvm' fcvm-run --pod --snapshot flat
 	clone bare bare
 	has_status bare running
 	clone flat a

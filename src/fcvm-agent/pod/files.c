@@ -1,6 +1,7 @@
 #include "pod/files.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -19,16 +20,28 @@ struct imports {
 	int shares, devices, terminals, busybox;
 };
 
-/* Each is copied only when its turn has come, since the kernel lists mounts by their age. */
+/* Fails with a negative errno, also for a kind that is no copy. */
 static int copy_tree(const struct imports *imports, const struct fcvm_pod_mount *order)
 {
 	const unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH;
+	int tree;
 
 	if (order->kind == FCVM_POD_MOUNT_SHARE)
-		return open_tree(imports->shares, basename(share_path(order->share).text), flags);
-	if (order->kind == FCVM_POD_MOUNT_DEVICE)
-		return open_tree(imports->devices, order->source + strlen("/dev/"), flags);
-	return open_tree(imports->terminals, "", flags);
+		tree = open_tree(imports->shares, basename(share_path(order->share).text), flags);
+	else if (order->kind == FCVM_POD_MOUNT_DEVICE)
+		tree = open_tree(imports->devices, order->source + strlen("/dev/"), flags);
+	else if (order->kind == FCVM_POD_MOUNT_TERMINALS)
+		tree = open_tree(imports->terminals, "", flags);
+	else
+		return -EINVAL;
+	return tree < 0 ? fcvm_errno() : tree;
+}
+
+static struct imports open_imports(int terminals)
+{
+	return (struct imports){ fcvm_open_dir(AT_FDCWD, SHARES_DIR),
+				 fcvm_open_dir(AT_FDCWD, "/dev"), terminals,
+				 open("/bin/busybox", O_PATH | O_CLOEXEC) };
 }
 
 /* Only a mount that is attached somewhere can be copied. */
@@ -114,17 +127,25 @@ static bool is_dev(const struct fcvm_pod_mount *order)
 	return strcmp(order->target, "/dev") == 0;
 }
 
-static int mount_one(const struct imports *imports, const struct fcvm_pod_mount *order,
+static int keep(const struct fcvm_pod_mount *order, struct fcvm_error *err)
+{
+	if (*order->data &&
+	    mount(NULL, order->target, NULL, MS_REMOUNT | order->flags, order->data) < 0)
+		return fcvm_fail_errno(err, "give it \"%.200s\"", order->data);
+	return 0;
+}
+
+static int mount_one(const struct imports *imports, const struct fcvm_pod_mount *order, int tree,
 		     struct fcvm_error *err)
 {
+	if (order->kind == FCVM_POD_MOUNT_KEPT)
+		return keep(order, err);
 	if (order->kind == FCVM_POD_MOUNT_NEW)
 		return mount_file_system(
 			order, order->flags & ~(uint64_t)(is_dev(order) ? MS_RDONLY : 0), err);
 	if (order->kind == FCVM_POD_MOUNT_FILLED)
 		return mount_filled(order, imports->busybox, err);
-	FCVM_AUTO_CLOSE int tree = copy_tree(imports, order);
-
-	return tree < 0 ? fcvm_fail_errno(err, "bind it") : attach_tree(order, tree, err);
+	return tree < 0 ? fcvm_fail_code(err, tree, "bind it") : attach_tree(order, tree, err);
 }
 
 static int propagate(const struct fcvm_pod_mount *order, struct fcvm_error *err)
@@ -132,6 +153,16 @@ static int propagate(const struct fcvm_pod_mount *order, struct fcvm_error *err)
 	if (order->propagation && mount(NULL, order->target, NULL, order->propagation, NULL) < 0)
 		return fcvm_fail_errno(err, "set its propagation");
 	return 0;
+}
+
+/* Takes `copy`, which is from copy_tree(). */
+static int add_mount(const struct imports *imports, const struct fcvm_pod_mount *order, int copy,
+		     struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int tree = copy;
+	int r = mount_one(imports, order, tree, err) ?: propagate(order, err);
+
+	return r < 0 ? fcvm_fail_within(err, r, "mount %.300s", order->target) : 0;
 }
 
 static int populate_dev(const struct launch *launch, struct fcvm_error *err)
@@ -177,9 +208,7 @@ static int protect(struct fcvm_bytes fields, const struct fcvm_pod_mount *root,
 int files_enter(const struct launch *launch, struct fcvm_error *err)
 {
 	struct fcvm_bytes rest = launch->pod->fields;
-	const struct imports imports = { fcvm_open_dir(AT_FDCWD, SHARES_DIR),
-					 fcvm_open_dir(AT_FDCWD, "/dev"), launch->pod->terminals,
-					 open("/bin/busybox", O_PATH | O_CLOEXEC) };
+	const struct imports imports = open_imports(launch->pod->terminals);
 	struct fcvm_pod_mount root, order;
 	bool has_read_only_dev = false;
 
@@ -188,10 +217,10 @@ int files_enter(const struct launch *launch, struct fcvm_error *err)
 	/* Everything is mounted after the switch, so the image's links lead only into the image. */
 	int r = switch_root(&imports, &root, err) ?: propagate(&root, err);
 
+	/* Each is copied only when its turn has come, since the kernel lists mounts by their age.
+	 */
 	while (r == 0 && fcvm_pod_next_mount(&rest, &order)) {
-		r = mount_one(&imports, &order, err) ?: propagate(&order, err);
-		if (r < 0)
-			fcvm_error_prefix(err, "mount %.300s", order.target);
+		r = add_mount(&imports, &order, copy_tree(&imports, &order), err);
 		has_read_only_dev |= is_dev(&order) && (order.flags & MS_RDONLY);
 	}
 	if (r == 0)
@@ -200,4 +229,41 @@ int files_enter(const struct launch *launch, struct fcvm_error *err)
 		return fcvm_fail_errno(err, "make the working directory %.300s",
 				       launch->process->directory);
 	return r ?: protect(launch->pod->fields, &root, has_read_only_dev, err);
+}
+
+/* Its root may be read-only, and has yet to get the mount points. */
+static int enter_to_add(int pidfd, struct fcvm_error *err)
+{
+	struct mount_attr change = { .attr_clr = MOUNT_ATTR_RDONLY };
+
+	if (setns(pidfd, CLONE_NEWNS) < 0 ||
+	    mount_setattr(AT_FDCWD, "/", 0, &change, sizeof(change)) < 0)
+		return fcvm_fail_errno(err, "enter the snapshot's container");
+	return 0;
+}
+
+int files_add(struct fcvm_bytes fields, int pidfd, struct fcvm_error *err)
+{
+	const struct imports imports = open_imports(-1);
+	struct fcvm_bytes rest = fields;
+	struct fcvm_pod_mount root, order;
+	int trees[FCVM_MAX_POD_MOUNTS];
+	size_t count = 0;
+	bool has_read_only_dev = false;
+
+	if (!fcvm_pod_next_mount(&rest, &root))
+		return fcvm_fail(err, -EPROTO, "it has no root");
+	/* A mount can be copied only from within its own namespace. */
+	for (struct fcvm_bytes ahead = rest;
+	     count < FCVM_COUNT(trees) && fcvm_pod_next_mount(&ahead, &order);)
+		trees[count++] = copy_tree(&imports, &order);
+
+	int r = enter_to_add(pidfd, err) ?: propagate(&root, err);
+
+	for (size_t i = 0; i < count && r == 0; i++) {
+		fcvm_pod_next_mount(&rest, &order);
+		r = add_mount(&imports, &order, trees[i], err);
+		has_read_only_dev |= is_dev(&order) && (order.flags & MS_RDONLY);
+	}
+	return r ?: protect(fields, &root, has_read_only_dev, err);
 }

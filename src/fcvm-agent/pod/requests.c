@@ -8,6 +8,7 @@
 
 #include "core/io.h"
 #include "pod/card.h"
+#include "pod/inspection.h"
 
 #define MAX_LIST_SIZE (16 * FCVM_MIB)
 
@@ -17,13 +18,18 @@ static int release(struct pod_container *container, struct fcvm_error *err)
 
 	if (gate < 0)
 		return fcvm_fail(err, -EALREADY, "it has started already");
-	return write(gate, "", 1) < 0 ? fcvm_fail_errno(err, "start it") : 0;
+	if (!container->is_adopted)
+		return write(gate, "", 1) < 0 ? fcvm_fail_errno(err, "start it") : 0;
+	if (read(gate, &(char){ 0 }, 1) == 1)
+		return cgroup_thaw(container->cgroup, err);
+	pidfd_send_signal(container->pidfd, SIGKILL, NULL, 0);
+	return fcvm_fail(err, -EIO, "the process that was giving it its settings was killed");
 }
 
 /* Returns the text of their ids. */
 static char *read_processes(const struct pod_container *container, struct fcvm_buffer *contents)
 {
-	fcvm_read_file(container->cgroup.fd, "cgroup.procs", MAX_LIST_SIZE, contents);
+	fcvm_read_file(container->cgroup->fd, "cgroup.procs", MAX_LIST_SIZE, contents);
 	return fcvm_buffer_text(contents);
 }
 
@@ -73,7 +79,7 @@ static int update(const struct pod_container *container, struct fcvm_bytes field
 
 	fcvm_get_texts(fields, FCVM_FIELD_CGROUP_SETTING, &settings);
 	return settings.failed ? fcvm_fail_memory(err)
-			       : cgroup_configure(&container->cgroup, &settings, err);
+			       : cgroup_configure(container->cgroup, &settings, err);
 }
 
 /* Returns 1 if the answer is to come later. */
@@ -84,6 +90,9 @@ static int serve(struct pod *pod, uint32_t channel, struct fcvm_bytes fields,
 
 	if (request == FCVM_POD_CONNECT)
 		return card_connect(fields, err);
+	if (request == FCVM_POD_DESCRIBE)
+		return pod_check_adoptable(pod, err)
+			       ?: inspection_describe(pod->workload, answer, err);
 	struct pod_container *container = pod_find(pod, fields, FCVM_FIELD_CONTAINER, err);
 
 	if (!container)
@@ -99,12 +108,12 @@ static int serve(struct pod *pod, uint32_t channel, struct fcvm_bytes fields,
 		if (container->pause_channel)
 			return fcvm_fail(err, -EALREADY, "it is being paused already");
 		container->pause_channel = channel;
-		container->pause_deadline_ms = cgroup_begin_freeze(&container->cgroup);
+		container->pause_deadline_ms = cgroup_begin_freeze(container->cgroup);
 		return 1;
 	case FCVM_POD_UNPAUSE:
-		return cgroup_thaw(&container->cgroup, err);
+		return cgroup_thaw(container->cgroup, err);
 	case FCVM_POD_MEASURE:
-		cgroup_measure(&container->cgroup, answer);
+		cgroup_measure(container->cgroup, answer);
 		return 0;
 	case FCVM_POD_UPDATE:
 		return update(container, fields, err);

@@ -222,6 +222,12 @@ int config_read(cJSON *json, struct config *config, struct fcvm_error *err)
 	return reader.result;
 }
 
+bool config_has_cri_type(const struct config *config, const char *type)
+{
+	return strcmp(fcvm_json_text(config->annotations, CRI_ANNOTATION "container-type"), type) ==
+	       0;
+}
+
 int config_compile_seccomp(struct config *config, struct fcvm_error *err)
 {
 	if (!config->seccomp || !config->seccomp->child)

@@ -10,6 +10,8 @@
 #include "config/process.h"
 #include "config/resources.h"
 
+#define CRI_ANNOTATION "io.kubernetes.cri."
+
 /* The namespaces that containers may have in common. */
 enum namespace_kind {
 	NAMESPACE_NETWORK,
@@ -35,6 +37,14 @@ struct config {
 /* Takes `json`, and fills in a zeroed `config`, which the caller frees even on failure. */
 int config_read(cJSON *json, struct config *config, struct fcvm_error *err);
 void config_free(struct config *config);
+
+/* To containerd's CRI, each is a "sandbox" or a "container". */
+bool config_has_cri_type(const struct config *config, const char *type);
+
+static inline bool config_adopts(const struct config *config)
+{
+	return config->process.order.flags & FCVM_PROCESS_ADOPTS;
+}
 
 /* Slow enough to be worth doing while the VM starts. */
 int config_compile_seccomp(struct config *config, struct fcvm_error *err);

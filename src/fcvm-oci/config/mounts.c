@@ -165,3 +165,12 @@ void mount_read(struct reader *reader, const cJSON *json, struct mount *mount)
 	if (reader->result < 0)
 		fcvm_error_prefix(reader->err, "mount %.300s", target);
 }
+
+void mount_keep(struct mount *mount, bool takes_options)
+{
+	mount->host_path = NULL;
+	mount->order.kind = FCVM_POD_MOUNT_KEPT;
+	mount->order.propagation = 0;
+	if (!takes_options)
+		mount->order.data[0] = '\0';
+}

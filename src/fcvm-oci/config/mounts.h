@@ -15,6 +15,9 @@ struct mount {
 
 void mount_read(struct reader *reader, const cJSON *json, struct mount *mount);
 
+/* Leaves the place to the mount that an adopted workload has there. */
+void mount_keep(struct mount *mount, bool takes_options);
+
 /* "rprivate" and the like as flags of mount(2), or 0. */
 uint64_t mount_propagation(const char *name);
 

@@ -12,7 +12,6 @@
 #include "text/parse.h"
 
 #define MAX_ID (UINT32_MAX - 1)
-#define USUAL_UMASK 022
 
 static void read_user(struct reader *reader, const cJSON *user, struct process *process)
 {

@@ -5,6 +5,8 @@
 #include "core/pod.h"
 #include "core/process.h"
 
+#define USUAL_UMASK 022
+
 struct process {
 	struct fcvm_process order;
 	struct fcvm_credentials credentials;

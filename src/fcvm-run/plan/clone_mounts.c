@@ -41,6 +41,12 @@ static int redirect(struct fcvm_mounts *mounts, const struct fcvm_mount *wanted,
 static int check_sharing(const struct mount_context *context, const struct fcvm_mount *mount,
 			 struct fcvm_error *err)
 {
+	if (context->spec->launch.is_pod)
+		return fcvm_fail(
+			err, -EPERM,
+			"it cannot be a pod: it shares a path of its host at %s; take it again "
+			"without that, and give the pod a volume there",
+			mount->target);
 	/* What a stranger's snapshot says of this machine's paths is no reason to share them. */
 	if (origin_is_imported(context->origin))
 		return fcvm_fail(err, -EPERM,

@@ -158,6 +158,8 @@ static int plan_resumption(struct plan *plan, struct fcvm_error *err)
 		return fcvm_fail(err, -ENODEV,
 				 "%s has no network card; take it again, or use --network none",
 				 origin->title);
+	if (plan->spec->launch.is_pod)
+		return workload_of_pod(&plan->workload, origin, &plan->machine, err);
 	return workload_of_source(&plan->workload, plan->spec, origin, err);
 }
 
@@ -250,6 +252,8 @@ static int inherit_settings(struct plan *plan, struct fcvm_spec *spec, struct fc
 		spec->timeout_ms = 0;
 		spec->launch.leaves_nothing = spec->machine.is_forkable = false;
 	}
+	if (spec->launch.is_pod)
+		spec->timeout_ms = 0;
 	return r;
 }
 

@@ -148,6 +148,34 @@ int workload_of_bare_machine(struct workload *workload, const struct fcvm_spec *
 	return r;
 }
 
+static const char *find_obstacle_to_pod(const struct origin *origin,
+					const struct fcvm_machine *machine)
+{
+	if (machine->is_bare)
+		return "it is from `fcvm boot`, and has no container";
+	if (fcvm_json_number(origin->snapshot.record, "link_version") <
+	    FCVM_LINK_VERSION_WITH_ADOPTION)
+		return "its agent is from an older fcvm; take it again of a new VM";
+	if (machine->has_base)
+		return "its container is Podman's; take it again without --base full";
+	return machine->has_nic
+		       ? NULL
+		       : "it has no network card; take it again on a host with /dev/net/tun";
+}
+
+/* The source's will be a container's, so an idle command beside that keeps the VM open. */
+int workload_of_pod(struct workload *workload, const struct origin *origin,
+		    const struct fcvm_machine *machine, struct fcvm_error *err)
+{
+	const char *obstacle = find_obstacle_to_pod(origin, machine);
+
+	if (obstacle)
+		return fcvm_fail(err, -ENOTSUP, "%s cannot be a pod: %s", origin->title, obstacle);
+	fcvm_list_add(&workload->process.argv, "idle");
+	workload->process.flags = FCVM_PROCESS_IN_VM;
+	return 0;
+}
+
 int workload_of_source(struct workload *workload, const struct fcvm_spec *spec,
 		       const struct origin *origin, struct fcvm_error *err)
 {
@@ -174,7 +202,7 @@ void workload_make_idle(struct workload *workload)
 	/* A setting that keeps the workload from starting must not keep its files out of reach. */
 	fcvm_container_order_free(container);
 	container->flags = kept_flags;
-	workload->process.flags &= FCVM_PROCESS_PRIVILEGED;
+	workload->process.flags &= FCVM_PROCESS_PRIVILEGED | FCVM_PROCESS_IN_VM;
 	workload->process.flags |= FCVM_PROCESS_IDLE;
 	workload->has_health_check = false;
 	fcvm_buffer_free(&workload->health_check);
@@ -187,7 +215,8 @@ int workload_encode(struct workload *workload, const struct fcvm_spec *spec, str
 	workload->process.flags |= FCVM_PROCESS_ENDS_VM;
 	int r = fcvm_process_encode(&workload->process, &workload->start, err);
 
-	return r == 0 && hook.argv.count > 0
+	/* In a pod, fcvm-oci runs it when the container starts. */
+	return r == 0 && hook.argv.count > 0 && !spec->launch.is_pod
 		       ? fcvm_process_encode(&hook, &workload->on_restore, err)
 		       : r;
 }

@@ -3,6 +3,7 @@
 
 #include "core/process.h"
 #include "origin.h"
+#include "vmm/machine.h"
 
 struct workload {
 	/* That of a new VM, or the one command of a clone. No arguments means none. */
@@ -25,6 +26,8 @@ int workload_of_bare_machine(struct workload *workload, const struct fcvm_spec *
 			     struct fcvm_error *err);
 int workload_of_source(struct workload *workload, const struct fcvm_spec *spec,
 		       const struct origin *origin, struct fcvm_error *err);
+int workload_of_pod(struct workload *workload, const struct origin *origin,
+		    const struct fcvm_machine *machine, struct fcvm_error *err);
 
 /* Makes it one that runs nothing, for access to the container's files. */
 void workload_make_idle(struct workload *workload);

@@ -15,7 +15,10 @@
 #define FCVM_MAX_POD_ANSWER (64 * FCVM_KIB)
 #define FCVM_CONTAINER_ID_SIZE (NAME_MAX + 1)
 
-/* The REQUEST of an ASK. All but the first are about its CONTAINER. */
+/* In place of a container's id, for the namespaces of the workload of the VM's snapshot. */
+#define FCVM_POD_WORKLOAD "/workload"
+
+/* The REQUEST of an ASK. All but the first and the last are about its CONTAINER. */
 enum fcvm_pod_request {
 	FCVM_POD_CONNECT = 1, /* takes on the MTU, and each ADDRESS and ROUTE */
 	FCVM_POD_RELEASE = 2, /* lets the first process run its command */
@@ -26,6 +29,7 @@ enum fcvm_pod_request {
 	FCVM_POD_MEASURE = 7,
 	FCVM_POD_UPDATE = 8, /* writes each CGROUP_SETTING */
 	FCVM_POD_LIST = 9,   /* the answer has an ARGUMENT for each process: its id and command */
+	FCVM_POD_DESCRIBE = 10, /* it has the START of the workload that waits to be adopted */
 };
 
 /* Host and guest have one architecture, so the next two travel as they are. */
@@ -51,6 +55,7 @@ enum fcvm_pod_mount_kind {
 	FCVM_POD_MOUNT_SHARE,	  /* the first mount is one, and is the root */
 	FCVM_POD_MOUNT_DEVICE,	  /* the guest's own, at the path in `source` */
 	FCVM_POD_MOUNT_TERMINALS, /* the container's devpts, which the agent has made */
+	FCVM_POD_MOUNT_KEPT,	  /* an adopted workload's own, which takes any `data` */
 };
 
 struct fcvm_pod_mount {

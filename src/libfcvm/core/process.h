@@ -6,6 +6,8 @@
 #include "core/frame.h"
 #include "core/list.h"
 
+#define FCVM_USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 enum fcvm_process_flag {
 	FCVM_PROCESS_STDIN = 1 << 0, /* else its input is empty */
 	FCVM_PROCESS_TERMINAL = 1 << 1,
@@ -34,6 +36,9 @@ enum fcvm_process_flag {
 	 */
 	FCVM_PROCESS_IN_POD = 1 << 11,
 	FCVM_PROCESS_MAKES_CONTAINER = 1 << 12,
+
+	/* Nothing new runs: the workload of the VM's snapshot becomes that container. */
+	FCVM_PROCESS_ADOPTS = 1 << 13,
 };
 
 /* Owns its strings. An exec takes what it leaves out from the workload. */

@@ -67,6 +67,14 @@ int fcvm_capability_parse(const char *name, uint64_t *ret_set, struct fcvm_error
 	return 0;
 }
 
+const char *fcvm_capability_name(uint64_t set)
+{
+	for (size_t i = 0; i < FCVM_COUNT(names); i++)
+		if (set & (UINT64_C(1) << i))
+			return names[i];
+	return NULL;
+}
+
 struct choice {
 	uint64_t named;
 	bool has_all;
