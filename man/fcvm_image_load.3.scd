@@ -2,7 +2,7 @@ fcvm_image_load(3)
 
 # NAME
 
-fcvm_image_load, fcvm_image_pull, fcvm_image_save - add images to the store, and write them out
+fcvm_image_load, fcvm_image_pull, fcvm_image_push, fcvm_image_save - add images to the store, and send them out
 
 # SYNOPSIS
 
@@ -14,6 +14,9 @@ struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 struct fcvm_op *fcvm_image_pull(struct fcvm_host *host,
         const char *image, const char *const *options,
         char ret_id[FCVM_IMAGE_ID_SIZE]);
+struct fcvm_op *fcvm_image_push(struct fcvm_host *host,
+        const char *image, const char *destination,
+        const char *const *options, char ret_digest[FCVM_DIGEST_SIZE]);
 struct fcvm_op *fcvm_image_save(struct fcvm_host *host,
         const char *const *images, int archive_fd);
 ```
@@ -27,6 +30,9 @@ The images get the names that the archive has for them.
 *authfile=*, *cert-dir=*, *tls-verify=false* and *quiet* of *fcvm-pull*(1), and *insecure* of *fcvm-image*(1).
 
 Unless _ret_id_ is NULL, it gets the id of the image, or of an archive's first.
+
+*fcvm_image_push* sends _image_ to _destination_, or to its own name if that is NULL, as *fcvm-push*(1) does. It has the
+_options_ of a pull. Unless _ret_digest_ is NULL, it gets the digest of the manifest.
 
 *fcvm_image_save* writes _images_, an array that ends with NULL, to _archive_fd_ as *fcvm-save*(1) does.
 

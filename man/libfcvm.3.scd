@@ -28,7 +28,7 @@ exits, sets no signal handler, starts no thread, and has no global state.
 	Wait for an operation, poll it or cancel it, and learn its cause of failure and its warnings.
 
 *fcvm_image_load*(3)
-	Add an image from an archive or a registry, or write images out.
+	Add an image from an archive or a registry, push one, or write images out.
 
 *fcvm_volume_create*(3)
 	Make or remove a named volume.
@@ -37,7 +37,7 @@ exits, sets no signal handler, starts no thread, and has no global state.
 	Make, fork or remove a network between VMs.
 
 *fcvm_vm_run*(3)
-	Start a VM from an image, a snapshot or a running VM.
+	Start a VM from an image or a snapshot, which may be in a registry, or from a running VM.
 
 *fcvm_vm_start*(3)
 	Make a VM that stays, and start, restart, pause or suspend one.
@@ -58,7 +58,7 @@ exits, sets no signal handler, starts no thread, and has no global state.
 	Make an image or an archive from a container.
 
 *fcvm_vm_snapshot*(3)
-	Take and remove snapshots.
+	Take, remove, push and pull snapshots.
 
 ## Operations
 

@@ -95,17 +95,17 @@ functions = {
   'fcvm_host_new': ['fcvm_host_free', 'fcvm_version'],
   'fcvm_op_wait': ['fcvm_op_fd', 'fcvm_op_free', 'fcvm_op_finish', 'fcvm_op_cause', 'fcvm_op_warning'],
   'fcvm_host_list': [],
-  'fcvm_image_load': ['fcvm_image_pull', 'fcvm_image_save'],
+  'fcvm_image_load': ['fcvm_image_pull', 'fcvm_image_push', 'fcvm_image_save'],
   'fcvm_volume_create': ['fcvm_volume_remove'],
   'fcvm_network_create': ['fcvm_network_remove', 'fcvm_network_fork'],
-  'fcvm_vm_run': ['fcvm_vm_clone', 'fcvm_vm_fork'],
+  'fcvm_vm_run': ['fcvm_vm_clone', 'fcvm_vm_clone_from', 'fcvm_vm_fork'],
   'fcvm_vm_start': ['fcvm_vm_create', 'fcvm_vm_restart', 'fcvm_vm_pause', 'fcvm_vm_unpause', 'fcvm_vm_suspend'],
   'fcvm_vm_open': ['fcvm_vm_detach', 'fcvm_vm_free', 'fcvm_vm_id', 'fcvm_vm_inspect', 'fcvm_vm_host_port'],
   'fcvm_vm_exec': ['fcvm_vm_exec_terminal', 'fcvm_vm_attach', 'fcvm_vm_logs', 'fcvm_exec_signal', 'fcvm_exec_resize'],
   'fcvm_vm_wait': ['fcvm_vm_wait_healthy', 'fcvm_vm_stop', 'fcvm_vm_signal', 'fcvm_vm_remove'],
   'fcvm_vm_copy_in': ['fcvm_vm_copy_out', 'fcvm_vm_put_archive', 'fcvm_vm_get_archive'],
   'fcvm_vm_commit': ['fcvm_vm_export'],
-  'fcvm_vm_snapshot': ['fcvm_snapshot_remove'],
+  'fcvm_vm_snapshot': ['fcvm_snapshot_remove', 'fcvm_snapshot_push', 'fcvm_snapshot_pull'],
 }
 foreach first, others : functions
   pages += first + '.3'

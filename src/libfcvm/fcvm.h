@@ -34,6 +34,10 @@ struct fcvm_error {
 /* Room for an image's id. */
 #define FCVM_IMAGE_ID_SIZE 72
 
+/* Room for the digest of a manifest in a registry, and for a snapshot's tag. */
+#define FCVM_DIGEST_SIZE 72
+#define FCVM_SNAPSHOT_TAG_SIZE 129
+
 const char *fcvm_version(void);
 
 /* Opens a store that `fcvm setup` has prepared: the user's own if `base_dir` is NULL. */
@@ -67,7 +71,7 @@ int fcvm_op_finish(struct fcvm_op *op, int timeout_ms, struct fcvm_error *err);
 /*
  * In what follows, `options` are a program's long options without their dashes, such as "mem=256".
  * They and `command` end with NULL. `streams` are a standard input, output and error, with -1 for
- * none. Any of the three may be NULL, and so may `ret_id`.
+ * none. Any of the three may be NULL, and so may `ret_id`, `ret_digest` and `ret_tag`.
  */
 
 enum fcvm_listing {
@@ -88,15 +92,25 @@ struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 struct fcvm_op *fcvm_image_pull(struct fcvm_host *host, const char *image,
 				const char *const *options, char ret_id[FCVM_IMAGE_ID_SIZE]);
 
+/* With no `destination`, the image goes to its own name. */
+struct fcvm_op *fcvm_image_push(struct fcvm_host *host, const char *image, const char *destination,
+				const char *const *options, char ret_digest[FCVM_DIGEST_SIZE]);
+
 /* Writes images as one OCI and Docker archive. `images` ends with NULL. */
 struct fcvm_op *fcvm_image_save(struct fcvm_host *host, const char *const *images, int archive_fd);
 
-/* These three are done once the VMs take commands. A VM ends with its handle or its process. */
+/*
+ * These four are done once the VMs take commands. A VM ends with its handle or its process. The
+ * first pulls its image only if "pull=" says so. The third clones a snapshot in a registry.
+ */
 struct fcvm_op *fcvm_vm_run(struct fcvm_host *host, const char *image, const char *const *command,
 			    const char *const *options, const int streams[3],
 			    struct fcvm_vm **ret_vm);
 struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag, const char *const *options,
 			      const int streams[3], struct fcvm_vm **ret_vm);
+struct fcvm_op *fcvm_vm_clone_from(struct fcvm_host *host, const char *reference,
+				   const char *const *options, const int streams[3],
+				   struct fcvm_vm **ret_vm);
 struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count, const char *const *options,
 			     const int streams[3], struct fcvm_vm *ret_vms[]);
 
@@ -178,6 +192,13 @@ struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm);
 
 struct fcvm_op *fcvm_vm_snapshot(struct fcvm_vm *vm, const char *tag, const char *const *options);
 struct fcvm_op *fcvm_snapshot_remove(struct fcvm_host *host, const char *tag);
+
+/* A snapshot to and from a registry. With "lazy", a pull is done once clones can start. */
+struct fcvm_op *fcvm_snapshot_push(struct fcvm_host *host, const char *tag, const char *reference,
+				   const char *const *options, char ret_digest[FCVM_DIGEST_SIZE]);
+struct fcvm_op *fcvm_snapshot_pull(struct fcvm_host *host, const char *reference,
+				   const char *const *options,
+				   char ret_tag[FCVM_SNAPSHOT_TAG_SIZE]);
 
 /* Makes a named volume, unless it exists. With "driver=disk" it is forked without a copy. */
 struct fcvm_op *fcvm_volume_create(struct fcvm_host *host, const char *name,

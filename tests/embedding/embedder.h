@@ -48,6 +48,11 @@ void disk_volume(void);
 void files_logs_and_listings(void);
 void networks(void);
 
+/* registries.c */
+void images_in_a_registry(void);
+void snapshots_in_a_registry(void);
+void stalled_pull(void);
+
 /* options.c */
 void option_names(void);
 void container_options(void);

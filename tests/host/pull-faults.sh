@@ -108,3 +108,8 @@ test_killed_pull_resumes() {
 		is_silent ls "$FCVM_BASE_DIR/transfers"
 	done
 }
+
+test_stalled_pull_blocks_no_caller_of_the_library() {
+	start_faulty
+	prints '' embedded embedder stalled_pull "$registry/stalling"
+}

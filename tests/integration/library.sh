@@ -26,6 +26,18 @@ test_errors_are_values() { prints '' embedded embedder errors; }
 test_time_outs_polling_and_cancelling() { prints '' embedded embedder time_outs_and_polling; }
 test_threads_share_a_vm() { prints '' embedded embedder threads; }
 
+test_images_are_pushed_and_pulled_for_a_run() {
+	start_basic_registry
+	write_login auth.json "$registry" user:secret
+	prints '' embedded embedder images_in_a_registry "$registry"
+}
+
+test_snapshot_is_pushed_and_cloned_in_an_empty_store() {
+	start_basic_registry
+	write_login auth.json "$registry" user:secret
+	prints '' embedded embedder snapshots_in_a_registry "$registry"
+}
+
 test_causes_are_told_apart_and_warnings_are_kept() {
 	need_root 'publish a port in a network of its own'
 	capture embedded_with_a_password embedder causes_and_warnings

@@ -2,6 +2,7 @@ public_sources = files(
   'host.c',
   'op.c',
   'requests.c',
+  'source.c',
   'start.c',
   'task.c',
   'tasks.c',

@@ -14,12 +14,14 @@
 #define FIRST_STREAM_FD 3
 #define MAX_OUTPUT_SIZE (1024 * FCVM_MIB)
 
+_Static_assert(FCVM_SNAPSHOT_TAG_SIZE > FCVM_MAX_NAME_LENGTH, "every tag must fit");
+
 struct task {
 	struct fcvm_op op;
 	struct fcvm_subprocess child;
 	int output;
 	bool may_print_nothing;
-	char *ret_id, **ret_text;
+	char *ret_id, **ret_text, *ret_tag;
 };
 
 static int hand_over(const struct task *task, const char *output, struct fcvm_error *err)
@@ -32,6 +34,9 @@ static int hand_over(const struct task *task, const char *output, struct fcvm_er
 		*task->ret_text = copy;
 	if (task->ret_id)
 		snprintf(task->ret_id, FCVM_IMAGE_ID_SIZE, "%.*s", (int)strcspn(output, "\n"),
+			 output);
+	if (task->ret_tag)
+		snprintf(task->ret_tag, FCVM_SNAPSHOT_TAG_SIZE, "%.*s", (int)strcspn(output, "\n"),
 			 output);
 	return 0;
 }
@@ -66,7 +71,7 @@ static void release(struct fcvm_op *op)
 	fcvm_close(&task->output);
 }
 
-static bool is_known(const char *option, const char *const *known)
+bool fcvm_task_knows(const char *const *known, const char *option)
 {
 	while (*known && !fcvm_option_is_named(option, *known) &&
 	       !(strchr(*known, '=') && fcvm_after_prefix(option, *known)))
@@ -97,7 +102,7 @@ static int start(struct task *task, const struct fcvm_host *host,
 	if (order->command)
 		fcvm_list_add(&argv, order->command);
 	for (const char *const *option = order->options; option && *option; option++) {
-		if (!is_known(*option, order->known))
+		if (!fcvm_task_knows(order->known, *option))
 			return fcvm_op_refuse_option(*option, err);
 		fcvm_list_printf(order->options_come_last ? &last : &argv, "--%s", *option);
 	}
@@ -131,7 +136,9 @@ struct fcvm_op *fcvm_task_begin(const struct fcvm_host *host, struct fcvm_task_o
 
 	if (!task)
 		return NULL;
-	*task = (struct task){ task->op,     FCVM_SUBPROCESS_INIT, -1, order.may_print_nothing,
-			       order.ret_id, order.ret_text };
+	*task = (struct task){ task->op,     FCVM_SUBPROCESS_INIT,
+			       -1,	     order.may_print_nothing,
+			       order.ret_id, order.ret_text,
+			       order.ret_tag };
 	return fcvm_op_begin(&task->op, start(task, host, &order));
 }

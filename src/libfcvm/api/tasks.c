@@ -17,12 +17,47 @@ struct fcvm_op *fcvm_image_load(struct fcvm_host *host, int archive_fd,
 struct fcvm_op *fcvm_image_pull(struct fcvm_host *host, const char *image,
 				const char *const *options, char ret_id[FCVM_IMAGE_ID_SIZE])
 {
-	static const char *const known[] = { "authfile=", "cert-dir=",	"insecure",
-					     "quiet",	  "tls-verify", NULL };
+	static const char *const known[] = { FCVM_REGISTRY_OPTIONS, NULL };
 
 	return fcvm_task_begin(host,
 			       (struct fcvm_task_order){ "fcvm-image", "pull", options, known,
 							 .operand = image, .ret_id = ret_id });
+}
+
+struct fcvm_op *fcvm_image_push(struct fcvm_host *host, const char *image, const char *destination,
+				const char *const *options, char ret_digest[FCVM_DIGEST_SIZE])
+{
+	static const char *const known[] = { FCVM_REGISTRY_OPTIONS, NULL };
+	const char *const target[] = { destination, NULL };
+
+	return fcvm_task_begin(host, (struct fcvm_task_order){
+					     "fcvm-image", "push", options, known, .operand = image,
+					     .more_operands = target, .ret_id = ret_digest });
+}
+
+struct fcvm_op *fcvm_snapshot_push(struct fcvm_host *host, const char *tag, const char *reference,
+				   const char *const *options, char ret_digest[FCVM_DIGEST_SIZE])
+{
+	static const char *const known[] = { FCVM_REGISTRY_OPTIONS, "add", "no-trial",
+					     "with-environment", NULL };
+	const char *const target[] = { reference, NULL };
+
+	return fcvm_task_begin(host, (struct fcvm_task_order){ "fcvm-image", "snapshot-push",
+							       options, known, .operand = tag,
+							       .more_operands = target,
+							       .ret_id = ret_digest });
+}
+
+struct fcvm_op *fcvm_snapshot_pull(struct fcvm_host *host, const char *reference,
+				   const char *const *options, char ret_tag[FCVM_SNAPSHOT_TAG_SIZE])
+{
+	static const char *const known[] = {
+		FCVM_REGISTRY_OPTIONS, "cold", "lazy", "missing", "tag=", "vmm=", NULL
+	};
+
+	return fcvm_task_begin(host, (struct fcvm_task_order){ "fcvm-image", "snapshot-pull",
+							       options, known, .operand = reference,
+							       .ret_tag = ret_tag });
 }
 
 struct fcvm_op *fcvm_vm_snapshot(struct fcvm_vm *vm, const char *tag, const char *const *options)
