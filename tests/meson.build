@@ -48,6 +48,7 @@ foreach name, source : for_guests
 endforeach
 
 fuzzers = {
+  'artifacts': [],
   'disk_layers': ['../src/fcvm-disk/trimmer.c'],
   'dns_queries': ['../src/fcvm-net/dns.c'],
   'fuse_requests': [],
@@ -82,6 +83,7 @@ unit = executable(
     '../src/fcvm-net/mapping.c',
     '../src/fcvm-uffd/handshake.c',
     'unit/account.c',
+    'unit/artifact.c',
     'unit/disk.c',
     'unit/forks.c',
     'unit/link.c',

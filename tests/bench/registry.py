@@ -50,7 +50,7 @@ def empty_store():
         if vms := fcvm("ls", "-aq").split():
             fcvm("rm", "-f", *vms)
         # A memory server lets go of the files a moment after its last clone.
-        while any(Path(path, "servers").iterdir()):
+        while any(Path(path).glob("servers/*")):
             time.sleep(0.1)
         fcvm("snapshot", "rm", *fcvm("snapshots", "-q").split())
         while subprocess.call(["pgrep", "-f", f"snapshot-pull.*{far}/"], stdout=subprocess.PIPE) == 0:

@@ -1,5 +1,6 @@
 """Usage: make_seeds.py DIRECTORY. Writes well-formed inputs for each fuzzer to start from."""
 
+import hashlib
 import json
 import struct
 import subprocess
@@ -114,6 +115,34 @@ def snapshot_files():
     yield b"fcvmsnap" + struct.pack("<QQ", 1, len(text)) + text + contents * len(names)
 
 
+def artifacts():
+    prefix = "application/vnd.fcvm.snapshot."
+    names = ["state", "memory", "scratch.ext4", "image.ext4", "scratch.ext4.1"]
+    # A zstd frame of 4,096 bytes, with one block that repeats a byte.
+    chunk = b"\x28\xb5\x2f\xfd\x60\x00\x0f\x03\x80\x00a"
+    entries = [struct.pack("<III", n, 2, len(chunk)) for n in (1, 0)]
+    index = b"fcvmindx" + struct.pack("<IQ", 1, 18 * PAGE - 1)
+    index += b"".join(entry + hashlib.sha256(b"a" * PAGE).digest() for entry in entries)
+
+    def blob(kind, size=0, **annotations):
+        descriptor = {"mediaType": prefix + kind, "digest": oci.digest(b""), "size": size}
+        return descriptor | {"annotations": annotations}
+
+    machine = {"memory_mib": 1, "vcpu": 1, "hypervisor": "qemu"}
+    kinds = ["index.v1+zstd", "chunks.v1+zstd"]
+    blobs = [blob(kind, 2 * len(chunk), **{"fcvm.file": name}) for name in names for kind in kinds]
+    manifest = {"config": blob("config.v1+json"), "layers": blobs}
+    top = {"manifests": [blob("", **{"fcvm.machine": json.dumps(machine)})]}
+    record = {"format": 5, "config": machine, "layers": names[1:2], "disk_layers": names[4:]}
+    record |= {"files": dict.fromkeys(names, 18 * PAGE - 1)}
+    record |= {"checksums": dict.fromkeys(names, "0" * 32)}
+    config = {"snapshot": record, "working_set": {"memory": [0, 1]}}
+    for first in top, manifest:
+        pieces = [json.dumps(each).encode() for each in (first, manifest, config)]
+        pieces += [index] * len(names) + [chunk * 2] * len(names)
+        yield b"".join(struct.pack("<H", len(piece)) + piece for piece in pieces)
+
+
 def guest_disks():
     steps = """mkdir d
         write /etc/passwd d/f
@@ -223,7 +252,7 @@ if __name__ == "__main__":
     for seeds in (
         *(link_frames, uffd_handshake, image_names, option_values, disk_layers, dns_queries),
         *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
-        *(shim_messages, oci_config),
+        *(shim_messages, oci_config, artifacts),
     ):
         directory = Path(sys.argv[1], seeds.__name__)
         directory.mkdir(parents=True, exist_ok=True)

@@ -58,6 +58,7 @@ int main(void)
 	if (!mkdtemp(workspace))
 		return EXIT_FAILURE;
 	run_group("account", add_account_tests);
+	run_group("artifact", add_artifact_tests);
 	run_group("disk", add_disk_tests);
 	run_group("forks", add_fork_tests);
 	run_group("link", add_link_tests);

@@ -6,6 +6,7 @@
 
 /* Each file adds its tests to the one suite. */
 void add_account_tests(TCase *tests);
+void add_artifact_tests(TCase *tests);
 void add_disk_tests(TCase *tests);
 void add_fork_tests(TCase *tests);
 void add_link_tests(TCase *tests);

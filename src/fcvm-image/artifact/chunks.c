@@ -1,4 +1,4 @@
-#include "artifact/chunks.h"
+#include "chunks.h"
 
 #include <string.h>
 

@@ -6,11 +6,11 @@
 
 #include <zstd.h>
 
-#include "bounds.h"
 #include "core/buffer.h"
 #include "core/frame.h"
-#include "digest.h"
 #include "disk/sparse.h"
+#include "fcvm-image/bounds.h"
+#include "fcvm-image/digest.h"
 
 /* A larger one compresses better, and makes a guest wait for more that it does not need. */
 #define WINDOW_PAGES 16

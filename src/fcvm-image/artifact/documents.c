@@ -1,9 +1,9 @@
-#include "artifact/documents.h"
+#include "documents.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "bounds.h"
+#include "fcvm-image/bounds.h"
 #include "text/parse.h"
 #include "vmm/release.h"
 

@@ -1,7 +1,7 @@
 /* The manifests and indexes of snapshots. fcvm-artifact(5) has their format. */
 #pragma once
 
-#include "manifest.h"
+#include "fcvm-image/manifest.h"
 #include "store/store.h"
 
 #define ARTIFACT_TYPE "application/vnd.fcvm.snapshot.v1"

@@ -1,4 +1,4 @@
-#include "artifact/download.h"
+#include "download.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 /* A guest may be waiting, so a connection that hangs is soon given up for another. */
 #define SILENCE_LIMIT_S 10
 
-static int receive(void *context, uint64_t offset, const void *bytes, size_t size,
-		   struct fcvm_error *err)
+int run_download_receive(void *context, uint64_t offset, const void *bytes, size_t size,
+			 struct fcvm_error *err)
 {
 	struct run_download *download = context;
 	struct part *part = download->run.part;
@@ -47,7 +47,7 @@ int run_download_perform(struct run_download *download, struct registry *registr
 		.path = path,
 		.request = { .end_byte = last->offset + last->length,
 			     .silence_limit_s = SILENCE_LIMIT_S,
-			     .receive = receive,
+			     .receive = run_download_receive,
 			     .context = download },
 		.received = &download->received,
 	};

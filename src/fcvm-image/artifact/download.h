@@ -1,8 +1,8 @@
 /* One request for consecutive chunks of a blob. Each is checked, and handed on, as it arrives. */
 #pragma once
 
-#include "artifact/transfer.h"
-#include "registry.h"
+#include "fcvm-image/registry.h"
+#include "transfer.h"
 
 struct chunk_run {
 	struct part *part;
@@ -28,4 +28,8 @@ struct run_download {
 
 /* A registry that answers with the whole blob has all of it handed on. */
 int run_download_perform(struct run_download *download, struct registry *registry,
+			 struct fcvm_error *err);
+
+/* The request's `receive`, whose context is the download. */
+int run_download_receive(void *context, uint64_t offset, const void *bytes, size_t size,
 			 struct fcvm_error *err);

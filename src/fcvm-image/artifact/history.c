@@ -1,4 +1,4 @@
-#include "artifact/history.h"
+#include "history.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "bounds.h"
 #include "core/io.h"
+#include "fcvm-image/bounds.h"
 #include "store/record.h"
 #include "text/parse.h"
 

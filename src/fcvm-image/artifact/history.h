@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "artifact/chunks.h"
+#include "chunks.h"
 #include "store/store.h"
 #include "text/reference.h"
 

@@ -1,20 +1,20 @@
-#include "artifact/layout.h"
+#include "layout.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "artifact/documents.h"
-#include "artifact/history.h"
-#include "artifact/pulled.h"
-#include "artifact/transfer.h"
-#include "artifact/working_set.h"
-#include "bounds.h"
 #include "core/io.h"
+#include "documents.h"
+#include "fcvm-image/bounds.h"
+#include "history.h"
+#include "pulled.h"
 #include "store/arrival.h"
 #include "store/seal.h"
 #include "store/sharing.h"
 #include "text/format.h"
+#include "transfer.h"
+#include "working_set.h"
 
 struct layout {
 	const struct fcvm_store *store;

@@ -1,7 +1,7 @@
 /* Laying a snapshot out in the store, with none of its chunks: its files are partial, or reused. */
 #pragma once
 
-#include "manifest.h"
+#include "fcvm-image/manifest.h"
 #include "store/store.h"
 
 /* Where the blobs come from. */

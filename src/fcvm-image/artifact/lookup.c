@@ -1,15 +1,15 @@
-#include "artifact/lookup.h"
+#include "lookup.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "artifact/history.h"
-#include "artifact/layout.h"
-#include "bounds.h"
 #include "cli/task.h"
-#include "confinement.h"
 #include "core/io.h"
+#include "fcvm-image/bounds.h"
+#include "fcvm-image/confinement.h"
+#include "history.h"
+#include "layout.h"
 #include "store/snapshot.h"
 
 struct lookup {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "remote.h"
+#include "fcvm-image/remote.h"
 #include "store/store.h"
 
 /* Appends the manifest or the index that the reference names. */

@@ -1,11 +1,11 @@
-#include "artifact/packing.h"
+#include "packing.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "bounds.h"
 #include "core/bits.h"
+#include "fcvm-image/bounds.h"
 
 static int pack(struct packing *packing, struct chunk *chunk, struct fcvm_error *err)
 {

@@ -1,8 +1,8 @@
 /* Cutting a file into the chunks of a blob, which is then made again as it is sent. */
 #pragma once
 
-#include "artifact/chunks.h"
-#include "manifest.h"
+#include "chunks.h"
+#include "fcvm-image/manifest.h"
 
 struct packing {
 	int fd;

@@ -1,4 +1,4 @@
-#include "artifact/progress.h"
+#include "progress.h"
 
 #include <stdio.h>
 

@@ -6,17 +6,17 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "artifact/documents.h"
-#include "artifact/lookup.h"
-#include "artifact/progress.h"
-#include "artifact/pulled.h"
-#include "artifact/service.h"
-#include "artifact/transfer.h"
-#include "commands.h"
 #include "core/clock.h"
 #include "core/io.h"
+#include "documents.h"
+#include "fcvm-image/commands.h"
+#include "lookup.h"
+#include "progress.h"
+#include "pulled.h"
+#include "service.h"
 #include "store/arrival.h"
 #include "text/env.h"
+#include "transfer.h"
 
 #define PATIENCE_VARIABLE "FCVM_FETCH_TIMEOUT"
 #define USUAL_PATIENCE_MS 60000

@@ -1,4 +1,4 @@
-#include "artifact/pulled.h"
+#include "pulled.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "digest.h"
+#include "fcvm-image/digest.h"
 #include "store/store.h"
 #include "text/parse.h"
 

@@ -3,18 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "artifact/documents.h"
-#include "artifact/history.h"
-#include "artifact/packing.h"
-#include "artifact/progress.h"
-#include "artifact/working_set.h"
-#include "bounds.h"
 #include "cli/report.h"
-#include "commands.h"
-#include "confinement.h"
-#include "remote.h"
+#include "documents.h"
+#include "fcvm-image/bounds.h"
+#include "fcvm-image/commands.h"
+#include "fcvm-image/confinement.h"
+#include "fcvm-image/remote.h"
+#include "fcvm-image/upload.h"
+#include "history.h"
+#include "packing.h"
+#include "progress.h"
 #include "store/seal.h"
-#include "upload.h"
+#include "working_set.h"
 
 static struct registry_options registry_options;
 static bool with_environment, adds, skips_trial, quiet;

@@ -1,4 +1,4 @@
-#include "artifact/schedule.h"
+#include "schedule.h"
 
 #define MAX_UNHURRIED 3
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "artifact/download.h"
+#include "download.h"
 
 /* Of these, few take what nobody waits for, so a guest never queues behind that. */
 #define WORKER_COUNT 8

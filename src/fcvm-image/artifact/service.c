@@ -1,4 +1,4 @@
-#include "artifact/service.h"
+#include "service.h"
 
 #include <string.h>
 #include <sys/eventfd.h>
@@ -6,15 +6,15 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "artifact/workers.h"
 #include "cli/process.h"
-#include "confinement.h"
 #include "control/socket.h"
 #include "core/clock.h"
 #include "core/io.h"
 #include "core/lock.h"
 #include "core/loop.h"
+#include "fcvm-image/confinement.h"
 #include "store/arrival.h"
+#include "workers.h"
 
 /* Deadlines here are seconds long, so one beat serves them all. */
 #define BEAT_MS 200

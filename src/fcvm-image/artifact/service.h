@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "remote.h"
+#include "fcvm-image/remote.h"
 #include "store/snapshot.h"
 
 struct service_order {

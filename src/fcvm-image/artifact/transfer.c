@@ -1,16 +1,16 @@
-#include "artifact/transfer.h"
+#include "transfer.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "artifact/working_set.h"
-#include "bounds.h"
 #include "core/io.h"
 #include "disk/checksum.h"
 #include "disk/tree.h"
+#include "fcvm-image/bounds.h"
 #include "store/arrival.h"
 #include "store/seal.h"
+#include "working_set.h"
 
 int transfer_open(struct transfer *transfer, const struct fcvm_snapshot *snapshot,
 		  struct fcvm_error *err)

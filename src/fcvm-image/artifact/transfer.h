@@ -1,8 +1,8 @@
 /* The files of a snapshot that is arriving, and which of their chunks are there. */
 #pragma once
 
-#include "artifact/chunks.h"
-#include "manifest.h"
+#include "chunks.h"
+#include "fcvm-image/manifest.h"
 #include "store/snapshot.h"
 
 /* In the snapshot's FCVM_SNAPSHOT_TRANSFER, beside an index with the name of each partial file. */

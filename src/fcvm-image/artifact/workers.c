@@ -1,4 +1,4 @@
-#include "artifact/workers.h"
+#include "workers.h"
 
 #include <sys/eventfd.h>
 

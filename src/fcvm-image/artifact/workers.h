@@ -1,8 +1,8 @@
 /* A fetcher's threads, which carry out what the schedule gives them and try again after a pause. */
 #pragma once
 
-#include "artifact/schedule.h"
-#include "remote.h"
+#include "fcvm-image/remote.h"
+#include "schedule.h"
 
 struct workers {
 	struct remote *remote;

@@ -1,13 +1,13 @@
-#include "artifact/working_set.h"
+#include "working_set.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 
-#include "bounds.h"
 #include "child/program.h"
 #include "core/bits.h"
 #include "core/io.h"
+#include "fcvm-image/bounds.h"
 #include "ops/subprocess.h"
 #include "store/arrival.h"
 

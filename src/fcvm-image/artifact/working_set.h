@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "artifact/chunks.h"
+#include "chunks.h"
 #include "store/snapshot.h"
 
 /* Runs a clone with no network for a moment, unless a working set has been recorded. */
