@@ -108,7 +108,7 @@ Only a wait for a workload or a command has no end. Below, _T_ is *FCVM_ANSWER_T
 	The request fails. A clone that can do without that server starts its own.
 
 *A registry's next chunk, for a snapshot that is still arriving*: *FCVM_FETCH_TIMEOUT*, by default a minute
-	The command that waits fails, and the clone that waits ends with status 125.
+	The command that waits fails, and the clone that waits ends with status 125. Until all has arrived, a guest's answer may take this much longer too.
 
 *The network's start*: 100 seconds; *an answer of its keeper*: 2 minutes
 	The VM ends.

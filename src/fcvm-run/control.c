@@ -247,6 +247,22 @@ static void put_off(const struct control *control, struct client *client)
 		client_fail(client, why.message);
 }
 
+/* A save links to whole files. The guest and the other clients carry on while those arrive. */
+static bool awaits_arrival(const struct control *control, struct client *client, uint8_t type)
+{
+	struct fcvm_error why;
+
+	if (type != FCVM_FRAME_SNAPSHOT && type != FCVM_FRAME_FORK && type != FCVM_FRAME_SUSPEND)
+		return false;
+	int r = machine_await_arrival(control->saver->machine, &why);
+
+	if (r < 0)
+		client_fail(client, why.message);
+	else if (r == 0)
+		client->wait = CLIENT_WAITS_FOR_TURN;
+	return r <= 0;
+}
+
 static void advance_client(struct control *control, struct client *client)
 {
 	struct fcvm_frame frame;
@@ -257,6 +273,8 @@ static void advance_client(struct control *control, struct client *client)
 			attachment_steer(client, control->shutdown, &frame);
 		} else if (must_wait(control, &frame)) {
 			put_off(control, client);
+			return;
+		} else if (awaits_arrival(control, client, frame.type)) {
 			return;
 		} else {
 			serve(control, client, &frame);

@@ -20,6 +20,7 @@ void machine_init(struct machine *machine, const struct plan *plan,
 		.memory_client = FCVM_MEMORY_CLIENT_INIT,
 		.disks.layers_fd = -1,
 		.agent = AGENT_INIT,
+		.arrival = -1,
 		.fork_obstacle = plan->fork_obstacle,
 	};
 	fcvm_vmm_init(&machine->vmm, &plan->machine, -1, NULL);
@@ -118,6 +119,32 @@ void machine_describe(const struct machine *machine, cJSON *config)
 		      client->fd >= 0 ? cJSON_CreateNumber(client->pid) : cJSON_CreateNull());
 }
 
+static void on_arrival(void *object, short events)
+{
+	struct machine *machine = object;
+
+	(void)events;
+	machine->arrival_result = fcvm_need_hear(machine->arrival, &machine->arrival_error);
+	fcvm_close(&machine->arrival);
+}
+
+int machine_await_arrival(struct machine *machine, struct fcvm_error *err)
+{
+	const struct origin *origin = &machine->plan->origin;
+
+	if (!origin_is_arriving(origin))
+		return 1;
+	if (machine->arrival_result < 0) {
+		*err = machine->arrival_error;
+		return origin_blame(origin, machine->arrival_result, err);
+	}
+	if (machine->arrival < 0)
+		machine->arrival = fcvm_need_send(origin->fetcher, &(struct fcvm_need){ 0 }, err);
+	if (machine->arrival >= 0)
+		return 0;
+	return origin_is_arriving(origin) ? origin_blame(origin, machine->arrival, err) : 1;
+}
+
 int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop)
 {
 	struct fcvm_child *process = &machine->vmm.process;
@@ -128,8 +155,10 @@ int64_t machine_watch(struct machine *machine, struct fcvm_loop *loop)
 			&machine->vmm_has_exited);
 	fcvm_loop_watch(loop, &machine->memory_client.fd, POLLIN, fcvm_loop_set_flag,
 			&machine->memory_has_failed);
+	machine->arrival_result = 0;
+	fcvm_loop_watch(loop, &machine->arrival, POLLIN, on_arrival, machine);
 	FOR_EACH_SERVED_DISK(disk, &machine->disks)
-	own_disk_watch(disk, loop);
+		own_disk_watch(disk, loop);
 	return deadline_ms;
 }
 
@@ -145,8 +174,8 @@ int machine_check(struct machine *machine, struct fcvm_error *err)
 	bool vmm_is_gone = machine->vmm_has_exited || machine->vmm.process.pid == 0;
 
 	FOR_EACH_SERVED_DISK(disk, &machine->disks)
-	if (disk->has_ended || disk->failure.message[0])
-		return own_disk_check(disk, err);
+		if (disk->has_ended || disk->failure.message[0])
+			return own_disk_check(disk, err);
 	if (agent->link.failure < 0) {
 		*err = agent->link.error;
 		return -EIO;
@@ -208,4 +237,5 @@ void machine_stop(struct machine *machine)
 void machine_free(struct machine *machine)
 {
 	fcvm_rings_close(&machine->rings);
+	fcvm_close(&machine->arrival);
 }

@@ -24,6 +24,11 @@ struct machine {
 	const char *boot_protocol;
 	bool vmm_has_exited, memory_has_failed;
 
+	/* For a save that waits until the origin has all arrived. */
+	int arrival;	    /* where the fetcher is to answer */
+	int arrival_result; /* its failure, for one turn of the loop */
+	struct fcvm_error arrival_error;
+
 	/* What saves have found out. */
 	bool has_own_layer;  /* of a live origin's pages, which are otherwise in no file */
 	bool cannot_protect; /* though its memory server could */
@@ -54,6 +59,9 @@ bool machine_has_lost_server(struct machine *machine, struct fcvm_error *ret_why
 
 /* The console's last lines, and any panic before them. With `wants_all`, all that was kept. */
 void machine_read_console(struct machine *machine, bool wants_all, struct fcvm_list *lines);
+
+/* Returns 1 once it can be saved, and 0 while it runs on files that are still arriving. */
+int machine_await_arrival(struct machine *machine, struct fcvm_error *err);
 
 /* True if its forks may still need pages that only it has. */
 bool machine_backs_forks(const struct machine *machine);

@@ -79,7 +79,7 @@ int memory_source_open(const struct plan *plan, int dirfd, struct fcvm_memory_cl
 	enum fcvm_memory_need need = fcvm_vmm_memory_need(&plan->machine);
 
 	if (need == FCVM_NEEDS_COPY)
-		return origin_await_all(&plan->origin, -1, err);
+		return 0;
 	if (plan->is_forkable || origin_is_live(&plan->origin))
 		return join_family(plan, dirfd, client, err);
 	if (plan->spec->launch.server_pid)

@@ -127,8 +127,7 @@ int own_disks_hand_over(struct own_disks *disks, const struct plan *plan, struct
 			struct fcvm_error *err)
 {
 	vmm->disk_is_temporary = !plan->may_be_kept;
-	FOR_EACH_SERVED_DISK(disk, disks)
-	{
+	FOR_EACH_SERVED_DISK(disk, disks) {
 		int *first = disk->mode == FCVM_STACK_READ_ONLY ? &vmm->image_fd : &vmm->scratch_fd;
 
 		int r = own_disk_await(disk, !disk->is_volume && !plan->origin.is_restart,
@@ -155,8 +154,8 @@ int own_disks_restore_names(struct own_disks *disks, int dirfd, struct fcvm_erro
 int own_disks_check(struct own_disks *disks, struct fcvm_error *err)
 {
 	FOR_EACH_SERVED_DISK(disk, disks)
-	if (own_disk_check(disk, err) < 0)
-		return -EIO;
+		if (own_disk_check(disk, err) < 0)
+			return -EIO;
 	return 0;
 }
 
@@ -181,7 +180,7 @@ int own_disks_flush(struct own_disks *disks, bool keeps_vm, int64_t limit_ms, in
 void own_disks_close(struct own_disks *disks)
 {
 	FOR_EACH_SERVED_DISK(disk, disks)
-	own_disk_close(disk);
+		own_disk_close(disk);
 	/* Of merges that were under way. */
 	FOR_EACH_OWN_DISK(disk, disks)
 		fcvm_stack_remove_drafts(disk->dirfd);

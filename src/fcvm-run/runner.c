@@ -330,9 +330,17 @@ static void advance_life(struct runner *runner)
 		shutdown_enforce_deadlines(&runner->shutdown);
 }
 
+/* A guest that waits for a registry is silent too, and that has a limit of its own. */
+static int64_t silence_limit_ms(const struct plan *plan)
+{
+	const struct fcvm_limits *limits = &plan->spec->launch.limits;
+
+	return limits->answer_ms + (origin_is_arriving(&plan->origin) ? limits->fetch_ms : 0);
+}
+
 static void watch_over_guest(struct runner *runner)
 {
-	int64_t limit_ms = runner->plan->spec->launch.limits.answer_ms;
+	int64_t limit_ms = silence_limit_ms(runner->plan);
 	bool is_depended_on = runner->shutdown.is_requested ||
 			      runner->plan->workload.has_health_check ||
 			      control_waits_for_guest(&runner->control);

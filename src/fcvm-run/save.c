@@ -82,10 +82,7 @@ int save_prepare_memory(struct save *save, struct fcvm_save memory, struct fcvm_
 	save->memory.keep_disks = keep_disks;
 	save->memory.owner = save;
 
-	int r = origin_await_all(&save->machine->plan->origin, save->machine->vmm.interrupt_fd,
-				 err);
-	if (r == 0 && !memory.keep_memory)
-		r = complete_layers(save->machine, err);
+	int r = memory.keep_memory ? 0 : complete_layers(save->machine, err);
 	if (r == 0)
 		r = fcvm_save_prepare(&save->machine->vmm, &save->memory, err);
 	return r ?: prepare_disks(save, err);

@@ -31,6 +31,9 @@ static int start_once(struct start *start, struct fcvm_error *err)
 			      start->timeline, err);
 	if (r == 0)
 		machine_describe(start->machine, start->record->config);
+	/* The time that a registry has taken is not the guest's. */
+	if (start->plan->origin.fetcher >= 0)
+		reset_deadline(start);
 	return r;
 }
 

@@ -12,8 +12,13 @@ start_link() {
 	far=127.0.0.1:$port
 }
 
+# A link on which a clone starts long before its data has crossed.
+start_narrow_link() { start_link 16; }
+mend_link() { touch link.fast && rm link.cut; }
+
 kib_down() { echo $(($(cat link.down) / 1024)); }
 kib_up() { echo $(($(cat link.up) / 1024)); }
+has_crossed_mib() { [ "$(kib_down)" -ge $(($1 * 1024)) ]; }
 is_partial() { [ "$(fcvm snapshots --json | jq '[.[].partial] | any')" = true ]; }
 is_filled() { ! is_partial; }
 has_no_fetcher() { ! pgrep -f "snapshot-pull.*127.0.0.1:${far#*:}/"; }
@@ -60,55 +65,58 @@ test_pushed_with_a_login_and_run_on_an_empty_store() { # short
 	equal "$(requests_so_far)" "$before"
 }
 
-test_a_clone_starts_on_its_working_set_and_ten_share_it() {
+test_clones_share_each_fetch_and_only_those_that_wait_stall() {
 	start_registry
-	make_loaded 40
+	boot source fcvm:busybox sleep 9999
+	in_vm source 'dd if=/dev/urandom of=/b bs=1M count=64 oflag=direct 2>/dev/null && dd if=/b bs=1M iflag=direct | md5sum >/sum'
+	snapshot source loaded
 	fcvm snapshot run --snapshot loaded --record-working-set --exec true
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	whole=$(du -sk blobs | cut -f 1) check='md5sum </b | cmp - /sum && echo whole'
 	start_link
 	move_to_new_machine second
-	# The link fails before the data could have crossed it.
-	echo $((30 << 20)) >link.cut
+	# The largest file comes last, so all but the end of /b gets through.
+	echo $(((whole - 16 * 1024) * 1024)) >link.cut
 	for n in 1 2 3; do fcvm snapshot run --from "$far/warm:1" -d --name "c$n" >/dev/null & done
 	for n in 1 2 3; do eventually fcvm exec "c$n" true; done
-	is_partial
+	eventually has_crossed_mib $((whole / 1024 - 17))
 	contains "$(fcvm snapshots)" '(partial)'
 	equal "$(for n in 1 2 3; do field "c$n" .config.memory_server_pid; done | uniq | wc -l)" 1
 	exits 125 fcvm snapshot rm "$(pulled_tag)"
 	contains "$(cat err)" 'its clones need parts of it that have not arrived'
 
-	# Those who wait are only held up, and the others not even that.
-	in_vm c1 "$check_sums" >sums &
-	eventually grep -q 'GET /v2' registry.log
+	in_vm c1 "echo begun; $check" >checked &
+	reader=$!
+	fcvm snapshot create c2 --tag later >/dev/null &
+	eventually grep begun checked
 	prints free fcvm exec c2 echo free
 	rm link.cut
-	wait $!
-	equal "$(cat sums)" whole
-	eventually is_filled
-	prints whole in_vm c3 "$check_sums"
-	at_most "$(kib_down)" $(($(du -sk blobs | cut -f 1) * 11 / 10))
+	wait "$reader" && wait $!
+	equal "$(cat checked)" "$(lines begun whole)"
+	prints whole in_vm c3 "$check"
+	at_most "$(kib_down)" $((whole * 11 / 10))
+	prints whole fcvm snapshot run --snapshot later --exec "sh -c '$check'"
 }
 
 test_a_registry_that_stays_away_ends_the_clones_that_wait() {
 	start_registry
 	make_loaded 24
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
-	start_link
+	start_narrow_link
 	move_to_new_machine second
-	echo $((24 << 20)) >link.cut
-	export FCVM_FETCH_TIMEOUT=3
-	for file in /b /dev/shm/a; do
-		exits 125 fcvm snapshot run --from "$far/warm:1" --exec "md5sum $file"
-		contains "$(cat err)" "nothing of $far/warm:1 has arrived for 3 s"
-		equal "$(cat out)" ''
-	done
+	FCVM_FETCH_TIMEOUT=3 fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
+	touch link.cut
+	exits 125 fcvm exec a md5sum /dev/shm/a
+	equal "$(cat out)" ''
+	prints 125 fcvm wait a
+	contains "$(field a .error)" "nothing of $far/warm:1 has arrived for 3 s"
 	eventually has_no_fetcher
 	refused "run \`fcvm snapshot pull $far/warm:1\`" fcvm snapshot run --snapshot "$(pulled_tag)" --exec true
 	refused 'it has not all arrived' fcvm snapshot export "$(pulled_tag)"
 
-	rm link.cut
+	mend_link
 	prints "$(pulled_tag)" fcvm snapshot pull "$far/warm:1"
-	at_most "$(kib_down)" $(($(du -sk blobs | cut -f 1) * 11 / 10))
+	at_most "$(kib_down)" $(($(du -sk blobs | cut -f 1) * 105 / 100))
 	prints whole fcvm snapshot run --snapshot "$(pulled_tag)" --exec "sh -c '$check_sums'"
 }
 
@@ -162,7 +170,7 @@ test_a_snapshot_of_a_clone_costs_its_changes() {
 	eventually is_filled
 }
 
-test_what_needs_whole_files_waits_for_them() {
+test_what_needs_whole_files_waits_for_them() { # slow
 	start_registry
 	make_loaded 8
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
@@ -187,15 +195,15 @@ test_a_stopped_clone_is_never_given_holes() {
 	make_loaded 16
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
 	fcvm snapshot rm loaded >/dev/null
-	start_link
-	echo $((20 << 20)) >link.cut
+	start_narrow_link
 	FCVM_FETCH_TIMEOUT=2 fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
 	fcvm kill a >/dev/null
+	touch link.cut
 	eventually has_no_fetcher
 	for verb in start commit export; do refused 'nothing is fetching it' fcvm "$verb" a; done
 	refused 'nothing is fetching it' fcvm cp a:/b b
 	refused 'has not all arrived' sh -c 'fcvm-disk flatten store/vms/a/layers scratch.ext4 >flat'
-	rm link.cut
+	mend_link
 	fcvm snapshot pull "$far/warm:1" >/dev/null
 	fcvm start a >/dev/null
 	prints '' in_vm a 'grep /b /sums | md5sum -cs'
@@ -299,5 +307,41 @@ test_rootless_and_without_fuse() {
 		as_user fcvm rm -f a >/dev/null
 		eventually as_user fcvm snapshot rm "$(pulled_tag | grep warm)"
 	done
+	eventually has_no_fetcher
+}
+
+test_a_stalled_clone_can_be_removed_and_a_killed_fetcher_replaced() {
+	start_registry
+	make_loaded 24
+	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
+	start_narrow_link
+	move_to_new_machine second
+	for name in a b; do fcvm snapshot run --from "$far/warm:1" -d --name "$name" >/dev/null; done
+	in_vm a 'echo begun; md5sum /dev/shm/a /b' >checked 2>&1 &
+	eventually grep begun checked
+	touch link.cut
+	prints a fcvm rm -f a
+
+	kill -KILL "$(pgrep -f "snapshot-pull.*$far/")"
+	exits 125 fcvm exec b md5sum /dev/shm/a /b
+	prints 125 fcvm wait b
+	contains "$(field b .error)" 'the process that was fetching it has ended'
+	mend_link
+	prints whole fcvm snapshot run --from "$far/warm:1" --exec "sh -c '$check_sums'"
+	eventually is_filled
+}
+
+test_a_missing_blob_and_a_full_disk_are_refused_at_once() {
+	start_registry
+	far=$registry
+	make_loaded 16
+	fcvm snapshot push --no-trial loaded "$registry/warm:1" >/dev/null
+	fcvm snapshot rm loaded >/dev/null
+	move_store_to_disk_of 1G
+	fill_disk_but 20000
+	refused 'and the disk of' fcvm snapshot pull "$registry/warm:1"
+	rm mounted/filler "$(blob_of "$registry/warm:1" state)"
+	FCVM_FETCH_TIMEOUT=1h exits 125 fcvm snapshot pull "$registry/warm:1"
+	contains "$(cat err)" 'the registry answered 404'
 	eventually has_no_fetcher
 }

@@ -3,7 +3,7 @@
 It prints its own port. Files in the working directory watch and steer it:
   link.down, link.up   the bytes that it has carried to the clients, and from them
   link.cut             while it exists, connections are dropped once so many have gone either way
-  link.stall           while it exists, nothing moves
+  link.fast            while it exists, the rate has no limit
 """
 
 import asyncio
@@ -34,7 +34,8 @@ class Direction:
         self.bytes += size
         os.pwrite(self.counter, b"%d\n" % self.bytes, 0)
         self.free_at = max(self.free_at, time.monotonic())
-        self.free_at += size * 8 / (MBITS * 1e6) if MBITS else 0
+        if MBITS and not os.path.exists("link.fast"):
+            self.free_at += size * 8 / (MBITS * 1e6)
         return self.free_at
 
 
@@ -54,8 +55,6 @@ async def sleep_until(moment):
 
 async def take(reader, direction, queue):
     while data := await reader.read(SEGMENT):
-        while os.path.exists("link.stall"):
-            await asyncio.sleep(0.05)
         if is_cut():
             raise ConnectionResetError
         left_at = direction.book(len(data))

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "control/limits.h"
 #include "core/clock.h"
 #include "core/io.h"
 #include "documents.h"
@@ -17,10 +18,6 @@
 #include "store/arrival.h"
 #include "text/env.h"
 #include "transfer.h"
-
-#define PATIENCE_VARIABLE "FCVM_FETCH_TIMEOUT"
-#define USUAL_PATIENCE_MS 60000
-#define MIN_PATIENCE_MS 1000
 
 #define SHORT_DIGEST_LENGTH 12
 #define REDRAW_MS 100
@@ -35,7 +32,7 @@ struct pull {
 	struct fcvm_snapshot snapshot;
 	struct fcvm_reference reference;
 	struct remote remote; /* opened only if a request is needed */
-	int64_t patience_ms;
+	struct fcvm_limits limits;
 	struct snapshot_tag tag;
 	bool is_new;
 };
@@ -45,17 +42,6 @@ static void end_pull(struct pull *pull)
 	remote_close(&pull->remote);
 	fcvm_snapshot_close(&pull->snapshot);
 	fcvm_store_close(&pull->store);
-}
-
-static int read_patience(int64_t *ret_ms, struct fcvm_error *err)
-{
-	const char *text = fcvm_getenv(PATIENCE_VARIABLE);
-
-	*ret_ms = USUAL_PATIENCE_MS;
-	int r = text ? fcvm_parse_duration_ms(text, ret_ms, err) : 0;
-	if (r == 0 && *ret_ms < MIN_PATIENCE_MS)
-		r = fcvm_fail(err, -EINVAL, "it must be a second or more");
-	return r < 0 ? fcvm_fail_within(err, r, PATIENCE_VARIABLE) : 0;
 }
 
 static int open_remote(struct pull *pull, struct fcvm_error *err)
@@ -159,7 +145,7 @@ static int find_snapshot(struct pull *pull, struct fcvm_error *err)
 static int find_fetcher(struct pull *pull, int *ret_fetcher, struct fcvm_error *err)
 {
 	const struct service_order order = {
-		&pull->store, &pull->snapshot, &pull->remote, pull->patience_ms, is_lazy,
+		&pull->store, &pull->snapshot, &pull->remote, pull->limits.fetch_ms, is_lazy,
 	};
 	FCVM_AUTO_CLOSE int lock = pulled_lock(&pull->store, pull->tag.text, err);
 
@@ -233,7 +219,7 @@ static int run(char **operands, struct fcvm_error *err)
 	signal(SIGPIPE, SIG_IGN);
 	wish.vmm = wish.vmm ?: fcvm_getenv("FCVM_VMM");
 	int r = fcvm_reference_parse(name, &pull.reference, err)
-			?: read_patience(&pull.patience_ms, err);
+			?: fcvm_limits_read(&pull.limits, err);
 	if (r == 0)
 		r = open_store(&pull.store, err);
 	if (r < 0)

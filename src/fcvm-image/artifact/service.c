@@ -113,7 +113,7 @@ static bool has_lost_patience(const struct service *service, int64_t since_ms)
 	       MAX(since_ms, service->workers.arrived_ms) + service->order.patience_ms;
 }
 
-/* Returns 1 while it is to wait. A guest waits even for room on the disk, since it has no retry. */
+/* Returns 1 while it is to wait. A guest waits out any failure, since it cannot try again. */
 static int judge(const struct service *service, const struct waiter *waiter, struct fcvm_error *err)
 {
 	const struct workers *workers = &service->workers;
@@ -133,7 +133,7 @@ static int judge(const struct service *service, const struct waiter *waiter, str
 	bool is_overdue =
 		outlook == OUTLOOK_FETCHING && has_lost_patience(service, waiter->since_ms);
 
-	if (workers->failure < 0 && workers->is_hosts_fault && (is_overdue || !waiter->part))
+	if (workers->is_lasting && !waiter->part)
 		return fcvm_fail(err, workers->failure, "%s", workers->error.message);
 	if (!is_overdue)
 		return 1;

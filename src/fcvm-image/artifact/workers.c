@@ -34,17 +34,23 @@ static int deliver(void *context, struct part *part, size_t position,
 	}
 	int r = chunk_write(part->fd, part->index.file_size, &part->index.chunks[position], pages);
 
-	workers->is_hosts_fault = r < 0;
 	if (r < 0)
 		return fcvm_fail_code(err, r, "write to the store");
 	status->state = CHUNK_PRESENT;
 	part->absent_count--;
 	workers->arrived_ms = fcvm_now_ms();
 	workers->failure = 0;
+	workers->is_lasting = false;
 	workers->pause_ms = workers->retry_ms = 0;
 	if (workers->schedule.waiters)
 		eventfd_write(workers->bell, 1);
 	return 0;
+}
+
+static bool is_lasting(int code)
+{
+	return code == -ENOENT || code == -EACCES || code == -EKEYREJECTED || code == -ENOSPC ||
+	       code == -EDQUOT || code == -EROFS;
 }
 
 /* Of requests that fail together, only the first moves on to the next source. */
@@ -58,6 +64,7 @@ static void note_failure(struct workers *workers, size_t source, int code,
 	workers->source = (source + 1) % workers->remote->count;
 	if (workers->source > 0 || code == -EBADMSG)
 		return;
+	workers->is_lasting = is_lasting(code);
 	workers->pause_ms = MIN(2 * workers->pause_ms ?: FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
 	workers->retry_ms = fcvm_now_ms() + workers->pause_ms;
 }

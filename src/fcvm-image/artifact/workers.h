@@ -17,7 +17,7 @@ struct workers {
 	/* The last failure, until a chunk arrives. */
 	int failure;
 	struct fcvm_error error;
-	bool is_hosts_fault;
+	bool is_lasting; /* every source has refused, or the store cannot be written to */
 	int64_t pause_ms, retry_ms;
 
 	/* A file that cannot be sealed, which is for good. */

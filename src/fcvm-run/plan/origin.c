@@ -35,6 +35,11 @@ static int open_supply(struct origin *origin, const struct fcvm_spec *spec, stru
 		       ?: fcvm_arrival_await_start(&origin->snapshot, origin->fetcher, err);
 }
 
+bool origin_is_arriving(const struct origin *origin)
+{
+	return origin->fetcher >= 0 && fcvm_snapshot_is_partial(&origin->snapshot);
+}
+
 int origin_await_all(const struct origin *origin, int interrupt_fd, struct fcvm_error *err)
 {
 	return fcvm_arrival_await_all(&origin->snapshot, origin->fetcher, interrupt_fd, err);

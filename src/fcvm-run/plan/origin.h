@@ -51,6 +51,8 @@ struct origin {
 int origin_open(struct origin *origin, const struct fcvm_store *store, const struct fcvm_spec *spec,
 		struct fcvm_error *err);
 
+bool origin_is_arriving(const struct origin *origin);
+
 /* For what needs whole files. `interrupt_fd` may be negative. */
 int origin_await_all(const struct origin *origin, int interrupt_fd, struct fcvm_error *err);
 

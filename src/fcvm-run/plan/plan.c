@@ -147,11 +147,20 @@ static int inherit_machine(struct plan *plan, struct fcvm_error *err)
 	return kernel_inherit(&plan->kernel, plan->store, plan->config, err);
 }
 
+/* It is waited for here, where a signal still ends the runner and no deadline runs. */
+static int await_unless_served(const struct plan *plan, struct fcvm_error *err)
+{
+	if (plan->origin.fetcher < 0 || (fcvm_vmm_memory_need(&plan->machine) != FCVM_NEEDS_COPY &&
+					 access("/dev/fuse", R_OK | W_OK) == 0))
+		return 0;
+	return origin_await_all(&plan->origin, -1, err);
+}
+
 static int plan_resumption(struct plan *plan, struct fcvm_error *err)
 {
 	const struct origin *origin = &plan->origin;
 
-	int r = inherit_machine(plan, err);
+	int r = inherit_machine(plan, err) ?: await_unless_served(plan, err);
 	if (r < 0)
 		return origin_blame(origin, r, err);
 	if (plan->network.keeper >= 0 && !plan->machine.has_nic)

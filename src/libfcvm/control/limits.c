@@ -3,19 +3,32 @@
 #include "text/env.h"
 #include "text/parse.h"
 
-#define VARIABLE "FCVM_ANSWER_TIMEOUT"
-#define DEFAULT_MS 30000
+#define USUAL_ANSWER_MS 30000
+#define USUAL_FETCH_MS 60000
 #define MIN_MS 1000
+
+/* Leaves `*ms` as it is, unless the variable has a good value. */
+static int read_limit(const char *variable, int64_t *ms, struct fcvm_error *err)
+{
+	const char *text = fcvm_getenv(variable);
+	int64_t given = *ms;
+
+	int r = text ? fcvm_parse_duration_ms(text, &given, err) : 0;
+	if (r == 0 && given < MIN_MS)
+		r = fcvm_fail(err, -EINVAL, "it must be a second or more");
+	if (r < 0)
+		return fcvm_fail_within(err, r, "%s", variable);
+	*ms = given;
+	return 0;
+}
 
 int fcvm_limits_read(struct fcvm_limits *ret, struct fcvm_error *err)
 {
-	const char *text = fcvm_getenv(VARIABLE);
-	int64_t ms = DEFAULT_MS;
+	int64_t ms = USUAL_ANSWER_MS, fetch_ms = USUAL_FETCH_MS;
 
-	int r = text ? fcvm_parse_duration_ms(text, &ms, err) : 0;
-	if (r == 0 && ms < MIN_MS)
-		r = fcvm_fail(err, -EINVAL, "it must be a second or more");
-	ms = r < 0 ? DEFAULT_MS : ms;
-	*ret = (struct fcvm_limits){ ms, 2 * ms, 2 * ms, 4 * ms };
-	return r < 0 ? fcvm_fail_within(err, r, VARIABLE) : 0;
+	int r = read_limit("FCVM_ANSWER_TIMEOUT", &ms, err)
+			?: read_limit("FCVM_FETCH_TIMEOUT", &fetch_ms, err);
+
+	*ret = (struct fcvm_limits){ ms, 2 * ms, 2 * ms, 4 * ms, fetch_ms };
+	return r;
 }
