@@ -25,7 +25,7 @@ stands for its contents. Otherwise the copy takes the target's name, in a direct
 must exist. A directory never replaces a file.
 
 *-* is a tar stream: written to standard output, or read from standard input and unpacked
-in the target directory.
+in the target directory. That one may be compressed with gzip, bzip2, xz or zstd, and no path in it may lead above the target.
 
 The guest is not trusted. Whatever it sends, nothing outside the target is written, and
 no device, set-uid or set-gid file is made on the host. It has a minute to say what a path is.
@@ -66,8 +66,9 @@ Standard input or output carries the tar stream of *-*. Messages go to standard 
 # EXIT STATUS
 
 @include status
-Files copied before a failure stay. On the host, a file appears, or replaces another, only once it is
-whole.
+A file replaces another only once it is whole, so there must be room for both. On the host, the files that were copied before
+a failure stay. In a container, no file takes its place until all have arrived, unless they go into a directory that the copy makes;
+that is left as far as it came. A copy that is killed can leave its unfinished files under names that start with _.fcvm-cp-_.
 
 # EXAMPLE
 

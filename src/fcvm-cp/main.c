@@ -1,7 +1,9 @@
 /* fcvm-cp: copies files between the host and a container, as a tar stream. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "cli/command.h"
 #include "cli/task.h"
@@ -85,34 +87,94 @@ static int copy_out(const struct place *source, const struct place *target, stru
 	return fcvm_fail(err, packed, "%s", why.message);
 }
 
-static int copy_in(const struct place *source, const struct place *target, struct fcvm_error *err)
+struct repacking {
+	struct drafts *drafts;
+	int out, list;
+};
+
+static int repack(void *object, struct fcvm_error *err)
+{
+	FCVM_AUTO_VIEW struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
+	const struct repacking *repacking = object;
+
+	fcvm_view_add_system(&view);
+	int r = fcvm_confine(&view, &fcvm_filter_unpacker, 0, err)
+			?: tar_repack(STDIN_FILENO, repacking->drafts, repacking->out, err);
+	int saved = drafts_save(repacking->drafts, repacking->list);
+
+	return r == 0 && saved < 0 ? fcvm_fail_code(err, saved, "list the archive's files") : r;
+}
+
+/* The archive may be a stranger's, so a confined process reads it. */
+static int pack_stream(struct drafts *drafts, int out, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int list = memfd_create("drafts", MFD_CLOEXEC);
+
+	if (list < 0)
+		return fcvm_fail_errno(err, "make a memory file");
+	int r = cli_task_run(repack, &(struct repacking){ drafts, out, list }, err);
+	int loaded = drafts_load(drafts, list);
+
+	return r == 0 && loaded < 0 ? fcvm_fail_code(err, loaded, "list the archive's files") : r;
+}
+
+/* With no `drafts`, the files go straight to their places. */
+static int send_files(const struct place *source, const struct fcvm_vmdir *vm,
+		      const struct location *to, struct drafts *drafts, struct fcvm_error *err)
 {
 	AUTO_TOOL struct tool tool = TOOL_INIT;
-	struct location from, to;
+	struct fcvm_error why;
 	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return fcvm_fail_errno(err, "make a pipe");
+	FCVM_AUTO_CLOSE int out = ends[1];
+	int r = start_unpacking(vm, to->directory, ends[0], &tool, err);
+
+	close(ends[0]);
+	if (r < 0)
+		return r;
+	r = is_stream(source)
+		    ? pack_stream(drafts, out, err)
+		    : tar_pack(source->resolved, to->name, keeps_owners, drafts, out, err);
+	fcvm_close(&out);
+	int unpacked = tool_finish(&tool, &why);
+
+	/* If the guest stopped reading, it knows why. */
+	return unpacked < 0 && (r == 0 || r == -EPIPE) ? fcvm_fail(err, unpacked, "%s", why.message)
+						       : r;
+}
+
+/* Such a tree replaces nothing, and is spared a command for each of its directories. */
+static bool is_new_tree(const struct place *source, const struct fcvm_vmdir *vm,
+			const struct location *to)
+{
+	char path[2 * PATH_MAX];
+	struct place top = { path, vm, path };
+	struct fcvm_error ignored;
+
+	snprintf(path, sizeof(path), "%s/%s", to->directory, to->name);
+	return source->kind == PLACE_DIRECTORY && place_examine(&top, false, &ignored) == 0 &&
+	       top.kind == PLACE_MISSING;
+}
+
+static int copy_in(const struct place *source, const struct place *target, struct fcvm_error *err)
+{
+	AUTO_DRAFTS struct drafts drafts = { 0 };
+	struct location from, to = { 0 };
 
 	if (is_stream(source) && target->kind != PLACE_DIRECTORY)
 		return fcvm_fail(err, -ENOTDIR, "there is no directory %s to unpack the archive in",
 				 target->typed);
-	if (is_stream(source))
-		return start_unpacking(target->vm, target->resolved, STDIN_FILENO, &tool, err)
-			       ?: tool_finish(&tool, err);
-
-	int r = place_plan(source, target, &from, &to, err);
+	memcpy(to.directory, target->resolved, sizeof(to.directory));
+	int r = (is_stream(source) ? 0 : place_plan(source, target, &from, &to, err))
+			?: drafts_init(&drafts, err);
 	if (r < 0)
 		return r;
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return fcvm_fail_errno(err, "make a pipe");
-	FCVM_AUTO_CLOSE int out = ends[1];
-
-	r = start_unpacking(target->vm, to.directory, ends[0], &tool, err);
-	close(ends[0]);
-	if (r < 0)
-		return r;
-	r = tar_pack(source->resolved, to.name, keeps_owners, out, err);
-	fcvm_close(&out);
-	/* If the guest stopped reading, it either knows why or has all that it needs. */
-	return r < 0 && r != -EPIPE ? r : tool_finish(&tool, err);
+	if (!is_stream(source) && is_new_tree(source, target->vm, &to))
+		return send_files(source, target->vm, &to, NULL, err);
+	r = send_files(source, target->vm, &to, &drafts, err);
+	return drafts_conclude(&drafts, target->vm, to.directory, r, err);
 }
 
 /* VM:PATH, unless what precedes the colon cannot be a name, as in ./a:b. */

@@ -1,6 +1,7 @@
 executable(
   'fcvm-cp',
   files(
+    'drafts.c',
     'main.c',
     'place.c',
     'tar.c',

@@ -1,18 +1,20 @@
 #include "tar.h"
 
 #include <archive_entry.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/archives.h"
+#include "core/io.h"
 #include "text/format.h"
 #include "text/parse.h"
 #include "text/path.h"
 
 #define BLOCK_SIZE (64 * FCVM_KIB)
-#define DRAFT_DIGITS 16
 
 static int complain(struct archive *archive, const char *path, struct fcvm_error *err)
 {
@@ -42,9 +44,39 @@ static int copy_entry(struct archive *from, struct archive *to, struct archive_e
 	return archive_write_finish_entry(to) < ARCHIVE_WARN ? complain(to, path, err) : 0;
 }
 
+static bool has_contents(struct archive_entry *entry)
+{
+	return archive_entry_filetype(entry) == AE_IFREG && archive_entry_size(entry) > 0;
+}
+
+/* A hard link may also lead to a file that the container has already. */
+static int copy_as_draft(struct archive *from, struct archive *tar, struct archive_entry *entry,
+			 struct drafts *drafts, struct fcvm_error *err)
+{
+	const char *original = archive_entry_hardlink(entry);
+	char path[PATH_MAX], original_path[PATH_MAX];
+
+	int r = fcvm_path_clean(archive_entry_pathname(entry) ?: "", path, err);
+	if (r == 0 && original)
+		r = fcvm_path_clean(original, original_path, err);
+	if (r < 0)
+		return fcvm_fail_within(err, r, "%.300s", archive_entry_pathname(entry) ?: "");
+	if (original)
+		archive_entry_copy_hardlink(entry,
+					    drafts_find(drafts, original_path) ?: original_path);
+	if (archive_entry_filetype(entry) != AE_IFDIR) {
+		const char *draft = drafts_add(drafts, path, has_contents(entry));
+
+		if (!draft)
+			return fcvm_fail_memory(err);
+		archive_entry_copy_pathname(entry, draft);
+	}
+	return copy_entry(from, tar, entry, path, err);
+}
+
 static int pack_entry(struct archive *disk, struct archive *tar,
 		      struct archive_entry_linkresolver *links, struct archive_entry *entry,
-		      struct fcvm_error *err)
+		      struct drafts *drafts, struct fcvm_error *err)
 {
 	struct archive_entry *unused;
 
@@ -52,10 +84,22 @@ static int pack_entry(struct archive *disk, struct archive *tar,
 	if (archive_entry_filetype(entry) == AE_IFSOCK)
 		return 0;
 	archive_entry_linkify(links, &entry, &unused);
-	return copy_entry(disk, tar, entry, archive_entry_pathname(entry), err);
+	return drafts ? copy_as_draft(disk, tar, entry, drafts, err)
+		      : copy_entry(disk, tar, entry, archive_entry_pathname(entry), err);
 }
 
-int tar_pack(const char *path, const char *name, bool keeps_owners, int out, struct fcvm_error *err)
+/* After a failure it is not finished, since libarchive would pad a file that broke off with zeros.
+ */
+static int close_output(struct archive *tar, const char *path, int result, struct fcvm_error *err)
+{
+	if (result < 0 && tar)
+		archive_write_fail(tar);
+	return result == 0 && archive_write_close(tar) != ARCHIVE_OK ? complain(tar, path, err)
+								     : result;
+}
+
+int tar_pack(const char *path, const char *name, bool keeps_owners, struct drafts *drafts, int out,
+	     struct fcvm_error *err)
 {
 	AUTO_ARCHIVE struct archive *disk = archive_read_disk_new();
 	AUTO_ARCHIVE struct archive *tar = archive_write_new();
@@ -84,10 +128,66 @@ int tar_pack(const char *path, const char *name, bool keeps_owners, int out, str
 			archive_entry_set_uid(entry, 0);
 			archive_entry_set_gid(entry, 0);
 		}
-		r = pack_entry(disk, tar, links, entry, err);
+		r = pack_entry(disk, tar, links, entry, drafts, err);
 	}
 	archive_entry_linkresolver_free(links);
-	return r == 0 && archive_write_close(tar) != ARCHIVE_OK ? complain(tar, path, err) : r;
+	return close_output(tar, path, r, err);
+}
+
+struct stream {
+	int in, out;
+	char block[BLOCK_SIZE];
+};
+
+/* The input may be non-blocking, and is not waited for once the output's reader has gone. */
+static la_ssize_t read_stream(struct archive *given, void *object, const void **ret_bytes)
+{
+	struct stream *stream = object;
+	struct pollfd fds[] = { { stream->in, POLLIN }, { stream->out } };
+	ssize_t count;
+
+	do {
+		count = poll(fds, FCVM_COUNT(fds), -1);
+		if (count > 0 && fds[1].revents) {
+			archive_set_error(given, EPIPE, "%s", strerror(EPIPE));
+			return -1;
+		}
+		if (count > 0)
+			count = read(stream->in, stream->block, sizeof(stream->block));
+	} while (count < 0 && (errno == EINTR || errno == EAGAIN));
+	if (count < 0)
+		archive_set_error(given, errno, "%s", strerror(errno));
+	*ret_bytes = stream->block;
+	return count;
+}
+
+int tar_repack(int in, struct drafts *drafts, int out, struct fcvm_error *err)
+{
+	struct stream stream = { in, out };
+	AUTO_ARCHIVE struct archive *given = archive_read_new();
+	AUTO_ARCHIVE struct archive *tar = archive_write_new();
+	struct archive_entry *entry;
+	int r = 0, status;
+
+	if (!given || !tar || archive_write_set_format_gnutar(tar) != ARCHIVE_OK ||
+	    archive_write_open_fd(tar, out) != ARCHIVE_OK)
+		return fcvm_fail_memory(err);
+	/* Not all of libarchive's filters: some of those run other programs. */
+	archive_read_support_filter_gzip(given);
+	archive_read_support_filter_bzip2(given);
+	archive_read_support_filter_xz(given);
+	archive_read_support_filter_zstd(given);
+	archive_read_support_format_tar(given);
+	if (archive_read_open(given, &stream, NULL, read_stream, NULL) != ARCHIVE_OK)
+		r = complain(given, "standard input", err);
+	while (r == 0 && (status = archive_read_next_header(given, &entry)) != ARCHIVE_EOF)
+		r = status == ARCHIVE_OK || status == ARCHIVE_WARN
+			    ? copy_as_draft(given, tar, entry, drafts, err)
+			    : complain(given, "standard input", err);
+	/* Padding may follow the archive's end, and its writer would fail if nobody read that. */
+	for (const void *rest; r == 0 && read_stream(given, &stream, &rest) > 0;)
+		continue;
+	return close_output(tar, "standard input", r, err);
 }
 
 /* Moves a path from beneath `from` to beneath `to`, and refuses any other. */
@@ -107,9 +207,18 @@ static int relocate(const char *path, const char *from, const char *to, char mov
 	return 0;
 }
 
+/* A file system such as NFS says only then that it had no room. Not every mode lets it be opened.
+ */
+static int write_out(const char *draft, const char *path, struct fcvm_error *err)
+{
+	int r = fcvm_sync_file(AT_FDCWD, draft);
+
+	return r < 0 && r != -EACCES && r != -EINVAL ? fcvm_fail_code(err, r, "%s", path) : 0;
+}
+
 /*
  * A file gets its name only once it is whole. libarchive would pad one that broke off with zeros,
- * and put that in the place of the user's.
+ * and put that in the place of the user's. For a link, it would remove the user's file first.
  */
 static int unpack_file(struct archive *tar, struct archive *disk, struct archive_entry *entry,
 		       const char *path, struct fcvm_error *err)
@@ -119,15 +228,17 @@ static int unpack_file(struct archive *tar, struct archive *disk, struct archive
 
 	if (fcvm_random_hex(digits, DRAFT_DIGITS) < 0)
 		return fcvm_fail_errno(err, "%s", path);
-	snprintf(draft, sizeof(draft), "%.*s.fcvm-cp-%s", slash ? (int)(slash + 1 - path) : 0, path,
-		 digits);
+	snprintf(draft, sizeof(draft), "%.*s" DRAFT_PREFIX "%s",
+		 slash ? (int)(slash + 1 - path) : 0, path, digits);
 	archive_entry_copy_pathname(entry, draft);
 	int r = copy_entry(tar, disk, entry, path, err);
 
+	if (r == 0 && has_contents(entry) && access(path, F_OK) == 0)
+		r = write_out(draft, path, err);
 	if (r == 0 && rename(draft, path) < 0)
 		r = fcvm_fail_errno(err, "%s", path);
-	if (r < 0)
-		unlink(draft);
+	/* Also after a success, since renaming does nothing to two names of one file. */
+	unlink(draft);
 	return r;
 }
 
@@ -135,7 +246,7 @@ static int unpack_entry(struct archive *tar, struct archive *disk, struct archiv
 			const char *from, const char *to, struct fcvm_error *err)
 {
 	mode_t mode = archive_entry_mode(entry);
-	char moved[2 * PATH_MAX];
+	char moved[2 * PATH_MAX], original[2 * PATH_MAX];
 	struct stat existing;
 
 	int r = relocate(archive_entry_pathname(entry), from, to, moved, err);
@@ -151,13 +262,14 @@ static int unpack_entry(struct archive *tar, struct archive *disk, struct archiv
 	archive_entry_set_perm(entry, mode & ~(mode_t)(S_ISUID | S_ISGID));
 
 	if (archive_entry_hardlink(entry)) {
-		r = relocate(archive_entry_hardlink(entry), from, to, moved, err);
-		archive_entry_copy_hardlink(entry, moved);
+		r = relocate(archive_entry_hardlink(entry), from, to, original, err);
+		if (r < 0)
+			return r;
+		archive_entry_copy_hardlink(entry, original);
 		archive_entry_set_size(entry, 0);
-	} else if (S_ISREG(mode)) {
-		return unpack_file(tar, disk, entry, moved, err);
 	}
-	return r < 0 ? r : copy_entry(tar, disk, entry, archive_entry_pathname(entry), err);
+	return S_ISDIR(mode) ? copy_entry(tar, disk, entry, moved, err)
+			     : unpack_file(tar, disk, entry, moved, err);
 }
 
 int tar_unpack(int in, const char *from, const char *to, bool keeps_owners, struct fcvm_error *err)

@@ -116,3 +116,76 @@ test_failure_names_its_own_cause() {
 	}
 	contains "$(cat said)" 'the copy was killed in the guest'
 }
+
+test_copy_into_a_full_volume_leaves_its_files_alone() {
+	need_root 'mount a small file system'
+	mkdir small && mount -t tmpfs -o size=1m small small
+	mkdir small/plain small/cached new
+	fcvm volume create --driver disk --size 16m data >/dev/null
+	boot a -v ./small/plain:/plain -v ./small/cached:/cached:delegated -v data:/disk fcvm:busybox sleep 1d
+	echo new >new/a
+	head -c 17M /dev/urandom >new/b
+	tar -c -C new a b >new.tar
+	for place in /plain /cached /disk; do
+		in_vm a "echo old >$place/a; echo old >$place/b; sync"
+		refused 'No space left' fcvm cp new/b "a:$place/b"
+		refused 'No space left' fcvm cp new/. "a:$place"
+		refused 'No space left' fcvm cp - "a:$place" <new.tar
+		prints "$(lines a b old old)" in_vm a "cd $place; ls -A | grep -v lost; cat a b"
+	done
+}
+
+test_copy_over_a_tree_replaces_all_or_nothing() {
+	start_idle a
+	mkdir -p tree/sub
+	for name in a sub/b sub/c link; do echo old >"tree/$name"; done
+	fcvm cp tree a:/
+	head -c 300K /dev/urandom >tree/sub/b
+	echo new >tree/a
+	ln -f tree/a tree/sub/c
+	ln -sf a tree/link
+	tar -c --sort=name tree | head -c 200K >cut.tar
+	refused 'tree/sub/b: Truncated' fcvm cp - a:/ <cut.tar
+	prints "$(lines old old old old)" in_vm a 'find /tree ! -type d -exec cat {} +'
+
+	for number in $(seq 700); do echo "$number" >"tree/sub/$(printf %050d "$number")"; done
+	fcvm cp tree a:/
+	fcvm cp a:/tree back
+	equal "$(describe back)" "$(describe tree)"
+	echo newer >tree/a
+	tar -cz tree | fcvm cp - a:/
+	fcvm cp a:/tree/. back
+	equal "$(describe back)" "$(describe tree)"
+
+	mkdir -p other/tree && echo file >other/tree/sub
+	refused "'/tree/sub'" fcvm cp other/tree a:/
+	prints "$(lines a link sub)" fcvm exec a ls -A /tree
+}
+
+test_link_that_finds_no_room_leaves_the_hosts_file_alone() {
+	need_root 'mount a small file system'
+	start_idle a
+	in_vm a 'ln -s "$(printf %0300d 0)" /link'
+	mkdir small && mount -t tmpfs -o size=4k small small
+	echo precious >small/other && ln small/other small/link
+	refused 'No space left' fcvm cp a:/link small/
+	equal "$(ls -A small && cat small/link)" "$(lines link other precious)"
+}
+
+test_stream_may_be_non_blocking_and_is_not_awaited_in_vain() {
+	start_idle a
+	head -c 1M /dev/urandom >file
+	mkfifo stream
+	fcvm cp - a:/tmp <stream 2>said &
+	copy=$!
+	exec 3>stream
+	tar -c file | head -c 600K >&3
+	eventually in_vm a 'test -s /tmp/.fcvm-cp-*/file'
+	fcvm exec --vm a sh -c 'kill -9 $(ps | awk "/[t]ar -/ { print \$1 }")'
+	exits 125 wait "$copy"
+	contains "$(cat said)" 'the copy was killed in the guest'
+	is_silent fcvm exec a ls -A /tmp
+
+	tar -c file | python3 -c 'import os; os.set_blocking(0, False); os.execlp("fcvm", "fcvm", "cp", "-", "a:/tmp")'
+	prints "$(md5sum <file)" in_vm a 'md5sum </tmp/file'
+}
