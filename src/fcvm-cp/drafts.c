@@ -194,17 +194,17 @@ static int move_into_place(const struct drafts *drafts, const struct fcvm_vmdir 
 	return r;
 }
 
-/* The user knows the files by their own names. */
-static void leave_out_name(const struct drafts *drafts, char *message)
+/* The user knows the files by their own names, and the hidden directories not at all. */
+static void leave_out_name(const struct drafts *drafts, const char *directory,
+			   struct fcvm_error *err)
 {
 	size_t length = strlen(drafts->name);
+	char *at;
 
-	for (char *at = message; (at = strstr(at, drafts->name));) {
-		if (at[length] == '/')
-			memmove(at, at + length + 1, strlen(at + length));
-		else
-			at += length;
-	}
+	while ((at = strstr(err->message, drafts->name)) && at[length] == '/')
+		memmove(at, at + length + 1, strlen(at + length));
+	if (at && strchr(at, ':'))
+		fcvm_error_set(err, "write beneath %s%s", directory, strrchr(at, ':'));
 }
 
 int drafts_conclude(const struct drafts *drafts, const struct fcvm_vmdir *vm, const char *directory,
@@ -226,7 +226,7 @@ int drafts_conclude(const struct drafts *drafts, const struct fcvm_vmdir *vm, co
 		result = write_out(drafts, vm, directory, &hidden, err)
 				 ?: move_into_place(drafts, vm, &paths, err);
 	if (result < 0)
-		leave_out_name(drafts, err->message);
+		leave_out_name(drafts, directory, err);
 	int removed = run_on(vm, "rm", "-rf", &hidden, NULL, result < 0 ? &ignored : err);
 
 	return result ?: removed;

@@ -88,13 +88,14 @@ static int pack_entry(struct archive *disk, struct archive *tar,
 		      : copy_entry(disk, tar, entry, archive_entry_pathname(entry), err);
 }
 
-/* After a failure it is not finished, since libarchive would pad a file that broke off with zeros.
- */
+/* Unless it is told of a failure, libarchive pads the file that broke off with zeros. */
 static int close_output(struct archive *tar, const char *path, int result, struct fcvm_error *err)
 {
-	if (result < 0 && tar)
+	if (!tar)
+		return result;
+	if (result < 0)
 		archive_write_fail(tar);
-	return result == 0 && archive_write_close(tar) != ARCHIVE_OK ? complain(tar, path, err)
+	return archive_write_close(tar) != ARCHIVE_OK && result == 0 ? complain(tar, path, err)
 								     : result;
 }
 

@@ -160,6 +160,7 @@ test_copy_over_a_tree_replaces_all_or_nothing() {
 	mkdir -p other/tree && echo file >other/tree/sub
 	refused "'/tree/sub'" fcvm cp other/tree a:/
 	prints "$(lines a link sub)" fcvm exec a ls -A /tree
+	refused 'write beneath /sys: Read-only file system' fcvm cp tree/a a:/sys
 }
 
 test_link_that_finds_no_room_leaves_the_hosts_file_alone() {
