@@ -118,4 +118,4 @@ This _daemon.json_ names a cache too:
 
 # SEE ALSO
 
-*fcvm-pull*(1), *fcvm-image*(1), *containers-registries.conf*(5), *dockerd*(8)
+*fcvm-pull*(1), *fcvm-push*(1), *fcvm-image*(1), *containers-registries.conf*(5), *dockerd*(8)

@@ -108,7 +108,9 @@ int manifest_resolve(const struct manifest_source *source, cJSON **document, str
 
 const cJSON *config_diff_ids(const cJSON *config)
 {
-	return fcvm_json_get(fcvm_json_get(config, "rootfs"), "diff_ids");
+	const cJSON *diff_ids = fcvm_json_get(fcvm_json_get(config, "rootfs"), "diff_ids");
+
+	return cJSON_IsArray(diff_ids) ? diff_ids : NULL;
 }
 
 int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err)
@@ -120,7 +122,7 @@ int config_check(const cJSON *config, size_t layer_count, struct fcvm_error *err
 			err, -ENOEXEC,
 			"it is for %.40s/%.40s, and this machine runs linux/" OWN_ARCHITECTURE,
 			fcvm_json_text(config, "os"), fcvm_json_text(config, "architecture"));
-	if (!fcvm_json_get(config, "rootfs"))
+	if (!cJSON_IsObject(fcvm_json_get(config, "rootfs")))
 		return fcvm_fail(err, -ENOEXEC, "it is an artifact and not a container image%s",
 				 fcvm_json_get(config, "snapshot")
 					 ? "; `fcvm snapshot pull` takes a snapshot"

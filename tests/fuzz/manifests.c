@@ -1,4 +1,5 @@
 /* What a registry answers, as documents parted by NULs; and the same bytes as a saved archive. */
+#include "fcvm-image/bounds.h"
 #include "fcvm-image/load.h"
 #include "fcvm-image/login.h"
 #include "fcvm-image/manifest.h"
@@ -49,6 +50,13 @@ static void try_as_answers(struct fcvm_buffer *rest)
 		return;
 	for (size_t i = 0; i < count; i++)
 		config_diff_id(config, i, &descriptor.digest, &err);
+
+	const struct digest top = digest_of("", 0);
+	FCVM_AUTO_JSON cJSON *flat = describe_flat_image(config, &top);
+	FCVM_AUTO_JSON cJSON *stacked = describe_stacked_image(flat, config, &top);
+
+	require(config_check(flat, 1, &err) == 0);
+	require(count == MAX_LAYERS || config_check(stacked, count + 1, &err) == 0);
 }
 
 static void ignore(const struct digest *id, const struct fcvm_list *names)

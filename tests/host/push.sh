@@ -45,6 +45,11 @@ test_pulled_image_keeps_its_digest_and_its_layers_are_mounted() {
 		equal "$(grep -c '^POST .* 201$' requests) $(blobs_sent)" '2 1'
 	done
 
+	write_helper oauth "echo '{\"Username\": \"<token>\", \"Secret\": \"refresh\"}'"
+	echo '{"credsStore": "oauth"}' >oauth.json
+	requests_of fcvm push --authfile oauth.json "$registry/private/app:1" "$registry/by/oauth:1"
+	equal "$(grep -c '^POST .* 201$' requests)" 2
+
 	# Another registry has none of them.
 	source=$registry/private/app:1
 	mkdir second && cd second || exit

@@ -32,9 +32,10 @@ def sign(claims):
 
 class Tokens(serving.Handler):
     def grant(self, query, is_known, member):
+        scopes = " ".join(query.get("scope", [])).split()
         access = [
             {"type": kind, "name": name, "actions": actions.split(",")}
-            for kind, name, actions in (scope.split(":") for scope in query.get("scope", []))
+            for kind, name, actions in (scope.split(":") for scope in scopes)
             if is_known or name.startswith("public/")
         ]
         now = int(time.time())
