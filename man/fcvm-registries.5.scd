@@ -20,6 +20,9 @@ the last one first. *FCVM_LOG=info* shows every request.
 Each source gets the login and the certificates that are stored for its own host, as *fcvm-image*(1)
 describes. *--authfile*, *--cert-dir* and *--tls-verify=false* apply to all sources.
 
+A push goes to the registry that its destination names. It obeys what these files say of blocked and insecure registries,
+and ignores mirrors and *location*.
+
 A name without a registry always means Docker Hub. Podman's *aliases*, *unqualified-search-registries*
 and *short-name-mode* are ignored, as are *credential-helpers* and every other key that this page lacks.
 
