@@ -66,7 +66,7 @@ except those of overlayfs and SELinux; a file's must fit in 4 KiB.
 	*fcvm-snapshot-pull*(1). With *--lazy* it prints the tag once a clone can start, and its fetcher goes on alone. With *--missing* it asks no registry about a reference that
 	the store has. Together they are the first half of *fcvm snapshot run --from*.
 
-	The fetcher has 8 connections, of which at most 3 carry what nobody waits for. It begins the rest 2 seconds after a guest's last request, or after 10 seconds. It gives
+	The fetcher has 8 connections, of which at most 3 carry what nobody waits for. Once guests have missed 16 chunks of a file, it takes 128 KiB of the blob before each further one, and 256 KiB from there on. It begins the rest 2 seconds after a guest's last request, or after 10 seconds. It gives
 	up on a connection after 10 seconds of silence, and moves on to the next mirror after a failure. With no clone and no pull left, it ends if the registry stays away.
 
 *login* [*--username* _NAME_] [*--password* _PASSWORD_ | *--password-stdin*] [*--authfile* _FILE_] [*--cert-dir* _DIR_] [*--tls-verify=false*] [_REGISTRY_]

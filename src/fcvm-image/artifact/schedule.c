@@ -6,6 +6,14 @@
 #define MAX_READ_AHEAD 32
 #define FILL_RUN 128
 
+/*
+ * A guest that has missed so often is doing what the working set lacks, and soon wants the
+ * neighbours of a chunk too. So many bytes of the blob cost less than their round trips.
+ */
+#define STRAY_MISSES 16
+#define BYTES_BEHIND (128 * FCVM_KIB)
+#define BYTES_AHEAD (256 * FCVM_KIB)
+
 /* The fill would slow a clone's start, so it waits for a lull, but not for ever. */
 #define LULL_MS 2000
 #define LONGEST_HOLD_MS 10000
@@ -13,7 +21,7 @@
 struct part_progress {
 	size_t next_early, next_fill; /* no such chunk is missing before these */
 	size_t read_up_to, read_ahead;
-	size_t job_count;
+	size_t job_count, miss_count;
 	bool is_sealing;
 };
 
@@ -54,6 +62,19 @@ static struct job claim(struct part *part, enum job_kind kind, size_t first, siz
 	return job;
 }
 
+static struct job claim_around(struct part *part, size_t wanted, size_t count)
+{
+	const struct chunk *chunks = part->index.chunks;
+	size_t first = wanted, end = wanted + count;
+
+	while (first > 0 && chunks[wanted].offset - chunks[first - 1].offset <= BYTES_BEHIND &&
+	       can_claim(part, first - 1, JOB_URGENT))
+		first--;
+	while (end < part->index.count && chunks[end].offset - chunks[wanted].offset < BYTES_AHEAD)
+		end++;
+	return claim(part, JOB_URGENT, first, end - first);
+}
+
 static bool take_urgent(struct schedule *schedule, const struct waiter *waiter, struct job *ret_job)
 {
 	struct part *part = waiter->part;
@@ -71,7 +92,10 @@ static bool take_urgent(struct schedule *schedule, const struct waiter *waiter, 
 	progress->read_ahead = (size_t)first == progress->read_up_to
 				       ? MIN(2 * progress->read_ahead + 1, MAX_READ_AHEAD)
 				       : 0;
-	*ret_job = claim(part, JOB_URGENT, (size_t)first, count + progress->read_ahead);
+	count += progress->read_ahead;
+	*ret_job = ++progress->miss_count > STRAY_MISSES
+			   ? claim_around(part, (size_t)first, count)
+			   : claim(part, JOB_URGENT, (size_t)first, count);
 	progress->read_up_to = ret_job->run.end;
 	return true;
 }
