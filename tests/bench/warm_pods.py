@@ -20,8 +20,9 @@ DATA_MIB = int(os.environ.get("BENCH_DATA_MIB", "1024"))
 LINK = os.environ.get("BENCH_LINK", "100 20")
 IMAGE = os.environ.get("IMAGE")
 SKIPPED = 77
-APP = f"""trap exit TERM; sleep 30 & dd if=/dev/urandom of=/data bs=1M count={DATA_MIB} status=none
-wait; httpd -h /www; sleep 1d & wait"""
+# dd holds the data in its memory, since only one byte of it is read.
+APP = f"""trap exit TERM; dd if=/dev/urandom bs={DATA_MIB}M count=1 iflag=fullblock |
+{{ sleep 30; head -c 1 >/dev/null; httpd -h /www; sleep 1d; }} & wait"""
 REGISTRY = """. "$tests/lib/assert.sh"; . "$tests/lib/vms.sh"; . "$tests/lib/registries.sh"
 start_tls_registry; echo "$registry"; cat; kill $helpers"""
 
@@ -37,7 +38,7 @@ def fetched_mib():
 def publish(reference):
     fcvm("pull", "-q", "--tls-verify=false", IMAGE)
     check = ["--health-check", "http://localhost/", "--health-start-period", "1h"]
-    fcvm("run", "-d", "--name", "app", *check, IMAGE, "sh", "-c", APP)
+    fcvm("run", "-d", "--name", "app", "--mem", DATA_MIB + 512, *check, IMAGE, "sh", "-c", APP)
     fcvm("wait", "--condition", "healthy", "app")
     fcvm("snapshot", "create", "app", "--tag", "app")
     fcvm("rm", "-f", "app")
