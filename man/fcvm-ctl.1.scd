@@ -42,18 +42,21 @@ Here they are long, and come before the operands. A switch may have *=true* or *
 *rename* _VM_ _NAME_
 	*fcvm-rename*(1).
 
+*update* *--allow-egress* _LIST_ _VM_...
+	*fcvm-update*(1).
+
 *stats* [*--no-stream*] [*--json*] [_VM_...]
 	*fcvm-stats*(1).
 
-*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] [*--console*] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_
+*logs* [*--follow*] [*--tail* _N_] [*--timestamps*] [*--since* _TIME_] [*--until* _TIME_] [*--console*] [*--network*] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_
 	*fcvm-logs*(1). The workload's two outputs can go to descriptors of their own.
 
 *start* [*--attach*] [*--interactive*] [*--sig-proxy=false*] [*--detach-keys* _KEYS_] [*--cold*] [*--no-snapshot*]
-\[*--vmm* _VMM_] [*--input-fd* _FD_] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_...
+\[*--vmm* _VMM_] [*--secret-file* _NAME_=_FILE_] [*--input-fd* _FD_] [*--output-fd* _FD_] [*--error-fd* _FD_] _VM_...
 	*fcvm-start*(1). It locks the VM's directory, and runs *fcvm-net*(1) and *fcvm-run*(1) with that as their *--vm-fd*. With *--attach* it
 	becomes them. The three descriptors are the streams of a workload that is detached. For a restart policy it leaves a process behind.
 
-*restart* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] _VM_...
+*restart* [*--signal* _SIGNAL_] [*--timeout* _SECONDS_] [*--secret-file* _NAME_=_FILE_] _VM_...
 	*fcvm-restart*(1).
 
 *pause* _VM_...

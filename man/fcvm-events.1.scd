@@ -21,6 +21,9 @@ Prints a line for each event, until it is ended. *fcvm system events* is the sam
 *health_status: healthy*, *health_status: unhealthy*
 	Its health changed. A VM with no health check is healthy once it has started.
 
+*update*
+	Its list of destinations was replaced.
+
 *rename*
 	It had the *oldName*.
 

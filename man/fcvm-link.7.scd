@@ -6,7 +6,7 @@ fcvm-link - the protocol between fcvm-run and a guest's agent
 
 # DESCRIPTION
 
-This is version 6. An agent of version 5 cannot have its workload adopted. One of version 4 also has no time-outs, cannot pause, ignores the flags of FREEZE, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
+This is version 7. An agent of version 6 takes no authority, and one of version 5 also cannot have its workload adopted. One of version 4 also has no time-outs, cannot pause, ignores the flags of FREEZE, and no process of its own dies whole. It runs over any byte stream: on Firecracker the agent connects to
 vsock port 1023, and on QEMU it opens the first virtio serial port. A snapshot holds
 the agent that took it, so a host speaks every earlier version. The host trusts nothing
 that it receives. Numbers are little-endian.
@@ -105,7 +105,7 @@ channels.
 
 *START* (16), from the host
 	Each _argument_ (3) and _variable_ (4); _user_ (5), _directory_ (6), _flags_ (7),
-	_rows_ (8), _columns_ (9) and perhaps a _timeout_ in milliseconds (17). The flags are 1 for input, 2 for a terminal, 4 for
+	_rows_ (8), _columns_ (9), perhaps a _timeout_ in milliseconds (17), and perhaps an _authority_ (67), which is a certificate for it to trust. The flags are 1 for input, 2 for a terminal, 4 for
 	beside the container, 8 for detached, 16 for privileged (an exec gets all capabilities), 32 for under an init, 64 for
 	an applet of the guest's busybox, run among the container's files, 128 to hold back
 	its EXIT while closed connections are sending their data, and until the mounts and the disk
@@ -247,6 +247,9 @@ carries one request. _files.sock_ takes its place while a stopped VM's files are
 
 *RENAME* (76)
 	The runner takes the name that its directory now has, and saves its record.
+
+*UPDATE* (77)
+	The runner has its network apply the list that was last sent to _network.sock_, and saves that in its record.
 
 *KILL* (66)
 	_signal_ (10), for the workload.

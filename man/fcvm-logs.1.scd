@@ -36,6 +36,10 @@ nothing, since its workload waits for the reader.
 *--console*
 	Print the last 16 KiB of the guest's console instead: of this run, or of the last one. It shows why a guest did not start or crashed.
 
+*--network*
+	Print the last 4,096 events of its network instead, if it has run with *--allow-egress* or *--secret*. Each line says *allowed*, *refused*, *failed* or *ended*; then *dns*, *tls*,
+	*http*, *tcp*, *udp*, *icmp*, *ip* or *secret*; then the target, and perhaps a reason. The options above it in this list apply, but for *--console*.
+
 @include help-options
 
 # DESCRIPTORS

@@ -18,7 +18,8 @@ Unless the network is *none*, a child stays as its keeper. That runs *slirp4netn
 relays the published ports, and holds the VM's address, routes and rules. The kernel
 reclaims all of these, however the keeper ends.
 
-The keeper of a member of a named network also holds that network's hub open, and has a child that answers the guest's DNS queries about other members.
+The keeper of a member of a named network also holds that network's hub open. That of a VM with *--allow-egress* or *--secret* runs *fcvm-egress*(1). Either has a child that answers the guest's DNS
+queries about members and listed names. _program_ does not inherit the variables of secrets.
 
 A device cannot be added to a snapshot, so even with *none* a VM gets a network card, which
 leads nowhere. Where _/dev/net/tun_ or user namespaces are closed to the user, _program_
@@ -29,9 +30,9 @@ then runs without *FCVM_TAP*, and its VM has no card.
 *--network* *none*|*rootless*|*bridged*|*default*|_NETWORK_
 	Without this option it is *none*. *default* is the snapshot's mode or network, or else that of
 	*FCVM_NETWORK*, or else *rootless*. If a mode that nobody named cannot be had, and no port,
-	destination or *--host-access* is given, *fcvm-net* says why and goes on with *none*.
+	destination, secret or *--host-access* is given, *fcvm-net* says why and goes on with *none*.
 
-*--publish* _LIST_, *--publish-all*, *--expose* _LIST_, *--host-port* _LIST_, *--host-access*, *--no-host-access*, *--allow-egress* _LIST_
+*--publish* _LIST_, *--publish-all*, *--expose* _LIST_, *--host-port* _LIST_, *--host-access*, *--no-host-access*, *--allow-egress* _LIST_, *--secret* _NAME_@_HOSTS_, *--secret-file* _NAME_=_FILE_
 	As in *fcvm-run*(1).
 
 *--image* _IMAGE_
@@ -52,7 +53,7 @@ then runs without *FCVM_TAP*, and its VM has no card.
 	had, if those are free.
 
 *--no-ports*
-	Check and record the ports to publish, and bind none. A named network is only recorded too. This is for *fcvm-run --create*.
+	Check and record the ports to publish, and bind none. A named network, listed names and secrets are only recorded too. This is for *fcvm-run --create*.
 
 *--default-host-access*
 	Undo *--host-access* or *--no-host-access*, be it given before or the snapshot's. This is the verbs'
@@ -67,7 +68,7 @@ then runs without *FCVM_TAP*, and its VM has no card.
 
 *FCVM_NET_FD* is the number of a stream socket on which each message is a line. The
 keeper's first is a JSON object with *format* 1 and the members *network_mode*,
-*port_mappings* and *network* of *fcvm-store*(5). _program_ then sends:
+*port_mappings* and *network* of *fcvm-store*(5), and *has_gateway* if *fcvm-egress*(1) runs. _program_ then sends:
 
 *allow* _ADDRESS_:_PORT_/tcp|/udp
 	Before *up*, for a server that the user has named. The port is opened if it is closed by default,
@@ -75,6 +76,12 @@ keeper's first is a JSON object with *format* 1 and the members *network_mode*,
 
 *member* _ADDRESS_
 	Before *up*, in a named network: connect the VM to the others under this address, which _program_ has claimed in the store. There is no answer.
+
+*files*
+	Before *up*, with a gateway. The next byte carries two descriptors: the network's log, and a listening socket. There *fcvm update* sends a list as one line, and is answered *ok*.
+
+*update*
+	Apply the list that was last sent there. The answer is the list that now holds, as JSON. _program_ cannot choose it.
 
 *cut*, *mend*
 	After *member*: drop what the guest sends to the others, or stop that. The answer is *ok*.
@@ -127,4 +134,4 @@ fcvm-net --network rootless --publish 8080:80 \\
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-run*(1), *slirp4netns*(1)
+*fcvm*(1), *fcvm-egress*(1), *fcvm-run*(1), *slirp4netns*(1)

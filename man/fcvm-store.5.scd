@@ -130,6 +130,9 @@ _vms/NAME/_
 	where the VMM finds a snapshot's memory file. _console_ has the end of the last run's console. _vm.synced.json_ is a
 	record that has reached the disk, and is read if a power cut has left _vm.json_ empty.
 
+_vms/NAME/network.log_, _vms/NAME/network.sock_
+	These are of a VM with a list of destinations or a secret. The first is a ring of 4,096 slots of 512 bytes. Each has a line with an event's number, its time in nanoseconds and its text, and then NULs. The second takes new lists while the VM runs.
+
 _vms/NAME/definition.json_
 	What a start needs besides the record. *oci* is the image's configuration with the VM's own command, variables, user and directory, and
 	*proxies* the proxy variables that it was given. *host* has the *vmm*, *accelerator*, *kernel*, *initrd* and *append* that were asked for, and is
@@ -338,7 +341,8 @@ follow it, and then *END* (2).
 	*guest_ip*, *guest_ipv6*, *mtu*; *host_ip*, the VM's own address on the host; *loopback_ip*,
 	the same if the VM is rootless; *host_access*, *host_ports* and *no_host_access*, for those options;
 	the *name*, *id* and *subnet* of its named network, and its *address* there; *exposed*, the ports of the image and of *--expose*;
-	*published*, the ports as they were asked for; *servers*, each _ADDRESS_:_PORT_/_PROTOCOL_ of a proxy, NFS server or name server that was named; and
+	*published*, the ports as they were asked for; *servers*, each _ADDRESS_:_PORT_/_PROTOCOL_ of a proxy, NFS server or name server that was named;
+	*secrets*, each as *--secret* gave it, and *authority*, with the *seed* of that one's key and its *certificate*; and
 	*allow_egress*, an array if that is limited. What does not apply is null. In a record without
 	*no_host_access*, a false *host_access* stands for that option, and a true one for the default.
 

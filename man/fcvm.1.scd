@@ -56,6 +56,9 @@ Each has a page. That of *fcvm snapshot create* is *fcvm-snapshot-create*(1).
 *fcvm-rename*(1)
 	Give one another name.
 
+*fcvm-update*(1)
+	Change where they may connect.
+
 *fcvm-pause*(1), *fcvm-unpause*(1), *fcvm-suspend*(1)
 	Freeze them, or save them to the disk until their next start.
 
@@ -141,5 +144,5 @@ fcvm fork web -n 3 -p 80 --json
 
 # SEE ALSO
 
-*fcvm-ctl*(1), *fcvm-disk*(1), *fcvm-fusepipe*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-oci*(1), *fcvm-uffd*(1), *fcvm-agent*(1),
+*fcvm-ctl*(1), *fcvm-disk*(1), *fcvm-egress*(1), *fcvm-fusepipe*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-oci*(1), *fcvm-uffd*(1), *fcvm-agent*(1),
 *containerd-shim-fcvm-v2*(1), *libfcvm*(3), *fcvm-config*(5), *fcvm-registries*(5), *fcvm-store*(5), *fcvm*(7), *fcvm-link*(7)

@@ -140,6 +140,9 @@ operands.
 *fcvm-net*(1)
 	Makes a network, and becomes the runner in it.
 
+*fcvm-egress*(1)
+	Carries a guest's connections to listed names, and holds its secrets.
+
 *fcvm-oci*(1)
 	Runs the containers of Docker, Podman and Kubernetes in VMs.
 

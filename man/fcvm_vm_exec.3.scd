@@ -35,7 +35,7 @@ the size of the output if that is a terminal. The caller sets the modes of its o
 *fcvm_vm_exec_terminal* gives the command a terminal of that size, whose keys come from _fd_ and whose screen goes there. So a service can join one end of a socket pair
 to a remote user, and needs no terminal on the host.
 
-*fcvm_vm_logs* writes the workload's two outputs to the descriptors, of which either may be -1. Its _options_ are *follow*, *tail=*, *since=*, *until=* and *timestamps* of
+*fcvm_vm_logs* writes the workload's two outputs to the descriptors, of which either may be -1. Its _options_ are *follow*, *network*, *tail=*, *since=*, *until=* and *timestamps* of
 *fcvm-logs*(1), and its result is 0.
 
 *fcvm_vm_attach* joins _streams_ to the workload, as *fcvm-attach*(1) does, and is done when that ends. Cancelling it only detaches.

@@ -2,7 +2,7 @@ fcvm_vm_start(3)
 
 # NAME
 
-fcvm_vm_start, fcvm_vm_create, fcvm_vm_restart, fcvm_vm_pause, fcvm_vm_unpause, fcvm_vm_suspend - the life of a microVM that stays
+fcvm_vm_start, fcvm_vm_create, fcvm_vm_restart, fcvm_vm_pause, fcvm_vm_unpause, fcvm_vm_suspend, fcvm_vm_update - the life of a microVM that stays
 
 # SYNOPSIS
 
@@ -19,6 +19,8 @@ struct fcvm_op *fcvm_vm_restart(struct fcvm_vm *vm,
 struct fcvm_op *fcvm_vm_pause(struct fcvm_vm *vm);
 struct fcvm_op *fcvm_vm_unpause(struct fcvm_vm *vm);
 struct fcvm_op *fcvm_vm_suspend(struct fcvm_vm *vm);
+struct fcvm_op *fcvm_vm_update(struct fcvm_vm *vm,
+        const char *const *options);
 ```
 
 # DESCRIPTION
@@ -27,12 +29,14 @@ struct fcvm_op *fcvm_vm_suspend(struct fcvm_vm *vm);
 handle to _ret_vm_. That VM stays until *fcvm_vm_remove*(3), whatever becomes of the handle or the process.
 
 *fcvm_vm_start* starts a VM that is created, stopped or suspended, and is done once it takes commands. The VM outlives the
-handle. Its _options_ are *cold*, *no-snapshot* and *vmm=* of *fcvm-start*(1), and _streams_ are as for *fcvm_vm_run*(3). A VM that runs already is
+handle. Its _options_ are *cold*, *no-snapshot*, *secret-file=* and *vmm=* of *fcvm-start*(1), and _streams_ are as for *fcvm_vm_run*(3). A VM that runs already is
 no failure, unless it was given a stream for its output.
 
-*fcvm_vm_restart* is *fcvm-restart*(1), with the _options_ *signal=* and *timeout=*.
+*fcvm_vm_restart* is *fcvm-restart*(1), with the _options_ *secret-file=*, *signal=* and *timeout=*. Both take the values of secrets from the environment that the process had at *fcvm_host_new*(3), unless a file is named.
 
-The last three are *fcvm-pause*(1), *fcvm-unpause*(1) and *fcvm-suspend*(1). A VM of *fcvm_vm_run*(3) can be restarted or suspended only after
+*fcvm_vm_update* is *fcvm-update*(1), with the option *allow-egress=*.
+
+The other three are *fcvm-pause*(1), *fcvm-unpause*(1) and *fcvm-suspend*(1). A VM of *fcvm_vm_run*(3) can be restarted or suspended only after
 *fcvm_vm_detach*(3), since it otherwise leaves nothing when it stops.
 
 # RETURN VALUE

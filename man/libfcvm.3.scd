@@ -119,7 +119,7 @@ That of *fcvm-config*(5), as it was when the host was made.
 
 # EXAMPLE
 
-This runs a command in a clone, and gives it ten seconds. _sandbox.c_ and _fork_per_test.c_ in fcvm's
+This runs a command in a clone, and gives it ten seconds. _sandbox.c_, _keyed_sandbox.c_ and _fork_per_test.c_ in fcvm's
 examples are whole programs.
 
 ```

@@ -38,9 +38,13 @@
 	Refuse connections to the host's other addresses too, and open no port for a proxy or an NFS
 	server. DNS still works. Of this option and *--host-access*, the last one counts.
 
-*--allow-egress* _NETWORK_[:_PORT_][,...]
-	Refuse connections to anything else, DNS at 10.0.2.3:53 included. _NETWORK_ is an address
-	or a CIDR prefix; a lone IPv6 address needs brackets before a port. _PORT_, which may be a
-	range, covers TCP and UDP. *none* allows nothing. There may be 4,096 of them. One that lies
+*--allow-egress* _NAME_|_NETWORK_[:_PORT_][,...]
+	Refuse connections to anything else, DNS at 10.0.2.3:53 included. _PORT_ may be a range. *none* allows nothing, and *all* is 0.0.0.0/0,::/0. There may be 4,096 items.
+	*fcvm-update*(1) changes the list, and *fcvm logs --network* shows what it has allowed and refused.
+
+	_NAME_ is a host, \*._DOMAIN_ or \*, and is for TCP. Only such names resolve. On TLS and HTTP the client must ask for that name. One that leads to the host, or to a
+	private or link-local address, is refused unless the list has that address too. The caller's proxy is used from outside, and the guest gets no proxy variable.
+
+	_NETWORK_ is an address or a CIDR prefix; a lone IPv6 address needs brackets before a port, which covers TCP and UDP. One that lies
 	wholly within what is closed by default, such as 169.254.77.1:80, opens it; a wider one, such as
 	0.0.0.0/0, does not.

@@ -10,7 +10,7 @@ libexec=$top/scripts
 
 build_packages='gcc libc6-dev meson ninja-build pkgconf scdoc libarchive-dev libcjson-dev
 libcurl4-openssl-dev libext2fs-dev libfuse3-dev libkmod-dev libnftables-dev libnl-route-3-dev libprotobuf-c-dev
-libseccomp-dev liburing-dev libxxhash-dev libzstd-dev nettle-dev protobuf-c-compiler'
+libhttp-parser-dev libseccomp-dev libssl-dev liburing-dev libxxhash-dev libzstd-dev nettle-dev protobuf-c-compiler'
 run_packages="busybox-static ca-certificates $(qemu_package) slirp4netns"
 
 as_root() {

@@ -14,7 +14,7 @@ operand_candidates() {
 	case $1:$2 in
 	attach:1 | exec:1 | fork:1 | port:1 | top:1 | snapshot-create:1) running_vms ;;
 	kill:* | pause:* | stats:* | stop:* | suspend:* | unpause:*) running_vms ;;
-	commit:1 | export:1 | logs:1 | rename:1 | inspect:* | restart:* | rm:* | start:* | wait:*) all_vms ;;
+	commit:1 | export:1 | logs:1 | rename:1 | inspect:* | restart:* | rm:* | start:* | update:* | wait:*) all_vms ;;
 	create:1 | run:1 | pull:1 | push:[12] | tag:[12] | commit:2 | import:2 | images:1 | image-inspect:* | rmi:* | save:*) images ;;
 	snapshot-export:1 | snapshot-serve:1 | snapshot-rm:* | snapshot-verify:*) snapshots ;;
 	volume-inspect:* | volume-rm:*) volumes ;;

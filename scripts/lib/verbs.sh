@@ -29,7 +29,7 @@ list_verbs() {
 	image) printf '%s\n' import inspect list load ls prune pull push rm save tag ;;
 	container)
 		printf '%s\n' attach commit cp create exec export fork inspect kill logs ls pause port prune ps rename \
-			restart rm run start stats stop suspend top unpause wait
+			restart rm run start stats stop suspend top unpause update wait
 		;;
 	podman) echo run ;;
 	esac

@@ -6,7 +6,8 @@ Print a workload's output.
   -t, --timestamps            Put the time before each line
       --since TIME            Leave out what is older: a date, or a duration such as 10m
       --until TIME            Leave out what is newer
-      --console               Print the last lines of the guest's console instead"
+      --console               Print the last lines of the guest's console instead
+      --network               Print what its network allowed and refused instead"
 
 option() {
 	case $flag in
@@ -14,7 +15,7 @@ option() {
 	-n | --tail) pass_value --tail ;;
 	-t | --timestamps) pass --timestamps ;;
 	--since | --until) pass_value "$flag" ;;
-	--console) pass "$flag" ;;
+	--console | --network) pass "$flag" ;;
 	*) return 1 ;;
 	esac
 }

@@ -21,6 +21,7 @@ static int inherit(const struct fcvm_process *workload, struct fcvm_process *pro
 	fcvm_list_extend(&process->env, &workload->env);
 	fcvm_env_merge(&process->env, &own);
 	if (inherit_text(&process->user, workload->user) < 0 ||
+	    inherit_text(&process->authority, workload->authority) < 0 ||
 	    inherit_text(&process->directory, workload->directory) < 0 || process->env.failed)
 		return -ENOMEM;
 	return 0;

@@ -15,6 +15,7 @@
 #include "privileges.h"
 #include "rootfs.h"
 #include "syscall_filter.h"
+#include "trust.h"
 
 static bool is_workload(const struct launch *launch)
 {
@@ -184,6 +185,8 @@ static int prepare(const struct launch *launch, struct fcvm_error *err)
 	int r = account_look_up(process->user ?: "", &launch->container->groups, &account, err);
 	if (r == 0)
 		r = launch_connect_streams(launch, account.uid, err);
+	if (r == 0 && launch->place != LAUNCH_IN_VM && launch->place != LAUNCH_TOOL)
+		r = trust_authority(process, err);
 	if (r < 0)
 		return r;
 	if (process->directory && chdir(directory) < 0)

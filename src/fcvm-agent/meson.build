@@ -46,6 +46,7 @@ agent_sources = files(
   'system.c',
   'timeline.c',
   'transport.c',
+  'trust.c',
   'volume.c',
   'volumes.c',
   'workload.c',

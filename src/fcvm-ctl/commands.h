@@ -18,7 +18,8 @@ extern const struct cli_command network_create_command, network_list_command,
 	network_remove_command, network_fork_command;
 extern const struct cli_command system_df_command, system_prune_command;
 extern const struct cli_command container_prune_command, volume_prune_command;
-extern const struct cli_command events_command, info_command, rename_command, top_command;
+extern const struct cli_command events_command, info_command, rename_command, top_command,
+	update_command;
 extern const struct cli_command network_prune_command;
 extern const struct cli_command config_command, has_image_command;
 

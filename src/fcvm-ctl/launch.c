@@ -33,7 +33,7 @@ static void note_failure(struct fcvm_vmdir *claimed, const struct fcvm_error *wh
 
 static int spell_chain(const struct launch *launch, struct fcvm_list *argv, struct fcvm_error *err)
 {
-	int r = fcvm_starting_spell_chain(true, argv, err);
+	int r = fcvm_starting_spell_chain(true, &launch->secret_files, argv, err);
 
 	fcvm_list_extend(argv, &launch->options);
 	return r == 0 && argv->failed ? fcvm_fail_memory(err) : r;

@@ -4,8 +4,9 @@
 #include "store/vmdir.h"
 
 struct launch {
-	struct fcvm_list options; /* of fcvm-run */
-	int streams[3];		  /* the workload's, if the second is not negative */
+	struct fcvm_list secret_files; /* each as NAME=FILE */
+	struct fcvm_list options;      /* of fcvm-run */
+	int streams[3];		       /* the workload's, if the second is not negative */
 };
 
 /* Sets how often its policy has started it since its user last did. */

@@ -1,4 +1,5 @@
-/* Printing a workload's output from its log. */
+/* Printing a VM's logs: its workload's output, its console, or what its network did. */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/inotify.h>
 
@@ -11,10 +12,11 @@
 #include "core/protocol.h"
 #include "spec/parsers.h"
 #include "store/log.h"
+#include "store/network_log.h"
 #include "text/format.h"
 
 static int output_fd = STDOUT_FILENO, error_fd = STDERR_FILENO;
-static bool follow, timestamps, shows_console;
+static bool follow, timestamps, shows_console, shows_network;
 static int64_t tail_lines = -1, since_ns, until_ns = INT64_MAX;
 
 struct printer {
@@ -23,6 +25,10 @@ struct printer {
 	int64_t lines, lines_to_skip;
 	uint64_t gaps_passed, gaps_counted; /* the second by the pass that counted the lines */
 	bool is_incomplete;
+
+	/* For the network's log. */
+	bool has_read_events;
+	uint64_t last_event;
 
 	/* For stdout and stderr, whose lines may interleave. */
 	struct {
@@ -79,8 +85,59 @@ static void check_for_gap(struct printer *printer, int64_t next_time_ns)
 		   FCVM_LOG_FILE_LIMIT / FCVM_MIB, 2 * FCVM_LOG_FILE_LIMIT / FCVM_MIB);
 }
 
+static void format_events(struct printer *printer, const struct fcvm_network_events *events,
+			  struct fcvm_buffer *out)
+{
+	bool is_cut =
+		tail_lines >= 0 && !printer->has_read_events && events->count > (size_t)tail_lines;
+	size_t first = is_cut ? events->count - (size_t)tail_lines : 0;
+
+	if (events->count == 0)
+		return;
+	if (!is_cut && events->items[0].number > printer->last_event + 1 &&
+	    events->items[0].time_ns >= since_ns)
+		cli_report("events are missing here: the log keeps only its last %d",
+			   FCVM_NETWORK_LOG_SLOTS);
+	for (size_t i = first; i < events->count; i++) {
+		const struct fcvm_network_event *event = &events->items[i];
+
+		if (event->time_ns < since_ns || event->time_ns > until_ns)
+			continue;
+		if (timestamps)
+			fcvm_buffer_printf(out, "%s ", fcvm_format_time(event->time_ns).text);
+		fcvm_buffer_printf(out, "%s\n", event->text);
+	}
+	printer->last_event = events->items[events->count - 1].number;
+}
+
+static int print_events(struct printer *printer, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int fd =
+		openat(printer->reader.dirfd, FCVM_NETWORK_LOG, O_RDONLY | O_CLOEXEC);
+	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
+	struct fcvm_network_events events = { 0 };
+
+	/* One that is followed may have been removed with its VM. */
+	if (fd < 0 && errno == ENOENT && printer->has_read_events)
+		return 0;
+	if (fd < 0 && errno == ENOENT)
+		return fcvm_fail(
+			err, -ENOENT,
+			"only a VM that has run with --allow-egress or --secret logs its network");
+	int r = fd < 0 ? fcvm_errno() : fcvm_network_log_read(fd, printer->last_event, &events);
+
+	format_events(printer, &events, &text);
+	printer->has_read_events = true;
+	free(events.items);
+	if (r == 0)
+		r = text.failed ? -ENOMEM : fcvm_write_all(output_fd, text.data, text.length);
+	return r < 0 ? fcvm_fail_code(err, r, "print the network's log") : 0;
+}
+
 static int print_available(struct printer *printer, struct fcvm_error *err)
 {
+	if (shows_network)
+		return print_events(printer, err);
 	for (;;) {
 		struct fcvm_log_entry entry;
 
@@ -169,7 +226,8 @@ static int print_console(const struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
 
-	if (follow || timestamps || tail_lines >= 0 || since_ns != 0 || until_ns != INT64_MAX)
+	if (follow || timestamps || shows_network || tail_lines >= 0 || since_ns != 0 ||
+	    until_ns != INT64_MAX)
 		return fcvm_fail(err, -EINVAL, "--console goes with no other option");
 	int r = fcvm_ask(vm, FCVM_FRAME_CONSOLE, &text, err);
 	if (r < 0 && r != -ESRCH)
@@ -190,7 +248,7 @@ static int run(char **operands, struct fcvm_error *err)
 		return r ?: print_console(&vm, err);
 	FCVM_CLEANUP(close_printer) struct printer printer = { FCVM_LOG_READER_INIT(vm.fd) };
 
-	r = tail_lines >= 0 ? skip_to_tail(&vm, &printer, err) : 0;
+	r = tail_lines >= 0 && !shows_network ? skip_to_tail(&vm, &printer, err) : 0;
 	if (r < 0)
 		return r;
 	r = follow ? follow_log(&vm, &printer, err) : print_available(&printer, err);
@@ -220,6 +278,8 @@ static const struct fcvm_option options[] = {
 	{ "error-fd", "FD", "and its standard error here", fcvm_as_descriptor, &error_fd },
 	{ "console", NULL, "print the last lines of the guest's console instead", fcvm_as_flag,
 	  &shows_console },
+	{ "network", NULL, "print what its network allowed and refused instead", fcvm_as_flag,
+	  &shows_network },
 	{ 0 },
 };
 

@@ -39,6 +39,7 @@ int main(int argc, char **argv)
 		&top_command,
 		&events_command,
 		&rename_command,
+		&update_command,
 		&start_command,
 		&restart_command,
 		&pause_command,

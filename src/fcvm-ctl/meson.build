@@ -27,6 +27,7 @@ executable(
     'top.c',
     'transfers.c',
     'tree.c',
+    'update.c',
     'view.c',
     'volumes.c',
     'wait.c',

@@ -1,5 +1,6 @@
 /* Starting VMs that exist: created, stopped or suspended ones. */
 #include <limits.h>
+#include <string.h>
 
 #include "attachment.h"
 #include "cli/output.h"
@@ -10,6 +11,7 @@
 #include "ops/starting.h"
 #include "spec/parsers.h"
 #include "store/journal.h"
+#include "text/secret.h"
 #include "watcher.h"
 
 static struct launch launch = { .streams = { -1, -1, -1 } };
@@ -58,6 +60,21 @@ static int start_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 			: launch_detached(&claimed, &launch, err);
 }
 
+/* It must not be stopped, and then refused its start. */
+static int check_secrets(const struct fcvm_vmdir *vm, struct fcvm_error *err)
+{
+	FCVM_AUTO_LIST struct fcvm_list specs = { 0 };
+	int r = 0;
+
+	fcvm_json_strings(fcvm_json_get(fcvm_json_get(vm->record, "config"), "network"), "secrets",
+			  &specs);
+	for (size_t i = 0; i < specs.count && r == 0; i++) {
+		specs.items[i][strcspn(specs.items[i], "@")] = '\0';
+		r = fcvm_secret_check_given(specs.items[i], &launch.secret_files, err);
+	}
+	return r;
+}
+
 /* One that is suspended is resumed first, so that its workload can end in good order. */
 static int restart_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 		      struct fcvm_error *err)
@@ -70,8 +87,9 @@ static int restart_vm(const struct fcvm_store *store, const struct fcvm_vmdir *v
 	    fcvm_json_flag(fcvm_json_get(vm->record, "config"), "auto_remove"))
 		return fcvm_fail(err, -EPERM,
 				 "VM %s is removed when it stops, so it cannot restart", vm->name);
-	int r = fcvm_vm_record_status(vm->record) == FCVM_VM_SUSPENDED ? start_vm(store, vm, err)
-								       : 0;
+	int r = check_secrets(vm, err);
+	if (r == 0 && fcvm_vm_record_status(vm->record) == FCVM_VM_SUSPENDED)
+		r = start_vm(store, vm, err);
 	if (r == 0)
 		r = fcvm_end_vm(store, vm, request, &warning, err);
 	if (r != 0)
@@ -146,6 +164,8 @@ static const struct fcvm_option start_options[] = {
 	{ "cold", NULL, "drop its saved memory, and boot from its disk", pass_to_runner },
 	{ "no-snapshot", NULL, "neither use the cache nor add to it", pass_to_runner },
 	{ "vmm", "firecracker|qemu", "use this VMM or fail", pass_to_runner },
+	{ "secret-file", "NAME=FILE", "take that secret's value from this file", fcvm_as_item,
+	  &launch.secret_files },
 	{ "input-fd", "FD", "the workload's standard input", fcvm_as_descriptor,
 	  &launch.streams[STDIN_FILENO] },
 	{ "output-fd", "FD", "its standard output", fcvm_as_descriptor,
@@ -160,6 +180,8 @@ static const struct fcvm_option restart_options[] = {
 	  &signal_number },
 	{ "timeout", "SECONDS", "kill it after this long (default: its own, or 10; -1: never)",
 	  fcvm_as_number, &grace_s, -1, INT_MAX },
+	{ "secret-file", "NAME=FILE", "take that secret's value from this file", fcvm_as_item,
+	  &launch.secret_files },
 	{ 0 },
 };
 

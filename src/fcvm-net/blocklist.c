@@ -2,25 +2,13 @@
 
 #include "namespace.h"
 #include "rules.h"
-#include "slirp.h"
 
 /*
- * The kernel forwards nothing to 0.0.0.0, to broadcast and multicast addresses or to fe80::/10, and
+ * The host would take these for itself, or for IPv4 addresses, so nothing opens them. The kernel
+ * forwards nothing to 0.0.0.0, to broadcast and multicast addresses or to fe80::/10, and
  * 127.0.0.0/8 is the router's own already.
  */
-static const struct {
-	const char *network;
-	bool may_be_opened;
-} blocked[] = {
-	{ SLIRP_IPV4_ALIASES, true },
-	{ SLIRP_IPV6_ALIASES, true },
-	{ "169.254.0.0/16", true },
-	{ "100.100.100.200", true }, /* Alibaba Cloud's metadata */
-	{ "fd00:ec2::/64", true },   /* Amazon's */
-	{ "fd20:ce::254", true },    /* Google's */
-	/* The host would take these for itself, or for IPv4 addresses. */
-	{ "::/64", false },
-};
+#define NEVER_OPENED "::/64"
 
 static bool has_family(const struct router *router, int family)
 {
@@ -49,19 +37,14 @@ static int refuse_pings(const struct router *router, const struct fcvm_address *
 	return rule_add(router->socket, &rule);
 }
 
-/* It holds for the router's own sockets too, through which a member's DNS queries pass. */
-static int add_exception(const struct router *router, const struct destination *destination,
-			 uint8_t protocol)
+static int block(const struct router *router, struct device *loopback, const char *text)
 {
-	const struct rule rule = {
-		.priority = RULE_EXCEPTIONS,
-		.table = RT_TABLE_MAIN,
-		.to = destination->network,
-		.protocol = protocol,
-		.ports = destination->ports,
-	};
+	struct fcvm_address network = fcvm_network_of(text);
 
-	return rule_add(router->socket, &rule);
+	if (!has_family(router, network.family))
+		return 0;
+	device_add_local_route(loopback, text, RT_TABLE_LOCAL);
+	return refuse_pings(router, &network);
 }
 
 int blocklist_apply(const struct router *router, struct fcvm_error *err)
@@ -71,14 +54,10 @@ int blocklist_apply(const struct router *router, struct fcvm_error *err)
 
 	if (r == 0 && router->has_ipv6)
 		r = postpone_own_addresses(router, AF_INET6);
-	for (size_t i = 0; i < FCVM_COUNT(blocked) && r == 0; i++) {
-		struct fcvm_address network = fcvm_network_of(blocked[i].network);
-
-		if (!has_family(router, network.family))
-			continue;
-		device_add_local_route(&loopback, blocked[i].network, RT_TABLE_LOCAL);
-		r = refuse_pings(router, &network);
-	}
+	for (const char *const *network = fcvm_guarded_networks; *network && r == 0; network++)
+		r = block(router, &loopback, *network);
+	if (r == 0)
+		r = block(router, &loopback, NEVER_OPENED);
 	if (r == -NLE_OPNOTSUPP || r == -NLE_AF_NOSUPPORT)
 		return fcvm_fail(err, -ENOTSUP,
 				 "this kernel cannot keep a guest from the host; it needs "
@@ -86,36 +65,63 @@ int blocklist_apply(const struct router *router, struct fcvm_error *err)
 	return loopback.result ?: netlink_check(r, "add", "the VM's routing rules", err);
 }
 
-bool blocklist_covers(const struct fcvm_address *network)
+/* An exception holds for the router's own sockets too, through which DNS queries may pass. */
+static int change_exception(const struct router *router, enum rule_priority priority,
+			    int (*change)(struct nl_sock *socket, const struct rule *rule),
+			    const struct fcvm_destination *destination, struct fcvm_error *err)
 {
-	for (size_t i = 0; i < FCVM_COUNT(blocked); i++) {
-		struct fcvm_address whole = fcvm_network_of(blocked[i].network);
+	struct rule rule = { priority, RT_TABLE_MAIN, .to = destination->network,
+			     .ports = destination->ports };
+	bool has_ports = destination->ports.first > 0;
 
-		if (blocked[i].may_be_opened && fcvm_network_contains(&whole, network))
-			return true;
-	}
-	return false;
+	if (!fcvm_network_is_guarded(&rule.to) || !has_family(router, rule.to.family))
+		return 0;
+	if (destination->ports.first > FCVM_LAST_GUARDED_PORT)
+		return fcvm_fail(err, -ERANGE,
+				 "port %u of %s cannot be opened alone; use a lower one",
+				 destination->ports.first, fcvm_address_format(&rule.to).text);
+	int r = has_ports ? 0 : change(router->socket, &rule);
+
+	rule.protocol = IPPROTO_TCP;
+	if (has_ports && destination->type != SOCK_DGRAM)
+		r = change(router->socket, &rule);
+	rule.protocol = IPPROTO_UDP;
+	if (r == 0 && has_ports && destination->type != SOCK_STREAM)
+		r = change(router->socket, &rule);
+	return netlink_check(r, change == rule_add ? "open the way to" : "close the way to",
+			     fcvm_address_format(&rule.to).text, err);
 }
 
-int blocklist_open(const struct router *router, const struct destination *destination,
+int blocklist_open(const struct router *router, const struct fcvm_destination *destination,
 		   struct fcvm_error *err)
 {
-	bool has_ports = destination->ports.first > 0;
-	int r = 0;
+	return change_exception(router, RULE_EXCEPTIONS, rule_add, destination, err);
+}
 
-	if (!blocklist_covers(&destination->network) ||
-	    !has_family(router, destination->network.family))
-		return 0;
-	if (destination->ports.first > RULE_LAST_PORT)
-		return fcvm_fail(
-			err, -ERANGE, "port %u of %s cannot be opened alone; use a lower one",
-			destination->ports.first, fcvm_address_format(&destination->network).text);
-	if (!has_ports)
-		r = add_exception(router, destination, 0);
-	if (has_ports && destination->type != SOCK_DGRAM)
-		r = add_exception(router, destination, IPPROTO_TCP);
-	if (r == 0 && has_ports && destination->type != SOCK_STREAM)
-		r = add_exception(router, destination, IPPROTO_UDP);
-	return netlink_check(r, "open the way to", fcvm_address_format(&destination->network).text,
-			     err);
+static int change_all(const struct router *router, enum rule_priority priority,
+		      int (*change)(struct nl_sock *socket, const struct rule *rule),
+		      const struct fcvm_list *texts, struct fcvm_error *err)
+{
+	FCVM_AUTO_DESTINATIONS struct fcvm_destinations list = { 0 };
+	int r = fcvm_destinations_parse(texts, &list, err);
+
+	for (size_t i = 0; i < list.count && r == 0; i++)
+		r = change_exception(router, priority, change, &list.items[i], err);
+	return r;
+}
+
+int blocklist_open_all(const struct router *router, const struct fcvm_list *texts,
+		       struct fcvm_error *err)
+{
+	return change_all(router, RULE_EXCEPTIONS, rule_add, texts, err);
+}
+
+/* The two lists have a priority each, so what is in both is open throughout. */
+int blocklist_replace(const struct router *router, unsigned version, const struct fcvm_list *texts,
+		      const struct fcvm_list *earlier, struct fcvm_error *err)
+{
+	return change_all(router, version % 2 ? RULE_ODD_LIST : RULE_EVEN_LIST, rule_add, texts,
+			  err)
+		       ?: change_all(router, version % 2 ? RULE_EVEN_LIST : RULE_ODD_LIST,
+				     rule_remove, earlier, err);
 }

@@ -15,9 +15,12 @@
 /* Call before the TAP device is up. */
 int blocklist_apply(const struct router *router, struct fcvm_error *err);
 
-/* Whether all of `network` is blocked, and may be opened. */
-bool blocklist_covers(const struct fcvm_address *network);
-
-/* Does nothing for a destination that it does not cover, so a wide one opens nothing. */
-int blocklist_open(const struct router *router, const struct destination *destination,
+/* These do nothing for a destination that is not guarded, so a wide one opens nothing. */
+int blocklist_open(const struct router *router, const struct fcvm_destination *destination,
 		   struct fcvm_error *err);
+int blocklist_open_all(const struct router *router, const struct fcvm_list *texts,
+		       struct fcvm_error *err);
+
+/* Opens a `version` of the VM's list, and closes the one before it. */
+int blocklist_replace(const struct router *router, unsigned version, const struct fcvm_list *texts,
+		      const struct fcvm_list *earlier, struct fcvm_error *err);

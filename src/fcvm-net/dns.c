@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "core/lock.h"
+#include "fcvm-egress/protocol.h"
 #include "store/member.h"
 
-/* Members come and go, and asking again is cheap. */
+/* Members come and go, lists change, and asking again is cheap. */
 #define TIME_TO_LIVE_S 1
 
 #define REVERSE_DOMAIN ".in-addr.arpa"
@@ -144,14 +146,51 @@ static bool answer_address(const struct fcvm_netdir *network, struct fcvm_bytes 
 	return true;
 }
 
-bool dns_answer_for_member(const struct fcvm_netdir *network, struct fcvm_bytes query,
-			   struct dns_answer *ret)
+/* If it has gone, no name is known. */
+static struct egress_answer ask_gateway(int fd, const struct egress_question *question)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct egress_answer answer;
+	FCVM_LOCK(&lock);
+
+	if (send(fd, question, sizeof(*question), MSG_NOSIGNAL) < 0 ||
+	    recv(fd, &answer, sizeof(answer), 0) != sizeof(answer))
+		return (struct egress_answer){ EGRESS_UNKNOWN_NAME };
+	return answer;
+}
+
+static bool answer_listed(int gateway, const struct fcvm_address *server, struct fcvm_bytes query,
+			  struct question *question, struct dns_answer *answer)
+{
+	struct egress_question asked = { *server };
+	bool wants_any = question->type == ns_t_any;
+
+	memcpy(asked.name, question->name, strnlen(question->name, sizeof(asked.name) - 1));
+	struct egress_answer heard = ask_gateway(gateway, &asked);
+	bool is_listed = heard.verdict == EGRESS_STAND_IN;
+
+	if (heard.verdict == EGRESS_PASS_ON)
+		return false;
+	begin_answer(query, question, is_listed ? ns_r_noerror : ns_r_nxdomain, answer);
+	if (is_listed && (question->type == ns_t_a || wants_any))
+		add_record(question, ns_t_a, &heard.v4, sizeof(heard.v4), answer);
+	if (is_listed && (question->type == ns_t_aaaa || wants_any))
+		add_record(question, ns_t_aaaa, &heard.v6, sizeof(heard.v6), answer);
+	return true;
+}
+
+bool dns_answer(const struct dns_sources *sources, const struct fcvm_address *server,
+		struct fcvm_bytes query, struct dns_answer *ret)
 {
 	struct question question;
 
-	return read_question(query, &question) && question.class == ns_c_in &&
-	       (answer_name(network, query, &question, ret) ||
-		answer_address(network, query, &question, ret));
+	if (!read_question(query, &question) || question.class != ns_c_in)
+		return false;
+	if (sources->network && (answer_name(sources->network, query, &question, ret) ||
+				 answer_address(sources->network, query, &question, ret)))
+		return true;
+	return sources->gateway >= 0 &&
+	       answer_listed(sources->gateway, server, query, &question, ret);
 }
 
 bool dns_refuse(struct fcvm_bytes query, struct dns_answer *ret)

@@ -5,13 +5,19 @@
 
 #include "bridge.h"
 #include "core/addresses.h"
+#include "gateway.h"
 #include "hub.h"
 #include "namespace.h"
+#include "reports.h"
 #include "request.h"
 #include "slirp.h"
 
 #define TABLE "inet fcvm"
-#define ANY_PORT "meta l4proto { tcp, udp } th dport"
+#define TCP_OR_UDP "meta l4proto { tcp, udp }"
+#define ANY_PORT TCP_OR_UDP " th dport"
+
+/* The mark of a connection that a new list forbids. */
+#define DOOMED "0xffffffff"
 
 int firewall_open(struct firewall *firewall, struct fcvm_error *err)
 {
@@ -56,57 +62,106 @@ static void write_host_chain(struct fcvm_buffer *rules)
 				       "ip daddr " FCVM_RESOLVER_IPV4 " " ANY_PORT " 53 return\n"
 				       "ip6 daddr " FCVM_RESOLVER_IPV6 " " ANY_PORT " 53 return\n"
 				       "ip daddr " SLIRP_IPV4_NETWORK " goto refuse\n"
-				       "ip6 daddr " SLIRP_IPV6_ALIASES " goto refuse\n}\n");
+				       "ip6 daddr " FCVM_HOST_IPV6_ALIASES " goto refuse\n}\n");
 }
 
-static int write_allowed(const struct fcvm_list *destinations, struct fcvm_buffer *rules,
+/* These look at where a connection leads, and so hold for its packets in both directions. */
+static int write_allowed(const struct fcvm_list *texts, struct fcvm_buffer *rules,
 			 struct fcvm_error *err)
 {
-	for (size_t i = 0; i < destinations->count; i++) {
-		struct destination allowed;
+	FCVM_AUTO_DESTINATIONS struct fcvm_destinations list = { 0 };
+	int r = fcvm_destinations_parse(texts, &list, err);
 
-		int r = destination_parse(destinations->items[i], &allowed, err);
-		if (r < 0)
-			return r;
-		fcvm_buffer_printf(rules, "%s daddr %s", family_of(&allowed.network),
-				   fcvm_address_format(&allowed.network).text);
-		if (allowed.ports.first > 0)
-			fcvm_buffer_printf(rules, " " ANY_PORT " { %u-%u }", allowed.ports.first,
-					   allowed.ports.last);
-		fcvm_buffer_append_text(rules, " accept\n");
+	for (size_t i = 0; i < list.count; i++) {
+		const struct fcvm_destination *allowed = &list.items[i];
+
+		if (*allowed->name)
+			continue;
+		fcvm_buffer_printf(rules, "ct original %s daddr %s", family_of(&allowed->network),
+				   fcvm_address_format(&allowed->network).text);
+		if (allowed->ports.first > 0)
+			fcvm_buffer_printf(rules, " " TCP_OR_UDP " ct original proto-dst %u-%u",
+					   allowed->ports.first, allowed->ports.last);
+		fcvm_buffer_append_text(rules, " goto allow\n");
 	}
-	return destinations->failed ? fcvm_fail_memory(err) : 0;
+	return r;
 }
 
-/* A connection is judged by its first packet, and refused so that the guest does not wait. */
-static int write_limits(struct fcvm_buffer *rules, struct fcvm_error *err)
+static void write_report(const struct firewall *firewall, const char *verdict,
+			 struct fcvm_buffer *rules)
+{
+	if (firewall->has_reports)
+		fcvm_buffer_printf(rules,
+				   "ct state new limit rate 100/second burst 1000 packets "
+				   "log prefix \"%s\" group %d\n",
+				   verdict, REPORTS_GROUP);
+}
+
+/* The two chains that depend on the list. */
+static int write_list(struct firewall *firewall, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list on_host = { 0 };
+	struct fcvm_buffer *rules = &firewall->commands;
+
+	fcvm_buffer_append_text(rules, "chain allow {\n");
+	write_report(firewall, EGRESS_ALLOWED, rules);
+	fcvm_buffer_printf(rules, "ct mark set %u accept\n}\n", ++firewall->list_version);
+	fcvm_buffer_printf(rules, "chain limits {\nct mark %u accept\n", firewall->list_version);
+	if (request_has_gateway())
+		fcvm_buffer_append_text(rules, "ip daddr " FCVM_STAND_INS_IPV4 " goto refuse\n"
+					       "ip6 daddr " FCVM_STAND_INS_IPV6 " goto refuse\n");
+	request_list_host_destinations(&on_host);
+	int r = write_allowed(&on_host, rules, err);
+
+	if (request.denies_host)
+		fcvm_buffer_append_text(rules, "ct direction original jump host\n");
+	if (r == 0)
+		r = write_allowed(&request.destinations, rules, err);
+	fcvm_buffer_printf(rules, "goto %s\n}\n", request.limits_egress ? "refuse" : "allow");
+	return r;
+}
+
+/*
+ * A connection is judged by its first packet, and again after each new list. It is refused so that
+ * its sender does not wait. A guest that only receives gets one more packet, whose acknowledgement
+ * is then refused.
+ */
+static int write_limits(struct firewall *firewall, struct fcvm_error *err)
+{
+	struct fcvm_buffer *rules = &firewall->commands;
 
 	fcvm_buffer_append_text(rules, "chain refuse {\n"
-				       "meta l4proto tcp reject with tcp reset\n"
+				       "meta l4proto tcp ct direction reply ct mark != " DOOMED
+				       " ct mark set " DOOMED " accept\n");
+	write_report(firewall, EGRESS_REFUSED, rules);
+	fcvm_buffer_append_text(rules, "meta l4proto tcp reject with tcp reset\n"
 				       "reject with icmpx admin-prohibited\n}\n");
 	if (request.denies_host)
 		write_host_chain(rules);
 	fcvm_buffer_append_text(
 		rules, "chain guests { type filter hook forward priority 1\n"
+		       "ct mark != 0 goto limits\n"
 		       "ct state established,related accept\n"
 		       /* Anyone can send to its UDP sockets, and the guest could then answer. */
 		       "iifname " SLIRP_DEVICE " drop\n"
-		       "iifname " TAP_DEVICE " oifname != " MEMBER_DEVICE " jump limits\n}\n"
-		       /* What a member's name server passes on for it. */
+		       "iifname " TAP_DEVICE " oifname != " MEMBER_DEVICE " goto limits\n}\n"
+		       /* What the name server passes on for it. */
 		       "chain queries { type filter hook output priority 1\n"
-		       "oifname " SLIRP_DEVICE " meta l4proto { tcp, udp } jump limits\n}\n"
-		       "chain limits {\n");
-	request_list_host_destinations(&on_host);
-	int r = write_allowed(&on_host, rules, err);
+		       "tcp flags & rst == rst accept\n"
+		       "oifname { " SLIRP_DEVICE ", " VETH_DEVICE " } " TCP_OR_UDP
+		       " ct direction original goto limits\n}\n");
+	return write_list(firewall, err);
+}
 
-	if (request.denies_host)
-		fcvm_buffer_append_text(rules, "jump host\n");
-	if (r == 0)
-		r = write_allowed(&request.destinations, rules, err);
-	fcvm_buffer_append_text(rules, request.limits_egress ? "goto refuse\n}\n" : "}\n");
-	return r;
+static void write_stand_ins(struct fcvm_buffer *rules)
+{
+	fcvm_buffer_printf(rules,
+			   "chain names { type nat hook prerouting priority -100\n"
+			   "iifname " TAP_DEVICE " ip daddr " FCVM_STAND_INS_IPV4
+			   " meta l4proto tcp dnat ip to " FCVM_ROUTER_IPV4 ":%d\n"
+			   "iifname " TAP_DEVICE " ip6 daddr " FCVM_STAND_INS_IPV6
+			   " meta l4proto tcp dnat ip6 to [" FCVM_ROUTER_IPV6 "]:%d\n}\n",
+			   GATEWAY_PORT, GATEWAY_PORT);
 }
 
 /* All guests have one address, so each goes by that of its veth device outside. */
@@ -148,7 +203,7 @@ static int track_leniently(struct fcvm_error *err)
 int firewall_raise(struct firewall *firewall, const struct lease *lease, const struct ports *ports,
 		   struct fcvm_error *err)
 {
-	bool has_limits = request.denies_host || request.limits_egress;
+	bool has_limits = request.denies_host || request.limits_egress || request_has_gateway();
 	struct fcvm_buffer *rules = &firewall->commands;
 
 	if (!has_limits && request.mode != MODE_BRIDGED && !request_joins_hub())
@@ -161,7 +216,9 @@ int firewall_raise(struct firewall *firewall, const struct lease *lease, const s
 				       "ct state invalid,untracked drop\n}\n");
 	if (request.mode == MODE_BRIDGED)
 		write_translations(lease, ports, rules);
-	int r = has_limits ? write_limits(rules, err) : 0;
+	if (request_has_gateway())
+		write_stand_ins(rules);
+	int r = has_limits ? write_limits(firewall, err) : 0;
 
 	fcvm_buffer_append_text(rules, "}\n");
 	if (r == 0 && firewall->host)
@@ -169,6 +226,17 @@ int firewall_raise(struct firewall *firewall, const struct lease *lease, const s
 	if (r == 0)
 		r = nft_open(&firewall->nft, err) ?: nft_apply(firewall->nft, rules, err);
 	return r == 0 && request_joins_hub() ? track_leniently(err) : r;
+}
+
+int firewall_renew_list(struct firewall *firewall, struct fcvm_error *err)
+{
+	fcvm_buffer_append_text(&firewall->commands, "flush chain " TABLE " limits\n"
+						     "flush chain " TABLE " allow\n"
+						     "table " TABLE " {\n");
+	int r = write_list(firewall, err);
+
+	fcvm_buffer_append_text(&firewall->commands, "}\n");
+	return r ?: nft_apply(firewall->nft, &firewall->commands, err);
 }
 
 int firewall_translate_member(struct firewall *firewall, const char *address,

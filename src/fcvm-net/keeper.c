@@ -26,7 +26,7 @@ struct keeper {
 /* Whoever started the VM may be waiting for its streams to close, and may press Ctrl-C. */
 static void leave_caller(int kept)
 {
-	fcvm_close_strays((int[]){ kept, request.named.fd }, 2);
+	fcvm_close_strays((int[]){ kept, request.named.fd, request.secrets.values }, 3);
 	cli_close_streams();
 	cli_allow_many_files();
 	setsid();
@@ -73,6 +73,30 @@ static int check_not_up(const struct keeper *keeper, struct fcvm_error *err)
 		       : 0;
 }
 
+static int take_files(struct keeper *keeper, struct fcvm_error *err)
+{
+	struct fcvm_passed_fds files = { 0 };
+
+	if (fcvm_keeper_take(keeper->fd, 2, &files) < 0)
+		return fcvm_fail(err, -EPROTO, "fcvm-net was sent no log and no socket");
+	return network_take_files(&keeper->network, &files, err);
+}
+
+static int update(struct keeper *keeper, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *limits = cJSON_CreateObject();
+
+	int r = network_update(&keeper->network, err);
+	if (r < 0)
+		return r;
+	if (request.limits_egress)
+		fcvm_json_set_strings(limits, "list", &request.destinations);
+	FCVM_AUTO_FREE char *text = cJSON_PrintUnformatted(fcvm_json_get(limits, "list"));
+
+	return text || !request.limits_egress ? answer(keeper, text ?: "null")
+					      : fcvm_fail_memory(err);
+}
+
 static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 {
 	struct network *network = &keeper->network;
@@ -93,6 +117,10 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 	if (hub_is_connected(&network->hub) && (cuts || strcmp(line, FCVM_KEEPER_MEND) == 0))
 		return hub_cut_off(&request.named, &network->router, cuts, err)
 			       ?: answer(keeper, FCVM_KEEPER_OK);
+	if (request_has_gateway() && strcmp(line, FCVM_KEEPER_FILES) == 0)
+		return check_not_up(keeper, err) ?: take_files(keeper, err);
+	if (strcmp(line, FCVM_KEEPER_UPDATE) == 0)
+		return update(keeper, err);
 	if (strcmp(line, FCVM_KEEPER_CLIENTS) == 0)
 		return answer(keeper, network_may_have_had_client(network) ? FCVM_KEEPER_SOME
 									   : FCVM_KEEPER_NONE);
@@ -112,9 +140,9 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_error *err)
 {
 	struct network *network = &keeper->network;
-	struct fcvm_child *slirp = &network->slirp.process;
+	struct fcvm_child *slirp = &network->slirp.process, *gateway = &network->gateway.process;
 	bool has_request = false, has_news = false, has_lost_slirp = false,
-	     has_lost_resolver = false;
+	     has_lost_resolver = false, has_lost_gateway = false;
 
 	fcvm_loop_watch(loop, &keeper->fd, POLLIN, fcvm_loop_set_flag, &has_request);
 	fcvm_loop_watch(loop, &network->firewall.news, POLLIN, fcvm_loop_set_flag, &has_news);
@@ -124,6 +152,10 @@ static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_
 	fcvm_loop_watch(loop, &network->unreachable, POLLIN, unreachable_pass_on,
 			&network->unreachable);
 	hub_watch(&network->hub, loop);
+	fcvm_loop_watch(loop, &gateway->pidfd, POLLIN, fcvm_loop_set_flag, &has_lost_gateway);
+	fcvm_loop_watch(loop, &gateway->messages.fd, POLLIN, fcvm_tail_read, &gateway->messages);
+	fcvm_loop_watch(loop, &network->proposals.listener, POLLIN, proposals_hear,
+			&network->proposals);
 	fcvm_loop_watch(loop, &network->resolver.fd, POLLIN, fcvm_loop_set_flag,
 			&has_lost_resolver);
 	int r = fcvm_loop_turn(loop, flows_expire(&network->relay));
@@ -132,6 +164,8 @@ static int take_turn(struct keeper *keeper, struct fcvm_loop *loop, struct fcvm_
 		return fcvm_fail_code(err, r, "wait for the network's events");
 	if (has_lost_slirp)
 		return slirp_lost(&network->slirp, err);
+	if (has_lost_gateway)
+		return gateway_lost(&network->gateway, err);
 	if (has_lost_resolver)
 		return resolver_lost(&network->resolver, err);
 	if (has_news)

@@ -37,6 +37,7 @@ static int enter_network(int *ret_pidfd, struct fcvm_error *err)
 	if (keeper == 0)
 		keeper_run(ends[1]);
 	fcvm_close(&ends[1]);
+	fcvm_close(&request.secrets.values);
 	*ret_pidfd = keeper < 0 ? -1 : pidfd_open(keeper, 0);
 	if (*ret_pidfd < 0)
 		return fcvm_fail_errno(err, "start the network's keeper");

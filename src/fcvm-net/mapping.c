@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "text/parse.h"
-
 /* Ends `text` at its last `separator`, and returns what followed, or NULL. */
 static char *cut_last(char *text, char separator)
 {
@@ -12,18 +10,6 @@ static char *cut_last(char *text, char separator)
 	if (found)
 		*found++ = '\0';
 	return found;
-}
-
-static int parse_range(char *text, struct port_range *ret, struct fcvm_error *err)
-{
-	const char *last_text = cut_last(text, '-') ?: text;
-	int64_t first = 0, last = 0;
-
-	int r = fcvm_parse_number(text, 1, UINT16_MAX, &first, err)
-			?: fcvm_parse_number(last_text, first, UINT16_MAX, &last, err);
-
-	*ret = (struct port_range){ (uint16_t)first, (uint16_t)last };
-	return r;
 }
 
 static int parse_place(const char *text, struct mapping *mapping, struct fcvm_error *err)
@@ -54,11 +40,11 @@ static int parse_mapping(char *text, struct mapping *mapping, struct fcvm_error 
 	if (guest && !host)
 		host = text;
 
-	int r = parse_range(guest ?: text, &mapping->guest, err)
+	int r = fcvm_port_range_parse(guest ?: text, &mapping->guest, err)
 			?: parse_place(place, mapping, err);
 	if (r < 0 || !host || !*host || strcmp(host, "0") == 0)
 		return r;
-	r = parse_range(host, &mapping->host, err);
+	r = fcvm_port_range_parse(host, &mapping->host, err);
 	if (r == 0 && port_range_length(mapping->guest) > 1 &&
 	    port_range_length(mapping->guest) != port_range_length(mapping->host))
 		return fcvm_fail(err, -EINVAL, "the two ranges differ in length");
@@ -78,43 +64,18 @@ int mapping_parse(const char *text, struct mapping *ret, struct fcvm_error *err)
 	return 0;
 }
 
-static int parse_destination(char *text, struct destination *destination, struct fcvm_error *err)
-{
-	/* Among the colons of IPv6, only one after a bracket or a length starts the ports. */
-	char *address_end = strpbrk(text, "]/");
-	bool has_ports = address_end ? strchr(address_end, ':') != NULL
-				     : strchr(text, ':') && strchr(text, ':') == strrchr(text, ':');
-	char *ports = has_ports ? cut_last(text, ':') : NULL;
-	size_t length = strlen(text);
-
-	if (text[0] == '[' && text[length - 1] == ']' && strchr(text, '/')) {
-		text[length - 1] = '\0';
-		text++;
-	}
-	return fcvm_network_parse(text, &destination->network, err)
-		       ?: (ports ? parse_range(ports, &destination->ports, err) : 0);
-}
-
-int destination_parse(const char *text, struct destination *ret, struct fcvm_error *err)
+int destination_parse_server(const char *text, struct fcvm_destination *ret, struct fcvm_error *err)
 {
 	FCVM_AUTO_FREE char *copy = strdup(text);
 
-	*ret = (struct destination){ 0 };
-	return copy ? parse_destination(copy, ret, err) : fcvm_fail_memory(err);
-}
-
-int destination_parse_server(const char *text, struct destination *ret, struct fcvm_error *err)
-{
-	FCVM_AUTO_FREE char *copy = strdup(text);
-
-	*ret = (struct destination){ 0 };
+	*ret = (struct fcvm_destination){ 0 };
 	if (!copy)
 		return fcvm_fail_memory(err);
 	const char *protocol = cut_last(copy, '/');
 	char *port = cut_last(copy, ':');
 
 	if (!protocol || !port || parse_protocol(protocol, &ret->type, err) < 0 ||
-	    parse_range(port, &ret->ports, err) < 0 ||
+	    fcvm_port_range_parse(port, &ret->ports, err) < 0 ||
 	    fcvm_address_parse(copy, &ret->network, err) < 0)
 		return fcvm_fail(err, -EINVAL, "\"%.200s\" is not ADDRESS:PORT/PROTOCOL", text);
 	return 0;

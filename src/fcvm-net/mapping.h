@@ -1,11 +1,7 @@
-/* What --publish and --allow-egress take. */
+/* What --publish takes. */
 #pragma once
 
-#include "text/address.h"
-
-struct port_range {
-	uint16_t first, last;
-};
+#include "text/destination.h"
 
 enum mapping_place {
 	MAPPING_USUAL, /* localhost, and the VM's own address */
@@ -19,25 +15,17 @@ struct mapping {
 	int type; /* SOCK_STREAM or SOCK_DGRAM */
 
 	/* `host` is as long as `guest`, or a choice for its one port, or zeros for any. */
-	struct port_range host, guest;
+	struct fcvm_port_range host, guest;
 };
 
 /* [[ADDRESS:][HOST]:]GUEST[/PROTOCOL] */
 int mapping_parse(const char *text, struct mapping *ret, struct fcvm_error *err);
 
-struct destination {
-	struct fcvm_address network;
-	struct port_range ports; /* zeros for all ports and protocols */
-	int type;		 /* of those ports; 0 for both TCP and UDP */
-};
-
-/* NETWORK[:PORTS] */
-int destination_parse(const char *text, struct destination *ret, struct fcvm_error *err);
-
 /* ADDRESS:PORT/PROTOCOL */
-int destination_parse_server(const char *text, struct destination *ret, struct fcvm_error *err);
+int destination_parse_server(const char *text, struct fcvm_destination *ret,
+			     struct fcvm_error *err);
 
-static inline unsigned port_range_length(struct port_range range)
+static inline unsigned port_range_length(struct fcvm_port_range range)
 {
 	return range.last - range.first + 1U;
 }

@@ -6,6 +6,7 @@
 #include "core/clock.h"
 #include "core/io.h"
 #include "namespace.h"
+#include "reports.h"
 #include "request.h"
 #include "unreachable.h"
 
@@ -31,6 +32,8 @@ static int prepare_on_host(struct network *network, struct fcvm_error *err)
 			   &network->lease.earlier, &ignored);
 	int r = is_bridged() ? bridge_open(&network->bridge, &network->lease, err)
 			     : lease_loopback_address(&network->lease, err);
+	if (r == 0 && request_has_gateway())
+		r = gateway_start(&network->gateway, err);
 	if (r == 0)
 		r = slirp_prepare(&network->slirp, mtu_of(network),
 				  request.denies_host && request.host_port_count == 0, err);
@@ -55,34 +58,48 @@ int network_create(struct network *network, struct fcvm_error *err)
 
 	/* It takes longest, so the rest is done while it starts. */
 	slirp_release(&network->slirp);
-	return namespace_add_tap(TAP_DEVICE, err)
-		       ?: router_open(&network->router, mtu_of(network), err);
-}
-
-static int open_destination(const struct router *router, const char *text, struct fcvm_error *err)
-{
-	struct destination destination;
-
-	return destination_parse(text, &destination, err)
-		       ?: blocklist_open(router, &destination, err);
+	r = namespace_add_tap(TAP_DEVICE, err)
+		    ?: router_open(&network->router, mtu_of(network), err);
+	return r == 0 && request_has_gateway() ? gateway_certify(&network->gateway, err) : r;
 }
 
 static int open_exceptions(const struct router *router, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list open = { 0 };
-	int r = 0;
 
 	fcvm_list_add(&open, FCVM_RESOLVER_IPV4 ":53");
 	fcvm_list_add(&open, "[" FCVM_RESOLVER_IPV6 "]:53");
 	request_list_host_destinations(&open);
-	fcvm_list_extend(&open, &request.destinations);
-	for (size_t i = 0; i < open.count && r == 0; i++)
-		r = open_destination(router, open.items[i], err);
-	return open.failed ? fcvm_fail_memory(err) : r;
+	return blocklist_open_all(router, &open, err)
+		       ?: blocklist_replace(router, 1, &request.destinations,
+					    &(struct fcvm_list){ 0 }, err);
+}
+
+static int connect_gateway(struct network *network, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int reports = reports_open();
+
+	network->firewall.has_reports = reports >= 0;
+	return gateway_listen(&network->gateway, &network->router, err)
+		       ?: (reports >= 0
+				   ? gateway_give(&network->gateway, EGRESS_PACKETS, reports, err)
+				   : 0);
+}
+
+static int start_resolver(struct network *network, struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int questions = fcvm_take_fd(&network->gateway.questions);
+
+	return resolver_start(
+		&network->resolver,
+		(struct dns_sources){ request_joins_hub() ? &request.named : NULL, questions },
+		&network->router, request.store_capabilities, err);
 }
 
 int network_complete(struct network *network, struct fcvm_error *err)
 {
+	bool has_resolver = request_joins_hub() || request_has_gateway();
+
 	if (request.mode == MODE_NONE)
 		return 0;
 	int r = router_prepare(&network->router, err) ?: blocklist_apply(&network->router, err);
@@ -95,15 +112,16 @@ int network_complete(struct network *network, struct fcvm_error *err)
 	if (r == 0 && is_bridged())
 		r = bridge_connect(&network->bridge, &network->lease, &network->router,
 				   &network->ports, err);
+	if (r == 0 && request_has_gateway())
+		r = connect_gateway(network, err);
 	if (r == 0)
 		r = firewall_raise(&network->firewall, &network->lease, &network->ports, err);
-	if (r == 0 && request_joins_hub())
-		r = resolver_start(&network->resolver, &request.named, &network->router,
-				   request.store_capabilities, err);
+	if (r == 0 && has_resolver)
+		r = start_resolver(network, err);
 	if (r == 0)
 		r = slirp_await(&network->slirp, err)
 			    ?: router_connect_slirp(&network->router, !is_bridged(), err);
-	return r == 0 && request_joins_hub() ? router_introduce_self(&network->router, err) : r;
+	return r == 0 && has_resolver ? router_introduce_self(&network->router, err) : r;
 }
 
 int network_admit(struct network *network, const char *address, struct fcvm_error *err)
@@ -122,10 +140,38 @@ int network_admit(struct network *network, const char *address, struct fcvm_erro
 
 int network_allow(struct network *network, const char *server, struct fcvm_error *err)
 {
-	struct destination destination;
+	struct fcvm_destination destination;
 
 	return destination_parse_server(server, &destination, err)
 		       ?: blocklist_open(&network->router, &destination, err);
+}
+
+int network_take_files(struct network *network, struct fcvm_passed_fds *files,
+		       struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int log = files->fds[0];
+
+	fcvm_close(&network->proposals.listener);
+	network->proposals.listener = files->fds[1];
+	return gateway_give(&network->gateway, EGRESS_LOG, log, err);
+}
+
+int network_update(struct network *network, struct fcvm_error *err)
+{
+	struct proposals *proposals = &network->proposals;
+
+	if (!proposals->has_list)
+		return 0;
+	FCVM_AUTO_LIST struct fcvm_list earlier = request.destinations;
+
+	request.limits_egress = true;
+	request.destinations = proposals->list;
+	*proposals = (struct proposals){ proposals->listener };
+	int r = firewall_renew_list(&network->firewall, err)
+			?: blocklist_replace(&network->router, network->firewall.list_version,
+					     &request.destinations, &earlier, err);
+
+	return r ?: gateway_send_policy(&network->gateway, true, err);
 }
 
 /* What the kernel translates does not pass through this process. */
@@ -180,6 +226,8 @@ cJSON *network_describe(const struct network *network)
 		describe_named(&request.named, details);
 	if (request.limits_egress)
 		fcvm_json_set_strings(details, "allow_egress", &request.destinations);
+	secrets_describe(&request.secrets, details);
+	fcvm_json_set_flag(description, "has_gateway", request_has_gateway());
 	for (size_t i = 0; i < network->ports.count; i++)
 		if (!network->ports.items[i].is_alias)
 			fcvm_json_append(mappings, describe_port(&network->ports.items[i]));
@@ -192,6 +240,7 @@ void network_withdraw(struct network *network)
 		bridge_withdraw_ports(&network->bridge);
 	ports_close(&network->ports);
 	hub_withdraw(&network->hub);
+	fcvm_close(&network->proposals.listener);
 }
 
 /* slirp4netns may hold data for a slow receiver, and has no way to say so. */
@@ -206,6 +255,7 @@ void network_destroy(struct network *network)
 	resolver_stop(&network->resolver);
 	hub_disconnect(&network->hub);
 	relay_finish(&network->relay);
+	gateway_stop(&network->gateway, network->lingers);
 	if (network->lingers)
 		let_slirp_finish(network);
 	fcvm_child_close(&network->slirp.process);

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "bridge.h"
+#include "core/passing.h"
 #include "firewall.h"
+#include "gateway.h"
 #include "hub.h"
+#include "proposals.h"
 #include "relay.h"
 #include "resolver.h"
 #include "slirp.h"
@@ -19,8 +22,10 @@ struct network {
 	struct relay relay;
 	int unreachable;
 
-	/* For a member of a named network. */
+	/* For a member of a named network; for a VM with a list or secrets; and for either. */
 	struct hub hub;
+	struct gateway gateway;
+	struct proposals proposals;
 	struct resolver resolver;
 
 	bool lingers; /* the guest ended of its own accord, and what it sent is to arrive */
@@ -29,7 +34,8 @@ struct network {
 #define NETWORK_INIT                                                                               \
 	{                                                                                          \
 		.lease.fd = -1, .slirp = { FCVM_CHILD_INIT, -1 }, .firewall.news = -1,             \
-		.relay.epoll = -1, .unreachable = -1, .hub = HUB_INIT, .resolver.fd = -1           \
+		.relay.epoll = -1, .unreachable = -1, .hub = HUB_INIT, .resolver.fd = -1,          \
+		.gateway = GATEWAY_INIT, .proposals.listener = -1                                  \
 	}
 
 /* Makes what a VMM needs in order to start, and leaves this process in the VM's namespace. */
@@ -43,6 +49,13 @@ int network_allow(struct network *network, const char *server, struct fcvm_error
 
 /* Connects a member of a named network to the others, under that address. */
 int network_admit(struct network *network, const char *address, struct fcvm_error *err);
+
+/* Takes the two descriptors of FCVM_KEEPER_FILES. */
+int network_take_files(struct network *network, struct fcvm_passed_fds *files,
+		       struct fcvm_error *err);
+
+/* Applies the list that was last proposed, if one was. After a failure the network must end. */
+int network_update(struct network *network, struct fcvm_error *err);
 
 bool network_may_have_had_client(const struct network *network);
 

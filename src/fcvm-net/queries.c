@@ -19,7 +19,7 @@
 
 /* A datagram on its way to a real server, or a connection from the guest. */
 struct exchange {
-	const struct fcvm_netdir *network;
+	const struct dns_sources *sources;
 	int guest;
 	union socket_address client, server;
 
@@ -33,7 +33,7 @@ struct exchange {
 };
 
 struct entrance {
-	const struct fcvm_netdir *network;
+	const struct dns_sources *sources;
 	int fd;
 };
 
@@ -122,6 +122,13 @@ static void note_server(struct exchange *exchange, struct cmsghdr *control)
 	exchange->server = socket_address_of(&server, NS_DEFAULTPORT);
 }
 
+static bool answer_here(const struct exchange *exchange, struct dns_answer *ret)
+{
+	const struct fcvm_address server = fcvm_address_of_socket(&exchange->server.any);
+
+	return dns_answer(exchange->sources, &server, exchange->message, ret);
+}
+
 static struct exchange *new_exchange(const struct entrance *entrance)
 {
 	/* Not zeroed, so that most of its frame stays untouched. */
@@ -129,7 +136,7 @@ static struct exchange *new_exchange(const struct entrance *entrance)
 
 	if (exchange) {
 		memset(exchange, 0, offsetof(struct exchange, frame));
-		exchange->network = entrance->network;
+		exchange->sources = entrance->sources;
 		exchange->guest = entrance->fd;
 	}
 	return exchange;
@@ -156,7 +163,7 @@ static void on_datagram(void *entrance, short events)
 	exchange->control_length = header.msg_controllen;
 	exchange->message = (struct fcvm_bytes){ exchange->frame, (size_t)size };
 	note_server(exchange, CMSG_FIRSTHDR(&header));
-	if (dns_answer_for_member(exchange->network, exchange->message, &answer))
+	if (answer_here(exchange, &answer))
 		send_datagram(exchange, answer.bytes, answer.length);
 	else if (start_thread(carry_datagram, exchange))
 		exchange = NULL;
@@ -187,7 +194,7 @@ static bool take_query(struct exchange *exchange, int *server)
 {
 	struct dns_answer answer;
 
-	if (dns_answer_for_member(exchange->network, exchange->message, &answer))
+	if (answer_here(exchange, &answer))
 		return write_message(exchange->guest, answer.bytes, answer.length);
 	if (*server >= 0 || (*server = call_server(exchange, SOCK_STREAM)) >= 0)
 		return write_message(*server, exchange->message.data, exchange->message.length);
@@ -237,7 +244,7 @@ static void on_connection(void *entrance, short events)
 		fcvm_close(&guest);
 }
 
-int queries_serve(const struct fcvm_netdir *network,
+int queries_serve(const struct dns_sources *sources,
 		  const struct query_sockets sockets[QUERY_FAMILIES], int leash,
 		  struct fcvm_error *err)
 {
@@ -247,8 +254,8 @@ int queries_serve(const struct fcvm_netdir *network,
 	int r = 0;
 
 	for (size_t i = 0; i < QUERY_FAMILIES; i++) {
-		entrances[2 * i] = (struct entrance){ network, sockets[i].datagrams };
-		entrances[2 * i + 1] = (struct entrance){ network, sockets[i].streams };
+		entrances[2 * i] = (struct entrance){ sources, sockets[i].datagrams };
+		entrances[2 * i + 1] = (struct entrance){ sources, sockets[i].streams };
 	}
 	while (r == 0 && !is_dismissed) {
 		for (size_t i = 0; i < FCVM_COUNT(entrances); i++)

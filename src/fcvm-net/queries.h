@@ -10,7 +10,7 @@ struct query_sockets {
 	int datagrams, streams;
 };
 
-/* Returns when `leash` closes. `network` must last until the process ends. */
-int queries_serve(const struct fcvm_netdir *network,
+/* Returns when `leash` closes. `sources` must last until the process ends. */
+int queries_serve(const struct dns_sources *sources,
 		  const struct query_sockets sockets[QUERY_FAMILIES], int leash,
 		  struct fcvm_error *err);

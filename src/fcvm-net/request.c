@@ -3,11 +3,10 @@
 #include <limits.h>
 #include <string.h>
 
-#include "blocklist.h"
 #include "cli/report.h"
 #include "core/addresses.h"
 #include "exposed.h"
-#include "rules.h"
+#include "mapping.h"
 #include "store/rights.h"
 #include "store/server.h"
 #include "store/vmdir.h"
@@ -15,9 +14,10 @@
 #include "text/parse.h"
 
 #define MAX_PORTS 16384
-#define MAX_DESTINATIONS 4096
 
-struct request request = { .ready_fd = -1, .snapshot_fd = -1, .named = FCVM_NETDIR_INIT };
+struct request request = {
+	.ready_fd = -1, .snapshot_fd = -1, .named = FCVM_NETDIR_INIT, .secrets.values = -1
+};
 
 static const char *const mode_names[] = { "none", "rootless", "bridged" };
 static const char *snapshot_tag, *image_name;
@@ -120,19 +120,6 @@ static int add_exposed(const char *text, struct fcvm_error *err)
 	return request.exposed.failed ? fcvm_fail_memory(err) : 0;
 }
 
-static int add_destination(const char *text, struct fcvm_error *err)
-{
-	struct destination destination;
-
-	if (request.destinations.count == MAX_DESTINATIONS)
-		return fcvm_fail(err, -E2BIG, "a VM can have %d destinations at most",
-				 MAX_DESTINATIONS);
-	int r = destination_parse(text, &destination, err);
-	if (r == 0)
-		fcvm_list_add(&request.destinations, text);
-	return request.destinations.failed ? fcvm_fail_memory(err) : r;
-}
-
 static int add_host_port(int64_t port, struct fcvm_error *err)
 {
 	for (size_t i = 0; i < request.host_port_count; i++)
@@ -151,7 +138,8 @@ static int parse_host_port(const char *text, struct fcvm_error *err)
 {
 	int64_t port = 0;
 
-	return fcvm_parse_number(text, 1, RULE_LAST_PORT, &port, err) ?: add_host_port(port, err);
+	return fcvm_parse_number(text, 1, FCVM_LAST_GUARDED_PORT, &port, err)
+		       ?: add_host_port(port, err);
 }
 
 /* `word_for_none` may be NULL. */
@@ -187,7 +175,11 @@ static int take_spec(const struct fcvm_network_spec *spec, struct fcvm_error *er
 		r = take_lists("expose", &spec->exposed, NULL, add_exposed, err);
 	if (r == 0)
 		r = take_lists("host-port", &spec->host_ports, "none", parse_host_port, err);
-	return r ?: take_lists("allow-egress", &spec->destinations, "none", add_destination, err);
+	for (size_t i = 0; i < spec->destinations.count && r == 0; i++)
+		if (fcvm_destinations_split(spec->destinations.items[i], &request.destinations,
+					    err) < 0)
+			return fcvm_fail_within(err, -EINVAL, "--allow-egress");
+	return r ?: secrets_choose(&request.secrets, &spec->secrets, err);
 }
 
 const struct fcvm_option option_table[] = {
@@ -238,12 +230,14 @@ static int follow_destinations(const cJSON *network, bool is_trusted, struct fcv
 	request.limits_egress = cJSON_IsArray(fcvm_json_get(network, "allow_egress"));
 	fcvm_json_strings(network, "allow_egress", &listed);
 	for (size_t i = 0; i < listed.count; i++) {
-		struct destination destination;
+		struct fcvm_destination destination;
 
-		int r = destination_parse(listed.items[i], &destination, err);
+		int r = fcvm_destination_parse(listed.items[i], &destination, err);
 		if (r < 0)
 			return r;
-		if (is_trusted || !blocklist_covers(&destination.network))
+		if (is_trusted || *destination.name ||
+		    !(fcvm_network_is_guarded(&destination.network) ||
+		      fcvm_address_is_loopback(&destination.network)))
 			fcvm_list_add(&request.destinations, listed.items[i]);
 		else
 			left_out++;
@@ -256,7 +250,7 @@ static int follow_host_ports(const cJSON *ports, struct fcvm_error *err)
 	const cJSON *port;
 
 	cJSON_ArrayForEach(port, ports) {
-		if (port->valueint < 1 || port->valueint > RULE_LAST_PORT)
+		if (port->valueint < 1 || port->valueint > FCVM_LAST_GUARDED_PORT)
 			return fcvm_fail(err, -EBADMSG, "the snapshot's host ports are damaged");
 		int r = add_host_port(port->valueint, err);
 		if (r < 0)
@@ -308,6 +302,14 @@ static int follow_exposed(const cJSON *network, struct fcvm_error *err)
 	return r;
 }
 
+/* A VM that can reach no host has no use for them. */
+static int follow_secrets(const cJSON *network, bool is_trusted, struct fcvm_error *err)
+{
+	return request.mode == MODE_NONE || request.named.is_internal
+		       ? 0
+		       : secrets_follow(&request.secrets, network, is_trusted, err);
+}
+
 static int follow_snapshot(struct fcvm_error *err)
 {
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
@@ -336,7 +338,7 @@ static int follow_snapshot(struct fcvm_error *err)
 	/* That mode takes root, and turns the host's forwarding on. */
 	if (is_automatic && request.mode == MODE_BRIDGED && (geteuid() != 0 || !is_trusted))
 		request.mode = MODE_ROOTLESS;
-	return r;
+	return r ?: follow_secrets(fcvm_json_get(config, "network"), is_trusted, err);
 }
 
 static int follow_vm(struct fcvm_error *err)
@@ -356,6 +358,8 @@ static int follow_vm(struct fcvm_error *err)
 		r = follow_network(request.earlier, true, err);
 	if (r == 0)
 		r = take_lists("publish", &published, NULL, add_mapping, err);
+	if (r == 0)
+		r = follow_secrets(network, true, err);
 	return r ?: published.failed ? fcvm_fail_memory(err) : follow_limits(network, true, err);
 }
 
@@ -373,7 +377,8 @@ static int publish_exposed(struct fcvm_error *err)
 
 static bool opens_anything(void)
 {
-	return request.destinations.count > 0 || request.host_port_count > 0 || request.opens_host;
+	return request.destinations.count > 0 || request.host_port_count > 0 ||
+	       request.opens_host || request.secrets.specs.count > 0;
 }
 
 /* What a clone's source had open is closed without a word. */
@@ -383,7 +388,7 @@ static int keep_internal(bool was_told_to_open, struct fcvm_error *err)
 		return fcvm_fail(
 			err, -EINVAL,
 			"network %s is internal, so its members reach only each other; drop "
-			"--allow-egress, --host-port and --host-access",
+			"--allow-egress, --host-port, --host-access and --secret",
 			request.named.name);
 	request.limits_egress = true;
 	request.opens_host = false;
@@ -407,14 +412,25 @@ static int follow_spec(const struct fcvm_network_spec *spec, struct fcvm_error *
 	if (r == 0 && spec->publishes_exposed)
 		r = publish_exposed(err);
 	request.is_optional = is_automatic && !usual_mode && request.mappings.count == 0 &&
-			      !is_told_to_open && request.named.fd < 0;
+			      !is_told_to_open && request.named.fd < 0 &&
+			      request.secrets.specs.count == 0;
 	return r == 0 && request.named.is_internal ? keep_internal(is_told_to_open, err) : r;
+}
+
+static int gather_secrets(const struct fcvm_list *files, struct fcvm_error *err)
+{
+	if (!request.skips_ports)
+		return secrets_gather(&request.secrets, files, err);
+	return files->count == 0 ? 0
+				 : fcvm_fail(err, -EINVAL,
+					     "a secret's value is taken at each start; give "
+					     "--secret-file then");
 }
 
 int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *err)
 {
 	if (vm_fd >= 0)
-		return follow_vm(err);
+		return follow_vm(err) ?: gather_secrets(&spec->secret_files, err);
 	int r = follow_spec(spec, err);
 	if (r < 0)
 		return r;
@@ -426,7 +442,10 @@ int request_complete(const struct fcvm_network_spec *spec, struct fcvm_error *er
 		return fcvm_fail(err, -EINVAL,
 				 "a VM with no network reaches no port of the host; add --network "
 				 "rootless");
-	return 0;
+	if (request.mode == MODE_NONE && spec->secrets.count > 0)
+		return fcvm_fail(err, -EINVAL,
+				 "a VM with no network sends no secret; add --network rootless");
+	return gather_secrets(&spec->secret_files, err);
 }
 
 void request_list_host_destinations(struct fcvm_list *destinations)

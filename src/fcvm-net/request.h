@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "secrets.h"
 #include "store/netdir.h"
 
 #define MAX_HOST_PORTS 256
@@ -35,6 +36,8 @@ struct request {
 
 	bool denies_host, limits_egress;
 	struct fcvm_list destinations;
+
+	struct secrets secrets;
 };
 
 extern struct request request;
@@ -50,6 +53,13 @@ void request_list_host_destinations(struct fcvm_list *destinations);
 static inline bool request_joins_hub(void)
 {
 	return request.named.fd >= 0 && !request.skips_ports;
+}
+
+/* Nor does it reach names. */
+static inline bool request_has_gateway(void)
+{
+	return request.mode != MODE_NONE && !request.skips_ports && !request.named.is_internal &&
+	       (request.limits_egress || request.secrets.specs.count > 0);
 }
 
 const char *mode_name(enum mode mode);

@@ -74,11 +74,12 @@ static void close_sockets(struct query_sockets (*sockets)[QUERY_FAMILIES])
 	}
 }
 
-static _Noreturn void run(const struct fcvm_netdir *network, const struct query_sockets *sockets,
+static _Noreturn void run(const struct dns_sources *sources, const struct query_sockets *sockets,
 			  uint64_t capabilities, int keeper)
 {
 	const int kept[] = { keeper,
-			     network->fd,
+			     sources->network ? sources->network->fd : -1,
+			     sources->gateway,
 			     sockets[0].datagrams,
 			     sockets[0].streams,
 			     sockets[1].datagrams,
@@ -88,27 +89,35 @@ static _Noreturn void run(const struct fcvm_netdir *network, const struct query_
 	fcvm_close_strays(kept, FCVM_COUNT(kept));
 	struct fcvm_view view = fcvm_view_open(FCVM_SIGNALS_NOBODY);
 
-	fcvm_view_add(&view, network->fd, "", FCVM_MAY_READ);
+	if (sources->network)
+		fcvm_view_add(&view, sources->network->fd, "", FCVM_MAY_READ);
 	int r = fcvm_confine(&view, &fcvm_filter_resolver, capabilities, &err);
 
 	fcvm_view_close(&view);
-	if (r < 0 || queries_serve(network, sockets, keeper, &err) < 0)
+	if (r < 0 || queries_serve(sources, sockets, keeper, &err) < 0)
 		fcvm_keeper_say(keeper, "", err.message);
 	_exit(EXIT_SUCCESS);
 }
 
-int resolver_start(struct resolver *resolver, const struct fcvm_netdir *network,
+/* A member may be a name server itself. */
+static int spare_members(const struct fcvm_netdir *network, const struct router *router,
+			 struct fcvm_error *err)
+{
+	const struct rule rule = { RULE_MEMBERS, RT_TABLE_MAIN, .device = TAP_DEVICE,
+				   .to = network->subnet };
+
+	return netlink_check(rule_add(router->socket, &rule), "add", "the VM's routing rules", err);
+}
+
+int resolver_start(struct resolver *resolver, struct dns_sources sources,
 		   const struct router *router, uint64_t capabilities, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(close_sockets)
 	struct query_sockets sockets[QUERY_FAMILIES] = { { -1, -1 }, { -1, -1 } };
-	/* A member may be a name server itself. */
-	const struct rule for_members = { RULE_MEMBERS, RT_TABLE_MAIN, .device = TAP_DEVICE,
-					  .to = network->subnet };
 
-	int r = netlink_check(rule_add(router->socket, &for_members), "add",
-			      "the VM's routing rules", err)
-			?: open_family(router, AF_INET, &sockets[0], err);
+	int r = sources.network ? spare_members(sources.network, router, err) : 0;
+	if (r == 0)
+		r = open_family(router, AF_INET, &sockets[0], err);
 	if (r == 0 && router->has_ipv6)
 		r = open_family(router, AF_INET6, &sockets[1], err);
 	if (r < 0)
@@ -117,7 +126,7 @@ int resolver_start(struct resolver *resolver, const struct fcvm_netdir *network,
 
 	resolver->pid = theirs < 0 ? -1 : fork();
 	if (resolver->pid == 0)
-		run(network, sockets, capabilities, theirs);
+		run(&sources, sockets, capabilities, theirs);
 	return resolver->pid < 0 ? fcvm_fail_errno(err, "start the VM's name server") : 0;
 }
 

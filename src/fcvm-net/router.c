@@ -54,7 +54,7 @@ int router_connect_slirp(struct router *router, bool takes_all, struct fcvm_erro
 
 	device_add_address(&slirp, FCVM_ROUTER_IPV4 "/32");
 	device_add_neighbour(&slirp, SLIRP_GATEWAY, SLIRP_MAC);
-	device_add_route(&slirp, takes_all ? "0.0.0.0/0" : SLIRP_IPV4_ALIASES, SLIRP_GATEWAY);
+	device_add_route(&slirp, takes_all ? "0.0.0.0/0" : FCVM_HOST_IPV4_ALIASES, SLIRP_GATEWAY);
 	if (router->has_ipv6) {
 		device_add_neighbour(&slirp, SLIRP_LINK_LOCAL, SLIRP_MAC);
 		device_add_route(&slirp, "::/0", SLIRP_LINK_LOCAL);

@@ -37,7 +37,7 @@ static int send_rule(struct nl_sock *socket,
 		rtnl_rule_set_ipproto(made, rule->protocol);
 	if (rule->ports.first > 0)
 		rtnl_rule_set_dport_range(made, rule->ports.first,
-					  MIN(rule->ports.last, RULE_LAST_PORT));
+					  MIN(rule->ports.last, FCVM_LAST_GUARDED_PORT));
 	int r = set_network(made, rtnl_rule_set_src, &rule->from)
 			?: set_network(made, rtnl_rule_set_dst, &rule->to);
 

@@ -10,13 +10,12 @@ enum rule_priority {
 	RULE_MEMBERS,
 	RULE_QUERIES,
 	RULE_EXCEPTIONS,
+	RULE_ODD_LIST, /* those of --allow-egress, by the number of the list */
+	RULE_EVEN_LIST,
 	RULE_PINGS,
 	RULE_MARKED,
 	RULE_OWN_ADDRESSES,
 };
-
-/* The kernel's rules cannot name the one above it. */
-#define RULE_LAST_PORT 65534
 
 struct rule {
 	enum rule_priority priority;
@@ -26,7 +25,7 @@ struct rule {
 	const char *device;
 	struct fcvm_address from, to;
 	uint8_t protocol;
-	struct port_range ports;
+	struct fcvm_port_range ports;
 	uint32_t mark;
 };
 

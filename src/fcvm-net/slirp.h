@@ -8,10 +8,6 @@
 #define SLIRP_LINK_LOCAL "fe80::2"
 #define SLIRP_IPV4_NETWORK "10.0.2.0/24"
 
-/* All that libslirp turns into the host's loopback or name server, but for broadcasts. */
-#define SLIRP_IPV4_ALIASES "10.0.2.2/31"
-#define SLIRP_IPV6_ALIASES "fd00::/64"
-
 /* It only leads routes to SLIRP_MAC, and is in no packet. This is RFC 7600's dummy address. */
 #define SLIRP_GATEWAY "192.0.0.8"
 

@@ -7,6 +7,7 @@
 
 #include "cli/report.h"
 #include "core/io.h"
+#include "plan/secrets.h"
 #include "spec/options.h"
 #include "store/key.h"
 #include "vmm/vmm.h"
@@ -40,6 +41,11 @@ static bool may_have_startup_entry(const struct plan *plan)
 
 	if (!plan->spec->launch.wants_startup_snapshot)
 		return false;
+	/* Its workload would trust another VM's authority, and hold what another's key got. */
+	if (secrets_exist(plan->network.details)) {
+		cli_report("warning: --startup-snapshot has no effect with --secret");
+		return false;
+	}
 	if (obstacle)
 		cli_report("warning: --startup-snapshot has no effect, as %s is writable, a disk "
 			   "or NFS",

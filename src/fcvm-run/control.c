@@ -3,6 +3,7 @@
 #include "attachments.h"
 #include "control/control.h"
 #include "plan/given_variables.h"
+#include "plan/secrets.h"
 #include "pod_requests.h"
 #include "suspension.h"
 
@@ -140,6 +141,20 @@ static void follow_rename(const struct control *control, struct client *client)
 		client_finish(client, &success);
 }
 
+/* A startup snapshot would be filed under the list that the run began with. */
+static void update_network(const struct control *control, struct client *client)
+{
+	struct fcvm_error err;
+	cJSON *list = NULL;
+
+	control->container->is_disturbed = true;
+	if (network_update(control->network, &list, &err) < 0 ||
+	    record_note_destinations(control->record, list, &err) < 0)
+		client_fail(client, err.message);
+	else
+		client_finish(client, &success);
+}
+
 static bool must_wait(const struct control *control, const struct fcvm_frame *frame)
 {
 	enum container_state state = control->container->state;
@@ -155,6 +170,7 @@ static bool must_wait(const struct control *control, const struct fcvm_frame *fr
 	case FCVM_FRAME_UNPAUSE:
 	case FCVM_FRAME_MEASURE:
 	case FCVM_FRAME_RENAME:
+	case FCVM_FRAME_UPDATE:
 		return state != CONTAINER_RUNNING || control->saver->state != SAVER_IDLE;
 	case FCVM_FRAME_ATTACH:
 		return state == CONTAINER_STARTING;
@@ -167,20 +183,29 @@ static bool must_wait(const struct control *control, const struct fcvm_frame *fr
 	}
 }
 
-static void note_variables(const struct control *control, struct fcvm_bytes start)
+static void start_exec(const struct control *control, struct client *client,
+		       struct fcvm_bytes start)
 {
+	const cJSON *network = control->network->details;
 	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+	FCVM_AUTO_BUFFER struct fcvm_buffer completed = { 0 };
+	struct fcvm_error err;
 
+	if (secrets_exist(network) && secrets_give_to_exec(network, start, &completed, &err) < 0) {
+		client_fail(client, err.message);
+		return;
+	}
 	fcvm_get_texts(start, FCVM_FIELD_VARIABLE, &assignments);
 	given_variables_add(control->record->config, &assignments);
+	attachment_start_exec(client, control->container,
+			      completed.length > 0 ? fcvm_bytes_of(&completed) : start);
 }
 
 static void serve(struct control *control, struct client *client, const struct fcvm_frame *frame)
 {
 	switch (frame->type) {
 	case FCVM_FRAME_START:
-		note_variables(control, frame->payload);
-		attachment_start_exec(client, control->container, frame->payload);
+		start_exec(control, client, frame->payload);
 		break;
 	case FCVM_FRAME_ATTACH:
 		attachment_visit_workload(client, control->container, frame->payload);
@@ -207,6 +232,9 @@ static void serve(struct control *control, struct client *client, const struct f
 		break;
 	case FCVM_FRAME_RENAME:
 		follow_rename(control, client);
+		break;
+	case FCVM_FRAME_UPDATE:
+		update_network(control, client);
 		break;
 	case FCVM_FRAME_THAW:
 		client_finish(client, &success);

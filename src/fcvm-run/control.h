@@ -11,6 +11,7 @@ struct control {
 	struct saver *saver;
 	struct shutdown *shutdown;
 	struct record *record;
+	struct network *network;
 	const struct fcvm_exit *vms_exit; /* once it has ended */
 };
 

@@ -36,6 +36,7 @@ executable(
     'plan/origin.c',
     'plan/plan.c',
     'plan/proxies.c',
+    'plan/secrets.c',
     'plan/systemd.c',
     'plan/volume_copies.c',
     'plan/volume_seeding.c',

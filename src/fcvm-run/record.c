@@ -259,6 +259,12 @@ int record_follow_rename(struct record *record, struct fcvm_error *err)
 	return save(record, err);
 }
 
+int record_note_destinations(struct record *record, cJSON *list, struct fcvm_error *err)
+{
+	fcvm_json_set(fcvm_json_get(record->config, "network"), "allow_egress", list);
+	return save(record, err);
+}
+
 void record_note_warning(struct record *record, const char *warning)
 {
 	struct fcvm_error ignored;

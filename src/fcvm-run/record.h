@@ -69,6 +69,9 @@ void record_note_signal(struct record *record, int number, bool is_stop);
 /* Takes the name that its directory has been given. */
 int record_follow_rename(struct record *record, struct fcvm_error *err);
 
+/* Takes `list`, which is where the VM may connect from now on. */
+int record_note_destinations(struct record *record, cJSON *list, struct fcvm_error *err);
+
 void record_note_warning(struct record *record, const char *warning);
 
 /* This saves nothing. `console` may be empty. */

@@ -504,6 +504,8 @@ static int open_vm(struct runner *runner, struct fcvm_error *err)
 	if (r == 0)
 		r = membership_claim(&runner->membership, runner->plan, record, err);
 	if (r == 0)
+		r = network_lend_files(&runner->plan->network, record->dir.fd, err);
+	if (r == 0)
 		r = clients_listen(&runner->control.clients, record->dir.fd, socket_name, err)
 			    ?: record_publish(record, FCVM_VM_STARTING, err);
 	if (r == 0)
@@ -535,8 +537,10 @@ static void join_parts(struct runner *runner, int ready_fd, int leash)
 					machine,	  container,
 					&runner->saver,	  &runner->membership };
 	shutdown_init(&runner->shutdown, container, &runner->saver, &runner->watchdog);
-	runner->control = (struct control){ CLIENTS_INIT,   container,	       &machine->agent,
-					    &runner->saver, &runner->shutdown, &runner->record };
+	runner->control =
+		(struct control){ CLIENTS_INIT,		 container,	    &machine->agent,
+				  &runner->saver,	 &runner->shutdown, &runner->record,
+				  &runner->plan->network };
 	caller_init(&runner->caller, &runner->shutdown, &runner->record, ready_fd, leash);
 }
 

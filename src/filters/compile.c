@@ -34,6 +34,7 @@ static const struct filter filters[] = {
 	{ "stand_in", { OURS, passing_descriptors, stand_in } },
 	{ "keeper", { OURS, passing_descriptors, keeper } },
 	{ "resolver", { OURS, threads, passing_descriptors, resolver } },
+	{ "gateway", { OURS, threads, passing_descriptors, loading_libraries, gateway } },
 	{ "volume_server", { OURS, threads, stored_files, passing_descriptors, volume_server } },
 	{ "memory_server", { OURS, threads, stored_files, passing_descriptors, memory_server } },
 	{ "family_server",

@@ -1,4 +1,4 @@
-/* fcvm-net's keeper, and the two that it starts. None can reach a Unix socket's path. */
+/* fcvm-net's keeper, and the three that it starts. None can reach a Unix socket's path. */
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -37,6 +37,29 @@ const struct rule resolver[] = {
 	ALLOW(accept4),			/* queries over TCP */
 	ALLOW(getsockname),		/* whom they are meant for */
 	ALLOW(getdents64),		/* the members with a name */
+	END,
+};
+
+const struct rule gateway[] = {
+	ALLOW(accept4),			   /* the guest's connections */
+	ALLOW(socket, IS(0, AF_INET)),	   /* servers, proxies and name servers */
+	ALLOW(socket, IS(0, AF_INET6)),	   /* the same */
+	ALLOW(connect),			   /* the same, and resetting a connection */
+	ALLOW(setsockopt),		   /* the same */
+	ALLOW(getsockname),		   /* the same */
+	ALLOW(getpeername),		   /* the same */
+	ALLOW(sendmmsg),		   /* both queries for a name at once */
+	ALLOW(ioctl, IS(1, FIONREAD)),	   /* the size of an answer */
+	ALLOW(ioctl, IS(1, SIOCGIFINDEX)), /* a name server's address may name a device */
+	REFUSE(socket, IS(0, AF_UNIX)),	   /* the C library looks for its name services */
+	ALLOW(socket, IS(0, AF_NETLINK)),  /* the host's own addresses */
+	ALLOW(bind),			   /* the same */
+	ALLOW(uname),			   /* the resolver's default domain */
+	ALLOW(socketpair),		   /* libcurl wakes itself */
+	ALLOW(pipe2),			   /* the same in other releases */
+	ALLOW(eventfd2),		   /* the same */
+	ALLOW(getdents64),		   /* the host's authorities */
+	ALLOW(pwrite64),		   /* the log */
 	END,
 };
 

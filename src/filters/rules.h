@@ -65,7 +65,7 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 	loading_libraries[], sanitizers[];
 
 /* Each program's own. */
-extern const struct rule runner[], stand_in[], keeper[], resolver[], volume_server[],
+extern const struct rule runner[], stand_in[], keeper[], resolver[], gateway[], volume_server[],
 	memory_server[], family_server[], disk_server[], loader[], puller[],
 	without_local_services[], with_local_services[], unpacker[], shim[], slirp[], vmm[],
 	exclusive_open[], container[];

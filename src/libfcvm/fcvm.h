@@ -179,6 +179,9 @@ struct fcvm_op *fcvm_vm_signal(struct fcvm_vm *vm, int number);
 struct fcvm_op *fcvm_vm_pause(struct fcvm_vm *vm);
 struct fcvm_op *fcvm_vm_unpause(struct fcvm_vm *vm);
 
+/* With "allow-egress=", changes where it may connect. What that forbids has ended by then. */
+struct fcvm_op *fcvm_vm_update(struct fcvm_vm *vm, const char *const *options);
+
 /* Saves the VM into its own directory, and ends its processes. */
 struct fcvm_op *fcvm_vm_suspend(struct fcvm_vm *vm);
 

@@ -51,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (network.fd < 0)
 		make_network();
-	if (dns_answer_for_member(&network, (struct fcvm_bytes){ data, size }, &answer))
+	if (dns_answer(&(struct dns_sources){ &network, -1 }, &(struct fcvm_address){ AF_INET },
+		       (struct fcvm_bytes){ data, size }, &answer))
 		check(&answer, data);
 	if (dns_refuse((struct fcvm_bytes){ data, size }, &answer))
 		check(&answer, data);

@@ -18,6 +18,7 @@
 #include "text/proxy.h"
 #include "text/resolver.h"
 #include "text/restart_policy.h"
+#include "text/secret.h"
 #include "text/words.h"
 
 static struct fcvm_error err;
@@ -41,7 +42,8 @@ static void try_numbers(const char *text)
 static void try_network(const char *text)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer out = { 0 };
-	struct destination destination;
+	FCVM_AUTO_SECRET struct fcvm_secret secret = { 0 };
+	struct fcvm_destination destination;
 	struct fcvm_proxy proxy;
 	struct fcvm_address address;
 	struct mapping mapping;
@@ -51,8 +53,10 @@ static void try_network(const char *text)
 			0);
 	if (mapping_parse(text, &mapping, &err) == 0)
 		require(mapping.guest.first > 0 && mapping.guest.first <= mapping.guest.last);
-	if (destination_parse(text, &destination, &err) == 0)
+	if (fcvm_destination_parse(text, &destination, &err) == 0)
 		require(destination.ports.first <= destination.ports.last);
+	if (fcvm_secret_parse(text, &secret, &err) == 0)
+		require(secret.hosts.count > 0 && secret.hosts.items[0].ports.first > 0);
 	if (destination_parse_server(text, &destination, &err) == 0)
 		require(destination.ports.first > 0);
 	if (fcvm_hosts_add_entry(text, &out, &err) == 0)

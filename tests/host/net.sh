@@ -8,7 +8,7 @@ test_bad_values_are_named() {
 		refused '--publish: "' fcvm run -p "$port" fcvm:busybox
 	done
 	refused '16384 ports at most' fcvm run -p 1-20000 fcvm:busybox
-	for place in '' example.com 10.0.0.0/33 10.0.0.1:0 '1.2.3.4 accept'; do
+	for place in '' exa..mple.com 10.0.0.0/33 10.0.0.1:0 '1.2.3.4 accept'; do
 		refused '--allow-egress: "' fcvm run --allow-egress "$place" fcvm:busybox
 	done
 	for port in '' 0 65535 http 80-81 80/tcp; do

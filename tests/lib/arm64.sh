@@ -2,7 +2,7 @@
 
 arm64_dir=$build/arm64
 arm64_libraries='libarchive-dev libc6-dev libcjson-dev libcurl4-openssl-dev libext2fs-dev libfuse3-dev libkmod-dev libnftables-dev
-libnl-route-3-dev libprotobuf-c-dev libseccomp-dev liburing-dev libxxhash-dev libzstd-dev nettle-dev check'
+libnl-route-3-dev libprotobuf-c-dev libhttp-parser-dev libseccomp-dev libssl-dev liburing-dev libxxhash-dev libzstd-dev nettle-dev check'
 arm64_programs='busybox-static coreutils dash findutils grep hostname libc-bin mawk mount qemu-system-arm sed slirp4netns tar util-linux'
 
 # The packages are only unpacked, so nothing of arm64's runs here. One root serves to build and to run.

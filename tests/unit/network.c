@@ -58,6 +58,13 @@ static const char *const destinations[][2] = {
 	{ "2001:db8::1/32:443", "2001:db8::/32 443-443" },
 	{ "[2001:db8::/32]:443", "2001:db8::/32 443-443" },
 	{ "::/0", "::/0 0-0" },
+	{ "PyPI.org.:443", "pypi.org 443-443" },
+	{ "*.a_b.example:1-9", "*.a_b.example 1-9" },
+	{ "*:443", "* 443-443" },
+	{ "a*.example", NULL },
+	{ "a..example", NULL },
+	{ "0x7f.1", NULL },
+	{ "https://example.com", NULL },
 	{ ":80", NULL },
 	{ "192.0.2.1:", NULL },
 	{ "192.0.2.1/", NULL },
@@ -68,13 +75,15 @@ static const char *const destinations[][2] = {
 
 START_TEST(destinations_are_read)
 {
-	struct destination destination;
+	struct fcvm_destination destination;
 	char text[128];
 
-	int r = destination_parse(destinations[_i][0], &destination, &err);
+	int r = fcvm_destination_parse(destinations[_i][0], &destination, &err);
 
 	ck_assert_int_eq(r, destinations[_i][1] ? 0 : -EINVAL);
-	snprintf(text, sizeof(text), "%s %u-%u", fcvm_address_format(&destination.network).text,
+	snprintf(text, sizeof(text), "%s %u-%u",
+		 *destination.name ? destination.name
+				   : fcvm_address_format(&destination.network).text,
 		 destination.ports.first, destination.ports.last);
 	if (r == 0)
 		ck_assert_str_eq(text, destinations[_i][1]);

@@ -7,9 +7,12 @@
 #include <sys/socket.h>
 
 #include "control/keeper.h"
+#include "control/socket.h"
 #include "core/addresses.h"
 #include "core/frame.h"
 #include "core/io.h"
+#include "store/network_log.h"
+#include "text/destination.h"
 #include "text/env.h"
 #include "text/parse.h"
 
@@ -40,12 +43,26 @@ static bool is_member(const struct network *network)
 	return *fcvm_json_text(network->details, "name");
 }
 
+bool network_lists_names(const struct network *network)
+{
+	struct fcvm_destination destination;
+	struct fcvm_error ignored;
+	const cJSON *item;
+
+	cJSON_ArrayForEach(item, fcvm_json_get(network->details, "allow_egress"))
+		if (fcvm_destination_parse(item->valuestring, &destination, &ignored) == 0 &&
+		    *destination.name)
+			return true;
+	return false;
+}
+
+/* A listed name is whole, and with a domain to search it could fall under a wildcard. */
 static void put_resolver(struct network *network, const struct fcvm_resolver *resolver)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer hosts_own = { 0 };
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
 
-	if (network->keeper >= 0)
+	if (network->keeper >= 0 && !network_lists_names(network))
 		fcvm_read_file(AT_FDCWD, "/etc/resolv.conf", FCVM_MIB, &hosts_own);
 	fcvm_resolver_compose(resolver, fcvm_buffer_text(&hosts_own) ?: "", is_member(network),
 			      &text);
@@ -159,6 +176,8 @@ int network_join(struct network *network, const struct fcvm_list *name_servers,
 		description = fcvm_keeper_describe_none();
 	else if (fcvm_keeper_read_description(network->keeper, &description, err) < 0)
 		return -EIO;
+	network->has_gateway = fcvm_json_flag(description, "has_gateway");
+	cJSON_DeleteItemFromObjectCaseSensitive(description, "has_gateway");
 	cJSON_ArrayForEach(member, description)
 		fcvm_json_set(config, member->string, cJSON_Duplicate(member, true));
 	network->details = fcvm_json_get(config, "network");
@@ -197,6 +216,36 @@ int network_compose_identity(struct network *network, const struct fcvm_spec *sp
 			?: put_hosts(network, &spec->network.extra_hosts, err);
 
 	return network->identity.failed ? fcvm_fail_memory(err) : r;
+}
+
+int network_lend_files(const struct network *network, int dirfd, struct fcvm_error *err)
+{
+	if (!network->has_gateway)
+		return 0;
+	FCVM_AUTO_CLOSE int log =
+		openat(dirfd, FCVM_NETWORK_LOG, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	if (log < 0)
+		return fcvm_fail_errno(err, "open its " FCVM_NETWORK_LOG);
+	FCVM_AUTO_CLOSE int listener = fcvm_socket_listen(dirfd, FCVM_VM_NETWORK_SOCKET);
+
+	if (listener < 0)
+		return fcvm_fail_code(err, listener, "make its " FCVM_VM_NETWORK_SOCKET);
+	/* A keeper that has failed says why when it is next asked. */
+	fcvm_keeper_give(network->keeper, FCVM_KEEPER_FILES,
+			 &(struct fcvm_passed_fds){ { log, listener }, 2 });
+	return 0;
+}
+
+int network_update(struct network *network, cJSON **ret_list, struct fcvm_error *err)
+{
+	if (!network->has_gateway)
+		return fcvm_fail(err, -ENOTSUP, "it runs with no list to change");
+	if (!network->has_failed)
+		network->has_failed =
+			fcvm_keeper_update(network->keeper, ret_list, &network->failure) < 0;
+	return network->has_failed ? fcvm_fail(err, -EIO, "%s", network_failure(network)->message)
+				   : 0;
 }
 
 bool network_has_had_client(struct network *network)

@@ -8,7 +8,7 @@
 struct network {
 	int keeper;	 /* negative if there is no network */
 	const char *tap; /* NULL if there is no device */
-	bool has_ports, has_failed;
+	bool has_ports, has_gateway, has_failed;
 	cJSON *details;		     /* the "network" member of the VM's config, which owns it */
 	struct fcvm_buffer identity; /* its fields of an IDENTITY frame */
 	struct fcvm_error failure;
@@ -31,6 +31,9 @@ int network_join(struct network *network, const struct fcvm_list *name_servers,
 int network_compose_identity(struct network *network, const struct fcvm_spec *spec,
 			     const struct origin *origin, struct fcvm_error *err);
 
+/* True if its list of destinations has a name. */
+bool network_lists_names(const struct network *network);
+
 /* False if --no-host-access keeps the guest from this port of the host's loopback. */
 bool network_may_reach_host(const struct network *network, unsigned port);
 
@@ -40,6 +43,12 @@ bool network_may_reach_host(const struct network *network, unsigned port);
  */
 void network_allow(struct network *network, const struct fcvm_address *address, unsigned port,
 		   const char *protocol);
+
+/* Gives the keeper of a VM that has a gateway its log and its socket, in the VM's directory. */
+int network_lend_files(const struct network *network, int dirfd, struct fcvm_error *err);
+
+/* Has the keeper apply the list that `fcvm update` has sent it. The caller frees `ret_list`. */
+int network_update(struct network *network, cJSON **ret_list, struct fcvm_error *err);
 
 /* True if anything from outside has been let through to a published port, or if in doubt. */
 bool network_has_had_client(struct network *network);

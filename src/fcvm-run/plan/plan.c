@@ -9,6 +9,7 @@
 #include "given_variables.h"
 #include "mounts.h"
 #include "proxies.h"
+#include "secrets.h"
 #include "spec/options.h"
 #include "spec/resources.h"
 #include "systemd.h"
@@ -210,6 +211,9 @@ static void add_proxies(struct plan *plan)
 	struct fcvm_process *process = &plan->workload.process;
 	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
 
+	/* fcvm-egress uses the host's proxy itself. */
+	if (network_lists_names(&plan->network))
+		return;
 	if (origin->is_restart || (origin_has_source(origin) && !origin_resumes_source(origin)))
 		proxies_inherit(plan->spec, origin->image.record, &assignments);
 	else
@@ -218,6 +222,36 @@ static void add_proxies(struct plan *plan)
 	note_variables(plan, &assignments);
 	if (plan->definition)
 		fcvm_json_set_strings(plan->definition, "proxies", &assignments);
+	proxies_exempt_secrets(&plan->network, &process->env);
+}
+
+static int add_secrets(struct plan *plan, struct fcvm_error *err)
+{
+	const struct fcvm_spec *spec = plan->spec;
+	const cJSON *network = plan->network.details;
+	const struct origin *origin = &plan->origin;
+
+	if (!secrets_exist(network))
+		return 0;
+	if (plan->machine.is_bare)
+		return fcvm_fail(err, -ENOTSUP, "a bare machine has no container; drop --secret");
+	if (spec->restart)
+		return fcvm_fail(
+			err, -EINVAL,
+			"a secret's value is taken from whoever starts the VM, and is kept "
+			"nowhere; drop --restart");
+	if (origin_resumes_source(origin) &&
+	    fcvm_json_number(origin->snapshot.record, "link_version") <
+		    FCVM_LINK_VERSION_WITH_AUTHORITY)
+		return fcvm_fail(
+			err, -ENOTSUP,
+			"%s has the agent of an older fcvm, which takes no secret; take it "
+			"again of a new VM",
+			origin->title);
+	int r = secrets_check_variables(network, &spec->process.env, err)
+			?: secrets_check_variables(network, &spec->process.env_from_files, err);
+
+	return r ?: secrets_give(network, &plan->workload.process, err);
 }
 
 /* The steps that are the same for all origins. */
@@ -238,6 +272,8 @@ static int plan_surroundings(struct plan *plan, struct fcvm_error *err)
 	int r = network_compose_identity(&plan->network, spec, &plan->origin, err);
 	if (r == 0 && !plan->machine.is_bare)
 		add_proxies(plan);
+	if (r == 0)
+		r = add_secrets(plan, err);
 	if (spec->launch.files || spec->launch.is_pod)
 		workload_make_idle(&plan->workload);
 	if (r == 0)

@@ -4,7 +4,9 @@
 
 #include "cli/report.h"
 #include "core/variables.h"
+#include "secrets.h"
 #include "text/env.h"
+#include "text/parse.h"
 #include "text/proxy.h"
 
 static const char *const variables[] = {
@@ -77,4 +79,26 @@ void proxies_choose(const struct fcvm_spec *spec, struct network *network, bool 
 		cli_report("the guest does not get %s, which would give it a password; "
 			   "--http-proxy=true passes that on",
 			   fcvm_buffer_text(&withheld) ?: "a proxy variable");
+}
+
+void proxies_exempt_secrets(const struct network *network, struct fcvm_list *env)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer hosts = { 0 };
+	FCVM_AUTO_LIST struct fcvm_list assignments = { 0 };
+	const char *lower = fcvm_env_get(env, "no_proxy"), *upper = fcvm_env_get(env, "NO_PROXY");
+	bool has_proxy = false;
+
+	for (size_t i = 0; i < FCVM_COUNT(variables); i++)
+		has_proxy = has_proxy || fcvm_env_get(env, variables[i]);
+	if (!has_proxy || !secrets_exist(network->details))
+		return;
+	fcvm_buffer_append_text(&hosts, lower ?: upper ?: "");
+	secrets_list_hosts(network->details, &hosts);
+	const char *text = fcvm_buffer_text(&hosts) ?: "";
+
+	if (fcvm_after_prefix(text, "*,"))
+		return;
+	fcvm_list_printf(&assignments, "no_proxy=%s", text + (*text == ','));
+	fcvm_list_printf(&assignments, "NO_PROXY=%s", text + (*text == ','));
+	fcvm_env_merge(env, &assignments);
 }

@@ -1,4 +1,5 @@
-/* The proxy variables that a workload gets. Both functions append them to `assignments`. */
+/* The proxy variables that a workload gets. The first two functions append them to `assignments`.
+ */
 #pragma once
 
 #include "network.h"
@@ -10,3 +11,6 @@ void proxies_choose(const struct fcvm_spec *spec, struct network *network, bool 
 /* Those of its source, but for what `spec` sets. The network has inherited their ports. */
 void proxies_inherit(const struct fcvm_spec *spec, const cJSON *definition,
 		     struct fcvm_list *assignments);
+
+/* Through a proxy, a request would pass fcvm-egress by, and leave with its placeholder. */
+void proxies_exempt_secrets(const struct network *network, struct fcvm_list *env);

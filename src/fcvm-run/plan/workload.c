@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "core/variables.h"
 #include "health_check.h"
+#include "secrets.h"
 #include "spec/container.h"
 #include "spec/process.h"
 
@@ -156,6 +157,8 @@ static const char *find_obstacle_to_pod(const struct origin *origin,
 	if (fcvm_json_number(origin->snapshot.record, "link_version") <
 	    FCVM_LINK_VERSION_WITH_ADOPTION)
 		return "its agent is from an older fcvm; take it again of a new VM";
+	if (secrets_exist(fcvm_json_get(origin_config(origin), "network")))
+		return "it was taken with --secret, and a pod has its engine's network";
 	if (machine->has_base)
 		return "its container is Podman's; take it again without --base full";
 	return machine->has_nic
@@ -210,7 +213,8 @@ void workload_make_idle(struct workload *workload)
 
 int workload_encode(struct workload *workload, const struct fcvm_spec *spec, struct fcvm_error *err)
 {
-	const struct fcvm_process hook = { spec->container.on_restore };
+	const struct fcvm_process hook = { spec->container.on_restore,
+					   .authority = workload->process.authority };
 
 	workload->process.flags |= FCVM_PROCESS_ENDS_VM;
 	int r = fcvm_process_encode(&workload->process, &workload->start, err);

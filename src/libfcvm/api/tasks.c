@@ -99,7 +99,7 @@ struct fcvm_op *fcvm_vm_remove(struct fcvm_vm *vm)
 
 struct fcvm_op *fcvm_vm_start(struct fcvm_vm *vm, const char *const *options, const int streams[3])
 {
-	static const char *const known[] = { "cold", "no-snapshot", "vmm=", NULL };
+	static const char *const known[] = { "cold", "no-snapshot", "secret-file=", "vmm=", NULL };
 
 	return fcvm_task_begin(vm->host,
 			       (struct fcvm_task_order){ "fcvm-ctl", "start", options, known,
@@ -108,9 +108,17 @@ struct fcvm_op *fcvm_vm_start(struct fcvm_vm *vm, const char *const *options, co
 
 struct fcvm_op *fcvm_vm_restart(struct fcvm_vm *vm, const char *const *options)
 {
-	static const char *const known[] = { "signal=", "timeout=", NULL };
+	static const char *const known[] = { "secret-file=", "signal=", "timeout=", NULL };
 
 	return fcvm_task_begin(vm->host, (struct fcvm_task_order){ "fcvm-ctl", "restart", options,
+								   known, .operand = vm->id });
+}
+
+struct fcvm_op *fcvm_vm_update(struct fcvm_vm *vm, const char *const *options)
+{
+	static const char *const known[] = { "allow-egress=", NULL };
+
+	return fcvm_task_begin(vm->host, (struct fcvm_task_order){ "fcvm-ctl", "update", options,
 								   known, .operand = vm->id });
 }
 
@@ -158,8 +166,8 @@ struct fcvm_op *fcvm_vm_wait_healthy(struct fcvm_vm *vm)
 struct fcvm_op *fcvm_vm_logs(struct fcvm_vm *vm, const char *const *options, int output_fd,
 			     int error_fd)
 {
-	static const char *const known[] = { "follow",	   "since=", "tail=",
-					     "timestamps", "until=", NULL };
+	static const char *const known[] = { "follow",	   "network", "since=", "tail=",
+					     "timestamps", "until=",  NULL };
 	const int streams[] = { -1, output_fd, error_fd };
 
 	return fcvm_task_begin(vm->host,

@@ -118,7 +118,7 @@ struct fcvm_usage {
 struct fcvm_usage fcvm_usage_decode(struct fcvm_bytes fields);
 int fcvm_ask_for_usage(const struct fcvm_vmdir *vm, struct fcvm_usage *ret, struct fcvm_error *err);
 
-/* PAUSE, UNPAUSE, SUSPEND, RENAME or CONSOLE, whose text is appended to any `ret_text`. */
+/* PAUSE, UNPAUSE, SUSPEND, RENAME, UPDATE or CONSOLE, whose text is appended to any `ret_text`. */
 int fcvm_ask(const struct fcvm_vmdir *vm, enum fcvm_frame_type type, struct fcvm_buffer *ret_text,
 	     struct fcvm_error *err);
 

@@ -32,6 +32,24 @@ int fcvm_keeper_say(int fd, const char *prefix, const char *text)
 	return fcvm_socket_send(fd, &line, NULL);
 }
 
+/* They come with a byte of their own, since a plain read of the line would close them. */
+int fcvm_keeper_give(int fd, const char *text, const struct fcvm_passed_fds *passed)
+{
+	return fcvm_keeper_say(fd, "", text)
+		       ?: fcvm_socket_send(fd, &(struct fcvm_buffer){ (uint8_t *)"\n", 1 }, passed);
+}
+
+int fcvm_keeper_take(int fd, size_t count, struct fcvm_passed_fds *ret_passed)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer byte = { 0 };
+
+	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + FCVM_KEEPER_LIMIT_S * 1000L) >= 0 &&
+	    fcvm_socket_receive(fd, &byte, ret_passed) == 1 && ret_passed->count == count)
+		return 0;
+	fcvm_passed_fds_close(ret_passed);
+	return -EPROTO;
+}
+
 int fcvm_keeper_hear(int fd, int64_t deadline_ms, char **ret_line)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer line = { 0 };
@@ -93,6 +111,18 @@ int fcvm_keeper_ask_clients(int fd, struct fcvm_error *err)
 	return r != 0 ? r : strcmp(line, FCVM_KEEPER_NONE) != 0;
 }
 
+int fcvm_keeper_update(int fd, cJSON **ret_list, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *line = NULL;
+
+	fcvm_keeper_say(fd, "", FCVM_KEEPER_UPDATE);
+	int r = hear_answer(fd, &line, err);
+	if (r != 0)
+		return r;
+	*ret_list = cJSON_Parse(line);
+	return *ret_list ? 0 : fcvm_fail_memory(err);
+}
+
 int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_error *err)
 {
 	FCVM_AUTO_FREE char *line = NULL;
@@ -112,10 +142,10 @@ int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_er
 cJSON *fcvm_keeper_describe_none(void)
 {
 	static const char *const members[] = {
-		"guest_ip",	"guest_ipv6",  "host_ip",    "loopback_ip",
-		"mtu",		"host_access", "host_ports", "no_host_access",
-		"allow_egress", "servers",     "published",  "exposed",
-		"name",		"id",	       "subnet",     "address",
+		"guest_ip",    "guest_ipv6", "host_ip",	       "loopback_ip",  "mtu",
+		"host_access", "host_ports", "no_host_access", "allow_egress", "servers",
+		"published",   "exposed",    "name",	       "id",	       "subnet",
+		"address",     "secrets",    "authority",
 	};
 	cJSON *description = cJSON_CreateObject(), *network = cJSON_CreateObject();
 

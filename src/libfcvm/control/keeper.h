@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/passing.h"
 #include "text/json.h"
 
 #define FCVM_KEEPER_VARIABLE "FCVM_NET_FD"
@@ -21,6 +22,8 @@
 #define FCVM_KEEPER_OPEN "open"
 #define FCVM_KEEPER_CLIENTS "clients"
 #define FCVM_KEEPER_LINGER "linger"
+#define FCVM_KEEPER_FILES "files" /* with the network's log, and a listener for new lists */
+#define FCVM_KEEPER_UPDATE "update"
 
 #define FCVM_KEEPER_OK "ok"
 #define FCVM_KEEPER_NONE "none"
@@ -32,6 +35,10 @@ int fcvm_keeper_pair(int ret_ends[2], struct fcvm_error *err);
 
 int fcvm_keeper_say(int fd, const char *prefix, const char *text);
 
+/* A line with descriptors, which the other side takes once it has heard that. */
+int fcvm_keeper_give(int fd, const char *text, const struct fcvm_passed_fds *passed);
+int fcvm_keeper_take(int fd, size_t count, struct fcvm_passed_fds *ret_passed);
+
 /* Takes one line and no more off the socket. The caller frees it. Fails with -EPIPE at the end. */
 int fcvm_keeper_hear(int fd, int64_t deadline_ms, char **ret_line);
 
@@ -40,6 +47,9 @@ int fcvm_keeper_await(int fd, struct fcvm_error *err);
 
 /* Returns 1 if a client of a published port may have reached the guest, and 0 if none has. */
 int fcvm_keeper_ask_clients(int fd, struct fcvm_error *err);
+
+/* Has it apply the list that `fcvm update` has sent. The caller frees the list that then holds. */
+int fcvm_keeper_update(int fd, cJSON **ret_list, struct fcvm_error *err);
 
 /* Reads the members of a VM's "config" that describe its network. */
 int fcvm_keeper_read_description(int fd, cJSON **ret_description, struct fcvm_error *err);

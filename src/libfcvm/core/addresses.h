@@ -23,5 +23,13 @@
 #define FCVM_RESOLVER_IPV4 "10.0.2.3"
 #define FCVM_RESOLVER_IPV6 "fd00::3"
 
+/* All that libslirp turns into the host's loopback or name server, but for broadcasts. */
+#define FCVM_HOST_IPV4_ALIASES "10.0.2.2/31"
+#define FCVM_HOST_IPV6_ALIASES "fd00::/64"
+
+/* These stand for the names in a VM's list of destinations, and lead to fcvm-egress. */
+#define FCVM_STAND_INS_IPV4 "240.0.0.0/5"
+#define FCVM_STAND_INS_IPV6 "fd00:2::/64"
+
 /* slirp4netns pays for each packet and hardly for each byte. */
 #define FCVM_ROOTLESS_MTU 65520

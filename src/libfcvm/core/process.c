@@ -9,6 +9,7 @@ int fcvm_process_encode(const struct fcvm_process *process, struct fcvm_buffer *
 	fcvm_put_texts(out, FCVM_FIELD_VARIABLE, &process->env);
 	fcvm_put_text(out, FCVM_FIELD_USER, process->user);
 	fcvm_put_text(out, FCVM_FIELD_DIRECTORY, process->directory);
+	fcvm_put_text(out, FCVM_FIELD_AUTHORITY, process->authority);
 	fcvm_put_number(out, FCVM_FIELD_FLAGS, process->flags);
 	fcvm_put_number(out, FCVM_FIELD_ROWS, process->rows);
 	fcvm_put_number(out, FCVM_FIELD_COLUMNS, process->columns);
@@ -54,6 +55,7 @@ int fcvm_process_decode(struct fcvm_bytes fields, struct fcvm_process *process)
 	if (process->argv.failed || process->env.failed ||
 	    fcvm_container_order_decode(fields, &process->container) < 0 ||
 	    copy_text(fields, FCVM_FIELD_USER, &process->user) < 0 ||
+	    copy_text(fields, FCVM_FIELD_AUTHORITY, &process->authority) < 0 ||
 	    copy_text(fields, FCVM_FIELD_DIRECTORY, &process->directory) < 0)
 		return -ENOMEM;
 	return rest.length > 0 || process->argv.count == 0 ? -EPROTO : 0;
@@ -65,6 +67,7 @@ void fcvm_process_free(struct fcvm_process *process)
 	fcvm_list_free(&process->env);
 	free(process->user);
 	free(process->directory);
+	free(process->authority);
 	fcvm_container_order_free(&process->container);
 	*process = (struct fcvm_process){ 0 };
 }

@@ -49,6 +49,7 @@ struct fcvm_process {
 	char *directory;
 	uint64_t flags;
 	uint16_t rows, columns;
+	char *authority;		       /* a certificate for it to trust, or NULL */
 	int64_t timeout_ms;		       /* of an exec, or 0 */
 	struct fcvm_container_order container; /* of a workload */
 };

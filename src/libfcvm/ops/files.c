@@ -25,7 +25,8 @@ int fcvm_files_open(struct fcvm_vmdir *claimed, enum fcvm_files which, struct fc
 					  (const int[]){ -1, -1, -1 } };
 	int status;
 
-	int r = fcvm_files_check(claimed, err) ?: fcvm_starting_spell_chain(false, &argv, err);
+	int r = fcvm_files_check(claimed, err)
+			?: fcvm_starting_spell_chain(false, &(struct fcvm_list){ 0 }, &argv, err);
 	if (r < 0)
 		return r;
 	fcvm_list_printf(&argv, "--files=%s", which == FCVM_FILES_ALL ? "all" : "root");

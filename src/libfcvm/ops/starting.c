@@ -24,7 +24,8 @@ static int add_program(const char *name, struct fcvm_list *argv, struct fcvm_err
 	return 0;
 }
 
-int fcvm_starting_spell_chain(bool publishes_ports, struct fcvm_list *argv, struct fcvm_error *err)
+int fcvm_starting_spell_chain(bool publishes_ports, const struct fcvm_list *secret_files,
+			      struct fcvm_list *argv, struct fcvm_error *err)
 {
 	int r = add_program("fcvm-net", argv, err);
 	if (r < 0)
@@ -32,6 +33,8 @@ int fcvm_starting_spell_chain(bool publishes_ports, struct fcvm_list *argv, stru
 	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
 	if (!publishes_ports)
 		fcvm_list_add(argv, "--no-ports");
+	for (size_t i = 0; i < secret_files->count; i++)
+		fcvm_list_printf(argv, "--secret-file=%s", secret_files->items[i]);
 	fcvm_list_add(argv, "--");
 	r = add_program("fcvm-run", argv, err);
 	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);

@@ -8,7 +8,8 @@ int fcvm_claim_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 		  struct fcvm_vmdir *claimed, struct fcvm_error *err);
 
 /* Appends the chain, to which further options of fcvm-run may be added. */
-int fcvm_starting_spell_chain(bool publishes_ports, struct fcvm_list *argv, struct fcvm_error *err);
+int fcvm_starting_spell_chain(bool publishes_ports, const struct fcvm_list *secret_files,
+			      struct fcvm_list *argv, struct fcvm_error *err);
 
 /*
  * Runs such a chain, and waits until its VM is ready. Fails with the runner's last words, and

@@ -47,6 +47,7 @@ struct fcvm_network_spec {
 	/* Each item is a list with commas. */
 	struct fcvm_list published, exposed, host_ports, destinations;
 	bool publishes_exposed;
+	struct fcvm_list secrets, secret_files;
 	enum fcvm_host_access host_access;
 
 	struct fcvm_resolver resolver;

@@ -19,6 +19,9 @@
 /* In its place, that of a runner which only gives access to the files of a stopped VM. */
 #define FCVM_VM_FILES_SOCKET "files.sock"
 
+/* On this one, the keeper of a VM that has a list of destinations takes a new list. */
+#define FCVM_VM_NETWORK_SOCKET "network.sock"
+
 /* Present in a VM that is to leave nothing behind, even if its runner is killed. */
 #define FCVM_VM_TRANSIENT "transient"
 

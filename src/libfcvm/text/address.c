@@ -89,6 +89,18 @@ struct fcvm_address_text fcvm_format_endpoint(const char *address, unsigned port
 	return formatted;
 }
 
+struct fcvm_address fcvm_address_of_socket(const struct sockaddr *address)
+{
+	const struct sockaddr_in6 *v6 = (const void *)address;
+	const struct sockaddr_in *v4 = (const void *)address;
+
+	if (address && address->sa_family == AF_INET)
+		return (struct fcvm_address){ AF_INET, .v4 = v4->sin_addr, 32 };
+	if (address && address->sa_family == AF_INET6)
+		return (struct fcvm_address){ AF_INET6, .v6 = v6->sin6_addr, 128 };
+	return (struct fcvm_address){ AF_UNSPEC };
+}
+
 bool fcvm_network_contains(const struct fcvm_address *network, const struct fcvm_address *part)
 {
 	struct fcvm_address start = *part;

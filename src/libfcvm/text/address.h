@@ -27,6 +27,9 @@ int fcvm_network_parse(const char *text, struct fcvm_address *ret, struct fcvm_e
 /* The same for a constant of the program's own. */
 struct fcvm_address fcvm_network_of(const char *text);
 
+/* Of no family, unless `address` is of IPv4 or IPv6. It may be NULL. */
+struct fcvm_address fcvm_address_of_socket(const struct sockaddr *address);
+
 /* With "/LENGTH" if it is a network. */
 struct fcvm_address_text fcvm_address_format(const struct fcvm_address *address);
 

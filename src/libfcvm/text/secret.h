@@ -1,0 +1,34 @@
+/* What --secret says: a variable whose value stays outside the guest, and where it may be sent. */
+#pragma once
+
+#include "core/buffer.h"
+#include "text/destination.h"
+
+#define FCVM_MAX_SECRETS 32
+#define FCVM_MAX_SECRET_HOSTS 32
+#define FCVM_MAX_SECRET_NAME_LENGTH 128
+
+/* A shorter value would be found, and hidden, in replies that have it by chance. */
+#define FCVM_MIN_SECRET_SIZE 8
+#define FCVM_MAX_SECRET_SIZE 8192
+
+struct fcvm_secret {
+	char name[FCVM_MAX_SECRET_NAME_LENGTH + 1];
+	char placeholder[FCVM_MAX_SECRET_NAME_LENGTH + 32]; /* the guest's value of it */
+	struct fcvm_destinations hosts;			    /* names, each with ports */
+};
+
+/* NAME@HOST[:PORTS][,HOST[:PORTS]...] */
+int fcvm_secret_parse(const char *text, struct fcvm_secret *ret, struct fcvm_error *err);
+void fcvm_secret_free(struct fcvm_secret *secret);
+
+/* The item of `texts` that is NAME@... or NAME=..., or NULL. The last one counts. */
+const char *fcvm_secret_find(const struct fcvm_list *texts, const char *name);
+
+/* These look in the file that one of `files`, each NAME=FILE, names, or else in the environment. */
+int fcvm_secret_check_given(const char *name, const struct fcvm_list *files,
+			    struct fcvm_error *err);
+int fcvm_secret_read(const char *name, const struct fcvm_list *files, struct fcvm_buffer *value,
+		     struct fcvm_error *err);
+
+#define FCVM_AUTO_SECRET FCVM_CLEANUP(fcvm_secret_free)
