@@ -27,6 +27,7 @@ embedders = {
     'embedding/options.c',
   ),
   'fork_per_test': files('../examples/fork_per_test.c'),
+  'keyed_sandbox': files('../examples/keyed_sandbox.c'),
   'sandbox': files('../examples/sandbox.c'),
 }
 foreach name, sources : embedders
@@ -51,6 +52,7 @@ fuzzers = {
   'artifacts': [],
   'disk_layers': ['../src/fcvm-disk/trimmer.c'],
   'dns_queries': ['../src/fcvm-net/dns.c'],
+  'egress_streams': [],
   'fuse_requests': [],
   'guest_disks': [],
   'image_names': [],
@@ -71,7 +73,7 @@ foreach name, sources : fuzzers
     include_directories: oci_includes,
     link_with: [image_parts, fusepipe_parts],
     link_args: '-fsanitize=fuzzer',
-    dependencies: [image_dependencies, fuse, shim_parsers],
+    dependencies: [image_dependencies, egress, fuse, shim_parsers],
     build_by_default: false,
   )
 endforeach
@@ -85,6 +87,7 @@ unit = executable(
     'unit/account.c',
     'unit/artifact.c',
     'unit/disk.c',
+    'unit/egress.c',
     'unit/forks.c',
     'unit/link.c',
     'unit/main.c',
@@ -98,6 +101,6 @@ unit = executable(
     'unit/volume.c',
   ),
   link_with: [image_parts, fusepipe_parts],
-  dependencies: [check, image_dependencies],
+  dependencies: [check, egress, image_dependencies],
 )
 test('unit', unit, timeout: 300)

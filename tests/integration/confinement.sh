@@ -161,10 +161,11 @@ test_helpers_are_confined() {
 	mkdir shared kept && echo kept >kept/f
 	boot a -v ./kept:/v:ro fcvm:busybox sleep 1d
 	fcvm snapshot create a --tag packed --compress >/dev/null
-	clone packed b
+	clone packed b --allow-egress none
 	runner=$(field b .pid) server=$(field b .config.memory_server_pid)
 	volume=$(child_of "$runner" fcvm-fusepipe) keeper=$(child_of "$runner" fcvm-net)
-	slirp=$(child_of "$keeper" slirp4netns)
+	slirp=$(child_of "$keeper" slirp4netns) gateway=$(child_of "$keeper" fcvm-egress)
+	is_confined "$gateway"
 	is_confined "$volume" chown,dac_override,fowner,setgid
 	is_confined "$server" kill
 	is_confined "$keeper" kill,net_admin
@@ -172,12 +173,13 @@ test_helpers_are_confined() {
 	is_denied "$volume" write "$PWD/kept/f"
 	is_denied "$server" write "$FCVM_BASE_DIR/snapshots/idle/memory"
 	differ "$(status_of "$slirp" Uid)" 0
-	for process in "$volume" "$server" "$keeper" "$slirp"; do
+	for process in "$volume" "$server" "$keeper" "$slirp" "$gateway"; do
 		is_denied "$process" read "$secret"
 		is_denied "$process" read "$FCVM_BASE_DIR/vms/a/layers/scratch.ext4"
 	done
 	cannot_call "$slirp" socket 1 1
 	cannot_call "$keeper" socket 1 1
+	cannot_call "$gateway" socket 1 1
 	prints kept fcvm exec b cat /v/f
 	cannot_call "$volume" execve /bin/true
 	cannot_call "$server" socket 2 1

@@ -11,6 +11,7 @@ build_embedders() (
 	{
 		cc "$@" -std=c99 "$top/examples/sandbox.c" $shared -o sandbox
 		cc "$@" -std=c99 "$top/examples/sandbox.c" $static -o sandbox-static
+		cc "$@" -std=c99 "$top/examples/keyed_sandbox.c" $shared -o keyed-sandbox
 		cc "$@" -std=c99 "$top/examples/fork_per_test.c" $shared -o fork-per-test
 		cc "$@" -std=c11 -D_GNU_SOURCE -pthread "$tests"/embedding/*.c $shared -o embedder
 		c++ "$@" -std=c++11 "$tests/embedding/from_cxx.cc" $shared -o from-cxx

@@ -55,6 +55,7 @@ nginx_image() {
 
 postgres_image() { debian_image postgres postgresql 'USER postgres'; }
 services_image() { debian_image services postgresql,redis-server,python3-psycopg2,python3-redis 'USER postgres'; }
+clients_image() { debian_image clients ca-certificates,git,nodejs,python3-pip,python3-requests,python3-websocket; }
 builder_image() { debian_image builder gcc,git,libc6-dev,make; }
 
 # The distribution's guest kernel, so that each store is set up without a download. It is repacked as
@@ -218,6 +219,7 @@ make_fixtures() {
 		ship_root postgres postgresql
 		debian_image python python3 'CMD ["python3"]'
 		builder_image
+		clients_image
 		services_image
 		ship_root ganesha nfs-ganesha-vfs
 		ship_root engine containernetworking-plugins,crun,iptables,podman

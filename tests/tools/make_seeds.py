@@ -1,7 +1,9 @@
 """Usage: make_seeds.py DIRECTORY. Writes well-formed inputs for each fuzzer to start from."""
 
+import contextlib
 import hashlib
 import json
+import ssl
 import struct
 import subprocess
 import sys
@@ -181,6 +183,26 @@ def dns_queries():
         yield struct.pack(">HHH6x", 7, 256, 1) + labels + struct.pack(">xHH", kind, 1)
 
 
+def egress_streams():
+    head = b"GET / HTTP/1.1\r\nHost: api.test\r\nA: fcvm-secret-KEY-placeholder\r\n"
+    chunks = b"Transfer-Encoding: chunked\r\n\r\n8\r\nthe-real\r\n6\r\n-value\r\n0\r\nB: c\r\n\r\n"
+    upgrade = b"Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n"
+    yield (
+        b"\0"
+        + head
+        + b"Authorization: Basic YTpi\r\n"
+        + chunks
+        + b"\xffHTTP/1.1 200 OK\r\n"
+        + chunks
+    )
+    yield b"\3" + head + upgrade + b"\xffHTTP/1.1 101 OK\r\n" + upgrade + b"\x81\x0ethe-real-value"
+    hello = ssl.MemoryBIO()
+    client = ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), hello, False, "api.test")
+    with contextlib.suppress(ssl.SSLWantReadError):
+        client.do_handshake()
+    yield b"\0" + hello.read()
+
+
 def shim_messages():
     def message(*fields):
         return b"".join(bytes([number << 3 | 2, len(value)]) + value for number, value in fields)
@@ -252,7 +274,7 @@ if __name__ == "__main__":
     for seeds in (
         *(link_frames, uffd_handshake, image_names, option_values, disk_layers, dns_queries),
         *(manifests, layers, snapshot_files, fuse_requests, volume_state, guest_disks),
-        *(shim_messages, oci_config, artifacts),
+        *(shim_messages, oci_config, artifacts, egress_streams),
     ):
         directory = Path(sys.argv[1], seeds.__name__)
         directory.mkdir(parents=True, exist_ok=True)

@@ -60,6 +60,7 @@ int main(void)
 	run_group("account", add_account_tests);
 	run_group("artifact", add_artifact_tests);
 	run_group("disk", add_disk_tests);
+	run_group("egress", add_egress_tests);
 	run_group("forks", add_fork_tests);
 	run_group("link", add_link_tests);
 	run_group("memory", add_memory_tests);

@@ -8,6 +8,7 @@
 void add_account_tests(TCase *tests);
 void add_artifact_tests(TCase *tests);
 void add_disk_tests(TCase *tests);
+void add_egress_tests(TCase *tests);
 void add_fork_tests(TCase *tests);
 void add_link_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
