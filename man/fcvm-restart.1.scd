@@ -21,8 +21,7 @@ that is removed when it ends is refused.
 *-t*, *--timeout*, *--time* _SECONDS_
 	Kill the workload after this long. The default is the VM's *--stop-timeout*, or else 10, and -1 waits for ever.
 
-*--secret-file* _NAME_=_FILE_
-	Take the value of the VM's secret _NAME_ from this file, and not from the variable _NAME_. A VM that has a secret is refused without either.
+@include secret-file-option
 
 @include help-options
 

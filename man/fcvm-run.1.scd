@@ -53,6 +53,8 @@ runs of that size restore it, whatever their command. The workload starts afresh
 
 @include container-options
 
+@include secret-file-option
+
 # THE PROGRAM
 
 *fcvm-run* is the one process that lives as long as a VM. It starts the VMM and a

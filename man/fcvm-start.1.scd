@@ -54,8 +54,7 @@ and those with *unless-stopped* that the user has neither stopped nor suspended.
 *--vmm* *firecracker*|*qemu*
 	Use this VMM or fail.
 
-*--secret-file* _NAME_=_FILE_
-	Take the value of the VM's secret _NAME_ from this file, and not from the variable _NAME_. A VM that has a secret is refused without either.
+@include secret-file-option
 
 @include help-options
 

@@ -16,6 +16,8 @@
 
 @include network-options
 
+@include secret-file-option
+
 ## The process
 
 @include process-options

@@ -7,9 +7,6 @@
 
 	The value is kept nowhere. Each later start, clone and fork takes it anew from its caller, and is refused without one. A snapshot that was imported or pulled needs each *--secret* again.
 
-*--secret-file* _NAME_=_FILE_
-	Take that secret's value from this file, without the blanks around it. It is for one start, and so not for *fcvm create*.
-
 *--dns* _ADDRESS_, *--dns-search* _DOMAIN_, *--dns-option*, *--dns-opt* _OPTION_
 	Replace that part of the guest's _/etc/resolv.conf_, which otherwise follows the host's.
 	The domain "." stands for none. A server at 10.0.2.2 or a link-local address has its port 53 opened.

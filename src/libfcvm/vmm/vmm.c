@@ -162,7 +162,8 @@ static bool is_own_socket(const struct fcvm_vmm *vmm, const char *name)
 	struct stat status;
 
 	return fstatat(vmm->dirfd, name, &status, 0) == 0 && S_ISSOCK(status.st_mode) &&
-	       strcmp(name, FCVM_VM_CONTROL_SOCKET) != 0 && strcmp(name, FCVM_VM_FILES_SOCKET) != 0;
+	       strcmp(name, FCVM_VM_CONTROL_SOCKET) != 0 && strcmp(name, FCVM_VM_FILES_SOCKET) != 0 &&
+	       strcmp(name, FCVM_VM_NETWORK_SOCKET) != 0;
 }
 
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)
