@@ -122,7 +122,7 @@ static int open_pulled(cJSON *note, struct fcvm_memory_client *memory, struct fc
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_SNAPSHOT struct fcvm_snapshot snapshot = FCVM_SNAPSHOT_INIT;
 	FCVM_AUTO_LIST struct fcvm_list on_restore = { 0 };
-	struct fcvm_machine machine;
+	struct fcvm_machine machine = { 0 };
 
 	int r = fcvm_store_open(&store, err);
 	if (r < 0)

@@ -97,7 +97,8 @@ check_restart() {
 	lines "containers: [$(container main "$app" "$probe, resources: {limits: {memory: 96Mi}}")]" | start_pod a "fcvm.snapshot: '$reference'"
 	address=$(pod_field a .status.podIP)
 	in_pod a main 'kill 1' || :
-	eventually gives '1 true' status_of a main '"\(.restartCount) \(.ready)"'
+	eventually gives true status_of a main '.restartCount > 0 and .ready'
+	[ "$(status_of a main .restartCount)" = 1 ] || fail "$(status_of a main '.lastState | tojson')" "$(kubectl logs a --previous)"
 	says "$address" pod_field a .status.podIP
 	capture word_of a
 	at_least "${#output}" 32
@@ -162,11 +163,11 @@ test_deployment_on_two_nodes() {
 	END
 	kubectl scale deployment web --replicas 10 >/dev/null
 	kubectl rollout status deployment web --timeout 600s >/dev/null
-	kubectl get pods -o json | jq -r '.items[] | "\(.metadata.name) \(.status.podIP) \(.status.containerStatuses[0].restartCount)"' >pods
-	equal "$(wc -l <pods)" 10
+	kubectl get pods -o json | jq -r '.items[] | "\(.metadata.name) \(.status.podIP) \(.status.containerStatuses[0].restartCount)"' >replicas
+	equal "$(wc -l <replicas)" 10
 	while read -r name address restarts; do
 		equal "$(fetch "http://$address/name" "http://$address/cgi-bin/word" </dev/null) $restarts" "$(lines "$name" "$word 0")"
-	done <pods
+	done <replicas
 	for box in $boxes; do runs_vms 5; done
 	tidy
 	for box in $boxes; do is_clean; done
