@@ -76,11 +76,16 @@ user, who can read, write and delete them; the user's own are shown as belonging
 mounted, and others' to 65534. What the host's file cannot have is in a record; see
 *fcvm-store*(5).
 
+The server watches with *inotify*(7) what the client has cached, and tells it of each change. Where it has no watch, or the file system
+is not a local one, the client asks again after 0.8 s. All of a user's servers together take at most half of that user's
+instances and watches. They count those by locks on the limits' files in _/proc/sys/fs/inotify_.
+
 # MOUNT
 
 Mounts what a server offers on _PLACE_, and stays until that is unmounted or it gets SIGHUP,
 SIGINT or SIGTERM. The server is on the standard input and output of _command_, or else on
-its own. Without root it needs *fusermount3*(1). The kernel must be 5.2 or later.
+its own. Without root it needs *fusermount3*(1). The kernel must be 5.2 or later. Names and attributes are cached until
+they change only as root and from 6.2 on. Unlike a guest's mount, this one raises no inotify events for the server's side.
 
 *--fd* _FD_
 	Use this descriptor for both directions.
@@ -160,6 +165,8 @@ standard error. *serve* closes any other descriptor that no option names.
 :  4,096
 |  Mount points, with the directories above them
 :  4,096
+|  Changes that wait to raise their events in a guest
+:  16,384
 |  Levels of directories in a copy or a seed
 :  500
 

@@ -181,7 +181,11 @@ Sending more fails the link.
 
 It is the messages of the kernel's FUSE protocol, 7.31 or later, end to end, each of up to 520 KiB. The
 user and group in the header of INIT are whom the server's own files are to be shown as belonging to.
-The last two bytes of a request's header are 1 if it is traced. There are two more requests:
+Its node is the sum of 1 if the client heeds EXPIRED and PRUNE, and 2 if it heeds REPLAY. Only a client with the first, whose
+kernel speaks 7.38 or later, is given time-outs of over a second.
+
+The last byte but one of a request's header is 1 if it is traced. The last is 1 if it comes from the process that heeds REPLAY, and the
+server then changes nothing for it. There are three more requests:
 
 *BARRIER* (65536)
 	It is answered once all earlier FORGETs have been heeded.
@@ -189,7 +193,10 @@ The last two bytes of a request's header are 1 if it is traced. There are two mo
 *TRACE* (65537)
 	It has the number of a traced request, and that one's total time in nanoseconds. It has no answer.
 
-And four more notifications. A client ignores those that it does not know.
+*REPLAYED* (65538)
+	The client is done with the last REPLAY. It has no answer.
+
+And six more notifications. A client ignores those that it does not know.
 
 *REFRESH* (65536)
 	A node, and a request's number or 0. The client drops all that it has cached of the node, and then
@@ -203,6 +210,13 @@ And four more notifications. A client ignores those that it does not know.
 
 *RESIZED* (65539)
 	An open file's node and generation. The client asks for its attributes. If the number of an OPEN follows, it does so when that is answered, and before the kernel hears the answer.
+
+*EXPIRED* (65540)
+	Up to 9 KiB of the kernel's own INVAL_INODE and INVAL_ENTRY, end to end, for the client to pass on.
+
+*REPLAY* (65541)
+	Four bytes of inotify's event bits, a path from the root, and for a move another; each path ends in a NUL. The client makes
+	that change, so that its kernel raises the event. The server answers as if the change were still to be made. One is sent at a time.
 
 GETXATTR of *trusted.fcvm.mount-point* says that something is about to be mounted on the node. From then on
 it and the nodes above it stand for whatever has their names.

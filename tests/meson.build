@@ -43,6 +43,7 @@ for_guests = {
   'churn': 'tools/churn.c',
   'lying-tool': 'tools/lying_tool.c',
   'volume-load': 'bench/volume_load.c',
+  'watcher': 'tools/watcher.c',
 }
 foreach name, source : for_guests
   executable(name, source, link_args: '-static', override_options: ['b_sanitize=none', 'b_pie=false'])

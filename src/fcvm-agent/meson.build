@@ -37,6 +37,7 @@ agent_sources = files(
   'preload.c',
   'privileges.c',
   'pumps.c',
+  'replayer.c',
   'rootfs.c',
   'seed.c',
   'settle.c',

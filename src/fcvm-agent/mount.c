@@ -59,6 +59,18 @@ int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_erro
 	return 0;
 }
 
+int mount_volume_again(int device)
+{
+	FCVM_AUTO_CLOSE int context = fsopen("fuse", FSOPEN_CLOEXEC);
+	char number[16];
+
+	snprintf(number, sizeof(number), "%d", device);
+	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "fd", number, 0) < 0 ||
+	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NODEV);
+}
+
 /* Tries each kind of file system that the kernel has. */
 static int mount_disk(const char *device, const char *place, unsigned long flags,
 		      struct fcvm_error *err)

@@ -18,6 +18,9 @@ struct mount {
 /* It does not wait for the server. */
 int mount_make_volume(struct mount *mount, bool allows_devices, struct fcvm_error *err);
 
+/* Another mount of the volume that has this /dev/fuse, writable and attached nowhere; or -1. */
+int mount_volume_again(int device);
+
 /* For any other kind. It is mounted in the VM's own namespace too, at a place named for `number`.
  */
 int mount_make_other(struct mount *mount, size_t number, bool allows_devices,

@@ -5,6 +5,7 @@
 
 #include "boot.h"
 #include "core/io.h"
+#include "replayer.h"
 
 #define CONNECTIONS "/sys/fs/fuse/connections"
 
@@ -13,7 +14,24 @@
 
 void volume_init(struct volume *volume, struct fcvm_mount_tasks *tasks, const bool *is_held)
 {
-	*volume = (struct volume){ { -1, -1, tasks, .has_resumed = true }, .is_held = is_held };
+	*volume = (struct volume){
+		{ -1, -1, tasks, &volume->changes, FCVM_FUSE_HEEDS_EXPIRY | FCVM_FUSE_REPLAYS,
+		  .has_resumed = true },
+		.changes.fd = -1,
+		.replayers_end = -1,
+		.is_held = is_held,
+	};
+}
+
+void volume_finish(struct volume *volume)
+{
+	fcvm_close(&volume->relay.device);
+	fcvm_close(&volume->relay.mount);
+	fcvm_buffer_free(&volume->relay.requests);
+	fcvm_buffer_free(&volume->relay.replies);
+	fcvm_close(&volume->replayers_end);
+	fcvm_close(&volume->changes.fd);
+	fcvm_buffer_free(&volume->changes.queue);
 }
 
 void volume_cut_off(struct volume *volume)
@@ -46,6 +64,9 @@ void volume_open_channel(struct volume *volume, struct fcvm_link *link, uint32_t
 int volume_make(struct volume *volume, struct mount *mount, bool allows_devices,
 		struct fcvm_error *err)
 {
+	volume->replayers_end = fcvm_mount_tasks_open(&volume->changes);
+	if (volume->replayers_end < 0)
+		return fcvm_fail_errno(err, "make the volume for %s", mount->order.target);
 	int r = mount_make_volume(mount, allows_devices, err);
 	if (r < 0)
 		return r;
@@ -58,6 +79,12 @@ int volume_make(struct volume *volume, struct mount *mount, bool allows_devices,
 bool volume_has_lost_server(const struct volume *volume)
 {
 	return volume->channel.streams[REPLIES].ended;
+}
+
+bool volume_has_resumed(const struct volume *volume)
+{
+	return volume_has_lost_server(volume) ||
+	       (volume->relay.has_resumed && fcvm_mount_tasks_are_done(&volume->changes));
 }
 
 static void send_requests(struct volume *volume)
@@ -94,10 +121,18 @@ static void take_requests(void *object, short events)
 
 void volume_watch(struct volume *volume, struct fcvm_loop *loop)
 {
-	if (volume_has_lost_server(volume)) {
+	/* Most volumes are never changed by the host, so the helper waits for the first task. */
+	if (volume->changes.is_busy && volume->replayers_end >= 0)
+		volume->relay.replayer =
+			replayer_start(fcvm_take_fd(&volume->replayers_end), volume->relay.device);
+	/* Without it the guest would go on with files that are out of date. */
+	if (volume_has_lost_server(volume) || volume->relay.replayer < 0 || volume->changes.fd < 0) {
 		volume_cut_off(volume);
 		return;
 	}
+	fcvm_mount_tasks_watch(&volume->changes, loop);
+	if (!*volume->is_held)
+		fcvm_relay_report_replay(&volume->relay);
 	send_requests(volume);
 	if (!*volume->is_held && fcvm_channel_can_send(&volume->channel, REQUESTS))
 		fcvm_loop_watch(loop, &volume->relay.device, POLLIN, take_requests, volume);

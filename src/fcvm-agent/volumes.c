@@ -102,7 +102,7 @@ void volumes_flush(struct volumes *volumes, bool is_for_snapshot)
 {
 	if (volumes->has_helper)
 		fcvm_mount_tasks_add(&volumes->tasks,
-				     (struct fcvm_mount_task){ is_for_snapshot
+				     &(struct fcvm_mount_task){ is_for_snapshot
 								       ? MOUNTER_PRUNE_ALL
 								       : MOUNTER_FINISH_ALL });
 }
@@ -135,7 +135,7 @@ bool volumes_have_resumed(const struct volumes *volumes)
 	struct volume *volume;
 
 	for (size_t i = 0; (volume = next_live(volumes, &i));)
-		if (!volume->relay.has_resumed && !volume_has_lost_server(volume))
+		if (!volume_has_resumed(volume))
 			return false;
 	return volumes->are_attaching || fcvm_mount_tasks_are_done(&volumes->tasks);
 }

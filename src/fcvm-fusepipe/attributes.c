@@ -10,18 +10,13 @@
 #include "export.h"
 #include "handles.h"
 #include "identity.h"
+#include "leases.h"
 #include "nodes.h"
 #include "operations.h"
 #include "stream.h"
 
 #define SETS_IDENTITY (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID)
 #define SETS_TIMES (FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME)
-
-/* A write can take these bits away, and the client would not know. */
-double attributes_lifetime(const struct stat *shown)
-{
-	return shown->st_mode == identity_without_privileges(shown->st_mode) ? CACHE_S : 0;
-}
 
 void attributes_expire(fuse_ino_t node)
 {
@@ -37,13 +32,13 @@ static void reply_attributes(fuse_req_t request, int result, fuse_ino_t node,
 		reply_result(request, result);
 		return;
 	}
-	const struct stat shown = identity_show(file);
+	struct stat shown;
+	double lease_s = lease_attributes(node, file, &shown);
 
-	nodes_note_attributes(node, file);
-	fuse_reply_attr(request, &shown, attributes_lifetime(&shown));
+	fuse_reply_attr(request, &shown, lease_s);
 }
 
-struct stat attributes_of_missing_anchor(fuse_ino_t id)
+struct stat attributes_of_missing(fuse_ino_t id)
 {
 	struct node node = { 0 };
 
@@ -63,9 +58,9 @@ static void on_getattr(fuse_req_t request, fuse_ino_t node, struct fuse_file_inf
 		reply_attributes(request, r, node, &file);
 		return;
 	}
-	const struct stat shown = attributes_of_missing_anchor(node);
+	const struct stat shown = attributes_of_missing(node);
 
-	fuse_reply_attr(request, &shown, CACHE_S);
+	fuse_reply_attr(request, &shown, SHORT_LEASE_S);
 }
 
 static struct statx_timestamp stamp(struct timespec time)
@@ -83,7 +78,9 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 		reply_directly(request, r, NULL, 0);
 		return;
 	}
-	const struct stat shown = identity_show(&file);
+	struct stat shown;
+	const int64_t lease_ns =
+		(int64_t)(lease_attributes(request->node, &file, &shown) * FCVM_NS_PER_S);
 	const int64_t birth_ns = file.key.birth_ns;
 	const struct timespec birth = { birth_ns / FCVM_NS_PER_S, birth_ns % FCVM_NS_PER_S };
 	const struct {
@@ -92,7 +89,8 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 		uint64_t spare[2];
 		struct statx status;
 	} answer = {
-		.lifetime_ns = (uint32_t)(attributes_lifetime(&shown) * FCVM_NS_PER_S),
+		.lifetime_s = (uint64_t)(lease_ns / FCVM_NS_PER_S),
+		.lifetime_ns = (uint32_t)(lease_ns % FCVM_NS_PER_S),
 		.status = {
 			.stx_mask = STATX_BASIC_STATS | (birth_ns ? STATX_BTIME : 0),
 			.stx_blksize = (uint32_t)shown.st_blksize,
@@ -112,7 +110,6 @@ void attributes_serve_statx(const struct fcvm_fuse_request *request)
 		},
 	};
 
-	nodes_note_attributes(request->node, &file);
 	reply_directly(request, 0, &answer, sizeof(answer));
 }
 

@@ -78,8 +78,11 @@ static const struct shape shapes[] = {
 static const struct shape *shape_of(uint32_t opcode)
 {
 	static const struct shape barrier = { "barrier", 0, "" },
-				  trace = { "trace", sizeof(int64_t), "" };
+				  trace = { "trace", sizeof(int64_t), "" },
+				  replayed = { "replayed", 0, "" };
 
+	if (opcode == FCVM_FUSE_REPLAYED)
+		return &replayed;
 	if (opcode == FCVM_FUSE_BARRIER || opcode == FCVM_FUSE_TRACE)
 		return opcode == FCVM_FUSE_BARRIER ? &barrier : &trace;
 	return opcode < FCVM_COUNT(shapes) && shapes[opcode].name ? &shapes[opcode] : NULL;
@@ -184,5 +187,6 @@ int check_request(const struct fcvm_fuse_request *request, bool is_first, bool i
 	if (fault)
 		return fcvm_fail(err, -EPROTO, "the client's %s request %s",
 				 opcode_name(request->opcode), fault);
-	return is_read_only && writes(shape, request) ? EROFS : 0;
+	/* One that is replayed is answered, and never carried out. */
+	return is_read_only && !request->is_replayed && writes(shape, request) ? EROFS : 0;
 }

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "handles.h"
 #include "identity.h"
+#include "leases.h"
 #include "nodes.h"
 #include "numbers.h"
 #include "operations.h"
@@ -25,10 +26,16 @@ static void on_opendir(fuse_req_t request, fuse_ino_t node, struct fuse_file_inf
 	AUTO_FILE(directory);
 
 	int fd = nodes_open(node, &directory) ?: file_reopen(&directory, flags);
-	struct handle handle = { 0, node, fd, flags, flags };
+	/* The server cannot tell whether one who reads the client's cache has begun. */
+	bool is_cached = lease_of_names(node) == LONG_LEASE_S;
+	struct handle handle = { 0, node, fd, flags, flags, .is_being_listed = is_cached };
 	int r = fd < 0 ? fd : handles_add(&handle, &directory);
 
 	info->fh = handle.id;
+	if (r == 0 && is_cached) {
+		info->cache_readdir = true;
+		info->keep_cache = !(nodes_revalidate(node, &directory) & STALE_PAGES);
+	}
 	if (r < 0)
 		reply_result(request, r);
 	else

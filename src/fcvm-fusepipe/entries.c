@@ -7,16 +7,19 @@
 #include "core/io.h"
 #include "export.h"
 #include "identity.h"
+#include "leases.h"
 #include "nodes.h"
 #include "operations.h"
 #include "record.h"
 
 /* An overlay changes only the link by which a file is reached, so the client must say each time. */
-static double name_lifetime(const struct file *file)
+static double name_lifetime(const struct node *node, const struct file *file)
 {
 	bool has_other_names = !S_ISDIR(file->real.st_mode) && file->real.st_nlink > 1;
 
-	return export.is_overlay && has_other_names ? 0 : CACHE_S;
+	if (export.is_overlay && has_other_names)
+		return 0;
+	return node->has_long_name ? LONG_LEASE_S : SHORT_LEASE_S;
 }
 
 int entry_describe(fuse_ino_t parent, const char *name, const struct file *file,
@@ -27,9 +30,9 @@ int entry_describe(fuse_ino_t parent, const char *name, const struct file *file,
 	int r = nodes_enter(parent, name, file, &node);
 	if (r < 0)
 		return r;
-	*ret = (struct fuse_entry_param){ node.id, node.generation, identity_show(file),
-					  .entry_timeout = name_lifetime(file) };
-	ret->attr_timeout = attributes_lifetime(&ret->attr);
+	*ret = (struct fuse_entry_param){ node.id, node.generation,
+					  .entry_timeout = name_lifetime(&node, file) };
+	ret->attr_timeout = lease_attributes(node.id, file, &ret->attr);
 	return 0;
 }
 
@@ -41,11 +44,9 @@ static bool describe_anchor(fuse_ino_t parent, const char *name, struct fuse_ent
 	if (!nodes_find_anchor(parent, name, &node))
 		return false;
 	*ret = (struct fuse_entry_param){ node.id, node.generation,
-					  nodes_open(node.id, &file) == 0
-						  ? identity_show(&file)
-						  : attributes_of_missing_anchor(node.id),
-					  .entry_timeout = CACHE_S };
-	ret->attr_timeout = attributes_lifetime(&ret->attr);
+					  attributes_of_missing(node.id), SHORT_LEASE_S, SHORT_LEASE_S };
+	if (nodes_open(node.id, &file) == 0)
+		ret->attr_timeout = lease_attributes(node.id, &file, &ret->attr);
 	return true;
 }
 
@@ -73,7 +74,7 @@ static void reply_entry(fuse_req_t request, int result, const struct fuse_entry_
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
 	/* As it stands, this says that there is none. */
-	struct fuse_entry_param entry = { .entry_timeout = CACHE_S };
+	struct fuse_entry_param entry = { .entry_timeout = lease_of_names(parent) };
 	AUTO_FILE(directory);
 
 	int r = nodes_open(parent, &directory);

@@ -9,6 +9,8 @@ struct export
 {
 	bool is_read_only;
 	bool is_delegated; /* the client's kernel caches writes */
+	bool is_cached;	   /* the client heeds the notices of changes */
+	bool is_replayed;  /* and it repeats the changes, for its watchers */
 	bool allows_setuid, allows_devices;
 	bool has_acls;	       /* the client's kernel enforces access control lists */
 	bool drops_privileges; /* at a write, so that the kernel need not ask about them first */

@@ -24,9 +24,9 @@
 
 struct client {
 	struct fcvm_relay relay;
-	struct fcvm_mount_tasks tasks;
+	struct fcvm_mount_tasks tasks, changes;
 	struct fcvm_endpoint input, output;
-	int signals, helpers_end;
+	int signals, helpers_end, expirers_end;
 	pid_t server;
 	char *mount_point;
 	bool has_answered, is_over;
@@ -48,6 +48,17 @@ static void *run_tasks(void *object)
 		fcvm_close(&task.mount);
 		fcvm_mount_task_answer(&task);
 		fcvm_mount_task_report(client->helpers_end, NULL);
+	}
+	return NULL;
+}
+
+static void *run_expiries(void *object)
+{
+	const struct client *client = object;
+
+	for (struct fcvm_mount_task task; fcvm_mount_task_await(client->expirers_end, &task);) {
+		fcvm_mount_task_run(&task);
+		fcvm_mount_task_report(client->expirers_end, NULL);
 	}
 	return NULL;
 }
@@ -120,6 +131,7 @@ static int relay(struct client *client, struct fcvm_error *err)
 		fcvm_loop_watch(&loop, &client->signals, POLLIN, fcvm_loop_set_flag,
 				&client->is_over);
 		fcvm_mount_tasks_watch(&client->tasks, &loop);
+		fcvm_mount_tasks_watch(&client->changes, &loop);
 		note_result(client, fcvm_loop_turn(&loop, FCVM_NEVER));
 		send_requests(client, 0);
 	}
@@ -180,7 +192,9 @@ static int start_helpers(struct client *client, struct fcvm_error *err)
 	sigprocmask(SIG_BLOCK, &ending, NULL);
 	client->signals = signalfd(-1, &ending, SFD_CLOEXEC);
 	client->helpers_end = fcvm_mount_tasks_open(&client->tasks);
-	if (client->signals < 0 || client->helpers_end < 0 ||
+	client->expirers_end = fcvm_mount_tasks_open(&client->changes);
+	if (client->signals < 0 || client->helpers_end < 0 || client->expirers_end < 0 ||
+	    (errno = pthread_create(&thread, NULL, run_expiries, client)) != 0 ||
 	    (errno = pthread_create(&thread, NULL, run_tasks, client)) != 0)
 		return fcvm_fail_errno(err, "start a thread");
 	return 0;
@@ -223,7 +237,7 @@ static int mount_and_relay(struct client *client, struct fcvm_error *err)
 
 static int run(char **operands, struct fcvm_error *err)
 {
-	static struct client client = { .relay = { .mount = -1, .tasks = &client.tasks } };
+	static struct client client = { .relay = { .mount = -1, .tasks = &client.tasks, .changes = &client.changes } };
 	char **command =
 		operands[1] && strcmp(operands[1], "--") == 0 ? operands + 2 : operands + 1;
 	struct fcvm_volume_settings settings;
@@ -237,6 +251,8 @@ static int run(char **operands, struct fcvm_error *err)
 		return r;
 	client.relay.uid = getuid();
 	client.relay.gid = getgid();
+	/* Nobody else can prune. */
+	client.relay.abilities = geteuid() == 0 ? FCVM_FUSE_HEEDS_EXPIRY : 0;
 	client.relay.trace_rate = settings.trace_rate;
 	r = start_helpers(&client, err) ?: mount_and_relay(&client, err);
 	fcvm_endpoint_close(&client.input);

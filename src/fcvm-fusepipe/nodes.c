@@ -2,13 +2,17 @@
 
 #include <fcntl.h>
 #include <search.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/error.h"
 #include "core/lock.h"
+#include "expiry.h"
+#include "export.h"
 #include "slots.h"
 #include "stamps.h"
 #include "stream.h"
+#include "watches.h"
 
 #define MAX_PATH_LENGTH (64 * FCVM_KIB)
 
@@ -24,7 +28,7 @@ pthread_rwlock_t nodes_paths = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct slots by_id;
-static void *by_key;
+static void *by_key, *by_name;
 static struct node root = { FUSE_ROOT_ID, .lookups = 1, .handles = 1 };
 static uint64_t last_generation;
 static size_t pin_count, handle_count, fewest_since_prune;
@@ -48,6 +52,48 @@ static void unindex(struct node *node)
 {
 	if (find(&node->key) == node)
 		tdelete(node, &by_key, compare);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct node *first = a, *second = b;
+
+	if (first->parent != second->parent)
+		return first->parent->id < second->parent->id ? -1 : 1;
+	return strcmp(first->name, second->name);
+}
+
+static struct node *find_named(struct node *parent, const char *name)
+{
+	const struct node model = { .parent = parent, .name = (char *)name };
+	struct node **found = parent ? (struct node **)tfind(&model, &by_name, compare_names) : NULL;
+
+	return found ? *found : NULL;
+}
+
+static void unindex_name(struct node *node)
+{
+	if (find_named(node->parent, node->name) == node)
+		tdelete(node, &by_name, compare_names);
+}
+
+/* It takes the place of any other that had the name. */
+static void index_name(struct node *node)
+{
+	struct node **slot = node->parent && export.is_cached
+				     ? (struct node **)tsearch(node, &by_name, compare_names)
+				     : NULL;
+
+	if (slot)
+		*slot = node;
+}
+
+static void unwatch(struct node *node)
+{
+	if (node->watch)
+		watches_remove(node->watch);
+	node->watch = 0;
+	node->opens = 0;
 }
 
 /* A pinned directory would stay in reach if the host moved it out of the root. */
@@ -77,6 +123,8 @@ static void free_if_unused(struct node *node)
 		struct node *parent = node->parent;
 
 		unindex(node);
+		unindex_name(node);
+		unwatch(node);
 		unpin(node);
 		slots_remove(&by_id, node->id);
 		free(node->name);
@@ -96,8 +144,10 @@ static bool is_named(const struct node *node, const struct node *parent, const c
 /* With no parent, it loses its name. */
 static int set_name(struct node *node, struct node *parent, const char *name)
 {
-	if (is_named(node, parent, name))
+	if (is_named(node, parent, name)) {
+		index_name(node);
 		return 0;
+	}
 	for (const struct node *above = parent; above; above = above->parent)
 		if (above == node)
 			return -ELOOP;
@@ -106,9 +156,11 @@ static int set_name(struct node *node, struct node *parent, const char *name)
 
 	if (parent && !copy)
 		return -ENOMEM;
+	unindex_name(node);
 	free(node->name);
 	node->name = copy;
 	node->parent = parent;
+	index_name(node);
 	if (parent)
 		parent->children++;
 	if (parent && node->handles == 0)
@@ -183,6 +235,34 @@ int nodes_open(uint64_t id, struct file *file)
 	if (is_anchor)
 		return r == -ESTALE || (r == 0 && file->key.type != key.type) ? -ENOENT : r;
 	return r == 0 && path && inode_key_compare(&key, &file->key) != 0 ? -ESTALE : r;
+}
+
+int nodes_open_by_name(uint64_t id, struct file *file)
+{
+	FCVM_READ_LOCK(&nodes_paths);
+	FCVM_AUTO_FREE char *path = nodes_path(id);
+
+	return path ? follow(path, file) : -ESTALE;
+}
+
+uint64_t nodes_find(uint64_t parent, const char *name)
+{
+	FCVM_LOCK(&table_lock);
+	const struct node *node = find_named(slots_get(&by_id, parent), name);
+
+	return node ? node->id : 0;
+}
+
+bool nodes_name(uint64_t id, struct node_name *ret_name)
+{
+	FCVM_LOCK(&table_lock);
+	const struct node *node = slots_get(&by_id, id);
+
+	if (!node || !node->parent)
+		return false;
+	ret_name->parent = node->parent->id;
+	snprintf(ret_name->text, sizeof(ret_name->text), "%s", node->name);
+	return true;
 }
 
 static struct node *add_node(const struct inode_key *key)
@@ -270,6 +350,12 @@ static int enter(uint64_t parent_id, const char *name, const struct file *file,
 
 	if (!node)
 		return parent ? -ENFILE : -ESTALE;
+	if (name && node->parent && !is_named(node, parent, name) && !S_ISDIR(node->key.type)) {
+		if (node->has_long_name)
+			expiry_add_name(node->parent->id, node->name);
+		node->has_had_names = file->real.st_nlink > 1;
+		node->has_long_name = false;
+	}
 	int r = name ? set_name(node, parent, name) : 0;
 	if (r < 0) {
 		free_if_unused(node);
@@ -278,6 +364,8 @@ static int enter(uint64_t parent_id, const char *name, const struct file *file,
 	if (node->lookups++ == 0 && stamps_are_kept())
 		stamp(node, file);
 	node->attributes_ns = file_change_time_ns(file);
+	node->has_long_name = parent->watch && !node->has_had_names;
+	node->is_lost = false;
 	*ret_node = *node;
 	return 0;
 }
@@ -309,13 +397,82 @@ void nodes_forget(uint64_t id, uint64_t lookups)
 	}
 }
 
+uint64_t nodes_retain(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node && node != &root)
+		node->lookups++;
+	return node ? id : 0;
+}
+
+uint64_t nodes_invent(mode_t type)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = add_node(&(struct inode_key){ .number = last_generation, .type = type });
+
+	if (!node)
+		return 0;
+	unindex(node);
+	node->lookups = 1;
+	return node->id;
+}
+
+void nodes_displace(uint64_t id, bool is_dead)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (!node)
+		return;
+	unindex_name(node);
+	if (is_dead) {
+		unindex(node);
+		unwatch(node);
+	}
+}
+
+bool nodes_watch(uint64_t id, const struct file *file)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (!node || node->watch)
+		return false;
+	node->watch = watches_add(file, id);
+	if (node->watch && node->is_anchor)
+		node->key = file->key;
+	node->is_lost &= !node->watch;
+	return node->watch != 0;
+}
+
+void nodes_unwatch(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node)
+		unwatch(node);
+}
+
+bool nodes_count_open(uint64_t id, bool is_opening)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node && !is_opening)
+		node->opens -= node->opens > 0;
+	return node && is_opening && node->opens++ == 0;
+}
+
 void nodes_move(const struct file *file, uint64_t parent, const char *name)
 {
 	FCVM_LOCK(&table_lock);
 	struct node *node = find(&file->key);
 
-	if (node)
-		set_name(node, slots_get(&by_id, parent), name);
+	if (node && set_name(node, slots_get(&by_id, parent), name) == 0)
+		node->is_lost = false;
 }
 
 void nodes_unname(const struct file *file, uint64_t parent, const char *name)
@@ -380,6 +537,44 @@ void nodes_note_mapped(uint64_t id)
 		node->is_mapped = true;
 }
 
+void nodes_note_long_name(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node)
+		node->has_long_name = true;
+}
+
+void nodes_note_lost(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node)
+		node->is_lost = true;
+}
+
+void nodes_note_edit(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node)
+		node->attributes_ns = node->pages_ns = 0;
+}
+
+bool nodes_note_change(uint64_t id, const struct file *file)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (!node || node->attributes_ns == 0 || node->attributes_ns == file_change_time_ns(file))
+		return false;
+	node->attributes_ns = 0;
+	return true;
+}
+
 unsigned nodes_revalidate(uint64_t id, const struct file *file)
 {
 	int64_t changed_ns = file_change_time_ns(file);
@@ -398,6 +593,8 @@ unsigned nodes_revalidate(uint64_t id, const struct file *file)
 
 uint64_t nodes_highest(void)
 {
+	FCVM_LOCK(&table_lock);
+
 	return slots_highest(&by_id);
 }
 

@@ -8,9 +8,6 @@
 #include "core/fusepipe.h"
 #include "file.h"
 
-/* How long the client may believe names and attributes. An edit on the host shows after this. */
-#define CACHE_S 0.8
-
 void add_entry_operations(struct fuse_lowlevel_ops *operations);
 void add_attribute_operations(struct fuse_lowlevel_ops *operations);
 void add_file_operations(struct fuse_lowlevel_ops *operations);
@@ -51,11 +48,10 @@ int entry_claim(fuse_req_t request, const struct file *directory, const char *na
 		dev_t device, struct file *file);
 
 /* attributes.c */
-double attributes_lifetime(const struct stat *shown);
 void attributes_serve_statx(const struct fcvm_fuse_request *request);
 
 /* Enough for the client to pass through it to what is mounted there. */
-struct stat attributes_of_missing_anchor(fuse_ino_t id);
+struct stat attributes_of_missing(fuse_ino_t id);
 
 /* Tells the client that it has a file's attributes wrong. */
 void attributes_expire(fuse_ino_t node);

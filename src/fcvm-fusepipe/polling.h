@@ -1,7 +1,7 @@
 /*
  * Looking for others' changes to the files that the client has open. Its kernel asks before a
- * read(2), but not for a mapping or for sendfile(2). inotify would need no timer, but a user has
- * fewer instances of that than they may have volumes.
+ * read(2), but not for a mapping or for sendfile(2). A watch would need no timer, but there may
+ * be none, and it does not see writes through a mapping.
  */
 #pragma once
 

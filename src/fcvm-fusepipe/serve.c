@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <poll.h>
 
+#include "changes.h"
 #include "cli/process.h"
 #include "commands.h"
 #include "confinement.h"
@@ -60,11 +61,12 @@ static bool take_order(void)
 
 static int await_end(int ended_fd, int polling_fd, struct fcvm_error *err)
 {
-	struct pollfd awaited[] = { { ended_fd, POLLIN },
+	struct pollfd awaited[3 + CHANGES_AWAITED] = { { ended_fd, POLLIN },
 				    { (int)control_fd, POLLIN },
 				    { polling_fd, POLLIN } };
 
 	for (;;) {
+		changes_await(awaited + 3);
 		if (TEMP_FAILURE_RETRY(poll(awaited, FCVM_COUNT(awaited), -1)) < 0)
 			return fcvm_fail_errno(err, "wait for the client");
 		if (awaited[0].revents)
@@ -73,6 +75,7 @@ static int await_end(int ended_fd, int polling_fd, struct fcvm_error *err)
 			return 0;
 		if (awaited[2].revents)
 			polling_run();
+		changes_heed(awaited + 3);
 	}
 }
 
@@ -100,6 +103,8 @@ static int prepare(const char *path, const struct fcvm_volume_settings *settings
 	else
 		stream_open(STDIN_FILENO, STDOUT_FILENO);
 	ring_prepare();
+	if (changes_prepare() < 0)
+		return fcvm_fail_errno(err, "make a timer");
 	return session_open(err) ?: confinement_enter(-1, err);
 }
 

@@ -4,16 +4,21 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "changes.h"
 #include "check.h"
 #include "export.h"
 #include "lockers.h"
 #include "operations.h"
+#include "replay.h"
 #include "stream.h"
 #include "trace.h"
 #include "waiters.h"
 
 /* How many reads ahead and writes behind the client's kernel may have under way. */
 #define MAX_BACKGROUND 64
+
+/* Linux 6.2. Before it, to invalidate a name was to unmount what is on it. */
+#define MINOR_WITH_EXPIRY 38
 
 _Thread_local const struct fcvm_fuse_request *current_request;
 
@@ -40,6 +45,14 @@ static void on_init(void *unused, struct fuse_conn_info *connection)
 	export.drops_privileges &= (offer->flags & FUSE_HANDLE_KILLPRIV_V2) != 0;
 	export.shown_uid = current_request->uid;
 	export.shown_gid = current_request->gid;
+
+	export.is_cached = (current_request->node & FCVM_FUSE_HEEDS_EXPIRY) &&
+			   offer->minor >= MINOR_WITH_EXPIRY;
+	/* A kernel that caches writes would take a repeated change of a file's time for its own. */
+	export.is_replayed = export.is_cached && (current_request->node & FCVM_FUSE_REPLAYS) &&
+			     !export.is_delegated;
+	if (export.is_cached)
+		changes_begin();
 }
 
 static ssize_t write_answer(struct iovec *parts, int count)
@@ -51,6 +64,7 @@ static ssize_t write_answer(struct iovec *parts, int count)
 	/* libfuse 3.14 has no name for this flag. */
 	if (request && request->opcode == FUSE_INIT && count > 1 && export.drops_privileges)
 		((struct fuse_init_out *)parts[1].iov_base)->flags |= FUSE_HANDLE_KILLPRIV_V2;
+	changes_leave_request();
 	if (request)
 		trace_answer(request);
 	if (!is_resuming)
@@ -61,6 +75,7 @@ static ssize_t write_answer(struct iovec *parts, int count)
 void reply_directly(const struct fcvm_fuse_request *request, int result, const void *body,
 		    size_t size)
 {
+	changes_leave_request();
 	trace_answer(request);
 	stream_send(request->unique, result, body, size);
 }
@@ -115,6 +130,7 @@ bool session_needs_order(const struct fcvm_fuse_request *request)
 	case FUSE_INTERRUPT:
 	case FCVM_FUSE_BARRIER:
 	case FCVM_FUSE_TRACE:
+	case FCVM_FUSE_REPLAYED:
 		return true;
 	case FUSE_RELEASE:
 		return (release->release_flags & FUSE_RELEASE_FLOCK_UNLOCK) || lockers_exist();
@@ -141,10 +157,12 @@ static void pass_to_libfuse(struct fcvm_fuse_request *request)
 	current_request = NULL;
 }
 
-void session_serve(struct fcvm_fuse_request *request)
+static void dispatch(struct fcvm_fuse_request *request)
 {
-	trace_start(request);
 	switch (request->opcode) {
+	case FCVM_FUSE_REPLAYED:
+		replay_finish();
+		break;
 	case FUSE_INTERRUPT:
 		waiters_interrupt(((const struct fuse_interrupt_in *)(request + 1))->unique);
 		break;
@@ -168,6 +186,15 @@ void session_serve(struct fcvm_fuse_request *request)
 	default:
 		pass_to_libfuse(request);
 	}
+}
+
+void session_serve(struct fcvm_fuse_request *request)
+{
+	trace_start(request);
+	changes_enter_request(request);
+	if (!request->is_replayed || !replay_answer(request))
+		dispatch(request);
+	changes_leave_request();
 }
 
 const struct fcvm_buffer *session_greeting(void)

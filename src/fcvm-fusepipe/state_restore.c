@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 
+#include "changes.h"
 #include "check.h"
 #include "core/frame.h"
 #include "core/io.h"
@@ -266,6 +267,7 @@ int state_restore(int fd, struct fcvm_error *err)
 
 void state_announce(void)
 {
+	changes_resume();
 	for (struct fcvm_fuse_refresh each = { FUSE_ROOT_ID }; each.node <= nodes_highest();
 	     each.node++)
 		if (nodes_get(each.node))

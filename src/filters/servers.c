@@ -41,6 +41,11 @@ const struct rule volume_server[] = {
 	ALLOW(timerfd_create),	/* looking for changes on the host */
 	ALLOW(timerfd_settime), /* the same */
 
+	ALLOW(inotify_init1),	  /* hearing of them */
+	ALLOW(inotify_add_watch), /* the same */
+	ALLOW(inotify_rm_watch),  /* the same */
+
+	ALLOW(ioctl, IS(1, FS_IOC_GETFLAGS)), /* whether a directory ignores case */
 	ALLOW(ioctl, IS(1, FICLONERANGE)), /* a fork's copy of the volume */
 	END,
 };

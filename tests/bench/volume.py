@@ -2,41 +2,14 @@
 
 import contextlib
 import os
-import shlex
-import shutil
-import socket
 import subprocess
 
-from measure import background, fcvm, interleave, report
-from volume_work import LOAD, SHARED, WORK, WORKS, cost_per_frame, perform
+from measure import fcvm, interleave, report
+from volume_work import LOAD, SHARED, WORKS, add_virtiofs, cost_per_frame, perform
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 HAS_PEER = os.environ["FCVM_VMM"] == "qemu"
 MOUNTS = ["-v", f"{LOAD}:/load:ro", "-v", f"{SHARED}:/volume", "-v", f"{SHARED}:/cached:delegated"]
-
-
-def add_virtiofs(stack):
-    """A booted guest's memory is shared, as the daemon needs it."""
-    listener = stack.enter_context(socket.socket(socket.AF_UNIX))
-    listener.bind(str(WORK / "virtiofs.sock"))
-    listener.listen()
-    daemon = [
-        "/usr/lib/qemu/virtiofsd",
-        f"--fd={listener.fileno()}",
-        "-o",
-        f"source={SHARED},xattr",
-    ]
-    stack.enter_context(
-        background(*daemon, pass_fds=[listener.fileno()], stderr=subprocess.DEVNULL)
-    )
-    wrapper = WORK / "qemu"
-    wrapper.write_text(
-        f'#!/bin/sh\nexec {shlex.quote(shutil.which("qemu-system-x86_64"))} "$@" '
-        f"-chardev socket,id=fs,path={WORK}/virtiofs.sock "
-        "-device vhost-user-fs-device,chardev=fs,tag=peer\n"
-    )
-    wrapper.chmod(0o755)
-    os.environ["FCVM_QEMU_BIN"] = str(wrapper)
 
 
 def frames():

@@ -3,10 +3,14 @@
 import itertools
 import os
 import re
+import shlex
 import shutil
+import socket
 import statistics
 import subprocess
 from pathlib import Path
+
+from measure import background
 
 WORK = Path(os.environ["TEST_WORKSPACE"])
 LOAD = Path(os.environ["TEST_FIXTURES"], "volume-load")
@@ -25,6 +29,30 @@ WORKS = {
 }
 
 serial = itertools.count()
+
+
+def add_virtiofs(stack):
+    """A booted guest's memory is shared, as the daemon needs it."""
+    listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+    listener.bind(str(WORK / "virtiofs.sock"))
+    listener.listen()
+    daemon = [
+        "/usr/lib/qemu/virtiofsd",
+        f"--fd={listener.fileno()}",
+        "-o",
+        f"source={SHARED},xattr",
+    ]
+    stack.enter_context(
+        background(*daemon, pass_fds=[listener.fileno()], stderr=subprocess.DEVNULL)
+    )
+    wrapper = WORK / "qemu"
+    wrapper.write_text(
+        f'#!/bin/sh\nexec {shlex.quote(shutil.which("qemu-system-x86_64"))} "$@" '
+        f"-chardev socket,id=fs,path={WORK}/virtiofs.sock "
+        "-device vhost-user-fs-device,chardev=fs,tag=peer\n"
+    )
+    wrapper.chmod(0o755)
+    os.environ["FCVM_QEMU_BIN"] = str(wrapper)
 
 
 def perform(work, prefix, place):

@@ -281,3 +281,126 @@ test_sendfile_has_the_whole_of_a_file_that_has_just_changed() {
 	END
 	unmount_shared
 }
+
+describe_tree() (cd "$1" && find . -printf '%p %y %m %s %T@\n' | sort && for path in new d/new; do [ ! -e $path ] || echo $path; done)
+
+make_tree() {
+	mkdir -p "$1/d/deep" "$1/moved"
+	for name in $(seq 100) gone grown mode replaced; do echo old >"$1/d/$name"; done
+}
+
+change_tree() (
+	cd "$1" || exit
+	touch new d/new
+	rm d/gone
+	echo more >>d/grown
+	chmod 600 d/mode
+	echo another >d/draft && mv d/draft d/replaced
+	mv moved d/deep/
+)
+
+# shows_changes DIRECTORY COMMAND...: the mount has that directory's files, and the command changes them.
+shows_changes() {
+	origin=$1
+	shift
+	equal "$(describe_tree mounted)" "$(describe_tree "$origin")"
+	"$@"
+	sleep 1
+	equal "$(describe_tree mounted)" "$(describe_tree "$origin")"
+}
+
+watch_count() { cat "/proc/$(server_pid)/fdinfo/"* | grep -c ^inotify || :; }
+wake_ups() { cat "/proc/$(server_pid)/task/"*/schedstat | awk '{ sum += $3 } END { print sum }'; }
+is_asleep() { before=$(wake_ups) && sleep 1 && [ "$(wake_ups)" = "$before" ]; }
+
+test_client_keeps_what_has_not_changed() {
+	make_tree shared
+	FCVM_FUSE_TRACE_RATE=1 mount_shared
+	shows_changes shared change_tree shared
+	[ ! -e mounted/d/missing ]
+	eventually is_asleep
+	: >client.log
+	describe_tree mounted/d >/dev/null
+	[ ! -e mounted/d/missing ]
+	# The directories may be asked about, but not their hundred files.
+	at_most "$(grep -acE 'lookup|getattr|readdir' client.log)" 10
+	unmount_shared
+}
+
+test_changes_show_past_the_limits_of_inotify() {
+	need_root 'mount'
+	lines 'echo "$2" >"/proc/sys/user/max_inotify_$1" && shift 2 && exec "$@"' >limited
+	for limit in 'instances 0' 'watches 192'; do
+		make_tree shared
+		server_prefix="unshare --map-root-user sh limited $limit" mount_shared
+		shows_changes shared change_tree shared
+		at_most "$(watch_count)" $((${limit#* } / 2))
+		unmount_shared
+		rm -r shared
+	done
+}
+
+overflow_and_change() {
+	kill -STOP "$(server_pid)"
+	python3 -c 'import os, sys
+for i in range(int(sys.argv[1]) + 1): os.utime(f"shared/d/{i % 2 + 1}")' "$(cat /proc/sys/fs/inotify/max_queued_events)"
+	change_tree shared
+	kill -CONT "$(server_pid)"
+}
+
+test_changes_show_after_events_were_lost() {
+	make_tree shared
+	mount_shared
+	shows_changes shared overflow_and_change
+	unmount_shared
+}
+
+test_changes_show_from_behind_another_server() {
+	mkdir far && cd far && make_tree shared && mount_shared && cd ..
+	ln -s far/mounted shared
+	far_client=$client
+	mount_shared
+	shows_changes far/shared change_tree far/shared
+	equal "$(watch_count)" 0
+	unmount_shared
+	umount far/mounted
+	wait "$far_client"
+}
+
+# map_and_write FILE: it writes through a mapping for each line of the FIFO "go", and stays.
+map_and_write() {
+	rm -f go && mkfifo go
+	python3 -uc 'import mmap, os, sys
+page = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 0)
+print("mapped")
+for line in sys.stdin:
+	page[:3] = b"new"
+	print("written")' "$1" <go >said &
+	exec 9>go
+	eventually grep -q mapped said
+}
+
+write_mapped() { echo >&9 && eventually grep -q written said; }
+
+test_changes_show_that_raise_no_event_in_their_directory() {
+	make_tree shared
+	map_and_write shared/d/1
+	mount_shared
+	shows_changes shared write_mapped
+	exec 9>&-
+
+	ln shared/d/3 outside
+	map_and_write shared/d/2
+	here=$PWD
+	# From there no path leads through the root, and so nothing sets off a recheck.
+	cd mounted/d || exit
+	stat 2 3 >/dev/null
+	eventually is_asleep
+	(cd "$here" && write_mapped && echo more >>outside)
+	sleep 1
+	seen=$(stat -c '%s %y' 2 3)
+	cd "$here" || exit
+	equal "$seen" "$(stat -c '%s %y' shared/d/2 shared/d/3)"
+	prints "$(lines new new)" cat mounted/d/1 mounted/d/2
+	unmount_shared
+}

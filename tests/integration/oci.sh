@@ -307,3 +307,15 @@ test_cgroup_by_systemd() {
 	run_systemd engine.service
 	equal "$(cat seen a.status)" "$(lines /pods.slice/engine-a.scope /pods.slice/engine-a.scope 79 'oom_kill 1' 137)"
 }
+
+test_config_map_is_swapped_under_a_watcher() {
+	set_config_map settings one
+	# shellcheck disable=SC2016 # jq's variables
+	launch a '/watcher /settings /settings/key' 'bind($here + "/settings"; "/settings"; ["ro"]) | bind("'"$fixtures"'/watcher"; "/watcher"; ["ro"])'
+	eventually has_printed a ready
+	set_config_map settings two
+	eventually has_printed a 'delete_self /settings/key'
+	has_printed a 'moved_to /settings/..data$'
+	equal "$(inside a 'cat /settings/key')" two
+	oci delete --force a
+}

@@ -57,6 +57,7 @@ postgres_image() { debian_image postgres postgresql 'USER postgres'; }
 services_image() { debian_image services postgresql,redis-server,python3-psycopg2,python3-redis 'USER postgres'; }
 clients_image() { debian_image clients ca-certificates,git,nodejs,python3-pip,python3-requests,python3-websocket; }
 builder_image() { debian_image builder gcc,git,libc6-dev,make; }
+developer_image() { debian_image developer git,make,python3-flask,python3-watchdog; }
 
 # The distribution's guest kernel, so that each store is set up without a download. It is repacked as
 # one package of Debian 12's layout, which the last release can read too.
@@ -208,7 +209,7 @@ make_fixtures() {
 	[ "$(uname -m)" != x86_64 ] || tiny_kernels
 	mkdir -p "$fixtures/shipped/docs"
 	cp "$top/README.md" "$top"/docs/*.md "$fixtures/shipped/docs/"
-	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load; do
+	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load watcher; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done
 	cp "$build"/test/tests/*.so "$fixtures/shipped/"
@@ -220,6 +221,7 @@ make_fixtures() {
 		debian_image python python3 'CMD ["python3"]'
 		builder_image
 		clients_image
+		developer_image
 		services_image
 		ship_root ganesha nfs-ganesha-vfs
 		ship_root engine containernetworking-plugins,crun,iptables,podman

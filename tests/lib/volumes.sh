@@ -38,3 +38,11 @@ hold_lock() {
 turns_file() { printf '%07d\n' $(($1 * 2)) && seq 0 $(($1 * 2 - 1)); }
 
 volume_path() { fcvm volume inspect "$1" | jq -r '.[0].mountpoint'; }
+
+# set_config_map DIRECTORY VALUE: gives its "key" that value, in the steps that a kubelet takes.
+set_config_map() (
+	mkdir -p "$1/..$2" && cd "$1" && echo "$2" >"..$2/key"
+	old=$(readlink ..data || :)
+	ln -s "..$2" ..data_tmp && mv -T ..data_tmp ..data
+	if [ "$old" ]; then rm -r "$old"; else ln -s ..data/key key; fi
+)

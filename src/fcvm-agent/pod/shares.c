@@ -154,10 +154,7 @@ static void free_share(struct share *share)
 	umount2(path.text, MNT_DETACH);
 	remove(path.text);
 
-	fcvm_close(&volume->relay.device);
-	fcvm_close(&volume->relay.mount);
-	fcvm_buffer_free(&volume->relay.requests);
-	fcvm_buffer_free(&volume->relay.replies);
+	volume_finish(volume);
 	fcvm_close(&share->helpers_end);
 	fcvm_close(&share->tasks.fd);
 	fcvm_buffer_free(&share->tasks.queue);

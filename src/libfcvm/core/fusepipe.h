@@ -15,6 +15,13 @@
 enum fcvm_fuse_opcode {
 	FCVM_FUSE_BARRIER = 0x10000, /* answered once all earlier FORGETs have been heeded */
 	FCVM_FUSE_TRACE = 0x10001,   /* has the time that the request of its `unique` took */
+	FCVM_FUSE_REPLAYED = 0x10002, /* the last REPLAY is done; it has no answer */
+};
+
+/* What a client can do, in the `node` of its INIT. */
+enum fcvm_fuse_ability {
+	FCVM_FUSE_HEEDS_EXPIRY = 1 << 0, /* and PRUNE */
+	FCVM_FUSE_REPLAYS = 1 << 1,
 };
 
 enum fcvm_fuse_notice {
@@ -22,6 +29,19 @@ enum fcvm_fuse_notice {
 	FCVM_FUSE_PRUNE = 0x10001,   /* forget the files that are not in use */
 	FCVM_FUSE_RESUMED = 0x10002, /* a restored server has sent its last REFRESH */
 	FCVM_FUSE_RESIZED = 0x10003, /* struct fcvm_fuse_resized */
+	FCVM_FUSE_EXPIRED = 0x10004, /* the kernel's own notices of invalidation, end to end */
+	FCVM_FUSE_REPLAY = 0x10005,  /* struct fcvm_fuse_replay */
+};
+
+/* The most that either of the last two holds. */
+#define FCVM_FUSE_MAX_TASK_BYTES (9 * FCVM_KIB)
+
+/*
+ * Repeat a change of the host's, so that the kernel raises its events. A path from the root follows,
+ * and for a move another, each with a NUL.
+ */
+struct fcvm_fuse_replay {
+	uint32_t events; /* inotify's; a move is IN_MOVE */
 };
 
 /* Asking for this attribute tells the server that something is about to be mounted on the node. */
@@ -56,7 +76,8 @@ struct fcvm_fuse_request {
 	uint64_t unique, node;
 	uint32_t uid, gid, pid;
 	uint16_t extension_length;
-	uint16_t is_traced;
+	uint8_t is_traced;
+	uint8_t is_replayed; /* to be answered as if it were done, and not done */
 };
 
 /* Both ends remember the times of this many traced requests. */

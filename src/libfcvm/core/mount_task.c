@@ -11,6 +11,8 @@
 /* The kernel's FILEID_INO64_GEN. */
 #define FUSE_HANDLE_TYPE 0x81
 
+#define FIXED_SIZE offsetof(struct fcvm_mount_task, bytes)
+
 int fcvm_mount_tasks_open(struct fcvm_mount_tasks *tasks)
 {
 	int ends[2];
@@ -25,14 +27,17 @@ static void send_next(struct fcvm_mount_tasks *tasks)
 {
 	if (tasks->is_busy || tasks->queue.length == 0)
 		return;
-	send(tasks->fd, tasks->queue.data, sizeof(struct fcvm_mount_task), MSG_NOSIGNAL);
-	fcvm_buffer_consume(&tasks->queue, sizeof(struct fcvm_mount_task));
+	size_t size;
+
+	memcpy(&size, tasks->queue.data + offsetof(struct fcvm_mount_task, size), sizeof(size));
+	send(tasks->fd, tasks->queue.data, FIXED_SIZE + size, MSG_NOSIGNAL);
+	fcvm_buffer_consume(&tasks->queue, FIXED_SIZE + size);
 	tasks->is_busy = true;
 }
 
-void fcvm_mount_tasks_add(struct fcvm_mount_tasks *tasks, struct fcvm_mount_task task)
+void fcvm_mount_tasks_add(struct fcvm_mount_tasks *tasks, const struct fcvm_mount_task *task)
 {
-	fcvm_buffer_append(&tasks->queue, &task, sizeof(task));
+	fcvm_buffer_append(&tasks->queue, task, FIXED_SIZE + task->size);
 	send_next(tasks);
 }
 
@@ -60,7 +65,7 @@ bool fcvm_mount_tasks_are_done(const struct fcvm_mount_tasks *tasks)
 
 bool fcvm_mount_task_await(int fd, struct fcvm_mount_task *ret_task)
 {
-	return TEMP_FAILURE_RETRY(recv(fd, ret_task, sizeof(*ret_task), 0)) == sizeof(*ret_task);
+	return TEMP_FAILURE_RETRY(recv(fd, ret_task, sizeof(*ret_task), 0)) >= (ssize_t)FIXED_SIZE;
 }
 
 /* Either write fails if the kernel has lost interest, and then nothing is left to do. */
@@ -75,6 +80,17 @@ static void refresh(int device, struct fcvm_fuse_refresh what)
 	fcvm_write_all(device, &notice, sizeof(notice));
 	if (what.unique != 0)
 		fcvm_write_all(device, &success, sizeof(success));
+}
+
+static void expire(int device, const uint8_t *notices, size_t size)
+{
+	for (struct fuse_out_header next; size >= sizeof(next); notices += next.len, size -= next.len) {
+		memcpy(&next, notices, sizeof(next));
+		if (next.len < sizeof(next) || next.len > size || next.unique != 0 ||
+		    (next.error != FUSE_NOTIFY_INVAL_INODE && next.error != FUSE_NOTIFY_INVAL_ENTRY))
+			return;
+		fcvm_write_all(device, notices, next.len);
+	}
 }
 
 /* A file's handle is the one way from its node to a descriptor. It takes root. */
@@ -119,6 +135,8 @@ void fcvm_mount_task_run(const struct fcvm_mount_task *task)
 		fcvm_remount(task->mount, false);
 	else if (task->kind == FCVM_MOUNT_TASK_RESIZE)
 		learn_size(task->mount, task->resized);
+	else if (task->kind == FCVM_MOUNT_TASK_EXPIRE)
+		expire(task->device, task->bytes, task->size);
 }
 
 void fcvm_mount_task_answer(const struct fcvm_mount_task *task)

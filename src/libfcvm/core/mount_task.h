@@ -12,6 +12,8 @@ enum fcvm_mount_task_kind {
 	FCVM_MOUNT_TASK_REFRESH,
 	FCVM_MOUNT_TASK_PRUNE,
 	FCVM_MOUNT_TASK_RESIZE,
+	FCVM_MOUNT_TASK_EXPIRE,
+	FCVM_MOUNT_TASK_REPLAY, /* only a helper that offers it runs this */
 	FCVM_MOUNT_TASK_OWNERS, /* this and higher ones are for the helper's owner to define */
 };
 
@@ -26,6 +28,10 @@ struct fcvm_mount_task {
 		struct fuse_out_header header;
 		struct fuse_open_out body;
 	} opened;
+
+	/* The body of an EXPIRED or a REPLAY. Only what is used of it is sent. */
+	size_t size;
+	uint8_t bytes[FCVM_FUSE_MAX_TASK_BYTES];
 };
 
 struct fcvm_mount_tasks {
@@ -37,7 +43,7 @@ struct fcvm_mount_tasks {
 
 /* Returns the helper's end. */
 int fcvm_mount_tasks_open(struct fcvm_mount_tasks *tasks);
-void fcvm_mount_tasks_add(struct fcvm_mount_tasks *tasks, struct fcvm_mount_task task);
+void fcvm_mount_tasks_add(struct fcvm_mount_tasks *tasks, const struct fcvm_mount_task *task);
 void fcvm_mount_tasks_watch(struct fcvm_mount_tasks *tasks, struct fcvm_loop *loop);
 bool fcvm_mount_tasks_are_done(const struct fcvm_mount_tasks *tasks);
 

@@ -62,7 +62,9 @@ int fcvm_relay_take(struct fcvm_relay *relay)
 		relay->init_unique = request.unique;
 		request.uid = relay->uid;
 		request.gid = relay->gid;
+		request.node = relay->abilities;
 	}
+	request.is_replayed = relay->replayer > 0 && request.pid == (uint32_t)relay->replayer;
 	relay->has_seen_locks |= request.opcode == FUSE_SETLK || request.opcode == FUSE_SETLKW;
 	if (is_answered(request.opcode)) {
 		relay->awaited++;
@@ -111,6 +113,29 @@ static int pass_on(const struct fcvm_relay *relay, struct fcvm_bytes message)
 	return r == -ENOENT ? 0 : r;
 }
 
+static int add_change(struct fcvm_relay *relay, int kind, const uint8_t *body, size_t size)
+{
+	struct fcvm_mount_task task = { kind, relay->device, relay->mount, .size = size };
+
+	if (size > sizeof(task.bytes) || !relay->changes)
+		return -EPROTO;
+	memcpy(task.bytes, body, size);
+	fcvm_mount_tasks_add(relay->changes, &task);
+	relay->is_replaying |= kind == FCVM_MOUNT_TASK_REPLAY;
+	return relay->changes->queue.failed ? -ENOMEM : 0;
+}
+
+void fcvm_relay_report_replay(struct fcvm_relay *relay)
+{
+	const struct fcvm_fuse_request report = { sizeof(report), FCVM_FUSE_REPLAYED,
+						  BARRIER_UNIQUE };
+
+	if (!relay->is_replaying || !fcvm_mount_tasks_are_done(relay->changes))
+		return;
+	fcvm_buffer_append(&relay->requests, &report, sizeof(report));
+	relay->is_replaying = false;
+}
+
 static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes message)
 {
 	struct fcvm_mount_task task = { FCVM_MOUNT_TASK_REFRESH, relay->device, relay->mount };
@@ -136,6 +161,12 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 		memcpy(&task.resized, body, sizeof(task.resized));
 		task.kind = FCVM_MOUNT_TASK_RESIZE;
 		break;
+	case FCVM_FUSE_EXPIRED:
+	case FCVM_FUSE_REPLAY:
+		return add_change(relay,
+				  code == FCVM_FUSE_REPLAY ? FCVM_MOUNT_TASK_REPLAY
+							   : FCVM_MOUNT_TASK_EXPIRE,
+				  body, message.length - sizeof(struct fuse_out_header));
 	case FCVM_FUSE_PRUNE:
 		task.kind = FCVM_MOUNT_TASK_PRUNE;
 		break;
@@ -143,7 +174,7 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 		relay->has_resumed |= code == FCVM_FUSE_RESUMED;
 		return 0;
 	}
-	fcvm_mount_tasks_add(relay->tasks, task);
+	fcvm_mount_tasks_add(relay->tasks, &task);
 	return relay->tasks->queue.failed ? -ENOMEM : 0;
 }
 
@@ -156,7 +187,7 @@ static int pass_on_with_size(struct fcvm_relay *relay, struct fcvm_bytes answer)
 	if (answer.length != sizeof(task.opened))
 		return pass_on(relay, answer);
 	memcpy(&task.opened, answer.data, answer.length);
-	fcvm_mount_tasks_add(relay->tasks, task);
+	fcvm_mount_tasks_add(relay->tasks, &task);
 	return relay->tasks->queue.failed ? -ENOMEM : 0;
 }
 
@@ -211,5 +242,5 @@ bool fcvm_relay_is_drained(struct fcvm_relay *relay)
 void fcvm_relay_change_server(struct fcvm_relay *relay)
 {
 	relay->requests.length = relay->replies.length = 0;
-	relay->has_resumed = false;
+	relay->has_resumed = relay->is_replaying = false;
 }

@@ -11,6 +11,15 @@ struct fcvm_relay {
 	int device; /* non-blocking */
 	int mount;  /* for tasks */
 	struct fcvm_mount_tasks *tasks;
+
+	/*
+	 * For EXPIRED and REPLAY. They wait for directories' locks, whose holders may be waiting for
+	 * one of the other tasks, so they have a helper of their own.
+	 */
+	struct fcvm_mount_tasks *changes;
+	unsigned abilities;
+	pid_t replayer; /* that helper, if it replays */
+
 	uid_t uid; /* whom the server is to show its user's files as belonging to */
 	gid_t gid;
 	unsigned trace_rate;
@@ -18,7 +27,7 @@ struct fcvm_relay {
 	struct fcvm_buffer requests; /* for the owner to send and consume */
 	struct fcvm_buffer replies;
 	size_t awaited;
-	bool needs_barrier, has_seen_locks, has_resumed;
+	bool needs_barrier, has_seen_locks, has_resumed, is_replaying;
 
 	unsigned connection; /* the kernel's number for it */
 	uint64_t init_unique, request_count;
@@ -34,6 +43,9 @@ int fcvm_relay_identify(struct fcvm_relay *relay, int dirfd, const char *path);
 
 /* Adds the kernel's next request to `requests`. Fails with -EAGAIN, or -ENODEV once unmounted. */
 int fcvm_relay_take(struct fcvm_relay *relay);
+
+/* Adds a request that tells the server so, if a replay has ended. */
+void fcvm_relay_report_replay(struct fcvm_relay *relay);
 
 /* Takes any part of the server's stream. */
 int fcvm_relay_give(struct fcvm_relay *relay, struct fcvm_bytes bytes);

@@ -1,0 +1,28 @@
+/*
+ * Raising the client's inotify events. Its kernel does so only for what is done through it. So a
+ * helper there repeats each change of the host's, and the server answers that helper as if the
+ * change were still to be made, and makes none. Those answers hold for no time, so that everyone
+ * else asks again and gets the truth.
+ */
+#pragma once
+
+#include "core/fusepipe.h"
+
+struct replay_entry {
+	uint64_t directory;
+	const char *name; /* NULL if there is no such entry, or the server cannot see it */
+	uint64_t node;	  /* that had the name before, or 0 */
+};
+
+/* These two only queue. `events` are inotify's. The root's own name is empty. */
+void replay_add_change(uint64_t directory, const char *name, uint32_t events);
+void replay_add_entries(uint32_t events, struct replay_entry from, struct replay_entry to);
+
+/* Sends the next, unless the client is busy with one. */
+void replay_send(void);
+
+/* For REPLAYED. */
+void replay_finish(void);
+
+/* For a request of the helper. False if it changes nothing, and is to be served as any other. */
+bool replay_answer(const struct fcvm_fuse_request *request);
