@@ -5,14 +5,11 @@
 #include <string.h>
 
 #include "bounds.h"
-#include "core/clock.h"
 #include "core/io.h"
 #include "partial.h"
-#include "text/format.h"
+#include "progress.h"
 
 #define THREAD_COUNT 4
-#define REDRAW_MS 100
-#define CLEAR_LINE "\r\033[K"
 #define READ_SIZE (64 * FCVM_KIB)
 
 /* A smaller layer is not worth a file that outlives the process. */
@@ -33,14 +30,14 @@ struct fetcher {
 	const struct fcvm_store *store;
 	pthread_t threads[THREAD_COUNT];
 	size_t thread_count;
-	bool shows_progress;
 	uint64_t bytes_expected;
 
 	pthread_mutex_t lock; /* for the rest */
 	pthread_cond_t changed;
 	size_t started, done;
 	uint64_t bytes_received;
-	int64_t drawn_at_ms;
+	struct progress progress;
+	char title[64];
 	int failure;
 	struct fcvm_error error;
 
@@ -48,15 +45,14 @@ struct fetcher {
 	struct download downloads[];
 };
 
-static void draw_progress(struct fetcher *fetcher, bool at_once)
+/* A new title is drawn at once. */
+static void draw_title(struct fetcher *fetcher)
 {
-	if (!fetcher->shows_progress ||
-	    (!at_once && fcvm_now_ms() - fetcher->drawn_at_ms < REDRAW_MS))
-		return;
-	fetcher->drawn_at_ms = fcvm_now_ms();
-	dprintf(STDERR_FILENO, CLEAR_LINE "%zu of %zu layers, %s of %s", fetcher->done,
-		fetcher->count, fcvm_format_size(fetcher->bytes_received).text,
-		fcvm_format_size(fetcher->bytes_expected).text);
+	snprintf(fetcher->title, sizeof(fetcher->title), "%zu of %zu layers", fetcher->done,
+		 fetcher->count);
+	progress_end(&fetcher->progress);
+	progress_begin(&fetcher->progress, fetcher->title, fetcher->bytes_expected);
+	progress_draw(&fetcher->progress, fetcher->bytes_received);
 }
 
 static void note_received(struct download *download, uint64_t received)
@@ -65,7 +61,7 @@ static void note_received(struct download *download, uint64_t received)
 
 	pthread_mutex_lock(&fetcher->lock);
 	fetcher->bytes_received += received - download->received;
-	draw_progress(fetcher, false);
+	progress_draw(&fetcher->progress, fetcher->bytes_received);
 	pthread_mutex_unlock(&fetcher->lock);
 	download->received = received;
 }
@@ -177,7 +173,7 @@ static void *work(void *object)
 					  download->descriptor.digest.digits, err.message);
 		download->is_done = true;
 		fetcher->done++;
-		draw_progress(fetcher, true);
+		draw_title(fetcher);
 		pthread_cond_broadcast(&fetcher->changed);
 	}
 	pthread_mutex_unlock(&fetcher->lock);
@@ -196,7 +192,7 @@ int fetcher_start(const struct fcvm_store *store, struct registry *registry, con
 	*fetcher = (struct fetcher){
 		.registry = registry,
 		.store = store,
-		.shows_progress = shows_progress,
+		.progress.is_shown = shows_progress,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 		.first = first,
@@ -214,6 +210,7 @@ int fetcher_start(const struct fcvm_store *store, struct registry *registry, con
 	if (r == 0 && fetcher->bytes_expected > MAX_EXPANDED_SIZE)
 		r = fcvm_fail(err, -EFBIG, "its layers pass the limit of %d GiB",
 			      (int)(MAX_EXPANDED_SIZE / FCVM_GIB));
+	draw_title(fetcher);
 	while (r == 0 && fetcher->thread_count < MIN(count, THREAD_COUNT)) {
 		r = -pthread_create(&fetcher->threads[fetcher->thread_count], NULL, work, fetcher);
 		if (r < 0)
@@ -262,8 +259,7 @@ void fetcher_free(struct fetcher *fetcher)
 	for (size_t i = 0; i < fetcher->thread_count; i++)
 		pthread_join(fetcher->threads[i], NULL);
 
-	if (fetcher->shows_progress)
-		dprintf(STDERR_FILENO, CLEAR_LINE);
+	progress_end(&fetcher->progress);
 	for (size_t i = 0; i < fetcher->count; i++) {
 		struct download *download = &fetcher->downloads[i];
 

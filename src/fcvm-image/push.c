@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "artifact/progress.h"
 #include "commands.h"
 #include "confinement.h"
 #include "core/io.h"
 #include "foundation.h"
 #include "new_layer.h"
+#include "progress.h"
 #include "remote.h"
 #include "root_tar.h"
 #include "text/parse.h"
@@ -50,11 +50,6 @@ static int read_layer(void *context, uint64_t offset, void *out, size_t size,
 	return r < 0 ? fcvm_fail_code(err, r, "read the new layer") : 0;
 }
 
-static void draw_progress(void *context, uint64_t sent)
-{
-	progress_draw(&((struct push *)context)->progress, sent);
-}
-
 static int send_new_layer(struct push *push, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int disk = openat(push->image.fd, FCVM_IMAGE_DISK, O_RDONLY | O_CLOEXEC);
@@ -68,7 +63,7 @@ static int send_new_layer(struct push *push, struct fcvm_error *err)
 	if (r < 0)
 		return r;
 	const struct upload upload = { push->layer.descriptor, read_layer, push,
-				       .note_progress = draw_progress };
+				       .progress = &push->progress };
 
 	progress_begin(&push->progress, "Sending", upload.descriptor.size);
 	r = upload_blob(&push->store, push->registry, push->curl, &upload, err);

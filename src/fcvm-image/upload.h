@@ -2,6 +2,7 @@
 #pragma once
 
 #include "manifest.h"
+#include "progress.h"
 #include "registry.h"
 #include "store/store.h"
 
@@ -15,8 +16,8 @@ struct upload {
 	/* Repositories of the same registry that may have the blob, or NULL. */
 	const struct fcvm_list *other_repositories;
 
-	/* If set, is told how much of the blob is on its way. That too may go back. */
-	void (*note_progress)(void *context, uint64_t sent);
+	/* If set, shows how much of the blob is on its way. */
+	struct progress *progress;
 };
 
 /* Fails if the login may not write to the repository, which is worth knowing before long work. */

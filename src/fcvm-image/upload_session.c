@@ -150,8 +150,8 @@ static int read_body(void *context, uint64_t offset, void *out, size_t size, str
 	int r = upload->read(upload->context, offset, out, size, err);
 
 	session->has_read_failed = r < 0;
-	if (r >= 0 && upload->note_progress)
-		upload->note_progress(upload->context, offset + size);
+	if (r >= 0 && upload->progress)
+		progress_draw(upload->progress, offset + size);
 	return MIN(r, 0);
 }
 

@@ -43,6 +43,17 @@ int artifact_find_layer(const cJSON *manifest, const char *media_type, const cha
 	return fcvm_fail(err, -EBADMSG, "its manifest lacks a blob of it");
 }
 
+void artifact_drop_local_keys(cJSON *record)
+{
+	static const char *const local[] = { "times", "inherited", "imported", "pulled_from",
+					     "fork" };
+
+	/* JSON can have a key twice. */
+	for (size_t i = 0; i < FCVM_COUNT(local); i++)
+		while (fcvm_json_get(record, local[i]))
+			cJSON_DeleteItemFromObjectCaseSensitive(record, local[i]);
+}
+
 static char *spell_machine(const cJSON *machine)
 {
 	FCVM_AUTO_JSON cJSON *summary = cJSON_CreateObject();

@@ -16,6 +16,9 @@ void artifact_add_layer(cJSON *layers, const char *media_type, const char *name,
 int artifact_find_layer(const cJSON *manifest, const char *media_type, const char *name,
 			struct descriptor *ret, struct fcvm_error *err);
 
+/* Removes from a snapshot's record what is true only of one store. */
+void artifact_drop_local_keys(cJSON *record);
+
 /* Takes `layers`. `machine` is the "config" of the snapshot's record. */
 cJSON *artifact_describe(const struct descriptor *config, cJSON *layers, const cJSON *machine);
 

@@ -86,15 +86,10 @@ static bool has_gap_below(const struct fcvm_list *names, const char *layer)
 /* Reading it back checks it, and so the names of the files. */
 static int take_record(struct layout *layout, struct fcvm_error *err)
 {
-	static const char *const local[] = { "times", "inherited", "imported", "pulled_from",
-					     "fork" };
 	struct fcvm_snapshot *snapshot = &layout->snapshot;
 	cJSON *record = fcvm_json_get(layout->config, "snapshot");
 
-	/* JSON can have a key twice. */
-	for (size_t i = 0; i < FCVM_COUNT(local); i++)
-		while (fcvm_json_get(record, local[i]))
-			cJSON_DeleteItemFromObjectCaseSensitive(record, local[i]);
+	artifact_drop_local_keys(record);
 	fcvm_json_set_flag(record, "imported", true);
 	fcvm_json_set_text(record, "pulled_from", layout->source->reference->name);
 

@@ -8,11 +8,11 @@
 #include "fcvm-image/bounds.h"
 #include "fcvm-image/commands.h"
 #include "fcvm-image/confinement.h"
+#include "fcvm-image/progress.h"
 #include "fcvm-image/remote.h"
 #include "fcvm-image/upload.h"
 #include "history.h"
 #include "packing.h"
-#include "progress.h"
 #include "store/seal.h"
 #include "working_set.h"
 
@@ -67,22 +67,6 @@ static int check_environment(const struct fcvm_snapshot *snapshot, struct fcvm_e
 			 200, fcvm_buffer_text(&list) ?: "", list.length > 200 ? "..." : "");
 }
 
-struct sending {
-	struct packing
-		packing; /* first, since an upload has one context for both of its functions */
-	struct progress *progress;
-};
-
-static void close_sending(struct sending *sending)
-{
-	packing_close(&sending->packing);
-}
-
-static void note_progress(void *sending, uint64_t sent)
-{
-	progress_draw(((struct sending *)sending)->progress, sent);
-}
-
 static int read_buffer(void *buffer, uint64_t offset, void *out, size_t size,
 		       struct fcvm_error *err)
 {
@@ -100,11 +84,10 @@ static int send_blob(struct push *push, const char *media_type, const char *name
 	return MIN(r, 0);
 }
 
-static int send_blobs(struct push *push, const char *name, struct sending *sending,
+static int send_blobs(struct push *push, const char *name, struct packing *packing,
 		      const struct fcvm_list *repositories, struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer bytes = { 0 };
-	const struct packing *packing = &sending->packing;
 
 	push->chunk_count += packing->index.count;
 	if (push->chunk_count > MAX_CHUNKS)
@@ -118,8 +101,8 @@ static int send_blobs(struct push *push, const char *name, struct sending *sendi
 		&bytes,
 		repositories,
 	};
-	const struct upload chunks = { packing->blob, packing_read, sending, repositories,
-				       note_progress };
+	const struct upload chunks = { packing->blob, packing_read, packing, repositories,
+				       &push->progress };
 
 	progress_begin(&push->progress, name, packing->blob.size);
 	int r = send_blob(push, ARTIFACT_INDEX_TYPE, name, &index, err);
@@ -134,32 +117,28 @@ static int send_file(struct push *push, const char *name, struct fcvm_error *err
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer wanted = { 0 }, leading = { 0 };
 	FCVM_AUTO_LIST struct fcvm_list repositories = { 0 };
-	FCVM_CLEANUP(close_sending) struct sending sending = { .progress = &push->progress };
+	FCVM_CLEANUP(packing_close) struct packing packing = { 0 };
 	const struct fcvm_reference *reference = &push->remote.reference;
 	const char *sum = fcvm_seal_sum(push->snapshot.record, name);
 
 	working_set_list_windows(&push->reads, name, &wanted);
 	bool is_known = history_recall(&push->store, sum, reference, &leading, &repositories);
 
-	int r = packing_open(&sending.packing, push->snapshot.fd, name,
-			     is_known ? &leading : &wanted, err);
+	int r = packing_open(&packing, push->snapshot.fd, name, is_known ? &leading : &wanted, err);
 	if (r < 0)
 		return r;
-	history_note(&push->store, sum, reference, &sending.packing.index);
-	fcvm_json_set(push->working_set, name,
-		      working_set_describe(&sending.packing.index, &wanted));
-	return send_blobs(push, name, &sending, &repositories, err);
+	history_note(&push->store, sum, reference, &packing.index);
+	fcvm_json_set(push->working_set, name, working_set_describe(&packing.index, &wanted));
+	return send_blobs(push, name, &packing, &repositories, err);
 }
 
 /* Without what is true only of this store, so that the same snapshot has the same digest. */
 static char *spell_config(struct push *push)
 {
-	static const char *const local[] = { "times", "inherited", "imported", "pulled_from" };
 	FCVM_AUTO_JSON cJSON *config = fcvm_record_new(ARTIFACT_FORMAT);
 	cJSON *record = cJSON_Duplicate(push->snapshot.record, true);
 
-	for (size_t i = 0; i < FCVM_COUNT(local); i++)
-		cJSON_DeleteItemFromObjectCaseSensitive(record, local[i]);
+	artifact_drop_local_keys(record);
 	fcvm_json_set(config, "snapshot", record);
 	fcvm_json_set(config, "working_set", FCVM_TAKE(push->working_set));
 	return cJSON_PrintUnformatted(config);
