@@ -155,12 +155,12 @@ two minutes.
 
 ## Uploads
 
-A blob that the repository has, or can mount from another of its registry, is not sent. One of up to 16 MiB goes in one
-request. A larger one goes in chunks of that size, or of the registry's minimum, and in one request if the registry refuses
-those. If the registry has the bytes sent to another origin, that gets no login, and it must have HTTPS if the registry has.
+A blob that the repository has, or can mount from another of its registry, is not sent. One of up to 1 MiB goes in one
+request. A larger one goes in chunks, and in one request if the registry refuses those. The first chunk has 1 MiB, and each of
+the others what the link carries in 3 seconds, from 1 to 16 MiB. None is below the registry's stated minimum, or 5 MiB for Amazon's.
+If the registry has the bytes sent to another origin, that gets no login, and it must have HTTPS if the registry has.
 
-After a fault, an upload goes on from where the registry says that it stopped, and so does that of a later process.
-Release 2.8 of Docker's registry drops an upload that was cut within a chunk, so that blob starts again.
+@include push-resuming
 
 # LIMITS
 

@@ -30,7 +30,7 @@ No layer is put on top of 120 or more.
 A layer that a pull skipped may not be what its manifest claims. Unless an earlier pull has read that very blob, the
 first push downloads and checks it.
 
-An interrupted push goes on when it is run again, from where the registry says that it stopped.
+@include push-resuming
 
 # OPTIONS
 

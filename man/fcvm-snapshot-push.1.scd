@@ -14,7 +14,9 @@ Checks a snapshot, stores it in an OCI registry as the artifact of *fcvm-artifac
 The logins are those of *fcvm-pull*(1).
 
 A file that the registry has is not sent again, even to another repository there, if this store has pushed or pulled it in the last 90 days.
-So a snapshot of a clone costs its changes. A push that was interrupted goes on where it stopped when it is run again.
+So a snapshot of a clone costs its changes.
+
+@include push-resuming
 
 Whoever can pull a snapshot can read its memory, its disks, its copies of named volumes, and its record, which has the paths of its mounts on this host. So it is refused if its
 VM, or one that it descends from, was given variables by *-e*, *--env-file* or *fcvm exec*, or a proxy with a password. The message names them.

@@ -73,6 +73,7 @@ image_parts = static_library(
     'root_tar.c',
     'save.c',
     'settings_file.c',
+    'signal_delay.c',
     'sources.c',
     'tree.c',
     'trust.c',

@@ -13,6 +13,7 @@ struct sending {
 	bool is_resumed;   /* the session holds bytes that this process never saw confirmed */
 	bool is_uncertain; /* the registry must be asked for the offset */
 	bool has_sent;
+	const char *setback; /* why what was sent is lost, until that has been reported */
 };
 
 static int has_blob(const struct upload_session *session, struct fcvm_error *err)
@@ -65,6 +66,18 @@ int upload_find_blob(struct registry *registry, CURL *curl, const struct upload 
 	return r;
 }
 
+static void report_setback(struct sending *sending)
+{
+	const struct upload *upload = sending->session.upload;
+
+	if (!sending->setback)
+		return;
+	if (upload->progress)
+		progress_end(upload->progress);
+	cli_report("blob %.12s starts again, since the registry %s",
+		   upload->descriptor.digest.digits, FCVM_TAKE(sending->setback));
+}
+
 /* Leaves the session open at the right offset, or returns 1 if the registry has the blob. */
 static int prepare(struct sending *sending, struct fcvm_error *err)
 {
@@ -76,7 +89,7 @@ static int prepare(struct sending *sending, struct fcvm_error *err)
 		if (registry_failure_may_pass(r))
 			return r;
 		if (r < 0) {
-			cli_log("starting the blob again, since %s", err->message);
+			sending->setback = "has not kept the interrupted upload";
 			upload_session_cancel(session);
 		}
 		sending->is_resumed = r == 0;
@@ -95,6 +108,7 @@ static int send_rest(struct sending *sending, struct fcvm_error *err)
 	struct upload_session *session = &sending->session;
 	int r = 0;
 
+	report_setback(sending);
 	sending->has_sent = true;
 	while (r == 0 && session->offset < session->upload->descriptor.size &&
 	       (!sending->is_whole || session->offset > 0))
@@ -108,6 +122,7 @@ static bool recover(struct sending *sending, int result)
 	struct upload_session *session = &sending->session;
 	long status = session->response.status;
 	bool is_chunk = !sending->is_whole && session->offset < session->upload->descriptor.size;
+	bool has_chunks = session->offset > 0;
 
 	if (session->has_read_failed)
 		return false;
@@ -122,9 +137,12 @@ static bool recover(struct sending *sending, int result)
 	upload_session_cancel(session);
 	if (result != -EIO)
 		return false;
-	/* Some registries take no chunks, or only smaller ones, and each says so in its own way. */
-	sending->is_whole = sending->is_whole || is_chunk;
-	return is_chunk || sending->is_resumed;
+	if (has_chunks)
+		sending->setback = "has refused the upload in chunks";
+	/* Some registries take no chunks, or none of this size, and some say so only at the end. */
+	if (is_chunk || (has_chunks && !sending->is_resumed))
+		sending->is_whole = true;
+	return is_chunk || has_chunks || sending->is_resumed;
 }
 
 static int send_blob(struct sending *sending, struct fcvm_error *err)
@@ -154,7 +172,7 @@ int upload_blob(const struct fcvm_store *store, struct registry *registry, CURL 
 {
 	struct sending sending = {
 		UPLOAD_SESSION_INIT(registry, curl, upload),
-		.is_whole = upload->descriptor.size <= UPLOAD_CHUNK_SIZE,
+		.is_whole = upload->descriptor.size <= MIN_UPLOAD_CHUNK_SIZE,
 		.is_uncertain = true,
 	};
 

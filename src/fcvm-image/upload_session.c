@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/clock.h"
 #include "core/io.h"
 #include "partial.h"
+#include "signal_delay.h"
 #include "text/parse.h"
 
 #define BLOB_TYPE "application/octet-stream"
@@ -13,6 +15,10 @@
 /* A registry may read all of a large blob again before it answers the last request. */
 #define FINISH_LIMIT_S 600L
 #define CANCEL_LIMIT_S 5L
+
+/* How long a chunk should take: well within a signal's wait, and far more than a round trip. */
+#define CHUNK_MS 3000
+#define AMAZON_MIN_CHUNK_SIZE (5 * FCVM_MIB)
 
 static struct partial_name note_name(const struct upload_session *session)
 {
@@ -24,7 +30,8 @@ static struct partial_name note_name(const struct upload_session *session)
 	return partial_name("push", digest_of(key, strlen(key)));
 }
 
-/* The note has the size of chunks on one line and the URL on the next, or else it is torn. */
+/* The note has the least size of a chunk on one line and the URL on the next, or else it is torn.
+ */
 static void read_note(struct upload_session *session)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
@@ -37,8 +44,8 @@ static void read_note(struct upload_session *session)
 	const char *size = strsep(&rest, "\n"), *url = strsep(&rest, "\n");
 
 	if (rest &&
-	    fcvm_parse_number(size, UPLOAD_CHUNK_SIZE, INT64_MAX, &chunk_size, &ignored) == 0) {
-		session->chunk_size = (uint64_t)chunk_size;
+	    fcvm_parse_number(size, MIN_UPLOAD_CHUNK_SIZE, INT64_MAX, &chunk_size, &ignored) == 0) {
+		session->min_chunk_size = (uint64_t)chunk_size;
 		session->url = strdup(url);
 	}
 }
@@ -50,7 +57,7 @@ static void write_note(struct upload_session *session)
 
 	if (session->note < 0)
 		return;
-	fcvm_buffer_printf(&text, "%llu\n%s\n", (unsigned long long)session->chunk_size,
+	fcvm_buffer_printf(&text, "%llu\n%s\n", (unsigned long long)session->min_chunk_size,
 			   session->url);
 	fcvm_pwrite_all(session->note, text.data, text.length, 0);
 }
@@ -84,6 +91,13 @@ static void forget(struct upload_session *session)
 	session->offset = 0;
 }
 
+/* Its least size is from before the header that states one. */
+static bool is_amazons(const char *host)
+{
+	return strstr(host, ".dkr.ecr") || strstr(host, ".dkr-ecr") ||
+	       strcmp(host, "public.ecr.aws") == 0;
+}
+
 int upload_session_open(struct upload_session *session, const char *other_repository,
 			struct fcvm_error *err)
 {
@@ -107,9 +121,11 @@ int upload_session_open(struct upload_session *session, const char *other_reposi
 		return fcvm_fail(err, -EIO,
 				 "the registry answered %ld, with no place to send a blob to",
 				 response->status);
-	if (fcvm_parse_number(response->min_chunk_size, UPLOAD_CHUNK_SIZE, INT64_MAX, &min_size,
+	if (fcvm_parse_number(response->min_chunk_size, MIN_UPLOAD_CHUNK_SIZE, INT64_MAX, &min_size,
 			      &ignored) == 0)
-		session->chunk_size = (uint64_t)min_size;
+		session->min_chunk_size = (uint64_t)min_size;
+	else if (is_amazons(session->registry->source.reference.registry))
+		session->min_chunk_size = AMAZON_MIN_CHUNK_SIZE;
 	follow_location(session);
 	return 0;
 }
@@ -171,16 +187,25 @@ static struct registry_get request_with_body(struct upload_session *session, con
 
 int upload_session_send_chunk(struct upload_session *session, struct fcvm_error *err)
 {
-	struct registry_get get =
-		request_with_body(session, "PATCH", session->url, session->chunk_size);
+	struct registry_get get = request_with_body(
+		session, "PATCH", session->url, MAX(session->paced_size, session->min_chunk_size));
+	uint64_t size = get.request.body.size;
+	int64_t start_ms = fcvm_now_ms();
 
 	get.request.body.states_range = true;
+	signal_delay_begin("\nFinishing a chunk, so that the push can go on later. "
+			   "Interrupt again to end now.\n");
 	int r = ask(session, &get, err);
-	if (r < 0)
-		return r;
-	session->offset += get.request.body.size;
-	follow_location(session);
-	return 0;
+
+	if (r == 0) {
+		uint64_t paced_size = size * CHUNK_MS / (uint64_t)MAX(1, fcvm_now_ms() - start_ms);
+
+		session->paced_size = MIN(paced_size, MAX_UPLOAD_CHUNK_SIZE);
+		session->offset += size;
+		follow_location(session);
+	}
+	signal_delay_end();
+	return r;
 }
 
 int upload_session_finish(struct upload_session *session, struct fcvm_error *err)

@@ -12,7 +12,8 @@ struct upload_session {
 	const struct upload *upload;
 
 	char *url; /* NULL while none is open */
-	uint64_t offset, chunk_size;
+	uint64_t offset, min_chunk_size;
+	uint64_t paced_size; /* what the link takes in a few seconds, or 0 before the first chunk */
 	bool has_read_failed;
 	struct http_response response; /* the last one */
 
@@ -22,11 +23,12 @@ struct upload_session {
 
 #define UPLOAD_SESSION_INIT(registry, curl, upload)                                                \
 	{                                                                                          \
-		registry, curl, upload, .chunk_size = UPLOAD_CHUNK_SIZE, .note = -1                \
+		registry, curl, upload, .min_chunk_size = MIN_UPLOAD_CHUNK_SIZE, .note = -1        \
 	}
 
-/* The most that a dropped connection costs. Amazon's registry takes no chunk under 5 MiB. */
-#define UPLOAD_CHUNK_SIZE (16 * FCVM_MIB)
+/* A registry may ask for larger ones than either. */
+#define MIN_UPLOAD_CHUNK_SIZE FCVM_MIB
+#define MAX_UPLOAD_CHUNK_SIZE (16 * FCVM_MIB)
 
 /* From now on the URL is kept in the store. Takes up the one that an earlier process left there. */
 void upload_session_recall(struct upload_session *session, const struct fcvm_store *store);
@@ -38,6 +40,7 @@ int upload_session_open(struct upload_session *session, const char *other_reposi
 /* Asks the registry for the offset. */
 int upload_session_locate(struct upload_session *session, struct fcvm_error *err);
 
+/* A signal waits for it, since Docker's registry drops an upload that is cut within a chunk. */
 int upload_session_send_chunk(struct upload_session *session, struct fcvm_error *err);
 
 /* Sends all that is left, and has the registry check the digest. */

@@ -40,6 +40,9 @@ const struct rule puller[] = {
 	ALLOW(accept4),			  /* those who wait for a snapshot's chunks */
 	ALLOW(fchmod),			  /* marking its files as partial, and as whole */
 	ALLOW(utimensat),		  /* and as untouched */
+	ALLOW(timer_create),		  /* a signal waits for the chunk that is being sent */
+	ALLOW(timer_settime),		  /* and is then sent again, to this process alone */
+	ALLOW(timer_delete),		  /* the same */
 	END,
 };
 

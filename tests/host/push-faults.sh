@@ -1,9 +1,9 @@
 # Uploads that are interrupted, and registries that use all the freedom of the distribution spec.
 
-# Its layer is one chunk of 16 MiB and a little more.
+# import_large_image [SIZE]. By default its layer is the first chunk of 1 MiB and a little more.
 import_large_image() {
 	mkdir root
-	head -c 16500K /dev/urandom >root/noise
+	head -c "${1:-1500K}" /dev/urandom >root/noise
 	tar -c -C root . | fcvm import - large >/dev/null
 }
 
@@ -23,20 +23,24 @@ sends() {
 test_chunks_go_where_and_how_the_registry_says() {
 	import_large_image
 	start_faulty
-	sends relative '0 16777216'
+	sends relative '0 1048576'
 	sends coarse 0
 	sends chunkless 0
-	sends offloading '0 16777216'
+	equal "$(cat err)" ''
+	sends picky '0 1048576'
+	contains "$(cat err)" 'starts again, since the registry has refused the upload in chunks'
+	sends offloading '0 1048576'
 	equal "$(grep '^storage' requests | sort -u)" 'storage None'
 }
 
 test_upload_goes_on_after_a_fault() {
 	import_large_image
 	start_faulty
-	sends expiring '0 16777216'
-	sends cutting '0 1048576'
-	sends forgetful '0 16777216 1048576'
-	sends mute '0 16777216'
+	sends expiring '0 1048576'
+	sends cutting '0 524288'
+	sends forgetful '0 1048576 524288'
+	sends mute '0 1048576'
+	equal "$(cat err)" ''
 }
 
 test_failures_are_told() {
@@ -66,7 +70,63 @@ test_killed_push_resumes() {
 
 	: >requests
 	exits 0 fcvm push large "127.0.0.1:$port/large:1"
-	equal "$(sed -n 's/^PATCH \([0-9]*\)-.*/\1/p' requests)" 16777216
+	equal "$(sed -n 's/^PATCH \([0-9]*\)-.*/\1/p' requests)" 1048576
 	is_silent ls "$FCVM_BASE_DIR/transfers"
 	exits 0 env FCVM_BASE_DIR="$PWD/other" fcvm pull "$registry/large:1"
+}
+
+has_sent_kib() { [ "$(cat link.up)" -ge $(($1 * 1024)) ]; }
+
+# start_slow_push NAME: leaves $pusher early in its second chunk, on a link of 8 Mbit/s.
+start_slow_push() {
+	rm -f link.fast
+	start_server slow_link.py "$registry" 8
+	destination=127.0.0.1:$port/$1
+	env --default-signal=INT fcvm push large "$destination" &
+	pusher=$!
+	eventually has_sent_kib 1200
+}
+
+test_a_signal_waits_for_the_chunk() {
+	import_large_image 2500K
+	start_registry
+	for ending in INT:130 TERM:143 HUP:129; do
+		# So that the registry cannot mount the layer from an earlier round.
+		rm -f "$FCVM_BASE_DIR"/images/*/origins.json
+		start_slow_push "by${ending#*:}"
+		kill -s "${ending%:*}" "$pusher"
+		exits "${ending#*:}" wait "$pusher"
+		touch link.fast
+		exits 0 fcvm push large "$destination"
+		equal "$(cat err)" ''
+		at_most "$(cat link.up)" $((2600 * 1024))
+	done
+	exits 0 env FCVM_BASE_DIR="$PWD/other" fcvm pull "$registry/by129"
+}
+
+test_a_second_signal_cuts_the_chunk() {
+	import_large_image 6M
+	start_registry
+	start_slow_push cut
+	kill -s TERM "$pusher"
+	eventually has_sent_kib 1700
+	kill -s INT "$pusher"
+	exits 143 wait "$pusher"
+	eventually grep 'client disconnected\|unexpected EOF' registry.log
+	touch link.fast
+	exits 0 fcvm push large "$destination"
+	equal "$(sed 's/blob [0-9a-f]*/blob/' err)" 'fcvm-image: blob starts again, since the registry has not kept the interrupted upload'
+	exits 0 env FCVM_BASE_DIR="$PWD/other" fcvm pull "$registry/cut"
+}
+
+test_a_signal_does_not_wait_for_a_silent_registry() { # slow
+	import_large_image
+	start_registry
+	start_server holding_relay.py "${registry#*:}"
+	fcvm push large "127.0.0.1:$port/large:1" &
+	eventually grep held requests
+	signalled=$(date +%s)
+	kill -s TERM $!
+	exits 143 wait $!
+	at_most $(($(date +%s) - signalled)) 40 # the request itself gives up after 60
 }

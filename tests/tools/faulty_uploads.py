@@ -81,17 +81,19 @@ class Registry(serving.Handler):
         if self.fault == "broken":
             return self.answer(503)
         if first > 0 and self.is_first("forgetful"):
-            sessions[self.name] = sessions[self.name][:MIB]
+            sessions[self.name] = sessions[self.name][: MIB // 2]
         if first != len(sessions[self.name]):
             return self.answer(416)
         if self.is_first("cutting"):
-            sessions[self.name] += self.body[:MIB]
+            sessions[self.name] += self.body[: MIB // 2]
             return self.hang_up()
         sessions[self.name] += self.body
         state["token"] += self.fault == "expiring"
         return self.tell(202)
 
     def close(self):
+        if self.fault == "picky" and sessions[self.name]:
+            return self.refuse(400, "SIZE_INVALID")
         digest = oci.digest(sessions.pop(self.name) + self.body)
         if digest != self.query["digest"] or self.fault == "corrupting":
             return self.refuse(400, "DIGEST_INVALID")
