@@ -64,7 +64,7 @@ needs *fcvm-setup*(1).
 	A snapshot in a registry, as above.
 
 *--pull* *missing*|*always*
-	By default, *--from* asks no registry about a reference that the store has. With *always*, it follows a tag that has moved.
+	By default, *--from* asks no registry about a reference that the store has. After a pull by tag, it also has the digests of the manifest and of its index in that repository. With *always*, it follows a tag that has moved.
 
 @include registry-options
 

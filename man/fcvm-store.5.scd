@@ -75,7 +75,7 @@ _snapshots/TAG/_
 	and again if they are missing. _working-set.reads_ is what a clone was seen to read, as lines of a file's name, a first byte and an end.
 
 _snapshots/TAG/pulled.json_, _pulls.lock_
-	The digits of the *manifest* that a snapshot was pulled from, and in *references* when each name last led to it. A pull locks one byte of the second for its reference, and one for its tag.
+	The digits of the *manifest* that a snapshot was pulled from, and in *references* when each name last led to it. The names include the digests of the manifest and of its index, in the repository of the pull. A pull locks one byte of the second for its reference, and one for its tag.
 
 _snapshots/TAG/transfer/_
 	While the snapshot is partial: the index of each file, as in *fcvm-artifact*(5), and _transfer.json_, with their *blobs*, their *bytes*, the *working_set* and *has_ranges*. The fetcher locks the directory.

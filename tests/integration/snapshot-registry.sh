@@ -273,6 +273,20 @@ test_an_index_over_machines_survives_skopeo() {
 	eventually is_filled
 }
 
+test_a_pull_by_tag_serves_its_digests_offline() {
+	start_registry
+	start_link
+	manifest=$(fcvm snapshot push --no-trial idle "$far/warm:1")
+	index=$(fcvm snapshot push --no-trial --add idle "$far/warm:1")
+	move_to_new_machine second
+	fcvm snapshot pull "$far/warm:1" >/dev/null
+	touch link.cut
+	for digest in "$manifest" "$index"; do prints ran fcvm snapshot run --from "$far/warm@$digest" --exec 'echo ran'; done
+	rm link.cut
+	refused 'answered 404' fcvm snapshot run --from "$far/other@$manifest" -d
+	refused 'answered 404' fcvm snapshot run --from "$far/warm@sha256:$(echo | sha256sum | cut -c -64)" -d
+}
+
 test_a_moved_reference_is_followed_when_asked() {
 	start_registry
 	far=$registry

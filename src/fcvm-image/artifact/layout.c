@@ -250,7 +250,8 @@ static int write_records(struct layout *layout, struct fcvm_error *err)
 	fcvm_json_set(record, "working_set",
 		      cJSON_Duplicate(fcvm_json_get(layout->config, "working_set"), true));
 	r = fcvm_record_save(layout->home, TRANSFER_RECORD, record, false, err)
-		    ?: pulled_note(dirfd, &source->manifest, source->reference->name, err);
+		    ?: pulled_note(dirfd, &source->manifest,
+				   (const char *[]){ source->reference->name, NULL }, err);
 	if (r == 0 && fcvm_sync_contents(layout->home) < 0)
 		r = fcvm_fail_errno(err, "write to the store");
 	return r

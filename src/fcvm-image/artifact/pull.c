@@ -96,7 +96,9 @@ static struct snapshot_tag choose_tag(const struct pull *pull, const struct dige
 	return tag;
 }
 
-static int choose_manifest(struct pull *pull, struct descriptor *ret, struct fcvm_error *err)
+/* `ret_top` is the digest of what the reference names, which may be an index. */
+static int choose_manifest(struct pull *pull, struct digest *ret_top, struct descriptor *ret,
+			   struct fcvm_error *err)
 {
 	FCVM_AUTO_BUFFER struct fcvm_buffer text = { 0 };
 	FCVM_AUTO_JSON cJSON *entries = NULL;
@@ -104,15 +106,41 @@ static int choose_manifest(struct pull *pull, struct descriptor *ret, struct fcv
 	int r = open_remote(pull, err) ?: lookup_fetch_top(&pull->store, &pull->remote, &text, err);
 	if (r < 0)
 		return r;
+	*ret_top = digest_of(text.data, text.length);
 	return artifact_list_entries(&text, &entries, err)
 		       ?: artifact_choose(&pull->store, entries, &wish, ret, err);
+}
+
+static struct fcvm_reference pin(const struct fcvm_reference *reference,
+				 const struct digest *digest)
+{
+	struct fcvm_reference pinned = { 0 };
+
+	snprintf(pinned.name, sizeof(pinned.name), "%s/%s@" FCVM_DIGEST_PREFIX "%s",
+		 reference->registry, reference->repository, digest->digits);
+	return pinned;
+}
+
+/*
+ * Both digests were computed from what arrived, and so cover the snapshot as they would have in the
+ * reference. They count only in this repository, since a host may allow some and not others.
+ */
+static int note_references(const struct pull *pull, const struct digest *top,
+			   const struct digest *manifest, struct fcvm_error *err)
+{
+	const struct fcvm_reference by_top = pin(&pull->reference, top);
+	const struct fcvm_reference by_manifest = pin(&pull->reference, manifest);
+	const char *const names[] = { pull->reference.name, by_top.name, by_manifest.name, NULL };
+
+	return pulled_note(pull->snapshot.fd, manifest, names, err);
 }
 
 static int find_in_registry(struct pull *pull, struct fcvm_error *err)
 {
 	struct descriptor manifest;
+	struct digest top;
 
-	int r = choose_manifest(pull, &manifest, err);
+	int r = choose_manifest(pull, &top, &manifest, err);
 	if (r != 0)
 		return r;
 	pull->tag = choose_tag(pull, &manifest.digest);
@@ -123,10 +151,15 @@ static int find_in_registry(struct pull *pull, struct fcvm_error *err)
 	if (lock < 0)
 		return lock;
 	pull->is_new = strcmp(pulled_digest(existing).digits, manifest.digest.digits) != 0;
-	r = pull->is_new ? lookup_lay_out(&pull->store, &pull->remote, &manifest.digest,
-					  pull->tag.text, err)
-			 : pulled_note(existing, &manifest.digest, pull->reference.name, err);
-	return r ?: open_snapshot(pull, err);
+	if (pull->is_new)
+		r = lookup_lay_out(&pull->store, &pull->remote, &manifest.digest, pull->tag.text,
+				   err);
+	if (r == 0)
+		r = open_snapshot(pull, err);
+	/* The tag may have been removed, and given to another, since it was looked at. */
+	if (r == 0 && strcmp(pulled_digest(pull->snapshot.fd).digits, manifest.digest.digits) != 0)
+		return fcvm_fail(err, -EBUSY, "snapshot %s was replaced meanwhile", pull->tag.text);
+	return r ?: note_references(pull, &top, &manifest.digest, err);
 }
 
 /* Clones that start at once wait here for the first, and so ask for nothing that it has. */

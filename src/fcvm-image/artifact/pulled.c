@@ -23,7 +23,7 @@ static cJSON *load(int snapshot_fd)
 	return record;
 }
 
-int pulled_note(int snapshot_fd, const struct digest *manifest, const char *reference,
+int pulled_note(int snapshot_fd, const struct digest *manifest, const char *const *names,
 		struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = load(snapshot_fd) ?: fcvm_record_new(FORMAT);
@@ -31,7 +31,8 @@ int pulled_note(int snapshot_fd, const struct digest *manifest, const char *refe
 				    ?: cJSON_AddObjectToObject(record, "references");
 
 	fcvm_json_set_text(record, "manifest", manifest->digits);
-	fcvm_json_set_text(references, reference, fcvm_format_now().text);
+	for (; *names; names++)
+		fcvm_json_set_text(references, *names, fcvm_format_now().text);
 	return fcvm_record_save(snapshot_fd, RECORD, record, false, err);
 }
 

@@ -12,8 +12,8 @@ struct snapshot_tag {
 	char text[FCVM_MAX_NAME_LENGTH + 1];
 };
 
-/* Notes that the reference means this snapshot now. */
-int pulled_note(int snapshot_fd, const struct digest *manifest, const char *reference,
+/* Notes that the references in `names`, which end with NULL, mean this snapshot now. */
+int pulled_note(int snapshot_fd, const struct digest *manifest, const char *const *names,
 		struct fcvm_error *err);
 
 /* Empty for one that was not pulled. */
