@@ -10,7 +10,7 @@ fcvm-snapshot-push - send a snapshot to a registry
 
 # DESCRIPTION
 
-Checks a snapshot, stores it in an OCI registry as the artifact of *fcvm-artifact*(5), and prints the digest that _REFERENCE_ then has.
+Checks a snapshot, stores it in an OCI registry as the artifact of *fcvm-artifact*(5), and prints the digest that _REFERENCE_, a _NAME_[:_TAG_], then has.
 The logins are those of *fcvm-pull*(1).
 
 A file that the registry has is not sent again, even to another repository there, if this store has pushed or pulled it in the last 90 days.

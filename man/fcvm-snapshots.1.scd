@@ -11,7 +11,7 @@ fcvm-snapshots - list snapshots
 # DESCRIPTION
 
 Lists snapshots as a table, with their parents, the space that each added, and its space with its
-parents'. *fcvm snapshot ls* is the same.
+parents'. A parent that is not in the store is marked as removed, or as elsewhere if the snapshot was imported or pulled. *fcvm snapshot ls* is the same.
 
 One that needs another VMM, release of it or CPU is marked "(cannot run)". Its record then has the
 reason in *cannot_run*, which *fcvm-snapshot-verify*(1) prints too.

@@ -186,7 +186,7 @@ _vms/NAME/log.N_
 	zeros, after its offset; both are 8 bytes. It is also the file's name by content: an import links to a file
 	of another snapshot that has the same sum, or to its image's disk, once their bytes have compared equal.
 
-Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, *partial*, and an
+Listings add *tag*, *size_bytes*, *total_bytes* with its parents' layers, *parent_removed*, or *parent_elsewhere* if it was imported or pulled, *partial*, and an
 *error* or null.
 
 # DISKS

@@ -13,7 +13,7 @@ $vm_usage
       --pull POLICY           With --from: missing (the default), or always
 $registry_usage"
 
-has_snapshot='' from='' for_pull='' pull_policy=missing
+has_snapshot='' from='' for_pull='' pull_policy=missing has_policy=''
 
 pass_source() { pass "$1" "$value" && pass_to for_network "$1" "$value" && has_snapshot=yes; }
 
@@ -22,7 +22,7 @@ option() {
 	--snapshot) take_value && pass_source --snapshot ;;
 	--pid) take_value && pass_source --server ;;
 	--from) take_value && from=$value ;;
-	--pull) take_value && pull_policy=$value ;;
+	--pull) take_value && pull_policy=$value has_policy=yes ;;
 	--vmm) start_option && pass_to for_pull --vmm "$value" ;;
 	--cold) start_option && pass_to for_pull "$switch" ;;
 	*) start_option || registry_option_to for_pull ;;
@@ -45,6 +45,7 @@ take_from_registry() {
 parse "$@"
 need_operands 0 0 'no operand: a tag goes after --snapshot, and a reference after --from'
 [ ! "$from" ] || take_from_registry
+[ "$from" ] || [ ! "$has_policy" ] || die '--pull needs --from'
 [ "$has_snapshot" ] || die 'expected --snapshot TAG or --from REFERENCE; `fcvm snapshots` lists the tags'
 set --
 start_vm "$@"

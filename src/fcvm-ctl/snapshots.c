@@ -57,7 +57,9 @@ static void add_row(const cJSON *record, struct fcvm_list *cells)
 	fcvm_list_add(cells, fcvm_format_age(fcvm_json_text(record, "created_at")).text);
 	add_size(record, "total_bytes", cells);
 	fcvm_list_printf(cells, "%.*s%s", name_length, *parent ? parent : "-",
-			 fcvm_json_flag(record, "parent_removed") ? " (removed)" : "");
+			 fcvm_json_flag(record, "parent_removed")     ? " (removed)"
+			 : fcvm_json_flag(record, "parent_elsewhere") ? " (elsewhere)"
+								      : "");
 }
 
 static void mark_those_that_cannot_run(const struct fcvm_store *store, cJSON *records)

@@ -160,13 +160,8 @@ static int open_destination(struct push *push, const char *wanted, const char *d
 
 	if (!name)
 		return fcvm_fail(err, -EINVAL, "%s is an id; name a destination after it", wanted);
-	int r = remote_open(&push->remote, name, &registry_options, true, err);
-
 	push->registry = &push->remote.registries[0];
-	if (r == 0 && push->remote.reference.digest[0])
-		return fcvm_fail(err, -EINVAL, "the destination %.300s has a digest; give it a tag",
-				 name);
-	return r;
+	return remote_open(&push->remote, name, &registry_options, true, err);
 }
 
 static int run(char **operands, struct fcvm_error *err)

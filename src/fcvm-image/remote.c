@@ -32,6 +32,9 @@ int remote_open(struct remote *remote, const char *name, struct registry_options
 			?: source_settings_read(&settings, err);
 	if (r < 0)
 		return r;
+	if (pushes && remote->reference.digest[0])
+		return fcvm_fail(err, -EINVAL, "the destination %.300s has a digest; give it a tag",
+				 name);
 	r = pushes ? find_destination(&settings, &remote->reference, &sources, err)
 		   : sources_find(&settings, &remote->reference, &sources, err);
 	if (r < 0)

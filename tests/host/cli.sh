@@ -4,6 +4,9 @@ verbs() { find "$TEST_PREFIX/libexec/fcvm/verbs" -name '*.sh' -printf '%f\n' | s
 
 test_missing_things_are_named() {
 	refused 'no snapshot nothing; `fcvm snapshots` lists them' fcvm snapshot run --snapshot nothing
+	refused 'use `fcvm snapshot run --from`' fcvm snapshot run --snapshot example.com/web:warm
+	refused '--pull needs --from' fcvm snapshot run --snapshot nothing --pull always
+	refused 'has a digest; give it a tag' fcvm snapshot push nothing "127.0.0.1:1/web@sha256:$(echo | sha256sum | cut -c -64)"
 	refused 'no snapshot ../images' fcvm snapshot rm ../images
 	refused 'no VM nothing' fcvm exec nothing true
 	refused 'no VM nothing' fcvm snapshot create nothing --tag t

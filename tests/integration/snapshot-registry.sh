@@ -163,6 +163,7 @@ test_a_snapshot_of_a_clone_costs_its_changes() {
 	prints child fcvm snapshot pull --tag child "$far/other/child:1"
 	at_most $(($(kib_down) - before)) $((whole / 10))
 	equal "$(stat -c %i store/snapshots/child/scratch.ext4.1)" "$(stat -c %i store/snapshots/loaded/scratch.ext4.1)"
+	contains "$(fcvm snapshots | grep ^child)" '(elsewhere)'
 	refused 'snapshot idle exists' fcvm snapshot pull --tag idle "$far/other/child:1"
 
 	move_to_new_machine third
@@ -263,7 +264,7 @@ test_an_index_over_machines_survives_skopeo() {
 	skopeo copy -q --all --dest-tls-verify=false oci:layout:warm "docker://$registry/copy:1"
 	push configured image:1
 	refused 'it is not a snapshot' fcvm snapshot pull "$registry/image:1"
-	refused '--add: it is not a snapshot' fcvm snapshot push --no-trial --add here "$registry/image:1"
+	refused '--add: it is not a snapshot; take another tag' fcvm snapshot push --no-trial --add here "$registry/image:1"
 	refused '`fcvm snapshot pull`' fcvm pull "$registry/copy:1"
 	other=qemu && [ "$FCVM_VMM" != qemu ] || other=firecracker
 	refused 'none of its 2 snapshots can run here' fcvm snapshot pull --vmm "$other" "$registry/copy:1"

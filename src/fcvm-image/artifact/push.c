@@ -155,6 +155,10 @@ static int fetch_entries(struct push *push, struct fcvm_error *err)
 		push->earlier_entries = cJSON_CreateArray();
 	else if (r == 0)
 		r = artifact_list_entries(&text, &push->earlier_entries, err);
+	if (r == -ENOEXEC)
+		fcvm_error_set(
+			err,
+			"it is not a snapshot; take another tag, or leave out --add to replace it");
 	return r < 0 && r != -ENOENT ? fcvm_fail_within(err, r, "--add") : 0;
 }
 

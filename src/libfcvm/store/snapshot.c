@@ -183,6 +183,11 @@ int fcvm_snapshot_find(const struct fcvm_store *store, const char *tag, struct f
 {
 	int fd = fcvm_store_open_object(store, FCVM_STORE_SNAPSHOTS, tag);
 
+	if (fd == -ENOENT && tag[0] != '.' && strpbrk(tag, "/:"))
+		return fcvm_fail(err, fd,
+				 "no snapshot %.200s; for one in a registry, use `fcvm snapshot "
+				 "run --from` or `fcvm snapshot pull`",
+				 tag);
 	if (fd == -ENOENT)
 		return fcvm_fail(err, fd, "no snapshot %.200s; `fcvm snapshots` lists them", tag);
 	return fd < 0 ? fcvm_fail_code(err, fd, "open snapshot %s", tag) : fd;
@@ -340,10 +345,14 @@ int fcvm_snapshot_list_area(const struct fcvm_store *store, const char *area, cJ
 	*ret_records = cJSON_CreateArray();
 	for (size_t i = 0; i < tags.count; i++)
 		fcvm_json_append(*ret_records, describe(store, area, tags.items[i]));
-	cJSON_ArrayForEach(record, *ret_records)
-		fcvm_json_set_flag(record, "parent_removed",
-				   *fcvm_json_text(record, "parent") &&
-					   !has_parent(*ret_records, record));
+	cJSON_ArrayForEach(record, *ret_records) {
+		bool lacks_parent =
+			*fcvm_json_text(record, "parent") && !has_parent(*ret_records, record);
+		bool is_imported = fcvm_json_flag(record, "imported");
+
+		fcvm_json_set_flag(record, "parent_removed", lacks_parent && !is_imported);
+		fcvm_json_set_flag(record, "parent_elsewhere", lacks_parent && is_imported);
+	}
 	return fcvm_json_sort_newest_first(*ret_records) < 0 ? fcvm_fail_memory(err) : 0;
 }
 
