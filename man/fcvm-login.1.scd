@@ -35,7 +35,7 @@ one step, is readable only by its owner, and keeps all that it had besides. One 
 	Trust the certificates in this directory.
 
 *--tls-verify=false*
-	Accept any certificate, and plain HTTP.
+	Accept any certificate, and plain HTTP. A registry on loopback may use plain HTTP without this.
 
 @include help-options
 

@@ -44,7 +44,7 @@ first push downloads and checks it.
 	Write the digest to this file too.
 
 *--tls-verify=false*
-	Accept any certificate, and plain HTTP.
+	Accept any certificate, and plain HTTP. A registry on loopback may use plain HTTP without this.
 
 *-q*, *--quiet*
 	Show no progress. It is shown only on a terminal.

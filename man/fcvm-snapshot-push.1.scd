@@ -22,7 +22,7 @@ Whoever can pull a snapshot can read its memory, its disks, its copies of named 
 VM, or one that it descends from, was given variables by *-e*, *--env-file* or *fcvm exec*, or a proxy with a password. The message names them.
 
 Other machines first fetch the snapshot's working set, which is what a clone has been seen to read. If none is recorded, the push runs a clone with no network for 3 seconds. That
-covers the start and an idle workload. To cover requests too, first send some to a clone that has *--record-working-set*. A snapshot whose clone cannot start here is pushed
+covers the start, but even an idle guest may later touch a chunk outside it. To cover requests too, first send some to a clone that has *--record-working-set*. A snapshot whose clone cannot start here is pushed
 with a warning and no working set.
 
 # OPTIONS
@@ -31,7 +31,7 @@ with a warning and no working set.
 	Push it though its VM was given variables, or was started by an earlier fcvm, which kept no list of them.
 
 *--add*
-	Make _REFERENCE_ an index that keeps its snapshots for other architectures, VMMs, releases of those and CPUs. Without this, the
+	Make _REFERENCE_ an index that keeps its snapshots for other architectures, VMMs, releases of those and CPUs. One for the same kind of machine is replaced. Without this, the
 	push replaces them all. A registry cannot lock a tag, so pushes with *--add* to one reference must take turns.
 
 *--no-trial*

@@ -52,7 +52,7 @@ with what is left, and *--snapshot* refuses the snapshot until then.
 
 These wait until all has arrived: a snapshot, fork, suspension, commit, export or later start of such a clone; *--cold*, *--forkable* and *--record-working-set*; a clone
 of QEMU with huge pages or a balloon; and any clone where the registry serves no ranges, or where _/dev/fuse_ is closed. A start that boots, as after *fcvm stop*, uses this machine's kernel, and so
-needs *fcvm-setup*(1).
+needs *fcvm-setup*(1). If the fetcher has ended, as after an outage, they are refused until *fcvm snapshot pull* has fetched the rest.
 
 # OPTIONS
 

@@ -5,7 +5,7 @@
 	Trust the certificates in this directory.
 
 *--tls-verify=false*
-	Accept any certificate, and plain HTTP.
+	Accept any certificate, and plain HTTP. A registry on loopback may use plain HTTP without this.
 
 *--platform* _PLATFORM_
 	The only one is the host's: *linux/amd64* or *linux/arm64*.

@@ -5,7 +5,7 @@
 	Trust the certificates in this directory.
 
 *--tls-verify=false*
-	Accept any certificate, and plain HTTP.
+	Accept any certificate, and plain HTTP. A registry on loopback may use plain HTTP without this.
 
 *-q*, *--quiet*
 	Show no progress. It is shown only on a terminal.
