@@ -77,43 +77,56 @@ test_killed_push_resumes() {
 
 has_sent_kib() { [ "$(cat link.up)" -ge $(($1 * 1024)) ]; }
 
-# start_slow_push NAME: leaves $pusher early in its second chunk, on a link of 8 Mbit/s.
-start_slow_push() {
-	rm -f link.fast
-	start_server slow_link.py "$registry" 8
+# start_held_push NAME [MBIT/S]: leaves $pusher early in its second chunk, until link.hold is removed.
+start_held_push() {
+	echo $((1200 * 1024)) >link.hold
+	start_server slow_link.py "$registry" "${2:-0}"
 	destination=127.0.0.1:$port/$1
 	env --default-signal=INT fcvm push large "$destination" &
 	pusher=$!
-	eventually has_sent_kib 1200
+	eventually has_sent_kib 1150
 }
 
 test_a_signal_waits_for_the_chunk() {
-	import_large_image 2500K
+	import_large_image 4M
 	start_registry
 	for ending in INT:130 TERM:143 HUP:129; do
 		# So that the registry cannot mount the layer from an earlier round.
 		rm -f "$FCVM_BASE_DIR"/images/*/origins.json
-		start_slow_push "by${ending#*:}"
+		start_held_push "by${ending#*:}"
 		kill -s "${ending%:*}" "$pusher"
+		rm link.hold
 		exits "${ending#*:}" wait "$pusher"
-		touch link.fast
 		exits 0 fcvm push large "$destination"
 		equal "$(cat err)" ''
-		at_most "$(cat link.up)" $((2600 * 1024))
+		at_most "$(cat link.up)" $((4200 * 1024))
 	done
 	exits 0 env FCVM_BASE_DIR="$PWD/other" fcvm pull "$registry/by129"
 }
 
-test_a_second_signal_cuts_the_chunk() {
+test_a_slow_link_gets_small_chunks() {
 	import_large_image 6M
 	start_registry
-	start_slow_push cut
+	start_held_push slow 4
 	kill -s TERM "$pusher"
-	eventually has_sent_kib 1700
-	kill -s INT "$pusher"
+	touch link.fast && rm link.hold
 	exits 143 wait "$pusher"
-	eventually grep 'client disconnected\|unexpected EOF' registry.log
-	touch link.fast
+	at_most "$(cat link.up)" $((3 << 20))
+}
+
+has_ended_patches() { [ "$(grep -c '"PATCH /' registry.log)" = "$1" ]; }
+
+test_a_second_signal_cuts_the_chunk() {
+	import_large_image 4M
+	start_registry
+	start_held_push cut
+	kill -s TERM "$pusher"
+	# Signals that come together count as one.
+	sleep 1
+	kill -s INT "$pusher"
+	rm link.hold
+	exits 143 wait "$pusher"
+	eventually has_ended_patches 2
 	exits 0 fcvm push large "$destination"
 	equal "$(sed 's/blob [0-9a-f]*/blob/' err)" 'fcvm-image: blob starts again, since the registry has not kept the interrupted upload'
 	exits 0 env FCVM_BASE_DIR="$PWD/other" fcvm pull "$registry/cut"

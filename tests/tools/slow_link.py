@@ -3,6 +3,7 @@
 It prints its own port. Files in the working directory watch and steer it:
   link.down, link.up   the bytes that it has carried to the clients, and from them
   link.cut             while it exists, connections are dropped once so many have gone either way
+  link.hold            while it exists, nothing moves once so many have gone either way
   link.fast            while it exists, the rate has no limit
 """
 
@@ -42,9 +43,9 @@ class Direction:
 DOWN, UP = Direction("link.down"), Direction("link.up")
 
 
-def is_cut():
+def has_reached(name):
     try:
-        return DOWN.bytes + UP.bytes >= int(Path("link.cut").read_text() or 0)
+        return DOWN.bytes + UP.bytes >= int(Path(name).read_text() or 0)
     except FileNotFoundError:
         return False
 
@@ -55,7 +56,9 @@ async def sleep_until(moment):
 
 async def take(reader, direction, queue):
     while data := await reader.read(SEGMENT):
-        if is_cut():
+        while has_reached("link.hold"):
+            await asyncio.sleep(0.02)
+        if has_reached("link.cut"):
             raise ConnectionResetError
         left_at = direction.book(len(data))
         await queue.put((left_at + DELAY, data))
