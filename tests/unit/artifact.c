@@ -127,7 +127,7 @@ START_TEST(what_is_called_ready_is_right_and_all_arrives)
 	schedule.waiters = &waiter;
 	for (int step = 0; step < MAX_STEPS && !waiter.part->is_whole; step++) {
 		while (job_count < WORKER_COUNT &&
-		       schedule_take(&schedule, step * 10, &jobs[job_count]))
+		       schedule_take(&schedule, step * 10L, &jobs[job_count]))
 			job_count++;
 		if (job_count > 0) {
 			struct job *job = &jobs[next_random(&seed, (uint32_t)job_count)];

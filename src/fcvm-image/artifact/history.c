@@ -15,7 +15,7 @@
 #define FORMAT 1
 #define SUM_LENGTH 32
 #define MAX_PLACES 8
-#define KEPT_S (90 * 24 * 3600L)
+#define KEPT_S (90L * 24 * 3600)
 
 static cJSON *load(int dirfd, const char *sum)
 {

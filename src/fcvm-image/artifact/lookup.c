@@ -29,8 +29,9 @@ static int run_task(void *object, struct fcvm_error *err)
 {
 	struct lookup *lookup = object;
 	struct remote *remote = lookup->remote;
-	AUTO_CURL CURL *curl = lookup->curl = curl_easy_init();
+	AUTO_CURL CURL *curl = curl_easy_init();
 
+	lookup->curl = curl;
 	return confine_for_registries(lookup->store, remote->registries, remote->count, err)
 		       ?: remote_try(remote, lookup->attempt, lookup, err);
 }

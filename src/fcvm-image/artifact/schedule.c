@@ -58,7 +58,7 @@ static struct job claim(struct part *part, enum job_kind kind, size_t first, siz
 	struct job job = { kind, { part, first, first } };
 
 	while (job.run.end - first < most && can_claim(part, job.run.end, kind))
-		part->statuses[job.run.end++].state = claim_of(kind);
+		part->statuses[job.run.end++].state = (uint8_t)claim_of(kind);
 	return job;
 }
 
