@@ -53,7 +53,9 @@ def empty_store():
         while any(Path(path).glob("servers/*")):
             time.sleep(0.1)
         fcvm("snapshot", "rm", *fcvm("snapshots", "-q").split())
-        while subprocess.call(["pgrep", "-f", f"snapshot-pull.*{far}/"], stdout=subprocess.PIPE) == 0:
+        while (
+            subprocess.call(["pgrep", "-f", f"snapshot-pull.*{far}/"], stdout=subprocess.PIPE) == 0
+        ):
             time.sleep(0.1)
 
 
@@ -114,9 +116,13 @@ def run():
 with contextlib.ExitStack() as stack:
     os.chdir(stack.enter_context(tempfile.TemporaryDirectory(dir=STORE.parent)))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    shell = subprocess.Popen(["sh", "-ec", REGISTRY], env=os.environ | {"tests": str(TESTS)}, **pipes)
+    shell = subprocess.Popen(
+        ["sh", "-ec", REGISTRY], env=os.environ | {"tests": str(TESTS)}, **pipes
+    )
     near = stack.enter_context(shell).stdout.readline().strip()
-    link = stack.enter_context(background("python3", TESTS / "tools/slow_link.py", near, *LINK, **pipes))
+    link = stack.enter_context(
+        background("python3", TESTS / "tools/slow_link.py", near, *LINK, **pipes)
+    )
     far = f"127.0.0.1:{link.stdout.readline().strip()}"
     os.environ |= {"SSL_CERT_FILE": str(Path("certs/ca.crt").resolve())}
     os.environ |= {"REGISTRY_AUTH_FILE": str(Path("auth.json").resolve())}
