@@ -274,6 +274,22 @@ test_an_index_over_machines_survives_skopeo() {
 	eventually is_filled
 }
 
+has_sent_mib() { [ "$(kib_up)" -ge $(($1 * 1024)) ]; }
+
+test_a_push_goes_on_after_a_signal() {
+	start_registry
+	start_link
+	echo $((6 << 20)) >link.hold
+	fcvm snapshot push --no-trial idle "$far/warm:1" &
+	eventually has_sent_mib 6
+	kill -s TERM $!
+	rm link.hold
+	exits 143 wait $!
+	exits 0 fcvm snapshot push --no-trial idle "$far/warm:1"
+	equal "$(cat err)" ''
+	at_most "$(kib_up)" $(($(du -sk blobs | cut -f 1) + 1024))
+}
+
 test_a_pull_by_tag_serves_its_digests_offline() {
 	start_registry
 	start_link
