@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "cli/output.h"
@@ -12,6 +13,7 @@
 #include "core/io.h"
 #include "ops/batch.h"
 #include "ops/point.h"
+#include "text/secret.h"
 
 static const char *vm_name;
 static int64_t runner_pid, count = 1;
@@ -130,16 +132,33 @@ static int print_outcome(const cJSON *record, cJSON *children, struct fcvm_error
 	return 0;
 }
 
+/* Each fork reads them, and has neither our input nor our descriptors. */
+static int hold_secret_files(char **command, struct fcvm_list *held, struct fcvm_error *err)
+{
+	for (; *command && strcmp(*command, "--") != 0; command++) {
+		if (strcmp(*command, "--secret-file") != 0 || !command[1])
+			continue;
+		int r = fcvm_secret_hold_file(*++command, held, err);
+		if (r < 0)
+			return r;
+		*command = held->items[held->count - 1];
+	}
+	return 0;
+}
+
 static int fork_vm(char **command, struct fcvm_error *err)
 {
 	FCVM_CLEANUP(fcvm_point_close) struct fcvm_point point = FCVM_POINT_INIT;
 	FCVM_AUTO_JSON cJSON *children = cJSON_CreateArray();
+	FCVM_AUTO_LIST struct fcvm_list secret_files = { 0 };
 	const struct fcvm_store *store;
 
 	if (attaches && (count != 1 || as_json))
 		return fcvm_fail(err, -EINVAL,
 				 "a fork in the foreground is one VM, and prints no JSON");
-	int r = open_store(&store, err) ?: make_point(store, &point, err);
+	int r = open_store(&store, err) ?: hold_secret_files(command, &secret_files, err);
+	if (r == 0)
+		r = make_point(store, &point, err);
 	if (r < 0)
 		return r;
 	warn_of_fallback(point.snapshot.record);

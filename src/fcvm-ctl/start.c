@@ -64,13 +64,16 @@ static int start_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 static int check_secrets(const struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	FCVM_AUTO_LIST struct fcvm_list specs = { 0 };
-	int r = 0;
 
 	fcvm_json_strings(fcvm_json_get(fcvm_json_get(vm->record, "config"), "network"), "secrets",
 			  &specs);
+	int r = fcvm_secret_check_files(&specs, &launch.secret_files, err);
+
 	for (size_t i = 0; i < specs.count && r == 0; i++) {
+		FCVM_AUTO_BUFFER struct fcvm_buffer value = { 0 };
+
 		specs.items[i][strcspn(specs.items[i], "@")] = '\0';
-		r = fcvm_secret_check_given(specs.items[i], &launch.secret_files, err);
+		r = fcvm_secret_read(specs.items[i], &launch.secret_files, &value, err);
 	}
 	return r;
 }
@@ -153,6 +156,12 @@ static int pass_to_runner(const struct fcvm_option *option, const char *value,
 	return 0;
 }
 
+static int hold_secret_file(const struct fcvm_option *option, const char *value,
+			    struct fcvm_error *err)
+{
+	return fcvm_secret_hold_file(value, option->target, err);
+}
+
 static const struct fcvm_option start_options[] = {
 	{ "attach", NULL, "become its runner, with the workload's output", fcvm_as_flag,
 	  &attaches },
@@ -164,7 +173,7 @@ static const struct fcvm_option start_options[] = {
 	{ "cold", NULL, "drop its saved memory, and boot from its disk", pass_to_runner },
 	{ "no-snapshot", NULL, "neither use the cache nor add to it", pass_to_runner },
 	{ "vmm", "firecracker|qemu", "use this VMM or fail", pass_to_runner },
-	{ "secret-file", "NAME=FILE", "take that secret's value from this file", fcvm_as_item,
+	{ "secret-file", "NAME=FILE", "take that secret's value from this file", hold_secret_file,
 	  &launch.secret_files },
 	{ "input-fd", "FD", "the workload's standard input", fcvm_as_descriptor,
 	  &launch.streams[STDIN_FILENO] },
@@ -180,7 +189,7 @@ static const struct fcvm_option restart_options[] = {
 	  &signal_number },
 	{ "timeout", "SECONDS", "kill it after this long (default: its own, or 10; -1: never)",
 	  fcvm_as_number, &grace_s, -1, INT_MAX },
-	{ "secret-file", "NAME=FILE", "take that secret's value from this file", fcvm_as_item,
+	{ "secret-file", "NAME=FILE", "take that secret's value from this file", hold_secret_file,
 	  &launch.secret_files },
 	{ 0 },
 };

@@ -60,7 +60,8 @@ static void note(const struct connection *connection, const char *verdict, const
 static int check_listed(const struct connection *connection, struct fcvm_error *err)
 {
 	if (!policy_allows_name(connection->name, connection->port))
-		return fcvm_fail(err, -EACCES, "it is not listed");
+		return fcvm_fail(err, -EACCES, "%s is not listed",
+				 policy_lists_name(connection->name) ? "its port" : "it");
 	return upstream_check(&connection->upstream, connection->port, err);
 }
 

@@ -113,28 +113,9 @@ static int write_secret(int fd, const char *spec, const struct fcvm_list *files,
 	return 0;
 }
 
-static int check_files(const struct secrets *secrets, const struct fcvm_list *files,
-		       struct fcvm_error *err)
-{
-	for (size_t i = 0; i < files->count; i++) {
-		const char *file = files->items[i];
-		FCVM_AUTO_FREE char *name = strndup(file, strcspn(file, "="));
-
-		if (!strchr(file, '='))
-			return fcvm_fail(err, -EINVAL, "--secret-file: give NAME=FILE");
-		if (name && !fcvm_secret_find(&secrets->specs, name))
-			return fcvm_fail(
-				err, -EINVAL,
-				"--secret-file: the VM has no secret %.128s; --secret gives "
-				"it one",
-				name);
-	}
-	return 0;
-}
-
 int secrets_gather(struct secrets *secrets, const struct fcvm_list *files, struct fcvm_error *err)
 {
-	int r = check_files(secrets, files, err);
+	int r = fcvm_secret_check_files(&secrets->specs, files, err);
 	if (r < 0 || secrets->specs.count == 0)
 		return r;
 	secrets->values = memfd_create("secrets", MFD_CLOEXEC);

@@ -11,10 +11,10 @@ test_listed_names_work_and_no_other_query_leaves() { # short
 		exits 6 ask a https://cdn.test/hello
 		exits 7 ask a -k https://198.51.100.1/hello
 		exits 7 ask a -k 'https://[2001:db8::2]/hello'
-		prints 'fcvm: it is not listed' ask a http://api.test/hello
+		prints 'fcvm: its port is not listed' ask a http://api.test/hello
 		for event in 'allowed dns api.test' 'allowed tls api.test:443: at 198.51.100.1' 'refused dns other.test' \
 			'allowed tls six.test:443: at 2001:db8::2' 'refused tcp 198.51.100.1:443' 'refused tcp [2001:db8::2]:443' \
-			'refused http api.test:80: it is not listed'; do
+			'refused http api.test:80: its port is not listed'; do
 			eventually has_event a "$event"
 		done
 		fcvm rm -f a

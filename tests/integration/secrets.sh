@@ -76,19 +76,20 @@ test_no_value_is_kept_and_each_start_takes_it_anew() {
 	refused 'the secret KEY has no value; export KEY' fcvm snapshot run --snapshot warm -d
 	refused 'the secret KEY has no value' fcvm fork a
 	refused 'the secret KEY has no value' fcvm restart a
+	KEY=short refused 'must have 8' fcvm restart a
+	refused 'No such file' fcvm restart --secret-file KEY=missing a
 	has_status a running
 	KEY=key-of-the-clone clone warm b
 	fcvm exec b touch /again
 	eventually grep -x 'https://api.test/echo key-of-the-clone' requests
-	printf '\357\273\277key-from-a-file\r\n\r\n' >key.txt
-	fcvm fork --name c --secret-file KEY=key.txt b
+	printf '\357\273\277key-from-a-file\r\n\r\n' | fcvm fork --name c --secret-file KEY=/dev/stdin b
 	send_key c https://api.test/hello
 	equal "$(last_request)" 'https://api.test/hello Bearer key-from-a-file'
 	fcvm rm -f a b
 	prints 'fcvm-egress memory' find_text key-from-a-file c
 	fcvm suspend c
 	refused 'the secret KEY has no value' fcvm start c
-	KEY=key-after-a-start fcvm start c
+	echo key-after-a-start | fcvm start --secret-file KEY=/dev/stdin c
 	send_key c https://api.test/hello
 	equal "$(last_request)" 'https://api.test/hello Bearer key-after-a-start'
 	fcvm rm -f c
@@ -113,6 +114,7 @@ test_bad_secrets_are_refused() {
 	SHORT=abc refused 'must have 8 to 8192' fcvm run --secret SHORT@a.test "$@"
 	TWO=$(lines first-line second-line) refused 'has a line break' fcvm run --secret TWO@a.test "$@"
 	refused 'No such file' fcvm run --secret KEY@a.test --secret-file KEY=missing "$@"
+	echo "KEY=$key" | refused 'give its value alone' fcvm run --secret KEY@a.test --secret-file KEY=/dev/stdin "$@"
 	refused 'has no secret OTHER' fcvm run --secret KEY@a.test --secret-file OTHER=/dev/null "$@"
 	refused 'KEY is a secret' fcvm run --secret KEY@a.test -e "KEY=$key" "$@"
 	refused 'sends no secret' fcvm run --secret KEY@a.test --network none "$@"

@@ -84,7 +84,11 @@ static int parse_place(char *text, struct fcvm_destination *destination, struct 
 
 	if (parse_name(text, destination->name))
 		return 0;
-	if (!strchr(text, ':') && strspn(text, "0123456789./") < length)
+	for (size_t i = 0; i < length; i++)
+		if (!isascii(text[i]))
+			return fcvm_fail(err, -EINVAL,
+					 "\"%.200s\" is not ASCII; give its xn-- form", text);
+	if (length == 0 || (!strchr(text, ':') && strspn(text, "0123456789./") < length))
 		return fcvm_fail(err, -EINVAL,
 				 "\"%.200s\" is not an address, a network, HOST or *.DOMAIN", text);
 	if (text[0] == '[' && text[length - 1] == ']' && strchr(text, '/')) {
@@ -120,6 +124,8 @@ static int add_item(const char *text, struct fcvm_list *texts, struct fcvm_error
 	if (texts->count >= FCVM_MAX_DESTINATIONS)
 		return fcvm_fail(err, -E2BIG, "a VM can have %d destinations at most",
 				 FCVM_MAX_DESTINATIONS);
+	if (strcmp(text, "none") == 0 || strcmp(text, "all") == 0)
+		return fcvm_fail(err, -EINVAL, "\"%s\" is a whole list, and no item of one", text);
 	int r = fcvm_destination_parse(text, &destination, err);
 	if (r < 0)
 		return r;

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/io.h"
+#include "ops/subprocess.h"
 #include "text/env.h"
 #include "text/parse.h"
 
@@ -75,13 +77,56 @@ const char *fcvm_secret_find(const struct fcvm_list *texts, const char *name)
 	return NULL;
 }
 
-int fcvm_secret_check_given(const char *name, const struct fcvm_list *files, struct fcvm_error *err)
+static int check_form(const char *file, struct fcvm_error *err)
 {
-	if (fcvm_secret_find(files, name) || fcvm_getenv(name))
-		return 0;
-	return fcvm_fail(err, -ENOKEY,
-			 "the secret %s has no value; export %s, or give --secret-file %s=FILE",
-			 name, name, name);
+	return measure_name(file) > 0 && file[measure_name(file)] == '='
+		       ? 0
+		       : fcvm_fail(err, -EINVAL, "--secret-file: give NAME=FILE");
+}
+
+int fcvm_secret_check_files(const struct fcvm_list *specs, const struct fcvm_list *files,
+			    struct fcvm_error *err)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		FCVM_AUTO_FREE char *name = strndup(files->items[i], measure_name(files->items[i]));
+
+		if (check_form(files->items[i], err) < 0)
+			return -EINVAL;
+		if (name && !fcvm_secret_find(specs, name))
+			return fcvm_fail(
+				err, -EINVAL,
+				"--secret-file: the VM has no secret %.128s; --secret gives "
+				"it one",
+				name);
+	}
+	return 0;
+}
+
+static int read_file(const char *file, struct fcvm_buffer *contents, struct fcvm_error *err)
+{
+	size_t length = measure_name(file);
+	int r = fcvm_read_file(AT_FDCWD, file + length + 1, MAX_FILE_SIZE, contents);
+
+	return r < 0 ? fcvm_fail_code(err, r, "read the --secret-file of %.*s", (int)length, file)
+		     : 0;
+}
+
+int fcvm_secret_hold_file(const char *file, struct fcvm_list *files, struct fcvm_error *err)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer contents = { 0 };
+
+	int r = check_form(file, err) ?: read_file(file, &contents, err);
+	if (r < 0)
+		return r;
+	FCVM_AUTO_CLOSE int copy = memfd_create("secret", MFD_CLOEXEC);
+	/* It outlasts an exec, and is out of the way of a chain's own descriptors. */
+	int held = fcntl(copy, F_DUPFD, FCVM_MAX_SUBPROCESS_FDS);
+
+	if (held < 0 || fcvm_write_all(held, contents.data, contents.length) < 0)
+		return fcvm_fail_errno(err, "keep a --secret-file");
+	fcvm_list_printf(files, "%.*s=/proc/%d/fd/%d", (int)measure_name(file), file, getpid(),
+			 held);
+	return files->failed ? fcvm_fail_memory(err) : 0;
 }
 
 static int trim(const char *name, struct fcvm_buffer *value, struct fcvm_error *err)
@@ -95,6 +140,10 @@ static int trim(const char *name, struct fcvm_buffer *value, struct fcvm_error *
 	fcvm_buffer_consume(value, (size_t)(start - text) + strspn(start, BLANKS));
 	while (value->length > 0 && isspace(value->data[value->length - 1]))
 		value->length--;
+	if (value->length > strlen(name) && memcmp(value->data, name, strlen(name)) == 0 &&
+	    value->data[strlen(name)] == '=')
+		return fcvm_fail(err, -EINVAL,
+				 "the secret %s starts with %s=; give its value alone", name, name);
 	for (size_t i = 0; i < value->length; i++)
 		if (iscntrl(value->data[i]))
 			return fcvm_fail(err, -EINVAL,
@@ -113,12 +162,13 @@ int fcvm_secret_read(const char *name, const struct fcvm_list *files, struct fcv
 {
 	const char *file = fcvm_secret_find(files, name);
 
-	int r = fcvm_secret_check_given(name, files, err);
-	if (r < 0)
-		return r;
-	if (!file)
-		fcvm_buffer_append_text(value, fcvm_getenv(name));
-	else if ((r = fcvm_read_file(AT_FDCWD, file + strlen(name) + 1, MAX_FILE_SIZE, value)) < 0)
-		return fcvm_fail_code(err, r, "read the --secret-file of %s", name);
+	if (file)
+		return read_file(file, value, err) ?: trim(name, value, err);
+	if (!fcvm_getenv(name))
+		return fcvm_fail(
+			err, -ENOKEY,
+			"the secret %s has no value; export %s, or give --secret-file %s=FILE",
+			name, name, name);
+	fcvm_buffer_append_text(value, fcvm_getenv(name));
 	return trim(name, value, err);
 }

@@ -25,10 +25,18 @@ void fcvm_secret_free(struct fcvm_secret *secret);
 /* The item of `texts` that is NAME@... or NAME=..., or NULL. The last one counts. */
 const char *fcvm_secret_find(const struct fcvm_list *texts, const char *name);
 
-/* These look in the file that one of `files`, each NAME=FILE, names, or else in the environment. */
-int fcvm_secret_check_given(const char *name, const struct fcvm_list *files,
+/* Fails unless each of `files` is NAME=FILE for one of the secrets `specs`. */
+int fcvm_secret_check_files(const struct fcvm_list *specs, const struct fcvm_list *files,
 			    struct fcvm_error *err);
+
+/* From the file that one of `files` names, or else from the environment. */
 int fcvm_secret_read(const char *name, const struct fcvm_list *files, struct fcvm_buffer *value,
 		     struct fcvm_error *err);
+
+/*
+ * Appends to `files` another NAME=FILE with the same contents, which this process and those that it
+ * starts can read any number of times. `file` itself may be a pipe, or one of our descriptors.
+ */
+int fcvm_secret_hold_file(const char *file, struct fcvm_list *files, struct fcvm_error *err);
 
 #define FCVM_AUTO_SECRET FCVM_CLEANUP(fcvm_secret_free)
