@@ -128,12 +128,12 @@ void changes_resume(void)
 
 void changes_enter_request(const struct fcvm_fuse_request *request)
 {
-	if (watches_fd() < 0)
+	if (!export.is_cached)
 		return;
 	is_in_request = true;
 	request_count++;
 	own.events = 0;
-	if (request->is_replayed)
+	if (request->is_replayed || watches_fd() < 0)
 		return;
 	bool is_change = own_change_describe(request, &own);
 	bool is_use = request->opcode != FUSE_FORGET && request->opcode != FUSE_BATCH_FORGET &&

@@ -1,15 +1,19 @@
 /* Requests that list directories. */
 #include <fcntl.h>
 
+#include "catalog.h"
 #include "check.h"
 #include "core/buffer.h"
 #include "core/error.h"
+#include "expiry.h"
+#include "export.h"
 #include "handles.h"
 #include "identity.h"
 #include "leases.h"
 #include "nodes.h"
 #include "numbers.h"
 #include "operations.h"
+#include "ring.h"
 
 struct listing {
 	fuse_req_t request;
@@ -25,17 +29,16 @@ static void on_opendir(fuse_req_t request, fuse_ino_t node, struct fuse_file_inf
 	const int flags = O_RDONLY | O_DIRECTORY;
 	AUTO_FILE(directory);
 
+	/* Its kernel then opens directories by itself, and keeps their listings. */
+	if (export.is_cached) {
+		reply_result(request, -ENOSYS);
+		return;
+	}
 	int fd = nodes_open(node, &directory) ?: file_reopen(&directory, flags);
-	/* The server cannot tell whether one who reads the client's cache has begun. */
-	bool is_cached = lease_of_names(node) == LONG_LEASE_S;
-	struct handle handle = { 0, node, fd, flags, flags, .is_being_listed = is_cached };
+	struct handle handle = { 0, node, fd, flags, flags };
 	int r = fd < 0 ? fd : handles_add(&handle, &directory);
 
 	info->fh = handle.id;
-	if (r == 0 && is_cached) {
-		info->cache_readdir = true;
-		info->keep_cache = !(nodes_revalidate(node, &directory) & STALE_PAGES);
-	}
 	if (r < 0)
 		reply_result(request, r);
 	else
@@ -124,6 +127,24 @@ static int list_for(struct listing *listing, struct handle *handle, off_t offset
 					     : list(listing, handle->fd, offset);
 }
 
+static bool add_from_catalog(void *listing, const char *name, const struct catalog_entry *entry)
+{
+	const struct stat known = { .st_ino = numbers_show(entry->number),
+				    .st_mode = (mode_t)DTTOIF(entry->type) };
+
+	return add(listing, name, &known, entry->position);
+}
+
+static int list_unopened(struct listing *listing, const struct file *directory, off_t offset)
+{
+	if (!listing->answer)
+		return -ENOMEM;
+	/* The client would keep it for as long as the directory's time stays the same. */
+	if (lease_of_names(listing->node) != LONG_LEASE_S)
+		expiry_add_listing_soon(listing->node);
+	return catalog_walk(listing->node, directory, offset, add_from_catalog, listing);
+}
+
 static void on_readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t offset,
 		       struct fuse_file_info *info)
 {
@@ -131,22 +152,41 @@ static void on_readdir(fuse_req_t request, fuse_ino_t node, size_t size, off_t o
 	AUTO_HANDLE(handle, info->fh);
 	AUTO_FILE(directory);
 
-	int r = handle_check(handle) ?: nodes_open(node, &directory);
+	bool is_unopened = export.is_cached && info->fh == 0;
+	int r = (is_unopened ? 0 : handle_check(handle)) ?: nodes_open(node, &directory);
 	struct listing listing = {
 		request, node, directory.fd, current_request->opcode == FUSE_READDIRPLUS,
 		answer,	 0,    size,
 	};
 
 	if (r == 0)
-		r = list_for(&listing, handle, offset);
+		r = is_unopened ? list_unopened(&listing, &directory, offset)
+				: list_for(&listing, handle, offset);
 	if (r < 0)
 		reply_result(request, r);
 	else
 		fuse_reply_buf(request, answer, listing.used);
 }
 
+static void on_fsyncdir(fuse_req_t request, fuse_ino_t node, int is_for_data,
+			struct fuse_file_info *info)
+{
+	AUTO_HANDLE(handle, info->fh);
+	AUTO_FILE(directory);
+
+	if (info->fh != 0) {
+		reply_result(request, handle_check(handle) ?: ring_sync(handle->fd, is_for_data));
+		return;
+	}
+	FCVM_AUTO_CLOSE int fd =
+		nodes_open(node, &directory) ?: file_reopen(&directory, O_RDONLY | O_DIRECTORY);
+
+	reply_result(request, fd < 0 ? fd : ring_sync(fd, is_for_data));
+}
+
 void add_directory_operations(struct fuse_lowlevel_ops *operations)
 {
 	operations->opendir = on_opendir;
+	operations->fsyncdir = on_fsyncdir;
 	operations->readdir = operations->readdirplus = on_readdir;
 }

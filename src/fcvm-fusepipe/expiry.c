@@ -13,24 +13,26 @@ struct batch {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct batch unsent, recent, older;
+static bool has_unsent;
 
 /* A run of changes in one directory, or to one file, needs one notice of it. */
 static uint64_t last_listing, last_attributes;
 
-static void add(int code, const void *body, size_t size, const char *name)
+static void add(struct batch *batch, int code, const void *body, size_t size, const char *name)
 {
 	size_t name_size = name ? strlen(name) + 1 : 0;
 	const struct fuse_out_header header = { (uint32_t)(sizeof(header) + size + name_size),
 						code };
 
-	if (!fcvm_buffer_reserve(&unsent.notices, header.len)) {
-		unsent.prunes = true;
+	has_unsent = true;
+	if (!fcvm_buffer_reserve(&batch->notices, header.len)) {
+		batch->prunes = true;
 		return;
 	}
-	fcvm_buffer_append(&unsent.notices, &header, sizeof(header));
-	fcvm_buffer_append(&unsent.notices, body, size);
+	fcvm_buffer_append(&batch->notices, &header, sizeof(header));
+	fcvm_buffer_append(&batch->notices, body, size);
 	if (name)
-		fcvm_buffer_append(&unsent.notices, name, name_size);
+		fcvm_buffer_append(&batch->notices, name, name_size);
 }
 
 static void add_node(uint64_t node, int64_t first_page, uint64_t *last)
@@ -39,7 +41,7 @@ static void add_node(uint64_t node, int64_t first_page, uint64_t *last)
 	FCVM_LOCK(&lock);
 
 	if (node != *last)
-		add(FUSE_NOTIFY_INVAL_INODE, &body, sizeof(body), NULL);
+		add(&unsent, FUSE_NOTIFY_INVAL_INODE, &body, sizeof(body), NULL);
 	*last = node;
 }
 
@@ -53,6 +55,14 @@ void expiry_add_listing(uint64_t directory)
 	add_node(directory, 0, &last_listing);
 }
 
+void expiry_add_listing_soon(uint64_t directory)
+{
+	const struct fuse_notify_inval_inode_out body = { directory };
+	FCVM_LOCK(&lock);
+
+	add(&recent, FUSE_NOTIFY_INVAL_INODE, &body, sizeof(body), NULL);
+}
+
 void expiry_add_name(uint64_t directory, const char *name)
 {
 	const struct fuse_notify_inval_entry_out body = { directory, (uint32_t)strlen(name),
@@ -60,7 +70,7 @@ void expiry_add_name(uint64_t directory, const char *name)
 	FCVM_LOCK(&lock);
 
 	if (body.namelen <= NAME_MAX)
-		add(FUSE_NOTIFY_INVAL_ENTRY, &body, sizeof(body), name);
+		add(&unsent, FUSE_NOTIFY_INVAL_ENTRY, &body, sizeof(body), name);
 }
 
 void expiry_add_all_unused(void)
@@ -95,7 +105,7 @@ bool expiry_has_unsent(void)
 {
 	FCVM_LOCK(&lock);
 
-	return unsent.notices.length > 0;
+	return has_unsent;
 }
 
 void expiry_send(bool may_cross_answers)
@@ -107,6 +117,7 @@ void expiry_send(bool may_cross_answers)
 	recent.prunes |= may_cross_answers && unsent.prunes;
 	send_and_empty(&unsent);
 	last_listing = last_attributes = 0;
+	has_unsent = false;
 }
 
 void expiry_repeat(void)

@@ -14,9 +14,13 @@ void expiry_add_attributes(uint64_t node);
 void expiry_add_listing(uint64_t directory); /* and its attributes */
 void expiry_add_name(uint64_t directory, const char *name);
 
+/* It goes only with the repeats, and so within half a second. */
+void expiry_add_listing_soon(uint64_t directory);
+
 /* For the names that were missing, which the server does not know. */
 void expiry_add_all_unused(void);
 
+/* True if something has been gathered since the last sending. */
 bool expiry_has_unsent(void);
 void expiry_send(bool may_cross_answers);
 

@@ -274,7 +274,7 @@ void add_file_operations(struct fuse_lowlevel_ops *operations)
 	operations->release = operations->releasedir = on_release;
 	operations->read = on_read;
 	operations->write = on_write;
-	operations->fsync = operations->fsyncdir = on_fsync;
+	operations->fsync = on_fsync;
 	operations->fallocate = on_fallocate;
 	operations->lseek = on_lseek;
 	operations->copy_file_range = on_copy_file_range;

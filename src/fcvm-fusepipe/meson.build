@@ -4,6 +4,7 @@ fusepipe_parts = static_library(
     'acls.c',
     'attributes.c',
     'builder.c',
+    'catalog.c',
     'changes.c',
     'check.c',
     'confinement.c',

@@ -125,6 +125,25 @@ static int add_change(struct fcvm_relay *relay, int kind, const uint8_t *body, s
 	return relay->changes->queue.failed ? -ENOMEM : 0;
 }
 
+/* A directory's new time does that, long before the helper has dropped its pages. */
+static void expire_listings_at_once(const struct fcvm_relay *relay, const uint8_t *notices, size_t size)
+{
+	struct {
+		struct fuse_out_header header;
+		struct fuse_notify_inval_inode_out file;
+	} next;
+
+	for (; size >= sizeof(next); notices += next.header.len, size -= next.header.len) {
+		memcpy(&next, notices, sizeof(next));
+		if (next.header.len < sizeof(next.header) || next.header.len > size)
+			return;
+		if (next.header.error != FUSE_NOTIFY_INVAL_INODE || next.file.off < 0)
+			continue;
+		next.file.off = -1;
+		fcvm_write_all(relay->device, &next, sizeof(next));
+	}
+}
+
 void fcvm_relay_report_replay(struct fcvm_relay *relay)
 {
 	const struct fcvm_fuse_request report = { sizeof(report), FCVM_FUSE_REPLAYED,
@@ -140,33 +159,33 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 {
 	struct fcvm_mount_task task = { FCVM_MOUNT_TASK_REFRESH, relay->device, relay->mount };
 	const uint8_t *body = message.data + sizeof(struct fuse_out_header);
+	size_t size = message.length - sizeof(struct fuse_out_header);
 
 	switch (code) {
 	case FUSE_NOTIFY_INVAL_INODE:
 		return pass_on(relay, message);
 	case FCVM_FUSE_REFRESH:
-		if (message.length < sizeof(struct fuse_out_header) + sizeof(task.refresh))
+		if (size < sizeof(task.refresh))
 			return -EPROTO;
 		memcpy(&task.refresh, body, sizeof(task.refresh));
 		if (task.refresh.unique != 0)
 			note_answer(relay, task.refresh.unique);
 		break;
 	case FCVM_FUSE_RESIZED:
-		if (message.length >= sizeof(struct fuse_out_header) + sizeof(relay->reopened)) {
+		if (size >= sizeof(relay->reopened)) {
 			memcpy(&relay->reopened, body, sizeof(relay->reopened));
 			return 0;
 		}
-		if (message.length < sizeof(struct fuse_out_header) + sizeof(task.resized))
+		if (size < sizeof(task.resized))
 			return -EPROTO;
 		memcpy(&task.resized, body, sizeof(task.resized));
 		task.kind = FCVM_MOUNT_TASK_RESIZE;
 		break;
 	case FCVM_FUSE_EXPIRED:
+		expire_listings_at_once(relay, body, size);
+		return add_change(relay, FCVM_MOUNT_TASK_EXPIRE, body, size);
 	case FCVM_FUSE_REPLAY:
-		return add_change(relay,
-				  code == FCVM_FUSE_REPLAY ? FCVM_MOUNT_TASK_REPLAY
-							   : FCVM_MOUNT_TASK_EXPIRE,
-				  body, message.length - sizeof(struct fuse_out_header));
+		return add_change(relay, FCVM_MOUNT_TASK_REPLAY, body, size);
 	case FCVM_FUSE_PRUNE:
 		task.kind = FCVM_MOUNT_TASK_PRUNE;
 		break;
