@@ -22,8 +22,8 @@ a health check or a command's time-out.
 It relays the requests of volumes between _/dev/fuse_ and the link, so it must never wait for a
 process that may be waiting for a volume. One helper process therefore reads and writes the commands'
 pipes and terminals, whose locks such a process can hold. A VM with mounts has another, which mounts,
-flushes, and drops caches. Each volume that the host changes gets one more, which expires names and repeats those
-changes for inotify; if it is killed, that volume is lost. If the first is killed, so are the workload and all commands, with status 125.
+flushes, and drops caches. A volume gets one more when it first needs it, which expires names, repeats the host's
+changes for inotify, and lists directories ahead of their use; if it is killed, that volume is lost. If the first is killed, so are the workload and all commands, with status 125.
 
 A module gets the parameters that the kernel's command line has for it. Those in _/modules/spare_ are
 loaded when the kernel asks, once a container has started that is privileged, or has NET_ADMIN, SYS_ADMIN or _/dev/net/tun_: the agent is then its *modprobe*(8).

@@ -182,7 +182,8 @@ Sending more fails the link.
 It is the messages of the kernel's FUSE protocol, 7.31 or later, end to end, each of up to 520 KiB. The
 user and group in the header of INIT are whom the server's own files are to be shown as belonging to.
 Its node is the sum of 1 if the client heeds EXPIRED and PRUNE, and 2 if it heeds REPLAY. Only a client with the first, whose
-kernel speaks 7.38 or later, is given time-outs of over a second.
+kernel speaks 7.38 or later, is given time-outs of over a second. Its OPENDIR gets ENOSYS, and
+the positions in its listings are hashes of names.
 
 The last byte but one of a request's header is 1 if it is traced. The last is 1 if it comes from the process that heeds REPLAY, and the
 server then changes nothing for it. There are three more requests:
@@ -196,7 +197,7 @@ server then changes nothing for it. There are three more requests:
 *REPLAYED* (65538)
 	The client is done with the last REPLAY. It has no answer.
 
-And six more notifications. A client ignores those that it does not know.
+And seven more notifications. A client ignores those that it does not know.
 
 *REFRESH* (65536)
 	A node, and a request's number or 0. The client drops all that it has cached of the node, and then
@@ -217,6 +218,9 @@ And six more notifications. A client ignores those that it does not know.
 *REPLAY* (65541)
 	Four bytes of inotify's event bits, a path from the root, and for a move another; each path ends in a NUL. The client makes
 	that change, so that its kernel raises the event. The server answers as if the change were still to be made. One is sent at a time.
+
+*LIST* (65542)
+	The path of a directory, with a NUL, for a client that heeds REPLAY. It may list that, to have its files cached before they are asked for.
 
 GETXATTR of *trusted.fcvm.mount-point* says that something is about to be mounted on the node. From then on
 it and the nodes above it stand for whatever has their names.

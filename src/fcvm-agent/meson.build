@@ -17,6 +17,7 @@ agent_sources = files(
   'job_cgroup.c',
   'jobs.c',
   'launch.c',
+  'listers.c',
   'main.c',
   'modules.c',
   'mount.c',

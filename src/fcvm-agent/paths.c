@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
+
+#include <linux/openat2.h>
 
 #include "boot.h"
 #include "core/fusepipe.h"
@@ -67,4 +70,12 @@ int path_mask(const char *path)
 	if (mount("/dev/null", path, NULL, MS_BIND, NULL) == 0)
 		return 0;
 	return errno == ENOTDIR ? mount("tmpfs", path, "tmpfs", MS_RDONLY, NULL) : -1;
+}
+
+int path_open_beneath(int root, const char *path, int flags)
+{
+	const struct open_how how = { (unsigned)flags | O_CLOEXEC,
+				      .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS };
+
+	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 }

@@ -13,3 +13,6 @@ int path_prepare(const char *target, bool is_file, struct fcvm_error *err);
 /* These make it read-only, and make it seem empty. */
 int path_protect(const char *path);
 int path_mask(const char *path);
+
+/* As open(2), but it follows no link, and so reaches nothing outside `root`. */
+int path_open_beneath(int root, const char *path, int flags);

@@ -1,17 +1,16 @@
 #include "replayer.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-
-#include <linux/openat2.h>
 
 #include "core/io.h"
 #include "core/mount_task.h"
+#include "listers.h"
 #include "mount.h"
+#include "paths.h"
 #include "spawn.h"
 
 struct entry {
@@ -24,34 +23,31 @@ static void close_entry(struct entry *entry)
 	fcvm_close(&entry->directory);
 }
 
-/* No link is followed, so nothing but this volume is ever touched. */
 static struct entry open_entry(int root, char *path)
 {
-	const struct open_how how = { O_PATH | O_DIRECTORY | O_CLOEXEC,
-				      .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS };
 	char *slash = strrchr(path, '/');
 
 	if (!slash)
 		return (struct entry){ fcntl(root, F_DUPFD_CLOEXEC, 0), path };
 	*slash = '\0';
-	return (struct entry){ (int)syscall(SYS_openat2, root, path, &how, sizeof(how)), slash + 1 };
+	return (struct entry){ path_open_beneath(root, path, O_PATH | O_DIRECTORY), slash + 1 };
 }
 
 /* Setting one time counts as a write, and setting both as a change of attributes. */
 static void repeat_change(struct entry entry, uint32_t events)
 {
-	FCVM_AUTO_CLOSE int fd = *entry.name ? openat(entry.directory, entry.name,
-						      O_PATH | O_NOFOLLOW | O_CLOEXEC)
-					     : fcntl(entry.directory, F_DUPFD_CLOEXEC, 0);
+	FCVM_AUTO_CLOSE int fd =
+		*entry.name ? openat(entry.directory, entry.name, O_PATH | O_NOFOLLOW | O_CLOEXEC)
+			    : fcntl(entry.directory, F_DUPFD_CLOEXEC, 0);
 	struct stat status;
 
 	/* This also has the kernel drop the pages, if it finds that the file has changed. */
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return;
-	FCVM_AUTO_CLOSE int writer = (events & IN_CLOSE_WRITE) && S_ISREG(status.st_mode)
-					     ? open(fcvm_fd_path(fd).text,
-						    O_WRONLY | O_NONBLOCK | O_CLOEXEC)
-					     : -1;
+	FCVM_AUTO_CLOSE int writer =
+		(events & IN_CLOSE_WRITE) && S_ISREG(status.st_mode)
+			? open(fcvm_fd_path(fd).text, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+			: -1;
 
 	if (events & IN_MODIFY)
 		utimensat(fd, "", (struct timespec[]){ { 0, UTIME_OMIT }, { 0, UTIME_NOW } },
@@ -104,6 +100,8 @@ static _Noreturn void serve(int fd, int device)
 	for (struct fcvm_mount_task task; fcvm_mount_task_await(fd, &task);) {
 		if (task.kind == FCVM_MOUNT_TASK_REPLAY)
 			replay(root, &task);
+		else if (task.kind == FCVM_MOUNT_TASK_LIST && memchr(task.bytes, '\0', task.size))
+			listers_add(root, (const char *)task.bytes);
 		else
 			fcvm_mount_task_run(&task);
 		fcvm_mount_task_report(fd, NULL);

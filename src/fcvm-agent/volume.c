@@ -121,12 +121,13 @@ static void take_requests(void *object, short events)
 
 void volume_watch(struct volume *volume, struct fcvm_loop *loop)
 {
-	/* Most volumes are never changed by the host, so the helper waits for the first task. */
+	/* Many volumes never need the helper, so it waits for the first task. */
 	if (volume->changes.is_busy && volume->replayers_end >= 0)
 		volume->relay.replayer =
 			replayer_start(fcvm_take_fd(&volume->replayers_end), volume->relay.device);
 	/* Without it the guest would go on with files that are out of date. */
-	if (volume_has_lost_server(volume) || volume->relay.replayer < 0 || volume->changes.fd < 0) {
+	if (volume_has_lost_server(volume) || volume->relay.replayer < 0 ||
+	    volume->changes.fd < 0) {
 		volume_cut_off(volume);
 		return;
 	}

@@ -100,11 +100,15 @@ int volumes_watch(struct volumes *volumes, struct fcvm_loop *loop, struct fcvm_e
 
 void volumes_flush(struct volumes *volumes, bool is_for_snapshot)
 {
+	struct volume *volume;
+
+	for (size_t i = 0; is_for_snapshot && (volume = next_live(volumes, &i));)
+		fcvm_relay_note_pruning(&volume->relay);
 	if (volumes->has_helper)
 		fcvm_mount_tasks_add(&volumes->tasks,
 				     &(struct fcvm_mount_task){ is_for_snapshot
-								       ? MOUNTER_PRUNE_ALL
-								       : MOUNTER_FINISH_ALL });
+									? MOUNTER_PRUNE_ALL
+									: MOUNTER_FINISH_ALL });
 }
 
 bool volumes_are_drained(struct volumes *volumes)

@@ -142,6 +142,7 @@ static int list_unopened(struct listing *listing, const struct file *directory, 
 	/* The client would keep it for as long as the directory's time stays the same. */
 	if (lease_of_names(listing->node) != LONG_LEASE_S)
 		expiry_add_listing_soon(listing->node);
+	nodes_note_listed(listing->node);
 	return catalog_walk(listing->node, directory, offset, add_from_catalog, listing);
 }
 

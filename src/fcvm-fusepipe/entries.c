@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/io.h"
 #include "export.h"
+#include "foresight.h"
 #include "identity.h"
 #include "leases.h"
 #include "nodes.h"
@@ -43,8 +44,8 @@ static bool describe_anchor(fuse_ino_t parent, const char *name, struct fuse_ent
 
 	if (!nodes_find_anchor(parent, name, &node))
 		return false;
-	*ret = (struct fuse_entry_param){ node.id, node.generation,
-					  attributes_of_missing(node.id), SHORT_LEASE_S, SHORT_LEASE_S };
+	*ret = (struct fuse_entry_param){ node.id, node.generation, attributes_of_missing(node.id),
+					  SHORT_LEASE_S, SHORT_LEASE_S };
 	if (nodes_open(node.id, &file) == 0)
 		ret->attr_timeout = lease_attributes(node.id, &file, &ret->attr);
 	return true;
@@ -82,6 +83,8 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 		r = entry_look_up(parent, directory.fd, name, &entry);
 	else if (describe_anchor(parent, name, &entry))
 		r = 0;
+	if (r == 0 && !S_ISDIR(entry.attr.st_mode) && !current_request->is_replayed)
+		foresight_note_lookup(parent, &directory);
 	reply_entry(request, r == -ENOENT ? 0 : r, &entry);
 }
 

@@ -18,6 +18,7 @@ fusepipe_parts = static_library(
     'file.c',
     'files.c',
     'fingerprint.c',
+    'foresight.c',
     'handles.c',
     'held_locks.c',
     'identity.c',

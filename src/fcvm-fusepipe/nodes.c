@@ -66,7 +66,8 @@ static int compare_names(const void *a, const void *b)
 static struct node *find_named(struct node *parent, const char *name)
 {
 	const struct node model = { .parent = parent, .name = (char *)name };
-	struct node **found = parent ? (struct node **)tfind(&model, &by_name, compare_names) : NULL;
+	struct node **found =
+		parent ? (struct node **)tfind(&model, &by_name, compare_names) : NULL;
 
 	return found ? *found : NULL;
 }
@@ -410,7 +411,8 @@ uint64_t nodes_retain(uint64_t id)
 uint64_t nodes_invent(mode_t type)
 {
 	FCVM_LOCK(&table_lock);
-	struct node *node = add_node(&(struct inode_key){ .number = last_generation, .type = type });
+	struct node *node =
+		add_node(&(struct inode_key){ .number = last_generation, .type = type });
 
 	if (!node)
 		return 0;
@@ -454,6 +456,27 @@ void nodes_unwatch(uint64_t id)
 
 	if (node)
 		unwatch(node);
+}
+
+bool nodes_count_lookup(uint64_t id, unsigned enough)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (!node || !node->watch || node->lookups_within == UINT8_MAX ||
+	    ++node->lookups_within < enough)
+		return false;
+	node->lookups_within = UINT8_MAX;
+	return true;
+}
+
+void nodes_note_listed(uint64_t id)
+{
+	FCVM_LOCK(&table_lock);
+	struct node *node = slots_get(&by_id, id);
+
+	if (node)
+		node->lookups_within = UINT8_MAX;
 }
 
 bool nodes_count_open(uint64_t id, bool is_opening)

@@ -34,11 +34,12 @@ struct node {
 	int64_t attributes_ns, pages_ns;
 	bool is_mapped; /* the client writes to it through its page cache */
 
-	int watch;	    /* or 0 */
-	uint32_t opens;	    /* by anyone on the host, as far as the watch has told */
-	bool has_long_name; /* the client may keep its name until it is told */
-	bool has_had_names; /* more than one, of which the server knows only the last */
-	bool is_lost;	    /* the client has been told that it is not in its place */
+	int watch;		/* or 0 */
+	uint32_t opens;		/* by anyone on the host, as far as the watch has told */
+	uint8_t lookups_within; /* until it has been listed, and then UINT8_MAX */
+	bool has_long_name;	/* the client may keep its name until it is told */
+	bool has_had_names;	/* more than one, of which the server knows only the last */
+	bool is_lost;		/* the client has been told that it is not in its place */
 };
 
 struct node_name {
@@ -85,6 +86,10 @@ void nodes_displace(uint64_t id, bool is_dead);
 /* True if the watch is new. `file` must be the node's. */
 bool nodes_watch(uint64_t id, const struct file *file);
 void nodes_unwatch(uint64_t id);
+
+/* Counts a lookup in a watched directory. True once, when there have been `enough`. */
+bool nodes_count_lookup(uint64_t id, unsigned enough);
+void nodes_note_listed(uint64_t id);
 
 /* Counts an opening or a closing. True if it has just come to be open. */
 bool nodes_count_open(uint64_t id, bool is_opening);

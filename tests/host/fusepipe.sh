@@ -355,6 +355,8 @@ test_changes_show_after_events_were_lost() {
 	unmount_shared
 }
 
+add_and_keep_time() { touch -r "$1" model && touch "$1/unnoticed" && touch -r model "$1"; }
+
 test_changes_show_from_behind_another_server() {
 	mkdir far && cd far && make_tree shared && mount_shared && cd ..
 	ln -s far/mounted shared
@@ -362,6 +364,7 @@ test_changes_show_from_behind_another_server() {
 	mount_shared
 	shows_changes far/shared change_tree far/shared
 	equal "$(watch_count)" 0
+	shows_changes far/shared add_and_keep_time far/shared/d
 	unmount_shared
 	umount far/mounted
 	wait "$far_client"
@@ -402,5 +405,21 @@ test_changes_show_that_raise_no_event_in_their_directory() {
 	cd "$here" || exit
 	equal "$seen" "$(stat -c '%s %y' shared/d/2 shared/d/3)"
 	prints "$(lines new new)" cat mounted/d/1 mounted/d/2
+	unmount_shared
+}
+
+test_listing_has_each_name_once_while_others_come_and_go() {
+	mkdir -p shared/d
+	(cd shared/d && seq 3000 | xargs touch)
+	mount_shared
+	python3 -c 'import os
+for count, entry in enumerate(os.scandir("mounted/d")):
+	if entry.name.isdigit():
+		print(entry.name)
+		os.unlink(("mounted/d/", "shared/d/")[count % 2] + entry.name)
+	if count % 300 == 0:
+		open(f"shared/d/new{count}", "w").close()
+		os.listdir("mounted/d")' >seen
+	equal "$(sort -n seen)" "$(seq 3000)"
 	unmount_shared
 }

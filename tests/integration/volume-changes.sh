@@ -109,6 +109,18 @@ test_cache_and_events_outlast_snapshots_and_suspension() {
 	done
 }
 
+test_files_are_fetched_ahead_of_their_use() {
+	mkdir -p shared/d && (cd shared/d && seq 100 | xargs touch)
+	FCVM_FUSE_TRACE_RATE=1 in_volume 'cd /v/d; stat 1 2 3; until [ -e ../go ]; do sleep 0.1; done; stat $(seq 100)' >seen 2>trace &
+	eventually has_fetched_all
+	touch shared/go
+	wait $!
+	equal "$(grep -c File: seen)" 103
+	at_most "$(grep -c lookup trace)" 30
+}
+
+has_fetched_all() { [ "$(grep -c readdirplus trace)" -ge 5 ]; }
+
 write_application() {
 	lines 'import flask' 'app = flask.Flask(__name__)' "app.add_url_rule('/', 'page', lambda: '$2')" >"$1"
 }

@@ -13,8 +13,8 @@
 #define FCVM_FUSE_MAX_MESSAGE (FCVM_FUSE_MAX_DATA + 8 * FCVM_KIB)
 
 enum fcvm_fuse_opcode {
-	FCVM_FUSE_BARRIER = 0x10000, /* answered once all earlier FORGETs have been heeded */
-	FCVM_FUSE_TRACE = 0x10001,   /* has the time that the request of its `unique` took */
+	FCVM_FUSE_BARRIER = 0x10000,  /* answered once all earlier FORGETs have been heeded */
+	FCVM_FUSE_TRACE = 0x10001,    /* has the time that the request of its `unique` took */
 	FCVM_FUSE_REPLAYED = 0x10002, /* the last REPLAY is done; it has no answer */
 };
 
@@ -31,14 +31,15 @@ enum fcvm_fuse_notice {
 	FCVM_FUSE_RESIZED = 0x10003, /* struct fcvm_fuse_resized */
 	FCVM_FUSE_EXPIRED = 0x10004, /* the kernel's own notices of invalidation, end to end */
 	FCVM_FUSE_REPLAY = 0x10005,  /* struct fcvm_fuse_replay */
+	FCVM_FUSE_LIST = 0x10006,    /* the path of a directory whose files will be wanted */
 };
 
-/* The most that either of the last two holds. */
+/* The most that any of the last three holds. */
 #define FCVM_FUSE_MAX_TASK_BYTES (9 * FCVM_KIB)
 
 /*
- * Repeat a change of the host's, so that the kernel raises its events. A path from the root follows,
- * and for a move another, each with a NUL.
+ * Repeat a change of the host's, so that the kernel raises its events. A path from the root
+ * follows, and for a move another, each with a NUL.
  */
 struct fcvm_fuse_replay {
 	uint32_t events; /* inotify's; a move is IN_MOVE */

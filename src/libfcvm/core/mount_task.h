@@ -13,7 +13,8 @@ enum fcvm_mount_task_kind {
 	FCVM_MOUNT_TASK_PRUNE,
 	FCVM_MOUNT_TASK_RESIZE,
 	FCVM_MOUNT_TASK_EXPIRE,
-	FCVM_MOUNT_TASK_REPLAY, /* only a helper that offers it runs this */
+	FCVM_MOUNT_TASK_REPLAY, /* only a helper that replays runs this and the next */
+	FCVM_MOUNT_TASK_LIST,
 	FCVM_MOUNT_TASK_OWNERS, /* this and higher ones are for the helper's owner to define */
 };
 
@@ -29,7 +30,7 @@ struct fcvm_mount_task {
 		struct fuse_open_out body;
 	} opened;
 
-	/* The body of an EXPIRED or a REPLAY. Only what is used of it is sent. */
+	/* The body of an EXPIRED, a REPLAY or a LIST. Only what is used of it is sent. */
 	size_t size;
 	uint8_t bytes[FCVM_FUSE_MAX_TASK_BYTES];
 };

@@ -65,6 +65,7 @@ int fcvm_relay_take(struct fcvm_relay *relay)
 		request.node = relay->abilities;
 	}
 	request.is_replayed = relay->replayer > 0 && request.pid == (uint32_t)relay->replayer;
+	relay->has_looked_up |= request.opcode == FUSE_LOOKUP;
 	relay->has_seen_locks |= request.opcode == FUSE_SETLK || request.opcode == FUSE_SETLKW;
 	if (is_answered(request.opcode)) {
 		relay->awaited++;
@@ -126,7 +127,8 @@ static int add_change(struct fcvm_relay *relay, int kind, const uint8_t *body, s
 }
 
 /* A directory's new time does that, long before the helper has dropped its pages. */
-static void expire_listings_at_once(const struct fcvm_relay *relay, const uint8_t *notices, size_t size)
+static void expire_listings_at_once(const struct fcvm_relay *relay, const uint8_t *notices,
+				    size_t size)
 {
 	struct {
 		struct fuse_out_header header;
@@ -186,6 +188,8 @@ static int heed_notice(struct fcvm_relay *relay, int32_t code, struct fcvm_bytes
 		return add_change(relay, FCVM_MOUNT_TASK_EXPIRE, body, size);
 	case FCVM_FUSE_REPLAY:
 		return add_change(relay, FCVM_MOUNT_TASK_REPLAY, body, size);
+	case FCVM_FUSE_LIST:
+		return add_change(relay, FCVM_MOUNT_TASK_LIST, body, size);
 	case FCVM_FUSE_PRUNE:
 		task.kind = FCVM_MOUNT_TASK_PRUNE;
 		break;
@@ -258,8 +262,18 @@ bool fcvm_relay_is_drained(struct fcvm_relay *relay)
 	return relay->awaited == 0;
 }
 
+void fcvm_relay_note_pruning(struct fcvm_relay *relay)
+{
+	relay->has_looked_up = relay->awaited > 0;
+}
+
 void fcvm_relay_change_server(struct fcvm_relay *relay)
 {
+	/* The new server knows nothing of the names that were found missing. */
+	if (relay->has_looked_up)
+		fcvm_mount_tasks_add(
+			relay->tasks,
+			&(struct fcvm_mount_task){ FCVM_MOUNT_TASK_PRUNE, .mount = relay->mount });
 	relay->requests.length = relay->replies.length = 0;
 	relay->has_resumed = relay->is_replaying = false;
 }

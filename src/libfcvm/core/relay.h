@@ -13,8 +13,8 @@ struct fcvm_relay {
 	struct fcvm_mount_tasks *tasks;
 
 	/*
-	 * For EXPIRED and REPLAY. They wait for directories' locks, whose holders may be waiting for
-	 * one of the other tasks, so they have a helper of their own.
+	 * For EXPIRED, REPLAY and LIST. They wait for directories' locks, whose holders may be
+	 * waiting for one of the other tasks, so they have a helper of their own.
 	 */
 	struct fcvm_mount_tasks *changes;
 	unsigned abilities;
@@ -28,6 +28,7 @@ struct fcvm_relay {
 	struct fcvm_buffer replies;
 	size_t awaited;
 	bool needs_barrier, has_seen_locks, has_resumed, is_replaying;
+	bool has_looked_up; /* since it was last pruned for a snapshot */
 
 	unsigned connection; /* the kernel's number for it */
 	uint64_t init_unique, request_count;
@@ -54,6 +55,9 @@ int fcvm_relay_give(struct fcvm_relay *relay, struct fcvm_bytes bytes);
  * True if the server has dealt with all that was taken. If need be, it adds a request to find out.
  */
 bool fcvm_relay_is_drained(struct fcvm_relay *relay);
+
+/* Call before the mount is pruned for a snapshot. */
+void fcvm_relay_note_pruning(struct fcvm_relay *relay);
 
 /* The stream of a drained relay now leads to a server that was restored from this one's state. */
 void fcvm_relay_change_server(struct fcvm_relay *relay);
