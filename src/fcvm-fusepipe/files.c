@@ -12,6 +12,7 @@
 #include "nodes.h"
 #include "operations.h"
 #include "polling.h"
+#include "replay.h"
 #include "ring.h"
 #include "stream.h"
 
@@ -73,6 +74,8 @@ static void on_open(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *
 
 	int r = nodes_open(node, &file)
 			?: hand_out(node, &file, file_reopen(&file, host_flags(info->flags)), info);
+	if (r >= 0 && (info->flags & OPENED_TO_RUN))
+		replay_make_way_to_run();
 	if (r < 0)
 		reply_result(request, r);
 	else if (r > 0 && (info->flags & O_ACCMODE) != O_WRONLY)

@@ -88,6 +88,19 @@ int handle_check(const struct handle *handle)
 	return handle->fd < 0 ? -ESTALE : 0;
 }
 
+bool handles_run(uint64_t node)
+{
+	FCVM_LOCK(&table_lock);
+
+	for (uint64_t id = slots_highest(&by_id); id > 0; id--) {
+		const struct handle *handle = slots_get(&by_id, id);
+
+		if (handle && handle->node == node && (handle->client_flags & OPENED_TO_RUN))
+			return true;
+	}
+	return false;
+}
+
 uint64_t handles_highest(void)
 {
 	FCVM_LOCK(&table_lock);

@@ -8,6 +8,9 @@
 
 #define MAX_HANDLES 65536
 
+/* The kernel's __FMODE_EXEC, among the flags of a file that it opens to run. */
+#define OPENED_TO_RUN 0x20
+
 struct handle {
 	uint64_t id, node;
 	int fd; /* negative if it could not be restored */
@@ -32,6 +35,9 @@ void handles_put(struct handle **slot);
 
 /* The error for a request on `handle`, which may be NULL, or 0. */
 int handle_check(const struct handle *handle);
+
+/* True if the client has the node open to run it. */
+bool handles_run(uint64_t node);
 
 uint64_t handles_highest(void);
 

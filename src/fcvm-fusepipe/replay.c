@@ -4,14 +4,19 @@
 #include <sys/inotify.h>
 
 #include "core/buffer.h"
+#include "core/clock.h"
 #include "core/lock.h"
 #include "export.h"
+#include "handles.h"
 #include "nodes.h"
 #include "operations.h"
 #include "pretence.h"
 #include "stream.h"
 
 #define MAX_QUEUED 16384
+
+/* The report may never come, or there may be no thread left to read it. */
+#define FINISH_LIMIT_S 2
 
 /* How far back a change to the same file is looked for, so that the two go as one. */
 #define MERGE_DEPTH 64
@@ -24,6 +29,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct fcvm_buffer queue; /* of struct pretence; the first may be with the client */
 static bool is_under_way;
+static uint64_t finished_count;
+static pthread_cond_t has_finished = PTHREAD_COND_INITIALIZER;
 
 static struct pretence *queued(void)
 {
@@ -73,7 +80,8 @@ void replay_add_change(uint64_t directory, const char *name, uint32_t events)
 
 		if (!(earlier->events & OF_CONTENTS))
 			break;
-		if (entry->directory == directory && entry->name && strcmp(entry->name, name) == 0) {
+		if (entry->directory == directory && entry->name &&
+		    strcmp(entry->name, name) == 0) {
 			earlier->events |= events & OF_CONTENTS;
 			return;
 		}
@@ -136,7 +144,17 @@ static void cast(struct pretence *pretence)
 		return;
 	unseen->directory = nodes_invent(S_IFDIR);
 	unseen->name = strdup(ELSEWHERE);
-	pretence->entries[2] = hold((struct replay_entry){ FUSE_ROOT_ID, ELSEWHERE, unseen->directory });
+	pretence->entries[2] =
+		hold((struct replay_entry){ FUSE_ROOT_ID, ELSEWHERE, unseen->directory });
+}
+
+static void spare_running_program(struct pretence *pretence)
+{
+	const struct pretended_entry *entry = pretence->entries;
+
+	if ((pretence->events & IN_CLOSE_WRITE) && entry->name &&
+	    handles_run(*entry->name ? nodes_find(entry->directory, entry->name) : FUSE_ROOT_ID))
+		pretence->events &= ~(uint32_t)IN_CLOSE_WRITE;
 }
 
 static bool put_path(const struct pretence *pretence, size_t index, struct fcvm_buffer *body)
@@ -163,10 +181,12 @@ static void drop_first(void)
 static void send_next(void)
 {
 	while (!is_under_way && count() > 0) {
-		const struct fcvm_fuse_replay replay = { queued()->events };
 		FCVM_AUTO_BUFFER struct fcvm_buffer body = { 0 };
 
 		cast(queued());
+		spare_running_program(queued());
+		const struct fcvm_fuse_replay replay = { queued()->events };
+
 		fcvm_buffer_append(&body, &replay, sizeof(replay));
 		is_under_way = put_path(queued(), 0, &body) &&
 			       (!(replay.events & IN_MOVE) || put_path(queued(), 1, &body));
@@ -186,6 +206,20 @@ void replay_send(void)
 	send_next();
 }
 
+void replay_make_way_to_run(void)
+{
+	struct timespec deadline;
+	FCVM_LOCK(&lock);
+
+	if (!is_under_way || !(queued()->events & IN_CLOSE_WRITE))
+		return;
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_sec += FINISH_LIMIT_S;
+	for (uint64_t before = finished_count; finished_count == before;)
+		if (pthread_cond_clockwait(&has_finished, &lock, CLOCK_MONOTONIC, &deadline) != 0)
+			break;
+}
+
 void replay_finish(void)
 {
 	FCVM_LOCK(&lock);
@@ -193,6 +227,8 @@ void replay_finish(void)
 	if (is_under_way)
 		drop_first();
 	is_under_way = false;
+	finished_count++;
+	pthread_cond_broadcast(&has_finished);
 	send_next();
 }
 

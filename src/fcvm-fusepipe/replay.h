@@ -21,6 +21,12 @@ void replay_add_entries(uint32_t events, struct replay_entry from, struct replay
 /* Sends the next, unless the client is busy with one. */
 void replay_send(void);
 
+/*
+ * For IN_CLOSE_WRITE the helper opens a file for writing, and to run it meanwhile would fail. So
+ * call this between making the handle of a file that is to be run and answering.
+ */
+void replay_make_way_to_run(void);
+
 /* For REPLAYED. */
 void replay_finish(void);
 

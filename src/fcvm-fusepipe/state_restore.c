@@ -20,9 +20,6 @@
 #include "state_format.h"
 #include "stream.h"
 
-/* The kernel's __FMODE_EXEC, among the flags of a file that it opens to run. */
-#define OPENED_TO_RUN 0x20
-
 /* A failure that sets no message is described at the end, by its code. */
 static int refuse(uint64_t node, int code, const char *why, struct fcvm_error *err)
 {

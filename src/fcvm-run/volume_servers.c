@@ -1,6 +1,8 @@
 #include "volume_servers.h"
 
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 
 #include "control/control.h"
@@ -249,6 +251,10 @@ int volume_servers_save(struct volume_servers *servers, const struct fcvm_mounts
 
 void volume_servers_stop(struct volume_servers *servers)
 {
+	/* The kernel takes some milliseconds to drop a server's watches, so all go together. */
+	for (const struct volume *volume = servers->first; volume; volume = volume->next)
+		if (volume->server.pidfd >= 0)
+			pidfd_send_signal(volume->server.pidfd, SIGKILL, NULL, 0);
 	while (servers->first) {
 		struct volume *volume = servers->first;
 

@@ -74,6 +74,16 @@ test_repeating_changes_alters_nothing_and_the_guests_own_come_once() {
 	prints "$(lines 20 20 made)" in_vm a 'cd /v; cat f d/f; [ ! -e e ] && [ ! -e g ] && mkdir d/new && echo made'
 }
 
+# To raise close_write the guest opens the file for writing, and no such file can be run.
+test_program_runs_while_its_change_is_repeated() {
+	mkdir shared && lines '#!/bin/true' >shared/run && chmod +x shared/run
+	in_volume 'cd /v; touch started; until [ -e stop ]; do ./run; done' &
+	eventually test -e shared/started
+	for _ in $(seq 100); do : >>shared/run && sleep 0.02; done
+	touch shared/stop
+	wait $!
+}
+
 test_config_map_is_swapped_under_a_watcher() {
 	set_config_map shared one
 	watch_in a -v ./shared:/v:ro -- /v /v/key
