@@ -19,7 +19,7 @@ A fork is in all else a clone, as in *fcvm-snapshot-run*(1): it has its own cloc
 name and address, publishes only its own ports, and has its own copy of each writable named volume. A
 writable path of the host needs *--map* or *--share-volumes*. It is detached unless it has *--exec*.
 
-The parent's pause copies the memory that it has changed, unless it is *--forkable*. Disks are shared, and so are
+The parent's pause copies the memory that it has changed since its last fork, unless it is *--forkable*. Disks are shared, and so are
 volumes of the driver *disk*, unless _/dev/fuse_ is closed. Other named volumes are copied while the workload is frozen.
 
 A parent may end in any way that goes through *fcvm*, and its forks lose nothing. If a forkable one is

@@ -115,7 +115,8 @@ _events/N_
 _tmp/ID/_, as a fork point
 	The files of a snapshot, until its forks have started. Its record has no sums, and has *fork*,
 	with the *method*, *fallback_reason* and *parent* of *fcvm fork --json*. After *write-protect*,
-	_server.sock_ leads to the pages that lie on its layers.
+	_server.sock_ leads to the pages that lie on its layers. It may have 20 layers of memory, of which up to 6 are links to
+	the packs _changes.N_ in its parent's directory. Those hold what a running VM has changed, and go when its VMM ends.
 
 _owners/_
 	The records of files on volumes that take no extended attributes, as symbolic links. Each is

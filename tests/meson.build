@@ -87,6 +87,7 @@ unit = executable(
     '../src/fcvm-uffd/handshake.c',
     'unit/account.c',
     'unit/artifact.c',
+    'unit/changes.c',
     'unit/disk.c',
     'unit/egress.c',
     'unit/forks.c',

@@ -5,7 +5,8 @@
 
 static int prepare_copy(struct save *save, struct fcvm_error *err)
 {
-	return save_prepare_memory(save, (struct fcvm_save){ .wants_diff = true }, err);
+	return save_prepare_memory(
+		save, (struct fcvm_save){ .wants_diff = true, .is_for_fork = true }, err);
 }
 
 static int fix_point(void *owner, struct fcvm_error *err)
@@ -46,6 +47,7 @@ static int link_first_layers(struct save *save, struct fcvm_error *err)
 	const struct fcvm_list *layers = &save->machine->plan->origin.snapshot.layers;
 
 	fcvm_list_extend(&save->memory.layers, layers);
+	save->memory.inherited_layers = layers->count;
 	int r = fcvm_layers_link(layers, layers->count, save->machine->vmm.dirfd, save->dirfd);
 
 	return r < 0 ? fcvm_fail_code(err, r, "link to its memory") : 0;

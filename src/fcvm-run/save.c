@@ -140,14 +140,14 @@ static void describe_lineage(const struct save *save, cJSON *record)
 	const struct origin *origin = &save->machine->plan->origin;
 	const struct fcvm_list *layers = &save->memory.layers;
 	const cJSON *parent = origin->snapshot.record;
-	bool is_diff = layers->count > 1;
+	bool is_diff = save->memory.inherited_layers > 0;
 
 	fcvm_json_set_text(record, "parent", is_diff ? origin->tag ?: origin->cache_key : NULL);
 	fcvm_json_set_text(record, "parent_created_at",
 			   is_diff ? fcvm_json_text(parent, "created_at") : NULL);
 	if (disks_share_image(origin->snapshot.fd, save->dirfd))
 		fcvm_seal_inherit(parent, FCVM_IMAGE_DISK, record);
-	for (size_t i = 0; i + 1 < layers->count; i++)
+	for (size_t i = 0; i < save->memory.inherited_layers; i++)
 		fcvm_seal_inherit(parent, layers->items[i], record);
 }
 

@@ -54,7 +54,7 @@ def median_of_rounds(measure):
 
 
 def fork_pause(touched_mib):
-    """Each fork comes after all of the pages have been written anew."""
+    """The first fork of each round comes after all of the pages have been written anew."""
     vm = Churn("parent", touched_mib, *FORKABLE)
 
     def measure():
@@ -62,13 +62,17 @@ def fork_pause(touched_mib):
         pause = vm.fork()
         gap = vm.ask("URG")
         fcvm("rm", "-f", "child")
+        vm.ask("HUP")
+        next_pause = vm.fork()
+        fcvm("rm", "-f", "child")
         vm.ask("USR2")
-        return pause, gap
+        return pause, gap, next_pause
 
-    pause, gap = median_of_rounds(measure)
+    pause, gap, next_pause = median_of_rounds(measure)
     vm.remove()
     report(f"fork with {touched_mib} MiB touched: pause (median of {ROUNDS})", pause, "ms")
     report("the workload's longest wait, the child's start included", gap, "ms")
+    report("the next fork's pause, with 16 MiB written since", next_pause, "ms")
     return pause
 
 

@@ -18,7 +18,7 @@ test_vmm_has_only_its_own_vms_files() { # short
 	equal "$(tries "$vmm" openat -100 image.ext4 2) $(tries "$vmm" openat -100 new 65)" 'EACCES EACCES'
 	equal "$(tries "$vmm" kill "$(vmm_of b)" 0) $(tries "$vmm" kill "$(field a .pid)" 0)" 'EPERM EPERM'
 	equal "$(tries "$vmm" socket 2 1) $(tries "$vmm" chmod scratch.ext4 0777)" 'ENOSYS ENOSYS'
-	equal "$(tr -d '\0' <"/proc/$vmm/environ")" "${LD_LIBRARY_PATH:+LD_LIBRARY_PATH=$LD_LIBRARY_PATH}"
+	equal "$(grep -zv -e '^LD_PRELOAD=/proc/self/fd/' -e ^FCVM_WRITE_TRACKER_FD= "/proc/$vmm/environ" | tr -d '\0')" "${LD_LIBRARY_PATH:+LD_LIBRARY_PATH=$LD_LIBRARY_PATH}"
 	is_silent find "/proc/$vmm/fd" -mindepth 1 -xtype d
 	prints ok fcvm exec a echo ok
 	# QEMU 7.2's own filter kills it, and later ones refuse.

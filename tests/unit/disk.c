@@ -82,8 +82,9 @@ START_TEST(only_changed_pages_are_copied)
 		       FCVM_PAGE_SIZE);
 	FCVM_CLEANUP(fcvm_process_memory_close)
 	struct fcvm_process_memory own = fcvm_process_memory_open(getpid());
+	const struct fcvm_private_copy copy = { SIZE, merged, &(int){ -1 } };
 
-	ck_assert_int_eq(fcvm_copy_private_pages(&own, SIZE, merged, &err), 0);
+	ck_assert_int_eq(fcvm_copy_private_pages(&own, &copy, &err), 0);
 	check_contents(merged, memory);
 }
 

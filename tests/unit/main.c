@@ -59,6 +59,7 @@ int main(void)
 		return EXIT_FAILURE;
 	run_group("account", add_account_tests);
 	run_group("artifact", add_artifact_tests);
+	run_group("changes", add_changes_tests);
 	run_group("disk", add_disk_tests);
 	run_group("egress", add_egress_tests);
 	run_group("forks", add_fork_tests);

@@ -67,7 +67,7 @@ START_TEST(table_agrees_with_a_full_copy)
 
 	fcvm_rings_open(&rings, _i % 3 != 0, FCVM_BATCH_SIZE);
 	stack_layers(dirfd, &state, &names);
-	ck_assert(fcvm_layers_are_valid(&names));
+	ck_assert(fcvm_layers_are_valid(&names, FCVM_MAX_STORED_LAYERS));
 	ck_assert_int_eq(fcvm_table_init(&memory, SIZE, &err), 0);
 	ck_assert_int_eq(fcvm_layers_add(&memory, dirfd, &names, 0, &err), 0);
 	for (int i = 0; i < 30; i++) {

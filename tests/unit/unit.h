@@ -7,6 +7,7 @@
 /* Each file adds its tests to the one suite. */
 void add_account_tests(TCase *tests);
 void add_artifact_tests(TCase *tests);
+void add_changes_tests(TCase *tests);
 void add_disk_tests(TCase *tests);
 void add_egress_tests(TCase *tests);
 void add_fork_tests(TCase *tests);

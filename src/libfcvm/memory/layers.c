@@ -18,12 +18,12 @@ static bool is_flat(const struct fcvm_list *names, size_t height)
 	return height == 0 && strcmp(names->items[0], FCVM_FLAT_LAYER) == 0;
 }
 
-bool fcvm_layers_are_valid(const struct fcvm_list *names)
+bool fcvm_layers_are_valid(const struct fcvm_list *names, size_t most)
 {
 	for (size_t i = 0; i < names->count; i++)
 		if (!is_flat(names, i) && strcmp(names->items[i], fcvm_layer_name(i).text) != 0)
 			return false;
-	return names->count > 0 && names->count <= FCVM_MAX_STORED_LAYERS && !names->failed;
+	return names->count > 0 && names->count <= most && !names->failed;
 }
 
 bool fcvm_layers_are_flat(const struct fcvm_list *names)

@@ -100,8 +100,12 @@ int fcvm_snapshot_read_record(struct fcvm_snapshot *snapshot, struct fcvm_error 
 	fcvm_json_strings(snapshot->record, "layers", &snapshot->layers);
 	fcvm_json_strings(snapshot->record, "mount_files", &snapshot->mount_files);
 	fcvm_json_strings(snapshot->record, "disk_layers", &snapshot->disk_layers);
-	if (!fcvm_layers_are_valid(&snapshot->layers) || !are_mount_files(&snapshot->mount_files) ||
-	    !are_disk_layers(&snapshot->disk_layers) || fcvm_snapshot_memory_size(snapshot) == 0)
+	size_t most_layers = fcvm_json_get(snapshot->record, "fork") ? FCVM_MAX_POINT_LAYERS
+								     : FCVM_MAX_STORED_LAYERS;
+
+	if (!fcvm_layers_are_valid(&snapshot->layers, most_layers) ||
+	    !are_mount_files(&snapshot->mount_files) || !are_disk_layers(&snapshot->disk_layers) ||
+	    fcvm_snapshot_memory_size(snapshot) == 0)
 		return fcvm_fail(err, -EBADMSG, FCVM_SNAPSHOT_RECORD " is damaged");
 	return 0;
 }

@@ -297,7 +297,7 @@ int fcvm_vmdir_list(const struct fcvm_store *store, cJSON **ret_records, struct 
 static bool is_left_by_run(int dirfd, const char *name)
 {
 	static const char *const patterns[] = {
-		"*.new",	 "changes", "memory", "pages.*", "saving", FCVM_VM_RESUMED_STATE,
+		"*.new",	 "changes*", "memory", "pages.*", "saving", FCVM_VM_RESUMED_STATE,
 		FCVM_VM_RESERVE,
 	};
 	struct stat status;

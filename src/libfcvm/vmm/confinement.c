@@ -9,6 +9,7 @@
 
 #include "core/io.h"
 #include "store/image.h"
+#include "vmm/write_tracker.h"
 
 #define VMM_BYTES (256 * FCVM_MIB)
 #define TRANSLATED_CODE_BYTES FCVM_GIB
@@ -50,6 +51,16 @@ static void add_devices(const struct fcvm_vmm *vmm, struct fcvm_jail *jail)
 		jail->capabilities |= FCVM_CAP(SYS_PTRACE);
 }
 
+static void add_write_tracker(const struct fcvm_inherited_fds *inherited, struct fcvm_jail *jail)
+{
+	struct fcvm_fd_path library = fcvm_fd_path(*inherited->tracker_library);
+
+	fcvm_jail_add(jail, library.text, FCVM_MAY_READ);
+	fcvm_list_printf(&jail->environment, "LD_PRELOAD=%s", library.text);
+	fcvm_list_printf(&jail->environment, FCVM_WRITE_TRACKER_VARIABLE "=%d",
+			 *inherited->tracker_socket);
+}
+
 void fcvm_vmm_describe_jail(const struct fcvm_vmm *vmm, const char *program,
 			    const struct fcvm_inherited_fds *inherited, struct fcvm_jail *jail)
 {
@@ -64,6 +75,8 @@ void fcvm_vmm_describe_jail(const struct fcvm_vmm *vmm, const char *program,
 		fcvm_jail_add_installed(jail, program, driver->data_directory);
 	if (driver->plug_in_variable)
 		fcvm_jail_add_named(jail, driver->plug_in_variable);
+	if (inherited->tracker_library)
+		add_write_tracker(inherited, jail);
 	add_devices(vmm, jail);
 	add_disks(vmm, jail);
 	fcvm_jail_add_ours(jail, FCVM_VMM_SAVING, FCVM_MAY_WRITE);

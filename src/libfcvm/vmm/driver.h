@@ -8,11 +8,7 @@
 /* A large guest may be saved to a slow disk. */
 #define FCVM_VMM_SAVE_TIMEOUT_MS 1800000
 
-/* In the VM's directory: all that it had changed on its layers by its last save. */
-#define FCVM_VMM_CHANGES "changes"
-
-/* A directory there. While a save needs it, it has a link to the memory file for the VMM to fill.
- */
+/* In the VM's directory. During a save, it has a link to the memory file for the VMM to fill. */
 #define FCVM_VMM_SAVING "saving"
 
 #define FCVM_UFFD_DEVICE "/dev/userfaultfd"
@@ -23,6 +19,9 @@ struct fcvm_inherited_fds {
 	int to_use[3];		  /* and these it takes as they are */
 	const char *socket;	  /* in the VM's directory; it may then make sockets of its own */
 	const int *to_substitute; /* if set, what it gets for opening FCVM_INTERCEPTED_PATH */
+
+	/* If set, and it has a jail: write_tracker.h's library, and the socket to answer on. */
+	const int *tracker_library, *tracker_socket;
 };
 
 struct fcvm_driver {
@@ -64,12 +63,18 @@ struct fcvm_driver {
 	int (*press_button)(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 	/*
-	 * Writes its state to `state_fd`, and into the memory file at least the pages that have
-	 * changed since the VMM started or last saved. That is named relative to the VM's
-	 * directory. If it writes no more, and the VM has no layers, it must keep the file as
+	 * For a VM with no layers. Writes its state to `state_fd`, and into the memory file at
+	 * least the pages that have changed since the VMM started or last saved. That is named
+	 * relative to the VM's directory. If it writes no more, it must keep the file as
 	 * `last_save_fd`.
 	 */
 	int (*save)(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err);
+
+	/*
+	 * For a VM with layers or an `own_memory_fd`. Writes its state, and adds to the new ones
+	 * among its `changes` at least the pages that those have wrong.
+	 */
+	int (*save_changes)(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 	/* If it takes a userfaultfd: writes the state alone, or fails with -ENOTSUP. */
 	int (*save_state)(struct fcvm_vmm *vmm, struct fcvm_error *err);
@@ -79,7 +84,7 @@ extern const struct fcvm_driver fcvm_firecracker_driver, fcvm_qemu_driver;
 
 /*
  * Starts `argv` in its jail, with the console as its stdout. It inherits `inherited`, `state_fd`
- * and `changes_fd` under their own numbers.
+ * and the file for new changes under their own numbers.
  */
 int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 		   const struct fcvm_inherited_fds *inherited, struct fcvm_error *err);

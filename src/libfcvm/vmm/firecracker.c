@@ -248,6 +248,11 @@ static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error
 	return r;
 }
 
+static int save_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	return save(vmm, fcvm_fd_path(vmm->changes.new_fd).text, err);
+}
+
 const struct fcvm_driver fcvm_firecracker_driver = {
 	.name = "firecracker",
 	.title = "Firecracker",
@@ -270,5 +275,6 @@ const struct fcvm_driver fcvm_firecracker_driver = {
 	.set_paused = set_paused,
 	.press_button = press_button,
 	.save = save,
+	.save_changes = save_changes,
 	.save_state = save_state,
 };

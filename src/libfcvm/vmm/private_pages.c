@@ -5,19 +5,21 @@
 #include <string.h>
 
 #include "core/io.h"
-#include "disk/sparse.h"
+#include "vmm/differences.h"
+#include "vmm/write_tracker.h"
 
 /* Bits of an entry of /proc/PID/pagemap. */
 #define PAGE_PRESENT (1ULL << 63)
 #define PAGE_SWAPPED (1ULL << 62)
 #define PAGE_OF_FILE (1ULL << 61)
+#define PAGE_PROTECTED (1ULL << 57)
 
 #define BATCH_PAGES 512
 
 struct scan {
-	int pagemap, memory, out;
-	uint64_t address;
-	uint8_t *pages; /* room for a batch */
+	const struct fcvm_private_copy *copy;
+	int pagemap;
+	struct fcvm_comparison comparison;
 };
 
 /* By its size, since on btrfs and overlayfs the device and inode here differ from stat(2)'s. */
@@ -44,25 +46,36 @@ static int find_mapping(int maps_fd, uint64_t size, uint64_t *ret_address)
 	return -ENXIO;
 }
 
-static bool is_private(uint64_t entry)
+static bool may_have_changed(const struct scan *scan, uint64_t entry)
 {
-	return (entry & (PAGE_PRESENT | PAGE_SWAPPED)) && !(entry & PAGE_OF_FILE);
+	return (entry & (PAGE_PRESENT | PAGE_SWAPPED)) && !(entry & PAGE_OF_FILE) &&
+	       (!(entry & PAGE_PROTECTED) || scan->copy->takes_protected);
 }
 
-static int copy_batch(const struct scan *scan, uint64_t offset, size_t count)
+/* Protection comes first, so that any write is either in this copy or noted for the next. */
+static int copy_run(const struct scan *scan, uint64_t page, size_t count)
+{
+	int *tracker = scan->copy->tracker;
+
+	if (*tracker >= 0 &&
+	    fcvm_write_tracker_protect(*tracker, scan->comparison.address + page * FCVM_PAGE_SIZE,
+				       count * FCVM_PAGE_SIZE) < 0)
+		fcvm_close(tracker);
+	return fcvm_copy_differences(&scan->comparison, page, count);
+}
+
+static int copy_batch(const struct scan *scan, uint64_t page, size_t count)
 {
 	uint64_t entries[BATCH_PAGES];
 	int r = fcvm_pread_all(scan->pagemap, entries, count * sizeof(*entries),
-			       (scan->address + offset) / FCVM_PAGE_SIZE * sizeof(*entries));
+			       (scan->comparison.address / FCVM_PAGE_SIZE + page) *
+				       sizeof(*entries));
 
 	for (size_t first = 0, end = 0; first < count && r == 0; first = ++end) {
-		while (end < count && is_private(entries[end]))
+		while (end < count && may_have_changed(scan, entries[end]))
 			end++;
-		uint64_t at = offset + first * FCVM_PAGE_SIZE;
-		size_t size = (end - first) * FCVM_PAGE_SIZE;
-
-		r = fcvm_pread_all(scan->memory, scan->pages, size, scan->address + at)
-			    ?: fcvm_pwrite_all(scan->out, scan->pages, size, at);
+		if (end > first)
+			r = copy_run(scan, page + first, end - first);
 	}
 	return r;
 }
@@ -91,18 +104,25 @@ void fcvm_process_memory_close(struct fcvm_process_memory *process)
 	fcvm_close(&process->contents);
 }
 
-int fcvm_copy_private_pages(const struct fcvm_process_memory *process, uint64_t size, int out,
-			    struct fcvm_error *err)
+int fcvm_copy_private_pages(const struct fcvm_process_memory *process,
+			    const struct fcvm_private_copy *copy, struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE uint8_t *pages = malloc(BATCH_PAGES * FCVM_PAGE_SIZE);
-	struct scan scan = { process->pagemap, process->contents, out, 0, pages };
-	int r = pages ? MIN(process->maps, MIN(process->pagemap, process->contents)) : -ENOMEM;
+	struct scan scan = { copy,
+			     process->pagemap,
+			     { process->contents, 0, copy->out, copy->saved } };
+	uint64_t page_count = copy->size / FCVM_PAGE_SIZE;
 
+	int r = MIN(process->maps, MIN(process->pagemap, process->contents));
 	if (r < 0)
 		return fcvm_fail_code(err, r, "open the VMM's memory");
-	r = find_mapping(process->maps, size, &scan.address);
-
-	for (uint64_t offset = 0; offset < size && r == 0; offset += BATCH_PAGES * FCVM_PAGE_SIZE)
-		r = copy_batch(&scan, offset, MIN(BATCH_PAGES, (size - offset) / FCVM_PAGE_SIZE));
+	r = fcvm_comparison_open(&scan.comparison)
+		    ?: find_mapping(process->maps, copy->size, &scan.comparison.address);
+	/* No sooner, since the kernel then maps the file's pages one by one. */
+	if (r == 0 && *copy->tracker >= 0 &&
+	    fcvm_write_tracker_watch(*copy->tracker, scan.comparison.address, copy->size) < 0)
+		fcvm_close(copy->tracker);
+	for (uint64_t page = 0; page < page_count && r == 0; page += BATCH_PAGES)
+		r = copy_batch(&scan, page, MIN(BATCH_PAGES, page_count - page));
+	fcvm_comparison_close(&scan.comparison);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the guest's memory") : 0;
 }

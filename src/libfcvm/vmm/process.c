@@ -101,17 +101,19 @@ int fcvm_vmm_spawn(struct fcvm_vmm *vmm, const struct fcvm_list *argv,
 	FCVM_AUTO_CLOSE int keyboard = vmm->machine.is_bare ? open_keyboard(vmm) : -1;
 
 	vmm->state_fd = memfd_create("state", MFD_CLOEXEC);
-	int fds[FCVM_MAX_DISKS + 10] = {
+	int fds[FCVM_MAX_DISKS + 12] = {
 		[FCVM_MAX_DISKS] = vmm->image_fd,
 		vmm->scratch_fd,
 		vmm->state_fd,
-		vmm->changes_fd,
+		vmm->changes.new_fd,
 		inherited->to_read[0],
 		inherited->to_read[1],
 		inherited->to_write,
 		inherited->to_use[0],
 		inherited->to_use[1],
 		inherited->to_use[2],
+		inherited->tracker_library ? *inherited->tracker_library : -1,
+		inherited->tracker_socket ? *inherited->tracker_socket : -1,
 	};
 	const struct fcvm_child_plan plan = {
 		argv,

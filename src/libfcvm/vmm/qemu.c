@@ -3,7 +3,8 @@
  *
  * QEMU's own snapshots put memory inside a stream, where clones could not map it. So QEMU saves
  * only its devices, and the memory is copied from outside: from the memfd of a booted VM, and from
- * the pages that a restored one has made private.
+ * the pages that a restored one has made private. Which of those have changed since the last save
+ * is known from a write tracker, or else by comparing them.
  *
  * QEMU opens a memory file for writing even to map it privately, and before 8.2 cannot be told
  * otherwise. It must not be able to write to what other VMs run on. So it is given a path that does
@@ -20,9 +21,11 @@
 #include "core/io.h"
 #include "disk/sparse.h"
 #include "store/image.h"
+#include "vmm/differences.h"
 #include "vmm/own_memory.h"
 #include "vmm/qemu_board.h"
 #include "vmm/qmp.h"
+#include "vmm/write_tracker.h"
 
 #define MAX_STATE_SIZE (64 * FCVM_MIB)
 
@@ -212,6 +215,27 @@ static int give_memory(const struct fcvm_vmm *vmm, const char *program,
 	return 0;
 }
 
+/* A balloon empties pages without writing to them, so memory that is its own is not tracked. */
+static int spawn_tracked(struct fcvm_vmm *vmm, const struct fcvm_list *command,
+			 const struct fcvm_list *options, struct fcvm_inherited_fds inherited,
+			 struct fcvm_error *err)
+{
+	FCVM_AUTO_CLOSE int library =
+		vmm->own_memory_fd < 0 ? fcvm_write_tracker_open_library() : -1;
+	FCVM_AUTO_CLOSE int ours = -1;
+	FCVM_AUTO_CLOSE int theirs = library < 0 ? -1 : fcvm_open_socket_pair(PAIR_TYPE, &ours);
+
+	if (theirs >= 0) {
+		inherited.tracker_library = &library;
+		inherited.tracker_socket = &theirs;
+	}
+	int r = spawn(vmm, command, options, inherited, err) ?: fcvm_qmp_open(vmm, err);
+
+	if (r == 0 && theirs >= 0)
+		vmm->write_tracker = fcvm_write_tracker_receive(ours);
+	return r;
+}
+
 /* A large state does not fit in the socket, so this must follow the order to read it. */
 static int send_state(struct fcvm_vmm *vmm, const struct fcvm_buffer *state, int socket,
 		      struct fcvm_error *err)
@@ -252,7 +276,7 @@ static int restore(struct fcvm_vmm *vmm, const struct fcvm_list *command, int st
 	snprintf(uri, sizeof(uri), "\"uri\":\"fd:%d\"", theirs);
 	r = give_memory(vmm, command->items[0], &inherited, &copy, err);
 	if (r == 0)
-		r = spawn(vmm, command, &options, inherited, err) ?: fcvm_qmp_open(vmm, err);
+		r = spawn_tracked(vmm, command, &options, inherited, err);
 	/* A write then fails if QEMU has ended. */
 	fcvm_close(&theirs);
 	if (r == 0)
@@ -270,24 +294,51 @@ static int press_button(struct fcvm_vmm *vmm, struct fcvm_error *err)
 	return fcvm_qmp_call(vmm, "system_powerdown", "", err);
 }
 
-static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err)
+static int save_devices(struct fcvm_vmm *vmm, struct fcvm_error *err)
 {
 	char arguments[128];
 
 	/* Unless told that this is not live, QEMU gives up the disks for a successor. */
 	snprintf(arguments, sizeof(arguments), "\"filename\":\"%s\",\"live\":false",
 		 fcvm_fd_path(vmm->state_fd).text);
-	int r = fcvm_qmp_call(vmm, "xen-save-devices-state", arguments, err);
+	return fcvm_qmp_call(vmm, "xen-save-devices-state", arguments, err);
+}
+
+static int save(struct fcvm_vmm *vmm, const char *memory_path, struct fcvm_error *err)
+{
+	int r = save_devices(vmm, err);
 	if (r < 0)
 		return r;
-
 	FCVM_AUTO_CLOSE int out = openat(vmm->dirfd, memory_path, O_WRONLY | O_CLOEXEC);
 
-	if (out >= 0 && vmm->own_memory_fd < 0)
-		return fcvm_copy_private_pages(&vmm->process_memory,
-					       fcvm_machine_memory_size(&vmm->machine), out, err);
 	r = out < 0 ? fcvm_errno() : fcvm_copy_sparse(vmm->own_memory_fd, out);
 	return r < 0 ? fcvm_fail_code(err, r, "copy the guest's memory") : 0;
+}
+
+/* To stop, QEMU has waited for its disks. A read that ended later would go unnoticed. */
+static int save_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	FCVM_AUTO_TABLE struct fcvm_table saved = { 0 };
+	bool compares = vmm->write_tracker < 0 || vmm->lost_dirty_pages;
+	const struct fcvm_private_copy copy = {
+		.size = vmm->changes.memory_size,
+		.out = vmm->changes.new_fd,
+		.tracker = &vmm->write_tracker,
+		.saved = compares ? &saved : NULL,
+		.takes_protected = compares,
+	};
+
+	int r = save_devices(vmm, err);
+	if (r == 0 && compares)
+		r = fcvm_changes_read(&vmm->changes, FCVM_CHANGES_KEPT | FCVM_CHANGES_NEW, &saved,
+				      err);
+	if (r < 0)
+		return r;
+	if (vmm->own_memory_fd >= 0)
+		return fcvm_copy_file_differences(vmm->own_memory_fd, &saved, copy.out, err);
+	r = fcvm_copy_private_pages(&vmm->process_memory, &copy, err);
+	vmm->lost_dirty_pages = r < 0;
+	return r;
 }
 
 const struct fcvm_driver fcvm_qemu_driver = {
@@ -307,4 +358,5 @@ const struct fcvm_driver fcvm_qemu_driver = {
 	.set_paused = set_paused,
 	.press_button = press_button,
 	.save = save,
+	.save_changes = save_changes,
 };

@@ -6,22 +6,27 @@
 
 #include "core/clock.h"
 #include "core/io.h"
-#include "layer/pack.h"
 #include "memory/layers.h"
 #include "store/image.h"
 #include "vmm/driver.h"
 
 #define LINKED_FILE FCVM_VMM_SAVING "/" FCVM_FLAT_LAYER
-#define CHANGES_DRAFT FCVM_VMM_CHANGES ".new"
 
 static bool runs_on_layers(const struct fcvm_vmm *vmm)
 {
 	return vmm->layers.count > 0;
 }
 
+/* Memory that the runner can read needs no layers under it: its first changes are all of it. */
 static bool makes_diff(const struct fcvm_vmm *vmm, const struct fcvm_save *save)
 {
-	return save->wants_diff && runs_on_layers(vmm);
+	return save->wants_diff &&
+	       (runs_on_layers(vmm) || (save->is_for_fork && vmm->own_memory_fd >= 0));
+}
+
+static bool saves_changes(const struct fcvm_vmm *vmm, const struct fcvm_save *save)
+{
+	return runs_on_layers(vmm) || makes_diff(vmm, save);
 }
 
 static int written(int result, struct fcvm_error *err)
@@ -29,31 +34,12 @@ static int written(int result, struct fcvm_error *err)
 	return result < 0 ? fcvm_fail_code(err, result, "write the snapshot") : 0;
 }
 
-static int open_empty(const struct fcvm_vmm *vmm, struct fcvm_table *memory, struct fcvm_error *err)
-{
-	int r = fcvm_table_init(memory, fcvm_machine_memory_size(&vmm->machine), err);
-
-	memory->rings = vmm->rings;
-	return r;
-}
-
-/* The VM's layers from the height `lowest` up, with its saved changes on top. */
-static int open_saved(const struct fcvm_vmm *vmm, size_t lowest, struct fcvm_table *memory,
-		      struct fcvm_error *err)
-{
-	int r = open_empty(vmm, memory, err)
-			?: fcvm_layers_add(memory, vmm->dirfd, &vmm->layers, lowest, err);
-
-	return r == 0 && vmm->has_saved_changes
-		       ? fcvm_table_add_pack(memory, vmm->dirfd, FCVM_VMM_CHANGES, err)
-		       : r;
-}
-
-static int copy_saved(const struct fcvm_vmm *vmm, int fd, struct fcvm_error *err)
+static int write_flat(const struct fcvm_vmm *vmm, unsigned parts, int fd, struct fcvm_error *err)
 {
 	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 
-	return open_saved(vmm, 0, &memory, err) ?: written(fcvm_table_write_flat(&memory, fd), err);
+	return fcvm_changes_read(&vmm->changes, parts, &memory, err)
+		       ?: written(fcvm_table_write_flat(&memory, fd), err);
 }
 
 static int prepare_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
@@ -65,24 +51,9 @@ static int prepare_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error
 		r = fcvm_copy_sparse(vmm->last_save_fd, fd);
 	if (r == 0 && ftruncate(fd, (off_t)fcvm_machine_memory_size(&vmm->machine)) < 0)
 		r = fcvm_errno();
-	return r == 0 && runs_on_layers(vmm) ? copy_saved(vmm, fd, err) : written(r, err);
-}
-
-/*
- * The VMM's changes are known by the holes around them. Where memory files are made of huge pages
- * those are too few, so the old contents go in first, and whatever is taken for a change is right.
- */
-static int prepare_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
-{
-	struct fcvm_extent data = { 0 };
-
-	/* After a save that failed, it still holds what the VMM has given up. */
-	if (fcvm_next_extent(vmm->changes_fd, &data) > 0 || fcvm_memory_files_have_exact_holes())
-		return 0;
-	int r = copy_saved(vmm, vmm->changes_fd, err);
-	if (r < 0)
-		fcvm_punch_hole(vmm->changes_fd, 0, fcvm_machine_memory_size(&vmm->machine));
-	return r;
+	return r == 0 && runs_on_layers(vmm)
+		       ? write_flat(vmm, FCVM_CHANGES_BASE | FCVM_CHANGES_KEPT, fd, err)
+		       : written(r, err);
 }
 
 static int prepare_disks(const struct fcvm_vmm *vmm, const struct fcvm_save *save)
@@ -101,7 +72,8 @@ int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_
 	int r = written(prepare_disks(vmm, save), err);
 	if (r < 0 || save->keep_memory)
 		return r;
-	r = runs_on_layers(vmm) ? prepare_changes(vmm, err) : 0;
+	if (saves_changes(vmm, save))
+		r = fcvm_vmm_open_changes(vmm, err) ?: fcvm_changes_prepare(&vmm->changes, err);
 	return r < 0 || makes_diff(vmm, save) ? r : prepare_flat(vmm, save->dirfd, err);
 }
 
@@ -109,13 +81,14 @@ int fcvm_save_prepare(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_
 static int save_paused(struct fcvm_vmm *vmm, const struct fcvm_save *save, struct fcvm_error *err)
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
-	struct fcvm_fd_path changes = fcvm_fd_path(vmm->changes_fd);
-	const char *memory = runs_on_layers(vmm) ? changes.text : LINKED_FILE;
+	int r;
 
-	int r = save->keep_memory
-			? driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err)
-			: driver->save(vmm, memory, err);
-
+	if (save->keep_memory)
+		r = driver->save_state(vmm, err) ?: save->keep_memory(save->owner, err);
+	else if (saves_changes(vmm, save))
+		r = driver->save_changes(vmm, err);
+	else
+		r = driver->save(vmm, LINKED_FILE, err);
 	return r < 0 || save->omits_disks ? r : save->keep_disks(save->owner, err);
 }
 
@@ -182,86 +155,40 @@ static int write_state(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error 
 	return written(fd < 0 ? fd : fcvm_copy_sparse(vmm->state_fd, fd), err);
 }
 
-static int add_new_changes(const struct fcvm_vmm *vmm, struct fcvm_table *memory,
-			   struct fcvm_error *err)
-{
-	return fcvm_table_add_flat(memory, AT_FDCWD, fcvm_fd_path(vmm->changes_fd).text, err);
-}
-
-static int write_pack(struct fcvm_table *memory, int dirfd, const char *name,
-		      struct fcvm_error *err)
-{
-	FCVM_AUTO_CLOSE int fd = fcvm_create_file(dirfd, name);
-
-	int r = fd < 0 ? fd : fcvm_table_write_pack(memory, fd, false);
-	if (r < 0)
-		unlinkat(dirfd, name, 0);
-	return written(r, err);
-}
-
-/* Firecracker gives each change up only once, so they are kept for all later saves. */
-static int keep_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
-{
-	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
-
-	int r = open_saved(vmm, vmm->layers.count, &memory, err)
-			?: add_new_changes(vmm, &memory, err);
-	if (r == 0)
-		r = write_pack(&memory, vmm->dirfd, CHANGES_DRAFT, err);
-	if (r < 0)
-		return r;
-	if (renameat(vmm->dirfd, CHANGES_DRAFT, vmm->dirfd, FCVM_VMM_CHANGES) < 0)
-		return written(fcvm_errno(), err);
-	vmm->has_saved_changes = true;
-	return written(fcvm_punch_hole(vmm->changes_fd, 0, fcvm_machine_memory_size(&vmm->machine)),
-		       err);
-}
-
-static int finish_flat(const struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
+static int finish_flat(struct fcvm_vmm *vmm, int dirfd, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int fd = openat(dirfd, FCVM_FLAT_LAYER, O_WRONLY | O_CLOEXEC);
-	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
 
 	if (fd < 0)
 		return written(fcvm_errno(), err);
-	int r = open_empty(vmm, &memory, err) ?: add_new_changes(vmm, &memory, err);
-
-	return r < 0 ? r : written(fcvm_table_write_flat(&memory, fd), err);
+	return write_flat(vmm, FCVM_CHANGES_NEW, fd, err)
+		       ?: fcvm_changes_keep(&vmm->changes, FCVM_MAX_CHANGE_LAYERS, SIZE_MAX, err);
 }
 
-/* A stack that is full has all its layers but the lowest merged into the new one. */
-static int finish_diff(const struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
+/* A snapshot has all of the VM's changes in one layer. */
+static int finish_diff(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	size_t height = vmm->layers.count < FCVM_MAX_STORED_LAYERS ? vmm->layers.count : 1;
-	FCVM_AUTO_TABLE struct fcvm_table memory = { 0 };
-	struct fcvm_layer_name name = fcvm_layer_name(height);
+	size_t most_packs = save->is_for_fork ? FCVM_MAX_CHANGE_LAYERS : 1;
+	size_t most = save->is_for_fork ? FCVM_MAX_POINT_LAYERS : FCVM_MAX_STORED_LAYERS;
 
-	for (size_t i = 0; i < height; i++)
-		fcvm_list_add(&save->layers, vmm->layers.items[i]);
-	fcvm_list_add(&save->layers, name.text);
-	int r = written(fcvm_layers_link(&vmm->layers, height, vmm->dirfd, save->dirfd), err);
-	if (r < 0)
-		return r;
-	if (height < vmm->layers.count)
-		return open_saved(vmm, height, &memory, err)
-			       ?: write_pack(&memory, save->dirfd, name.text, err);
-	return linkat(vmm->dirfd, FCVM_VMM_CHANGES, save->dirfd, name.text, 0) < 0
-		       ? written(fcvm_errno(), err)
-		       : 0;
+	int r = fcvm_changes_keep(&vmm->changes, most_packs, most - most_packs, err)
+			?: fcvm_changes_link(&vmm->changes, save->dirfd, &save->layers, err);
+
+	save->inherited_layers = (size_t)MAX(r, 0);
+	return MIN(r, 0);
 }
 
 int fcvm_save_perform(struct fcvm_vmm *vmm, struct fcvm_save *save, struct fcvm_error *err)
 {
-	int r = (save->keep_memory || runs_on_layers(vmm) ? pause_and_save(vmm, save, err)
-							  : save_into_linked_file(vmm, save, err))
+	int r = (save->keep_memory || saves_changes(vmm, save)
+			 ? pause_and_save(vmm, save, err)
+			 : save_into_linked_file(vmm, save, err))
 			?: write_state(vmm, save->dirfd, err);
 
 	if (r < 0 || save->keep_memory)
 		return r;
 	if (makes_diff(vmm, save))
-		return keep_changes(vmm, err) ?: finish_diff(vmm, save, err);
+		return finish_diff(vmm, save, err);
 	fcvm_list_add(&save->layers, FCVM_FLAT_LAYER);
-	if (!runs_on_layers(vmm))
-		return 0;
-	return finish_flat(vmm, save->dirfd, err) ?: keep_changes(vmm, err);
+	return runs_on_layers(vmm) ? finish_flat(vmm, save->dirfd, err) : 0;
 }

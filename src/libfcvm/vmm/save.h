@@ -13,6 +13,8 @@
 struct fcvm_save {
 	int dirfd; /* borrowed */
 	bool wants_diff;
+	bool is_for_fork;  /* its diff may then be several layers, so that it copies only the newest
+			    */
 	bool omits_disks;  /* empty files stand in for the image and the scratch disk */
 	bool stays_paused; /* if it succeeds, so that the disks stay as the memory knows them */
 
@@ -27,8 +29,8 @@ struct fcvm_save {
 	bool is_paused;
 	int64_t pause_ns; /* from asking the VMM to pause until it has resumed */
 
-	/* What was written, the lowest first. All but the last are the VM's own, linked. */
-	struct fcvm_list layers;
+	struct fcvm_list layers; /* the lowest first */
+	size_t inherited_layers; /* so many of those are what the VM started on */
 };
 
 /* Does the part that needs no pause. */

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -34,10 +33,11 @@ void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int
 		.link_fd = -1,
 		.api_fd = -1,
 		.state_fd = -1,
-		.changes_fd = -1,
+		.changes.new_fd = -1,
 		.memory = { -1, -1, -1 },
 		.own_memory_fd = -1,
 		.last_save_fd = -1,
+		.write_tracker = -1,
 		.image_fd = -1,
 		.scratch_fd = -1,
 	};
@@ -89,17 +89,25 @@ int fcvm_vmm_boot(struct fcvm_vmm *vmm, const struct fcvm_list *command,
 		       ?: vmm->machine.driver->boot(vmm, command, boot, err);
 }
 
+int fcvm_vmm_open_changes(struct fcvm_vmm *vmm, struct fcvm_error *err)
+{
+	if (vmm->changes.new_fd >= 0)
+		return 0;
+	vmm->changes = (struct fcvm_changes){ vmm->dirfd, &vmm->layers,
+					      fcvm_machine_memory_size(&vmm->machine), vmm->rings,
+					      .new_fd = -1 };
+	return fcvm_changes_open(&vmm->changes, err);
+}
+
 /* Its own snapshots are made from these, and the one that they are of may be removed. */
 static int link_layers(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapshot,
 		       struct fcvm_error *err)
 {
 	fcvm_list_extend(&vmm->layers, &snapshot->layers);
-	vmm->changes_fd = memfd_create("changes", MFD_CLOEXEC);
-	if (vmm->layers.failed || vmm->changes_fd < 0 ||
-	    ftruncate(vmm->changes_fd, (off_t)fcvm_machine_memory_size(&vmm->machine)) < 0 ||
+	if (vmm->layers.failed ||
 	    fcvm_layers_link(&vmm->layers, vmm->layers.count, snapshot->fd, vmm->dirfd) < 0)
 		return fcvm_fail_errno(err, "link to its memory");
-	return 0;
+	return fcvm_vmm_open_changes(vmm, err);
 }
 
 static int take_memory(struct fcvm_vmm *vmm, const struct fcvm_snapshot *snapshot,
@@ -177,13 +185,13 @@ void fcvm_vmm_finish(struct fcvm_vmm *vmm)
 	fcvm_close(&vmm->link_fd);
 	fcvm_close(&vmm->api_fd);
 	fcvm_close(&vmm->state_fd);
-	fcvm_close(&vmm->changes_fd);
+	fcvm_changes_close(&vmm->changes);
+	fcvm_close(&vmm->write_tracker);
 	fcvm_close(&vmm->own_memory_fd);
 	fcvm_close(&vmm->last_save_fd);
 	fcvm_tail_close(&vmm->console);
 	fcvm_buffer_free(&vmm->api_input);
 
-	unlinkat(vmm->dirfd, FCVM_VMM_CHANGES, 0);
 	unlinkat(vmm->dirfd, FCVM_VMM_SAVING, AT_REMOVEDIR);
 	for (size_t i = 0; i < vmm->layers.count; i++)
 		unlinkat(vmm->dirfd, vmm->layers.items[i], 0);

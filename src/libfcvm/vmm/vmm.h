@@ -9,6 +9,7 @@
 #include "child/child.h"
 #include "disk/rings.h"
 #include "store/server.h"
+#include "vmm/changes.h"
 #include "vmm/machine.h"
 #include "vmm/private_pages.h"
 
@@ -68,8 +69,7 @@ struct fcvm_vmm {
 
 	/* If it runs on a snapshot's layers: those, linked in its directory. */
 	struct fcvm_list layers;
-	int changes_fd; /* a memory file, for the VMM to save its changes in */
-	bool has_saved_changes;
+	struct fcvm_changes changes; /* open if it has layers, or has had a fork made of changes */
 
 	/* For the drivers. */
 	int api_fd;
@@ -77,12 +77,16 @@ struct fcvm_vmm {
 	struct fcvm_vmm_memory memory;
 	int own_memory_fd;     /* if open, the guest's live memory */
 	int last_save_fd;      /* if open, a flat file that the next save need only update */
+	int write_tracker;     /* if open, see write_tracker.h */
 	bool lost_dirty_pages; /* the next save must write every page */
 };
 
 /* `tap` may be NULL for a machine with no NIC. */
 void fcvm_vmm_init(struct fcvm_vmm *vmm, const struct fcvm_machine *machine, int dirfd,
 		   const char *tap);
+
+/* Opens its `changes`, unless they are open. */
+int fcvm_vmm_open_changes(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 /* These three are about memory, and need no running VMM. */
 enum fcvm_memory_need fcvm_vmm_memory_need(const struct fcvm_machine *machine);
