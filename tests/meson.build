@@ -7,6 +7,7 @@ executable('floor', 'bench/floor.c')
 executable('page-handler', 'bench/page_handler.c')
 executable('fake-vmm', 'tools/fake_vmm.c', 'tools/fake_memory.c', dependencies: dependency('threads'))
 executable('fake-family', 'tools/fake_family.c', 'tools/fake_memory.c', dependencies: libfcvm)
+executable('first-writes', 'bench/first_writes.c', 'tools/fake_memory.c', dependencies: libfcvm)
 foreach name : ['puppet', 'saboteur']
   executable(name, 'tools' / name + '.c', dependencies: dependency('libseccomp'), override_options: 'b_sanitize=none')
 endforeach

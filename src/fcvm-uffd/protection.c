@@ -8,7 +8,7 @@
 #include "core/io.h"
 
 /* Each page that is unprotected must be saved now, and shared again by the next fork. */
-#define LONGEST_RUN 64
+#define LONGEST_RUN 128
 
 /* An idle guest writes to about 600 in freezing and thawing. All are protected in the pause. */
 #define MAX_HOT_PAGES 1024
@@ -24,13 +24,19 @@ static int set_protection(const struct protection *protection, uint64_t address,
 
 /*
  * A VMM that exits unmaps its memory first, and something else could be mapped there. That would
- * not be registered, so protecting a page once more shows whose it was.
+ * not be registered, so an offer to fill a page shows whose it was. Protecting the page once more
+ * would too, but would flush TLBs and take the page from KVM.
  */
 static int read_at(const struct protection *protection, uint64_t address, size_t count,
 		   uint8_t *out)
 {
-	return fcvm_pread_all(protection->memory, out, count * FCVM_PAGE_SIZE, address)
-		       ?: set_protection(protection, address, 1, true);
+	struct uffdio_zeropage offer = { { address, FCVM_PAGE_SIZE } };
+
+	int r = fcvm_pread_all(protection->memory, out, count * FCVM_PAGE_SIZE, address);
+	if (r < 0)
+		return r;
+	return ioctl(protection->uffd, UFFDIO_ZEROPAGE, &offer) < 0 && errno == EEXIST ? 0
+										       : -EFAULT;
 }
 
 /* Reads the pages, or with no `out` protects them. They may lie in several regions. */
@@ -64,6 +70,7 @@ int protection_open(struct protection *protection, struct fcvm_table *table,
 	*protection = (struct protection){ { visit, protect },
 					   .uffd = -1,
 					   .memory = -1,
+					   .block_pages = 1,
 					   .obstacle = { "its VMM has not connected" } };
 	hot_pages_open(&protection->writes, origin->page_count, MAX_HOT_PAGES);
 	return fcvm_live_open(&protection->live, table, origin, &protection->owner, err);
@@ -82,6 +89,7 @@ static int reach_stage(struct protection *protection, bool is_fixed, struct fcvm
 	FCVM_LOCK_FAIRLY(&protection->live.lock);
 
 	protection->was_just_forked = is_fixed;
+	protection->block_pages = 1;
 	if (!is_fixed)
 		hot_pages_age(&protection->writes);
 	return protection->obstacle.message[0]
@@ -132,39 +140,72 @@ void protection_attach(struct protection *protection, const struct layout *layou
 		protection->obstacle.message[0] = '\0';
 }
 
-/* The first page, and up to `most` in all, while they are shared and in the same region. */
-static int release(struct protection *protection, uint64_t page, size_t most, size_t *ret_count)
+/* For pages of one region. */
+static int release(struct protection *protection, uint64_t page, size_t count)
 {
 	const struct region *region = region_at_page(&protection->layout, page);
-	size_t count = 1;
 
-	while (count < MIN(most, region_end(region) - page) &&
-	       fcvm_live_is_shared(&protection->live, page + count))
-		count++;
 	fcvm_live_claim(&protection->live, page, count);
-	*ret_count = count;
 	return set_protection(protection, region_address_of(region, page), count, false);
 }
 
-/* What a failure leaves protected, the VM asks for when it needs it. */
+/*
+ * Leaves out what is writable already, since KVM would have to map that again. What a failure
+ * leaves protected, the VM asks for when it needs it.
+ */
+static void release_shared(struct protection *protection, uint64_t page, uint64_t end)
+{
+	for (uint64_t next; page < end; page = next) {
+		next = page + 1;
+		if (!fcvm_live_is_shared(&protection->live, page))
+			continue;
+		uint64_t limit = MIN(end, region_end(region_at_page(&protection->layout, page)));
+
+		while (next < limit && fcvm_live_is_shared(&protection->live, next))
+			next++;
+		release(protection, page, next - page);
+	}
+}
+
 static void release_hot_pages(struct protection *protection)
 {
 	size_t count;
 
 	for (uint64_t page = 0;
 	     (count = hot_pages_next_run(&protection->writes, &page, LONGEST_RUN)); page += count)
-		if (fcvm_live_is_shared(&protection->live, page))
-			release(protection, page, count, &count);
-		else
-			count = 1;
+		release_shared(protection, page, page + count);
+}
+
+/*
+ * A program's consecutive pages lie in short runs of the guest's, which go down as often as up. So
+ * the block is aligned, and its size outlasts a jump. It grows while most of the faults are
+ * next to a page that is writable, and scattered writes keep it at one page.
+ */
+static size_t choose_block(struct protection *protection, const struct region *region,
+			   uint64_t page)
+{
+	const uint64_t *writable = protection->live.writable;
+	bool has_neighbour = (page > region->first_page && fcvm_bit(writable, page - 1)) ||
+			     (page + 1 < region_end(region) && fcvm_bit(writable, page + 1));
+	size_t size = protection->block_pages;
+
+	protection->block_pages = has_neighbour ? MIN(2 * size, LONGEST_RUN) : MAX(size / 2, 1);
+	return protection->block_pages;
 }
 
 int protection_allow_write(struct protection *protection, uint64_t page)
 {
-	size_t count, before = fcvm_bits_before(protection->live.writable, page, LONGEST_RUN);
+	const struct region *region = region_at_page(&protection->layout, page);
+	const struct fcvm_live *live = &protection->live;
+	size_t size = choose_block(protection, region, page);
+	uint64_t start = page - (page - region->first_page) % size;
+	uint64_t end = MIN(start + size, region_end(region)), first = page, last = page;
 
-	/* The run doubles while the VM writes on. */
-	int r = release(protection, page, before, &count);
+	while (first > start && fcvm_live_is_shared(live, first - 1))
+		first--;
+	while (last + 1 < end && fcvm_live_is_shared(live, last + 1))
+		last++;
+	int r = release(protection, first, last + 1 - first);
 
 	hot_pages_note(&protection->writes, page, 1);
 	if (protection->was_just_forked)

@@ -22,6 +22,7 @@ struct protection {
 	/* The rest is under that lock too. */
 	struct hot_pages writes;
 	bool was_just_forked;
+	size_t block_pages;	    /* the next write fault unprotects up to so many */
 	struct fcvm_error obstacle; /* why it cannot be forked, if it cannot */
 };
 

@@ -209,7 +209,7 @@ make_fixtures() {
 	[ "$(uname -m)" != x86_64 ] || tiny_kernels
 	mkdir -p "$fixtures/shipped/docs"
 	cp "$top/README.md" "$top"/docs/*.md "$fixtures/shipped/docs/"
-	for program in churn floor fake-family fake-vmm lying-tool network-probe page-handler puppet saboteur volume-load watcher; do
+	for program in churn floor fake-family fake-vmm first-writes lying-tool network-probe page-handler puppet saboteur volume-load watcher; do
 		cp "$build/test/tests/$program" "$fixtures/shipped/"
 	done
 	cp "$build"/test/tests/*.so "$fixtures/shipped/"

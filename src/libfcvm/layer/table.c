@@ -146,11 +146,12 @@ size_t fcvm_table_piece(const struct fcvm_table *table, uint64_t page, size_t co
 {
 	const struct fcvm_source *sources = table->sources + page;
 	const struct fcvm_source first = sources[0];
-	size_t length = 1, step = first.kind == FCVM_SOURCE_FILE || first.kind == FCVM_SOURCE_LIVE;
+	size_t length = 1, step = first.kind == FCVM_SOURCE_FILE;
 
 	while (length < count && sources[length].kind == first.kind &&
 	       sources[length].layer == first.layer &&
-	       (uint64_t)sources[length].position == (uint64_t)first.position + step * length)
+	       (first.kind == FCVM_SOURCE_LIVE ||
+		(uint64_t)sources[length].position == (uint64_t)first.position + step * length))
 		length++;
 	return length;
 }

@@ -136,54 +136,72 @@ static bool needs_saving(const struct fcvm_slot *slot, const struct fcvm_page_ow
 	return slot && slot->state == STATE_IN_OWNER && slot->tables > 1 && slot->owner == owner;
 }
 
-/* Keeps the owner from writing to a run of pages, so that the lock can be let go. */
+/* Keeps one owner from writing to a run of pages, so that the lock can be let go. */
 static size_t pin(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count)
 {
-	uint64_t first = sources[0].position;
+	const struct fcvm_page_owner *owner = slot_of(pool, sources[0])->owner;
 	size_t length = 0;
 
-	while (length < MIN(count, COPY_PAGES) && sources[length].position == first + length &&
-	       needs_saving(slot_of(pool, sources[length]), pool->slots[first].owner))
-		pool->slots[first + length++].state = STATE_PINNED;
+	while (length < MIN(count, COPY_PAGES) &&
+	       needs_saving(slot_of(pool, sources[length]), owner))
+		slot_of(pool, sources[length++])->state = STATE_PINNED;
 	return length;
 }
 
-static void unpin(struct fcvm_pool *pool, uint64_t first, size_t count, enum state state,
-		  int failure)
+static void unpin(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count,
+		  enum state state, int failure)
 {
 	for (size_t i = 0; i < count; i++) {
-		pool->slots[first + i].state = (uint8_t)(failure < 0 ? STATE_LOST : state);
-		pool->slots[first + i].lost_errno = (uint8_t)-failure;
+		struct fcvm_slot *slot = slot_of(pool, sources[i]);
+
+		slot->state = (uint8_t)(failure < 0 ? STATE_LOST : state);
+		slot->lost_errno = (uint8_t)-failure;
 		pool->slots_lost += failure < 0;
 	}
 	pthread_cond_broadcast(&pool->unpinned);
 }
 
-static int copy_in(const struct fcvm_pool *pool, const struct fcvm_page_owner *owner, uint64_t slot,
-		   uint64_t page, size_t count)
+/* How many of these pages of the pool are in consecutive slots. */
+static size_t count_consecutive(const struct fcvm_source *sources, size_t count)
+{
+	size_t length = 1;
+
+	while (length < count && sources[length].position == (uint64_t)sources[0].position + length)
+		length++;
+	return length;
+}
+
+static int copy_in(const struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
+		   const struct fcvm_source *sources, uint64_t page, size_t count)
 {
 	FCVM_AUTO_FREE uint8_t *bytes = malloc(count * FCVM_PAGE_SIZE + 1);
+	int r = 0;
 
 	if (!bytes)
 		return -ENOMEM;
 	if (owner->read(owner, page, count, bytes) < 0)
 		return -EOWNERDEAD;
-	return fcvm_write_sparse(pool->fd, bytes, count * FCVM_PAGE_SIZE, slot * FCVM_PAGE_SIZE);
+	for (size_t done = 0, length; done < count && r == 0; done += length) {
+		length = count_consecutive(sources + done, count - done);
+		r = fcvm_write_sparse(pool->fd, bytes + done * FCVM_PAGE_SIZE,
+				      length * FCVM_PAGE_SIZE,
+				      (uint64_t)sources[done].position * FCVM_PAGE_SIZE);
+	}
+	return r;
 }
 
 /* Lets go of the lock meanwhile. */
 static void save_run(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		     size_t count)
 {
-	uint64_t first = sources[0].position;
-	const struct fcvm_page_owner *owner = pool->slots[first].owner;
+	const struct fcvm_page_owner *owner = slot_of(pool, sources[0])->owner;
 	size_t length = pin(pool, sources, count);
 
 	pthread_mutex_unlock(&pool->lock.mutex);
-	int r = copy_in(pool, owner, first, page, length);
+	int r = copy_in(pool, owner, sources, page, length);
 
 	fcvm_lock_fairly(&pool->lock);
-	unpin(pool, first, length, STATE_SAVED, r);
+	unpin(pool, sources, length, STATE_SAVED, r);
 }
 
 static int failure_of(const struct fcvm_slot *slot)
@@ -238,9 +256,14 @@ void fcvm_pool_unshare(struct fcvm_pool *pool, const struct fcvm_page_owner *own
 int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		   size_t count, uint8_t *out)
 {
-	return fcvm_pool_save(pool, NULL, sources, page, count)
-		       ?: fcvm_pread_all(pool->fd, out, count * FCVM_PAGE_SIZE,
-					 (uint64_t)sources[0].position * FCVM_PAGE_SIZE);
+	int r = fcvm_pool_save(pool, NULL, sources, page, count);
+
+	for (size_t done = 0, length; done < count && r == 0; done += length) {
+		length = count_consecutive(sources + done, count - done);
+		r = fcvm_pread_all(pool->fd, out + done * FCVM_PAGE_SIZE, length * FCVM_PAGE_SIZE,
+				   (uint64_t)sources[done].position * FCVM_PAGE_SIZE);
+	}
+	return r;
 }
 
 /* Returns how many pages it has read from their owner, which is 0 if the first is not with one. */
@@ -257,18 +280,37 @@ static size_t borrow(struct fcvm_pool *pool, const struct fcvm_source *sources, 
 	int r = owner->read(owner, page, length, out) < 0 ? -EOWNERDEAD : 0;
 
 	fcvm_lock_fairly(&pool->lock);
-	unpin(pool, sources[0].position, length, STATE_IN_OWNER, r);
+	unpin(pool, sources, length, STATE_IN_OWNER, r);
 	return r < 0 ? 0 : length;
+}
+
+/* At least 1, for the first page counts whatever has become of it. */
+static size_t count_not_in_owner(struct fcvm_pool *pool, const struct fcvm_source *sources,
+				 size_t count)
+{
+	FCVM_LOCK_FAIRLY(&pool->lock);
+	size_t length = 1;
+
+	while (length < count && slot_of(pool, sources[length])->state != STATE_IN_OWNER)
+		length++;
+	return length;
 }
 
 int fcvm_pool_peek(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		   size_t count, uint8_t *out)
 {
-	size_t done = borrow(pool, sources, page, count, out);
+	int r = 0;
 
-	return done == count ? 0
-			     : fcvm_pool_read(pool, sources + done, page + done, count - done,
-					      out + done * FCVM_PAGE_SIZE);
+	for (size_t done = 0, length; done < count && r == 0; done += length) {
+		uint8_t *to = out + done * FCVM_PAGE_SIZE;
+
+		length = borrow(pool, sources + done, page + done, count - done, to);
+		if (length > 0)
+			continue;
+		length = count_not_in_owner(pool, sources + done, count - done);
+		r = fcvm_pool_read(pool, sources + done, page + done, length, to);
+	}
+	return r;
 }
 
 int fcvm_pool_check(struct fcvm_pool *pool, const struct fcvm_source *sources, size_t count)

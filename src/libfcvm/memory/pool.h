@@ -53,7 +53,8 @@ void fcvm_pool_assign(struct fcvm_pool *pool, struct fcvm_source *to,
 int fcvm_pool_save(struct fcvm_pool *pool, const struct fcvm_page_owner *owner,
 		   const struct fcvm_source *sources, uint64_t page, size_t count);
 
-/* For consecutive slots. Fails with -EOWNERDEAD if their owner went before they were saved. */
+/* For pages that are all in the pool. Fails with -EOWNERDEAD if their owner went before they were
+ * saved. */
 int fcvm_pool_read(struct fcvm_pool *pool, const struct fcvm_source *sources, uint64_t page,
 		   size_t count, uint8_t *out);
 
