@@ -11,7 +11,7 @@ fcvm-attach - connect to a running workload's streams
 # DESCRIPTION
 
 Shows the workload's output from now on, passes signals on to it, and exits with its status. Standard input is passed on if the VM
-was made with *-i*, and its end is the end of the workload's input. If the workload has a terminal, the caller's is in raw mode meanwhile.
+was made with *-i*, but its end is not, so that another command can attach later. If the workload has a terminal, the caller's is in raw mode meanwhile.
 
 The workload runs on if this command is killed, or its reader leaves. One command can be attached at a time, and a foreground
 *fcvm run* counts as one. *fcvm logs -f* shows the output to any number.
@@ -45,8 +45,8 @@ The standard streams are the workload's. Standard error also has fcvm's messages
 # EXAMPLE
 
 ```
-fcvm run -d -i --name shout fcvm:busybox tr a-z A-Z
-echo hello | fcvm attach shout
+fcvm run -d -i --name reader fcvm:busybox head -n 1
+echo hello | fcvm attach reader
 ```
 
 # SEE ALSO
