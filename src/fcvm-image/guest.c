@@ -38,6 +38,7 @@ static int add_spare_drivers(struct modules *modules, struct fcvm_buffer *archiv
 		"xt_MASQUERADE", "xt_addrtype", "xt_comment",
 		"xt_conntrack",	 "xt_mark",	"xt_multiport",
 		"xt_nat",	 "xt_tcpudp",	"crc32c_generic",
+		"nft_limit",	 "nft_log",	"nfnetlink_log",
 	};
 	int r = 0;
 
