@@ -10,7 +10,7 @@ fcvm-ls - list VMs
 
 # DESCRIPTION
 
-Lists the VMs that are starting, running, paused or restarting, newest first, with their published ports. *fcvm ps* is the same.
+Lists the VMs that are starting, running, paused or restarting, newest first, with their published ports. *fcvm ps* is the same. The members of a pool show only with *-a*.
 
 # OPTIONS
 
@@ -29,7 +29,7 @@ Lists the VMs that are starting, running, paused or restarting, newest first, wi
 	image), *before* and *since* (a VM), *network* (a name, an id or a mode), *volume* (a name, or a path on either side), *publish* (ports of the host) and *expose* (of the guest),
 	each as _PORT_[-_PORT_][/udp], *restart-policy*, or *should-start-on-boot* (*true* or *false*; see *fcvm-start*(1)). A VM must match every label, and one value of each other key.
 
-	A *name* may be matched with a slash before it, as in *^/web$*. A *status* is *created*, *starting*, *running*, *paused*, *restarting*, *suspended* or *exited*.
+	A *name* may be matched with a slash before it, as in *^/web$*. A *status* is *created*, *starting*, *pooled*, *running*, *paused*, *restarting*, *suspended* or *exited*.
 	The *health* is *starting*, *healthy*, *unhealthy*, *stopped*, or *unknown*, for which *none* also stands.
 
 	An *ancestor* is an image's id, a prefix of that, or a name. A name matches the VMs of the image that

@@ -92,6 +92,12 @@ keeper's first is a JSON object with *format* 1 and the members *network_mode*,
 *open*
 	Once the guest is ready for the clients of published ports, who wait until then.
 
+*rest*, *wake*
+	Stop *slirp4netns* while the guest rests in a pool, and let it go on. There is no answer.
+
+*ports* _JSON_
+	Once, for a VM that has none: publish these ports of the guest. The next byte carries a bound socket for each.
+
 *clients*
 	At any time. The answer is *some* if a client of a published port has been let through, or if
 	the kernel carries a port's clients, which the keeper does not see. Otherwise it is *none*.

@@ -111,6 +111,9 @@ The server of *--nfs* must be an address. It also has these:
 	Write "ready _ID_" and a newline here once the VM takes *exec*, or "failed _STATUS_"
 	if it never does, and close it.
 
+*--pooled*
+	For a member of *fcvm-pool*(1). Once it is restored, it writes "pooled", its id and a newline on *--ready-fd*, which must be a socket. It then rests until a claim comes back, and ends at EOF.
+
 *--held*
 	For one fork of a whole network. It keeps its connections to the other members, and once it could run it writes "held" and a newline on *--ready-fd*, which must be a socket.
 	It stays frozen and cut off until a byte comes back, and ends at EOF.

@@ -6,7 +6,7 @@ fcvm-snapshot-serve - serve a snapshot's memory to clones
 
 # SYNOPSIS
 
-*fcvm snapshot serve* _TAG_ [*--memory* *shared*|*uffd*]
+*fcvm snapshot serve* _TAG_ [*--memory* *shared*|*uffd*] [*--pool* _COUNT_]
 
 # DESCRIPTION
 
@@ -19,6 +19,12 @@ end if their server does, so it stops only after them, unless it is signalled tw
 *--memory* *shared*|*uffd*
 	With *shared*, the default, clones share their pages. *uffd* is for Firecracker, and gives each its
 	own.
+
+*--pool* _COUNT_
+	Also keep this many clones restored, from 1 to 1,024, and print the id only once they are. *fcvm snapshot run --pid* claims one, and the pool replaces it. A member is used once, and its workload
+	does not run until then. Members show in *fcvm ls -a* as *pooled*, and end with the server.
+
+	They have the snapshot's settings, and this command's environment and limits. A snapshot is refused if it has a secret, is of a member of a named network, is from *fcvm boot* or fcvm 0.2, or cannot be cloned without options.
 
 @include help-options
 
@@ -39,7 +45,7 @@ end if their server does, so it stops only after them, unless it is signalled tw
 ```
 fcvm run -d --name web fcvm:busybox httpd -f -h /etc
 fcvm snapshot create web --tag warm
-fcvm snapshot serve warm | {
+fcvm snapshot serve warm --pool 2 | {
     read -r server
     fcvm snapshot run --pid "$server" --exec 'hostname'
     kill "$server"
@@ -48,4 +54,4 @@ fcvm snapshot serve warm | {
 
 # SEE ALSO
 
-*fcvm*(1), *fcvm-snapshot-run*(1), *fcvm-uffd*(1)
+*fcvm*(1), *fcvm-pool*(1), *fcvm-snapshot-run*(1), *fcvm-uffd*(1)

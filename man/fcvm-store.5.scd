@@ -94,7 +94,7 @@ _cache/KEY/_, _cache.lock_
 _servers/ID/_
 	While *fcvm-uffd*(1) keeps it locked: its sockets, hard links to its snapshot's files, and
 	_server.json_, with *pid*, *tag*, *memory* and *serves_jailed_vmms*. A runner joins one that lacks the
-	last only if it is told to.
+	last only if it is told to. With a pool, *pid* is that of *fcvm-pool*(1), which listens on _pool.sock_.
 
 _volumes/NAME/_
 	_volume.json_, with *created_at*, *labels* and *driver*, which if missing is *local*. Such a volume has _data/_, which VMs see; its _owners/_; and _seeded_ once it has
@@ -265,7 +265,7 @@ follow it, and then *END* (2).
 	The runner's process id, or null.
 
 *status*
-	*created*, *starting*, *running*, *paused*, *suspended*, *restarting* or *exited*, as in *fcvm*(7).
+	*created*, *starting*, *running*, *paused*, *suspended*, *restarting* or *exited*, as in *fcvm*(7); or *pooled*, for a member of a pool that is ready. Until it is claimed, a member also has *is_unclaimed*.
 
 *start_count*, *restart_count*, *should_start_on_boot*
 	How often it has been started; how often by its policy since the user last did; and whether that policy asks for a start after a reboot.
@@ -313,6 +313,9 @@ follow it, and then *END* (2).
 
 *config.bare*, *config.boot_protocol*
 	For *fcvm-boot*(1), whose *image* is the kernel's file and whose *command* is its arguments.
+
+*config.from_pool*
+	Whether this run began as a member of a pool.
 
 *config.started_from*
 	*boot*; the cache's *prestart* or *startup*; a user's *snapshot*; a *fork*; or its own *suspended* state.

@@ -56,6 +56,9 @@ passes it over, unless it was told to use that one.
 	How *fcvm-run*(1) starts a server: with a snapshot's directory, and its own connection. Such
 	a server prints nothing, and ends when it has no users.
 
+*--known-as* _PID_
+	Be found by this process id in place of its own. *fcvm-pool*(1) gives its own.
+
 *--trace-fd* _FD_
 	Append a line to this file for each read of a layer, as in _working-set.reads_ of *fcvm-store*(5).
 

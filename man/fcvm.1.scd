@@ -144,5 +144,5 @@ fcvm fork web -n 3 -p 80 --json
 
 # SEE ALSO
 
-*fcvm-ctl*(1), *fcvm-disk*(1), *fcvm-egress*(1), *fcvm-fusepipe*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-oci*(1), *fcvm-uffd*(1), *fcvm-agent*(1),
+*fcvm-ctl*(1), *fcvm-disk*(1), *fcvm-egress*(1), *fcvm-fusepipe*(1), *fcvm-image*(1), *fcvm-net*(1), *fcvm-oci*(1), *fcvm-pool*(1), *fcvm-uffd*(1), *fcvm-agent*(1),
 *containerd-shim-fcvm-v2*(1), *libfcvm*(3), *fcvm-config*(5), *fcvm-registries*(5), *fcvm-store*(5), *fcvm*(7), *fcvm-link*(7)

@@ -143,6 +143,9 @@ operands.
 *fcvm-egress*(1)
 	Carries a guest's connections to listed names, and holds its secrets.
 
+*fcvm-pool*(1)
+	Keeps clones restored, and hands them over.
+
 *fcvm-oci*(1)
 	Runs the containers of Docker, Podman and Kubernetes in VMs.
 

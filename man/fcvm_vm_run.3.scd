@@ -2,7 +2,7 @@ fcvm_vm_run(3)
 
 # NAME
 
-fcvm_vm_run, fcvm_vm_clone, fcvm_vm_clone_from, fcvm_vm_fork - start microVMs
+fcvm_vm_run, fcvm_vm_clone, fcvm_vm_clone_from, fcvm_vm_claim, fcvm_vm_fork - start microVMs
 
 # SYNOPSIS
 
@@ -18,6 +18,9 @@ struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag,
 struct fcvm_op *fcvm_vm_clone_from(struct fcvm_host *host,
         const char *reference, const char *const *options,
         const int streams[3], struct fcvm_vm **ret_vm);
+struct fcvm_op *fcvm_vm_claim(struct fcvm_host *host, int server_pid,
+        const char *const *options, const int streams[3],
+        struct fcvm_vm **ret_vm);
 struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count,
         const char *const *options, const int streams[3],
         struct fcvm_vm *ret_vms[]);
@@ -27,6 +30,7 @@ struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count,
 
 *fcvm_vm_run* starts a VM for _image_. Unless _command_ is NULL, it replaces the image's. *fcvm_vm_clone* starts a clone of the
 snapshot _tag_, and *fcvm_vm_clone_from* one of the snapshot at _reference_ in a registry, which arrives while the clone runs.
+*fcvm_vm_claim* is *fcvm snapshot run --pid*: it claims a member of that server's pool, and starts no process, or else it starts a plain clone. It waits for the pool's answer, for four seconds at worst.
 *fcvm_vm_fork* starts _count_ copies of one
 instant of _vm_, from 1 to 1,000: all of them, or none.
 

@@ -3,7 +3,7 @@
 # shellcheck source=/dev/null
 . "$libexec/options/$verb.sh"
 
-for_network=' --network default' detach=''
+for_network=' --network default' detach='' may_claim=''
 
 start_option() {
 	case $flag in
@@ -16,6 +16,7 @@ start_option() {
 start_vm() {
 	eval "set -- \"\$bin/fcvm-net\" ${detach:+--ready-fd 8} $for_network -- \
 		\"\$bin/fcvm-run\" ${detach:+--detach --ready-fd 8} $passed -- \"\$@\""
+	if [ "$may_claim" ]; then set -- "$bin/fcvm-pool" claim -- "$@"; fi
 	if [ ! "$detach" ]; then become "$@"; fi
 
 	# A background command would lose its input, which may be an --env-file.

@@ -20,7 +20,7 @@ pass_source() { pass "$1" "$value" && pass_to for_network "$1" "$value" && has_s
 option() {
 	case $flag in
 	--snapshot) take_value && pass_source --snapshot ;;
-	--pid) take_value && pass_source --server ;;
+	--pid) take_value && pass_source --server && may_claim=yes ;;
 	--from) take_value && from=$value ;;
 	--pull) take_value && pull_policy=$value has_policy=yes ;;
 	--vmm) start_option && pass_to for_pull --vmm "$value" ;;

@@ -50,10 +50,11 @@ static int check_word(const char *value, const char *words, struct fcvm_error *e
 /* The last two are Docker's, and no VM has them. */
 static int has_status(const char *value, const cJSON *status, struct fcvm_error *err)
 {
-	return check_word(value,
-			  "created, starting, running, paused, restarting, suspended, exited, "
-			  "removing, dead",
-			  err)
+	return check_word(
+		       value,
+		       "created, starting, pooled, running, paused, restarting, suspended, exited, "
+		       "removing, dead",
+		       err)
 		       ?: cli_filter_equals(value, status, err);
 }
 

@@ -24,10 +24,17 @@ static bool shows_ended(void)
 	       fcvm_env_get(&filters.given, "exited");
 }
 
+/* A member of a pool is nobody's yet, even while it starts. */
+static bool is_in_use(const cJSON *record)
+{
+	return !fcvm_json_flag(record, "is_unclaimed") &&
+	       (fcvm_vm_record_is_active(record) ||
+		fcvm_vm_record_status(record) == FCVM_VM_RESTARTING);
+}
+
 static bool is_wanted(const cJSON *record)
 {
-	return (shows_ended() || fcvm_vm_record_is_active(record) ||
-		fcvm_vm_record_status(record) == FCVM_VM_RESTARTING) &&
+	return (shows_ended() || is_in_use(record)) &&
 	       (!runner_pid || fcvm_json_number(record, "pid") == runner_pid) &&
 	       cli_filters_pass(&filters, record);
 }

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "control/control.h"
+#include "core/io.h"
 #include "ops/starting.h"
 #include "store/journal.h"
 #include "store/member.h"
@@ -22,6 +23,7 @@ static int move(const struct fcvm_store *store, struct fcvm_vmdir *vm, const cha
 				 "the name %s is taken; choose another, or run `fcvm rm -f %s`",
 				 name, name);
 	if (r == 0) {
+		fcvm_sync_file(store->fd, FCVM_STORE_VMS);
 		snprintf(vm->name, sizeof(vm->name), "%s", name);
 		fcvm_vm_record_set_name(vm->record, name);
 	}
@@ -81,6 +83,9 @@ static int rename_vm(char **operands, struct fcvm_error *err)
 	if (!fcvm_json_get(vm.record, "config"))
 		return fcvm_fail(err, -EBADMSG, "VM %s: %s", vm.name,
 				 fcvm_json_text(vm.record, "error"));
+	if (fcvm_vm_record_status(vm.record) == FCVM_VM_POOLED)
+		return fcvm_fail(err, -EBUSY,
+				 "VM %s is a member of a pool, and is named when claimed", vm.name);
 	if (fcvm_vm_record_status(vm.record) == FCVM_VM_STARTING)
 		return fcvm_fail(
 			err, -EBUSY,

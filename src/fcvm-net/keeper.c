@@ -82,6 +82,18 @@ static int take_files(struct keeper *keeper, struct fcvm_error *err)
 	return network_take_files(&keeper->network, &files, err);
 }
 
+/* A confined runner can make no such socket, so these can only be a pool's. */
+static int take_ports(struct keeper *keeper, const char *text, struct fcvm_error *err)
+{
+	FCVM_AUTO_JSON cJSON *guests = cJSON_Parse(text);
+	struct fcvm_passed_fds sockets = { 0 };
+
+	if (keeper->network.ports.count > 0 ||
+	    fcvm_keeper_take(keeper->fd, (size_t)cJSON_GetArraySize(guests), &sockets) < 0)
+		return fcvm_fail(err, -EPROTO, "fcvm-net cannot take those ports");
+	return ports_adopt(&keeper->network.ports, guests, &sockets, err);
+}
+
 static int update(struct keeper *keeper, struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *limits = cJSON_CreateObject();
@@ -108,6 +120,8 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 		return 0;
 	const char *server = fcvm_after_prefix(line, FCVM_KEEPER_ALLOW);
 	const char *address = fcvm_after_prefix(line, FCVM_KEEPER_MEMBER);
+	const char *guests = fcvm_after_prefix(line, FCVM_KEEPER_PORTS);
+	bool rests = strcmp(line, FCVM_KEEPER_REST) == 0;
 	bool cuts = strcmp(line, FCVM_KEEPER_CUT) == 0;
 
 	if (server)
@@ -119,6 +133,12 @@ static int serve_request(struct keeper *keeper, struct fcvm_error *err)
 			       ?: answer(keeper, FCVM_KEEPER_OK);
 	if (request_has_gateway() && strcmp(line, FCVM_KEEPER_FILES) == 0)
 		return check_not_up(keeper, err) ?: take_files(keeper, err);
+	if (guests)
+		return take_ports(keeper, guests, err);
+	if (rests || strcmp(line, FCVM_KEEPER_WAKE) == 0) {
+		slirp_set_resting(&network->slirp, rests);
+		return 0;
+	}
 	if (strcmp(line, FCVM_KEEPER_UPDATE) == 0)
 		return update(keeper, err);
 	if (strcmp(line, FCVM_KEEPER_CLIENTS) == 0)

@@ -15,13 +15,15 @@ netlink = declare_dependency(
   dependencies: netlink_dependencies,
 )
 
+# fcvm-pool publishes ports too.
+port_sources = files('exposed.c', 'mapping.c', 'ports.c')
+
 executable(
   'fcvm-net',
   files(
     'blocklist.c',
     'bridge.c',
     'dns.c',
-    'exposed.c',
     'firewall.c',
     'flows.c',
     'gateway.c',
@@ -29,9 +31,7 @@ executable(
     'keeper.c',
     'lease.c',
     'main.c',
-    'mapping.c',
     'network.c',
-    'ports.c',
     'proposals.c',
     'queries.c',
     'relay.c',
@@ -44,7 +44,7 @@ executable(
     'slirp.c',
     'streams.c',
     'unreachable.c',
-  ),
+  ) + port_sources,
   dependencies: [cli, netlink, dependency('threads')],
   install: true,
 )

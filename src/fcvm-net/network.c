@@ -183,17 +183,6 @@ bool network_may_have_had_client(const struct network *network)
 	return network->relay.has_had_client;
 }
 
-static cJSON *describe_port(const struct port *port)
-{
-	cJSON *mapping = cJSON_CreateObject();
-
-	fcvm_json_set_text(mapping, "host_ip", fcvm_address_format(&port->address).text);
-	fcvm_json_set_number(mapping, "host_port", port->host);
-	fcvm_json_set_number(mapping, "guest_port", port->guest);
-	fcvm_json_set_text(mapping, "proto", protocol_name(port->type));
-	return mapping;
-}
-
 static void describe_named(const struct fcvm_netdir *named, cJSON *details)
 {
 	fcvm_json_set_text(details, "name", named->name);
@@ -206,7 +195,6 @@ cJSON *network_describe(const struct network *network)
 	struct fcvm_address_text own = fcvm_address_format(&network->lease.address);
 	cJSON *description = fcvm_keeper_describe_none();
 	cJSON *details = fcvm_json_get(description, "network");
-	cJSON *mappings = fcvm_json_get(description, "port_mappings");
 
 	fcvm_json_set_number(description, "format", FCVM_KEEPER_FORMAT);
 	fcvm_json_set_text(description, "network_mode", mode_name(request.mode));
@@ -228,9 +216,7 @@ cJSON *network_describe(const struct network *network)
 		fcvm_json_set_strings(details, "allow_egress", &request.destinations);
 	secrets_describe(&request.secrets, details);
 	fcvm_json_set_flag(description, "has_gateway", request_has_gateway());
-	for (size_t i = 0; i < network->ports.count; i++)
-		if (!network->ports.items[i].is_alias)
-			fcvm_json_append(mappings, describe_port(&network->ports.items[i]));
+	fcvm_json_set(description, "port_mappings", ports_describe(&network->ports));
 	return description;
 }
 

@@ -170,6 +170,46 @@ int ports_bind(struct ports *ports, const struct fcvm_list *mappings, const cJSO
 	return r;
 }
 
+int ports_adopt(struct ports *ports, const cJSON *guests, const struct fcvm_passed_fds *sockets,
+		struct fcvm_error *err)
+{
+	ports->items = calloc(sockets->count, sizeof(*ports->items));
+	if (!ports->items)
+		return fcvm_fail_memory(err);
+	for (; ports->count < sockets->count; ports->count++) {
+		struct port *port = &ports->items[ports->count];
+
+		port->fd = sockets->fds[ports->count];
+		port->guest = (uint16_t)cJSON_GetNumberValue(
+			cJSON_GetArrayItem(guests, (int)ports->count));
+		if (getsockopt(port->fd, SOL_SOCKET, SO_TYPE, &port->type,
+			       &(socklen_t){ sizeof(port->type) }) < 0)
+			return fcvm_fail_errno(err, "take a published port over");
+	}
+	return 0;
+}
+
+static cJSON *describe_port(const struct port *port)
+{
+	cJSON *mapping = cJSON_CreateObject();
+
+	fcvm_json_set_text(mapping, "host_ip", fcvm_address_format(&port->address).text);
+	fcvm_json_set_number(mapping, "host_port", port->host);
+	fcvm_json_set_number(mapping, "guest_port", port->guest);
+	fcvm_json_set_text(mapping, "proto", protocol_name(port->type));
+	return mapping;
+}
+
+cJSON *ports_describe(const struct ports *ports)
+{
+	cJSON *mappings = cJSON_CreateArray();
+
+	for (size_t i = 0; i < ports->count; i++)
+		if (!ports->items[i].is_alias)
+			fcvm_json_append(mappings, describe_port(&ports->items[i]));
+	return mappings;
+}
+
 void ports_close(struct ports *ports)
 {
 	for (size_t i = 0; i < ports->count; i++)

@@ -3,6 +3,7 @@
 
 #include "core/buffer.h"
 #include "core/list.h"
+#include "core/passing.h"
 #include "mapping.h"
 #include "text/json.h"
 
@@ -32,6 +33,13 @@ struct ports {
  */
 int ports_bind(struct ports *ports, const struct fcvm_list *mappings, const cJSON *earlier,
 	       const struct fcvm_address *own, struct fcvm_error *err);
+
+/* For a member of a pool: takes sockets that are bound already, and the guest's port for each. */
+int ports_adopt(struct ports *ports, const cJSON *guests, const struct fcvm_passed_fds *sockets,
+		struct fcvm_error *err);
+
+/* As the "port_mappings" of a VM's config. */
+cJSON *ports_describe(const struct ports *ports);
 void ports_close(struct ports *ports);
 
 union socket_address socket_address_of(const struct fcvm_address *address, uint16_t port);

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <netinet/icmp6.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/pidfd.h>
 
 #include "child/program.h"
 #include "core/addresses.h"
@@ -105,6 +107,11 @@ int slirp_prepare(struct slirp *slirp, unsigned mtu, bool refuses_loopback, stru
 void slirp_release(struct slirp *slirp)
 {
 	fcvm_child_release(&slirp->process);
+}
+
+void slirp_set_resting(const struct slirp *slirp, bool rests)
+{
+	pidfd_send_signal(slirp->process.pidfd, rests ? SIGSTOP : SIGCONT, NULL, 0);
 }
 
 int slirp_lost(struct slirp *slirp, struct fcvm_error *err)

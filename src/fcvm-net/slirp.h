@@ -23,6 +23,9 @@ void slirp_release(struct slirp *slirp);
 /* Returns once its device exists. */
 int slirp_await(struct slirp *slirp, struct fcvm_error *err);
 
+/* It wakes each second, even with nothing to do, unless it is stopped. */
+void slirp_set_resting(const struct slirp *slirp, bool rests);
+
 /* For when it has ended: says why, and fails. */
 int slirp_lost(struct slirp *slirp, struct fcvm_error *err);
 

@@ -42,6 +42,16 @@ static int connect_to_service_manager(struct caller *caller, struct fcvm_error *
 	return unsetenv("NOTIFY_SOCKET") < 0 ? fcvm_fail_errno(err, "unset NOTIFY_SOCKET") : 0;
 }
 
+void caller_take_claim(struct caller *caller, struct fcvm_claim *claim)
+{
+	caller->ready_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_READY]);
+	caller->leash = fcvm_take_fd(&claim->fds[FCVM_CLAIM_LEASH]);
+	caller->has_stand_in = caller->leash < 0 && !spec_of(caller)->launch.is_detached;
+	if (caller->has_stand_in)
+		caller->leash = fcvm_take_fd(&claim->fds[FCVM_CLAIM_CONNECTION]);
+	fcvm_close(&claim->fds[FCVM_CLAIM_CONNECTION]);
+}
+
 int caller_open(struct caller *caller, struct fcvm_error *err)
 {
 	caller->signals = cli_signals_open(err);
@@ -198,6 +208,8 @@ void caller_announce_end(struct caller *caller, const struct fcvm_exit *exit,
 		cli_report("console: %s", console->items[i]);
 	/* Last, since the caller may exit as soon as it reads this. */
 	cli_announce_failure(caller->ready_fd, exit->status);
+	if (caller->has_stand_in)
+		fcvm_write_all(caller->leash, &(uint8_t){ (uint8_t)exit->status }, 1);
 }
 
 void caller_close(struct caller *caller)

@@ -15,6 +15,8 @@ struct caller {
 	int signals;
 	sigset_t held_signals; /* until there is a workload to take them */
 	bool has_signal, owes_resize, has_detached, has_vanished;
+	bool has_stand_in; /* its leash leads to the process that claimed it, which exits in its
+			      place */
 	bool knows_of_hold, lets_start;
 
 	bool gave_up_on_output;
@@ -25,6 +27,9 @@ struct caller {
 void caller_init(struct caller *caller, struct shutdown *shutdown, struct record *record,
 		 int ready_fd, int leash);
 int caller_open(struct caller *caller, struct fcvm_error *err);
+
+/* For a member of a pool, whose caller is from now on the claimer. */
+void caller_take_claim(struct caller *caller, struct fcvm_claim *claim);
 void caller_watch(struct caller *caller, struct fcvm_loop *loop);
 void caller_advance(struct caller *caller);
 

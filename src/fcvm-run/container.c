@@ -7,20 +7,13 @@
 
 #define KEPT_HOOK_OUTPUT 300
 
-void container_init(struct container *container, const struct plan *plan, struct fcvm_link *link)
+static void take_streams(struct container *container)
 {
+	const struct plan *plan = container->plan;
 	const struct fcvm_launch_spec *launch = &plan->spec->launch;
 	const struct workload *workload = &plan->workload;
 	const int given[] = { launch->input_fd, launch->output_fd, launch->error_fd };
 
-	*container = (struct container){
-		plan,
-		.sessions.link = link,
-		.shares.link = link,
-		.log = FCVM_LOG_WRITER_INIT(-1),
-		.is_held = launch->is_held,
-		.health = workload->has_health_check ? HEALTH_STARTING : HEALTH_HEALTHY,
-	};
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++) {
 		bool is_output = fd != STDIN_FILENO;
 		bool is_used = is_output
@@ -33,6 +26,23 @@ void container_init(struct container *container, const struct plan *plan, struct
 	for (int fd = 0; fd < FCVM_STREAM_COUNT; fd++)
 		if (given[fd] != fd)
 			close(given[fd]);
+}
+
+void container_init(struct container *container, const struct plan *plan, struct fcvm_link *link)
+{
+	const struct fcvm_launch_spec *launch = &plan->spec->launch;
+
+	*container = (struct container){
+		plan,
+		.sessions.link = link,
+		.shares.link = link,
+		.log = FCVM_LOG_WRITER_INIT(-1),
+		.streams = { -1, -1, -1 },
+		.is_held = launch->is_held || launch->is_pooled,
+		.health = plan->workload.has_health_check ? HEALTH_STARTING : HEALTH_HEALTHY,
+	};
+	if (!launch->is_pooled)
+		take_streams(container);
 }
 
 static void log_output(void *observer, uint8_t stream, struct fcvm_bytes data)
@@ -98,9 +108,9 @@ static void open_hook_or_command(struct container *container)
 		open_command(container);
 }
 
-static void replay_output(struct container *container)
+static void replay_output(struct container *container, int dirfd)
 {
-	struct fcvm_log_reader reader = FCVM_LOG_READER_INIT(container->plan->origin.snapshot.fd);
+	struct fcvm_log_reader reader = FCVM_LOG_READER_INIT(dirfd);
 
 	for (struct fcvm_log_entry entry; fcvm_log_read(&reader, &entry) > 0;)
 		fcvm_channel_preload(&container->workload->channel, entry.stream, entry.data);
@@ -152,9 +162,26 @@ void container_begin(struct container *container, int dirfd)
 	container->workload->channel.observe = fcvm_spec_keeps_log(plan->spec) ? log_output : NULL;
 	container->workload->channel.observer = &container->log;
 	if (plan->origin.kind == ORIGIN_STARTUP)
-		replay_output(container);
+		replay_output(container, plan->origin.snapshot.fd);
 	if (!container->is_held)
 		open_hook_or_command(container);
+}
+
+/* What the workload had written before its snapshot has by now reached only the log. */
+void container_take_callers_streams(struct container *container)
+{
+	struct fcvm_channel *channel = &container->workload->channel;
+	__auto_type observe = FCVM_TAKE(channel->observe);
+
+	take_streams(container);
+	if (!runs_one_command(container->plan) && container->plan->workload.is_attached) {
+		fcvm_channel_lend(channel, container->streams);
+		channel->is_lent = false;
+		for (size_t i = 0; i < FCVM_STREAM_COUNT; i++)
+			container->streams[i] = -1;
+		replay_output(container, container->log.dirfd);
+	}
+	channel->observe = observe;
 }
 
 void container_release(struct container *container)

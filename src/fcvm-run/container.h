@@ -28,7 +28,8 @@ struct container {
 	struct fcvm_buffer hook_output;
 	struct session *flush; /* what writes the disk out, after the workload's end */
 	bool has_run, is_paused;
-	bool is_held; /* it stays frozen as it starts, until the other members can run too */
+	bool is_held; /* it stays frozen as it starts, until its peers can run too, or it is claimed
+		       */
 
 	enum health health; /* as the agent last said */
 	int health_exit_code;
@@ -43,6 +44,9 @@ void container_init(struct container *container, const struct plan *plan, struct
 
 /* Has the agent start or resume the workload. Its log goes into the directory `dirfd`. */
 void container_begin(struct container *container, int dirfd);
+
+/* For a member of a pool, whose plan has taken its claim. */
+void container_take_callers_streams(struct container *container);
 
 void container_release(struct container *container);
 

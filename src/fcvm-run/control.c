@@ -271,7 +271,10 @@ static void put_off(const struct control *control, struct client *client)
 	struct fcvm_error why;
 
 	client->wait = CLIENT_WAITS_FOR_TURN;
-	if (saver_check_progress(control->saver, &why) < 0)
+	if (control->container->plan->open_spec)
+		client_fail(client,
+			    "it is a member of a pool; `fcvm snapshot run --pid` claims one");
+	else if (saver_check_progress(control->saver, &why) < 0)
 		client_fail(client, why.message);
 }
 

@@ -44,6 +44,7 @@ executable(
     'plan/volumes_from.c',
     'plan/workload.c',
     'pod_requests.c',
+    'pooling.c',
     'record.c',
     'rollback.c',
     'runner.c',

@@ -64,6 +64,8 @@ static void name_new_vm(struct record *record, const struct fcvm_spec *spec)
 	fcvm_json_set_text(json, "finished_at", NULL);
 	fcvm_json_set_number(json, "start_count", 0);
 	fcvm_json_set_number(json, "restart_count", 0);
+	if (spec->launch.is_pooled)
+		fcvm_json_set_flag(json, "is_unclaimed", true);
 }
 
 static int create(struct record *record, const struct plan *plan, struct fcvm_error *err)
@@ -229,6 +231,25 @@ void record_note_health(struct record *record, enum health health, int exit_code
 	save(record, &ignored);
 	announce_health(record);
 	record->health_deadline_ms = fcvm_now_ms() + HEALTH_INTERVAL_MS;
+}
+
+int record_note_pooled(struct record *record, struct fcvm_error *err)
+{
+	fcvm_vm_record_set_status(record->json, FCVM_VM_POOLED);
+	return save(record, err);
+}
+
+/* It is saved once the VM runs, so that the claim waits for no disk. */
+void record_note_claim(struct record *record, const struct fcvm_spec *spec)
+{
+	if (spec->name)
+		snprintf(record->name, sizeof(record->name), "%s", spec->name);
+	if (spec->hostname)
+		snprintf(record->hostname, sizeof(record->hostname), "%s", spec->hostname);
+	fcvm_vm_record_set_name(record->json, record->name);
+	fcvm_json_set_text(record->config, "hostname", record->hostname);
+	fcvm_json_set_text(record->json, "created_at", fcvm_format_now().text);
+	cJSON_DeleteItemFromObjectCaseSensitive(record->json, "is_unclaimed");
 }
 
 void record_note_pause(struct record *record, bool is_paused)

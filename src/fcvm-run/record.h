@@ -61,6 +61,10 @@ int record_note_running(struct record *record, enum health health, int exit_code
 /* For every turn of the loop. It saves at a bounded rate, so a guest cannot keep the disk busy. */
 void record_note_health(struct record *record, enum health health, int exit_code);
 
+/* For a member of a pool. By its claim, the pool has given its directory any name. */
+int record_note_pooled(struct record *record, struct fcvm_error *err);
+void record_note_claim(struct record *record, const struct fcvm_spec *spec);
+
 void record_note_pause(struct record *record, bool is_paused);
 
 /* For `fcvm events`: a client has asked for this signal. */

@@ -15,6 +15,7 @@
 #include "core/pod.h"
 #include "ops/subprocess.h"
 #include "plan/volume_copies.h"
+#include "pooling.h"
 #include "start.h"
 #include "suspension.h"
 
@@ -36,6 +37,7 @@ struct runner {
 	struct trims trims;
 	struct saver saver;
 	struct start start;
+	struct pooling pooling;
 	struct shutdown shutdown;
 	struct control control;
 	struct caller caller;
@@ -217,13 +219,30 @@ static void become_running(struct runner *runner)
 	runner->container.has_run = true;
 	shutdown_start_timeout(&runner->shutdown);
 	caller_announce_start(&runner->caller);
+	fcvm_close(&runner->pooling.pool);
+}
+
+static int advance_pooling(struct runner *runner, struct fcvm_error *err)
+{
+	if (runner->pooling.state == POOLING_OVER)
+		return 0;
+	int r = pooling_advance(&runner->pooling, err);
+
+	if (runner->pooling.state == POOLING_OVER)
+		caller_take_claim(&runner->caller, &runner->pooling.claim);
+	return r;
 }
 
 static void advance_start(struct runner *runner)
 {
 	struct fcvm_error why;
 
-	if (runner->container.is_held && caller_lets_start(&runner->caller))
+	if (advance_pooling(runner, &why) < 0) {
+		give_up(runner, &why);
+		return;
+	}
+	if (runner->plan->spec->launch.is_held && runner->container.is_held &&
+	    caller_lets_start(&runner->caller))
 		start_release(&runner->start);
 	int r = start_advance(&runner->start, &why);
 	if (r > 0)
@@ -444,6 +463,7 @@ static int64_t watch_vm(struct runner *runner)
 		volume_servers_watch(&runner->machine.volumes, loop);
 	shares_watch(&runner->container.shares, loop);
 	network_watch(&runner->plan->network, loop);
+	pooling_watch(&runner->pooling, loop);
 	const int64_t deadlines_ms[] = {
 		has_machine ? machine_watch(&runner->machine, loop) : FCVM_NEVER,
 		saver_watch(&runner->saver, loop),
@@ -541,6 +561,8 @@ static void join_parts(struct runner *runner, int ready_fd, int leash)
 		(struct control){ CLIENTS_INIT,		 container,	    &machine->agent,
 				  &runner->saver,	 &runner->shutdown, &runner->record,
 				  &runner->plan->network };
+	pooling_init(&runner->pooling, &runner->start,
+		     runner->plan->spec->launch.is_pooled ? fcvm_take_fd(&ready_fd) : -1);
 	caller_init(&runner->caller, &runner->shutdown, &runner->record, ready_fd, leash);
 }
 
@@ -571,6 +593,7 @@ int runner_supervise(struct plan *plan, struct cache *cache, struct timeline *ti
 	container_free(&runner.container);
 	machine_free(&runner.machine);
 	record_free(&runner.record);
+	pooling_close(&runner.pooling);
 	fcvm_loop_free(&runner.loop);
 	fcvm_list_free(&runner.console);
 	return runner.exit.status;

@@ -90,11 +90,20 @@ static void announce_surprises(const struct start *start)
 			   fcvm_json_text(plan->origin.snapshot.record, "created_at"));
 }
 
+static void send_identity(const struct start *start)
+{
+	const struct plan *plan = start->plan;
+	struct fcvm_buffer fields = { 0 };
+
+	fcvm_buffer_append(&fields, plan->network.identity.data, plan->network.identity.length);
+	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, plan->mounts.settings.trace_rate);
+	agent_send_identity(&start->machine->agent, start->record->hostname, &fields);
+}
+
 static void begin(struct start *start)
 {
 	struct plan *plan = start->plan;
 	struct agent *agent = &start->machine->agent;
-	struct fcvm_buffer fields = { 0 };
 
 	start->has_begun = start->machine->volumes.are_serving = true;
 	agent->expects_call = false;
@@ -110,14 +119,12 @@ static void begin(struct start *start)
 	timeline_step(start->timeline, origin_resumes_workload(&plan->origin)
 					       ? "resume the workload"
 					       : "start the workload");
-	fcvm_buffer_append(&fields, plan->network.identity.data, plan->network.identity.length);
-	fcvm_put_number(&fields, FCVM_FIELD_TRACE_RATE, plan->mounts.settings.trace_rate);
 	if (start->container->is_held)
 		container_set_paused(start->container, true);
 	/* The workload stays frozen until a container has adopted it, and others run meanwhile. */
 	if (plan->spec->launch.is_pod && origin_resumes_source(&plan->origin))
 		agent_ask(agent, FCVM_FRAME_PAUSE);
-	agent_send_identity(agent, start->record->hostname, &fields);
+	send_identity(start);
 	container_begin(start->container, start->record->dir.fd);
 	start->awaits_timeline = timeline_is_open(start->timeline);
 	if (start->awaits_timeline)
@@ -139,6 +146,15 @@ void start_release(struct start *start)
 	membership_set_cut_off(start->membership, false);
 	container_release(start->container);
 	reset_deadline(start);
+}
+
+/* The clock, the seed and the names that it has had were only a rehearsal. */
+void start_claim(struct start *start)
+{
+	container_take_callers_streams(start->container);
+	start->container->workload->has_started = false;
+	send_identity(start);
+	start_release(start);
 }
 
 void start_receive(struct start *start, const struct fcvm_frame *frame)
@@ -215,7 +231,8 @@ int start_advance(struct start *start, struct fcvm_error *err)
 /* The VMM's own limits bound a save, and the other members' starts bound a hold. */
 int64_t start_deadline(const struct start *start)
 {
-	bool awaits_peers = start->container->is_held && container_has_started(start->container);
+	bool awaits_peers = start->plan->spec->launch.is_held && start->container->is_held &&
+			    container_has_started(start->container);
 
 	return awaits_peers || saver_has_machine(start->saver) ? FCVM_NEVER : start->deadline_ms;
 }

@@ -38,6 +38,9 @@ void start_receive(struct start *start, const struct fcvm_frame *frame);
 /* Lets a container that is held run. */
 void start_release(struct start *start);
 
+/* The same for a member of a pool, whose plan has taken its claim. */
+void start_claim(struct start *start);
+
 /* Takes the result of the save for the pre-start entry. */
 int start_take_prestart(struct start *start, struct save_result *result, struct fcvm_error *err);
 

@@ -25,7 +25,7 @@
 #include "vmm/vmm.h"
 
 static const char *tag, *file, *socket_path, *delivery_name;
-static int64_t snapshot_fd = -1, client_fd = -1, trace_fd = -1;
+static int64_t snapshot_fd = -1, client_fd = -1, trace_fd = -1, known_as;
 static bool serves_forks;
 
 /* Threads use these until the process ends. */
@@ -130,7 +130,8 @@ static int appear_in_store(const struct fcvm_store *store, struct fcvm_stage *ho
 			   size_t name_length, struct fcvm_error *err)
 {
 	int r = fcvm_stage_begin(store, home, err)
-			?: fcvm_server_describe(home, &snapshot, tag, server.delivery, err);
+			?: fcvm_server_describe(home, &snapshot, tag, server.delivery,
+						(pid_t)known_as ?: getpid(), err);
 	if (r == 0)
 		r = listen_in(home->fd, FCVM_SERVER_SOCKET, &server.runner_listener, err);
 	if (r == 0 && server.delivery == FCVM_DELIVERY_UFFD) {
@@ -238,6 +239,8 @@ static const struct fcvm_option options[] = {
 	{ "client-fd", "FD", "start with this runner, and end when none is left", fcvm_as_number,
 	  &client_fd, 3, INT_MAX },
 	{ "trace-fd", "FD", "note each read in this file", fcvm_as_number, &trace_fd, 3, INT_MAX },
+	{ "known-as", "PID", "be found by this process id, which is a pool's", fcvm_as_number,
+	  &known_as, 1, INT_MAX },
 	{ "forks", NULL, "serve that runner's VM and its forks", fcvm_as_flag, &serves_forks },
 	{ 0 },
 };

@@ -114,6 +114,10 @@ struct fcvm_op *fcvm_vm_clone_from(struct fcvm_host *host, const char *reference
 struct fcvm_op *fcvm_vm_fork(struct fcvm_vm *vm, size_t count, const char *const *options,
 			     const int streams[3], struct fcvm_vm *ret_vms[]);
 
+/* A clone from `fcvm snapshot serve`: a member of its pool if one fits, and else a plain one. */
+struct fcvm_op *fcvm_vm_claim(struct fcvm_host *host, int server_pid, const char *const *options,
+			      const int streams[3], struct fcvm_vm **ret_vm);
+
 /* Makes a VM for fcvm_vm_start(). It stays until it is removed, with or without a handle. */
 struct fcvm_op *fcvm_vm_create(struct fcvm_host *host, const char *image,
 			       const char *const *command, const char *const *options,

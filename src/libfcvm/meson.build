@@ -50,6 +50,7 @@ libfcvm = declare_dependency(
       'confine/own_user.c',
       'confine/user_namespace.c',
       'confine/view.c',
+      'control/claim.c',
       'control/control.c',
       'control/forks.c',
       'control/keeper.c',

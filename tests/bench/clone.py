@@ -51,7 +51,8 @@ def time_clones_answer():
     return took
 
 
-def first_answer():
+def prepare_nginx():
+    """Takes the snapshot "nginx", and returns what times the floor's first answer."""
     fcvm("load", "-i", FIXTURES / "nginx.tar")
     floor, directory = floors.prepare("plain", floors.take_snapshot("plain", "nginx"), SERVE)
     fcvm("run", "-d", "--name", "a", "-p", "8080:80", "--health-check", "http://a/", "nginx")
@@ -68,15 +69,16 @@ def first_answer():
         f"neighbour add {GUEST} lladdr {GUEST_MAC} dev tap0 nud permanent",
     ):
         subprocess.run(["ip", *step.split()], check=True)
-    [bare], [ours] = interleave(
-        ROUNDS,
-        lambda: time_answer([*floor, "hold", "restored"], GUEST, 80, cwd=directory),
-        time_clones_answer,
-    )
+    return lambda: time_answer([*floor, "hold", "restored"], GUEST, 80, cwd=directory)
+
+
+def first_answer():
+    [bare], [ours] = interleave(ROUNDS, prepare_nginx(), time_clones_answer)
     report("bare VMM, to nginx's first answer", bare, "ms")
     report("clone, to nginx's first answer", ours, "ms")
     report("ratio", ours / bare, "x", at_most=1.25)
 
 
-first_output()
-first_answer()
+if __name__ == "__main__":
+    first_output()
+    first_answer()

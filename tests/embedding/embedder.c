@@ -35,6 +35,8 @@ int main(int argc, char **argv)
 		CASE(errors),
 		CASE(time_outs_and_polling),
 		CASE(threads),
+		CASE(claims),
+		CASE(time_claim),
 		CASE(take_over),
 		CASE(die_with_two_vms),
 		CASE(option_names),

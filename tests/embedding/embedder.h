@@ -30,6 +30,8 @@ void whole_life(void);
 void whole_life_with_children_reaped(void);
 void life_cycle(void);
 void detached_vm_starts_again(void);
+void claims(void);
+void time_claim(void);
 void take_over(void);
 void die_with_two_vms(void);
 

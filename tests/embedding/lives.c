@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "embedder.h"
@@ -150,4 +152,73 @@ void die_with_two_vms(void)
 	EXPECT(fcvm_vm_detach(kept, &err) == 0);
 	fcvm_vm_free(kept);
 	raise(SIGKILL);
+}
+
+/* The argument is the process id of a server with a pool of two. */
+void claims(void)
+{
+	int server = (int)strtol(argument, NULL, 10), output = memfd_create("output", MFD_CLOEXEC);
+	struct fcvm_vm *vm;
+
+	EXPECT(FINISH(fcvm_vm_claim(host, server,
+				    WORDS("hostname=one", "exec=sh -c 'hostname; exit 4'"),
+				    (int[]){ -1, output, -1 }, &vm)) == 0);
+	EXPECT(FINISH(fcvm_vm_wait(vm)) == 4 && strcmp(take_text(output), "one\n") == 0);
+	EXPECT(record_has(vm, "\"from_pool\":true"));
+	fcvm_vm_free(vm);
+
+	EXPECT(FINISH(fcvm_vm_claim(host, server, WORDS("name=stays"), NULL, &vm)) == 0);
+	EXPECT(record_has(vm, "\"from_pool\":true") && prints(vm, NULL, "echo up", "up\n"));
+	EXPECT(fcvm_vm_detach(vm, &err) == 0);
+	fcvm_vm_free(vm);
+
+	EXPECT(FINISH(fcvm_vm_claim(host, server, WORDS("network=none"), NULL, &vm)) == 0);
+	EXPECT(record_has(vm, "\"from_pool\":false"));
+	fcvm_vm_free(vm);
+	FAILS(FINISH(fcvm_vm_claim(host, server, WORDS("name=stays"), NULL, &vm)), EIO, "is taken");
+}
+
+static double milliseconds(clockid_t clock)
+{
+	struct timespec now;
+
+	EXPECT(clock_gettime(clock, &now) == 0);
+	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* This process's, and that of each in the list. */
+static double cpu_milliseconds(const char *pids)
+{
+	double sum = milliseconds(CLOCK_PROCESS_CPUTIME_ID);
+	clockid_t clock;
+
+	for (char *rest; *pids; pids = rest) {
+		EXPECT(clock_getcpuclockid((pid_t)strtol(pids, &rest, 10), &clock) == 0);
+		sum += milliseconds(clock);
+	}
+	return sum;
+}
+
+/*
+ * For the benchmark. The argument has a server's process id, and then those of its members' runners
+ * and keepers. It prints the time to the first output, and all their CPU time until the clone runs.
+ */
+void time_claim(void)
+{
+	double cpu_before = cpu_milliseconds(argument), start = milliseconds(CLOCK_MONOTONIC);
+	struct fcvm_vm *vm;
+	int ends[2];
+	char byte;
+
+	EXPECT(pipe(ends) == 0);
+	EXPECT(FINISH(fcvm_vm_claim(host, (int)strtol(argument, NULL, 10),
+				    WORDS("exec=/bin/echo hello"), (int[]){ -1, ends[1], -1 },
+				    &vm)) == 0);
+	double cpu = cpu_milliseconds(argument) - cpu_before;
+
+	EXPECT(read(ends[0], &byte, 1) == 1);
+	printf("%f %f\n", milliseconds(CLOCK_MONOTONIC) - start, cpu);
+	EXPECT(FINISH(fcvm_vm_wait(vm)) == 0 && record_has(vm, "\"from_pool\":true"));
+	fcvm_vm_free(vm);
+	EXPECT(close(ends[0]) == 0 && close(ends[1]) == 0);
 }

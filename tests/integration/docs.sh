@@ -113,3 +113,10 @@ test_starting_vms_at_boot() {
 	equal "$(cat answer)" wanted
 	equal "$(field wanted '[.start_count, .exit_code, .should_start_on_boot] | join(" ")')" '2 143 true'
 }
+
+test_pools() {
+	fcvm snapshot rm idle
+	block snapshots.md Pools
+	exits 0 sh -e script
+	equal "$(tail -n 1 out)" claimed
+}

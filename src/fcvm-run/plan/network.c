@@ -237,6 +237,25 @@ int network_lend_files(const struct network *network, int dirfd, struct fcvm_err
 	return 0;
 }
 
+void network_take_ports(struct network *network, struct fcvm_claim *claim, cJSON *config)
+{
+	FCVM_AUTO_BUFFER struct fcvm_buffer line = { 0 };
+
+	if (claim->sockets.count == 0)
+		return;
+	FCVM_AUTO_FREE char *guests =
+		cJSON_PrintUnformatted(fcvm_json_get(claim->ports, "guest_ports"));
+
+	fcvm_buffer_printf(&line, FCVM_KEEPER_PORTS "%s", guests ?: "");
+	fcvm_keeper_give(network->keeper, fcvm_buffer_text(&line) ?: "", &claim->sockets);
+	fcvm_passed_fds_close(&claim->sockets);
+	network->has_ports = true;
+	fcvm_json_set(config, "port_mappings",
+		      cJSON_DetachItemFromObjectCaseSensitive(claim->ports, "port_mappings"));
+	fcvm_json_set(fcvm_json_get(config, "network"), "published",
+		      cJSON_DetachItemFromObjectCaseSensitive(claim->ports, "published"));
+}
+
 int network_update(struct network *network, cJSON **ret_list, struct fcvm_error *err)
 {
 	if (!network->has_gateway)

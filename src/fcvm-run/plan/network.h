@@ -1,6 +1,7 @@
 /* The VM's network, which fcvm-net has made: what the record and the guest are to know of it. */
 #pragma once
 
+#include "control/claim.h"
 #include "core/loop.h"
 #include "origin.h"
 #include "text/address.h"
@@ -46,6 +47,9 @@ void network_allow(struct network *network, const struct fcvm_address *address, 
 
 /* Gives the keeper of a VM that has a gateway its log and its socket, in the VM's directory. */
 int network_lend_files(const struct network *network, int dirfd, struct fcvm_error *err);
+
+/* Passes the sockets of a claim on to the keeper, and notes their ports in `config`. */
+void network_take_ports(struct network *network, struct fcvm_claim *claim, cJSON *config);
 
 /* Has the keeper apply the list that `fcvm update` has sent it. The caller frees `ret_list`. */
 int network_update(struct network *network, cJSON **ret_list, struct fcvm_error *err);

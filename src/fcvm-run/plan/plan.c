@@ -173,16 +173,22 @@ static int plan_resumption(struct plan *plan, struct fcvm_error *err)
 	return workload_of_source(&plan->workload, plan->spec, origin, err);
 }
 
+static void describe_spec(const struct fcvm_spec *spec, cJSON *config)
+{
+	fcvm_spec_record(spec, config);
+	if (!cJSON_IsObject(fcvm_json_get(config, "labels")))
+		fcvm_json_set(config, "labels", cJSON_CreateObject());
+	fcvm_labels_add(fcvm_json_get(config, "labels"), &spec->labels_from_files);
+	fcvm_labels_add(fcvm_json_get(config, "labels"), &spec->labels);
+	fcvm_json_set_flag(config, "from_pool", spec->launch.is_pooled);
+}
+
 static void describe(const struct plan *plan)
 {
 	const cJSON *parent = origin_parent(&plan->origin);
 
-	fcvm_spec_record(plan->spec, plan->config);
+	describe_spec(plan->spec, plan->config);
 	fcvm_machine_to_json(&plan->machine, plan->config);
-	if (!cJSON_IsObject(fcvm_json_get(plan->config, "labels")))
-		fcvm_json_set(plan->config, "labels", cJSON_CreateObject());
-	fcvm_labels_add(fcvm_json_get(plan->config, "labels"), &plan->spec->labels_from_files);
-	fcvm_labels_add(fcvm_json_get(plan->config, "labels"), &plan->spec->labels);
 	fcvm_json_set(plan->config, "mounts", mount_set_to_json(&plan->mounts));
 	fcvm_json_set_flag(plan->config, "vmm_from_profile", plan->kernel.vmm_is_from_profile);
 	if (plan->origin.is_restart)
@@ -309,6 +315,7 @@ static void decide_on_keeping(struct plan *plan)
 	bool runs_one_command = origin_is_clone(&plan->origin) && spec->process.command.count > 0;
 	bool is_meant_to_last = launch->is_detached || spec->name || spec->process.has_terminal;
 
+	plan->is_kept = plan->may_be_kept = false;
 	if (launch->leaves_nothing || runs_one_command)
 		return;
 	plan->is_kept = plan->origin.is_restart || (launch->leash_fd < 0 && is_meant_to_last);
@@ -335,6 +342,7 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 
 	plan->store = store;
 	plan->spec = spec;
+	plan->open_spec = spec->launch.is_pooled ? spec : NULL;
 
 	int r = network_init(&plan->network, fcvm_take_fd(&spec->launch.keeper_fd), err);
 	if (r == 0)
@@ -353,6 +361,8 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 		spec->container.stop_timeout_s = FCVM_USUAL_STOP_TIMEOUT_S;
 	spec->timeout_ms = MAX(spec->timeout_ms, 0);
 	decide_on_keeping(plan);
+	/* Its disk is set up before anyone knows. */
+	plan->may_be_kept |= spec->launch.is_pooled;
 
 	r = plan_surroundings(plan, err);
 	if (r < 0)
@@ -360,6 +370,32 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 	plan->is_forkable = spec->machine.is_forkable && can_be_forkable(plan);
 	describe(plan);
 	return 0;
+}
+
+int plan_take_claim(struct plan *plan, struct fcvm_claim *claim, cJSON *config,
+		    struct fcvm_error *err)
+{
+	struct fcvm_spec *spec = FCVM_TAKE(plan->open_spec);
+	struct fcvm_launch_spec *launch = &spec->launch;
+
+	launch->input_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_INPUT]);
+	launch->output_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_OUTPUT]);
+	launch->error_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_ERROR]);
+	launch->record_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_RECORD]);
+	launch->leash_fd = claim->fds[FCVM_CLAIM_LEASH];
+	workload_free(&plan->workload);
+	int r = fcvm_claim_apply(claim, spec, err)
+			?: workload_of_source(&plan->workload, spec, &plan->origin, err);
+	if (r < 0)
+		return r;
+	add_proxies(plan);
+	decide_on_keeping(plan);
+	describe_spec(spec, config);
+	if (fcvm_json_get(plan->config, GIVEN_VARIABLES))
+		fcvm_json_set(config, GIVEN_VARIABLES,
+			      cJSON_Duplicate(fcvm_json_get(plan->config, GIVEN_VARIABLES), true));
+	network_take_ports(&plan->network, claim, config);
+	return workload_encode(&plan->workload, spec, err);
 }
 
 void plan_blame_memory(const struct plan *plan, const char *victim, struct fcvm_error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bare_disks.h"
+#include "control/claim.h"
 #include "kernel.h"
 #include "mount_set.h"
 #include "network.h"
@@ -11,6 +12,7 @@
 struct plan {
 	const struct fcvm_store *store;
 	const struct fcvm_spec *spec; /* with what the image or the snapshot adds */
+	struct fcvm_spec *open_spec; /* the same in a member of a pool, for its claim to complete */
 	struct origin origin;
 	struct fcvm_machine machine;
 	struct kernel kernel;
@@ -38,6 +40,13 @@ struct plan {
 /* Completes `spec`, which must then last as long as the plan, and takes its keeper. */
 int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spec *spec,
 	      struct fcvm_error *err);
+
+/*
+ * For a member of a pool. The spec takes the claim's options and streams, and the keeper its
+ * sockets. `config` is that of the VM's record. The claim must last as long as the plan.
+ */
+int plan_take_claim(struct plan *plan, struct fcvm_claim *claim, cJSON *config,
+		    struct fcvm_error *err);
 
 /* Words the end of a process that the guest's kernel has killed. */
 void plan_blame_memory(const struct plan *plan, const char *victim, struct fcvm_error *err);

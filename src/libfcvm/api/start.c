@@ -25,6 +25,8 @@ struct start {
 	size_t count;
 	struct fcvm_batch batch;
 	bool only_creates;
+	int server; /* its process id, or 0 */
+	struct fcvm_claim claim;
 };
 
 struct order {
@@ -32,6 +34,7 @@ struct order {
 	const char *const *command, *const *options;
 	const int *streams;
 	bool only_creates;
+	int server;
 };
 
 static int check_option(const struct order *order, const char *word, struct fcvm_error *err)
@@ -63,6 +66,8 @@ static void add_source(const struct start *start, struct fcvm_list *argv)
 {
 	if (start->image)
 		fcvm_list_printf(argv, "--image=%s", start->image);
+	else if (start->server)
+		fcvm_list_printf(argv, "--server=%d", start->server);
 	else if (start->snapshot || start->pull)
 		fcvm_list_printf(argv, "--snapshot=%s", start->snapshot ?: start->pulled_tag);
 	else
@@ -92,13 +97,32 @@ static void spell_chain(struct start *start)
 	fcvm_list_extend(argv, &start->command);
 }
 
+static bool may_claim(struct start *start)
+{
+	char *const *environment = start->host->environment.items;
+	struct fcvm_claim *claim = &start->claim;
+
+	for (size_t i = 0; i < start->options.count; i++)
+		if (!fcvm_claim_add_option(claim, start->options.items[i], environment))
+			return false;
+	if (start->streams[STDIN_FILENO] >= 0)
+		fcvm_list_add(&claim->options, "interactive");
+	fcvm_claim_list_settings(environment, &claim->settings);
+	return true;
+}
+
 static int begin_batch(struct start *start)
 {
 	const struct fcvm_host *host = start->host;
-	const struct fcvm_chain chain = { &start->argv, host->environment.items,
+	const struct fcvm_chain chain = { &start->argv,
+					  host->environment.items,
 					  start->point.snapshot.fd,
 					  start->only_creates ? NULL : start->streams,
-					  .ends_when_ready = start->only_creates };
+					  .ends_when_ready = start->only_creates,
+					  .claim = start->server && may_claim(start) ? &start->claim
+										     : NULL,
+					  &host->store,
+					  start->server };
 
 	spell_chain(start);
 	return fcvm_batch_begin(&start->batch, &host->store, chain, start->count, &start->op.error)
@@ -171,6 +195,7 @@ static void release(struct fcvm_op *op)
 
 	fcvm_batch_close(&start->batch);
 	fcvm_point_close(&start->point);
+	fcvm_claim_free(&start->claim);
 	fcvm_op_free(start->pull);
 	fcvm_list_free(&start->options);
 	fcvm_list_free(&start->command);
@@ -266,6 +291,8 @@ static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm 
 		.ret_vms = ret_vms,
 		.count = count,
 		.only_creates = order.only_creates,
+		.server = order.server,
+		.claim = FCVM_CLAIM_INIT,
 	};
 	int r = take_order(start, &order, &op->error);
 	if (r == 0)
@@ -297,6 +324,16 @@ struct fcvm_op *fcvm_vm_clone(struct fcvm_host *host, const char *tag, const cha
 	return begin(host, NULL,
 		     (struct order){ .snapshot = tag, .options = options, .streams = streams }, 1,
 		     ret_vm);
+}
+
+struct fcvm_op *fcvm_vm_claim(struct fcvm_host *host, int server_pid, const char *const *options,
+			      const int streams[3], struct fcvm_vm **ret_vm)
+{
+	if (server_pid <= 0)
+		return fcvm_op_refuse(-EINVAL, "a server's process id is above 0");
+	return begin(host, NULL,
+		     (struct order){ .options = options, .streams = streams, .server = server_pid },
+		     1, ret_vm);
 }
 
 struct fcvm_op *fcvm_vm_clone_from(struct fcvm_host *host, const char *reference,

@@ -24,6 +24,9 @@
 #define FCVM_KEEPER_LINGER "linger"
 #define FCVM_KEEPER_FILES "files" /* with the network's log, and a listener for new lists */
 #define FCVM_KEEPER_UPDATE "update"
+#define FCVM_KEEPER_REST "rest"
+#define FCVM_KEEPER_WAKE "wake"
+#define FCVM_KEEPER_PORTS "ports " /* the guest's, as JSON, with a socket for each */
 
 #define FCVM_KEEPER_OK "ok"
 #define FCVM_KEEPER_NONE "none"

@@ -3,7 +3,7 @@
 
 #include "core/buffer.h"
 
-#define FCVM_MAX_PASSED_FDS 3
+#define FCVM_MAX_PASSED_FDS 32
 
 struct fcvm_passed_fds {
 	int fds[FCVM_MAX_PASSED_FDS];

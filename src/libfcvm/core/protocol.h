@@ -89,6 +89,9 @@ enum fcvm_frame_type {
 	FCVM_FRAME_RENAME = 76,
 	FCVM_FRAME_UPDATE = 77,
 
+	/* To a pool, and from that to a member. */
+	FCVM_FRAME_CLAIM = 78,
+
 	/* From a runner to the server of a family of forks. */
 	FCVM_FRAME_SHARE = 80,
 	FCVM_FRAME_USE_UFFD = 81,

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include "core/channel.h"
 #include "core/clock.h"
 #include "core/io.h"
 
@@ -16,6 +17,26 @@
 #define CANCEL_LIMIT_MS 1000
 
 _Static_assert(FCVM_ERROR_FD < FCVM_MAX_SUBPROCESS_FDS, "fcvm_subprocess_start() passes them all");
+
+/* `fds` are those that the chain would get. */
+static bool claim_member(struct fcvm_runner *runner, const struct fcvm_chain *chain, const int *fds)
+{
+	struct fcvm_claim claim = *chain->claim;
+	struct fcvm_error ignored;
+
+	if (fcvm_subprocess_open_messages(&runner->process, &ignored) < 0)
+		return false;
+	for (int i = 0; i < FCVM_STREAM_COUNT; i++)
+		claim.fds[FCVM_CLAIM_INPUT + i] = fds[FCVM_INPUT_FD + i];
+	claim.fds[FCVM_CLAIM_MESSAGES] = runner->process.messages;
+	claim.fds[FCVM_CLAIM_READY] = fds[FCVM_READY_FD];
+	claim.fds[FCVM_CLAIM_LEASH] = fds[FCVM_LEASH_FD];
+	claim.fds[FCVM_CLAIM_RECORD] = fds[FCVM_RECORD_FD];
+	FCVM_AUTO_CLOSE int connection = fcvm_claim_make(chain->store, chain->server, &claim,
+							 &runner->process.pidfd, &ignored);
+
+	return connection >= 0;
+}
 
 int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain,
 		      struct fcvm_error *err)
@@ -35,6 +56,8 @@ int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain
 
 	if (chain->streams)
 		memcpy(&fds[FCVM_INPUT_FD], chain->streams, 3 * sizeof(*fds));
+	if (chain->claim && claim_member(runner, chain, fds))
+		return 0;
 	return fcvm_subprocess_start(&runner->process, chain->argv, chain->environment, fds,
 				     chain->streams ? FCVM_COUNT(fds) : FCVM_READY_FD + 1, err);
 }

@@ -1,6 +1,7 @@
 /* A runner, as the program that has started it sees it. fcvm-run(1) explains the descriptors. */
 #pragma once
 
+#include "control/claim.h"
 #include "ops/subprocess.h"
 #include "store/vmdir.h"
 
@@ -27,6 +28,11 @@ struct fcvm_chain {
 	const int *streams;
 	bool has_no_leash;    /* though it has streams */
 	bool ends_when_ready; /* since it only creates its VM */
+
+	/* If set, with `streams`, a member of that server's pool is tried first. */
+	const struct fcvm_claim *claim;
+	const struct fcvm_store *store;
+	pid_t server;
 };
 
 struct fcvm_runner {

@@ -66,6 +66,16 @@ static int open_pidfd(pid_t pid)
 	return pidfd < 0 ? fcvm_errno() : pidfd;
 }
 
+int fcvm_subprocess_open_messages(struct fcvm_subprocess *child, struct fcvm_error *err)
+{
+	fcvm_close(&child->messages);
+	child->messages = memfd_create("messages", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (child->messages < 0 || fcntl(child->messages, F_SETFL, O_APPEND) < 0 ||
+	    fcntl(child->messages, F_ADD_SEALS, MESSAGES_SEAL) < 0)
+		return fcvm_fail_errno(err, "make a memory file");
+	return 0;
+}
+
 int fcvm_subprocess_start(struct fcvm_subprocess *child, const struct fcvm_list *argv,
 			  char *const *environment, const int *fds, size_t fd_count,
 			  struct fcvm_error *err)
@@ -75,10 +85,8 @@ int fcvm_subprocess_start(struct fcvm_subprocess *child, const struct fcvm_list 
 
 	if (argv->failed)
 		return fcvm_fail_memory(err);
-	child->messages = memfd_create("messages", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (child->messages < 0 || fcntl(child->messages, F_SETFL, O_APPEND) < 0 ||
-	    fcntl(child->messages, F_ADD_SEALS, MESSAGES_SEAL) < 0)
-		return fcvm_fail_errno(err, "make a memory file");
+	if ((r = fcvm_subprocess_open_messages(child, err)) < 0)
+		return r;
 	/* Out of the way first, as each may have another's number. */
 	for (size_t i = 0; i < fd_count; i++) {
 		int fd = i == STDERR_FILENO ? child->messages : fds[i];

@@ -28,6 +28,9 @@ int fcvm_subprocess_start(struct fcvm_subprocess *child, const struct fcvm_list 
 			  char *const *environment, const int *fds, size_t fd_count,
 			  struct fcvm_error *err);
 
+/* Makes only `messages`, for a process that runs already and is to take that over. */
+int fcvm_subprocess_open_messages(struct fcvm_subprocess *child, struct fcvm_error *err);
+
 /* Waits for its end. Returns its status as a shell would, or -ECHILD if someone else reaped it. */
 int fcvm_subprocess_reap(struct fcvm_subprocess *child);
 

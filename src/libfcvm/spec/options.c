@@ -45,6 +45,11 @@ bool fcvm_is_for_exec(const struct fcvm_spec_option *row)
 	return row->verbs & FCVM_VERB_EXEC;
 }
 
+bool fcvm_is_for_claim(const struct fcvm_spec_option *row)
+{
+	return row->traits & FCVM_OPTION_LATE;
+}
+
 const struct fcvm_spec_option *fcvm_spec_find(const char *word, fcvm_spec_filter *filter)
 {
 	for (const struct fcvm_spec_option *row = fcvm_spec_options; row->name; row++)

@@ -10,7 +10,7 @@ extern const struct fcvm_spec_option fcvm_spec_options[];
 
 /* Each of these chooses the rows that one program takes. */
 typedef bool fcvm_spec_filter(const struct fcvm_spec_option *row);
-fcvm_spec_filter fcvm_is_for_runner, fcvm_is_for_network, fcvm_is_for_exec;
+fcvm_spec_filter fcvm_is_for_runner, fcvm_is_for_network, fcvm_is_for_exec, fcvm_is_for_claim;
 
 /* Those of the first two. */
 fcvm_spec_filter fcvm_is_for_start;

@@ -24,6 +24,7 @@ enum fcvm_option_trait {
 	FCVM_OPTION_NEVER_REFUSED = 1 << 3, /* a start that it does not apply to ignores it */
 	FCVM_OPTION_INVISIBLE = 1 << 4,	    /* it has a key, but the workload cannot notice it */
 	FCVM_OPTION_OWN = 1 << 5,	    /* it has a key, but clones do not inherit it */
+	FCVM_OPTION_LATE = 1 << 6,	    /* a member of a pool takes it when it is claimed */
 };
 
 enum fcvm_member_type {

@@ -160,8 +160,9 @@ static int check_combinations(const struct fcvm_spec *spec, struct fcvm_error *e
 		return fcvm_fail(err, -EINVAL,
 				 "--interactive with --tty takes this process's terminal; drop "
 				 "--leash-fd, or add --input-fd");
-	if (launch->is_held && launch->ready_fd < 0)
-		return fcvm_fail(err, -EINVAL, "--held needs --ready-fd");
+	if ((launch->is_held || launch->is_pooled) && launch->ready_fd < 0)
+		return fcvm_fail(err, -EINVAL, "--%s needs --ready-fd",
+				 launch->is_held ? "held" : "pooled");
 	if (spec->machine.is_forkable && launch->server_pid)
 		return fcvm_fail(err, -EINVAL,
 				 "a forkable VM has a memory server of its own; name its snapshot "

@@ -113,8 +113,9 @@ struct fcvm_launch_spec {
 
 	int vm_fd; /* and a VM that exists has this */
 	bool is_cold, only_creates, records_working_set;
-	bool is_held; /* a fork of one member of a network, which runs only when all can */
-	bool is_pod;  /* its workload is idle, and fcvm-oci adds containers */
+	bool is_held;	/* a fork of one member of a network, which runs only when all can */
+	bool is_pooled; /* it runs only once it has been claimed */
+	bool is_pod;	/* its workload is idle, and fcvm-oci adds containers */
 	enum fcvm_files files;
 	const char *detach_keys;
 

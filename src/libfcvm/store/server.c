@@ -28,7 +28,8 @@ int fcvm_delivery_parse(const char *name, enum fcvm_delivery *ret, struct fcvm_e
 }
 
 int fcvm_server_describe(const struct fcvm_stage *stage, const struct fcvm_snapshot *snapshot,
-			 const char *tag, enum fcvm_delivery delivery, struct fcvm_error *err)
+			 const char *tag, enum fcvm_delivery delivery, pid_t pid,
+			 struct fcvm_error *err)
 {
 	FCVM_AUTO_JSON cJSON *record = fcvm_record_new(FORMAT);
 	FCVM_AUTO_LIST struct fcvm_list names = { 0 };
@@ -39,7 +40,7 @@ int fcvm_server_describe(const struct fcvm_stage *stage, const struct fcvm_snaps
 		if (linkat(snapshot->fd, names.items[i], stage->fd, names.items[i], 0) < 0)
 			return fcvm_fail_errno(err, "link to the snapshot's file %s",
 					       names.items[i]);
-	fcvm_json_set_number(record, "pid", getpid());
+	fcvm_json_set_number(record, "pid", pid);
 	fcvm_json_set_text(record, "tag", tag);
 	fcvm_json_set_text(record, "memory", fcvm_delivery_name(delivery));
 	fcvm_json_set_flag(record, "serves_jailed_vmms", true);
@@ -90,6 +91,15 @@ static int match_pid(const char *name, int dirfd, void *context)
 	search->dirfd = fcvm_open_dir(dirfd, ".");
 	search->tag = strdup(tag);
 	return 1;
+}
+
+int fcvm_server_find(const struct fcvm_store *store, pid_t pid)
+{
+	struct search search = { pid, -ENOENT };
+
+	fcvm_server_walk(store, match_pid, &search);
+	free(search.tag);
+	return search.dirfd;
 }
 
 int fcvm_server_open(const struct fcvm_store *store, pid_t pid, struct fcvm_snapshot *snapshot,

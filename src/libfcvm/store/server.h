@@ -19,9 +19,13 @@ enum fcvm_delivery {
 const char *fcvm_delivery_name(enum fcvm_delivery delivery);
 int fcvm_delivery_parse(const char *name, enum fcvm_delivery *ret, struct fcvm_error *err);
 
-/* Fills a stage for this process. `tag` may be NULL. */
+/* Fills a stage for this process, which users know by `pid`. `tag` may be NULL. */
 int fcvm_server_describe(const struct fcvm_stage *stage, const struct fcvm_snapshot *snapshot,
-			 const char *tag, enum fcvm_delivery delivery, struct fcvm_error *err);
+			 const char *tag, enum fcvm_delivery delivery, pid_t pid,
+			 struct fcvm_error *err);
+
+/* Returns the directory of the server that is known by `pid`. */
+int fcvm_server_find(const struct fcvm_store *store, pid_t pid);
 
 /* Opens a server's directory as the snapshot that it serves. The caller frees `*ret_tag`. */
 int fcvm_server_open(const struct fcvm_store *store, pid_t pid, struct fcvm_snapshot *snapshot,

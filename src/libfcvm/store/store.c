@@ -176,8 +176,6 @@ int fcvm_store_rename(const struct fcvm_store *store, const char *area, const ch
 	if (renameat(store->fd, path.text, store->fd, object_path(area, new_name).text) < 0)
 		return fcvm_fail_code(err, errno == ENOTEMPTY ? -EEXIST : fcvm_errno(),
 				      "rename %s/%s", store->path, path.text);
-	fcvm_close(&lock);
-	fcvm_sync_file(store->fd, area);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "core/protocol.h"
 
 static const char *const status_names[] = {
-	"created", "starting", "running", "paused", "restarting", "suspended", "exited",
+	"created", "starting", "pooled", "running", "paused", "restarting", "suspended", "exited",
 };
 
 enum fcvm_vm_status fcvm_vm_record_status(const cJSON *record)
@@ -55,7 +55,8 @@ bool fcvm_vm_record_is_active(const cJSON *record)
 {
 	enum fcvm_vm_status status = fcvm_vm_record_status(record);
 
-	return status == FCVM_VM_STARTING || status == FCVM_VM_RUNNING || status == FCVM_VM_PAUSED;
+	return status == FCVM_VM_STARTING || status == FCVM_VM_POOLED ||
+	       status == FCVM_VM_RUNNING || status == FCVM_VM_PAUSED;
 }
 
 void fcvm_vm_record_note_end(cJSON *record, int status, const char *reason, const char *error)

@@ -10,6 +10,7 @@
 enum fcvm_vm_status {
 	FCVM_VM_CREATED,
 	FCVM_VM_STARTING,
+	FCVM_VM_POOLED, /* it is restored, and waits to be claimed */
 	FCVM_VM_RUNNING,
 	FCVM_VM_PAUSED,
 	FCVM_VM_RESTARTING, /* it has ended, and its policy will start it again */

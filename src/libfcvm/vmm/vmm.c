@@ -170,8 +170,13 @@ static bool is_own_socket(const struct fcvm_vmm *vmm, const char *name)
 	struct stat status;
 
 	return fstatat(vmm->dirfd, name, &status, 0) == 0 && S_ISSOCK(status.st_mode) &&
-	       strcmp(name, FCVM_VM_CONTROL_SOCKET) != 0 && strcmp(name, FCVM_VM_FILES_SOCKET) != 0 &&
-	       strcmp(name, FCVM_VM_NETWORK_SOCKET) != 0;
+	       strcmp(name, FCVM_VM_CONTROL_SOCKET) != 0 &&
+	       strcmp(name, FCVM_VM_FILES_SOCKET) != 0 && strcmp(name, FCVM_VM_NETWORK_SOCKET) != 0;
+}
+
+int fcvm_vmm_set_paused(struct fcvm_vmm *vmm, bool is_paused, struct fcvm_error *err)
+{
+	return vmm->machine.driver->set_paused(vmm, is_paused, err);
 }
 
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)

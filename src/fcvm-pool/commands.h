@@ -1,0 +1,5 @@
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct cli_command serve_command, claim_command;
