@@ -180,10 +180,16 @@ LIBRARY = {
     "LD_LIBRARY_PATH": str(next(Path(os.environ["TEST_PREFIX"]).rglob("libfcvm.so.0")).parent)
 }
 
-bare_vmm = floors.prepare("busybox", floors.take_snapshot("busybox", "fcvm:busybox"))
-with serving("busybox", "--pool", str(SIZE)) as pid:
-    first_output(pid, *bare_vmm)
-    if not os.environ.get("BENCH_IS_SHORT"):
+
+def measure_all(is_short=False):
+    bare_vmm = floors.prepare("busybox", floors.take_snapshot("busybox", "fcvm:busybox"))
+    with serving("busybox", "--pool", str(SIZE)) as server:
+        first_output(server, *bare_vmm)
         idle_member()
-        sustained(pid)
-first_answer()
+        if not is_short:
+            sustained(server)
+    first_answer()
+
+
+if __name__ == "__main__":
+    measure_all()

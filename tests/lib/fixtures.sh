@@ -190,6 +190,17 @@ released_build() {
 	rm -r "$fixtures/released"
 }
 
+make_headline_fixtures() {
+	mkdir -p "$fixtures/shipped"
+	kernel_package
+	install_packages debian-archive-keyring
+	nginx_image
+	forget_podman
+	build_embedders
+	cp "$build/test/tests/floor" "$fixtures/shipped/"
+	set_up_store "$fixtures/shipped/store" --kernel-package "$fixtures/shipped/kernel.deb"
+}
+
 # What the suites need goes in shipped/, which is also copied into the outer VM.
 make_fixtures() {
 	mkdir -p "$fixtures/shipped"
