@@ -104,6 +104,9 @@ test_the_hosts_proxy_is_used_and_its_password_stays_outside() {
 	https_proxy=http://user:wrong@192.0.2.2:3128 start_client b --allow-egress api.test
 	exits 35 ask b https://api.test/hello
 	has_event b "failed tls api.test:443: the host's proxy answered 407"
+	https_proxy=socks5h://192.0.2.2:1080 start_client c --allow-egress far.test
+	prints 'hello from far.test' ask c https://far.test/hello
+	grep -x 'socks 443' requests
 }
 
 test_an_update_ends_what_it_forbids_and_is_inherited() {
@@ -142,6 +145,15 @@ test_an_update_ends_what_it_forbids_and_is_inherited() {
 	refused 'start such VMs with --allow-egress all' fcvm update --allow-egress none open
 	refused 'only a VM that has run with' fcvm logs --network open
 	exits 1 gateway_of open
+}
+
+test_connections_to_names_are_bounded() { # slow
+	make_internet
+	start_client a --allow-egress api.test:7
+	exits 1 in_vm a "bash -c 'ulimit -n 2000; for i in \$(seq 1025); do exec {fd}<>/dev/tcp/api.test/7 && echo a >&\$fd && read -r -u \$fd || exit; echo \$i; done'"
+	equal "$(tail -n 1 out)" 1024
+	has_event a 'a VM can have 1024 connections to names at once'
+	eventually in_vm a 'echo again | socat -t 30 - TCP:api.test:7 | grep again'
 }
 
 test_the_network_closes_with_its_gateway() {

@@ -102,6 +102,22 @@ test_no_value_is_kept_and_each_start_takes_it_anew() {
 	exits 0 fcvm snapshot run --snapshot theirs --network none --exec true
 }
 
+test_a_pushed_snapshot_takes_its_runners_own_key() {
+	make_internet
+	start_registry
+	# With no list the guest gets the host's proxy, and must not use that for the secret's host.
+	KEY=$key https_proxy=http://192.0.2.2:3128 boot a --secret KEY@api.test fcvm:busybox sleep 9999
+	prints api.test in_vm a 'echo $no_proxy'
+	snapshot a warm
+	fcvm snapshot push warm "$registry/warm:1"
+	set -- fcvm snapshot run --from "$registry/warm:1" -d --name b
+	KEY=$key exits 125 "$@"
+	contains "$(cat err)" "add --secret 'KEY@api.test'"
+	KEY=key-of-a-stranger "$@" --secret KEY@api.test
+	equal "$(field b .config.network.authority)" "$(field a .config.network.authority)"
+	prints 'fcvm-egress memory' find_text key-of-a-stranger b
+}
+
 test_bad_secrets_are_refused() {
 	need_root 'make networks'
 	set -- fcvm:busybox true

@@ -1,7 +1,8 @@
 """Usage: internet.py. The servers of the tests of egress, on every address.
 
 80 and 8080 have HTTP, and 443 and 8443 HTTPS with server.pem. 7 echoes, 25 speaks first, and 3128
-is a proxy that wants user:proxy-password. Each request goes to the file `requests`.
+is a proxy that wants user:proxy-password. 1080 is one for SOCKS.
+Each request goes to the file `requests`.
 """
 
 import base64
@@ -174,6 +175,19 @@ class Proxy(serving.Handler):
             self.relay(80, request.encode())
 
 
+class Socks(Proxy):
+    """SOCKS 5 with no password, for a name or an IPv4 address."""
+
+    def handle(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\5\0")
+        self.rfile.read(self.rfile.read(1)[0] if self.rfile.read(4)[3] == 3 else 4)
+        port = int.from_bytes(self.rfile.read(2), "big")
+        self.note("socks", port)
+        self.wfile.write(b"\5\0\0\1" + bytes(6))
+        self.relay(port)
+
+
 class Echo(socketserver.BaseRequestHandler):
     def handle(self):
         if self.server.server_address[1] == 25:
@@ -200,6 +214,7 @@ for port, handler in {
     25: Echo,
     80: Site,
     443: Site,
+    1080: Socks,
     3128: Proxy,
     8080: Site,
     8443: Site,
