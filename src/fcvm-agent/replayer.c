@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "core/io.h"
@@ -94,6 +95,8 @@ static _Noreturn void serve(int fd, int device)
 {
 	fcvm_close_strays((int[]){ fd, device }, 2);
 	fcvm_write_setting(AT_FDCWD, "/proc/self/oom_score_adj", "-1000");
+	/* A busy workload must not hold up the news that its files have changed. */
+	setpriority(PRIO_PROCESS, 0, -10);
 	/* The container's mount may be read-only, and have others on it. */
 	int root = mount_volume_again(device);
 

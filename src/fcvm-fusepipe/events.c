@@ -9,9 +9,6 @@
 #include "replay.h"
 #include "watches.h"
 
-#define OF_ENTRIES (IN_CREATE | IN_DELETE | IN_MOVE)
-#define OF_CONTENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
-
 /* So that one who changes files without a pause does not keep the notices from being sent. */
 #define MAX_READS 64
 

@@ -494,8 +494,12 @@ void nodes_move(const struct file *file, uint64_t parent, const char *name)
 	FCVM_LOCK(&table_lock);
 	struct node *node = find(&file->key);
 
-	if (node && set_name(node, slots_get(&by_id, parent), name) == 0)
-		node->is_lost = false;
+	if (!node || set_name(node, slots_get(&by_id, parent), name) < 0)
+		return;
+	node->is_lost = false;
+	/* The client's kernel moves a name's lease with it. */
+	if (node->has_long_name && node->parent && !node->parent->watch)
+		expiry_add_name(parent, name);
 }
 
 void nodes_unname(const struct file *file, uint64_t parent, const char *name)

@@ -5,8 +5,7 @@
 #include <sys/inotify.h>
 
 #include "nodes.h"
-
-#define OF_CONTENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
+#include "watches.h"
 
 static struct own_change *first;
 

@@ -7,8 +7,7 @@
 #include "identity.h"
 #include "nodes.h"
 #include "operations.h"
-
-#define OF_ENTRIES (IN_CREATE | IN_DELETE | IN_MOVE)
+#include "watches.h"
 
 void pretence_expire(const struct pretence *pretence)
 {
@@ -90,7 +89,8 @@ static bool look_up(struct pretence *pretence, uint64_t directory, const char *n
 	for (size_t i = 0; i < FCVM_COUNT(pretence->entries); i++) {
 		struct pretended_entry *entry = &pretence->entries[i];
 
-		if (entry->name && entry->directory == directory && strcmp(entry->name, name) == 0) {
+		if (entry->name && entry->directory == directory &&
+		    strcmp(entry->name, name) == 0) {
 			entry->was_asked_for = true;
 			give_entry(pretence->events & IN_CREATE ? 0 : entry->node, answer);
 			return true;
@@ -108,7 +108,8 @@ static bool look_up(struct pretence *pretence, uint64_t directory, const char *n
 static void change_entry(struct pretence *pretence, const struct fcvm_fuse_request *request,
 			 struct pretended_answer *answer)
 {
-	const struct pretended_entry *first = &pretence->entries[0], *second = &pretence->entries[1];
+	const struct pretended_entry *first = &pretence->entries[0],
+				     *second = &pretence->entries[1];
 
 	if (request->node != first->directory || !first->was_asked_for ||
 	    (second->name && !second->was_asked_for)) {

@@ -12,6 +12,7 @@
 #include "operations.h"
 #include "pretence.h"
 #include "stream.h"
+#include "watches.h"
 
 #define MAX_QUEUED 16384
 
@@ -20,8 +21,6 @@
 
 /* How far back a change to the same file is looked for, so that the two go as one. */
 #define MERGE_DEPTH 64
-
-#define OF_CONTENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
 
 /* Stands for the directories that are not watched, and for all outside the volume. */
 #define ELSEWHERE ".fcvm-elsewhere"

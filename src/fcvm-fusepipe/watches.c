@@ -15,9 +15,8 @@
 #include "core/lock.h"
 #include "quota.h"
 
-#define CHANGES (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_MASK_CREATE)
-#define OF_DIRECTORY (CHANGES | IN_CREATE | IN_DELETE | IN_MOVE | IN_EXCL_UNLINK)
-#define OF_FILE (CHANGES | IN_OPEN | IN_CLOSE_NOWRITE)
+#define OF_DIRECTORY (OF_CONTENTS | OF_ENTRIES | IN_EXCL_UNLINK | IN_MASK_CREATE)
+#define OF_FILE (OF_CONTENTS | IN_OPEN | IN_CLOSE_NOWRITE | IN_MASK_CREATE)
 
 #define WATCHES_PER_SHARE 64
 #define RETRY_MS 5000
@@ -59,9 +58,11 @@ int watches_fd(void)
 static bool reports_all_changes(int fd)
 {
 	static const uint32_t local[] = {
-		EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,	 BTRFS_SUPER_MAGIC,    F2FS_SUPER_MAGIC,
-		TMPFS_MAGIC,	  OVERLAYFS_SUPER_MAGIC, EROFS_SUPER_MAGIC_V1, SQUASHFS_MAGIC,
-		BCACHEFS_MAGIC,	  ZFS_MAGIC,
+		EXT4_SUPER_MAGIC,     XFS_SUPER_MAGIC,
+		BTRFS_SUPER_MAGIC,    F2FS_SUPER_MAGIC,
+		TMPFS_MAGIC,	      OVERLAYFS_SUPER_MAGIC,
+		EROFS_SUPER_MAGIC_V1, SQUASHFS_MAGIC,
+		BCACHEFS_MAGIC,	      ZFS_MAGIC,
 	};
 	struct statfs system;
 
@@ -102,7 +103,8 @@ static int compare(const void *a, const void *b)
 
 static struct watch *find(int number)
 {
-	struct watch **found = (struct watch **)tfind(&(struct watch){ number }, &by_number, compare);
+	struct watch **found =
+		(struct watch **)tfind(&(struct watch){ number }, &by_number, compare);
 
 	return found ? *found : NULL;
 }

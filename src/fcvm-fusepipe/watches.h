@@ -4,7 +4,12 @@
  */
 #pragma once
 
+#include <sys/inotify.h>
+
 #include "file.h"
+
+#define OF_CONTENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
+#define OF_ENTRIES (IN_CREATE | IN_DELETE | IN_MOVE)
 
 /* Before the process is confined. */
 void watches_prepare(void);

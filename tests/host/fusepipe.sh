@@ -348,6 +348,14 @@ for i in range(int(sys.argv[1]) + 1): os.utime(f"shared/d/{i % 2 + 1}")' "$(cat 
 	kill -CONT "$(server_pid)"
 }
 
+test_changes_show_when_the_host_mounts_over_a_directory() {
+	make_tree shared
+	mount_shared
+	shows_changes shared mount -t tmpfs none shared/d
+	shows_changes shared umount -l shared/d
+	unmount_shared
+}
+
 test_changes_show_after_events_were_lost() {
 	make_tree shared
 	mount_shared
