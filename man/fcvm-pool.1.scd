@@ -15,8 +15,8 @@ This is the program behind *--pool* of *fcvm-snapshot-serve*(1), and *--pid* of 
 # COMMANDS
 
 *serve* *--snapshot* _TAG_ *--pool* _COUNT_ [*--memory* *shared*|*uffd*]
-	Runs *fcvm-uffd*(1) under its own process id, starts _COUNT_ clones with *--pooled* of *fcvm-run*(1), and prints that id once they are ready. It replaces each that is claimed or ends, as many at
-	once as there are CPUs. After a failure it says why, and waits from one second up to a minute. A signal ends the members, and is then passed on to the server.
+	Runs *fcvm-uffd*(1) as a child that *--pid* finds by this process's id, starts _COUNT_ clones with *--pooled* of *fcvm-run*(1), and prints that id once they are ready. It replaces each that is claimed or ends, as many at
+	once as there are CPUs. After a failure it says why, and waits from one second up to a minute. A signal ends the members, and is then passed on to the server. If this process is killed, the server stops after its last clone.
 
 *claim* _CHAIN_...
 	_CHAIN_ is the command line of a clone with *--server*: *fcvm-net*(1) with its options, *--*, and *fcvm-run*(1) with its own. If that server has a pool with a member that can take them all,

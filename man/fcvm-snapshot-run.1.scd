@@ -75,7 +75,7 @@ needs *fcvm-setup*(1). If the fetcher has ended, as after an outage, they are re
 *--pid* _SERVER_
 	Take the snapshot and its memory from this *fcvm-snapshot-serve*(1). If that has a pool, a member becomes the clone, with its own clock, entropy and names.
 
-	A member takes *-d*, *--name*, *--hostname*, *--rm*, *--label*, *--timeout*, *--stop-timeout*, *--sig-proxy*, *--exec*, *-e*, *-u*, *-w*, *-i* but for a terminal, and up to eight ports of *-p* and *-P* if it is rootless.
+	A member takes *-d*, *--name*, *--hostname*, *--rm*, *--label*, *--timeout*, *--stop-timeout*, *--sig-proxy*, *--exec*, *-e*, *-u*, *-w*, *-i* unless the input is a terminal, and up to eight ports of *-p* and *-P* if it is rootless.
 	Any other option gives a plain clone. So do an empty pool, and variables of fcvm or of proxies that differ from the server's. The record's *config.from_pool* says which it was.
 
 *--exec* _STRING_

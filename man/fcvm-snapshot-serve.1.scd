@@ -22,9 +22,9 @@ end if their server does, so it stops only after them, unless it is signalled tw
 
 *--pool* _COUNT_
 	Also keep this many clones restored, from 1 to 1,024, and print the id only once they are. *fcvm snapshot run --pid* claims one, and the pool replaces it. A member is used once, and its workload
-	does not run until then. Members show in *fcvm ls -a* as *pooled*, and end with the server.
+	does not run until then. Members show in *fcvm ls -a* as *pooled*, have no events, and end with the server.
 
-	They have the snapshot's settings, and this command's environment and limits. A snapshot is refused if it has a secret, is of a member of a named network, is from *fcvm boot* or fcvm 0.2, or cannot be cloned without options.
+	They have the snapshot's settings, and this command's environment and limits. A snapshot is refused if it has a secret or a mount that its clones would share, is of a member of a named network, or is from *fcvm boot* or fcvm 0.2.
 
 @include help-options
 

@@ -50,7 +50,7 @@ static int rest(struct pooling *pooling, struct fcvm_error *err)
 
 	session_release(FCVM_TAKE(pooling->rehearsal));
 	fcvm_keeper_say(start->plan->network.keeper, "", FCVM_KEEPER_REST);
-	int r = fcvm_vmm_set_paused(&start->machine->vmm, true, err)
+	int r = fcvm_vmm_set_resting(&start->machine->vmm, true, err)
 			?: record_note_pooled(start->record, err);
 	if (r < 0)
 		return r;
@@ -73,7 +73,7 @@ static int take_claim(struct pooling *pooling, struct fcvm_error *err)
 
 	record_note_claim(start->record, start->plan->spec);
 	if (r == 0)
-		r = fcvm_vmm_set_paused(&start->machine->vmm, false, err);
+		r = fcvm_vmm_set_resting(&start->machine->vmm, false, err);
 	if (r < 0)
 		return r;
 	start_claim(start);

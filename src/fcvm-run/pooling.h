@@ -1,6 +1,6 @@
 /*
  * A member of a pool, until it is claimed. Its container is held, so the workload does not run. The
- * guest first rehearses a command, and then the VMM and the network rest.
+ * guest first rehearses a command, and then the network rests, and the VMM if it can.
  */
 #pragma once
 

@@ -250,6 +250,7 @@ void record_note_claim(struct record *record, const struct fcvm_spec *spec)
 	fcvm_json_set_text(record->config, "hostname", record->hostname);
 	fcvm_json_set_text(record->json, "created_at", fcvm_format_now().text);
 	cJSON_DeleteItemFromObjectCaseSensitive(record->json, "is_unclaimed");
+	announce(record, "create");
 }
 
 void record_note_pause(struct record *record, bool is_paused)

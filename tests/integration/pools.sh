@@ -21,6 +21,7 @@ test_a_member_is_claimed_once_and_becomes_itself() { # short
 	id=$(claim -d --name two -l a=b --stop-timeout 3)
 	contains "$first_members" "$id"
 	equal "$(field two '"\(.name) \(.status) \(.config.labels.a) \(.config.stop_timeout)"')" 'two running b 3'
+	equal "$(fcvm events --until 0s --filter "container=$id" --format '{{.Action}}' | head -n 2)" "$(lines create start)"
 	in_vm two "$show" >two.txt
 	equal "$(head -n 1 one.txt) $(head -n 1 two.txt)" "one $(echo "$id" | cut -c -12)"
 	equal "$(head -qn 3 one.txt two.txt | sort -u | wc -l)" 6
@@ -117,13 +118,26 @@ test_what_a_member_cannot_take_gives_a_plain_clone() {
 
 test_a_pool_that_cannot_be_filled_is_refused() {
 	mkdir shared
-	boot source -v ./shared:/shared fcvm:busybox sleep 9999
+	boot source -v ./shared:/shared:ro fcvm:busybox sleep 9999
 	snapshot source sharing
 	exits 125 fcvm snapshot serve sharing --pool 2
-	contains "$(cat err)" --share-volumes
+	contains "$(cat err)" 'its mount /shared could change'
 	equal "$(cat out) $(fcvm ls -aq | wc -l)" ' 1'
 	refused 'no snapshot missing' fcvm snapshot serve missing --pool 1
 	refused '--pool' fcvm snapshot serve idle --pool 0
+}
+
+test_each_member_has_its_own_copy_of_a_volume() {
+	boot source -v data:/data fcvm:busybox sleep 9999
+	in_vm source 'echo saved >/data/file'
+	snapshot source stored
+	serve stored --pool 2
+	claim -d --name a >/dev/null
+	in_vm a 'echo changed >/data/file'
+	prints saved claim --exec 'cat /data/file'
+	lacks "$(cat server.log)" 'plain clone'
+	fcvm restart -t 0 a
+	prints changed fcvm exec a cat /data/file
 }
 
 test_an_ordinary_user_has_pools() {

@@ -12,6 +12,18 @@ const struct fcvm_mount *mount_set_find_unresumable(const struct mount_set *set)
 	return NULL;
 }
 
+const struct fcvm_mount *mount_set_find_shared(const struct mount_set *set)
+{
+	for (size_t i = 0; i < set->list.count; i++) {
+		const struct fcvm_mount *mount = &set->list.items[i];
+
+		if (!fcvm_mount_is_internal(mount) && !mount->is_copy &&
+		    mount->kind != FCVM_MOUNT_DISK_DIR)
+			return mount;
+	}
+	return NULL;
+}
+
 bool mount_set_outlasts_vm(const struct mount_set *set)
 {
 	for (size_t i = 0; i < set->list.count; i++) {

@@ -40,6 +40,9 @@ struct mount_context {
 /* One with which a saved workload cannot be resumed as a new run, or NULL. */
 const struct fcvm_mount *mount_set_find_unresumable(const struct mount_set *set);
 
+/* One whose files are not the VM's own, and so may change without it; or NULL. */
+const struct fcvm_mount *mount_set_find_shared(const struct mount_set *set);
+
 /* True if the guest can write to one whose files are still there after its end. */
 bool mount_set_outlasts_vm(const struct mount_set *set);
 

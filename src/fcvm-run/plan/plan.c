@@ -334,6 +334,19 @@ static bool can_be_forkable(struct plan *plan)
 	return fcvm_vmm_check_protection(&plan->machine, &plan->fork_obstacle) == 0;
 }
 
+/* A plain clone finds such a path, and checks its open files, at the time of its own start. */
+static int check_poolable(const struct plan *plan, struct fcvm_error *err)
+{
+	const struct fcvm_mount *shared = mount_set_find_shared(&plan->mounts);
+
+	if (!plan->spec->launch.is_pooled || !shared)
+		return 0;
+	return fcvm_fail(err, -ENOTSUP,
+			 "%s cannot have a pool, since its mount %s could change while a member "
+			 "waits; --disk-dir gives a VM its own copy",
+			 plan->origin.title, shared->target);
+}
+
 int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spec *spec,
 	      struct fcvm_error *err)
 {
@@ -364,7 +377,7 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 	/* Its disk is set up before anyone knows. */
 	plan->may_be_kept |= spec->launch.is_pooled;
 
-	r = plan_surroundings(plan, err);
+	r = plan_surroundings(plan, err) ?: check_poolable(plan, err);
 	if (r < 0)
 		return r;
 	plan->is_forkable = spec->machine.is_forkable && can_be_forkable(plan);

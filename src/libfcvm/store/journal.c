@@ -81,6 +81,9 @@ static void append_event(const struct fcvm_store *store, cJSON *event)
 void fcvm_journal_add(const struct fcvm_store *store, const cJSON *record, const char *action,
 		      const char *key, const char *value)
 {
+	/* For its user, a pool's member comes into being when it is claimed. */
+	if (fcvm_json_flag(record, "is_unclaimed"))
+		return;
 	const cJSON *config = fcvm_json_get(record, "config"),
 		    *labels = fcvm_json_get(config, "labels");
 	cJSON *attributes =

@@ -356,6 +356,7 @@ const struct fcvm_driver fcvm_qemu_driver = {
 	.boot = boot,
 	.restore = restore,
 	.set_paused = set_paused,
+	.pause_keeps_link = true,
 	.press_button = press_button,
 	.save = save,
 	.save_changes = save_changes,

@@ -174,9 +174,11 @@ static bool is_own_socket(const struct fcvm_vmm *vmm, const char *name)
 	       strcmp(name, FCVM_VM_FILES_SOCKET) != 0 && strcmp(name, FCVM_VM_NETWORK_SOCKET) != 0;
 }
 
-int fcvm_vmm_set_paused(struct fcvm_vmm *vmm, bool is_paused, struct fcvm_error *err)
+int fcvm_vmm_set_resting(struct fcvm_vmm *vmm, bool rests, struct fcvm_error *err)
 {
-	return vmm->machine.driver->set_paused(vmm, is_paused, err);
+	const struct fcvm_driver *driver = vmm->machine.driver;
+
+	return driver->pause_keeps_link ? driver->set_paused(vmm, rests, err) : 0;
 }
 
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)

@@ -132,8 +132,8 @@ bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
 /* For a VMM that has ended. Not every VMM can tell. */
 bool fcvm_vmm_saw_triple_fault(struct fcvm_vmm *vmm);
 
-/* Stops its CPUs and its timers, or lets them go on. */
-int fcvm_vmm_set_paused(struct fcvm_vmm *vmm, bool is_paused, struct fcvm_error *err);
+/* Stops its CPUs and its timers, or lets them go on, if the link outlasts that. */
+int fcvm_vmm_set_resting(struct fcvm_vmm *vmm, bool rests, struct fcvm_error *err);
 
 /* Kills it, and removes its sockets, memory and cgroup. */
 void fcvm_vmm_finish(struct fcvm_vmm *vmm);
