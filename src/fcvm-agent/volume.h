@@ -9,7 +9,7 @@ struct volume {
 	struct fcvm_relay relay;
 	struct fcvm_channel channel;
 	struct fcvm_mount_tasks changes;
-	int replayers_end; /* until that helper is started */
+	int replayers_end;   /* until that helper is started */
 	const bool *is_held; /* if that is true, requests stay with the kernel */
 	bool has_failed;
 };

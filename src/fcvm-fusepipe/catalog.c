@@ -72,14 +72,16 @@ static int read_catalog(struct catalog *catalog, const struct file *directory)
 							     found->d_type };
 
 			fcvm_buffer_append(&catalog->entries, &entry, sizeof(entry));
-			fcvm_buffer_append(&catalog->names, found->d_name, strlen(found->d_name) + 1);
+			fcvm_buffer_append(&catalog->names, found->d_name,
+					   strlen(found->d_name) + 1);
 			at += found->d_reclen;
 		}
 	}
 	if (size < 0 || catalog->entries.failed || catalog->names.failed)
 		return size < 0 ? fcvm_errno() : -ENOMEM;
 	if (count_of(catalog) > 0)
-		qsort(catalog->entries.data, count_of(catalog), sizeof(struct catalog_entry), compare);
+		qsort(catalog->entries.data, count_of(catalog), sizeof(struct catalog_entry),
+		      compare);
 	return 0;
 }
 
@@ -98,7 +100,8 @@ static bool take(struct catalog *catalog, bool wants_fresh)
 		}
 		free_catalog(each);
 	}
-	catalog->serial = newest_serials[catalog->node % FCVM_COUNT(newest_serials)] = ++last_serial;
+	catalog->serial = newest_serials[catalog->node % FCVM_COUNT(newest_serials)] =
+		++last_serial;
 	return false;
 }
 
@@ -145,7 +148,8 @@ int catalog_walk(uint64_t node, const struct file *directory, int64_t position,
 	size_t first = find_first_after(&catalog, position);
 
 	for (size_t i = first; i < count_of(&catalog); i++)
-		if (!visit(context, (const char *)catalog.names.data + entries[i].name_at, &entries[i]))
+		if (!visit(context, (const char *)catalog.names.data + entries[i].name_at,
+			   &entries[i]))
 			break;
 	if (first < count_of(&catalog))
 		put_back(&catalog);

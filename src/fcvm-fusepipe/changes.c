@@ -79,8 +79,7 @@ static void send_and_plan(void)
 {
 	expiry_send(request_count > 0 || fcvm_now_ms() < last_request_ms + BUSY_MS);
 	replay_send();
-	if (round_ms == FCVM_NEVER &&
-	    (expiry_awaits_repeat() || events_have_open_files()))
+	if (round_ms == FCVM_NEVER && (expiry_awaits_repeat() || events_have_open_files()))
 		round_ms = fcvm_now_ms() + ROUND_MS;
 	int64_t next_ms = MIN(gather_ms, MIN(round_ms, recheck_ms));
 

@@ -237,7 +237,9 @@ static int mount_and_relay(struct client *client, struct fcvm_error *err)
 
 static int run(char **operands, struct fcvm_error *err)
 {
-	static struct client client = { .relay = { .mount = -1, .tasks = &client.tasks, .changes = &client.changes } };
+	static struct client client = {
+		.relay = { .mount = -1, .tasks = &client.tasks, .changes = &client.changes }
+	};
 	char **command =
 		operands[1] && strcmp(operands[1], "--") == 0 ? operands + 2 : operands + 1;
 	struct fcvm_volume_settings settings;

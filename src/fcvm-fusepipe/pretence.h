@@ -13,8 +13,9 @@ struct pretended_entry {
 
 struct pretence {
 	uint32_t events;
-	struct pretended_entry entries[3]; /* its subject, a move's target, and a made-up directory */
-	bool is_over;			   /* the helper hears the truth again */
+	/* Its subject, a move's target, and a made-up directory. */
+	struct pretended_entry entries[3];
+	bool is_over; /* the helper hears the truth again */
 };
 
 struct pretended_answer {

@@ -1,4 +1,4 @@
-/* Comparing what the client may have cached with the host's files, for what no event has told of. */
+/* Comparing what the client may have cached with the host's files, to find unreported changes. */
 #pragma once
 
 #include "core/base.h"

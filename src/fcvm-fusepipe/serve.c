@@ -62,8 +62,8 @@ static bool take_order(void)
 static int await_end(int ended_fd, int polling_fd, struct fcvm_error *err)
 {
 	struct pollfd awaited[3 + CHANGES_AWAITED] = { { ended_fd, POLLIN },
-				    { (int)control_fd, POLLIN },
-				    { polling_fd, POLLIN } };
+						       { (int)control_fd, POLLIN },
+						       { polling_fd, POLLIN } };
 
 	for (;;) {
 		changes_await(awaited + 3);

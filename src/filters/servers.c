@@ -46,7 +46,7 @@ const struct rule volume_server[] = {
 	ALLOW(inotify_rm_watch),  /* the same */
 
 	ALLOW(ioctl, IS(1, FS_IOC_GETFLAGS)), /* whether a directory ignores case */
-	ALLOW(ioctl, IS(1, FICLONERANGE)), /* a fork's copy of the volume */
+	ALLOW(ioctl, IS(1, FICLONERANGE)),    /* a fork's copy of the volume */
 	END,
 };
 

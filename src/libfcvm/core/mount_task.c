@@ -84,10 +84,12 @@ static void refresh(int device, struct fcvm_fuse_refresh what)
 
 static void expire(int device, const uint8_t *notices, size_t size)
 {
-	for (struct fuse_out_header next; size >= sizeof(next); notices += next.len, size -= next.len) {
+	for (struct fuse_out_header next; size >= sizeof(next);
+	     notices += next.len, size -= next.len) {
 		memcpy(&next, notices, sizeof(next));
 		if (next.len < sizeof(next) || next.len > size || next.unique != 0 ||
-		    (next.error != FUSE_NOTIFY_INVAL_INODE && next.error != FUSE_NOTIFY_INVAL_ENTRY))
+		    (next.error != FUSE_NOTIFY_INVAL_INODE &&
+		     next.error != FUSE_NOTIFY_INVAL_ENTRY))
 			return;
 		fcvm_write_all(device, notices, next.len);
 	}
