@@ -1,7 +1,7 @@
 # Set-up's first half: the built-in image, and the kernel and initramfs that guests boot.
 
 # Raise this when the same inputs should give another guest.
-guest_recipe=5
+guest_recipe=6
 
 # shellcheck source=scripts/lib/apt-kernel.sh
 . "$libexec/lib/apt-kernel.sh"
