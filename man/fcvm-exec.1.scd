@@ -32,6 +32,7 @@ killed, or gets a third SIGINT or SIGTERM, the command gets SIGHUP and its strea
 *--timeout* _DURATION_
 	Kill the command after this long, with all that it has started, and exit with 137. The same
 	happens if *fcvm exec* is killed. A command that ends in time may leave processes behind.
+	It runs under a small parent, which reaps what is killed, so that the workload does not see that.
 
 @include detach-keys-option
 

@@ -47,6 +47,8 @@ int exec_start(const struct workload *workload, struct fcvm_process *process, st
 	}
 	if (inherit(&workload->process, process) < 0)
 		return fcvm_fail_memory(err);
+	if (process->flags & FCVM_PROCESS_DIES_WHOLE)
+		process->flags |= FCVM_PROCESS_UNDER_INIT;
 	launch.place = LAUNCH_IN_CONTAINER;
 	launch.is_privileged = workload->process.flags & FCVM_PROCESS_PRIVILEGED;
 	launch.container = &workload->process.container;

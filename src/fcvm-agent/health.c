@@ -105,7 +105,7 @@ int health_start(struct health *health, struct jobs *jobs, struct fcvm_bytes fie
 	health->pause_ms = health->is_command ? FIRST_COMMAND_PAUSE_MS : FIRST_REQUEST_PAUSE_MS;
 	fcvm_buffer_append(&health->order, fields.data, fields.length);
 	fcvm_put_number(&health->order, FCVM_FIELD_FLAGS,
-			FCVM_PROCESS_DETACHED | FCVM_PROCESS_DIES_WHOLE | FCVM_PROCESS_UNDER_INIT);
+			FCVM_PROCESS_DETACHED | FCVM_PROCESS_DIES_WHOLE);
 	return health->order.failed ? fcvm_fail_memory(err) : 0;
 }
 

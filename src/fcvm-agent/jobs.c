@@ -11,6 +11,7 @@
 #include "core/clock.h"
 #include "core/io.h"
 #include "exec.h"
+#include "init.h"
 #include "pumps.h"
 
 /* The kernel has no event for the end of a connection that no process has open. */
@@ -22,7 +23,7 @@ struct job {
 	struct fcvm_channel channel; /* it has no link once the host has been told the end */
 	pid_t pid;		     /* 0 once reaped */
 	int terminal, pumps, outcome;
-	bool is_exec, detached, was_killed, ends_vm, is_in_pod;
+	bool is_exec, detached, was_killed, ends_vm, is_in_pod, has_init;
 	struct job_cgroup own_cgroup;
 	int64_t timeout_ms, deadline_ms;
 	uint64_t unsent; /* by its closed connections, when that last changed */
@@ -114,6 +115,7 @@ static int start_job(struct jobs *jobs, uint32_t channel, struct fcvm_bytes fiel
 		r = exec_start(jobs->workload, &process, &spawned, err);
 	else
 		r = start_workload(jobs, &process, fields, &spawned, err);
+	job->has_init = job->is_exec && (process.flags & FCVM_PROCESS_UNDER_INIT);
 	if (r == 0)
 		add_job(jobs, FCVM_TAKE(job), channel, &spawned);
 	return r;
@@ -151,36 +153,36 @@ static void resize(const struct job *job, struct fcvm_bytes fields)
 }
 
 /*
- * A check's init outlives what is killed, to reap it. The workload would otherwise get those for
- * its own children, and PostgreSQL restarts when one of them dies so.
+ * Moves a job's init out of its cgroup, so that it can reap what is killed there. The workload
+ * would otherwise get those for its own children, and PostgreSQL restarts when one of them dies so.
  */
-static bool spare_init(const struct job *job)
+static int spare_init(const struct job *job)
 {
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", job->pid);
-	return job->watcher && job->pid > 0 && job->outcome < 0 &&
-	       fcvm_write_setting(AT_FDCWD, "/sys/fs/cgroup/cgroup.procs", pid) == 0;
+	return fcvm_write_setting(AT_FDCWD, "/sys/fs/cgroup/cgroup.procs", pid);
 }
 
 static void send_signal(const struct jobs *jobs, struct job *job, int number)
 {
-	/* As a terminal would, or a shell would go on waiting for its child after a ^C. */
-	bool is_for_group =
-		!job->is_in_pod && (number == SIGINT || number == SIGQUIT || number == SIGHUP);
+	bool is_relayed = job->has_init && job->pid > 0 && job->outcome < 0 &&
+			  (number != SIGKILL || spare_init(job) == 0);
 
-	bool is_spared = number == SIGKILL && spare_init(job);
-
+	if (is_relayed)
+		init_relay(job->pid, number);
 	if (number == SIGKILL) {
 		job->was_killed = true;
 		job_cgroup_kill(&job->own_cgroup);
 	}
-	if (job->pid == 0 || is_spared)
+	if (job->pid == 0 || is_relayed)
 		return;
 	if (job->channel.id == FCVM_WORKLOAD_CHANNEL)
 		pidfd_send_signal(jobs->workload->pidfd, number, NULL, 0);
-	else if (!is_for_group || kill(-job->pid, number) < 0)
+	else if (job->is_in_pod)
 		kill(job->pid, number);
+	else
+		init_signal_command(job->pid, number);
 }
 
 void jobs_kill_all(struct jobs *jobs, const char *why)

@@ -17,6 +17,15 @@ test_exec_timeout_ends_all_that_it_started() { # sample
 	eventually grep up output
 	kill -9 $!
 	eventually has_no_stubborn a
+	# This workload reaps nothing, so any that had been left to it would still be there.
+	eventually in_vm a '! ps -o stat= | grep -q Z'
+
+	fcvm exec --timeout 1h a sh -c 'trap "exit 5" HUP; echo up; sleep 1d' >signalled &
+	eventually grep up signalled
+	kill -HUP $!
+	exits 5 wait $!
+	exits 137 fcvm exec --timeout 1h a sh -c 'sleep 780 >/dev/null 2>&1 & echo $! >/pid; kill -9 $$'
+	in_vm a 'kill $(cat /pid)'
 
 	# One that ends in time keeps its status, and what it left running.
 	exits 3 fcvm exec --timeout 1h a sh -c 'sleep 779 >/dev/null 2>&1 & echo $! >/pid; exit 3'

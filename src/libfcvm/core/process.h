@@ -16,7 +16,7 @@ enum fcvm_process_flag {
 
 	/* For the workload, this is about its whole container. An exec gets all capabilities. */
 	FCVM_PROCESS_PRIVILEGED = 1 << 4,
-	FCVM_PROCESS_UNDER_INIT = 1 << 5, /* for the workload, and for a health check */
+	FCVM_PROCESS_UNDER_INIT = 1 << 5, /* in a container, DIES_WHOLE implies it */
 
 	/* An applet of the guest's busybox, as root among the container's files. */
 	FCVM_PROCESS_TOOL = 1 << 6,
