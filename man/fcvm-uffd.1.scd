@@ -74,6 +74,9 @@ passes it over, unless it was told to use that one.
 The process id goes to standard output, and messages to standard error. Beyond the standard streams,
 it closes all but those that its options name.
 
+It raises its limit on open files to the hard one. It keeps 32 of them and one for each layer, and
+each VM takes one, or six with *uffd*. VMs for which there are none left wait until another ends.
+
 # ENVIRONMENT
 
 *FCVM_BASE_DIR*, *FCVM_LOG* and *FCVM_NO_IO_URING*, as in *fcvm-config*(5).

@@ -208,7 +208,7 @@ static int run(char **operands, struct fcvm_error *err)
 		r = file ? open_file(&server.source.memory, err)
 			 : fcvm_store_open(&store, err) ?: open_snapshot(&store, err);
 	if (r == 0 && !serves_forks)
-		r = open_delivery(err);
+		r = server_set_capacity(&server, err) ?: open_delivery(err);
 	bool has_socket = server.public_listener >= 0;
 
 	if (r == 0 && !file && !serves_forks)

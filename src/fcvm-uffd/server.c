@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 
@@ -14,6 +15,12 @@
 #include "faults.h"
 #include "thread.h"
 
+/* The descriptors that the server keeps for itself, besides one for each layer. */
+#define OWN_FDS 32
+
+/* A VMM's connection, process and userfaultfd, its runner, and a pair for a fetcher's answer. */
+#define FDS_OF_A_VMM 6
+
 /* A runner, which only keeps its connection open, or a VMM whose faults a thread serves. */
 struct user {
 	struct user *next;
@@ -24,6 +31,21 @@ struct user {
 	pthread_t thread;
 	atomic_bool has_left;
 };
+
+int server_set_capacity(struct server *server, struct fcvm_error *err)
+{
+	size_t own = OWN_FDS + server->source.memory.layer_count;
+	size_t each = server->delivery == FCVM_DELIVERY_UFFD ? FDS_OF_A_VMM : 1;
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return fcvm_fail_errno(err, "read the limit on open files");
+	if (files.rlim_cur < own + each)
+		return fcvm_fail(err, -EMFILE, "a memory server needs a limit of %zu open files",
+				 own + each);
+	server->capacity = (files.rlim_cur - own) / each;
+	return 0;
+}
 
 static struct user *add_user(struct server *server, int fd)
 {
@@ -149,11 +171,14 @@ static int obey_signal(struct server *server, struct fcvm_error *err)
 	return 0;
 }
 
-/* Out of descriptors, it leaves callers in the backlog until a user goes. */
-static int note_limit(struct server *server, int accepted)
+/* Callers wait in the backlog until it has descriptors for all that they will need. */
+static bool has_room(const struct server *server, bool is_vmm)
 {
-	server->most_users = accepted < 0 && errno == EMFILE ? count_users(server) : 0;
-	return accepted;
+	size_t count = 0;
+
+	for (const struct user *user = server->users; user; user = user->next)
+		count += user->is_vmm == is_vmm;
+	return count < server->capacity;
 }
 
 /* Those that it has may need nothing more. A new clone would, and is to start another server. */
@@ -178,9 +203,10 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 	for (struct user *user = server->users; user; user = user->next)
 		if (!user->is_vmm)
 			fcvm_loop_watch(loop, &user->fd, POLLIN, note_leaving, user);
-	if (server->most_users == 0 || count_users(server) < server->most_users) {
+	if (has_room(server, false))
 		fcvm_loop_watch(loop, &server->runner_listener, POLLIN, fcvm_loop_set_flag,
 				&has_runner);
+	if (has_room(server, true)) {
 		fcvm_loop_watch(loop, &server->vmm_listener, POLLIN, fcvm_loop_set_flag, &has_vmm);
 		fcvm_loop_watch(loop, &server->public_listener, POLLIN, fcvm_loop_set_flag,
 				&has_stranger);
@@ -199,15 +225,12 @@ static int take_turn(struct server *server, struct fcvm_loop *loop, struct fcvm_
 		retire_if_unsupplied(server);
 	if (has_runner && server->runner_listener >= 0)
 		server_add_runner(server,
-				  note_limit(server, fcvm_socket_accept(server->runner_listener,
-									FCVM_PEER_USER, 0)));
+				  fcvm_socket_accept(server->runner_listener, FCVM_PEER_USER, 0));
 	if (has_vmm)
-		add_vmm(server, note_limit(server, fcvm_socket_accept(server->vmm_listener,
-								      FCVM_PEER_VMM, 0)));
+		add_vmm(server, fcvm_socket_accept(server->vmm_listener, FCVM_PEER_VMM, 0));
 	/* Its mode says who may, since a jailer runs Firecracker as any user. */
-	if (has_stranger)
-		add_vmm(server, note_limit(server, accept4(server->public_listener, NULL, NULL,
-							   SOCK_CLOEXEC)));
+	if (has_stranger && has_room(server, true))
+		add_vmm(server, accept4(server->public_listener, NULL, NULL, SOCK_CLOEXEC));
 	return has_signal ? obey_signal(server, err) : 0;
 }
 

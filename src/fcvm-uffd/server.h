@@ -17,9 +17,12 @@ struct server {
 	int runner_listener, vmm_listener, public_listener;
 
 	struct user *users;
-	size_t most_users; /* if not 0, it has no descriptor for another */
+	size_t capacity; /* in VMs */
 	bool ends_when_unused;
 };
+
+/* Works out from the limit on open files how many VMs it can serve at once. */
+int server_set_capacity(struct server *server, struct fcvm_error *err);
 
 /* Takes `fd`, a connection from a runner. */
 void server_add_runner(struct server *server, int fd);

@@ -75,19 +75,15 @@ test_silent_and_stopped_clients_hold_nobody_up() {
 	kill -9 $!
 }
 
+# One that was let in without descriptors for its whole handshake would wait for ever.
 test_clients_wait_while_it_has_no_descriptors() {
 	small_memory
-	start_handler prlimit --nofile=40
-	callers=''
-	for _ in $(seq 40); do
-		socat -u UNIX-CONNECT:handler /dev/null &
-		callers="$callers $!"
-	done
-	eventually test -e "/proc/$server/fd/39"
-	eventually grep '^State:.S' "/proc/$server/status"
-	# shellcheck disable=SC2086 # a list
-	kill $callers
-	play check
+	start_handler prlimit --nofile=48
+	seq 60 | xargs -P 60 -I {} timeout 100 "$fixtures/fake-vmm" handler memory check
+	equal "$(grep -c refused server.log)" 0
+	kill "$server" && wait "$server"
+	exits 125 prlimit --nofile=30 fcvm-uffd --file memory --socket handler
+	contains "$(cat err)" 'needs a limit of 39 open files'
 }
 
 test_bad_clients_are_refused_one_by_one() {
