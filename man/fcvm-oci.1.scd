@@ -66,6 +66,11 @@ An _ID_ has up to 255 letters, digits and *\_+-.* in it. _config.json_ has at mo
 *check*
 	Fails, and says why, if no container can start here. Otherwise it prints the path of its store.
 
+*pool* [*--memory* _SIZE_] [*--cpus* _COUNT_] _COUNT_
+	Keeps _COUNT_ VMs ready, up to 1,024, for pods with those limits or annotations, and by default for pods with none. It prints its process id once they are ready, and ends them at a signal.
+	*create* takes one of them if the size and the *FCVM_* variables agree, and otherwise starts a VM of its own, as it does for *fcvm.snapshot*. There is one pool for each size.
+	Run it as root, or for rootless Podman under *podman unshare*.
+
 # OPTIONS
 
 These come before the verb.
@@ -126,7 +131,7 @@ An engine passes on few variables, so they are read from _oci.conf_. It may set 
 # FILES
 
 _/etc/fcvm/oci.conf_
-	Lines of _NAME_=_VALUE_, as for *--env-file*. An ordinary user's is _~/.config/fcvm/oci.conf_. It may be missing. Only *create* and *check* fail for a fault in it.
+	Lines of _NAME_=_VALUE_, as for *--env-file*. An ordinary user's is _~/.config/fcvm/oci.conf_. It may be missing. Only *create*, *check* and *pool* fail for a fault in it.
 
 _ROOT/ID/_
 	A container. Its stand-in holds a lock on the directory. _state.json_ is its record, _vm_ a link to its VM's directory in the store, and the empty files
@@ -144,4 +149,4 @@ podman --runtime fcvm-oci run --rm alpine uname -r
 
 # SEE ALSO
 
-*fcvm*(1), *containerd-shim-fcvm-v2*(1), *fcvm-run*(1), *fcvm-snapshot-push*(1), *fcvm-fusepipe*(1), *fcvm-config*(5), *fcvm-link*(7), *runc*(8)
+*fcvm*(1), *containerd-shim-fcvm-v2*(1), *fcvm-run*(1), *fcvm-pool*(1), *fcvm-snapshot-push*(1), *fcvm-fusepipe*(1), *fcvm-config*(5), *fcvm-link*(7), *runc*(8)

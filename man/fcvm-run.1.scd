@@ -112,7 +112,7 @@ The server of *--nfs* must be an address. It also has these:
 	if it never does, and close it.
 
 *--pooled*
-	For a member of *fcvm-pool*(1). Once it is restored, it writes "pooled", its id and a newline on *--ready-fd*, which must be a socket. It then rests until a claim comes back, and ends at EOF.
+	For a member of *fcvm-pool*(1): a clone, or with *--pod* and *--image* the VM of a pod. Once it is restored, it writes "pooled", its id and a newline on *--ready-fd*, which must be a socket. It then rests until a claim comes back, and ends at EOF.
 
 *--held*
 	For one fork of a whole network. It keeps its connections to the other members, and once it could run it writes "held" and a newline on *--ready-fd*, which must be a socket.

@@ -95,6 +95,7 @@ _servers/ID/_
 	While *fcvm-uffd*(1) keeps it locked: its sockets, hard links to its snapshot's files, and
 	_server.json_, with *pid*, *tag*, *memory* and *serves_jailed_vmms*. A runner joins one that lacks the
 	last only if it is told to. With a pool, *pid* is that of *fcvm-pool*(1), which listens on _pool.sock_.
+	A pool for pods has only that socket, and its _ID_ says the size, as in _pods-1120m-1cpu_.
 
 _volumes/NAME/_
 	_volume.json_, with *created_at*, *labels* and *driver*, which if missing is *local*. Such a volume has _data/_, which VMs see; its _owners/_; and _seeded_ once it has

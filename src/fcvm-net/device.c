@@ -168,6 +168,20 @@ int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,
 			     "make the veth device", name, err);
 }
 
+int device_move(struct nl_sock *socket, const char *name, int namespace_fd, const char *new_name,
+		struct fcvm_error *err)
+{
+	NETLINK_AUTO_OBJECT struct rtnl_link *link = NULL, *changes = rtnl_link_alloc();
+	int result = changes ? rtnl_link_get_kernel(socket, 0, name, &link) : -NLE_NOMEM;
+
+	if (result == 0) {
+		rtnl_link_set_ns_fd(changes, namespace_fd);
+		rtnl_link_set_name(changes, new_name);
+		result = rtnl_link_change(socket, link, changes, 0);
+	}
+	return netlink_check(result, "move the device", name, err);
+}
+
 void device_remove(struct nl_sock *socket, const char *name)
 {
 	NETLINK_AUTO_OBJECT struct rtnl_link *link = NULL;

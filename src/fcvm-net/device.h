@@ -69,6 +69,10 @@ void device_add_local_route(struct device *device, const char *network, uint32_t
 int device_add_veth(struct nl_sock *socket, const char *name, const char *peer,
 		    struct fcvm_error *err);
 
+/* Whoever has it open keeps it. */
+int device_move(struct nl_sock *socket, const char *name, int namespace_fd, const char *new_name,
+		struct fcvm_error *err);
+
 void device_remove(struct nl_sock *socket, const char *name);
 
 /* Each is 0 if there is no such device. */

@@ -221,11 +221,11 @@ int cgroup_make(const char *path, const char *name, bool by_systemd, struct fcvm
 	return r ?: fcvm_open_dir(AT_FDCWD, "/");
 }
 
-int cgroup_enter(const struct fcvm_list *directories, struct fcvm_error *err)
+int cgroup_admit(const struct fcvm_list *directories, const char *pid, struct fcvm_error *err)
 {
 	for (size_t i = 0; i < directories->count; i++) {
 		FCVM_AUTO_CLOSE int fd = fcvm_open_dir(AT_FDCWD, directories->items[i]);
-		int r = fd < 0 ? fd : fcvm_write_setting(fd, "cgroup.procs", "0");
+		int r = fd < 0 ? fd : fcvm_write_setting(fd, "cgroup.procs", pid);
 
 		if (r < 0)
 			return fcvm_fail_code(err, r, "enter the cgroup %s", directories->items[i]);

@@ -13,7 +13,12 @@
  */
 int cgroup_make(const char *path, const char *name, bool by_systemd, struct fcvm_list *directories,
 		struct fcvm_error *err);
-int cgroup_enter(const struct fcvm_list *directories, struct fcvm_error *err);
+int cgroup_admit(const struct fcvm_list *directories, const char *pid, struct fcvm_error *err);
+
+static inline int cgroup_enter(const struct fcvm_list *directories, struct fcvm_error *err)
+{
+	return cgroup_admit(directories, "0", err);
+}
 
 /* Sets what only the host can: a VM's weight among its neighbours, and where it runs. */
 int cgroup_place(const struct fcvm_list *directories, const struct resources *resources,

@@ -1,4 +1,4 @@
-/* The verbs of the runtime, which are runc's. */
+/* The verbs of the runtime, which but for the last two are runc's. */
 #pragma once
 
 #include "cli/command.h"
@@ -14,7 +14,7 @@ extern struct global_options global_options;
 
 extern const struct cli_command create_command, start_command, kill_command, delete_command,
 	pause_command, resume_command, update_command, exec_command, state_command, list_command,
-	ps_command, events_command, features_command, check_command;
+	ps_command, events_command, features_command, check_command, pool_command;
 
 /* Tells the engine of a failure that does not make the command fail. */
 void warn(const struct fcvm_error *err);

@@ -49,7 +49,7 @@ static int run(char **operands, struct fcvm_error *err)
 		&create_command,   &start_command,  &state_command, &kill_command,
 		&delete_command,   &exec_command,   &ps_command,    &pause_command,
 		&resume_command,   &update_command, &list_command,  &events_command,
-		&features_command, &check_command,  NULL,
+		&features_command, &check_command,  &pool_command,  NULL,
 	};
 	static char *usual_root;
 
@@ -82,9 +82,10 @@ int main(int argc, char **argv)
 {
 	const struct cli_command command = {
 		.operands = "VERB [--help | ARGUMENT...]",
-		.summary = "Run an engine's containers in VMs. VERB is create, start, state, kill, "
-			   "delete,\n"
-			   "exec, ps, pause, resume, update, list, events, features or check.",
+		.summary =
+			"Run an engine's containers in VMs. VERB is create, start, state, kill, "
+			"delete,\n"
+			"exec, ps, pause, resume, update, list, events, features, check or pool.",
 		.options = options,
 		.min_operands = 1,
 		.max_operands = CLI_ANY_NUMBER,

@@ -24,6 +24,8 @@ executable(
     'main.c',
     'mirror.c',
     'pod.c',
+    'pool.c',
+    'pool_verb.c',
     'queries.c',
     'settings.c',
     'shares.c',

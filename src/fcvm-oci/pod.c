@@ -10,8 +10,8 @@
 
 #include "child/program.h"
 #include "fcvm-net/namespace.h"
+#include "pool.h"
 #include "settings.h"
-#include "size.h"
 #include "snapshot.h"
 #include "store/image.h"
 #include "vmm/machine.h"
@@ -93,39 +93,49 @@ int pod_enter_network(struct container *container, const struct config *config, 
 	return has_vm ? 0 : note_network(container, path, err);
 }
 
-static void spell_origin(const cJSON *snapshot, struct size size, struct fcvm_list *argv)
+void pod_spell_machine(struct size size, struct fcvm_list *argv)
 {
-	if (snapshot) {
-		fcvm_list_printf(argv, "--snapshot=%s", fcvm_json_text(snapshot, "tag"));
-		return;
-	}
 	fcvm_list_add(argv, "--image=" IMAGE);
 	fcvm_list_add(argv, "--log-driver=none");
 	fcvm_list_printf(argv, "--mem=%" PRId64, size_memory_mib(size));
 	fcvm_list_printf(argv, "--cpus=%" PRId64, size.cpus);
 }
 
-static void spell_command(const char *program, const struct container *container, struct size size,
-			  struct fcvm_list *argv)
+int pod_spell_runner(struct fcvm_list *argv, struct fcvm_error *err)
 {
 	static const char *const fixed[] = { "--pod", "--rm", "--http-proxy=false" };
+	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-run");
 
+	/* The VMM stays in the container's cgroup, where the engine counts it. */
+	if (!program || setenv("FCVM_CGROUP", "none", true) < 0)
+		return fcvm_fail_errno(err, "find fcvm-run");
 	fcvm_list_add(argv, program);
-	spell_origin(snapshot_of(container), size, argv);
 	for (size_t i = 0; i < FCVM_COUNT(fixed); i++)
 		fcvm_list_add(argv, fixed[i]);
-	fcvm_list_printf(argv, "--label=fcvm.container=%s", container->id);
 	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
-	fcvm_chain_name_streams(true, argv);
+	return 0;
+}
+
+static int start_runner(const struct fcvm_list *argv, struct fcvm_runner *runner,
+			struct fcvm_error *err)
+{
+	if (setenv("FCVM_TAP", POD_TAP, true) < 0 ||
+	    setenv("FCVM_UNPRIVILEGED_TAP", POD_TAP, true) < 0)
+		return fcvm_fail_memory(err);
+	return wiring_add_tap(err)
+		       ?: fcvm_runner_start(
+				  runner,
+				  &(struct fcvm_chain){ argv, environ, -1, (int[]){ -1, -1, -1 } },
+				  err);
 }
 
 int pod_start(struct container *container, const struct config *config,
 	      const struct fcvm_list *cgroups, struct fcvm_runner *runner, struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-run");
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
 	FCVM_AUTO_LIST struct fcvm_list argv = { 0 };
 	const cJSON *snapshot = snapshot_of(container);
+	char label[FCVM_CONTAINER_ID_SIZE + 32];
 	struct size size = size_of_machine(fcvm_json_number(snapshot, "memory_mib"),
 					   fcvm_json_number(snapshot, "cpus"));
 
@@ -137,18 +147,17 @@ int pod_start(struct container *container, const struct config *config,
 	fcvm_json_set_text(container->record, "store", store.path);
 	fcvm_json_set_number(container->record, "room_bytes", size.room_bytes);
 	fcvm_json_set_number(container->record, "cpus", size.cpus);
-	r = pod_check_host(&store, err) ?: container_save(container, err) ?: wiring_add_tap(err);
-	if (r < 0)
+	r = pod_check_host(&store, err) ?: container_save(container, err) ?: pod_spell_runner(&argv, err);
+	snprintf(label, sizeof(label), "label=fcvm.container=%s", container->id);
+	if (r < 0 || (!snapshot && pool_claim(&store, size, label, cgroups, runner)))
 		return r;
-
-	/* The VMM stays in the container's cgroup, where the engine counts it. */
-	if (!program || setenv("FCVM_CGROUP", "none", true) < 0 ||
-	    setenv("FCVM_TAP", POD_TAP, true) < 0 ||
-	    setenv("FCVM_UNPRIVILEGED_TAP", POD_TAP, true) < 0)
-		return fcvm_fail_memory(err);
-	spell_command(program, container, size, &argv);
-	return fcvm_runner_start(
-		runner, &(struct fcvm_chain){ &argv, environ, -1, (int[]){ -1, -1, -1 } }, err);
+	if (snapshot)
+		fcvm_list_printf(&argv, "--snapshot=%s", fcvm_json_text(snapshot, "tag"));
+	else
+		pod_spell_machine(size, &argv);
+	fcvm_list_printf(&argv, "--%s", label);
+	fcvm_chain_name_streams(true, &argv);
+	return start_runner(&argv, runner, err);
 }
 
 int pod_await(struct container *container, struct fcvm_runner *runner, struct fcvm_error *err)

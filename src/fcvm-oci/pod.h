@@ -7,6 +7,7 @@
 #include "config/config.h"
 #include "container.h"
 #include "ops/runner.h"
+#include "size.h"
 
 /* Fails, and says what to do, if no VM could start. */
 int pod_check_host(const struct fcvm_store *store, struct fcvm_error *err);
@@ -19,6 +20,10 @@ int pod_open_network(const struct container *container, const struct config *con
 		     struct container *owner, struct fcvm_error *err);
 int pod_enter_network(struct container *container, const struct config *config, int fd, bool has_vm,
 		      struct fcvm_error *err);
+
+/* The start of a VM's command line, and the options of one that is not a snapshot's clone. */
+int pod_spell_runner(struct fcvm_list *argv, struct fcvm_error *err);
+void pod_spell_machine(struct size size, struct fcvm_list *argv);
 
 /* Starts the VM in this process's namespace and cgroups, on a leash, as a clone of any snapshot
  * that the record has. The second waits for it. */

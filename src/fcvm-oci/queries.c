@@ -174,15 +174,13 @@ const struct cli_command features_command = {
 static int check(char **operands, struct fcvm_error *err)
 {
 	FCVM_AUTO_STORE struct fcvm_store store = FCVM_STORE_INIT;
-	const struct config unlimited = { .cgroup_path = "" };
 	struct fcvm_machine machine = { 0 };
-	struct size size;
+	struct size size = { 0 };
 
 	(void)operands;
 	int r = settings_load(err) ?: fcvm_store_open(&store, err);
 	if (r == 0)
-		r = pod_check_host(&store, err)
-			    ?: size_choose(&unlimited, &(struct fcvm_list){ 0 }, &size, err);
+		r = pod_check_host(&store, err) ?: size_parse(NULL, NULL, &size, err);
 	if (r == 0)
 		r = fcvm_machine_choose(&store, NULL, fcvm_getenv("FCVM_VMM"), NULL, &machine, err);
 	return r ?: snapshot_check_setting(err) ?: wiring_check(err) ?: puts(store.path) < 0;

@@ -133,6 +133,19 @@ int size_choose(const struct config *config, const struct fcvm_list *cgroups, st
 	return r;
 }
 
+int size_parse(const char *memory, const char *cpus, struct size *ret, struct fcvm_error *err)
+{
+	int r = size_choose(&(struct config){ .cgroup_path = "" }, &(struct fcvm_list){ 0 }, ret,
+			    err);
+
+	if (r == 0 && memory)
+		r = parse_room("--memory", memory, &ret->room_bytes, err);
+	if (r == 0 && cpus)
+		r = parse_cpus("--cpus", cpus, &ret->cpus, err);
+	ret->cpus = MIN(ret->cpus, get_nprocs());
+	return r;
+}
+
 int64_t size_memory_mib(struct size size)
 {
 	return GUEST_MIB + STEP_MIB * divide_up(size.room_bytes, (int64_t)STEP_MIB << 20);

@@ -16,6 +16,9 @@ struct size {
 int size_choose(const struct config *config, const struct fcvm_list *cgroups, struct size *ret,
 		struct fcvm_error *err);
 
+/* That of a pod with these limits. Each is NULL for none. */
+int size_parse(const char *memory, const char *cpus, struct size *ret, struct fcvm_error *err);
+
 /* With what the guest's kernel and agent take. */
 int64_t size_memory_mib(struct size size);
 struct size size_of_machine(int64_t memory_mib, int64_t cpus);

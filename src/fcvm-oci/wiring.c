@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <net/if.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -45,6 +46,25 @@ int wiring_check(struct fcvm_error *err)
 int wiring_add_tap(struct fcvm_error *err)
 {
 	return namespace_add_tap(POD_TAP, err);
+}
+
+int wiring_take_tap(int pidfd, struct fcvm_error *err)
+{
+	FCVM_CLEANUP(free_socket) struct nl_sock *here = NULL, *there = NULL;
+	FCVM_AUTO_CLOSE int own = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+
+	int r = netlink_open(&here, err);
+	if (r < 0)
+		return r;
+	if (own < 0 || setns(pidfd, CLONE_NEWNET) < 0)
+		return fcvm_fail_errno(err, "enter its network namespace");
+	r = netlink_open(&there, err);
+	/* All that follows would happen in a namespace that is about to go. */
+	if (setns(own, CLONE_NEWNET) < 0)
+		abort();
+	/* One may be left of an earlier VM. */
+	device_remove(here, POD_TAP);
+	return r ?: device_move(there, TAP_DEVICE, own, POD_TAP, err);
 }
 
 /* The guest's packets have this namespace's own addresses for a source. */

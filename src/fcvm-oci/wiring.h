@@ -16,6 +16,9 @@ int wiring_check(struct fcvm_error *err);
 /* Before the VMM starts. */
 int wiring_add_tap(struct fcvm_error *err);
 
+/* In place of that: takes the device of a VM that fcvm-net has started, whose runner is `pidfd`. */
+int wiring_take_tap(int pidfd, struct fcvm_error *err);
+
 /* Once the engine has added its interfaces. Appends the fields of a FCVM_POD_CONNECT, unless
  * there is none. */
 int wiring_connect(struct fcvm_buffer *fields, struct fcvm_error *err);

@@ -13,6 +13,7 @@
 #include "core/io.h"
 #include "core/loop.h"
 #include "spec/options.h"
+#include "store/server.h"
 
 /* Takes one option of the chain, whose value may be the next word. Returns how many words that was.
  */
@@ -74,8 +75,10 @@ static int ask(char **chain, struct fcvm_spec *spec, int *ret_pidfd, struct fcvm
 		claim.fds[FCVM_CLAIM_INPUT + fd] = fcvm_endpoint_copy(fd, fd != STDIN_FILENO);
 	claim.fds[FCVM_CLAIM_MESSAGES] = dup(STDERR_FILENO);
 	claim.fds[FCVM_CLAIM_READY] = spec->launch.ready_fd < 0 ? -1 : dup(spec->launch.ready_fd);
-	fcvm_claim_list_settings(environ, &claim.settings);
-	return fcvm_claim_make(&store, (pid_t)spec->launch.server_pid, &claim, ret_pidfd, why);
+	fcvm_claim_list_settings(environ, true, &claim.settings);
+	FCVM_AUTO_CLOSE int home = fcvm_server_find(&store, (pid_t)spec->launch.server_pid);
+
+	return fcvm_claim_make(home, &claim, ret_pidfd, why);
 }
 
 /* The member's last act is to send its status. If this process dies first, it ends its VM. */

@@ -2,4 +2,4 @@
 
 #include "cli/command.h"
 
-extern const struct cli_command serve_command, claim_command;
+extern const struct cli_command serve_command, pods_command, claim_command;

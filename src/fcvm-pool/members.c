@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 #include <sys/sysinfo.h>
 
-#include "child/program.h"
 #include "control/claim.h"
 #include "control/keeper.h"
 #include "core/clock.h"
@@ -17,33 +16,14 @@
 #define LONGEST_PAUSE_MS 60000
 #define END_LIMIT_MS 10000
 
-static int add_program(const char *name, struct fcvm_list *argv, struct fcvm_error *err)
+int members_open(struct members *members, const struct fcvm_store *store,
+		 const struct fcvm_list *chain, size_t size, struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE char *path = fcvm_find_companion(name);
-
-	if (!path)
-		return fcvm_fail_errno(err, "find %s", name);
-	fcvm_list_add(argv, path);
-	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
-	fcvm_list_printf(argv, "--server=%d", getpid());
-	return 0;
-}
-
-int members_open(struct members *members, const struct fcvm_store *store, size_t size,
-		 struct fcvm_error *err)
-{
-	*members = (struct members){ store, .items = calloc(size, sizeof(*members->items)) };
+	*members = (struct members){ store, chain, calloc(size, sizeof(*members->items)) };
 	if (!members->items)
 		return fcvm_fail_memory(err);
 	members->size = size;
-	int r = add_program("fcvm-net", &members->argv, err);
-
-	fcvm_list_add(&members->argv, "--network=default");
-	fcvm_list_add(&members->argv, "--");
-	if (r == 0)
-		r = add_program("fcvm-run", &members->argv, err);
-	fcvm_list_add(&members->argv, "--pooled");
-	return r;
+	return 0;
 }
 
 size_t members_count(const struct members *members, enum member_state state)
@@ -103,7 +83,7 @@ static int start_one(struct members *members, struct fcvm_error *err)
 		member++;
 	*member = (struct member){ MEMBER_STARTING, FCVM_RUNNER_INIT, .vm = FCVM_VMDIR_INIT };
 	int r = fcvm_runner_start(&member->runner,
-				  &(struct fcvm_chain){ &members->argv, environ, -1 }, err);
+				  &(struct fcvm_chain){ members->chain, environ, -1 }, err);
 	if (r < 0)
 		forget(member);
 	return r;
@@ -181,5 +161,4 @@ void members_close(struct members *members)
 	}
 	members->size = 0;
 	free(FCVM_TAKE(members->items));
-	fcvm_list_free(&members->argv);
 }

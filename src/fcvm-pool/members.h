@@ -1,10 +1,8 @@
-/* The clones that a pool keeps ready. */
+/* The VMs that a pool keeps ready. */
 #pragma once
 
 #include "core/loop.h"
 #include "ops/runner.h"
-
-#define MAX_MEMBERS 1024
 
 enum member_state {
 	MEMBER_ABSENT,
@@ -25,7 +23,7 @@ struct member {
 
 struct members {
 	const struct fcvm_store *store;
-	struct fcvm_list argv;
+	const struct fcvm_list *chain; /* the command line of each */
 	struct member *items;
 	size_t size;
 
@@ -34,9 +32,8 @@ struct members {
 		pause_ms; /* when the next may start, and how long a failure holds it up */
 };
 
-/* They will be clones of the server that goes by this process's id. */
-int members_open(struct members *members, const struct fcvm_store *store, size_t size,
-		 struct fcvm_error *err);
+int members_open(struct members *members, const struct fcvm_store *store,
+		 const struct fcvm_list *chain, size_t size, struct fcvm_error *err);
 
 /* Returns when the loop must wake next. */
 int64_t members_watch(struct members *members, struct fcvm_loop *loop);

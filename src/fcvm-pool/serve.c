@@ -1,37 +1,19 @@
-/* The pool's own process. It stands for a memory server, which is its child. */
+/* A pool of a snapshot's clones. It stands for their memory server, which is its child. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "child/child.h"
 #include "child/program.h"
-#include "claims.h"
-#include "cli/process.h"
-#include "cli/report.h"
 #include "commands.h"
-#include "control/claim.h"
-#include "control/socket.h"
-#include "core/clock.h"
 #include "core/io.h"
+#include "pool.h"
 #include "store/server.h"
 
 static const char *tag, *delivery;
 static int64_t size;
-
-struct pool {
-	struct fcvm_store store;
-	struct fcvm_child server;
-	struct members members;
-	struct fcvm_list settings;
-	int signals, listener;
-	int stop_signal; /* that has just come */
-	bool is_announced;
-};
 
 /* A member is made before anyone knows whose it will be. */
 static int check_snapshot(const struct fcvm_store *store, struct fcvm_error *err)
@@ -88,107 +70,31 @@ static int start_server(struct pool *pool, struct fcvm_error *err)
 	return r ?: read(ready, line, sizeof(line)) > 0;
 }
 
-static int open_pool(struct pool *pool, struct fcvm_error *err)
+static int add_program(const char *name, struct fcvm_list *argv, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *path = fcvm_find_companion(name);
+
+	if (!path)
+		return fcvm_fail_errno(err, "find %s", name);
+	fcvm_list_add(argv, path);
+	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
+	fcvm_list_printf(argv, "--server=%d", getpid());
+	return 0;
+}
+
+/* They are clones of the server, which goes by this process's id. */
+static int keep_clones(struct pool *pool, struct fcvm_error *err)
 {
 	FCVM_AUTO_CLOSE int home = fcvm_server_find(&pool->store, getpid());
 
-	pool->listener = home < 0 ? home : fcvm_socket_listen(home, FCVM_POOL_SOCKET);
-	if (pool->listener < 0)
-		return fcvm_fail_code(err, pool->listener, "listen for claims");
-	/* These are about this process, and not about the members. */
-	unsetenv("FCVM_LOG");
-	unsetenv("NOTIFY_SOCKET");
-	fcvm_claim_list_settings(environ, &pool->settings);
-	return members_open(&pool->members, &pool->store, (size_t)size, err);
-}
+	int r = add_program("fcvm-net", &pool->chain, err);
 
-static void close_pool(struct pool *pool)
-{
-	fcvm_close(&pool->listener);
-	members_close(&pool->members);
-}
-
-/* The server's own end is left for later. */
-static void reap_members(const struct pool *pool)
-{
-	for (siginfo_t end = { 0 }; waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-				    end.si_pid != 0 && end.si_pid != pool->server.pid;
-	     end.si_pid = 0)
-		waitpid(end.si_pid, NULL, 0);
-}
-
-/* Without the members, the server waits only for clones that somebody has. */
-static void take_signal(void *object, short events)
-{
-	struct pool *pool = object;
-	struct signalfd_siginfo signal;
-
-	(void)events;
-	if (read(pool->signals, &signal, sizeof(signal)) < 0 || signal.ssi_signo == SIGCHLD)
-		return;
-	pool->stop_signal = (int)signal.ssi_signo;
-}
-
-static int take_turn(struct pool *pool, struct fcvm_loop *loop, bool *ret_has_ended,
-		     struct fcvm_error *err)
-{
-	struct members *members = &pool->members;
-	bool has_claim = false;
-
-	fcvm_loop_watch(loop, &pool->signals, POLLIN, take_signal, pool);
-	fcvm_loop_watch(loop, &pool->server.pidfd, POLLIN, fcvm_loop_set_flag, ret_has_ended);
-	fcvm_loop_watch(loop, &pool->listener, POLLIN, fcvm_loop_set_flag, &has_claim);
-	int r = fcvm_loop_turn(loop, members_watch(members, loop));
-	if (r < 0)
-		return fcvm_fail_code(err, r, "wait for events");
-	if (pool->stop_signal) {
-		close_pool(pool);
-		pidfd_send_signal(pool->server.pidfd, pool->stop_signal, NULL, 0);
-		pool->stop_signal = 0;
-	} else if (has_claim) {
-		claims_serve(pool->listener, members, &pool->settings);
-	}
-	r = *ret_has_ended ? 0 : members_advance(members, err);
-	reap_members(pool);
-	if (r < 0 && pool->is_announced)
-		cli_report("a member did not come up: %s", err->message);
-	return pool->is_announced ? 0 : r;
-}
-
-static int run_pool(struct pool *pool, struct fcvm_error *err)
-{
-	FCVM_CLEANUP(fcvm_loop_free) struct fcvm_loop loop = { 0 };
-	bool has_ended = false;
-
-	int r = open_pool(pool, err);
-
-	while (r == 0 && !has_ended) {
-		r = take_turn(pool, &loop, &has_ended, err);
-		if (r < 0 || pool->is_announced || pool->members.readied_count < (size_t)size)
-			continue;
-		pool->is_announced = true;
-		if (printf("%d\n", getpid()) < 0 || fflush(stdout) != 0)
-			r = fcvm_fail_errno(err, "write to standard output");
-	}
-	close_pool(pool);
-	return r;
-}
-
-static int open_signals(struct fcvm_error *err)
-{
-	sigset_t wanted;
-
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&wanted);
-	sigaddset(&wanted, SIGCHLD);
-	sigaddset(&wanted, SIGHUP);
-	sigaddset(&wanted, SIGINT);
-	sigaddset(&wanted, SIGTERM);
-	sigprocmask(SIG_BLOCK, &wanted, NULL);
-	int fd = signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC);
-
-	return fd < 0 ? fcvm_fail_errno(err, "wait for signals") : fd;
+	fcvm_list_add(&pool->chain, "--network=default");
+	fcvm_list_add(&pool->chain, "--");
+	if (r == 0)
+		r = add_program("fcvm-run", &pool->chain, err);
+	fcvm_list_add(&pool->chain, "--pooled");
+	return r ?: pool_listen(pool, home, err) ?: pool_run(pool, (size_t)size, err);
 }
 
 static int await_server(struct pool *pool, struct fcvm_error *err)
@@ -203,33 +109,26 @@ static int await_server(struct pool *pool, struct fcvm_error *err)
 
 static int serve(char **operands, struct fcvm_error *err)
 {
-	struct pool pool = { FCVM_STORE_INIT, FCVM_CHILD_INIT, .listener = -1 };
+	FCVM_CLEANUP(pool_free) struct pool pool = POOL_INIT;
 	struct fcvm_error ignored;
 
 	(void)operands;
 	if (!tag || size == 0)
 		return fcvm_fail(err, -EINVAL, "give --snapshot and --pool; see --help");
-	fcvm_close_strays(NULL, 0);
-	cli_allow_many_files();
-	pool.signals = open_signals(err);
-	int r = MIN(pool.signals, 0) ?: fcvm_store_open(&pool.store, err);
+	int r = pool_prepare(&pool, err);
 	if (r == 0)
 		r = check_snapshot(&pool.store, err) ?: start_server(&pool, err);
 	if (r > 0)
-		r = run_pool(&pool, err);
+		r = keep_clones(&pool, err);
 	if (r < 0 && pidfd_send_signal(pool.server.pidfd, SIGTERM, NULL, 0) == 0)
 		await_server(&pool, &ignored);
-	if (r == 0)
-		r = await_server(&pool, err);
-	fcvm_child_close(&pool.server);
-	fcvm_list_free(&pool.settings);
-	fcvm_store_close(&pool.store);
-	return r;
+	return r ?: await_server(&pool, err);
 }
 
 static const struct fcvm_option options[] = {
 	{ "snapshot", "TAG", "serve this snapshot", fcvm_as_text, &tag },
-	{ "pool", "COUNT", "keep this many clones ready", fcvm_as_number, &size, 1, MAX_MEMBERS },
+	{ "pool", "COUNT", "keep this many clones ready", fcvm_as_number, &size, 1,
+	  FCVM_MAX_POOL_SIZE },
 	{ "memory", "DELIVERY", "shared or uffd", fcvm_as_text, &delivery },
 	{ 0 },
 };

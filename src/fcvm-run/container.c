@@ -148,6 +148,7 @@ void container_begin(struct container *container, int dirfd)
 {
 	const struct plan *plan = container->plan;
 
+	container->awaits_ready = origin_resumes_workload(&plan->origin);
 	if (origin_resumes_workload(&plan->origin))
 		container->workload = open_session(container, !runs_one_command(plan), NULL);
 	else
@@ -168,11 +169,13 @@ void container_begin(struct container *container, int dirfd)
 }
 
 /* What the workload had written before its snapshot has by now reached only the log. */
-void container_take_callers_streams(struct container *container)
+void container_take_claim(struct container *container)
 {
 	struct fcvm_channel *channel = &container->workload->channel;
 	__auto_type observe = FCVM_TAKE(channel->observe);
 
+	container->workload->has_started = false;
+	container->awaits_ready = true;
 	take_streams(container);
 	if (!runs_one_command(container->plan) && container->plan->workload.is_attached) {
 		fcvm_channel_lend(channel, container->streams);
@@ -187,14 +190,14 @@ void container_take_callers_streams(struct container *container)
 void container_release(struct container *container)
 {
 	container->is_held = false;
-	container_set_paused(container, false);
+	if (container->is_paused)
+		container_set_paused(container, false);
 	open_hook_or_command(container);
 }
 
 int container_receive(struct container *container, const struct fcvm_frame *frame)
 {
-	if (frame->type == FCVM_FRAME_READY && container->workload &&
-	    origin_resumes_workload(&container->plan->origin))
+	if (frame->type == FCVM_FRAME_READY && container->workload && container->awaits_ready)
 		container->workload->has_started = true;
 	if (frame->type == FCVM_FRAME_HEALTH) {
 		bool is_healthy = fcvm_get_number(frame->payload, FCVM_FIELD_HEALTHY, 0);

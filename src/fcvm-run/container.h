@@ -27,6 +27,8 @@ struct container {
 	struct session *hook;	 /* --on-restore, until it has ended */
 	struct fcvm_buffer hook_output;
 	struct session *flush; /* what writes the disk out, after the workload's end */
+	bool awaits_ready;     /* the workload is there already, and has started once the agent says
+				  that */
 	bool has_run, is_paused;
 	bool is_held; /* it stays frozen as it starts, until its peers can run too, or it is claimed
 		       */
@@ -45,8 +47,8 @@ void container_init(struct container *container, const struct plan *plan, struct
 /* Has the agent start or resume the workload. Its log goes into the directory `dirfd`. */
 void container_begin(struct container *container, int dirfd);
 
-/* For a member of a pool, whose plan has taken its claim. */
-void container_take_callers_streams(struct container *container);
+/* For a member of a pool, whose plan has taken its claim: takes the caller's streams. */
+void container_take_claim(struct container *container);
 
 void container_release(struct container *container);
 

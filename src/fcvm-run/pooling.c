@@ -26,9 +26,11 @@ void pooling_watch(struct pooling *pooling, struct fcvm_loop *loop)
  */
 static int rehearse(struct pooling *pooling, struct fcvm_error *err)
 {
-	static const char *const command[] = { "sh", "-c",
-					       "nc -w 1 " FCVM_ROUTER_IPV4
-					       " 9; echo; exec /bin/sh -c :" };
+	const char *const command[] = { "sh", "-c",
+					pooling->start->plan->network.keeper < 0
+						? "echo; exec /bin/sh -c :"
+						: "nc -w 1 " FCVM_ROUTER_IPV4
+						  " 9; echo; exec /bin/sh -c :" };
 	FCVM_AUTO_PROCESS struct fcvm_process process = { .flags = FCVM_PROCESS_TOOL };
 	FCVM_AUTO_BUFFER struct fcvm_buffer start = { 0 };
 

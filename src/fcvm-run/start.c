@@ -119,7 +119,8 @@ static void begin(struct start *start)
 	timeline_step(start->timeline, origin_resumes_workload(&plan->origin)
 					       ? "resume the workload"
 					       : "start the workload");
-	if (start->container->is_held)
+	/* A pod that waits has no container yet, and its idle workload must be able to start. */
+	if (start->container->is_held && !plan->spec->launch.is_pod)
 		container_set_paused(start->container, true);
 	/* The workload stays frozen until a container has adopted it, and others run meanwhile. */
 	if (plan->spec->launch.is_pod && origin_resumes_source(&plan->origin))
@@ -151,8 +152,7 @@ void start_release(struct start *start)
 /* The clock, the seed and the names that it has had were only a rehearsal. */
 void start_claim(struct start *start)
 {
-	container_take_callers_streams(start->container);
-	start->container->workload->has_started = false;
+	container_take_claim(start->container);
 	send_identity(start);
 	start_release(start);
 }

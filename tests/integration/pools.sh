@@ -1,8 +1,5 @@
 # Pools: clones that are restored before anyone asks for them.
 
-members() { fcvm ls -aq --no-trunc --filter status=pooled; }
-has_members() { [ "$(members | wc -l)" = "$1" ]; }
-has_no_vms() { [ ! "$(fcvm ls -aq)" ]; }
 is_removed() { ! fcvm inspect "$1"; }
 claim() { fcvm snapshot run --pid "$server" "$@"; }
 is_from_pool() { equal "$(field "$1" .config.from_pool)" "$2"; }
@@ -39,6 +36,20 @@ test_a_member_is_claimed_once_and_becomes_itself() { # short
 	equal "$(fcvm ls -aq --no-trunc)" "$id"
 	fcvm start two
 	prints kept fcvm exec two cat /file
+}
+
+times_scheduled() { awk '{ sum += $3 } END { print sum }' "/proc/$1"/task/*/schedstat; }
+
+# Whether a paused QEMU goes on waking depends on a race in it, which one in four lose.
+test_members_do_not_wake() {
+	[ "$FCVM_VMM" = qemu ] || skip "Firecracker's guests only idle"
+	serve idle --pool 6
+	vmms=$(pgrep -P "$(pgrep -d , -P "$server" -x fcvm-run)" qemu)
+	equal "$(echo "$vmms" | wc -l)" 6
+	before=$(for vmm in $vmms; do times_scheduled "$vmm"; done)
+	sleep 1
+	equal "$(for vmm in $vmms; do times_scheduled "$vmm"; done)" "$before"
+	prints hello claim --exec 'echo hello'
 }
 
 test_the_workload_waits_for_its_claim_and_has_its_streams() {

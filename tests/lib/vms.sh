@@ -185,3 +185,8 @@ block() {
 		/^#+ / && substr($0, index($0, " ") + 1) == heading { is_under = 1 }' "$fixtures/docs/$1" >script
 	[ -s script ] || fail "$1 has no block under $2"
 }
+
+# Those of all pools.
+members() { fcvm ls -aq --no-trunc --filter status=pooled; }
+has_members() { [ "$(members | wc -l)" = "$1" ]; }
+has_no_vms() { [ ! "$(fcvm ls -aq)" ]; }

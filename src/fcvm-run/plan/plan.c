@@ -339,7 +339,12 @@ static int check_poolable(const struct plan *plan, struct fcvm_error *err)
 {
 	const struct fcvm_mount *shared = mount_set_find_shared(&plan->mounts);
 
-	if (!plan->spec->launch.is_pooled || !shared)
+	if (!plan->spec->launch.is_pooled)
+		return 0;
+	if (plan->spec->launch.is_pod == origin_resumes_source(&plan->origin))
+		return fcvm_fail(err, -EINVAL,
+				 "--pooled is for a snapshot's clone, or for --pod with --image");
+	if (!shared)
 		return 0;
 	return fcvm_fail(err, -ENOTSUP,
 			 "%s cannot have a pool, since its mount %s could change while a member "
@@ -385,6 +390,16 @@ int plan_make(struct plan *plan, const struct fcvm_store *store, struct fcvm_spe
 	return 0;
 }
 
+static int take_claimed_command(struct plan *plan, struct fcvm_error *err)
+{
+	workload_free(&plan->workload);
+	int r = workload_of_source(&plan->workload, plan->spec, &plan->origin, err);
+	if (r < 0)
+		return r;
+	add_proxies(plan);
+	return workload_encode(&plan->workload, plan->spec, err);
+}
+
 int plan_take_claim(struct plan *plan, struct fcvm_claim *claim, cJSON *config,
 		    struct fcvm_error *err)
 {
@@ -396,19 +411,18 @@ int plan_take_claim(struct plan *plan, struct fcvm_claim *claim, cJSON *config,
 	launch->error_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_ERROR]);
 	launch->record_fd = fcvm_take_fd(&claim->fds[FCVM_CLAIM_RECORD]);
 	launch->leash_fd = claim->fds[FCVM_CLAIM_LEASH];
-	workload_free(&plan->workload);
-	int r = fcvm_claim_apply(claim, spec, err)
-			?: workload_of_source(&plan->workload, spec, &plan->origin, err);
+	int r = fcvm_claim_apply(claim, spec, err);
+	if (r == 0 && !launch->is_pod)
+		r = take_claimed_command(plan, err);
 	if (r < 0)
 		return r;
-	add_proxies(plan);
 	decide_on_keeping(plan);
 	describe_spec(spec, config);
 	if (fcvm_json_get(plan->config, GIVEN_VARIABLES))
 		fcvm_json_set(config, GIVEN_VARIABLES,
 			      cJSON_Duplicate(fcvm_json_get(plan->config, GIVEN_VARIABLES), true));
 	network_take_ports(&plan->network, claim, config);
-	return workload_encode(&plan->workload, spec, err);
+	return 0;
 }
 
 void plan_blame_memory(const struct plan *plan, const char *victim, struct fcvm_error *err)

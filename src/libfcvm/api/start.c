@@ -10,6 +10,7 @@
 #include "ops/batch.h"
 #include "ops/point.h"
 #include "spec/options.h"
+#include "store/server.h"
 #include "text/parse.h"
 
 struct start {
@@ -27,6 +28,7 @@ struct start {
 	bool only_creates;
 	int server; /* its process id, or 0 */
 	struct fcvm_claim claim;
+	int pool_fd;
 };
 
 struct order {
@@ -107,22 +109,22 @@ static bool may_claim(struct start *start)
 			return false;
 	if (start->streams[STDIN_FILENO] >= 0)
 		fcvm_list_add(&claim->options, "interactive");
-	fcvm_claim_list_settings(environment, &claim->settings);
+	fcvm_claim_list_settings(environment, true, &claim->settings);
+	start->pool_fd = fcvm_server_find(&start->host->store, start->server);
 	return true;
 }
 
 static int begin_batch(struct start *start)
 {
 	const struct fcvm_host *host = start->host;
+	bool claims = start->server && may_claim(start);
 	const struct fcvm_chain chain = { &start->argv,
 					  host->environment.items,
 					  start->point.snapshot.fd,
 					  start->only_creates ? NULL : start->streams,
 					  .ends_when_ready = start->only_creates,
-					  .claim = start->server && may_claim(start) ? &start->claim
-										     : NULL,
-					  &host->store,
-					  start->server };
+					  .claim = claims ? &start->claim : NULL,
+					  start->pool_fd };
 
 	spell_chain(start);
 	return fcvm_batch_begin(&start->batch, &host->store, chain, start->count, &start->op.error)
@@ -195,6 +197,7 @@ static void release(struct fcvm_op *op)
 
 	fcvm_batch_close(&start->batch);
 	fcvm_point_close(&start->point);
+	fcvm_close(&start->pool_fd);
 	fcvm_claim_free(&start->claim);
 	fcvm_op_free(start->pull);
 	fcvm_list_free(&start->options);
@@ -293,6 +296,7 @@ static struct fcvm_op *begin(const struct fcvm_host *host, const struct fcvm_vm 
 		.only_creates = order.only_creates,
 		.server = order.server,
 		.claim = FCVM_CLAIM_INIT,
+		.pool_fd = -1,
 	};
 	int r = take_order(start, &order, &op->error);
 	if (r == 0)

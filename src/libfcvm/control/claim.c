@@ -7,7 +7,6 @@
 #include "core/clock.h"
 #include "core/io.h"
 #include "spec/options.h"
-#include "store/server.h"
 #include "text/env.h"
 
 /* A pool that takes longer is of no use. */
@@ -43,7 +42,8 @@ bool fcvm_claim_add_option(struct fcvm_claim *claim, const char *word, char *con
 	return true;
 }
 
-void fcvm_claim_list_settings(char *const *environment, struct fcvm_list *settings)
+void fcvm_claim_list_settings(char *const *environment, bool with_proxies,
+			      struct fcvm_list *settings)
 {
 	for (; environment && *environment; environment++) {
 		const char *assignment = *environment;
@@ -51,7 +51,7 @@ void fcvm_claim_list_settings(char *const *environment, struct fcvm_list *settin
 			       !fcvm_after_prefix(assignment, "FCVM_BASE_DIR=") &&
 			       !fcvm_after_prefix(assignment, "FCVM_LOG=");
 
-		if (is_ours || is_for_proxy(assignment) ||
+		if (is_ours || (with_proxies && is_for_proxy(assignment)) ||
 		    fcvm_after_prefix(assignment, "NOTIFY_SOCKET="))
 			fcvm_list_add(settings, assignment);
 	}
@@ -126,24 +126,23 @@ int fcvm_claim_receive(int fd, struct fcvm_claim *claim)
 	return take_descriptors(claim, frame.payload, &message.passed);
 }
 
-static int call_pool(const struct fcvm_store *store, pid_t pid)
+static int call_pool(int home)
 {
 	const struct timeval limit = { ANSWER_LIMIT_MS / 1000 };
-	FCVM_AUTO_CLOSE int server = fcvm_server_find(store, pid);
-	int fd = server < 0 ? server : fcvm_socket_connect(server, FCVM_POOL_SOCKET);
+	int fd = home < 0 ? home : fcvm_socket_connect(home, FCVM_POOL_SOCKET);
 
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
 	return fd;
 }
 
-int fcvm_claim_make(const struct fcvm_store *store, pid_t pid, const struct fcvm_claim *claim,
-		    int *ret_pidfd, struct fcvm_error *why)
+int fcvm_claim_make(int home, const struct fcvm_claim *claim, int *ret_pidfd,
+		    struct fcvm_error *why)
 {
 	FCVM_AUTO_ANSWER struct fcvm_answer answer = { 0 };
-	FCVM_AUTO_CLOSE int fd = call_pool(store, pid);
+	FCVM_AUTO_CLOSE int fd = call_pool(home);
 
 	if (fd < 0)
-		return fcvm_fail(why, fd, "the server has no pool");
+		return fcvm_fail(why, fd, "there is no pool");
 	/* Descriptors that wait for a pool which is stopped would keep the caller's pipes open. */
 	if (fcvm_wait_fd(fd, POLLIN, fcvm_now_ms() + ANSWER_LIMIT_MS) < 0 ||
 	    read(fd, &(char){ 0 }, 1) != 1)

@@ -7,9 +7,10 @@
 
 #include "core/passing.h"
 #include "spec/spec.h"
-#include "store/store.h"
 
 #define FCVM_POOL_SOCKET "pool.sock"
+
+#define FCVM_MAX_POOL_SIZE 1024
 
 /* What a member says on its --ready-fd, before it waits for a claim there. Its id follows. */
 #define FCVM_POOLED_PREFIX "pooled "
@@ -46,15 +47,16 @@ struct fcvm_claim {
 /* False if a member cannot take that option. `environment` is the claimer's. */
 bool fcvm_claim_add_option(struct fcvm_claim *claim, const char *word, char *const *environment);
 
-/* A member has its pool's, so the two lists must be equal. */
-void fcvm_claim_list_settings(char *const *environment, struct fcvm_list *settings);
+/* A member has its pool's, so the two lists must be equal. A pod's VM takes no proxies. */
+void fcvm_claim_list_settings(char *const *environment, bool with_proxies,
+			      struct fcvm_list *settings);
 
 /*
- * Asks the pool of the server `pid`. Returns the connection, and gives the member's pidfd. If it
- * fails, nothing has happened, and `why` says why a plain clone is needed.
+ * Asks the pool whose directory is `home`. Returns the connection, and gives the member's pidfd. If
+ * it fails, nothing has happened, and `why` says why a plain clone is needed.
  */
-int fcvm_claim_make(const struct fcvm_store *store, pid_t pid, const struct fcvm_claim *claim,
-		    int *ret_pidfd, struct fcvm_error *why);
+int fcvm_claim_make(int home, const struct fcvm_claim *claim, int *ret_pidfd,
+		    struct fcvm_error *why);
 
 int fcvm_claim_send(int fd, const struct fcvm_claim *claim);
 int fcvm_claim_receive(int fd, struct fcvm_claim *claim);

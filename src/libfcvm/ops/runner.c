@@ -19,23 +19,24 @@
 _Static_assert(FCVM_ERROR_FD < FCVM_MAX_SUBPROCESS_FDS, "fcvm_subprocess_start() passes them all");
 
 /* `fds` are those that the chain would get. */
-static bool claim_member(struct fcvm_runner *runner, const struct fcvm_chain *chain, const int *fds)
+static int claim_member(struct fcvm_runner *runner, const struct fcvm_chain *chain, const int *fds,
+			struct fcvm_error *why)
 {
 	struct fcvm_claim claim = *chain->claim;
-	struct fcvm_error ignored;
 
-	if (fcvm_subprocess_open_messages(&runner->process, &ignored) < 0)
-		return false;
+	int r = fcvm_subprocess_open_messages(&runner->process, why);
+	if (r < 0)
+		return r;
 	for (int i = 0; i < FCVM_STREAM_COUNT; i++)
 		claim.fds[FCVM_CLAIM_INPUT + i] = fds[FCVM_INPUT_FD + i];
 	claim.fds[FCVM_CLAIM_MESSAGES] = runner->process.messages;
 	claim.fds[FCVM_CLAIM_READY] = fds[FCVM_READY_FD];
 	claim.fds[FCVM_CLAIM_LEASH] = fds[FCVM_LEASH_FD];
 	claim.fds[FCVM_CLAIM_RECORD] = fds[FCVM_RECORD_FD];
-	FCVM_AUTO_CLOSE int connection = fcvm_claim_make(chain->store, chain->server, &claim,
-							 &runner->process.pidfd, &ignored);
+	FCVM_AUTO_CLOSE int connection =
+		fcvm_claim_make(chain->pool_fd, &claim, &runner->process.pidfd, why);
 
-	return connection >= 0;
+	return MIN(connection, 0);
 }
 
 int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain,
@@ -56,8 +57,12 @@ int fcvm_runner_start(struct fcvm_runner *runner, const struct fcvm_chain *chain
 
 	if (chain->streams)
 		memcpy(&fds[FCVM_INPUT_FD], chain->streams, 3 * sizeof(*fds));
-	if (chain->claim && claim_member(runner, chain, fds))
-		return 0;
+	int r = chain->claim ? claim_member(runner, chain, fds,
+					    chain->argv ? &(struct fcvm_error){ "" } : err)
+			     : -ENOENT;
+
+	if (r == 0 || !chain->argv)
+		return r;
 	return fcvm_subprocess_start(&runner->process, chain->argv, chain->environment, fds,
 				     chain->streams ? FCVM_COUNT(fds) : FCVM_READY_FD + 1, err);
 }

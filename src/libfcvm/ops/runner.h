@@ -29,10 +29,10 @@ struct fcvm_chain {
 	bool has_no_leash;    /* though it has streams */
 	bool ends_when_ready; /* since it only creates its VM */
 
-	/* If set, with `streams`, a member of that server's pool is tried first. */
+	/* If set, with `streams`, a member is tried first. Then `argv` may be NULL, for no other
+	 * way. */
 	const struct fcvm_claim *claim;
-	const struct fcvm_store *store;
-	pid_t server;
+	int pool_fd; /* that pool's directory */
 };
 
 struct fcvm_runner {

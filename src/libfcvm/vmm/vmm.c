@@ -1,8 +1,10 @@
 #include "vmm/vmm.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -178,7 +180,14 @@ int fcvm_vmm_set_resting(struct fcvm_vmm *vmm, bool rests, struct fcvm_error *er
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 
-	return driver->pause_keeps_link ? driver->set_paused(vmm, rests, err) : 0;
+	if (!driver->pause_keeps_link)
+		return 0;
+	int r = rests ? driver->set_paused(vmm, true, err) : 0;
+
+	/* A paused QEMU 7.2 that emulates may go on waking for a timer whose clock stands still. */
+	if (r == 0 && pidfd_send_signal(vmm->process.pidfd, rests ? SIGSTOP : SIGCONT, NULL, 0) < 0)
+		r = fcvm_fail_errno(err, "signal the VMM");
+	return r < 0 || rests ? r : driver->set_paused(vmm, false, err);
 }
 
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)
