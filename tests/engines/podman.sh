@@ -18,7 +18,7 @@ test_podman_files() {
 test_podman_networks() {
 	start_podman
 	add_own_address
-	run_checks "$network_checks" pod pod_size
+	run_checks "$network_checks" pod pod_size pool
 }
 
 test_rootless_processes() {
@@ -33,7 +33,7 @@ test_rootless_files() {
 
 test_rootless_networks() {
 	start_rootless_podman
-	run_checks "$network_checks" pod
+	run_checks "$network_checks" pod pool
 }
 
 check_pod() {
@@ -65,4 +65,23 @@ check_pod_size() {
 	equal "${output% *}" "$(($(nproc) > 1 ? 2 : 1))"
 	at_least "${output#* }" 1024
 	at_most "${output#* }" 1120
+}
+
+check_pool() {
+	has_vms || return 0
+	mkfifo serving
+	if [ "${owner-}" ]; then
+		exits 125 with_store fcvm-oci pool 1
+		contains "$(cat err)" 'podman unshare'
+		engine unshare fcvm-oci pool 1 >serving &
+	else
+		with_store fcvm-oci pool 1 >serving &
+	fi
+	read -r pool <serving
+	member=$(with_store fcvm ls -aq)
+	start red -p 127.0.0.1:8080:80
+	prints "$member" with_store fcvm ls -q
+	in_box kill "$pool"
+	wait $!
+	says red fetch http://127.0.0.1:8080/
 }
