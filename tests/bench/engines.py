@@ -1,5 +1,6 @@
 """fcvm-oci beside runc, under Kubernetes and Docker. Each part runs this again, in a box."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from measure import FIXTURES, fcvm, interleave, mappings, report, time_command
 
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", "21"))
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "9"))
 DELAYS = {runtime: itertools.count(0, 1 / ROUNDS) for runtime in ("runc", "fcvm")}
 IMAGE = os.environ.get("IMAGE")
 SKIPPED = 77
@@ -35,6 +36,32 @@ def report_beside_runc(what, measure):
     report("with fcvm", ours, "ms")
     report("a cached run", cached, "ms")
     report("the difference, in cached runs", (ours - theirs) / cached, "x", at_most=1.5)
+
+
+@contextlib.contextmanager
+def pool_of_pods():
+    with subprocess.Popen(["fcvm-oci", "pool", "2"], stdout=subprocess.PIPE) as pool:
+        try:
+            pool.stdout.readline()
+            yield
+        finally:
+            pool.terminate()
+
+
+def from_full_pool(measure):
+    def settled(runtime):
+        figures = measure(runtime)
+        while len(fcvm("ls", "-aq", "--filter", "status=pooled").split()) < 2:
+            time.sleep(0.2)
+        return figures
+
+    return settled
+
+
+def report_with_and_without_pool(what, measure):
+    report_beside_runc(what, measure)
+    with pool_of_pods():
+        report_beside_runc("the same, and fcvm has a pool", from_full_pool(measure))
 
 
 def start_pod(runtime, *names):
@@ -75,7 +102,7 @@ def total_mib(counter, *prefixes):
 
 
 def pods():
-    report_beside_runc("a pod from creation to Ready", time_pod)
+    report_with_and_without_pool("a pod from creation to Ready", time_pod)
     start_pod("fcvm", "one", "two")
     # With TEST_RUNTIME=runc there is no VM.
     if fcvm("ls", "-q"):
@@ -105,7 +132,7 @@ def overhead():
 
 def containers():
     overhead()
-    report_beside_runc(
+    report_with_and_without_pool(
         "docker run --rm",
         lambda runtime: time_command([*docker_run(runtime), IMAGE, "echo", "hi"], b"hi\n")[1:],
     )

@@ -51,6 +51,9 @@ static void add_kernel_arguments(bool has_kvm, struct fcvm_buffer *out)
 	 * then crashes the kernel. Programs keep the instruction, which x86-64-v2 requires.
 	 */
 	fcvm_buffer_append_text(out, " clearcpuid=cx16");
+	/* On one CPU it would take out each of its lock prefixes, which cost an emulator nothing.
+	 */
+	fcvm_buffer_append_text(out, " noreplace-smp");
 }
 
 const struct fcvm_qemu_board fcvm_qemu_board = {
