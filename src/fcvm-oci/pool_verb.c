@@ -29,7 +29,7 @@ static int spell_command(struct size size, int64_t count, struct fcvm_list *argv
 
 	pod_spell_machine(size, argv);
 	fcvm_list_add(argv, "--pooled");
-	return r ?: argv->failed ? fcvm_fail_memory(err) : 0;
+	return r;
 }
 
 static int keep_pool(char **operands, struct fcvm_error *err)
@@ -51,6 +51,8 @@ static int keep_pool(char **operands, struct fcvm_error *err)
 		r = pod_check_host(&store, err) ?: spell_command(size, count, &argv, err);
 	if (r < 0)
 		return r;
+	if (!argv.items || argv.failed)
+		return fcvm_fail_memory(err);
 	execv(argv.items[0], argv.items);
 	return fcvm_fail_errno(err, "run %s", argv.items[0]);
 }

@@ -135,13 +135,13 @@ int size_choose(const struct config *config, const struct fcvm_list *cgroups, st
 
 int size_parse(const char *memory, const char *cpus, struct size *ret, struct fcvm_error *err)
 {
-	int r = size_choose(&(struct config){ .cgroup_path = "" }, &(struct fcvm_list){ 0 }, ret,
-			    err);
+	const struct demand unlimited = { 0 };
+	int r = memory ? parse_room("--memory", memory, &ret->room_bytes, err)
+		       : choose_room("", unlimited, &ret->room_bytes, err);
 
-	if (r == 0 && memory)
-		r = parse_room("--memory", memory, &ret->room_bytes, err);
-	if (r == 0 && cpus)
-		r = parse_cpus("--cpus", cpus, &ret->cpus, err);
+	if (r == 0)
+		r = cpus ? parse_cpus("--cpus", cpus, &ret->cpus, err)
+			 : choose_cpus("", unlimited, &ret->cpus, err);
 	ret->cpus = MIN(ret->cpus, get_nprocs());
 	return r;
 }
