@@ -66,9 +66,9 @@ An _ID_ has up to 255 letters, digits and *\_+-.* in it. _config.json_ has at mo
 *check*
 	Fails, and says why, if no container can start here. Otherwise it prints the path of its store.
 
-*pool* [*--memory* _SIZE_] [*--cpus* _COUNT_] _COUNT_
+*pool* [*--memory* _SIZE_] [*--cpus* _CPUS_] _COUNT_
 	Keeps _COUNT_ VMs ready, up to 1,024, for pods with those limits or annotations, and by default for pods with none. It prints its process id once they are ready, and ends them at a signal.
-	*create* takes one of them if the size and the *FCVM_* variables agree, and otherwise starts a VM of its own, as it does for *fcvm.snapshot*. There is one pool for each size.
+	*create* takes one of them if the size and the *FCVM_* variables but *FCVM_LOG* agree, and otherwise starts a VM of its own, as it does for *fcvm.snapshot*. There is one pool for each size, and _CPUS_ is a whole number that is cut to the host's.
 	Run it as root, or for rootless Podman under *podman unshare*.
 
 # OPTIONS

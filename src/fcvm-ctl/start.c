@@ -31,10 +31,8 @@ static int check_not_paused(const struct fcvm_vmdir *vm, struct fcvm_error *err)
 static int join_running(const struct fcvm_vmdir *vm, struct fcvm_error *err)
 {
 	if (fcvm_json_flag(vm->record, "is_unclaimed"))
-		return fcvm_fail(
-			err, -EBUSY,
-			"VM %s is a member of a pool; `fcvm snapshot run --pid` claims one",
-			vm->name);
+		return fcvm_fail(err, -EBUSY,
+				 "VM %s is a member of a pool, and waits to be claimed", vm->name);
 	int r = check_not_paused(vm, err);
 
 	if (r == 0 && launch.streams[STDOUT_FILENO] >= 0)

@@ -68,8 +68,10 @@ bool pool_claim(const struct fcvm_store *store, struct size size, const char *op
 	};
 	struct fcvm_error why;
 
-	if (home < 0)
+	if (home < 0) {
+		cli_log("there is no pool %s", pool_name_of(size).text);
 		return false;
+	}
 	fcvm_list_add(&claim.options, option);
 	fcvm_claim_list_settings(environ, false, &claim.settings);
 	int r = fcvm_runner_start(runner, &chain, &why);

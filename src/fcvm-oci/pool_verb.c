@@ -60,7 +60,7 @@ static int keep_pool(char **operands, struct fcvm_error *err)
 static const struct fcvm_option options[] = {
 	{ "memory", "SIZE", "for pods with this limit (default: those with none)", fcvm_as_text,
 	  &memory },
-	{ "cpus", "COUNT", "the same", fcvm_as_text, &cpus },
+	{ "cpus", "CPUS", "the same", fcvm_as_text, &cpus },
 	{ 0 },
 };
 

@@ -18,6 +18,7 @@
 #define OVERHEAD_BYTES ((int64_t)256 << 20)
 #define USUAL_ROOM "1g"
 #define SHARES_PER_CPU 1024
+#define PODMAN_ID_LENGTH 64
 
 #define CRI CRI_ANNOTATION "sandbox-"
 
@@ -32,11 +33,15 @@ static int64_t number_in(const struct config *config, const char *annotation)
 	return MAX(strtoll(fcvm_json_text(config->annotations, annotation), NULL, 10), 0);
 }
 
-/* Only its cgroup's name tells, in the spelling of cgroupfs or of systemd. */
+/* Only its cgroup's path tells. That ends in the pod's id and its own, or is in systemd's spelling.
+ */
 static bool is_in_podman_pod(const struct config *config)
 {
-	return fnmatch("*/libpod_parent/*/libpod-*", config->cgroup_path, 0) == 0 ||
-	       fnmatch("*libpod_pod_*.slice:*", config->cgroup_path, 0) == 0;
+	const char *path = config->cgroup_path, *own = strstr(path, "/libpod-");
+	bool follows_id = own && own - path >= PODMAN_ID_LENGTH &&
+			  strspn(own - PODMAN_ID_LENGTH, "0123456789abcdef") == PODMAN_ID_LENGTH;
+
+	return follows_id || fnmatch("*libpod_pod_*.slice:*", path, 0) == 0;
 }
 
 /*

@@ -272,8 +272,7 @@ static void put_off(const struct control *control, struct client *client)
 
 	client->wait = CLIENT_WAITS_FOR_TURN;
 	if (control->container->plan->open_spec)
-		client_fail(client,
-			    "it is a member of a pool; `fcvm snapshot run --pid` claims one");
+		client_fail(client, "it is a member of a pool, and waits to be claimed");
 	else if (saver_check_progress(control->saver, &why) < 0)
 		client_fail(client, why.message);
 }

@@ -60,11 +60,13 @@ check_systemd_mode() {
 
 check_pod_size() {
 	has_vms || return 0
-	engine pod create --name large --memory 1280m --cpus 2 --infra-image 127.0.0.1:5000/pause:latest >/dev/null
-	capture engine run --rm --pod large -m 900m "$image" sh -c 'echo $(nproc) $(awk "/MemTotal/ { print int(\$2 / 1024) }" /proc/meminfo)'
-	equal "${output% *}" "$(($(nproc) > 1 ? 2 : 1))"
-	at_least "${output#* }" 1024
-	at_most "${output#* }" 1120
+	for parent in '' /elsewhere; do
+		pod=$(engine pod create ${parent:+--cgroup-parent $parent} --memory 1280m --cpus 2 --infra-image 127.0.0.1:5000/pause:latest)
+		capture engine run --rm --pod "$pod" -m 900m "$image" sh -c 'echo $(nproc) $(awk "/MemTotal/ { print int(\$2 / 1024) }" /proc/meminfo)'
+		equal "${output% *}" "$(($(nproc) > 1 ? 2 : 1))"
+		at_least "${output#* }" 1024
+		at_most "${output#* }" 1120
+	done
 }
 
 check_pool() {
