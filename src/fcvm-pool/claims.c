@@ -98,6 +98,7 @@ static int grant(struct members *members, struct fcvm_claim *claim, struct fcvm_
 	struct member *member = members_choose(members);
 	const struct fcvm_store *store = members->store;
 
+	pace_note_claim(&members->pace);
 	if (!member)
 		return fcvm_fail(err, -EAGAIN, "the pool is empty");
 	const struct fcvm_vmdir *vm = &member->vm;
@@ -118,7 +119,7 @@ static int grant(struct members *members, struct fcvm_claim *claim, struct fcvm_
 	}
 	/* If the member has just died, the claimer learns that as of any runner. */
 	fcvm_claim_send(member->runner.ready, claim);
-	members_note_claim(members, member);
+	member->state = MEMBER_CLAIMED;
 	return 0;
 }
 

@@ -9,11 +9,6 @@
 #include "core/clock.h"
 #include "core/io.h"
 
-/* A start takes a CPU from the clone that was just claimed, so a pool that is half full waits. */
-#define CALM_MS 250
-
-#define FIRST_PAUSE_MS 1000
-#define LONGEST_PAUSE_MS 60000
 #define END_LIMIT_MS 10000
 
 int members_open(struct members *members, const struct fcvm_store *store,
@@ -41,13 +36,19 @@ static bool may_start_one(const struct members *members)
 	       members_count(members, MEMBER_STARTING) < (size_t)get_nprocs();
 }
 
+static bool runs_low(const struct members *members)
+{
+	return 2 * members_count(members, MEMBER_READY) < members->size;
+}
+
 int64_t members_watch(struct members *members, struct fcvm_loop *loop)
 {
 	for (size_t i = 0; i < members->size; i++)
 		if (members->items[i].state != MEMBER_ABSENT)
 			fcvm_loop_watch(loop, &members->items[i].runner.ready, POLLIN,
 					fcvm_loop_set_flag, &members->items[i].has_news);
-	return may_start_one(members) ? members->refill_ms : FCVM_NEVER;
+	return may_start_one(members) ? pace_deadline(&members->pace, runs_low(members))
+				      : FCVM_NEVER;
 }
 
 /* If it still runs, it carries on. */
@@ -71,7 +72,7 @@ static int hear_starting(struct members *members, struct member *member, struct 
 	}
 	member->state = MEMBER_READY;
 	member->number = members->readied_count++;
-	members->pause_ms = 0;
+	pace_note_start(&members->pace, false);
 	return fcvm_vmdir_open(members->store, id, &member->vm, err);
 }
 
@@ -108,12 +109,11 @@ int members_advance(struct members *members, struct fcvm_error *err)
 		r = r ?: outcome;
 	}
 	/* Only one in a turn, so that claims are answered in between. */
-	if (r == 0 && fcvm_now_ms() >= members->refill_ms && may_start_one(members))
+	if (r == 0 && may_start_one(members) &&
+	    pace_allows_start(&members->pace, runs_low(members)))
 		r = start_one(members, err);
-	if (r < 0) {
-		members->pause_ms = MIN(2 * members->pause_ms ?: FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-		members->refill_ms = fcvm_now_ms() + members->pause_ms;
-	}
+	if (r < 0)
+		pace_note_start(&members->pace, true);
 	return r;
 }
 
@@ -127,15 +127,6 @@ struct member *members_choose(const struct members *members)
 		    fcvm_wait_fd(member->runner.ready, POLLIN, 0) < 0)
 			oldest = member;
 	return oldest;
-}
-
-void members_note_claim(struct members *members, struct member *member)
-{
-	member->state = MEMBER_CLAIMED;
-	if (members->pause_ms == 0)
-		members->refill_ms = 2 * members_count(members, MEMBER_READY) >= members->size
-					     ? fcvm_now_ms() + CALM_MS
-					     : 0;
 }
 
 static bool is_unclaimed(const struct member *member)

@@ -3,6 +3,7 @@
 
 #include "core/loop.h"
 #include "ops/runner.h"
+#include "pace.h"
 
 enum member_state {
 	MEMBER_ABSENT,
@@ -28,8 +29,7 @@ struct members {
 	size_t size;
 
 	uint64_t readied_count;
-	int64_t refill_ms,
-		pause_ms; /* when the next may start, and how long a failure holds it up */
+	struct pace pace;
 };
 
 int members_open(struct members *members, const struct fcvm_store *store,
@@ -45,7 +45,6 @@ size_t members_count(const struct members *members, enum member_state state);
 
 /* NULL if none is ready. */
 struct member *members_choose(const struct members *members);
-void members_note_claim(struct members *members, struct member *member);
 
 /* Ends those that are not claimed, and returns once they have gone. */
 void members_close(struct members *members);
