@@ -34,9 +34,9 @@ static int list_processes(int pidfd, struct fcvm_buffer *pids, struct fcvm_error
 	int r = fcvm_read_file(AT_FDCWD, path, FCVM_MIB, pids);
 
 	fcvm_buffer_printf(pids, "%ld", pid);
-	return r < 0	      ? fcvm_fail_code(err, r, "read %s", path)
-	       : pids->failed ? fcvm_fail_memory(err)
-			      : 0;
+	if (r < 0)
+		return fcvm_fail_code(err, r, "read %s", path);
+	return pids->failed ? fcvm_fail_memory(err) : 0;
 }
 
 /* They take what they would have inherited from this one. */

@@ -33,8 +33,7 @@ static int64_t number_in(const struct config *config, const char *annotation)
 	return MAX(strtoll(fcvm_json_text(config->annotations, annotation), NULL, 10), 0);
 }
 
-/* Only its cgroup's path tells. That ends in the pod's id and its own, or is in systemd's spelling.
- */
+/* Only its cgroup's path tells: it ends in the pod's id and its own, or is systemd's for a pod. */
 static bool is_in_podman_pod(const struct config *config)
 {
 	const char *path = config->cgroup_path, *own = strstr(path, "/libpod-");

@@ -15,8 +15,7 @@
 #include "spec/options.h"
 #include "store/server.h"
 
-/* Takes one option of the chain, whose value may be the next word. Returns how many words that was.
- */
+/* Takes one option of the chain, whose value may be the next word. Returns how many it took. */
 static int read_option(char **words, struct fcvm_spec *spec, struct fcvm_claim *claim,
 		       struct fcvm_error *why)
 {

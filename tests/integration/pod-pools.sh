@@ -65,6 +65,13 @@ test_a_pod_that_no_member_fits_gets_a_vm_of_its_own() {
 	FCVM_BOOT_TIMEOUT=500 runs_to configured hello 'echo hello'
 	equal "$(members)" "$member"
 
+	# Its device cannot be found, which shows only after the claim.
+	nsenter --net --target "$(field "$member" .pid)" sh -c 'ip link set tap0 down && ip link set tap0 name other'
+	launch unlucky 'exec sleep 1d'
+	equal "$(field "$(vm_of unlucky)" .config.from_pool)" false
+	exits 125 fcvm inspect "$member"
+	oci delete --force unlucky
+
 	kill -9 "$server"
 	eventually has_no_vms
 	runs_to late hello 'echo hello'
