@@ -34,7 +34,7 @@ open("lower/f").close()
 print(len(os.getxattr("lower/f", "system.posix_acl_access")))'
 }
 
-test_takes_the_images_files_once() {
+test_takes_the_images_files_once() { # slow
 	load declared
 	make_volume v w
 	prints '' with_volume 'ls /v'

@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib/engines.sh
 . "$tests/lib/engines.sh"
 
-test_podman_runs_a_container() { # short
+test_podman_runs_a_container() {
 	start_podman
 	mkdir shared
 	engine run -d --name a --network none -v "$PWD/shared:/shared" "$image" \

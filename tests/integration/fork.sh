@@ -205,10 +205,13 @@ test_failed_fork_leaves_the_parent_running() {
 
 test_fork_on_a_full_disk() {
 	move_store_to_disk_of 900M
-	boot p $forkable fcvm:busybox sleep 1d
+	boot p fcvm:busybox sleep 1d
 	in_vm p 'head -c 4194304 /dev/urandom >/f; sync'
+	[ "$FCVM_VMM" = qemu ] || boot protected --forkable fcvm:busybox sleep 1d
 	fill_disk_but 1024
 	refused 'No space left' fcvm fork p
+	# It copies neither memory nor disk.
+	[ "$FCVM_VMM" = qemu ] || prints hello fcvm fork protected --exec 'echo hello'
 	rm mounted/filler
 	prints "$(in_vm p 'md5sum /f')" fcvm fork p --exec 'md5sum /f'
 }

@@ -1,5 +1,8 @@
 # Snapshots through Debian's docker-registry, whole and on demand.
 
+# Beside Firecracker the registry and its clients may be emulated, and a handshake then takes seconds.
+short_wait_s=$([ "$FCVM_VMM" = qemu ] && echo 3 || echo 15)
+
 # From here on, fcvm works in a store that nothing has set up.
 move_to_new_machine() {
 	fcvm ls -aq | xargs -r fcvm rm -f >/dev/null
@@ -43,7 +46,7 @@ blob_of() {
 	echo blobs/docker/registry/v2/blobs/sha256/*/"$digits/data"
 }
 
-test_pushed_with_a_login_and_run_on_an_empty_store() { # short
+test_pushed_with_a_login_and_run_on_an_empty_store() { # sample
 	start_basic_registry
 	make_loaded 8
 	refused 'access denied' fcvm snapshot push --no-trial loaded "$registry/team/warm:1"
@@ -104,12 +107,12 @@ test_a_registry_that_stays_away_ends_the_clones_that_wait() {
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
 	start_narrow_link
 	move_to_new_machine second
-	FCVM_FETCH_TIMEOUT=3 fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
+	FCVM_FETCH_TIMEOUT=$short_wait_s fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
 	touch link.cut
 	exits 125 fcvm exec a md5sum /dev/shm/a
 	equal "$(cat out)" ''
 	prints 125 fcvm wait a
-	contains "$(field a .error)" "nothing of $far/warm:1 has arrived for 3 s"
+	contains "$(field a .error)" "nothing of $far/warm:1 has arrived for $short_wait_s s"
 	eventually has_no_fetcher
 	refused "run \`fcvm snapshot pull $far/warm:1\`" fcvm snapshot run --snapshot "$(pulled_tag)" --exec true
 	refused 'it has not all arrived' fcvm snapshot export "$(pulled_tag)"
@@ -137,7 +140,7 @@ test_a_damaged_chunk_reaches_no_guest() {
 	eventually has_no_fetcher
 }
 
-test_a_snapshot_of_a_clone_costs_its_changes() {
+test_a_snapshot_of_a_clone_costs_its_changes() { # slow
 	start_registry
 	start_link
 	make_loaded 16
@@ -197,7 +200,7 @@ test_a_stopped_clone_is_never_given_holes() {
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null
 	fcvm snapshot rm loaded >/dev/null
 	start_narrow_link
-	FCVM_FETCH_TIMEOUT=2 fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
+	FCVM_FETCH_TIMEOUT=$short_wait_s fcvm snapshot run --from "$far/warm:1" -d --name a >/dev/null
 	fcvm kill a >/dev/null
 	touch link.cut
 	eventually has_no_fetcher
@@ -304,7 +307,7 @@ test_a_pull_by_tag_serves_its_digests_offline() {
 	refused 'answered 404' fcvm snapshot run --from "$far/warm@sha256:$(echo | sha256sum | cut -c -64)" -d
 }
 
-test_a_moved_reference_is_followed_when_asked() {
+test_a_moved_reference_is_followed_when_asked() { # slow
 	start_registry
 	far=$registry
 	boot a -v data:/data fcvm:busybox sleep 9999
@@ -341,7 +344,7 @@ test_rootless_and_without_fuse() {
 	eventually has_no_fetcher
 }
 
-test_a_stalled_clone_can_be_removed_and_a_killed_fetcher_replaced() {
+test_a_stalled_clone_can_be_removed_and_a_killed_fetcher_replaced() { # slow
 	start_registry
 	make_loaded 24
 	fcvm snapshot push loaded "$registry/warm:1" >/dev/null

@@ -23,13 +23,13 @@ test_pjdfstest_crate_as_root() {
 	crate_passes
 }
 
-test_pjdfstest_crate_without_root() {
+test_pjdfstest_crate_without_root() { # slow
 	load workbench
 	share_as_ordinary_user
 	crate_passes
 }
 
-test_pjdfstest_crate_delegated() {
+test_pjdfstest_crate_delegated() { # slow
 	load workbench
 	share_as_ordinary_user
 	volume_options=delegated crate_passes

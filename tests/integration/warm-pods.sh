@@ -43,7 +43,7 @@ member_is_refused() {
 	contains "$(cat err)" "container \"$2\""
 }
 
-test_life_cycle() { # short
+test_life_cycle() {
 	start_snapshot_registry
 	warm_up "$app" --on-restore 'sh -c "echo $A_SERVICE_HOST >/tmp/restored"'
 	word=$(in_vm source 'cat /dev/shm/word') generation=$(in_vm source 'cat /dev/fcvm-generation')
@@ -160,7 +160,7 @@ test_only_listed_prefixes_are_allowed() {
 	done
 }
 
-test_unfit_snapshots_are_refused() {
+test_unfit_snapshots_are_refused() { # slow
 	start_snapshot_registry
 	script='httpd -p "$(hostname -i):80"; echo warm; exec sleep 1d'
 	warm_up "$script"
