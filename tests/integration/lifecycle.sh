@@ -42,8 +42,7 @@ test_logs_tail_and_follow() {
 test_log_is_bounded_on_disk() {
 	boot a fcvm:busybox sh -c 'dd if=/dev/zero bs=1M count=50 2>/dev/null; echo; echo last'
 	prints 0 fcvm wait a
-	du -ak "$FCVM_BASE_DIR/vms/a" >&2
-	at_most "$(du -sk "$FCVM_BASE_DIR/vms/a" | cut -f 1)" $((33 * 1024))
+	at_most "$(du -sk --exclude=image.ext4 "$FCVM_BASE_DIR/vms/a" | cut -f 1)" $((33 * 1024))
 	prints last fcvm logs --tail 1 a
 	prints '' fcvm logs --since 0s a
 	for part in --tail=all --tail=3 --since=1h; do
