@@ -201,7 +201,7 @@ And seven more notifications. A client ignores those that it does not know.
 
 *REFRESH* (65536)
 	A node, and a request's number or 0. The client drops all that it has cached of the node, and then
-	tells that request that it succeeded. This is how a lock is granted on a file that has changed.
+	tells that request that it succeeded. This is how a lock is granted on a file that has changed, after a RESIZED. With the node 0, nothing is dropped.
 
 *PRUNE* (65537)
 	The client is to forget the nodes that are not in use.
@@ -210,7 +210,7 @@ And seven more notifications. A client ignores those that it does not know.
 	A restored server has sent a REFRESH for each node.
 
 *RESIZED* (65539)
-	An open file's node and generation. The client asks for its attributes. If the number of an OPEN follows, it does so when that is answered, and before the kernel hears the answer.
+	An open file's node and generation. The client asks for its attributes, until its kernel has kept the size. If the number of an OPEN follows, it does so when that is answered, and before the kernel hears the answer.
 
 *EXPIRED* (65540)
 	Up to 9 KiB of the kernel's own INVAL_INODE and INVAL_ENTRY, end to end, for the client to pass on.

@@ -74,8 +74,8 @@ static void on_open(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *
 
 	int r = nodes_open(node, &file)
 			?: hand_out(node, &file, file_reopen(&file, host_flags(info->flags)), info);
-	if (r >= 0 && (info->flags & OPENED_TO_RUN))
-		replay_make_way_to_run();
+	if (r >= 0 && replay_make_way(node))
+		r = 1;
 	if (r < 0)
 		reply_result(request, r);
 	else if (r > 0 && (info->flags & O_ACCMODE) != O_WRONLY)

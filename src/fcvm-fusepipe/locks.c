@@ -10,6 +10,7 @@
 #include "nodes.h"
 #include "operations.h"
 #include "polling.h"
+#include "replay.h"
 #include "stream.h"
 #include "waiters.h"
 
@@ -31,28 +32,39 @@ void locks_drop_handle(uint64_t id, bool had_flock)
 	lockers_drop_handle(id);
 }
 
-/* A lock's last holder may have changed the file, and the new one must see that. */
+/*
+ * A lock's last holder may have changed the file, and the new one must see that. To expire the size
+ * is not enough: the kernel goes on with the old one if another notice crosses its question.
+ */
 static void grant(const struct attempt *attempt)
 {
-	const struct fcvm_fuse_refresh refresh = { attempt->handle->node, attempt->waiter.unique };
+	struct fcvm_fuse_refresh refresh = { attempt->handle->node, attempt->waiter.unique };
+	struct node node;
 	struct file file = { attempt->handle->fd };
 	unsigned stale = export.is_delegated || file_examine(&file) < 0
 				 ? STALE_NOTHING
 				 : nodes_revalidate(refresh.node, &file);
 
+	if (replay_make_way(refresh.node))
+		stale |= STALE_ATTRIBUTES;
 	/* So may a database's last user have changed the database and its log, which are open. */
 	if (lockers_is_stand_in(&attempt->waiter.range) && !export.is_delegated) {
 		polling_look_now();
 		stale = STALE_PAGES;
 	}
-	if (stale & STALE_PAGES) {
-		stream_send(0, FCVM_FUSE_REFRESH, &refresh, sizeof(refresh));
-		fuse_reply_none(attempt->request);
+	if (stale == STALE_NOTHING || !nodes_copy(refresh.node, &node)) {
+		reply_result(attempt->request, 0);
 		return;
 	}
-	if (stale & STALE_ATTRIBUTES)
-		attributes_expire(refresh.node);
-	reply_result(attempt->request, 0);
+	const struct fcvm_fuse_resized resized = { node.id, node.generation };
+
+	if (!(stale & STALE_PAGES)) {
+		attributes_expire(node.id);
+		refresh.node = 0;
+	}
+	stream_send(0, FCVM_FUSE_RESIZED, &resized, sizeof(resized));
+	stream_send(0, FCVM_FUSE_REFRESH, &refresh, sizeof(refresh));
+	fuse_reply_none(attempt->request);
 }
 
 static void finish(struct waiter *waiter, int result)

@@ -42,7 +42,7 @@ static void *run_tasks(void *object)
 
 	for (struct fcvm_mount_task task; fcvm_mount_task_await(client->helpers_end, &task);) {
 		/* Only for a moment, or it could not be unmounted. */
-		if (task.kind == FCVM_MOUNT_TASK_PRUNE || task.opened.header.len > 0)
+		if (task.kind == FCVM_MOUNT_TASK_PRUNE || task.kind == FCVM_MOUNT_TASK_RESIZE)
 			task.mount = open(client->mount_point, O_PATH | O_CLOEXEC);
 		fcvm_mount_task_run(&task);
 		fcvm_close(&task.mount);

@@ -147,12 +147,19 @@ static void cast(struct pretence *pretence)
 		hold((struct replay_entry){ FUSE_ROOT_ID, ELSEWHERE, unseen->directory });
 }
 
-static void spare_running_program(struct pretence *pretence)
+/* The node whose contents or attributes it changes, or 0. */
+static uint64_t edited_node(const struct pretence *pretence)
 {
 	const struct pretended_entry *entry = pretence->entries;
 
-	if ((pretence->events & IN_CLOSE_WRITE) && entry->name &&
-	    handles_run(*entry->name ? nodes_find(entry->directory, entry->name) : FUSE_ROOT_ID))
+	if (!(pretence->events & OF_CONTENTS) || !entry->name)
+		return 0;
+	return *entry->name ? nodes_find(entry->directory, entry->name) : FUSE_ROOT_ID;
+}
+
+static void spare_running_program(struct pretence *pretence)
+{
+	if ((pretence->events & IN_CLOSE_WRITE) && handles_run(edited_node(pretence)))
 		pretence->events &= ~(uint32_t)IN_CLOSE_WRITE;
 }
 
@@ -205,18 +212,19 @@ void replay_send(void)
 	send_next();
 }
 
-void replay_make_way_to_run(void)
+bool replay_make_way(uint64_t node)
 {
 	struct timespec deadline;
 	FCVM_LOCK(&lock);
 
-	if (!is_under_way || !(queued()->events & IN_CLOSE_WRITE))
-		return;
+	if (!is_under_way || edited_node(queued()) != node)
+		return false;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += FINISH_LIMIT_S;
 	for (uint64_t before = finished_count; finished_count == before;)
 		if (pthread_cond_clockwait(&has_finished, &lock, CLOCK_MONOTONIC, &deadline) != 0)
 			break;
+	return true;
 }
 
 void replay_finish(void)

@@ -22,10 +22,12 @@ void replay_add_entries(uint32_t events, struct replay_entry from, struct replay
 void replay_send(void);
 
 /*
- * For IN_CLOSE_WRITE the helper opens a file for writing, and to run it meanwhile would fail. So
- * call this between making the handle of a file that is to be run and answering.
+ * Waits while the helper repeats an edit of that file, and returns true if it did. The kernel takes
+ * the size in the helper's answer for the latest, however late it reads that. And the helper may
+ * have the file open for writing, so that to run it would fail. So call this before granting a
+ * lock, and between making a handle and answering.
  */
-void replay_make_way_to_run(void);
+bool replay_make_way(uint64_t node);
 
 /* For REPLAYED. */
 void replay_finish(void);

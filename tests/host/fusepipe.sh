@@ -113,14 +113,15 @@ for directory in range(400):
 	at_most "$(awk '/^VmHWM/ { print $2 }' "/proc/$(server_pid)/status")" 49152
 }
 
+# It lasts until notices are repeated, which come in bursts that cross the questions about the size.
 test_both_sides_take_turns_under_locks() {
 	mount_shared
 	for lock in flock lockf; do
 		printf '%07d\n' 0 >"shared/$lock"
-		python3 "$tests/tools/take_turns.py" "shared/$lock" "$lock" 0 300 &
-		python3 "$tests/tools/take_turns.py" "mounted/$lock" "$lock" 1 300
+		python3 "$tests/tools/take_turns.py" "shared/$lock" "$lock" 0 3000 &
+		python3 "$tests/tools/take_turns.py" "mounted/$lock" "$lock" 1 3000
 		wait $!
-		equal "$(cat "shared/$lock")" "$(turns_file 300)"
+		turns_file 3000 | diff - "shared/$lock"
 	done
 }
 

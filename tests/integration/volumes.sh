@@ -103,10 +103,10 @@ test_host_and_guest_take_turns_and_lose_nothing() { # slow
 	mkdir shared
 	printf '%07d\n' 0 >shared/f
 	load workbench
-	probe take_turns.py /v/f flock 0 40 &
-	nice python3 "$tests/tools/take_turns.py" shared/f flock 1 40
+	probe take_turns.py /v/f flock 0 1000 &
+	nice python3 "$tests/tools/take_turns.py" shared/f flock 1 1000
 	wait $!
-	equal "$(cat shared/f)" "$(turns_file 40)"
+	turns_file 1000 | diff - shared/f
 }
 
 test_end_of_a_vm_flushes_what_is_cached() {

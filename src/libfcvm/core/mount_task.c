@@ -11,6 +11,9 @@
 /* The kernel's FILEID_INO64_GEN. */
 #define FUSE_HANDLE_TYPE 0x81
 
+/* Far more than a burst of notices outlasts. */
+#define MAX_SIZE_QUESTIONS 10000
+
 #define FIXED_SIZE offsetof(struct fcvm_mount_task, bytes)
 
 int fcvm_mount_tasks_open(struct fcvm_mount_tasks *tasks)
@@ -110,12 +113,20 @@ static int open_node(int mount, struct fcvm_fuse_resized file)
 	return root < 0 ? -1 : open_by_handle_at(root, &name.handle, O_PATH | O_CLOEXEC);
 }
 
+/* The kernel reports the server's size, but keeps its own if a notice has crossed the answer. */
 static void learn_size(int mount, struct fcvm_fuse_resized file)
 {
 	FCVM_AUTO_CLOSE int fd = file.node == FUSE_ROOT_ID ? -1 : open_node(mount, file);
-	struct statx ignored;
+	int asked = fd < 0 ? mount : fd;
+	struct statx told, kept;
+	uint64_t earlier = 0;
 
-	statx(fd < 0 ? mount : fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &ignored);
+	/* A file that goes on changing has no one size to learn. */
+	for (int i = 0; i < MAX_SIZE_QUESTIONS; i++, earlier = told.stx_size)
+		if (statx(asked, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &told) < 0 ||
+		    statx(asked, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_SIZE, &kept) < 0 ||
+		    kept.stx_size == told.stx_size || (i > 0 && told.stx_size != earlier))
+			return;
 }
 
 int fcvm_remount(int mount, bool makes_read_only)
