@@ -2,6 +2,7 @@
  * Requests for locks, which are taken on the host's file and so hold against everyone. A lock of
  * flock(2) belongs to a handle, and one of fcntl(2) to a locker.
  */
+#include <pthread.h>
 #include <sys/file.h>
 
 #include "core/error.h"
@@ -36,7 +37,7 @@ void locks_drop_handle(uint64_t id, bool had_flock)
  * A lock's last holder may have changed the file, and the new one must see that. To expire the size
  * is not enough: the kernel goes on with the old one if another notice crosses its question.
  */
-static void grant(const struct attempt *attempt)
+static void grant(const struct attempt *attempt, bool was_replayed)
 {
 	struct fcvm_fuse_refresh refresh = { attempt->handle->node, attempt->waiter.unique };
 	struct node node;
@@ -45,7 +46,7 @@ static void grant(const struct attempt *attempt)
 				 ? STALE_NOTHING
 				 : nodes_revalidate(refresh.node, &file);
 
-	if (replay_make_way(refresh.node))
+	if (was_replayed)
 		stale |= STALE_ATTRIBUTES;
 	/* So may a database's last user have changed the database and its log, which are open. */
 	if (lockers_is_stand_in(&attempt->waiter.range) && !export.is_delegated) {
@@ -67,6 +68,32 @@ static void grant(const struct attempt *attempt)
 	fuse_reply_none(attempt->request);
 }
 
+static void release(struct attempt *attempt)
+{
+	handles_put(&attempt->handle);
+	free(attempt);
+}
+
+static void *grant_after_replay(void *object)
+{
+	struct attempt *attempt = object;
+
+	replay_make_way(attempt->handle->node);
+	grant(attempt, true);
+	release(attempt);
+	return NULL;
+}
+
+/* This thread may be the one that would read the report of the replay's end. */
+static bool put_off_grant(struct attempt *attempt)
+{
+	pthread_t thread;
+
+	return replay_is_editing(attempt->handle->node) &&
+	       pthread_create(&thread, NULL, grant_after_replay, attempt) == 0 &&
+	       pthread_detach(thread) == 0;
+}
+
 static void finish(struct waiter *waiter, int result)
 {
 	struct attempt *attempt = (struct attempt *)waiter;
@@ -74,12 +101,13 @@ static void finish(struct waiter *waiter, int result)
 	fcvm_close(&waiter->fd);
 	if (attempt->locker)
 		lockers_leave(attempt->locker);
-	if (result == 0 && waiter->operation != LOCK_UN && waiter->range.l_type != F_UNLCK)
-		grant(attempt);
-	else
+	if (result != 0 || waiter->operation == LOCK_UN || waiter->range.l_type == F_UNLCK)
 		reply_result(attempt->request, result);
-	handles_put(&attempt->handle);
-	free(attempt);
+	else if (put_off_grant(attempt))
+		return;
+	else
+		grant(attempt, false);
+	release(attempt);
 }
 
 /* Returns a copy of the descriptor to lock. */

@@ -212,12 +212,24 @@ void replay_send(void)
 	send_next();
 }
 
+static bool is_editing(uint64_t node)
+{
+	return is_under_way && edited_node(queued()) == node;
+}
+
+bool replay_is_editing(uint64_t node)
+{
+	FCVM_LOCK(&lock);
+
+	return is_editing(node);
+}
+
 bool replay_make_way(uint64_t node)
 {
 	struct timespec deadline;
 	FCVM_LOCK(&lock);
 
-	if (!is_under_way || edited_node(queued()) != node)
+	if (!is_editing(node))
 		return false;
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += FINISH_LIMIT_S;

@@ -28,6 +28,7 @@ void replay_send(void);
  * lock, and between making a handle and answering.
  */
 bool replay_make_way(uint64_t node);
+bool replay_is_editing(uint64_t node);
 
 /* For REPLAYED. */
 void replay_finish(void);
