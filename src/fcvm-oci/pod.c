@@ -104,12 +104,13 @@ void pod_spell_machine(struct size size, struct fcvm_list *argv)
 int pod_spell_runner(struct fcvm_list *argv, struct fcvm_error *err)
 {
 	static const char *const fixed[] = { "--pod", "--rm", "--http-proxy=false" };
-	FCVM_AUTO_FREE char *program = fcvm_find_companion("fcvm-run");
 
 	/* The VMM stays in the container's cgroup, where the engine counts it. */
-	if (!program || setenv("FCVM_CGROUP", "none", true) < 0)
-		return fcvm_fail_errno(err, "find fcvm-run");
-	fcvm_list_add(argv, program);
+	if (setenv("FCVM_CGROUP", "none", true) < 0)
+		return fcvm_fail_memory(err);
+	int r = fcvm_add_companion("fcvm-run", argv, err);
+	if (r < 0)
+		return r;
 	for (size_t i = 0; i < FCVM_COUNT(fixed); i++)
 		fcvm_list_add(argv, fixed[i]);
 	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);

@@ -14,19 +14,14 @@ static const char *memory, *cpus;
 static int spell_command(struct size size, int64_t count, struct fcvm_list *argv,
 			 struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE char *pool = fcvm_find_companion("fcvm-pool");
-	FCVM_AUTO_FREE char *net = fcvm_find_companion("fcvm-net");
+	int r = fcvm_add_companion("fcvm-pool", argv, err);
 
-	if (!pool || !net)
-		return fcvm_fail_errno(err, "find fcvm-pool and fcvm-net");
-	fcvm_list_add(argv, pool);
 	fcvm_list_add(argv, "pods");
 	fcvm_list_printf(argv, "--name=%s", pool_name_of(size).text);
 	fcvm_list_printf(argv, "--pool=%" PRId64, count);
-	fcvm_list_add(argv, net);
+	r = r ?: fcvm_add_companion("fcvm-net", argv, err);
 	fcvm_list_add(argv, "--require-tap");
-	int r = pod_spell_runner(argv, err);
-
+	r = r ?: pod_spell_runner(argv, err);
 	pod_spell_machine(size, argv);
 	fcvm_list_add(argv, "--pooled");
 	return r;

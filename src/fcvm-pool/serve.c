@@ -72,11 +72,9 @@ static int start_server(struct pool *pool, struct fcvm_error *err)
 
 static int add_program(const char *name, struct fcvm_list *argv, struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE char *path = fcvm_find_companion(name);
-
-	if (!path)
-		return fcvm_fail_errno(err, "find %s", name);
-	fcvm_list_add(argv, path);
+	int r = fcvm_add_companion(name, argv, err);
+	if (r < 0)
+		return r;
 	fcvm_list_printf(argv, "--ready-fd=%d", FCVM_READY_FD);
 	fcvm_list_printf(argv, "--server=%d", getpid());
 	return 0;

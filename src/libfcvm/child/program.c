@@ -45,3 +45,13 @@ char *fcvm_find_companion(const char *path)
 		return NULL;
 	return found;
 }
+
+int fcvm_add_companion(const char *path, struct fcvm_list *argv, struct fcvm_error *err)
+{
+	FCVM_AUTO_FREE char *found = fcvm_find_companion(path);
+
+	if (!found)
+		return fcvm_fail_errno(err, "find %s", path);
+	fcvm_list_add(argv, found);
+	return 0;
+}

@@ -15,11 +15,9 @@ int fcvm_claim_vm(const struct fcvm_store *store, const struct fcvm_vmdir *vm,
 
 static int add_program(const char *name, struct fcvm_list *argv, struct fcvm_error *err)
 {
-	FCVM_AUTO_FREE char *path = fcvm_find_companion(name);
-
-	if (!path)
-		return fcvm_fail_errno(err, "find %s", name);
-	fcvm_list_add(argv, path);
+	int r = fcvm_add_companion(name, argv, err);
+	if (r < 0)
+		return r;
 	fcvm_list_printf(argv, "--vm-fd=%d", FCVM_SOURCE_FD);
 	return 0;
 }
