@@ -42,14 +42,27 @@ times_scheduled() { awk '{ sum += $3 } END { print sum }' "/proc/$1"/task/*/sche
 
 # Whether a paused QEMU goes on waking depends on a race in it, which one in four lose.
 test_members_do_not_wake() {
-	[ "$FCVM_VMM" = qemu ] || skip "Firecracker's guests only idle"
 	serve idle --pool 6
-	vmms=$(pgrep -P "$(pgrep -d , -P "$server" -x fcvm-run)" qemu)
+	vmms=$(vmm_under "$(pgrep -d , -P "$server" -x fcvm-run)")
 	equal "$(echo "$vmms" | wc -l)" 6
 	before=$(for vmm in $vmms; do times_scheduled "$vmm"; done)
 	sleep 1
 	equal "$(for vmm in $vmms; do times_scheduled "$vmm"; done)" "$before"
 	prints hello claim --exec 'echo hello'
+}
+
+# Firecracker's members are stopped so, with their clocks running. A kernel would report a stall if
+# 21 seconds passed in one grace period of RCU, and ending processes keeps one open.
+test_a_stopped_vmm_does_not_alarm_its_guest() { # slow
+	boot busy fcvm:busybox sh -c 'echo ready; while :; do /bin/true; done'
+	eventually has_logged busy ready
+	vmm=$(vmm_of busy)
+	kill -STOP "$vmm"
+	sleep 25
+	kill -CONT "$vmm"
+	fcvm exec --vm busy dmesg >messages
+	grep -q 'Linux version' messages
+	equal "$(grep -Ei 'rcu: .*(stall|starved)|lockup' messages)" ''
 }
 
 test_the_workload_waits_for_its_claim_and_has_its_streams() {

@@ -16,6 +16,7 @@ static void add_for_agent(const struct fcvm_machine *machine, const char *transp
 		"cryptomgr.notests audit=0 swiotlb=noforce", /* time and memory spent for nothing */
 		"percpu_alloc=page", /* chunks of 2 MiB need 4 MiB each to account for them */
 		"nf_conntrack.hashsize=32768", /* and so 262,144 connections, as on a large host */
+		"rcupdate.rcu_cpu_stall_suppress=1", /* a pool stops a VMM, but not its clock */
 		"i8042.nokbd",
 	};
 

@@ -60,8 +60,8 @@ struct fcvm_driver {
 		       struct fcvm_error *err);
 
 	int (*set_paused)(struct fcvm_vmm *vmm, bool paused, struct fcvm_error *err);
-	bool pause_keeps_link; /* Firecracker 1.16 sends nothing more, unless it was saved meanwhile
-				*/
+	/* After a pause, Firecracker 1.16 sends nothing more, unless it was saved meanwhile. */
+	bool pause_keeps_link;
 	int (*press_button)(struct fcvm_vmm *vmm, struct fcvm_error *err);
 
 	/*

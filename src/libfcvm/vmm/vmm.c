@@ -180,14 +180,15 @@ int fcvm_vmm_set_resting(struct fcvm_vmm *vmm, bool rests, struct fcvm_error *er
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
 
-	if (!driver->pause_keeps_link)
-		return 0;
-	int r = rests ? driver->set_paused(vmm, true, err) : 0;
-
-	/* A paused QEMU 7.2 that emulates may go on waking for a timer whose clock stands still. */
-	if (r == 0 && pidfd_send_signal(vmm->process.pidfd, rests ? SIGSTOP : SIGCONT, NULL, 0) < 0)
-		r = fcvm_fail_errno(err, "signal the VMM");
-	return r < 0 || rests ? r : driver->set_paused(vmm, false, err);
+	if (rests && driver->pause_keeps_link) {
+		int r = driver->set_paused(vmm, true, err);
+		if (r < 0)
+			return r;
+	}
+	/* Even paused, a QEMU 7.2 that emulates may wake for a timer whose clock stands still. */
+	if (pidfd_send_signal(vmm->process.pidfd, rests ? SIGSTOP : SIGCONT, NULL, 0) < 0)
+		return fcvm_fail_errno(err, "signal the VMM");
+	return !rests && driver->pause_keeps_link ? driver->set_paused(vmm, false, err) : 0;
 }
 
 void fcvm_vmm_finish(struct fcvm_vmm *vmm)

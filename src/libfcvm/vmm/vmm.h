@@ -132,7 +132,7 @@ bool fcvm_vmm_kill(struct fcvm_vmm *vmm, struct fcvm_error *ret_how);
 /* For a VMM that has ended. Not every VMM can tell. */
 bool fcvm_vmm_saw_triple_fault(struct fcvm_vmm *vmm);
 
-/* Stops its CPUs and its timers, or lets them go on, if the link outlasts that. */
+/* Stops its process, or lets that go on. The guest's clock stops too, if the VMM can be paused. */
 int fcvm_vmm_set_resting(struct fcvm_vmm *vmm, bool rests, struct fcvm_error *err);
 
 /* Kills it, and removes its sockets, memory and cgroup. */
