@@ -6,7 +6,7 @@ outer_packages=btrfs-progs,busybox-static,e2fsprogs,jq,libarchive13,libcjson1,li
 outer_packages=$outer_packages,procps,python3,$(qemu_package),xfsprogs
 outer_packages=$outer_packages,curl,dnsmasq-base,iperf3,iproute2,libnl-route-3-200,nftables,slirp4netns,socat
 outer_packages=$outer_packages,libcap2-bin,make,patch,fuse3,libprotobuf-c1,libseccomp2,liburing2,strace,systemd,util-linux-extra
-outer_packages=$outer_packages,catatonit,podman,runc,ca-certificates,libhttp-parser2.9,openssl,skopeo
+outer_packages=$outer_packages,catatonit,podman,runc,ca-certificates,git,libhttp-parser2.9,openssl,skopeo
 
 outer_fcvm() {
 	FCVM_BASE_DIR=$fixtures/outer-store FCVM_VMM=qemu "$prefix/bin/fcvm" "$@"
