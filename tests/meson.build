@@ -85,6 +85,7 @@ unit = executable(
   files(
     '../src/fcvm-agent/account.c',
     '../src/fcvm-net/mapping.c',
+    '../src/fcvm-pool/pace.c',
     '../src/fcvm-uffd/handshake.c',
     'unit/account.c',
     'unit/artifact.c',
@@ -96,6 +97,7 @@ unit = executable(
     'unit/main.c',
     'unit/memory.c',
     'unit/network.c',
+    'unit/pace.c',
     'unit/stack.c',
     'unit/store.c',
     'unit/template.c',

@@ -72,7 +72,7 @@ static int hear_starting(struct members *members, struct member *member, struct 
 	}
 	member->state = MEMBER_READY;
 	member->number = members->readied_count++;
-	pace_note_start(&members->pace, false);
+	pace_note_start(&members->pace, fcvm_now_ms() - member->began_ms);
 	return fcvm_vmdir_open(members->store, id, &member->vm, err);
 }
 
@@ -82,7 +82,8 @@ static int start_one(struct members *members, struct fcvm_error *err)
 
 	while (member->state != MEMBER_ABSENT)
 		member++;
-	*member = (struct member){ MEMBER_STARTING, FCVM_RUNNER_INIT, .vm = FCVM_VMDIR_INIT };
+	*member = (struct member){ MEMBER_STARTING, FCVM_RUNNER_INIT, fcvm_now_ms(),
+				   .vm = FCVM_VMDIR_INIT };
 	int r = fcvm_runner_start(&member->runner,
 				  &(struct fcvm_chain){ members->chain, environ, -1 }, err);
 	if (r < 0)
@@ -113,7 +114,7 @@ int members_advance(struct members *members, struct fcvm_error *err)
 	    pace_allows_start(&members->pace, runs_low(members)))
 		r = start_one(members, err);
 	if (r < 0)
-		pace_note_start(&members->pace, true);
+		pace_note_failure(&members->pace);
 	return r;
 }
 

@@ -15,6 +15,7 @@ enum member_state {
 struct member {
 	enum member_state state;
 	struct fcvm_runner runner;
+	int64_t began_ms;
 	bool has_news;
 
 	/* Once it is ready. */

@@ -66,6 +66,7 @@ int main(void)
 	run_group("link", add_link_tests);
 	run_group("memory", add_memory_tests);
 	run_group("network", add_network_tests);
+	run_group("pace", add_pace_tests);
 	run_group("stack", add_stack_tests);
 	run_group("store", add_store_tests);
 	run_group("template", add_template_tests);

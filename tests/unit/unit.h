@@ -14,6 +14,7 @@ void add_fork_tests(TCase *tests);
 void add_link_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
 void add_network_tests(TCase *tests);
+void add_pace_tests(TCase *tests);
 void add_stack_tests(TCase *tests);
 void add_store_tests(TCase *tests);
 void add_template_tests(TCase *tests);
