@@ -47,6 +47,7 @@ static const struct filter filters[] = {
 	{ "shim", { OURS, threads, passing_descriptors, shim } },
 	{ "slirp", { any_program, passing_descriptors, loading_libraries, slirp } },
 	{ "vmm", { vmm }, .allows_the_rest = true },
+	{ "served_vmm", { vmm, served_memory }, .allows_the_rest = true },
 	{ "exclusive_open", { exclusive_open }, .allows_the_rest = true },
 	{ "container", { container }, .allows_the_rest = true, .covers_32_bits = true },
 };

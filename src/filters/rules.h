@@ -68,4 +68,4 @@ extern const struct rule any_program[], threads[], stored_files[], passing_descr
 extern const struct rule runner[], stand_in[], keeper[], resolver[], gateway[], volume_server[],
 	memory_server[], family_server[], disk_server[], loader[], puller[],
 	without_local_services[], with_local_services[], unpacker[], shim[], slirp[], vmm[],
-	exclusive_open[], container[];
+	served_memory[], exclusive_open[], container[];

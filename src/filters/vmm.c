@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "rules.h"
@@ -66,6 +67,15 @@ const struct rule vmm[] = {
 	REFUSE(openat2),		      /* the same, with its flags out of sight */
 	REFUSE(open, EMPTIES_TO_READ(1)),     /* the same */
 	REFUSE(openat, EMPTIES_TO_READ(2)),   /* the same */
+	END,
+};
+
+/*
+ * QEMU advises huge pages for the guest's memory, and goes on if that fails. With the advice, Linux
+ * may read 4 MiB for one fault, however little read-ahead the file's server has asked for.
+ */
+const struct rule served_memory[] = {
+	REFUSE(madvise, IS(2, MADV_HUGEPAGE)),
 	END,
 };
 

@@ -139,6 +139,16 @@ test_damaged_chunk_ends_its_clones() {
 	contains "$(cat err)" "a chunk of the snapshot's memory is damaged"
 }
 
+# Linux would read ahead by whole huge pages, which a server has to expand, copy or fetch.
+test_served_memory_is_not_marked_for_huge_pages() {
+	take_snapshot
+	fcvm snapshot run --snapshot s -d --name clone >/dev/null
+	equal "$(field clone .config.memory_source)" shared
+	flags=$(awk '/^Size:/ { size = $2 } /^VmFlags:/ && size == 524288' "/proc/$(vmm_of clone)/smaps")
+	contains "$flags" ' rd '
+	lacks "$flags" ' hg '
+}
+
 test_working_set_is_kept_and_only_a_hint() {
 	take_snapshot
 	set=$FCVM_BASE_DIR/snapshots/s/working-set.shared
@@ -147,7 +157,8 @@ test_working_set_is_kept_and_only_a_hint() {
 		[ ! "$contents" ] || printf "$contents" >"$set"
 		prints '' fcvm snapshot run --snapshot s --exec 'md5sum -cs /sum'
 		eventually has_no_servers
-		at_least "$(wc -c <"$set")" 100
+		# Runs of pages follow the first 8 bytes. The file that was read has 4,096 pages.
+		at_least "$(od -A n -v -j 8 -w8 -t u4 "$set" | awk '{ pages += $2 } END { print pages }')" 4096
 	done
 }
 

@@ -20,11 +20,12 @@ enum fcvm_memory_need {
 	FCVM_NEEDS_COPY, /* nothing: it takes a copy of its own from the snapshot */
 };
 
-/* All are borrowed, and negative if unused. */
+/* The descriptors are borrowed, and negative if unused. */
 struct fcvm_vmm_memory {
 	int file;
 	int handler_dirfd; /* has the handler's socket */
 	int alarm;	   /* readable if the memory has failed, and the VMM may hang */
+	bool is_served;
 };
 
 /* All are borrowed. */
