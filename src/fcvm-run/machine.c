@@ -48,11 +48,11 @@ static int restore(struct machine *machine, struct timeline *timeline, struct fc
 			?: own_disks_hand_over(&machine->disks, plan, &machine->vmm, err);
 	if (r < 0)
 		return r;
-	struct fcvm_vmm_memory memory = { file, -1, client->fd, .is_served = client->fd >= 0 };
+	struct fcvm_vmm_memory memory = { file, -1, client->fd };
 
-	if (memory.is_served && client->delivery == FCVM_DELIVERY_UFFD)
+	if (client->fd >= 0 && client->delivery == FCVM_DELIVERY_UFFD)
 		memory.handler_dirfd = client->handle;
-	else if (memory.is_served)
+	else if (client->fd >= 0)
 		memory.file = client->handle;
 	timeline_step(timeline, "start the VMM");
 	timeline_vmm_step(timeline, "start and load the snapshot");

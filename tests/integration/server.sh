@@ -144,7 +144,7 @@ test_served_memory_is_not_marked_for_huge_pages() {
 	take_snapshot
 	fcvm snapshot run --snapshot s -d --name clone >/dev/null
 	equal "$(field clone .config.memory_source)" shared
-	flags=$(awk '/^Size:/ { size = $2 } /^VmFlags:/ && size == 524288' "/proc/$(vmm_of clone)/smaps")
+	flags=$(memory_lines clone VmFlags)
 	contains "$flags" ' rd '
 	lacks "$flags" ' hg '
 }

@@ -41,11 +41,12 @@ has_logged() { fcvm logs "$1" 2>&1 | grep -q -- "$2"; }
 vmm_of() { vmm_under "$(field "$1" .pid)"; }
 vmm_under() { pgrep -P "$1" 'qemu|firecracker'; }
 
-# memory_kib VM COUNTER: of its VMM's mapping of the guest's memory.
-memory_kib() {
-	awk -v counter="^$2" '/^Size:/ { inside = $2 == 524288 } inside && $1 ~ counter { sum += $2 } END { print sum }' \
-		"/proc/$(vmm_of "$1")/smaps"
+# memory_lines VM NAME: the lines of smaps that begin so, for its VMM's mapping of the guest's memory.
+memory_lines() {
+	awk -v name="^$2" '/^Size:/ { inside = $2 == 524288 } inside && $1 ~ name' "/proc/$(vmm_of "$1")/smaps"
 }
+
+memory_kib() { memory_lines "$1" "$2" | awk '{ sum += $2 } END { print sum }'; }
 
 other_architecture() { [ "$(uname -m)" = x86_64 ] && echo arm64 || echo amd64; }
 

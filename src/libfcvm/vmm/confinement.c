@@ -65,8 +65,9 @@ void fcvm_vmm_describe_jail(const struct fcvm_vmm *vmm, const char *program,
 			    const struct fcvm_inherited_fds *inherited, struct fcvm_jail *jail)
 {
 	const struct fcvm_driver *driver = vmm->machine.driver;
+	bool has_server = vmm->memory.alarm >= 0;
 
-	jail->filter = vmm->memory.is_served ? &fcvm_filter_served_vmm : &fcvm_filter_vmm;
+	jail->filter = has_server ? &fcvm_filter_served_vmm : &fcvm_filter_vmm;
 	jail->listens = inherited->socket;
 	fcvm_jail_add_program(jail, program);
 	if (driver->host_facts)

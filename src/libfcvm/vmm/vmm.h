@@ -20,12 +20,11 @@ enum fcvm_memory_need {
 	FCVM_NEEDS_COPY, /* nothing: it takes a copy of its own from the snapshot */
 };
 
-/* The descriptors are borrowed, and negative if unused. */
+/* All are borrowed, and negative if unused. */
 struct fcvm_vmm_memory {
 	int file;
 	int handler_dirfd; /* has the handler's socket */
-	int alarm;	   /* readable if the memory has failed, and the VMM may hang */
-	bool is_served;
+	int alarm;	   /* from its server: readable if that has failed, and the VMM may hang */
 };
 
 /* All are borrowed. */
